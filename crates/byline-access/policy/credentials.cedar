@@ -1,0 +1,58 @@
+// A credential can only narrow what its principal may do.
+
+@id("read_only_key")
+@reason("this key is read-only")
+forbid (principal, action, resource)
+when { context.readOnly }
+unless { action in Action::"reading" };
+
+@id("outside_scope")
+@reason("this credential is limited to other threads")
+forbid (principal, action, resource is Thread)
+unless { context.inScope };
+
+@id("confined_to_threads")
+@reason("this credential is limited to its threads, and does nothing in the rest of the workspace")
+forbid (principal, action, resource)
+when { context.confined && !(resource is Thread) }
+unless {
+  action in [Action::"enter", Action::"call_tool"] ||
+  (context.via == "key" && action in [Action::"list_members", Action::"issue_key"])
+};
+
+@id("work_changes_no_access")
+@reason("a run or a turn does its work, and cannot change who has access")
+forbid (
+  principal,
+  action in [
+    Action::"share", Action::"give_up_grant", Action::"take_over", Action::"manage_thread"
+  ],
+  resource
+)
+when { ["run", "runtime"].contains(context.via) && principal.kind != "system" };
+
+@id("local_runs_claim_their_caller")
+@reason("a local run's token is handed out, so it never claims a hosted bot or a rule")
+forbid (principal, action == Action::"start_run", resource)
+unless { context has named || context.author.kind == "person" || context.author has keeper };
+
+@id("tool_not_given")
+@reason("this bot was not given that tool, or a bot that asked for this turn was not")
+forbid (principal, action == Action::"call_tool", resource)
+when { context has tool && !context.tool.given };
+
+@id("scoped_keys_take_nothing_over")
+@reason("a key that is limited to some threads cannot take one over")
+forbid (principal, action == Action::"take_over", resource)
+when { context.confined };
+
+@id("handover")
+@reason("a handover token reports its run's end to the parent thread")
+permit (principal, action == Action::"hand_over", resource)
+when { context.via == "handover" };
+
+@id("handover_token_does_nothing_else")
+@reason("a handover token is good only for its own run's pair, in that run's parent thread")
+forbid (principal, action, resource)
+when { context.via == "handover" }
+unless { action == Action::"hand_over" };

@@ -1,0 +1,16 @@
+// Private things are open only to their grantees, whatever the role.
+
+@id("private_needs_a_grant")
+@reason("what is private is open only to its grantees")
+forbid (principal, action, resource)
+when { resource has private && resource.private && context.grant == "none" }
+unless { principal.kind == "system" || context.via == "handover" || action == Action::"take_over" };
+
+@id("viewer_grant_only_reads")
+@reason("your grant here is viewer; ask one of its editors for editor")
+forbid (principal, action, resource)
+when { resource has private && resource.private && context.grant == "viewer" }
+unless {
+  action in [Action::"reading", Action::"give_up_grant", Action::"take_over"] ||
+  context.via == "handover"
+};

@@ -1,0 +1,156 @@
+//! The actions that the policies name.
+
+use byline_core::entry::{Tier, ViaKind};
+use byline_core::rule::Right;
+use byline_core::words;
+
+words! {
+    /// Something that a caller may or may not do.
+    pub enum Action {
+        Enter = "enter",
+        ListMembers = "list_members",
+        ReadUsage = "read_usage",
+        ReadAudit = "read_audit",
+        SignIn = "sign_in",
+        SignOut = "sign_out",
+        ChangePassword = "change_password",
+        CreateThread = "create_thread",
+        CreateBot = "create_bot",
+        Invite = "invite",
+        ManageKinds = "manage_kinds",
+        ListGuardrails = "list_guardrails",
+        AddGuardrail = "add_guardrail",
+        RemoveGuardrail = "remove_guardrail",
+        /// Asking what others may do.
+        Explain = "explain",
+        CreateHostedBot = "create_hosted_bot",
+        ListModels = "list_models",
+        ManageModels = "manage_models",
+        ManageBudgets = "manage_budgets",
+        ListSecrets = "list_secrets",
+        KeepSecret = "keep_secret",
+        ManageSharedSecrets = "manage_shared_secrets",
+        CallTool = "call_tool",
+        ListRules = "list_rules",
+        /// Reading a rule's runs, and previewing one.
+        InspectRules = "inspect_rules",
+        ManageRules = "manage_rules",
+        RunRule = "run_rule",
+        /// A rule's starting a run of its own.
+        Fire = "fire",
+        SendHttp = "send_http",
+        ManageDestinations = "manage_destinations",
+        ListEnvironments = "list_environments",
+        ManageEnvironments = "manage_environments",
+        /// One's own inbox, and marks on threads.
+        ReadInbox = "read_inbox",
+        KeepInbox = "keep_inbox",
+        ForwardInbox = "forward_inbox",
+        AllowForwarding = "allow_forwarding",
+        LinkIdentity = "link_identity",
+        /// Upkeep, and the operator's tools.
+        Operate = "operate",
+
+        ListKeys = "list_keys",
+        ReadToolCalls = "read_tool_calls",
+        IssueKey = "issue_key",
+        RevokeKey = "revoke_key",
+        ChangeRole = "change_role",
+        RemoveMember = "remove_member",
+        ManageBot = "manage_bot",
+        TransferBot = "transfer_bot",
+
+        Open = "open",
+        PostMessage = "post_message",
+        Record = "record",
+        AppendFact = "append_fact",
+        HandOver = "hand_over",
+        StartRun = "start_run",
+        StopRun = "stop_run",
+        StopTurn = "stop_turn",
+        ManageThread = "manage_thread",
+        ResolveThread = "resolve_thread",
+        RespondToApproval = "respond_to_approval",
+
+        ReadArtifacts = "read_artifacts",
+        CreateArtifact = "create_artifact",
+        EditArtifact = "edit_artifact",
+        ArchiveArtifact = "archive_artifact",
+        ManageArtifact = "manage_artifact",
+        ProposeChange = "propose_change",
+        RespondToProposal = "respond_to_proposal",
+        WithdrawProposal = "withdraw_proposal",
+
+        GiveFeedback = "give_feedback",
+        Redact = "redact",
+        Share = "share",
+        GiveUpGrant = "give_up_grant",
+        TakeOver = "take_over",
+    }
+}
+
+impl Action {
+    /// What it takes to append a payload of this tier.
+    pub fn to_append(tier: Tier) -> Self {
+        match tier {
+            Tier::Conversation => Self::PostMessage,
+            Tier::RunTranscript => Self::Record,
+            Tier::RuntimeFact => Self::AppendFact,
+        }
+    }
+
+    /// The tier that this action appends, which a refusal names.
+    pub fn tier(self) -> Option<Tier> {
+        Tier::ALL.iter().copied().find(|tier| Self::to_append(*tier) == self)
+    }
+
+    /// The part of a rule's grant that this action comes under, if a rule can hold it.
+    pub(crate) fn right(self, via: ViaKind) -> Option<Right> {
+        match self {
+            Self::ListMembers => Some(Right::Open),
+            Self::WithdrawProposal => Some(Right::ProposeChange),
+            Self::Record if via == ViaKind::Run => Some(Right::StartRun),
+            _ => self.as_str().parse().ok(),
+        }
+    }
+
+    /// Who may do this, for a caller whom no policy permits it.
+    pub(crate) fn needs(self) -> &'static str {
+        use Action::*;
+        match self {
+            Enter | ListMembers | ReadUsage | Open | ReadArtifacts | GiveUpGrant | ListSecrets
+            | CallTool => "membership",
+            SignIn | SignOut | ChangePassword | LinkIdentity => "a person's sign-in cookie",
+            ReadInbox | KeepInbox | ForwardInbox => "a person's own cookie or key",
+            AllowForwarding => "the admin role",
+            ResolveThread => "the member role",
+            CreateThread | PostMessage | Record | StartRun | StopRun | Share | CreateArtifact
+            | EditArtifact | ArchiveArtifact | ProposeChange | RespondToProposal | GiveFeedback
+            | StopTurn | KeepSecret => "the member role",
+            ListRules | RunRule | ListEnvironments => {
+                "the member role, and one's own cookie or key"
+            }
+            InspectRules | ManageRules | ManageDestinations | ManageEnvironments => {
+                "the admin role"
+            }
+            Fire | SendHttp => "a rule",
+            RespondToApproval => "a person whom the approval names, by name or by role",
+            CreateBot => "a person with the member role",
+            ManageThread | ManageArtifact => "the person who created it, or an admin",
+            WithdrawProposal => "whoever wrote the proposal, or whoever it was written for",
+            IssueKey => "the person who is to hold the key, or an outside bot's keeper",
+            ManageBot => "the bot's keeper or an admin",
+            ListKeys | RevokeKey | RemoveMember | ChangeRole => {
+                "the admin role, and the owner role if it concerns an admin or an owner"
+            }
+            Invite | ReadAudit | TransferBot | ManageKinds | Redact | Explain | ListGuardrails
+            | CreateHostedBot | ListModels | ManageSharedSecrets => "the admin role",
+            ReadToolCalls => "whoever the turn acted for",
+            ManageModels | ManageBudgets | TakeOver | AddGuardrail | RemoveGuardrail => {
+                "the owner role"
+            }
+            HandOver => "the run's handover token",
+            AppendFact | Operate => "Byline itself",
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What the gate needs to know of the thing that is acted on.
+
+use byline_core::Timestamp;
+use byline_core::api::GrantLevel;
+use byline_core::id::{ArtifactId, GrantId, PrincipalId, ProposalId, ResourceId, ThreadId};
+
+use crate::{Action, Actor};
+
+#[derive(Clone, Debug)]
+pub enum Resource {
+    Workspace,
+    Member(Actor),
+    Thread(ThreadFacts),
+    Artifact(ArtifactFacts),
+}
+
+/// An artifact that exists or is about to, or a proposal to change or create one.
+#[derive(Clone, Debug)]
+pub struct ArtifactFacts {
+    /// `None` if it does not exist yet.
+    pub id: Option<ArtifactId>,
+    pub name: String,
+    pub kind: String,
+    pub private: bool,
+    pub creator: PrincipalId,
+    pub reviewers: Vec<PrincipalId>,
+    pub proposals_only: bool,
+    pub grant: Option<Held>,
+    pub proposal: Option<ProposalFacts>,
+}
+
+impl ArtifactFacts {
+    /// An artifact that is about to be made private, and so to be granted to whoever makes it.
+    pub fn private_to_its_creator(self) -> Self {
+        let grant = Held { id: 0.into(), level: GrantLevel::Editor, expires_at: None };
+        Self { private: true, grant: Some(grant), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ProposalFacts {
+    pub id: ProposalId,
+    pub author: PrincipalId,
+    /// Whose rights its author used.
+    pub asker: PrincipalId,
+}
+
+#[derive(Clone, Debug)]
+pub struct ThreadFacts {
+    pub id: ThreadId,
+    pub ancestors: Vec<ThreadId>,
+    pub title: String,
+    pub private: bool,
+    pub creator: PrincipalId,
+    pub grant: Option<Held>,
+}
+
+/// The unexpired grant that the checked principal holds on a resource.
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
+    pub id: GrantId,
+    pub level: GrantLevel,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Resource {
+    pub fn id(&self) -> Option<ResourceId> {
+        match self {
+            Self::Workspace => None,
+            Self::Member(actor) => Some(actor.id.into()),
+            Self::Thread(thread) => Some(thread.id.into()),
+            Self::Artifact(artifact) => {
+                artifact.proposal.map(|proposal| proposal.id.into()).or(artifact.id.map(Into::into))
+            }
+        }
+    }
+
+    pub fn grant(&self) -> Option<Held> {
+        match self {
+            Self::Thread(thread) => thread.grant,
+            Self::Artifact(artifact) => artifact.grant,
+            Self::Workspace | Self::Member(_) => None,
+        }
+    }
+
+    /// Its entity type in the policy schema.
+    pub(crate) fn type_name(&self) -> &'static str {
+        match self {
+            Self::Workspace => "Workspace",
+            Self::Member(_) => "Principal",
+            Self::Thread(_) => "Thread",
+            Self::Artifact(_) => "Artifact",
+        }
+    }
+
+    /// The action without which a caller is not told that this exists.
+    pub fn seen_by(&self) -> Option<Action> {
+        match self {
+            Self::Artifact(_) => self.id().map(|_| Action::ReadArtifacts),
+            Self::Thread(_) => Some(Action::Open),
+            Self::Workspace | Self::Member(_) => None,
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! From what a request proved, to who it writes as and whose rights it is checked with.
+
+use std::borrow::Cow;
+
+use byline_core::Timestamp;
+use byline_core::api::{PrincipalKind, Role};
+use byline_core::authority::{Authority, Reach};
+use byline_core::entry::{Stamp, Via, ViaKind};
+use byline_core::id::{CredentialId, PrincipalId, RunId, ThreadId, TurnId};
+use byline_core::rule::{Allow, Right};
+
+use crate::SystemAuthority;
+
+/// The application belongs to no workspace, so it has no row, and this id in all of them.
+const APPLICATION: u128 = 1;
+
+/// A principal, as the policies see one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Actor {
+    pub id: PrincipalId,
+    pub name: String,
+    pub kind: PrincipalKind,
+    /// The role in force. Those who have left, and the system agent, have none.
+    pub role: Option<Role>,
+    pub keeper: Option<PrincipalId>,
+    pub rule: Option<RuleRights>,
+}
+
+/// What a rule holds in place of a role.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuleRights {
+    pub allow: Allow,
+    /// `None` for a configured rule, which is checked as the application.
+    pub grant: Option<Vec<Right>>,
+}
+
+impl Actor {
+    /// Whom the policies see in this principal's place.
+    pub(crate) fn checked_as(&self) -> Cow<'_, Self> {
+        match &self.rule {
+            Some(RuleRights { grant: None, .. }) => Cow::Owned(Self {
+                id: APPLICATION.into(),
+                name: "application".into(),
+                kind: PrincipalKind::Application,
+                ..self.clone()
+            }),
+            _ => Cow::Borrowed(self),
+        }
+    }
+}
+
+/// What a write came with.
+pub enum Proof<'a> {
+    Session {
+        id: CredentialId,
+        person: Actor,
+    },
+    Key {
+        id: CredentialId,
+        holder: Actor,
+        authority: Authority,
+    },
+    Run {
+        id: RunId,
+        thread: ThreadId,
+        agent: Actor,
+        principal: Actor,
+        authority: Authority,
+    },
+    Handover {
+        run: RunId,
+        parent: ThreadId,
+        system: Actor,
+        principal: Actor,
+    },
+    /// A hosted bot's turn, which only the runtime can conduct.
+    Turn {
+        runtime: &'a SystemAuthority,
+        id: TurnId,
+        bot: Actor,
+        principal: Actor,
+        authority: Authority,
+    },
+    /// A rule, as itself. `part` is its run's id.
+    Rule {
+        part: String,
+        rule: Actor,
+        authority: Authority,
+    },
+    /// A workflow's instruction: the system agent's voice, with only the rule's rights.
+    Instruction {
+        runtime: &'a SystemAuthority,
+        part: String,
+        system: Actor,
+        rule: Actor,
+        authority: Authority,
+    },
+    /// Byline itself. `part` names the worker or tool.
+    System {
+        authority: &'a SystemAuthority,
+        system: Actor,
+        part: &'a str,
+        acting_for: Option<PrincipalId>,
+    },
+}
+
+/// A caller, ready to be checked.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    stamp: Stamp,
+    author: Actor,
+    principal: Actor,
+    authority: Authority,
+    until: Option<Timestamp>,
+}
+
+/// The one place that decides authorship. `until` is when the credential expires.
+pub fn subject_of(proof: Proof<'_>, until: Option<Timestamp>) -> Subject {
+    let subject = |author: Actor, principal: Actor, kind, id, authority| Subject {
+        stamp: Stamp {
+            author_id: author.id,
+            acting_for: (principal.id != author.id).then_some(principal.id),
+            via: Via { kind, id },
+        },
+        author,
+        principal,
+        authority,
+        until,
+    };
+    match proof {
+        Proof::Session { id, person } => {
+            let authority = Authority::whole(person.id);
+            subject(person.clone(), person, ViaKind::Session, id.to_string(), authority)
+        }
+        Proof::Key { id, holder, authority } => {
+            subject(holder.clone(), holder, ViaKind::Key, id.to_string(), authority)
+        }
+        Proof::Run { id, thread, agent, principal, authority } => {
+            let authority = Authority { reach: Reach::Run(thread), ..authority };
+            subject(agent, principal, ViaKind::Run, id.to_string(), authority)
+        }
+        Proof::Handover { run, parent, system, principal } => {
+            let authority =
+                Authority { reach: Reach::Run(parent), ..Authority::whole(principal.id) };
+            subject(system, principal, ViaKind::Handover, run.to_string(), authority)
+        }
+        Proof::Turn { runtime: _, id, bot, principal, authority } => {
+            subject(bot, principal, ViaKind::Runtime, id.to_string(), authority)
+        }
+        Proof::Rule { part, rule, authority } => {
+            subject(rule.clone(), rule, ViaKind::Runtime, part, authority)
+        }
+        Proof::Instruction { runtime: _, part, system, rule, authority } => {
+            subject(system, rule, ViaKind::Runtime, part, authority)
+        }
+        Proof::System { authority: _, system, part, acting_for } => {
+            let authority = Authority::whole(system.id);
+            let mut subject =
+                subject(system.clone(), system, ViaKind::Runtime, part.into(), authority);
+            subject.stamp.acting_for = acting_for;
+            subject
+        }
+    }
+}
+
+impl Subject {
+    pub fn stamp(&self) -> &Stamp {
+        &self.stamp
+    }
+
+    /// Who the write is by.
+    pub fn author(&self) -> &Actor {
+        &self.author
+    }
+
+    /// Whose rights are checked.
+    pub fn principal(&self) -> &Actor {
+        &self.principal
+    }
+
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    /// When the credential expires.
+    pub fn until(&self) -> Option<Timestamp> {
+        self.until
+    }
+}

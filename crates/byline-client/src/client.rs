@@ -1,0 +1,242 @@
+use std::time::{Duration, Instant};
+
+use byline_core::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
+use byline_core::entry::{Entry, Payload};
+use byline_core::id::{AttachmentId, RunId, ThreadId};
+use reqwest::header::{COOKIE, SET_COOKIE};
+use reqwest::{RequestBuilder, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use crate::Error;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// One credential's way into one workspace. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+    workspace: String,
+    credential: Credential,
+    patience: Duration,
+}
+
+#[derive(Clone)]
+enum Credential {
+    Token(String),
+    Cookie(String),
+}
+
+impl Client {
+    pub fn new(url: &str, workspace: &str, token: &str) -> Result<Self, Error> {
+        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = parsed
+            .ok_or_else(|| Error::Address(url.into()))?
+            .as_str()
+            .trim_end_matches('/')
+            .to_owned();
+        let builder = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(Duration::from_secs(90))
+            .redirect(reqwest::redirect::Policy::none());
+        Ok(Self {
+            http: builder
+                .build()
+                .map_err(|error| Error::Unreachable { url: url.clone(), source: error.into() })?,
+            url,
+            workspace: workspace.into(),
+            credential: Credential::Token(token.trim().into()),
+            patience: Duration::from_secs(3),
+        })
+    }
+
+    /// The same server and workspace, with another key or token.
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { credential: Credential::Token(token.into()), ..self.clone() }
+    }
+
+    /// Sets how long a call keeps trying through passing faults. The default is 3 seconds.
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    /// Calls a route. Each POST carries an idempotency key, so trying again never doubles it.
+    pub async fn call<P, I, O>(
+        &self,
+        route: Route<P, I, O>,
+        params: P,
+        input: &I,
+    ) -> Result<O, Error>
+    where
+        P: PathParams,
+        I: Serialize,
+        O: DeserializeOwned,
+    {
+        let key = uuid::Uuid::now_v7().to_string();
+        let segments = params.to_segments();
+        let request = || match self.request(route.method, route.path, &segments) {
+            request if route.method.has_body() => {
+                request.header("Idempotency-Key", &key).json(input)
+            }
+            request => request.query(input),
+        };
+        self.send(request, |response| self.read(response)).await
+    }
+
+    /// Calls a route that takes no input.
+    pub async fn get<P: PathParams, O: DeserializeOwned>(
+        &self,
+        route: Route<P, Nothing, O>,
+        params: P,
+    ) -> Result<O, Error> {
+        self.call(route, params, &Nothing {}).await
+    }
+
+    /// Appends a batch, which is stored whole or not at all.
+    pub async fn append(
+        &self,
+        thread: ThreadId,
+        payloads: Vec<Payload>,
+    ) -> Result<Vec<Entry>, Error> {
+        Ok(self.call(api::APPEND, thread, &Payloads::Many(payloads)).await?.items)
+    }
+
+    /// Hands each piece of the audit view's export to `write`, as it arrives.
+    pub async fn export_audit<E: From<Error>>(
+        &self,
+        query: &api::AuditQuery,
+        mut write: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let request = || self.request(Method::Get, api::AUDIT_EXPORT_PATH, &[]).query(query);
+        let mut response = self.send(request, |response| async { Ok(response) }).await?;
+        while let Some(piece) = response.chunk().await.map_err(|error| self.unreachable(error))? {
+            write(&piece)?;
+        }
+        Ok(())
+    }
+
+    /// A run's patch, as `git apply` reads it. It is empty if the run changed nothing.
+    pub async fn patch(&self, run: RunId) -> Result<Vec<u8>, Error> {
+        self.download(api::PATCH_PATH, run.to_string()).await
+    }
+
+    /// An attached file's content.
+    pub async fn attachment(&self, id: AttachmentId) -> Result<Vec<u8>, Error> {
+        self.download(api::ATTACHMENT_CONTENT_PATH, id.to_string()).await
+    }
+
+    /// Stores a file in a thread. A `chat` shows it by naming its id in `attachments`.
+    pub async fn attach(
+        &self,
+        thread: ThreadId,
+        name: &str,
+        content: &[u8],
+    ) -> Result<api::Attachment, Error> {
+        let key = uuid::Uuid::now_v7().to_string();
+        let request = || {
+            let request = self.request(Method::Post, api::ATTACH_PATH, &[thread.to_string()]);
+            request.header("Idempotency-Key", &key).query(&[("name", name)]).body(content.to_vec())
+        };
+        self.send(request, |response| self.read(response)).await
+    }
+
+    async fn download(&self, path: &str, id: String) -> Result<Vec<u8>, Error> {
+        let read = async |response: Response| {
+            response.bytes().await.map_err(|error| self.unreachable(error))
+        };
+        self.send(|| self.request(Method::Get, path, std::slice::from_ref(&id)), read)
+            .await
+            .map(Vec::from)
+    }
+
+    /// Signs in with a password for just long enough to make a key.
+    pub async fn key_for(&self, sign_in: &SignIn, key: &NewKey) -> Result<api::Key, Error> {
+        let request = || self.request(Method::Post, api::SIGN_IN.path, &[]).json(sign_in);
+        let response = self.send(request, |response| async { Ok(response) }).await?;
+        let cookie = response
+            .headers()
+            .get(SET_COOKIE)
+            .and_then(|value| value.to_str().ok()?.split(';').next());
+        let session = Self {
+            credential: Credential::Cookie(cookie.unwrap_or_default().into()),
+            ..self.clone()
+        };
+        let key = session.call(api::CREATE_KEY, (), key).await;
+        session.get(api::SIGN_OUT, ()).await?;
+        key
+    }
+
+    pub(crate) fn request(
+        &self,
+        method: Method,
+        path: &str,
+        segments: &[String],
+    ) -> RequestBuilder {
+        let escape =
+            |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let mut values = segments.iter();
+        let parts = path.split('/').map(|part| match part.starts_with('{') {
+            true => values.next().map(|value| escape(value)).unwrap_or_default(),
+            false => part.to_owned(),
+        });
+        let path = parts.collect::<Vec<_>>().join("/");
+        let url = format!("{}{}/{}{path}", self.url, api::WORKSPACES, escape(&self.workspace));
+        let request = match method {
+            Method::Get => self.http.get(url),
+            Method::Post => self.http.post(url),
+            Method::Patch => self.http.patch(url),
+            Method::Delete => self.http.delete(url),
+        };
+        match &self.credential {
+            Credential::Token(token) => request.bearer_auth(token),
+            Credential::Cookie(cookie) => request.header(COOKIE, cookie),
+        }
+    }
+
+    /// Sends a request and reads its answer, trying again through passing faults.
+    pub(crate) async fn send<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        request: impl Fn() -> RequestBuilder,
+        read: impl Fn(Response) -> F,
+    ) -> Result<T, Error> {
+        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
+        loop {
+            let outcome = match request().send().await {
+                Err(error) => Err(self.unreachable(error)),
+                Ok(response) if response.status().is_success() => read(response).await,
+                Ok(response) => {
+                    Err(self.read(response).await.map_or_else(|error| error, Error::Problem))
+                }
+            };
+            match outcome {
+                Err(error) if error.is_passing() && started.elapsed() + pause <= self.patience => {}
+                outcome => return outcome,
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    pub(crate) async fn read<O: DeserializeOwned>(&self, response: Response) -> Result<O, Error> {
+        let status = response.status().as_u16();
+        let body = response.bytes().await.map_err(|error| self.unreachable(error))?;
+        let json = if body.is_empty() { b"null".as_slice() } else { &body };
+        serde_json::from_slice(json)
+            .map_err(|_| Error::Unexpected { url: self.url.clone(), status })
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Error {
+        Error::Unreachable { url: self.url.clone(), source: error.without_url().into() }
+    }
+}

@@ -1,0 +1,74 @@
+//! Guardrails, and asking the gate why.
+
+use super::{Grant, Member, Nothing, Page, Paging};
+use crate::Timestamp;
+use crate::id::{GuardrailId, PrincipalId, ResourceId};
+
+answer! {
+    /// An owner's `forbid` policies.
+    pub struct Guardrail {
+        pub id: GuardrailId,
+        pub name: String,
+        pub policy: String,
+        pub created_by: PrincipalId,
+        pub created_at: Timestamp,
+    }
+
+    pub struct Explanation {
+        pub allowed: bool,
+        /// The policies that decided.
+        pub reasons: Vec<Reason>,
+        /// The principal's grant on the resource, if it is private and they have one.
+        pub grant: Option<Grant>,
+    }
+
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct Reason {
+        pub policy: String,
+        pub text: String,
+    }
+
+    /// A member who may do something.
+    pub struct Entitled {
+        #[serde(flatten)]
+        pub member: Member,
+        #[serde(flatten)]
+        pub explanation: Explanation,
+    }
+}
+
+request! {
+    pub struct NewGuardrail {
+        pub name: String,
+        /// One or more Cedar `forbid` policies.
+        pub policy: String,
+    }
+
+    pub struct AccessQuestion {
+        pub principal_id: PrincipalId,
+        pub action: String,
+        /// Without one, it is about the workspace, or about a thread or document that is not private.
+        pub resource_id: Option<ResourceId>,
+    }
+
+    #[derive(Default)]
+    pub struct WhoQuery {
+        pub action: String,
+        pub resource_id: Option<ResourceId>,
+        pub after: Option<String>,
+        pub limit: Option<usize>,
+    }
+}
+
+routes! {
+    /// Adds a guardrail, which is validated against the policy schema.
+    CREATE_GUARDRAIL: Post "/guardrails", ((), NewGuardrail) -> 201 Guardrail;
+    /// Lists the guardrails.
+    LIST_GUARDRAILS: Get "/guardrails", ((), Paging) -> 200 Page<Guardrail>;
+    /// Removes a guardrail. No guardrail can forbid an owner this.
+    REMOVE_GUARDRAIL: Delete "/guardrails/{id}", (GuardrailId, Nothing) -> 204 ();
+    /// Says whether a principal may do something, and why.
+    EXPLAIN_ACCESS: Post "/access/explain", ((), AccessQuestion) -> 200 Explanation;
+    /// Lists who may do something.
+    LIST_ENTITLED: Get "/access/who", ((), WhoQuery) -> 200 Page<Entitled>;
+}

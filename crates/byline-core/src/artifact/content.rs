@@ -1,0 +1,227 @@
+//! An artifact's content, and the three ways of changing it.
+
+use json_patch::PatchOperation;
+use serde_json::Value;
+
+use crate::api::{Edit, Replacement};
+use crate::invalid::{Invalid, Quoted};
+use crate::{json, limits, words};
+
+words! {
+    pub open enum Format {
+        Text = "text",
+        Json = "json",
+    }
+}
+
+fn too_large() -> Invalid {
+    Invalid::too_large("an artifact may be at most 8 MiB")
+}
+
+impl Format {
+    /// Checks content from the API, and gives the text that is stored.
+    pub fn to_text(self, content: Value) -> Result<String, Invalid> {
+        match (self, content) {
+            (Self::Json, value) => {
+                let Measure { compact, indentation, .. } = measure(&value, 0);
+                // Indenting deep, thin JSON could otherwise multiply its size by a hundred.
+                if compact > limits::ARTIFACT_BYTES || indentation > 3 * limits::ARTIFACT_BYTES {
+                    return Err(too_large());
+                }
+                Ok(format!("{value:#}\n"))
+            }
+            (_, Value::String(text)) if text.len() > limits::ARTIFACT_BYTES => Err(too_large()),
+            (_, Value::String(text)) => Ok(text),
+            _ => Err(Invalid::input("content must be a string for this kind")),
+        }
+    }
+
+    /// Gives text as the API shows it.
+    pub fn to_value(self, text: String) -> Result<Value, Invalid> {
+        match self {
+            Self::Json => json::parse(text.as_bytes()).map_err(|invalid| Invalid {
+                message: invalid.message.replace("the body", "the content"),
+                ..invalid
+            }),
+            _ => Ok(text.into()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Measure {
+    compact: usize,
+    indentation: usize,
+    depth: usize,
+}
+
+fn measure(value: &Value, level: usize) -> Measure {
+    let children: Vec<(usize, &Value)> = match value {
+        Value::Array(items) => items.iter().map(|item| (1, item)).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, item)| (name.len() + 4, item)).collect(),
+        Value::String(text) => return Measure { compact: text.len() + 2, ..Measure::default() },
+        other => return Measure { compact: other.to_string().len(), ..Measure::default() },
+    };
+    children.into_iter().fold(
+        Measure { compact: 1, indentation: 2 * level, depth: 1 },
+        |all, (label, child)| {
+            let child = measure(child, level + 1);
+            Measure {
+                compact: all.compact + label + child.compact,
+                indentation: all.indentation + 2 * (level + 1) + child.indentation,
+                depth: all.depth.max(child.depth + 1),
+            }
+        },
+    )
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    Whole(Value),
+    Replace(Vec<Replacement>),
+    Patch(Vec<PatchOperation>),
+}
+
+impl Change {
+    /// The change that a request holds, if it holds one.
+    pub fn of(Edit { content, edits, patch }: Edit) -> Result<Option<Self>, Invalid> {
+        let steps = edits.as_ref().map(Vec::len).or(patch.as_ref().map(Vec::len));
+        if steps > Some(limits::EDIT_STEPS) {
+            return Err(Invalid::too_large(
+                "an edit may have at most 1000 steps; send content instead",
+            ));
+        }
+        match (content, edits, patch) {
+            (None, None, None) => Ok(None),
+            (Some(content), None, None) => Ok(Some(Self::Whole(content))),
+            (None, Some(edits), None) => Ok(Some(Self::Replace(edits))),
+            (None, None, Some(patch)) => json::read(Value::Array(patch))
+                .map(Self::Patch)
+                .map(Some)
+                .map_err(|invalid| invalid.at("patch")),
+            _ => Err(Invalid::input("give only one of content, edits and patch")),
+        }
+    }
+
+    pub fn required(edit: Edit) -> Result<Self, Invalid> {
+        Self::of(edit)?.ok_or_else(|| Invalid::input("give one of content, edits and patch"))
+    }
+
+    pub fn apply(self, format: Format, base: &str) -> Result<String, Invalid> {
+        format.to_text(match self {
+            Self::Whole(content) => content,
+            Self::Replace(edits) => format.to_value(replace(base.to_owned(), &edits)?)?,
+            Self::Patch(operations) if format == Format::Json => {
+                patch(format.to_value(base.into())?, &operations)?
+            }
+            Self::Patch(_) => {
+                return Err(Invalid::input("patch is for JSON kinds; use content or edits"));
+            }
+        })
+    }
+}
+
+/// Each replacement sees the result of those before it, and must match in exactly one place.
+fn replace(mut text: String, edits: &[Replacement]) -> Result<String, Invalid> {
+    for (Replacement { old, new }, number) in edits.iter().zip(1..) {
+        let wrong = |why| {
+            Invalid::new("edit_does_not_apply", format!("edit {number}: {} {why}", Quoted(old)))
+        };
+        let at = text.find(old).ok_or_else(|| wrong("is not in the base version"))?;
+        if text.rfind(old) != Some(at) {
+            return Err(wrong("is there more than once; include more of the text around it"));
+        }
+        text.replace_range(at..at + old.len(), new);
+    }
+    Ok(text)
+}
+
+fn patch(mut document: Value, operations: &[PatchOperation]) -> Result<Value, Invalid> {
+    let mut carried = 0;
+    for (operation, number) in operations.iter().zip(1..) {
+        let placed = match operation {
+            PatchOperation::Add(add) => Some(&add.value),
+            PatchOperation::Replace(replace) => Some(&replace.value),
+            PatchOperation::Copy(copy) => document.pointer(copy.from.as_str()),
+            PatchOperation::Move(moved) => document.pointer(moved.from.as_str()),
+            PatchOperation::Remove(_) | PatchOperation::Test(_) => None,
+        };
+        // Copying a document into itself doubles it, so growth is checked before each step.
+        let Measure { compact, depth, .. } =
+            placed.map(|value| measure(value, 0)).unwrap_or_default();
+        carried += compact;
+        if carried > 2 * limits::ARTIFACT_BYTES {
+            return Err(too_large());
+        }
+        if operation.path().count() + depth >= limits::JSON_DEPTH {
+            return Err(Invalid::new(
+                "too_deep",
+                format!("patch step {number} nests the content too deep"),
+            ));
+        }
+        json_patch::patch(&mut document, std::slice::from_ref(operation)).map_err(|error| {
+            Invalid::new(
+                "edit_does_not_apply",
+                format!("patch step {number}, at {}: {}", Quoted(error.path.as_str()), error.kind),
+            )
+        })?;
+    }
+    Ok(document)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn check(format: Format, base: &Value, edit: Value) -> Result<Value, &'static str> {
+        let base = format.to_text(base.clone()).unwrap();
+        let changed = Change::required(serde_json::from_value(edit).unwrap())
+            .and_then(|change| change.apply(format, &base));
+        changed.map(|text| format.to_value(text).unwrap()).map_err(|invalid| invalid.code)
+    }
+
+    #[test]
+    fn a_replacement_matches_exactly_once() {
+        let edit = |old: &str| {
+            check(Format::Text, &json!("aaa b"), json!({"edits": [{"old": old, "new": "x"}]}))
+        };
+        assert_eq!(edit("b"), Ok(json!("aaa x")));
+        for old in ["c", "a", "aa", ""] {
+            assert_eq!(edit(old), Err("edit_does_not_apply"), "{old:?}");
+        }
+    }
+
+    #[test]
+    fn json_takes_each_sort_of_edit_and_stays_json() {
+        let base = json!({"a": 1});
+        let cases = [
+            (json!({"content": null}), Ok(Value::Null)),
+            (
+                json!({"patch": [{"op": "add", "path": "/b", "value": 2}]}),
+                Ok(json!({"a": 1, "b": 2})),
+            ),
+            (
+                json!({"patch": [{"op": "test", "path": "/a", "value": 2}]}),
+                Err("edit_does_not_apply"),
+            ),
+            (json!({"edits": [{"old": "1", "new": "[2]"}]}), Ok(json!({"a": [2]}))),
+            (json!({"edits": [{"old": "1", "new": "oops"}]}), Err("invalid_json")),
+            (json!({"content": 1, "patch": []}), Err("invalid_input")),
+        ];
+        for (edit, expected) in cases {
+            assert_eq!(check(Format::Json, &base, edit), expected);
+        }
+    }
+
+    #[test]
+    fn a_patch_cannot_blow_a_document_up() {
+        let copies: Vec<_> =
+            (0..60).map(|n| json!({"op": "copy", "from": "", "path": format!("/{n}")})).collect();
+        assert_eq!(
+            check(Format::Json, &json!({"a": "x".repeat(100_000)}), json!({"patch": copies})),
+            Err("too_large")
+        );
+    }
+}

@@ -1,0 +1,90 @@
+//! What a caller's rights are narrowed by, and how they narrow along a chain of work.
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::Tool;
+use crate::id::{CredentialId, PrincipalId, ThreadId};
+use crate::words;
+
+words! {
+    /// How a bot may change artifacts, from the strictest to the widest.
+    #[derive(Default)]
+    pub enum WritePolicy {
+        None = "none",
+        #[default]
+        Propose = "propose",
+        Direct = "direct",
+    }
+}
+
+/// Whose rights a piece of work uses, and all that has narrowed them on the way to it.
+///
+/// A run or a turn stores the authority that started it. The principal's role and the key's validity are
+/// not in here: they are read afresh for each check, so that revoking either ends the work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Authority {
+    pub principal: PrincipalId,
+    /// The key at the head of the chain, if it began with one.
+    pub key: Option<CredentialId>,
+    pub read_only: bool,
+    pub reach: Reach,
+    pub write_policy: WritePolicy,
+    /// The tools that every bot on the way had. `None` until the first bot.
+    #[serde(default)]
+    pub tools: Option<Vec<Tool>>,
+    /// How many turns on the way no person directly caused.
+    #[serde(default)]
+    pub depth: u32,
+    /// For a rule: the threads that set it off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_off_in: Vec<ThreadId>,
+}
+
+/// The threads that an authority extends to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reach {
+    Workspace,
+    /// These threads and their children.
+    Threads(Vec<ThreadId>),
+    /// A run's own thread and nothing else.
+    Run(ThreadId),
+}
+
+impl Authority {
+    /// All of a principal's rights.
+    pub fn whole(principal: PrincipalId) -> Self {
+        Self {
+            principal,
+            key: None,
+            read_only: false,
+            reach: Reach::Workspace,
+            write_policy: WritePolicy::Direct,
+            tools: None,
+            depth: 0,
+            set_off_in: Vec::new(),
+        }
+    }
+
+    /// What is left after passing through a bot. It is never more than before.
+    pub fn through(self, write_policy: WritePolicy, tools: &[Tool]) -> Self {
+        let tools = tools.iter().copied().filter(|tool| self.has_tool(*tool)).collect();
+        Self { write_policy: self.write_policy.min(write_policy), tools: Some(tools), ..self }
+    }
+
+    pub fn has_tool(&self, tool: Tool) -> bool {
+        self.tools.as_ref().is_none_or(|tools| tools.contains(&tool))
+    }
+}
+
+impl Reach {
+    /// Whether this extends to `thread`, which lies under `ancestors`.
+    pub fn covers(&self, thread: ThreadId, ancestors: &[ThreadId]) -> bool {
+        match self {
+            Self::Workspace => true,
+            Self::Threads(named) => named.iter().any(|id| *id == thread || ancestors.contains(id)),
+            Self::Run(own) => *own == thread,
+        }
+    }
+}

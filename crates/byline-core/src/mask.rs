@@ -1,0 +1,163 @@
+//! Hides secrets in text, whole or arriving in pieces.
+
+use aho_corasick::AhoCorasick;
+use serde_json::Value;
+
+pub const MASKED: &str = "[secret]";
+
+/// A set of secrets to hide.
+#[derive(Clone, Default)]
+pub struct Mask {
+    secrets: Vec<String>,
+    finder: Option<AhoCorasick>,
+}
+
+impl Mask {
+    pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
+        let secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
+        // Building fails only past billions of states, far beyond the limits on secrets.
+        let finder = (!secrets.is_empty()).then(|| AhoCorasick::new(&secrets).ok()).flatten();
+        Self { secrets, finder }
+    }
+
+    /// Also hides each secret as it looks inside a JSON string.
+    pub fn with_escaped(secrets: Vec<String>) -> Self {
+        let escaped = secrets.iter().map(|secret| Value::from(secret.as_str()).to_string());
+        let escaped: Vec<_> =
+            escaped.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
+        Self::new(secrets.into_iter().chain(escaped))
+    }
+
+    /// Also hides a secret of several lines as a patch adds it, with a `+` before each.
+    pub fn in_patches(&self) -> Self {
+        let added = self.secrets.iter().map(|secret| secret.trim().replace('\n', "\n+"));
+        Self::new(self.secrets.iter().cloned().chain(added))
+    }
+
+    /// The same, and one more secret.
+    pub fn with(&self, secret: String) -> Self {
+        Self::new(self.secrets.iter().cloned().chain([secret]))
+    }
+
+    /// How many bytes the longest secret has.
+    pub fn longest(&self) -> usize {
+        self.secrets.iter().map(String::len).max().unwrap_or(0)
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        self.finder.as_ref().is_some_and(|finder| finder.is_match(text))
+    }
+
+    /// Masks each string in a value, the names of its fields too.
+    pub fn apply_to_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) if self.finds(text) => *text = self.apply(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.apply_to_json(item)),
+            Value::Object(fields) => {
+                if fields.keys().any(|name| self.finds(name)) {
+                    let named = std::mem::take(fields).into_iter();
+                    *fields = named.map(|(name, field)| (self.apply(&name), field)).collect();
+                }
+                fields.values_mut().for_each(|field| self.apply_to_json(field))
+            }
+            _ => {}
+        }
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let mut masked = String::with_capacity(text.len());
+        let mut shown = 0;
+        for (start, end) in self.spans(text) {
+            masked.push_str(&text[shown..start]);
+            masked.push_str(MASKED);
+            shown = end;
+        }
+        masked + &text[shown..]
+    }
+
+    /// Hides the end of a secret that began in `before`, which has been shown already.
+    pub fn apply_to_rest(&self, before: &str, text: &str) -> Option<String> {
+        let spans = self.spans(&format!("{before}{text}"));
+        let (_, end) =
+            spans.into_iter().find(|(start, end)| *start < before.len() && *end > before.len())?;
+        Some(format!("{MASKED}{}", &text[end - before.len()..]))
+    }
+
+    /// Where the secrets are. Those that overlap are joined, so that no part of either shows.
+    fn spans(&self, text: &str) -> Vec<(usize, usize)> {
+        let mut spans: Vec<(usize, usize)> = Vec::new();
+        for found in self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(text)) {
+            let mut start = found.start();
+            while let Some((earlier, _)) = spans.pop_if(|(_, end)| *end > start) {
+                start = start.min(earlier);
+            }
+            spans.push((start, found.end()));
+        }
+        spans
+    }
+
+    /// Where the end of `text` could be the beginning of a secret.
+    fn undecided_from(&self, text: &str) -> usize {
+        let mut starts = (text.len().saturating_sub(self.longest())..text.len())
+            .filter(|at| text.is_char_boundary(*at));
+        let begins_one = |tail: &str| {
+            self.secrets.iter().any(|secret| secret.len() > tail.len() && secret.starts_with(tail))
+        };
+        let from = starts.find(|at| begins_one(&text[*at..])).unwrap_or(text.len());
+        let within =
+            self.spans(text).into_iter().find(|(start, end)| (*start..*end).contains(&from));
+        within.map_or(from, |(start, _)| start)
+    }
+}
+
+/// Masks text that arrives in pieces, holding back whatever might be the start of a secret.
+pub struct MaskedStream {
+    mask: Mask,
+    held: String,
+}
+
+impl MaskedStream {
+    pub fn new(mask: Mask) -> Self {
+        Self { mask, held: String::new() }
+    }
+
+    /// Takes a piece, and returns what is now safe to show.
+    pub fn push(&mut self, piece: &str) -> String {
+        self.held.push_str(piece);
+        let undecided = self.held.split_off(self.mask.undecided_from(&self.held));
+        self.mask.apply(&std::mem::replace(&mut self.held, undecided))
+    }
+
+    /// Returns what was held back, now that nothing follows.
+    pub fn finish(&mut self) -> String {
+        self.mask.apply(&std::mem::take(&mut self.held))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mask() -> Mask {
+        Mask::new(["hunter2", "hunter2-x", "2-xyz", "pässword"].map(String::from))
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_nothing_showing() {
+        assert_eq!(mask().apply("a hunter2-xyz b hunter2"), "a [secret] b [secret]");
+    }
+
+    #[test]
+    fn a_stream_gives_the_same_text_however_it_is_cut() {
+        let text = "hunt hunter2-xyz, pässword and hunter2 hunter";
+        let cuts: Vec<_> = text.char_indices().map(|(at, _)| at).collect();
+        for (index, &first) in cuts.iter().enumerate() {
+            for &second in &cuts[index..] {
+                let mut stream = MaskedStream::new(mask());
+                let pieces = [&text[..first], &text[first..second], &text[second..]];
+                let shown = pieces.map(|piece| stream.push(piece)).concat() + &stream.finish();
+                assert_eq!(shown, "hunt [secret], [secret] and [secret] hunter");
+            }
+        }
+    }
+}

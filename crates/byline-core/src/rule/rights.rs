@@ -1,0 +1,79 @@
+//! What an allowlist comes to: the actions of a rule's grant, and the same in plain words.
+
+use super::{Allow, Breadth, Definition, Threads};
+use crate::{name, words};
+
+words! {
+    /// An action that a rule can hold.
+    pub open enum Right {
+        Open = "open",
+        ReadArtifacts = "read_artifacts",
+        ProposeChange = "propose_change",
+        PostMessage = "post_message",
+        CreateArtifact = "create_artifact",
+        EditArtifact = "edit_artifact",
+        CreateThread = "create_thread",
+        Record = "record",
+        StartRun = "start_run",
+        SendHttp = "send_http",
+    }
+}
+
+impl Allow {
+    /// The grant that installing the rule writes.
+    pub fn rights(&self) -> Vec<Right> {
+        let holds = |right: &Right| match right {
+            Right::CreateArtifact | Right::EditArtifact => !self.direct.is_empty(),
+            Right::CreateThread => self.create_threads,
+            Right::Record => self.turns,
+            Right::StartRun => !self.environments.is_empty(),
+            Right::SendHttp => !self.destinations.is_empty(),
+            _ => true,
+        };
+        Right::ALL.iter().copied().filter(holds).collect()
+    }
+}
+
+impl Threads {
+    /// Whether a thread that the rule did not create is one of these. `ids` has its ancestors' too.
+    pub fn include(&self, ids: &[String], title: &str, set_it_off: bool) -> bool {
+        match self {
+            Self::Word(Breadth::Any) => true,
+            Self::Word(Breadth::Chain) => set_it_off,
+            Self::Listed(threads) => {
+                threads.iter().any(|one| ids.contains(one) || name::fold(one) == name::fold(title))
+            }
+        }
+    }
+}
+
+impl Definition {
+    /// Each sentence finishes "This rule may…".
+    pub fn may(&self) -> Vec<String> {
+        let Allow { direct, create_threads, turns, environments, destinations, threads } =
+            &self.allow;
+        let quoted = |names: &[String]| {
+            names.iter().map(|one| format!("{one:?}")).collect::<Vec<_>>().join(", ")
+        };
+        let listed = |names: &[String], what: &str| {
+            (!names.is_empty()).then(|| format!("{what} {}", quoted(names)))
+        };
+        let places = match threads {
+            Threads::Word(Breadth::Any) => "any thread that it can read".into(),
+            Threads::Word(Breadth::Chain) => "the threads that set it off".into(),
+            Threads::Listed(threads) if threads.is_empty() => "no existing thread".into(),
+            Threads::Listed(threads) => format!("the threads {}", quoted(threads)),
+        };
+        let sentences = [
+            Some("read every thread and artifact that is not private".into()),
+            Some(format!("post in {places}")),
+            Some("propose changes to artifacts, for a person to accept".into()),
+            listed(direct, "create and edit artifacts with no review, of the kinds"),
+            create_threads.then(|| "create threads, and post in those".into()),
+            turns.then(|| "have hosted bots act for it, which spends tokens".into()),
+            listed(environments, "run code in the environments"),
+            listed(destinations, "send what it reads to the destinations"),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+}

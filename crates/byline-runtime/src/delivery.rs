@@ -1,0 +1,92 @@
+//! Posts to a destination, and says whether trying again could help.
+
+use std::time::Duration;
+
+use byline_core::json;
+use byline_core::mask::Mask;
+use byline_core::time::HOUR;
+use byline_workspace::destinations::Target;
+use byline_workspace::inbox::forwarding::{self, Letter};
+use byline_workspace::rules::conduct::{REQUEST_TIME, Request, Response};
+use byline_workspace::{Caller, Workspaces};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use serde_json::{Value, json};
+
+use crate::http;
+
+const ANSWER_BYTES: usize = 64 * 1024;
+const QUOTED_BYTES: usize = 200;
+
+pub(crate) async fn send(workspaces: Workspaces, system: Caller, request: Request) {
+    let response = post(&request.target, request.body.as_ref(), &request.idempotency_key).await;
+    if let Err(error) = workspaces.take_response(&system, request, response).await {
+        tracing::error!(%error, "a destination's answer cannot be stored, so the request will be repeated");
+    }
+}
+
+pub(crate) async fn forward(workspaces: Workspaces, system: Caller, letter: Letter) {
+    let response = post(&letter.target, Some(&letter.body), &letter.idempotency_key).await;
+    if let Err(error) =
+        workspaces.write(&system, move |op| forwarding::take_response(op, &letter, response)).await
+    {
+        tracing::error!(%error, "an inbox item's forwarding cannot be stored, so it will be repeated");
+    }
+}
+
+/// A string is sent as text, and anything else as JSON.
+async fn post(target: &Target, body: Option<&Value>, idempotency_key: &str) -> Response {
+    let request = match http::client() {
+        Ok(client) => client
+            .post(&target.url)
+            .timeout(REQUEST_TIME)
+            .header("idempotency-key", idempotency_key),
+        Err(error) => return Response::Refused(error.to_string()),
+    };
+    let request = match (&target.secret, &target.header) {
+        (Some(secret), Some(header)) => request.header(header, secret),
+        (Some(secret), None) => request.bearer_auth(secret),
+        (None, _) => request,
+    };
+    let request = match body {
+        Some(Value::String(text)) => {
+            request.header(CONTENT_TYPE, "text/plain; charset=utf-8").body(text.clone())
+        }
+        Some(value) => request.json(value),
+        None => request.body(""),
+    };
+    let mut response = match request.send().await {
+        Ok(response) => response,
+        Err(error) => {
+            return Response::Passing(format!("no answer came: {}", http::cause(error)), None);
+        }
+    };
+    let seconds = response
+        .headers()
+        .get(RETRY_AFTER)
+        .and_then(|value| value.to_str().ok()?.trim().parse().ok());
+    let (status, mut bytes) = (response.status(), Vec::new());
+    while bytes.len() <= 2 * ANSWER_BYTES
+        && let Ok(Some(piece)) = response.chunk().await
+    {
+        bytes.extend(piece);
+    }
+    let mask = Mask::with_escaped(target.secret.iter().chain([&target.url]).cloned().collect());
+    let text = mask.apply(&String::from_utf8_lossy(&bytes).replace('\0', ""));
+    let said = || {
+        format!("it answered {status}: {}", text[..text.floor_char_boundary(QUOTED_BYTES)].trim())
+    };
+    match status.as_u16() {
+        200..300 => {
+            let text = &text[..text.floor_char_boundary(ANSWER_BYTES)];
+            let body = json::parse(text.as_bytes()).unwrap_or_else(|_| text.into());
+            Response::Answered(json!({"status": status.as_u16(), "body": body}))
+        }
+        300..400 => {
+            Response::Refused(format!("it answered {status}, and redirects are not followed"))
+        }
+        408 | 425 | 429 | 500.. => {
+            Response::Passing(said(), seconds.map(|seconds| Duration::from_secs(seconds).min(HOUR)))
+        }
+        _ => Response::Refused(said()),
+    }
+}

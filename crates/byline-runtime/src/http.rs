@@ -1,0 +1,25 @@
+//! The client for requests that an admin or an owner has named the address of.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use reqwest::Client;
+
+/// It follows no redirect, which could lead a secret to an address that nobody named.
+pub fn client() -> Result<&'static Client> {
+    static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
+        Client::builder()
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(Duration::from_secs(10 * 60))
+            .redirect(reqwest::redirect::Policy::none())
+            .user_agent(concat!("Byline/", env!("CARGO_PKG_VERSION")))
+            .build()
+    });
+    CLIENT.as_ref().map_err(|error| anyhow!("there is no HTTP client: {error}"))
+}
+
+/// Why a request failed. Its address is left out, since that may be a secret.
+pub(crate) fn cause(error: reqwest::Error) -> String {
+    anyhow::Error::from(error.without_url()).root_cause().to_string()
+}

@@ -1,0 +1,106 @@
+//! Background work: what Byline does when nobody has asked.
+//!
+//! This crate is internal, and knows nothing of the web app. It is the only part of a running
+//! server that holds the system's authority.
+
+mod delivery;
+mod director;
+pub mod http;
+mod indexer;
+pub mod model;
+mod pace;
+mod prompt;
+mod reconciler;
+mod rules;
+pub mod runner;
+pub mod sandbox;
+mod turn;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_access::SystemAuthority;
+use byline_workspace::rules::configured;
+use byline_workspace::{Caller, Result, WorkspaceKey, Workspaces};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+/// How soon this process notices new workspaces, and another's writes if no notification tells it.
+const LOOK_AROUND: Duration = Duration::from_millis(200);
+
+/// Every workspace's workers.
+///
+/// Each piece of their work is one transaction, so most can be dropped at any point. Directors and
+/// sandboxes are waited for, so that they can give up their leases and hand over.
+pub struct Runtime {
+    workspaces: Workspaces,
+    authority: Arc<SystemAuthority>,
+    stage: Arc<director::Stage>,
+    host: Arc<sandbox::Host>,
+    stop: CancellationToken,
+    known: HashSet<WorkspaceKey>,
+    dropped: JoinSet<()>,
+    awaited: JoinSet<()>,
+}
+
+impl Runtime {
+    /// When this returns, the workspaces that exist have their configured rules.
+    pub async fn start(
+        workspaces: Workspaces,
+        authority: Arc<SystemAuthority>,
+        host: sandbox::Host,
+        stop: CancellationToken,
+    ) -> Result<Self> {
+        let mut dropped = JoinSet::new();
+        dropped.spawn(sandbox::sweep(host.data.clone()));
+        let stage = Arc::new(director::Stage::new(workspaces.settings().max_turns));
+        let (host, known, awaited) = (Arc::new(host), HashSet::new(), JoinSet::new());
+        let mut runtime =
+            Self { workspaces, authority, stage, host, stop, known, dropped, awaited };
+        runtime.look_around().await.map(|()| runtime)
+    }
+
+    pub async fn until_stopped(mut self) {
+        while self.stop.run_until_cancelled(tokio::time::sleep(LOOK_AROUND)).await.is_some() {
+            if let Err(error) = self.look_around().await {
+                tracing::error!(%error, "cannot list the workspaces");
+            }
+        }
+        self.dropped.shutdown().await;
+        self.awaited.join_all().await;
+    }
+
+    async fn look_around(&mut self) -> Result<()> {
+        for workspace in self.workspaces.list().await? {
+            if self.workspaces.latest(workspace.1) > 0 && !self.known.contains(&workspace.1) {
+                self.staff(&workspace).await?;
+                self.known.insert(workspace.1);
+            }
+        }
+        Ok(())
+    }
+
+    async fn staff(&mut self, workspace: &(String, WorkspaceKey)) -> Result<()> {
+        let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
+        let caller = |part| Caller::system(&self.authority, workspace, part);
+        for clash in self.workspaces.write(&caller("rules"), configured::bring_up_to_date).await? {
+            tracing::error!(workspace = workspace.0, clash, "a configured rule is left out");
+        }
+        for worker in ["director", "rules", "indexer"] {
+            self.workspaces.note_position(worker, workspace.1, 0);
+        }
+        self.dropped.spawn(reconciler::run(all(), caller("reconciler")));
+        self.dropped.spawn(indexer::run(all(), caller("indexer")));
+        self.dropped.spawn(rules::fire(all(), caller("rules")));
+        self.dropped.spawn(rules::step(all(), caller("rules")));
+        self.awaited.spawn(director::run(
+            all(),
+            caller("director"),
+            Arc::clone(&self.stage),
+            stop(),
+        ));
+        self.awaited.spawn(sandbox::run(all(), caller("runner"), Arc::clone(&self.host), stop()));
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! One workspace's rules: one loop fires them, and another takes their runs through their steps.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use byline_core::Timestamp;
+use byline_core::id::{RuleRunId, Seq};
+use byline_workspace::rules::conduct;
+use byline_workspace::rules::triggers;
+use byline_workspace::{Caller, Result, Workspaces};
+use tokio::task::JoinSet;
+
+use crate::delivery;
+use crate::pace::Pace;
+
+const RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) async fn fire(workspaces: Workspaces, system: Caller) {
+    let (mut pace, mut seen) = (Pace::new(&workspaces, &system), 0);
+    loop {
+        let next = fire_what_is_due(&workspaces, &system, &mut seen).await;
+        pace.wait(or_retry(&workspaces, next)).await;
+    }
+}
+
+/// Says when to look again, if the log stays quiet.
+async fn fire_what_is_due(
+    workspaces: &Workspaces,
+    system: &Caller,
+    seen: &mut Seq,
+) -> Result<Option<Timestamp>> {
+    loop {
+        let from = *seen;
+        let glance = workspaces.read(system, move |op| triggers::glance(op, from)).await?;
+        let (through, next_due, goes_on) =
+            (glance.through, glance.next_due, glance.has_work || glance.has_more);
+        if glance.has_work {
+            workspaces.write(system, move |op| triggers::advance(op, &glance)).await?;
+        }
+        *seen = through;
+        workspaces.note_position("rules", system.workspace(), through);
+        if !goes_on {
+            return Ok(next_due);
+        }
+    }
+}
+
+fn or_retry(workspaces: &Workspaces, next: Result<Option<Timestamp>>) -> Option<Timestamp> {
+    next.unwrap_or_else(|error| {
+        tracing::error!(%error, "the rules cannot work, and will try again");
+        Some(workspaces.clock().now() + RETRY)
+    })
+}
+
+pub(crate) async fn step(workspaces: Workspaces, system: Caller) {
+    let (mut pace, mut requests) = (Pace::new(&workspaces, &system), JoinSet::new());
+    let mut troubled = HashMap::new();
+    loop {
+        let next = take_due_steps(&workspaces, &system, &mut requests, &mut troubled).await;
+        tokio::select! {
+            () = pace.wait(or_retry(&workspaces, next)) => {}
+            Some(_) = requests.join_next() => {}
+        }
+    }
+}
+
+/// `troubled` holds the runs whose step the database refused, and when to try each again, so that
+/// one of them delays no other.
+async fn take_due_steps(
+    workspaces: &Workspaces,
+    system: &Caller,
+    requests: &mut JoinSet<()>,
+    troubled: &mut HashMap<RuleRunId, Timestamp>,
+) -> Result<Option<Timestamp>> {
+    loop {
+        let (agenda, now) =
+            (workspaces.read(system, conduct::agenda).await?, workspaces.clock().now());
+        troubled.retain(|_, until| *until > now);
+        let agenda =
+            agenda.into_iter().map(|(id, due)| (id, troubled.get(&id).copied().unwrap_or(due)));
+        let (due, later): (Vec<_>, Vec<_>) = agenda.partition(|(_, due)| *due <= now);
+        if due.is_empty() {
+            return Ok(later.into_iter().map(|(_, due)| due).min());
+        }
+        let steps =
+            due.into_iter().map(async |(id, _)| (id, workspaces.take_step(system, id).await));
+        for (id, step) in futures_util::future::join_all(steps).await {
+            match step {
+                Ok(None) => {}
+                Ok(Some(request)) => {
+                    requests.spawn(delivery::send(workspaces.clone(), system.clone(), request));
+                }
+                Err(error) => {
+                    tracing::error!(%error, run = %id, "a rule's step cannot be stored, and will be tried again");
+                    troubled.insert(id, now + RETRY);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! The Agent Client Protocol, as the client of one prompt.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use agent_client_protocol::schema::ProtocolVersion;
+use agent_client_protocol::v1::ConnectionTo;
+use agent_client_protocol::v1::schema::{
+    ContentBlock, ContentChunk, InitializeRequest, LoadSessionRequest, MessageId,
+    NewSessionRequest, PermissionOptionKind, PromptRequest, RequestPermissionOutcome,
+    RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
+    SessionNotification, SessionUpdate, SetSessionModeRequest, StopReason, TextContent, ToolCall,
+    ToolCallId, ToolCallStatus, ToolCallUpdate,
+};
+use agent_client_protocol::{Agent, Client, Lines};
+use byline_core::entry::{Payload, kind};
+use futures_util::{SinkExt, TryStreamExt};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::io::AsyncRead;
+use tokio::process::ChildStdin;
+use tokio_util::codec::{FramedWrite, LinesCodec};
+
+use super::{Brief, Class, Failure, Mirror, Outcome, lines};
+
+/// A message is stored whole, so that no secret is split between entries. Past this, the rest is dropped.
+const MESSAGE_BYTES: usize = 1024 * 1024;
+
+/// Calls whose arguments have yet to come are held back, up to this many.
+const HELD_CALLS: usize = 64;
+
+struct Scribe {
+    mirror: Mirror,
+    message: Mutex<String>,
+    message_id: Mutex<Option<MessageId>>,
+    held: Mutex<HashMap<ToolCallId, ToolCall>>,
+    /// Until the prompt is sent, updates only replay an earlier session.
+    is_live: AtomicBool,
+}
+
+pub(super) async fn converse(
+    stdin: Option<ChildStdin>,
+    stdout: impl AsyncRead + Send + Unpin + 'static,
+    brief: &Brief,
+    mirror: &Mirror,
+) -> Outcome {
+    let failed = |failure| Outcome { failure: Some(failure), ..Outcome::default() };
+    let Some(stdin) = stdin else {
+        return failed(Failure::new(Class::Setup, "an ACP agent needs a task"));
+    };
+    let outgoing = SinkExt::<String>::sink_map_err(
+        FramedWrite::new(stdin, LinesCodec::new()),
+        std::io::Error::other,
+    );
+    let transport = Lines::new(outgoing, lines(stdout).map_err(std::io::Error::other));
+    let scribe = Arc::new(Scribe {
+        mirror: mirror.clone(),
+        message: Mutex::default(),
+        message_id: Mutex::default(),
+        held: Mutex::default(),
+        is_live: false.into(),
+    });
+    let (hearing, asked) = (Arc::clone(&scribe), Arc::clone(&scribe));
+    let conversing = Client
+        .v1()
+        .on_receive_notification(
+            async move |notification: SessionNotification, _| {
+                hearing.hear(notification.update).await;
+                Ok(())
+            },
+            agent_client_protocol::on_receive_notification!(),
+        )
+        .on_receive_request(
+            async move |request: RequestPermissionRequest, responder, _| {
+                responder.respond(RequestPermissionResponse::new(asked.grant(request).await))
+            },
+            agent_client_protocol::on_receive_request!(),
+        )
+        .connect_with(transport, |agent: ConnectionTo<Agent>| prompt(agent, brief, &scribe));
+    let ended = conversing.await;
+    let held = std::mem::take(&mut *scribe.held.lock());
+    for call in held.values() {
+        scribe.record_call(call).await;
+    }
+    scribe.end_message().await;
+    match ended {
+        Ok((session, StopReason::EndTurn)) => {
+            Outcome { session: Some(session.to_string()), ..Outcome::default() }
+        }
+        Ok((session, reason)) => Outcome {
+            session: Some(session.to_string()),
+            ..failed(Failure::new(
+                Class::Exit,
+                format!("the agent stopped short, with {}", json!(reason)),
+            ))
+        },
+        Err(error) if error.to_string().contains("transport closed") => {
+            failed(Failure::new(Class::Exit, "the agent ended before it answered"))
+        }
+        Err(error) => failed(Failure::told(&error.to_string(), Class::Exit)),
+    }
+}
+
+async fn prompt(
+    agent: ConnectionTo<Agent>,
+    brief: &Brief,
+    scribe: &Scribe,
+) -> Result<(SessionId, StopReason), agent_client_protocol::Error> {
+    let greeting =
+        agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
+    let mut loaded = None;
+    if let Some(earlier) =
+        brief.session.clone().filter(|_| greeting.agent_capabilities.load_session)
+    {
+        let loading = agent.send_request(LoadSessionRequest::new(earlier.clone(), &brief.folder));
+        loaded =
+            loading.block_task().await.ok().map(|answer| (SessionId::new(earlier), answer.modes));
+    }
+    let (session, modes) = match loaded {
+        Some(loaded) => loaded,
+        None => {
+            let new =
+                agent.send_request(NewSessionRequest::new(&brief.folder)).block_task().await?;
+            (new.session_id, new.modes)
+        }
+    };
+    // In `auto`, Claude Code has a model judge its tool calls, and asks nobody. An agent with no
+    // `default` mode refuses this, and goes on as it is.
+    if modes.is_some_and(|modes| &*modes.current_mode_id.0 == "auto") {
+        let asking = SetSessionModeRequest::new(session.clone(), "default");
+        let _ = agent.send_request(asking).block_task().await;
+    }
+    scribe.is_live.store(true, Ordering::Relaxed);
+    let task = vec![ContentBlock::Text(TextContent::new(brief.task.clone()))];
+    let answer = agent.send_request(PromptRequest::new(session.clone(), task)).block_task().await?;
+    Ok((session, answer.stop_reason))
+}
+
+impl Scribe {
+    async fn hear(&self, update: SessionUpdate) {
+        match update {
+            _ if !self.is_live.load(Ordering::Relaxed) => {}
+            SessionUpdate::AgentMessageChunk(ContentChunk {
+                content: ContentBlock::Text(piece),
+                message_id,
+                ..
+            }) => {
+                let before = std::mem::replace(&mut *self.message_id.lock(), message_id.clone());
+                if before != message_id {
+                    self.end_message().await;
+                }
+                let mut message = self.message.lock();
+                if message.len() < MESSAGE_BYTES {
+                    message.push_str(&piece.text);
+                }
+            }
+            SessionUpdate::ToolCall(call) => {
+                self.end_message().await;
+                self.held.lock().insert(call.tool_call_id.clone(), call.clone());
+                self.hear_update(call.into()).await;
+            }
+            SessionUpdate::ToolCallUpdate(update) => self.hear_update(update).await,
+            _ => {}
+        }
+    }
+
+    /// Claude Code announces a call while its model is still writing the arguments. So a call is
+    /// recorded once it has some, or once it is `due`.
+    async fn release(&self, update: &ToolCallUpdate, due: bool) {
+        let ready = {
+            let mut held = self.held.lock();
+            let due = due || held.len() > HELD_CALLS;
+            let Some(call) = held.get_mut(&update.tool_call_id) else { return };
+            call.update(update.fields.clone());
+            let is_known = call.raw_input.as_ref().is_some_and(|input| *input != json!({}));
+            (is_known || due).then(|| held.remove(&update.tool_call_id)).flatten()
+        };
+        if let Some(call) = ready {
+            self.record_call(&call).await;
+        }
+    }
+
+    async fn record_call(&self, call: &ToolCall) {
+        let entry = Payload::new(kind::TOOL_CALL).with("tool", call.title.as_str());
+        let entry = entry.with("call", call.tool_call_id.to_string());
+        self.mirror.record(entry.with("arguments", json!(call.raw_input).to_string())).await;
+    }
+
+    async fn hear_update(&self, update: ToolCallUpdate) {
+        let has_begun =
+            update.fields.status.is_some_and(|status| status != ToolCallStatus::Pending);
+        self.release(&update, has_begun).await;
+        let ToolCallUpdate { tool_call_id, fields, .. } = update;
+        let Some(status @ (ToolCallStatus::Completed | ToolCallStatus::Failed)) = fields.status
+        else {
+            return;
+        };
+        let content = json!(fields.content);
+        let blocks = content.as_array().into_iter().flatten();
+        let text: String = blocks.filter_map(|block| block["content"]["text"].as_str()).collect();
+        let raw = fields.raw_output.filter(|_| text.is_empty());
+        let text =
+            raw.map_or(text, |raw| raw.as_str().map_or_else(|| raw.to_string(), String::from));
+        let entry = Payload::new(kind::TOOL_RESULT).with("call", tool_call_id.to_string());
+        self.mirror
+            .record(entry.with("ok", status == ToolCallStatus::Completed).with("text", text))
+            .await;
+    }
+
+    async fn end_message(&self) {
+        let text = std::mem::take(&mut *self.message.lock());
+        if !text.trim().is_empty() {
+            self.mirror.say(Payload::new(kind::ASSISTANT).with("text", text.trim())).await;
+        }
+    }
+
+    /// The sandbox is the limit, so whatever the agent asks for is granted, and recorded.
+    async fn grant(&self, request: RequestPermissionRequest) -> RequestPermissionOutcome {
+        self.release(&request.tool_call, true).await;
+        let offered = |kind| request.options.iter().find(|option| option.kind == kind);
+        let choice =
+            offered(PermissionOptionKind::AllowOnce).or(offered(PermissionOptionKind::AllowAlways));
+        let ToolCallUpdate { tool_call_id, fields, .. } = &request.tool_call;
+        let entry = Payload::new(kind::PERMISSION).with("call", tool_call_id.to_string());
+        let entry = entry.with("tool", fields.title.clone()).with("granted", choice.is_some());
+        self.mirror
+            .record(entry.with("arguments", fields.raw_input.as_ref().map(Value::to_string)))
+            .await;
+        choice.map_or(RequestPermissionOutcome::Cancelled, |choice| {
+            RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(
+                choice.option_id.clone(),
+            ))
+        })
+    }
+}

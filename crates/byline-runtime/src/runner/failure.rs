@@ -1,0 +1,80 @@
+//! Why a run failed, in a class that a rule or a person can act on.
+
+use byline_core::entry::{Payload, kind};
+use byline_core::words;
+
+const QUOTED_BYTES: usize = 1000;
+
+words! {
+    pub enum Class {
+        Auth = "auth",
+        Quota = "quota",
+        Network = "network",
+        Exit = "exit",
+        Timeout = "timeout",
+        /// The agent was never started, or its result could not be kept.
+        Setup = "setup",
+    }
+}
+
+/// Agents report their model's errors as prose, so the class is read from the words.
+const SIGNS: [(Class, &[&str]); 3] = [
+    (Class::Auth, &["401", "403", "unauthorized", "authentication", "credentials", "login"]),
+    (Class::Quota, &["402", "429", "quota", "budget", "credit", "billing"]),
+    (Class::Network, &["502", "503", "504", "econnrefused", "enotfound", "connect", "connection"]),
+];
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub class: Class,
+    pub message: String,
+    pub code: Option<u8>,
+}
+
+impl Failure {
+    pub fn new(class: Class, message: impl Into<String>) -> Self {
+        Self { class, message: message.into(), code: None }
+    }
+
+    /// A failure that an agent or a tool has put in its own words.
+    pub fn told(message: &str, otherwise: Class) -> Self {
+        let lower = message.to_lowercase();
+        let has =
+            |sign: &&str| lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == *sign);
+        let class = SIGNS.iter().find(|(_, signs)| signs.iter().any(has));
+        Self::new(class.map_or(otherwise, |(class, _)| *class), message)
+    }
+
+    pub(super) fn of_exit(code: u8, stderr: &str) -> Self {
+        let last = stderr.trim().lines().next_back().unwrap_or_default();
+        let last = &last[..last.floor_char_boundary(QUOTED_BYTES)];
+        let message = format!("the command ended with exit code {code}");
+        let message = if last.is_empty() { message } else { format!("{message}: {last}") };
+        Self { code: Some(code), ..Self::new(Class::Exit, message) }
+    }
+
+    pub fn entry(&self) -> Payload {
+        let entry = Payload::new(kind::RUN_FAILED)
+            .with("class", self.class.as_str())
+            .with("message", self.message.as_str());
+        self.code.into_iter().fold(entry, |entry, code| entry.with("exitCode", code))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_is_read_from_whole_words() {
+        for (message, class) in [
+            ("401 Incorrect API key provided", Class::Auth),
+            ("fatal: Authentication failed for 'http://git/'", Class::Auth),
+            ("429: You exceeded your current quota", Class::Quota),
+            ("Connection error.", Class::Network),
+            ("line 14010 is wrong", Class::Exit),
+        ] {
+            assert_eq!(Failure::told(message, Class::Exit).class, class, "{message}");
+        }
+    }
+}

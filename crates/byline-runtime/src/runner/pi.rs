@@ -1,0 +1,71 @@
+//! The JSON mode of `pi`, which prints one event a line.
+
+use byline_core::entry::{Payload, kind};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use tokio::io::AsyncRead;
+
+use super::mirror::output;
+use super::{Class, Failure, Mirror, lines};
+
+/// Mirrors the events. `pi` exits with 0 even when its model failed, so only they tell how it went.
+pub(super) async fn follow(stdout: impl AsyncRead + Unpin, mirror: &Mirror) -> Option<Failure> {
+    let (mut events, mut failure, mut has_settled) = (lines(stdout), None, false);
+    while let Some(line) = events.next().await {
+        let line = match line {
+            Ok(line) => line,
+            Err(error) => {
+                return Some(Failure::new(
+                    Class::Exit,
+                    format!("pi's output cannot be read: {error}"),
+                ));
+            }
+        };
+        let event: Value = serde_json::from_str(&line).unwrap_or_default();
+        let call = |kind| {
+            Payload::new(kind)
+                .with("tool", text(&event["toolName"]))
+                .with("call", text(&event["toolCallId"]))
+        };
+        match event["type"].as_str() {
+            None => mirror.record(output("stdout", line + "\n")).await,
+            // Other events repeat a message's usage, so only this one is counted.
+            Some("message_end") if event["message"]["role"] == "assistant" => {
+                let message = &event["message"];
+                let has_failed = matches!(text(&message["stopReason"]), "error" | "aborted");
+                failure =
+                    has_failed.then(|| Failure::told(text(&message["errorMessage"]), Class::Exit));
+                let count = |side| {
+                    message["usage"][side].as_u64().and_then(|n| u32::try_from(n).ok()).unwrap_or(0)
+                };
+                let usage = json!({"input": count("input"), "output": count("output")});
+                if !has_failed {
+                    let said =
+                        Payload::new(kind::ASSISTANT).with("text", texts(&message["content"]));
+                    mirror.say(said.with("usage", usage)).await;
+                }
+            }
+            Some("tool_execution_start") => {
+                mirror
+                    .record(call(kind::TOOL_CALL).with("arguments", event["args"].to_string()))
+                    .await
+            }
+            Some("tool_execution_end") => {
+                let result = call(kind::TOOL_RESULT).with("ok", event["isError"] != true);
+                mirror.record(result.with("text", texts(&event["result"]["content"]))).await
+            }
+            Some("agent_settled") => has_settled = true,
+            Some(_) => {}
+        }
+    }
+    failure.or((!has_settled).then(|| Failure::new(Class::Exit, "pi ended before it had settled")))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn texts(content: &Value) -> String {
+    let blocks = content.as_array().into_iter().flatten();
+    blocks.filter_map(|block| block["text"].as_str()).collect()
+}

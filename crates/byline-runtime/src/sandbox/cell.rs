@@ -1,0 +1,176 @@
+//! The bubblewrap sandbox: all that a process inside one can see is listed here.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use byline_core::api::Limits;
+use tokio::process::Command;
+
+use super::init::{self, INSIDE};
+use crate::runner::{Pipes, Process};
+
+pub(super) const WORK: &str = "/work";
+pub(super) const HOME: &str = "/home/agent";
+pub(super) const TOOLS: &str = "/tools";
+/// Holds the proxy's socket and the agent's settings, for one run.
+pub(super) const DOOR: &str = "/run/byline";
+const INIT: &str = "/run/init";
+
+const ISOLATION: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox \
+                         --cap-drop ALL --new-session --die-with-parent --as-pid-1 --proc /proc --dev /dev";
+/// The system's programs. Of /etc, which holds secrets too, only what they need to start.
+const SYSTEM: [&str; 16] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/ld.so.conf",
+    "/etc/ld.so.conf.d",
+    "/etc/localtime",
+    "/etc/os-release",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/certs",
+];
+const IDENTITY: [(&str, &str); 3] = [
+    ("passwd", "agent:x:1000:1000::/home/agent:/bin/sh\n"),
+    ("group", "agent:x:1000:\n"),
+    ("hosts", "127.0.0.1 localhost sandbox\n"),
+];
+
+#[derive(Clone)]
+pub(super) struct Cell {
+    program: PathBuf,
+    data: PathBuf,
+    scratch: PathBuf,
+    limits: Limits,
+    /// Each a flag, a folder outside and its place inside.
+    binds: Vec<(&'static str, PathBuf, PathBuf)>,
+}
+
+impl Cell {
+    /// `scratch` is a fresh folder that lasts as long as the run.
+    pub(super) fn new(program: &Path, data: &Path, scratch: &Path, limits: Limits) -> Result<Self> {
+        for (name, content) in IDENTITY {
+            std::fs::write(scratch.join(name), content)?;
+        }
+        std::fs::create_dir(scratch.join("door"))?;
+        let cell = Self {
+            program: program.into(),
+            data: data.canonicalize()?,
+            scratch: scratch.into(),
+            limits,
+            binds: Vec::new(),
+        };
+        Ok(cell.clone().writing(&cell.door(), DOOR))
+    }
+
+    pub(super) fn door(&self) -> PathBuf {
+        self.scratch.join("door")
+    }
+
+    pub(super) fn writing(mut self, folder: &Path, place: &str) -> Self {
+        self.binds.push(("--bind", folder.into(), place.into()));
+        self
+    }
+
+    pub(super) fn reading(mut self, folder: &Path, place: &str) -> Self {
+        self.binds.push(("--ro-bind", folder.into(), place.into()));
+        self
+    }
+
+    /// A link may lead anywhere, so it is the real path that must be under one of `roots`.
+    pub(super) fn mounting(self, place: &str, roots: &[PathBuf]) -> Result<Self> {
+        let real =
+            Path::new(place).canonicalize().with_context(|| format!("cannot mount {place}"))?;
+        let is_allowed =
+            roots.iter().flat_map(|root| root.canonicalize()).any(|root| real.starts_with(root));
+        if !is_allowed || real.starts_with(&self.data) {
+            bail!(
+                "{place} leads outside the folders that the operator allows with --allow-mount, or into the data folder"
+            );
+        }
+        Ok(self.reading(&real, place))
+    }
+
+    pub(super) fn start(
+        &self,
+        words: &[String],
+        variables: &[(String, String)],
+    ) -> Result<(Process, Pipes)> {
+        let Limits { memory_mib, processes, .. } = self.limits;
+        let mut bwrap = Command::new("bwrap");
+        bwrap.args(ISOLATION.split(' '));
+        for place in ["/tmp", "/dev/shm"] {
+            bwrap.args(["--size", &(u64::from(memory_mib) << 19).to_string(), "--tmpfs", place]);
+        }
+        let system = SYSTEM.iter().filter_map(|place| {
+            Some(("--ro-bind", Path::new(place).canonicalize().ok()?, PathBuf::from(place)))
+        });
+        for (flag, outside, place) in system.chain(self.binds.iter().cloned()) {
+            bwrap.args([OsStr::new(flag), outside.as_ref(), place.as_ref()]);
+            if let Ok(below) = self.data.strip_prefix(&outside) {
+                let hidden = place.join(below);
+                bwrap.arg("--tmpfs").arg(&hidden).arg("--remount-ro").arg(&hidden);
+            }
+        }
+        for (name, _) in IDENTITY {
+            bwrap.arg("--ro-bind").arg(self.scratch.join(name)).arg(format!("/etc/{name}"));
+        }
+        bwrap.arg("--ro-bind").arg(&self.program).arg(INIT);
+        // Both are memory with no bound on its size.
+        bwrap.args([
+            "--remount-ro",
+            "/dev",
+            "--remount-ro",
+            "/",
+            "--chdir",
+            WORK,
+            "--",
+            INIT,
+            init::FLAG,
+        ]);
+        bwrap.args([memory_mib.to_string(), processes.to_string()]).args(words);
+
+        // Arguments are public on the host, and a variable such as LD_PRELOAD must not act on
+        // bubblewrap itself. So variables travel under a prefix, which the first process takes off.
+        bwrap.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        bwrap.envs(variables.iter().map(|(name, value)| (format!("{INSIDE}{name}"), value)));
+        bwrap.stdin(Stdio::piped()).process_group(0);
+        Process::spawn(bwrap).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => anyhow::anyhow!(MISSING),
+            _ => anyhow::anyhow!("bubblewrap cannot be started: {error}"),
+        })
+    }
+}
+
+const MISSING: &str = "sandboxes need Linux with bubblewrap, and the server has no `bwrap` on its PATH; \
+    on Debian or Ubuntu run `apt-get install bubblewrap`, and on macOS run Byline in a Linux machine";
+
+/// Starts an empty sandbox, and says why if that cannot be done.
+pub async fn probe(program: &Path, data: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir_in(data)?;
+    let cell = Cell::new(program, data, scratch.path(), Limits::default())?;
+    let (mut process, pipes) =
+        cell.clone().writing(&cell.door(), WORK).start(&["/bin/true".into()], &[])?;
+    let mut said = String::new();
+    tokio::io::AsyncReadExt::read_to_string(&mut { pipes.stderr }, &mut said).await?;
+    if process.wait().await?.success() {
+        return Ok(());
+    }
+    let is_set = |path, value| std::fs::read_to_string(path).is_ok_and(|text| text.trim() == value);
+    let remedy = if is_set("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1") {
+        "AppArmor keeps it from making namespaces; give /usr/bin/bwrap a profile with `userns,`, as the manual shows"
+    } else {
+        "it needs version 0.7 or later and unprivileged user namespaces; check the sysctl \
+         user.max_user_namespaces, a service's RestrictNamespaces, or a container's seccomp profile"
+    };
+    bail!("bubblewrap cannot run here ({}): {remedy}", said.trim())
+}

@@ -1,0 +1,80 @@
+//! The folders that sandboxes work in, under the data folder, and removing old ones.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, ensure};
+use byline_core::time::{DAY, HOUR};
+use tokio::process::Command;
+
+/// A follow-up after this long starts from a fresh clone.
+const KEPT: Duration = DAY.saturating_mul(7);
+const SHELVES: [&str; 2] = ["runs", "setups"];
+
+pub(super) fn runs(data: &Path) -> std::io::Result<PathBuf> {
+    shelf(data, SHELVES[0])
+}
+
+pub(super) fn setups(data: &Path) -> std::io::Result<PathBuf> {
+    shelf(data, SHELVES[1])
+}
+
+fn shelf(data: &Path, name: &str) -> std::io::Result<PathBuf> {
+    let shelf = std::path::absolute(data)?.join(name);
+    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
+        .create(&shelf)?;
+    Ok(shelf)
+}
+
+/// Marks a folder as in use, which keeps it for longer.
+pub(super) fn touch(folder: &Path) -> std::io::Result<()> {
+    std::fs::File::open(folder)?.set_modified(SystemTime::now())
+}
+
+/// Copies links as links, so that what an agent left cannot lead the copy elsewhere.
+pub(super) async fn copy(from: &Path, to: &Path) -> Result<()> {
+    let copied = Command::new("cp")
+        .args(["-a", "--reflink=auto"])
+        .args([from, to])
+        .kill_on_drop(true)
+        .output()
+        .await?;
+    ensure!(
+        copied.status.success(),
+        "cannot copy the set-up's result: {}",
+        String::from_utf8_lossy(&copied.stderr).trim()
+    );
+    Ok(())
+}
+
+/// Tools such as Go's leave folders that even their owner may not write to.
+pub(super) async fn remove(folder: &Path) -> std::io::Result<()> {
+    if !folder.try_exists()? || tokio::fs::remove_dir_all(folder).await.is_ok() {
+        return Ok(());
+    }
+    Command::new("chmod").args(["-R", "u+rwX"]).arg(folder).output().await?;
+    tokio::fs::remove_dir_all(folder).await
+}
+
+pub(crate) async fn sweep(data: PathBuf) {
+    loop {
+        let folders = SHELVES
+            .iter()
+            .flat_map(|shelf| std::fs::read_dir(data.join(shelf)))
+            .flatten()
+            .flatten();
+        for folder in folders.collect::<Vec<_>>() {
+            let age = folder
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok()
+                .and_then(|at| at.elapsed().ok());
+            if age > Some(KEPT)
+                && let Err(error) = remove(&folder.path()).await
+            {
+                tracing::warn!(%error, folder = %folder.path().display(), "an old work folder cannot be removed");
+            }
+        }
+        tokio::time::sleep(HOUR).await;
+    }
+}

@@ -1,0 +1,329 @@
+//! The model gateway. It adds the real key outside the sandbox, holds calls to their budgets, and
+//! meters what the model's server says that they used.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use byline_core::api::ModelApi;
+use byline_core::entry::Tokens;
+use byline_core::id::RunId;
+use byline_core::limits;
+use byline_core::mask::Mask;
+use byline_workspace::models::Endpoint;
+use byline_workspace::sandboxes::launch;
+use byline_workspace::turns::context::BYTES_PER_TOKEN;
+use byline_workspace::usage::Used;
+use byline_workspace::{Caller, Error, Workspaces};
+use futures_util::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio_util::io::StreamReader;
+use tokio_util::task::TaskTracker;
+
+use super::proxy::refusal;
+use crate::runner::{Class, Failure, lines};
+
+/// A budget is checked before each call, so this bounds how far a run can go over one.
+const CALLS_AT_ONCE: usize = 4;
+const COUNTING: &str = "messages/count_tokens";
+const SHOULD_RETRY: &str = "x-should-retry";
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+pub(super) struct Gateway {
+    workspaces: Workspaces,
+    system: Caller,
+    as_run: Caller,
+    run: RunId,
+    model: Endpoint,
+    room: Arc<Semaphore>,
+    calls: TaskTracker,
+    last_failure: Mutex<Option<Failure>>,
+}
+
+/// What a call has cost so far.
+#[derive(Default)]
+struct Tally {
+    sent: usize,
+    received: usize,
+    told: Option<Tokens>,
+}
+
+impl Gateway {
+    pub(super) fn new(
+        workspaces: Workspaces,
+        [system, as_run]: [Caller; 2],
+        run: RunId,
+        model: Endpoint,
+    ) -> Self {
+        let room = Arc::new(Semaphore::new(CALLS_AT_ONCE));
+        Self {
+            workspaces,
+            system,
+            as_run,
+            run,
+            model,
+            room,
+            calls: TaskTracker::new(),
+            last_failure: Mutex::default(),
+        }
+    }
+
+    /// Waits until every call is metered, and says how the last one failed, if it did.
+    pub(super) async fn close(&self) -> Option<Failure> {
+        self.calls.close();
+        self.calls.wait().await;
+        self.last_failure.lock().take()
+    }
+
+    pub(super) async fn answer(self: &Arc<Self>, operation: &str, request: Request) -> Response {
+        let offered: &[&str] = match self.model.api {
+            ModelApi::Anthropic => &["messages", COUNTING],
+            _ => &["chat/completions", "responses"],
+        };
+        if (request.method(), operation) == (&Method::GET, "models") {
+            return axum::Json(
+                json!({"object": "list", "data": [{"id": self.model.model, "object": "model"}]}),
+            )
+            .into_response();
+        }
+        if request.method() != Method::POST || !offered.contains(&operation) {
+            let Endpoint { name, api, .. } = &self.model;
+            let message = format!(
+                "model {name} has the {api} format, so the gateway takes only POST to {}",
+                offered.join(" and ")
+            );
+            return refusal(StatusCode::NOT_FOUND, &message);
+        }
+        // The call outlives its connection for as long as it takes to meter it.
+        let (reply, response) = oneshot::channel();
+        if let Ok(place) = Arc::clone(&self.room).acquire_owned().await {
+            self.calls.spawn(Arc::clone(self).call(operation.to_owned(), request, reply, place));
+        }
+        response.await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
+    }
+
+    async fn call(
+        self: Arc<Self>,
+        operation: String,
+        request: Request,
+        mut reply: oneshot::Sender<Response>,
+        _place: OwnedSemaphorePermit,
+    ) {
+        let mut tally = Tally::default();
+        let sent = tokio::select! {
+            sent = self.send(&operation, request, &mut tally) => Some(sent),
+            () = reply.closed() => None,
+        };
+        let (pieces, mut body) = mpsc::channel::<std::io::Result<String>>(16);
+        match sent {
+            None => {}
+            Some(Err((status, failure))) => {
+                let _ = reply.send(refusal(status, &failure.message));
+                *self.last_failure.lock() = Some(failure);
+                return;
+            }
+            Some(Ok(answer)) => {
+                let mut response =
+                    Response::new(Body::from_stream(futures_util::stream::poll_fn(move |cx| {
+                        body.poll_recv(cx)
+                    })));
+                let is_wanted = |name: &str| {
+                    [CONTENT_TYPE.as_str(), RETRY_AFTER.as_str(), SHOULD_RETRY].contains(&name)
+                        || name.starts_with("anthropic-ratelimit-")
+                };
+                let headers = answer.headers().iter().filter(|(name, _)| is_wanted(name.as_str()));
+                response
+                    .headers_mut()
+                    .extend(headers.map(|(name, value)| (name.clone(), value.clone())));
+                let status = answer.status();
+                *response.status_mut() = status;
+                // The key cannot change during a run, but Claude Code would try it for minutes.
+                if status == StatusCode::UNAUTHORIZED {
+                    response.headers_mut().insert(SHOULD_RETRY, HeaderValue::from_static("false"));
+                }
+                if operation != COUNTING {
+                    *self.last_failure.lock() =
+                        (!status.is_success()).then(|| self.failure(status));
+                }
+                let _ = reply.send(response);
+                tokio::select! {
+                    () = self.relay(answer, &pieces, &mut tally) => {}
+                    () = pieces.closed() => {}
+                }
+                if !status.is_success() {
+                    return;
+                }
+            }
+        }
+        if operation != COUNTING && tally.sent > 0 {
+            let gateway = Arc::clone(&self);
+            let counting = self.workspaces.write(&self.system, move |op| {
+                launch::meter(op, gateway.run, &gateway.model, tally.used())
+            });
+            if let Err(error) = counting.await {
+                tracing::error!(%error, "a sandbox's call to its model could not be metered");
+            }
+        }
+    }
+
+    fn failure(&self, status: StatusCode) -> Failure {
+        let message = format!("the server of model {} answered {status}", self.model.name);
+        Failure { message, ..Failure::told(status.as_str(), Class::Exit) }
+    }
+
+    async fn send(
+        &self,
+        operation: &str,
+        request: Request,
+        tally: &mut Tally,
+    ) -> Result<reqwest::Response, (StatusCode, Failure)> {
+        let refused = |status, class, message: String| (status, Failure::new(class, message));
+        let (parts, body) = request.into_parts();
+        let body = axum::body::to_bytes(body, limits::REQUEST_BYTES).await.unwrap_or_default();
+        let mut body =
+            serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or_else(|| {
+                refused(
+                    StatusCode::BAD_REQUEST,
+                    Class::Exit,
+                    "the body must be a JSON object of at most 32 MiB".into(),
+                )
+            })?;
+        let mask =
+            self.workspaces.read(&self.as_run, launch::check_budget).await.map_err(|error| {
+                match error {
+                    Error::Store(_) => refused(
+                        StatusCode::SERVICE_UNAVAILABLE,
+                        Class::Network,
+                        "the database failed".into(),
+                    ),
+                    _ if error.refusal().is_some() => {
+                        refused(StatusCode::FORBIDDEN, Class::Auth, error.to_string())
+                    }
+                    _ => refused(StatusCode::PAYMENT_REQUIRED, Class::Quota, error.to_string()),
+                }
+            })?;
+        mask.apply_to_json(&mut body);
+        // The key may be good for dearer models than the one that the environment names.
+        body["model"] = self.model.model.as_str().into();
+        if operation == "chat/completions" && body["stream"] == true {
+            body["stream_options"] = json!({"include_usage": true});
+        }
+
+        let unreachable = |cause: String| {
+            refused(
+                StatusCode::BAD_GATEWAY,
+                Class::Network,
+                format!("cannot connect to model {}: {cause}", self.model.name),
+            )
+        };
+        let query = parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+        let url = format!("{}/{operation}{query}", self.model.base_url.trim_end_matches('/'));
+        let mut request =
+            crate::http::client().map_err(|error| unreachable(error.to_string()))?.post(url);
+        if self.model.api == ModelApi::Anthropic {
+            let mut headers = axum::http::HeaderMap::new();
+            let theirs =
+                parts.headers.iter().filter(|(name, _)| name.as_str().starts_with("anthropic-"));
+            headers.extend(theirs.map(|(name, value)| (name.clone(), value.clone())));
+            headers
+                .entry("anthropic-version")
+                .or_insert(HeaderValue::from_static(ANTHROPIC_VERSION));
+            request =
+                self.model.key.iter().fold(request.headers(headers), |request, key| {
+                    request.header("x-api-key", key)
+                });
+        } else if let Some(key) = &self.model.key {
+            request = request.bearer_auth(key);
+        }
+        let body = body.to_string();
+        tally.sent = body.len();
+        let sending = request.header(CONTENT_TYPE, "application/json").body(body).send();
+        sending.await.map_err(|error| unreachable(crate::http::cause(error)))
+    }
+
+    /// Passes the answer on line by line. Some servers repeat the key that they were sent.
+    async fn relay(
+        &self,
+        answer: reqwest::Response,
+        pieces: &mpsc::Sender<std::io::Result<String>>,
+        tally: &mut Tally,
+    ) {
+        let mask = Mask::with_escaped(
+            self.model.key.iter().filter(|key| key.len() > 3).cloned().collect(),
+        );
+        let mut lines =
+            lines(StreamReader::new(answer.bytes_stream().map_err(std::io::Error::other)));
+        let mut whole = String::new();
+        while let Some(line) = lines.next().await {
+            match line.as_deref().map(|line| (line, line.strip_prefix("data:"))) {
+                Ok((_, Some(event))) => tally.take_in(event),
+                Ok((line, None)) if whole.len() < limits::REQUEST_BYTES && tally.received == 0 => {
+                    whole.push_str(line)
+                }
+                _ => {}
+            }
+            let _ = pieces
+                .send(line.map(|line| mask.apply(&line) + "\n").map_err(std::io::Error::other))
+                .await;
+        }
+        tally.take_in(&whole);
+    }
+}
+
+impl Tally {
+    /// Takes an event of a stream, or a whole answer. Counts that repeat are running totals.
+    fn take_in(&mut self, text: &str) {
+        let Ok(event) = serde_json::from_str::<Value>(text) else { return };
+        let said = ["/choices/0/delta", "/choices/0/message", "/delta", "/content", "/output"];
+        self.received += said.iter().find_map(|at| event.pointer(at)).map_or(0, text_bytes);
+        let usage = ["/usage", "/message/usage", "/response/usage"]
+            .iter()
+            .find_map(|at| event.pointer(at).filter(|usage| usage.is_object()));
+        let Some(usage) = usage else { return };
+        let sum = |names: &[&str]| {
+            let total =
+                names.iter().filter_map(|name| usage[name].as_u64()).fold(0, u64::saturating_add);
+            u32::try_from(total).unwrap_or(u32::MAX)
+        };
+        let told = self.told.get_or_insert_default();
+        let inputs = [
+            "prompt_tokens",
+            "input_tokens",
+            "cache_creation_input_tokens",
+            "cache_read_input_tokens",
+        ];
+        told.input = told.input.max(sum(&inputs));
+        told.output = told.output.max(sum(&["completion_tokens", "output_tokens"]));
+    }
+
+    /// Anthropic counts the output only at the end, so a stream that was cut there is estimated.
+    fn used(&self) -> Used {
+        let tokens =
+            |bytes: usize| u32::try_from(bytes.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX);
+        match self.told {
+            Some(told) if told.output > 1 || tokens(self.received) < 16 => Used::Metered(told),
+            told => Used::Estimated(Tokens {
+                input: told.map_or(tokens(self.sent), |told| told.input),
+                output: tokens(self.received),
+            }),
+        }
+    }
+}
+
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(text_bytes).sum(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| *name != "type")
+            .map(|(_, field)| text_bytes(field))
+            .sum(),
+        _ => 0,
+    }
+}

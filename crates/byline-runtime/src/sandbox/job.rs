@@ -1,0 +1,111 @@
+//! One sandbox run, from its claim to its handover. The runner stays outside the sandbox, and it
+//! alone holds the handover token.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_core::api::RunStatus;
+use byline_core::entry::{Batch, Handover, Payload, kind};
+use byline_core::id::ThreadId;
+use byline_workspace::producers::Sequencing;
+use byline_workspace::sandboxes::launch::{self, Claim};
+use byline_workspace::{Caller, Error, Result, Workspaces};
+use tokio_util::sync::CancellationToken;
+
+use super::Host;
+use super::work::Site;
+use crate::runner::{Class, Echo, Failure, Mirror};
+
+/// How soon a stop is noticed when the log is busy, and an expiry when it is quiet.
+const CHECK_EVERY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(2)];
+const RETRY: Duration = Duration::from_millis(500);
+
+pub(super) async fn conduct(
+    workspaces: Workspaces,
+    system: Caller,
+    host: &Host,
+    claim: Claim,
+    stop: CancellationToken,
+) -> Result<()> {
+    let working = async {
+        tokio::select! {
+            status = work(&workspaces, &system, host, &claim, &stop) => status,
+            refused = until_refused(&workspaces, &claim.as_run) => Err(refused),
+        }
+    };
+    let status = match working.await {
+        Ok(status) => status,
+        Err(error) if error.refusal().is_some() => RunStatus::Cancelled,
+        Err(error) => {
+            tracing::error!(%error, run = %claim.id, "a run's transcript cannot be stored");
+            RunStatus::Failed
+        }
+    };
+    let handover = Handover { child_thread_id: claim.thread, run_id: claim.id, status };
+    append(&workspaces, &claim.as_runner, claim.parent, handover.request().into()).await
+}
+
+async fn work(
+    workspaces: &Workspaces,
+    system: &Caller,
+    host: &Host,
+    claim: &Claim,
+    stop: &CancellationToken,
+) -> Result<RunStatus> {
+    let mask = workspaces.read(&claim.as_run, launch::check).await?.with(claim.token.clone());
+    let shown = claim.plan.as_ref().ok().filter(|plan| !plan.is_private);
+    let room = shown.map_or(0, |plan| (plan.environment.limits.output_mib as usize) << 20);
+    let (mirror, backlog) = Mirror::new(Arc::new(mask), room, Echo::Nowhere);
+    let working = async move {
+        let failure = match &claim.plan {
+            Err(cause) => Some(Failure::new(Class::Setup, cause)),
+            Ok(plan) => {
+                let site = Site { workspaces, system, host, claim, plan, mirror: &mirror };
+                let stopped = Failure::new(Class::Exit, "the server was stopped");
+                stop.run_until_cancelled(site.work()).await.unwrap_or(Some(stopped))
+            }
+        };
+        if let Some(failure) = &failure {
+            mirror.tell(failure.entry()).await;
+        }
+        let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
+        mirror.tell(Payload::new(kind::STATUS_CHANGED).with("status", status.as_str())).await;
+        Ok(status)
+    };
+    let heartbeat = workspaces.settings().stuck_after / 3;
+    let forwarding = backlog
+        .forward(heartbeat, |entries| append(workspaces, &claim.as_run, claim.thread, entries));
+    Ok(tokio::try_join!(working, forwarding)?.0)
+}
+
+/// Outlasts a database that is away for less than a run may be silent, and stores nothing twice.
+async fn append(
+    workspaces: &Workspaces,
+    caller: &Caller,
+    thread: ThreadId,
+    entries: Vec<Payload>,
+) -> Result<()> {
+    let (caller, started) = (caller.once(), tokio::time::Instant::now());
+    loop {
+        match workspaces.append(&caller, thread, Batch::new(&entries)?, Sequencing::default()).await
+        {
+            Err(Error::Store(_)) if started.elapsed() < workspaces.settings().stuck_after => {
+                tokio::time::sleep(RETRY).await
+            }
+            outcome => return outcome.map(drop),
+        }
+    }
+}
+
+/// Returns once the run was stopped or timed out, or its principal has lost the right to it.
+async fn until_refused(workspaces: &Workspaces, as_run: &Caller) -> Error {
+    let mut changes = workspaces.changes(as_run.workspace());
+    loop {
+        tokio::time::sleep(CHECK_EVERY[0]).await;
+        let _ = tokio::time::timeout(CHECK_EVERY[1], changes.changed()).await;
+        match workspaces.read(as_run, launch::check).await {
+            Ok(_) | Err(Error::Store(_)) => {}
+            Err(refused) => return refused,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Sandbox runs: claims those that wait, as far as there is room, and sees each to its handover.
+
+mod cell;
+mod folders;
+mod gateway;
+mod git;
+pub mod init;
+mod job;
+mod proxy;
+mod variables;
+mod work;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_workspace::sandboxes::launch;
+use byline_workspace::{Caller, Result, Workspaces};
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+pub use self::cell::probe;
+pub(crate) use self::folders::sweep;
+use crate::pace::Pace;
+
+const RETRY: Duration = Duration::from_secs(1);
+
+/// What this machine gives its sandboxes.
+pub struct Host {
+    /// The data folder, which holds their work folders and which they never see.
+    pub data: PathBuf,
+    /// The `byline` binary, which is each sandbox's first process.
+    pub program: PathBuf,
+    /// Byline's API, which the proxy calls with the run's token.
+    pub api: axum::Router,
+    /// A permit for each run that may be under way.
+    pub room: Arc<Semaphore>,
+}
+
+pub(crate) async fn run(
+    workspaces: Workspaces,
+    system: Caller,
+    host: Arc<Host>,
+    stop: CancellationToken,
+) {
+    let (mut pace, mut jobs) = (Pace::new(&workspaces, &system), JoinSet::new());
+    let launching = async {
+        loop {
+            match launch_next(&workspaces, &system, &host, &mut jobs, &stop).await {
+                Ok(true) => {}
+                Ok(false) => pace.wait(None).await,
+                Err(error) => {
+                    tracing::error!(%error, "no sandbox can be launched, and it will be tried again");
+                    tokio::time::sleep(RETRY).await;
+                }
+            }
+            while jobs.try_join_next().is_some() {}
+        }
+    };
+    stop.run_until_cancelled(launching).await;
+    jobs.join_all().await;
+}
+
+/// Says whether any run was waiting.
+async fn launch_next(
+    workspaces: &Workspaces,
+    system: &Caller,
+    host: &Arc<Host>,
+    jobs: &mut JoinSet<()>,
+    stop: &CancellationToken,
+) -> Result<bool> {
+    let Some(&id) = workspaces.read(system, launch::waiting).await?.first() else {
+        return Ok(false);
+    };
+    let place = Arc::clone(&host.room).acquire_owned().await;
+    if let Some(claim) = workspaces.write(system, move |op| launch::claim(op, id)).await? {
+        let (workspaces, system, host, stop) =
+            (workspaces.clone(), system.clone(), Arc::clone(host), stop.clone());
+        jobs.spawn(async move {
+            if let Err(error) = job::conduct(workspaces, system, &host, claim, stop).await {
+                tracing::error!(%error, run = %id, "a run was not handed over, and will be once its lease expires");
+            }
+            drop(place);
+        });
+    }
+    Ok(true)
+}

@@ -1,0 +1,348 @@
+//! A run's work: its folder, its set-up, its agent, and the patch that it leaves.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use byline_core::api::{Protocol, WORKSPACES};
+use byline_core::entry::{Payload, kind};
+use byline_core::limits;
+use byline_workspace::sandboxes::launch::{self, Claim, Plan, Work};
+use byline_workspace::{Caller, Workspaces};
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncReadExt;
+use tokio_util::sync::CancellationToken;
+
+use super::cell::{Cell, HOME, TOOLS, WORK};
+use super::gateway::Gateway;
+use super::git::{self, Remote};
+use super::proxy::Proxy;
+use super::{Host, folders, probe, variables};
+use crate::runner::{self, Brief, Class, Failure, Mirror, Outcome};
+
+/// For cloning and setting up, and again for making the patch and pushing it.
+const CHORES: Duration = Duration::from_secs(15 * 60);
+const STATE: &str = "state.json";
+
+pub(super) struct Site<'a> {
+    pub workspaces: &'a Workspaces,
+    pub system: &'a Caller,
+    pub host: &'a Host,
+    pub claim: &'a Claim,
+    pub plan: &'a Plan,
+    pub mirror: &'a Mirror,
+}
+
+/// What a follow-up needs to know of its folder. It is kept where no sandbox sees it.
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    /// The repository's address, and the commit that was cloned.
+    base: Option<(String, String)>,
+    setup: Option<String>,
+    session: Option<String>,
+}
+
+fn shell(script: &str, arguments: &[&str]) -> Vec<String> {
+    ["/bin/sh", "-c", script, "sh"].iter().chain(arguments).map(|word| (*word).into()).collect()
+}
+
+async fn chore<T>(what: &str, work: impl Future<Output = Result<T>>) -> Result<T, Failure> {
+    match tokio::time::timeout(CHORES, work).await {
+        Ok(done) => done.map_err(|error| Failure::told(&format!("{error:#}"), Class::Setup)),
+        Err(_) => Err(Failure::new(Class::Timeout, format!("{what} took more than 15 minutes"))),
+    }
+}
+
+impl Site<'_> {
+    pub(super) async fn work(&self) -> Option<Failure> {
+        let mut failure = self.attempt().await.err();
+        // A sandbox that never started looks like a command that failed.
+        if failure.as_ref().is_some_and(|failure| failure.message.contains("bwrap: "))
+            && let Err(cause) = probe(&self.host.program, &self.host.data).await
+        {
+            failure = Some(Failure::new(Class::Setup, cause.to_string()));
+        }
+        match failure {
+            Some(Failure { class: Class::Exit, code: Some(code), .. }) if self.plan.is_private => {
+                Some(Failure {
+                    code: Some(code),
+                    ..Failure::new(Class::Exit, "the command failed")
+                })
+            }
+            failure => failure,
+        }
+    }
+
+    async fn attempt(&self) -> Result<(), Failure> {
+        let (folder, mut state) = chore("preparing the work folder", self.prepare()).await?;
+        let outcome = self
+            .run_agent(&folder, &mut state)
+            .await
+            .map_err(|error| Failure::new(Class::Setup, format!("{error:#}")))?;
+        let keeping = async {
+            if self.plan.is_private {
+                let (id, output) = (self.claim.id, format!("{}{}", outcome.stdout, outcome.stderr));
+                self.workspaces
+                    .write(self.system, move |op| launch::keep_output(op, id, &output))
+                    .await?;
+                return Ok(folders::remove(&folder).await?);
+            }
+            if let Some(report) = outcome.report() {
+                self.mirror.tell(report).await;
+            }
+            self.keep_patch(&folder, &state, outcome.failure.is_none()).await
+        };
+        let kept = chore("keeping the patch", keeping).await;
+        outcome.failure.map_or(kept, Err)
+    }
+
+    fn remote(&self) -> Option<Remote<'_>> {
+        let credential = self.plan.git_credential.as_deref();
+        self.plan
+            .environment
+            .repository
+            .as_ref()
+            .map(|repository| Remote { repository, credential })
+    }
+
+    /// A sandbox around a folder's `work`, and the scratch folder that must outlive it.
+    fn cell(&self, folder: &Path) -> Result<(Cell, tempfile::TempDir)> {
+        let (Host { program, data, .. }, environment) = (self.host, &self.plan.environment);
+        let scratch = tempfile::tempdir_in(folders::runs(data)?)?;
+        let roots = &self.workspaces.settings().mount_roots;
+        let cell = Cell::new(program, data, scratch.path(), environment.limits)?;
+        let cell =
+            environment.mounts.iter().try_fold(cell, |cell, mount| cell.mounting(mount, roots))?;
+        Ok((cell.writing(&folder.join("work"), WORK).writing(&folder.join("home"), HOME), scratch))
+    }
+
+    async fn prepare(&self) -> Result<(PathBuf, State)> {
+        let folder = folders::runs(&self.host.data)?.join(self.plan.folder.to_string());
+        let url = self.remote().map(|remote| &remote.repository.url);
+        let earlier = std::fs::read(folder.join(STATE))
+            .ok()
+            .and_then(|text| serde_json::from_slice::<State>(&text).ok());
+        if let Some(state) = earlier.filter(|state| state.base.as_ref().map(|(url, _)| url) == url)
+        {
+            let setups = folders::setups(&self.host.data)?;
+            if state.setup.as_ref().is_none_or(|name| folders::touch(&setups.join(name)).is_ok()) {
+                folders::touch(&folder)?;
+                return Ok((folder, state));
+            }
+        }
+        if self.plan.folder != self.claim.id {
+            let text = "[byline: the earlier work folder is not here, so this run starts afresh]\n";
+            self.mirror
+                .tell(Payload::new(kind::OUTPUT).with("stream", "stderr").with("text", text))
+                .await;
+        }
+        folders::remove(&folder).await?;
+        ["work", "home"].iter().try_for_each(|part| std::fs::create_dir_all(folder.join(part)))?;
+        let mut state = State::default();
+        if let Some(remote) = self.remote() {
+            state.base = Some((
+                remote.repository.url.clone(),
+                remote.clone_into(&folder.join("work")).await?,
+            ));
+        }
+        if let Some(script) = &self.plan.environment.setup {
+            let ((id, revision), commit) =
+                (self.plan.revision, state.base.as_ref().map_or("", |(_, commit)| commit));
+            let name = format!("{id}-{revision}-{commit}");
+            self.set_up(
+                shell(git::SET_UP, &[script, commit]),
+                &folder.join("work"),
+                &folders::setups(&self.host.data)?.join(&name),
+            )
+            .await?;
+            state.setup = Some(name);
+        }
+        std::fs::write(folder.join(STATE), serde_json::to_vec(&state)?)?;
+        Ok((folder, state))
+    }
+
+    /// Replaces `work` with the set-up's result, which is made first if `cache` does not hold it.
+    /// Other principals' runs will use that, so its sandbox has no token and no personal secret.
+    async fn set_up(&self, command: Vec<String>, work: &Path, cache: &Path) -> Result<()> {
+        if !cache.try_exists()? {
+            let staging = tempfile::tempdir_in(folders::setups(&self.host.data)?)?;
+            std::fs::rename(work, staging.path().join("work"))?;
+            ["tools", "home"]
+                .iter()
+                .try_for_each(|part| std::fs::create_dir(staging.path().join(part)))?;
+            let (cell, _scratch) = self.cell(staging.path())?;
+            let _proxy = Proxy {
+                allowed_hosts: self.plan.environment.allowed_hosts.clone(),
+                ..Proxy::default()
+            }
+            .open(&cell.door())?;
+            let variables =
+                [variables::common(&self.plan.environment), self.plan.shared_secrets.clone()]
+                    .concat();
+            let process =
+                cell.writing(&staging.path().join("tools"), TOOLS).start(&command, &variables)?;
+            let outcome =
+                runner::drive(process, &Brief::default(), self.mirror, &CancellationToken::new())
+                    .await?;
+            if let Some(failure) = outcome.failure {
+                bail!("the set-up failed: {}", failure.message);
+            }
+            folders::remove(&staging.path().join("home")).await?;
+            // Another run may have finished the same set-up first.
+            std::fs::rename(staging.path(), cache)
+                .or_else(|error| if cache.exists() { Ok(()) } else { Err(error) })?;
+        }
+        folders::touch(cache)?;
+        folders::remove(work).await?;
+        folders::copy(&cache.join("work"), work).await
+    }
+
+    fn cell_with_tools(&self, folder: &Path, state: &State) -> Result<(Cell, tempfile::TempDir)> {
+        let ((cell, scratch), setups) = (self.cell(folder)?, folders::setups(&self.host.data)?);
+        Ok((
+            state
+                .setup
+                .iter()
+                .fold(cell, |cell, name| cell.reading(&setups.join(name).join("tools"), TOOLS)),
+            scratch,
+        ))
+    }
+
+    async fn run_agent(&self, folder: &Path, state: &mut State) -> Result<Outcome> {
+        let (Plan { environment, model, .. }, claim) = (self.plan, self.claim);
+        let (cell, _scratch) = self.cell_with_tools(folder, state)?;
+        let mut variables = [
+            variables::common(environment),
+            self.plan.secrets.clone(),
+            variables::of_run(self.system.slug(), claim.thread, &claim.token),
+            model.iter().flat_map(|model| variables::of_model(model, &claim.token)).collect(),
+        ]
+        .concat();
+        let mut brief =
+            Brief { folder: WORK.into(), session: state.session.clone(), ..Brief::default() };
+        let mut started =
+            Payload::new(kind::SESSION_STARTED).with("environment", environment.name.as_str());
+        let mut words = match &self.plan.work {
+            Work::Task(task) => {
+                (brief.protocol, brief.task) = (environment.agent.protocol, task.clone());
+                started = started
+                    .with("command", environment.agent.command.clone())
+                    .with("task", task.as_str());
+                environment.agent.command.clone()
+            }
+            Work::Script(script) => {
+                variables.extend(script.variables.clone());
+                started = started
+                    .with("command", (!self.plan.is_private).then_some(script.text.as_str()));
+                shell(&script.text, &[])
+            }
+        };
+        if brief.protocol == Protocol::Pi {
+            let (flags, more) = variables::for_pi(&cell.door(), model.as_ref(), self.plan.folder)?;
+            words.extend(flags);
+            variables.extend(more);
+        }
+        self.mirror.tell(started).await;
+
+        let callers = [self.system.clone(), claim.as_run.clone()];
+        let gateway = model
+            .clone()
+            .map(|model| Arc::new(Gateway::new(self.workspaces.clone(), callers, claim.id, model)));
+        let thread = (
+            self.host.api.clone(),
+            format!("{WORKSPACES}/{}/", self.system.slug()),
+            claim.token.clone(),
+        );
+        let proxy = Proxy {
+            thread: Some(thread),
+            gateway: gateway.clone(),
+            allowed_hosts: environment.allowed_hosts.clone(),
+        };
+        let proxy = proxy.open(&cell.door())?;
+        let (seconds, halt) = (environment.limits.seconds, CancellationToken::new());
+        let _timer = tokio_util::task::AbortOnDropHandle::new(tokio::spawn({
+            let (clock, halt) = (self.workspaces.clock().clone(), halt.clone());
+            async move {
+                clock.sleep(Duration::from_secs(seconds.into())).await;
+                halt.cancel();
+            }
+        }));
+        let mut outcome =
+            runner::drive(cell.start(&words, &variables)?, &brief, self.mirror, &halt).await?;
+        drop(proxy);
+
+        // The gateway knows the cause better than the agent's prose, and some agents hide it.
+        if let Some(gateway) = gateway
+            && let Some(cause) = gateway.close().await.filter(|cause| cause.class != Class::Exit)
+            && (outcome.failure.is_some() || brief.protocol != Protocol::Command)
+        {
+            outcome.failure = Some(cause);
+        }
+        if halt.is_cancelled() {
+            outcome.failure = Some(Failure::new(
+                Class::Timeout,
+                format!(
+                    "the run reached its limit of {seconds} second{}",
+                    if seconds == 1 { "" } else { "s" }
+                ),
+            ));
+        }
+        if outcome.session.is_some() {
+            state.session.clone_from(&outcome.session);
+            std::fs::write(folder.join(STATE), serde_json::to_vec(state)?)?;
+        }
+        Ok(outcome)
+    }
+
+    async fn keep_patch(&self, folder: &Path, state: &State, has_completed: bool) -> Result<()> {
+        let Some((remote, (_, base))) = self.remote().zip(state.base.as_ref()) else {
+            return Ok(());
+        };
+        let (cell, scratch) = self.cell_with_tools(folder, state)?;
+        let (mut process, pipes) =
+            cell.start(&shell(git::PATCH, &[base]), &variables::common(&self.plan.environment))?;
+        let (mut patch, mut said) = (Vec::new(), Vec::new());
+        tokio::try_join!(
+            async {
+                pipes.stdout.take(limits::ARTIFACT_BYTES as u64 + 1).read_to_end(&mut patch).await
+            },
+            async { pipes.stderr.take(limits::ENTRY_BYTES as u64).read_to_end(&mut said).await },
+        )?;
+        ensure!(
+            patch.len() <= limits::ARTIFACT_BYTES,
+            "the patch is over 8 MiB; list what is built or fetched in .gitignore"
+        );
+        ensure!(
+            process.wait().await?.success(),
+            "the patch cannot be made: {}",
+            String::from_utf8_lossy(&said).trim()
+        );
+        if patch.is_empty() {
+            return Ok(());
+        }
+
+        // This is also the last look at whether the run was stopped, before anything leaves.
+        let mask = self.workspaces.read(&self.claim.as_run, launch::check).await?.in_patches();
+        let text = String::from_utf8_lossy(&patch);
+        let (id, branch) = (self.claim.id, format!("byline/{}", self.claim.id));
+        let pushed = if mask.finds(&text) {
+            patch = mask.apply(&text).into();
+            Err(anyhow::anyhow!(
+                "the change holds a secret, so it was not pushed, and its patch is masked"
+            ))
+        } else if remote.repository.push && has_completed {
+            let clean = scratch.path().join("clean");
+            std::fs::create_dir(&clean)?;
+            let pushing = remote.push(&clean, (base, &patch), &branch, &self.plan.credit);
+            pushing.await.context("the branch cannot be pushed").map(|()| Some(branch))
+        } else {
+            Ok(None)
+        };
+        let branch = pushed.as_ref().ok().cloned().flatten();
+        self.workspaces
+            .write(self.system, move |op| launch::keep_patch(op, id, patch, branch))
+            .await?;
+        pushed.map(drop)
+    }
+}

@@ -1,0 +1,23 @@
+//! The routes about bots that wait on something outside the database.
+
+use byline_core::api::{Nothing, Page, Request};
+use byline_workspace::models;
+
+use crate::api::reply;
+use crate::incoming::Incoming;
+use crate::problem::Answer;
+
+pub(crate) async fn test_model(mut incoming: Incoming) -> Answer {
+    let (caller, name, Nothing {}): (_, String, _) = incoming.open().await?;
+    let endpoint =
+        incoming.server.workspaces.read(&caller, move |op| models::for_test(op, &name)).await?;
+    reply(200, &byline_runtime::model::test(&endpoint).await)
+}
+
+pub(crate) async fn requests(mut incoming: Incoming) -> Answer {
+    let (caller, (), query) = incoming.open().await?;
+    let server = &incoming.server;
+    let waiting =
+        server.stopping.run_until_cancelled(server.workspaces.await_requests(&caller, query));
+    reply(200, &waiting.await.transpose()?.unwrap_or(Page::<Request>::whole(Vec::new())))
+}

@@ -1,0 +1,76 @@
+//! The routes whose bodies are files. None is ever served as something that a browser would run.
+
+use axum::http::Method;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use byline_core::api::{self, Attachment, AttachmentName, Nothing};
+use byline_core::limits;
+use byline_workspace::{attachments, sandboxes};
+use serde_json::json;
+
+use crate::api::{Api, reply};
+use crate::incoming::Incoming;
+use crate::openapi::{header, json_content};
+use crate::problem::Answer;
+
+const INERT: &str = "default-src 'none'; sandbox";
+
+pub(crate) fn mount(api: &mut Api) {
+    let download = |summary: &str| json!({"summary": summary, "responses": {"200": {"description": "The file", "content": {"*/*": {}}}}});
+    api.foreign(
+        ("GET_PATCH", Method::GET, api::PATCH_PATH),
+        download("Gives a run's patch, as `git apply` reads it."),
+        patch,
+    );
+    api.foreign(
+        ("GET_ATTACHMENT_CONTENT", Method::GET, api::ATTACHMENT_CONTENT_PATH),
+        download("Gives an attached file."),
+        content,
+    );
+    api.read(api::GET_ATTACHMENT, attachments::get);
+    let upload = json!({
+        "summary": "Stores a file of up to 8 MiB in a thread, for a chat to name in `attachments`.",
+        "parameters": [api.document.query_parameters::<AttachmentName>()[0], header("Idempotency-Key", "Makes a repeat within a day harmless.")],
+        "requestBody": {"required": true, "content": {"application/octet-stream": {}}},
+        "responses": {"201": {"description": "Success", "content": json_content(api.document.schema::<Attachment>())}},
+    });
+    api.foreign(("ATTACH", Method::POST, api::ATTACH_PATH), upload, attach);
+}
+
+async fn attach(mut incoming: Incoming) -> Answer {
+    let (caller, thread, name) = (incoming.caller().await?, incoming.params()?, incoming.query()?);
+    let body = incoming.receive(limits::ARTIFACT_BYTES).await?;
+    let caller = incoming.repeatable(caller, &body)?;
+    let adding = incoming
+        .server
+        .workspaces
+        .write_once(&caller, move |op| attachments::add(op, thread, name, body.into()));
+    reply(201, &adding.await?)
+}
+
+async fn content(mut incoming: Incoming) -> Answer {
+    let (caller, id, Nothing {}) = incoming.open().await?;
+    let (file, body) =
+        incoming.server.workspaces.read(&caller, move |op| attachments::content(op, id)).await?;
+    let shown = if file.media_type.starts_with("image/") { "inline" } else { "attachment" };
+    let name: String = url::form_urlencoded::byte_serialize(file.name.as_bytes()).collect();
+    let disposition =
+        format!("{shown}; filename*=UTF-8''{}", name.replace('+', "%20").replace('*', "%2A"));
+    let headers = [
+        (CONTENT_TYPE, &*file.media_type),
+        (CONTENT_DISPOSITION, &disposition),
+        (CONTENT_SECURITY_POLICY, INERT),
+    ];
+    Ok((headers, body).into_response())
+}
+
+async fn patch(mut incoming: Incoming) -> Answer {
+    let (caller, id, nothing) = incoming.open().await?;
+    let patch = incoming
+        .server
+        .workspaces
+        .read(&caller, move |op| sandboxes::patch(op, id, nothing))
+        .await?;
+    Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8"), (CONTENT_SECURITY_POLICY, INERT)], patch)
+        .into_response())
+}

@@ -1,0 +1,236 @@
+//! A request to a workspace's route: its credential, path, query and body.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{ConnectInfo, FromRequestParts, RawPathParams, Request};
+use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
+use byline_core::api::PathParams;
+use byline_core::{Invalid, json, limits};
+use byline_workspace::{Caller, Error, Presented};
+use bytes::Bytes;
+use futures_util::StreamExt;
+use serde::de::DeserializeOwned;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::Instant;
+
+use crate::Server;
+use crate::problem::{Answer, Failure};
+
+pub(crate) const SESSION_COOKIE: &str = "byline_session";
+
+/// A sender that pauses for this long is given up on.
+const BODY_PAUSE: Duration = Duration::from_secs(20);
+/// And so is one that keeps sending, but slower than 10 kB a second.
+const SLOWEST_BYTE: Duration = Duration::from_micros(100);
+/// What large bodies may take between them. It is room for the largest, and as much as that parses to.
+const BODIES_KIB: usize = 144 * 1024;
+/// Larger bodies are parsed off the threads that serve other requests.
+const PARSE_IN_PLACE: usize = 64 * 1024;
+
+pub(crate) struct Incoming {
+    pub server: Arc<Server>,
+    pub parts: Parts,
+    pub slug: String,
+    segments: Vec<String>,
+    body: Body,
+    reserved: Vec<SemaphorePermit<'static>>,
+}
+
+impl Incoming {
+    pub(crate) async fn new(server: Arc<Server>, request: Request) -> Answer<Self> {
+        let (mut parts, body) = request.into_parts();
+        let params = RawPathParams::from_request_parts(&mut parts, &())
+            .await
+            .map_err(|_| Error::NotFound)?;
+        let mut values = params.iter().map(|(_, value)| value.to_owned());
+        let slug = values.next().unwrap_or_default();
+        Ok(Self { segments: values.collect(), server, parts, slug, body, reserved: Vec::new() })
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Answer<Option<&str>> {
+        let value = self.parts.headers.get(name).map(|value| value.to_str()).transpose();
+        Ok(value.map_err(|_| Invalid::input(format!("the {name} header must be plain ASCII")))?)
+    }
+
+    pub(crate) fn address(&self) -> IpAddr {
+        let peer = self.parts.extensions.get::<ConnectInfo<SocketAddr>>();
+        peer.map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip())
+    }
+
+    pub(crate) fn has_params(&self) -> bool {
+        !self.segments.is_empty()
+    }
+
+    /// An id that does not parse names nothing.
+    pub(crate) fn params<P: PathParams>(&self) -> Answer<P> {
+        Ok(P::from_segments(&self.segments).ok_or(Error::NotFound)?)
+    }
+
+    fn presented(&self) -> Answer<Presented<'_>> {
+        let headers = &self.parts.headers;
+        if let Some(value) = headers.get(AUTHORIZATION) {
+            return match value.to_str().unwrap_or_default().split_once(' ') {
+                Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                    Ok(Presented::Bearer(token.trim()))
+                }
+                _ => {
+                    Err(Error::Unauthenticated("the Authorization header must be `Bearer KEY`")
+                        .into())
+                }
+            };
+        }
+        let missing = Error::Unauthenticated("sign in, or send `Authorization: Bearer KEY`");
+        Ok(Presented::Cookie(self.cookie(SESSION_COOKIE).ok_or(missing)?))
+    }
+
+    pub(crate) fn cookie(&self, name: &str) -> Option<&str> {
+        let lines = self.parts.headers.get_all(COOKIE).into_iter();
+        let lines = lines.filter_map(|line| str::from_utf8(line.as_bytes()).ok());
+        lines
+            .flat_map(cookie::Cookie::split_parse)
+            .flatten()
+            .find(|cookie| cookie.name() == name)?
+            .value_raw()
+    }
+
+    pub(crate) async fn caller(&mut self) -> Answer<Caller> {
+        let (workspaces, presented) = (&self.server.workspaces, self.presented()?);
+        if matches!(presented, Presented::Cookie(_)) && !self.parts.method.is_safe() {
+            self.check_origin()?;
+        }
+        Ok(workspaces.authenticate(&self.slug, presented).await?)
+    }
+
+    /// A browser attaches cookies to other sites' requests too, and says so in these headers.
+    pub(crate) fn check_origin(&self) -> Answer<()> {
+        let host = self.header(HOST.as_str())?;
+        let public = &self.server.workspaces.settings().public_url;
+        let ours = |origin: &str| {
+            origin == public || origin.split_once("://").is_some_and(|(_, at)| Some(at) == host)
+        };
+        let same_site = self
+            .header("sec-fetch-site")?
+            .is_none_or(|site| matches!(site, "same-origin" | "none"));
+        if same_site && self.header(ORIGIN.as_str())?.is_none_or(ours) {
+            return Ok(());
+        }
+        let detail = "a page on another origin cannot write with your cookie; \
+                      behind a proxy, pass the Host header on or set --public-url";
+        Err(Failure::new(StatusCode::FORBIDDEN, "cross_origin", detail))
+    }
+
+    pub(crate) fn query<I: DeserializeOwned>(&self) -> Answer<I> {
+        let query = self.parts.uri.query().unwrap_or_default();
+        if query.contains("%00") {
+            return Err(json::nul_refused().into());
+        }
+        let pairs =
+            serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
+        Ok(json::read(pairs).map_err(|invalid| invalid.at("the query"))?)
+    }
+
+    pub(crate) async fn bytes(&mut self, limit: usize) -> Answer<Bytes> {
+        if self.parts.uri.query().is_some_and(|query| !query.is_empty()) {
+            return Err(Invalid::input("this route takes a body, and no query").into());
+        }
+        self.receive(limit).await
+    }
+
+    /// Takes memory for a large body from what all requests share, until this one is answered.
+    fn reserve(&mut self, bytes: usize) -> Answer<()> {
+        static ROOM: Semaphore = Semaphore::const_new(BODIES_KIB);
+        let busy = |_| Error::TooFast {
+            what: "too many large requests are under way",
+            wait: Duration::ZERO,
+        };
+        self.reserved.push(ROOM.try_acquire_many(bytes.div_ceil(1024) as u32).map_err(busy)?);
+        Ok(())
+    }
+
+    pub(crate) async fn receive(&mut self, limit: usize) -> Answer<Bytes> {
+        let too_large =
+            || Invalid::too_large(format!("this request's body may be at most {limit} bytes"));
+        if self.body.size_hint().lower() > limit as u64 {
+            return Err(too_large().into());
+        }
+        let mut chunks = std::mem::take(&mut self.body).into_data_stream();
+        let mut bytes = Vec::new();
+        let stalled = |_| {
+            Failure::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body is arriving too slowly")
+        };
+        let (mut deadline, mut reserved) = (Instant::now() + BODY_PAUSE, PARSE_IN_PLACE);
+        while let Some(chunk) =
+            tokio::time::timeout_at(deadline, chunks.next()).await.map_err(stalled)?
+        {
+            let chunk = chunk.map_err(|_| Invalid::input("the body was cut short"))?;
+            if bytes.len() + chunk.len() > limit {
+                return Err(too_large().into());
+            }
+            deadline =
+                (deadline + SLOWEST_BYTE * chunk.len() as u32).min(Instant::now() + BODY_PAUSE);
+            bytes.extend_from_slice(&chunk);
+            if bytes.capacity() > reserved {
+                self.reserve(
+                    bytes.capacity() - std::mem::replace(&mut reserved, bytes.capacity()),
+                )?;
+            }
+        }
+        Ok(bytes.into())
+    }
+
+    /// Binds the caller to this request, if it has an idempotency key.
+    pub(crate) fn repeatable(&self, caller: Caller, body: &[u8]) -> Answer<Caller> {
+        let target = self.parts.uri.path_and_query().map_or("", |target| target.as_str());
+        Ok(match self.header("idempotency-key")? {
+            Some(label) if self.parts.method == Method::POST => {
+                caller.with_retry(label, self.presented()?, [target.as_bytes(), body])?
+            }
+            _ => caller,
+        })
+    }
+
+    pub(crate) async fn body<T: Send + 'static>(
+        &mut self,
+        caller: Caller,
+        parse: fn(&[u8]) -> Result<T, Invalid>,
+    ) -> Answer<(Caller, T)> {
+        let bytes = self.bytes(limits::REQUEST_BYTES).await?;
+        let caller = self.repeatable(caller, &bytes)?;
+        let parsed = if bytes.len() <= PARSE_IN_PLACE {
+            parse(&bytes)
+        } else {
+            let values = bytes.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+            self.reserve(values.min(limits::JSON_VALUES) * size_of::<serde_json::Value>())?;
+            let parsing = tokio::task::spawn_blocking(move || parse(&bytes));
+            parsing.await.map_err(|error| Error::Internal(error.to_string()))?
+        };
+        Ok((caller, parsed?))
+    }
+
+    /// The caller, the path's parameters, and the body or the query, checked in that order.
+    pub(crate) async fn open<P, I>(&mut self) -> Answer<(Caller, P, I)>
+    where
+        P: PathParams,
+        I: DeserializeOwned + Send + 'static,
+    {
+        let (caller, params) = (self.caller().await?, self.params()?);
+        let (caller, input) = match self.parts.method {
+            Method::POST | Method::PATCH => self.body(caller, object).await?,
+            _ => (caller, self.query()?),
+        };
+        Ok((caller, params, input))
+    }
+}
+
+/// Reads a JSON object. No body at all is an empty one.
+pub(crate) fn object<I: DeserializeOwned>(bytes: &[u8]) -> Result<I, Invalid> {
+    match json::parse(if bytes.is_empty() { b"{}" } else { bytes })? {
+        object @ serde_json::Value::Object(_) => json::read(object),
+        _ => Err(Invalid::input("the body must be a JSON object")),
+    }
+}

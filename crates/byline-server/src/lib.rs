@@ -1,0 +1,69 @@
+//! The HTTP API, the streams and the pages. It translates, and decides nothing.
+//!
+//! This crate is internal. It depends on neither the store nor the gate, so it can write no SQL
+//! and cannot name the system's authority.
+
+mod api;
+mod audit;
+mod bots;
+mod entries;
+mod files;
+mod health;
+mod incoming;
+mod listen;
+mod mcp;
+mod openapi;
+mod outgoing;
+mod pages;
+mod problem;
+mod render;
+mod routes;
+mod rules;
+mod sessions;
+mod sso;
+mod stream;
+mod tools;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::Response;
+use axum::routing::get;
+use byline_workspace::Workspaces;
+use tokio_util::sync::CancellationToken;
+
+pub use crate::health::Metrics;
+pub use crate::listen::listen;
+pub use crate::mcp::{Mcp, Toolbox};
+use crate::problem::Failure;
+pub use crate::sso::{Provider, SsoSettings};
+
+/// What every handler is given.
+pub struct Server {
+    pub workspaces: Workspaces,
+    pub metrics: Metrics,
+    pub sso: Option<Provider>,
+    /// Cancelled when the server begins to shut down, which ends the live readers.
+    pub stopping: CancellationToken,
+}
+
+/// Everything that Byline serves.
+pub fn router(server: Server) -> Router {
+    let (api, document) = routes::all().finish();
+    let document = bytes::Bytes::from(document.to_string());
+    let uncached = async |response: Response| ([(CACHE_CONTROL, "no-store")], response);
+    health::routes()
+        .route(
+            "/api/v1/openapi.json",
+            get(async || ([(CONTENT_TYPE, "application/json")], document)),
+        )
+        .route("/api/v1/rule.schema.json", get(async || axum::Json(byline_core::rule::schema())))
+        .route(sso::CALLBACK, get(sso::callback))
+        .route_layer(axum::middleware::map_response(uncached))
+        .merge(api)
+        .merge(pages::routes())
+        .fallback(async || Failure::no_route())
+        .method_not_allowed_fallback(async || Failure::wrong_method())
+        .with_state(Arc::new(server))
+}

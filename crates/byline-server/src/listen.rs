@@ -1,0 +1,57 @@
+//! Accepts connections, and gives up on those that do not say what they want.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, Request};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+/// For a request's head, for a connection to sit idle, and for a caller to read more of an answer.
+/// Proxies keep their connections for 60 s, and know to retry when one has been closed.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Bounds a request's head, and what one connection buffers.
+const BUFFER_BYTES: usize = 64 * 1024;
+/// Accepting fails when the process has no descriptors left, until some connection ends.
+const AFTER_FAILURE: Duration = Duration::from_millis(50);
+
+/// Serves until `stopping`, and then until the requests in flight have finished.
+pub async fn listen(listener: TcpListener, router: Router, stopping: CancellationToken) {
+    let mut connections = JoinSet::new();
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            Some(_) = connections.join_next() => continue,
+            () = stopping.cancelled() => break,
+        };
+        let Ok((stream, peer)) = accepted else {
+            tokio::time::sleep(AFTER_FAILURE).await;
+            continue;
+        };
+        // A socket that refuses this is only slower.
+        let _ = stream.set_nodelay(true);
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(PATIENCE));
+        let (router, stopping) = (router.clone(), stopping.child_token());
+        let service = hyper::service::service_fn(move |mut request: Request<_>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
+            router.clone().oneshot(request)
+        });
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(BUFFER_BYTES);
+        let connection = http.serve_connection(TokioIo::new(stream), service);
+        connections.spawn(async move {
+            let mut connection = std::pin::pin!(connection);
+            if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                let _ = connection.await;
+            }
+        });
+    }
+    drop(listener);
+    while connections.join_next().await.is_some() {}
+}

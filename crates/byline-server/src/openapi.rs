@@ -1,0 +1,131 @@
+//! Builds the OpenAPI document from the routes' own types.
+
+use byline_core::api::{self, Method, Problem, Route, WORKSPACES};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use crate::incoming::SESSION_COOKIE;
+
+/// The workspace routes that take no credential.
+const OPEN: [&str; 5] = [
+    api::GET_SSO.name,
+    api::SSO_SIGN_IN.name,
+    api::JOIN.name,
+    api::SIGN_IN.name,
+    api::DELIVER_WEBHOOK.name,
+];
+
+pub(crate) struct Document {
+    schemas: SchemaGenerator,
+    paths: Value,
+}
+
+impl Default for Document {
+    fn default() -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| {
+            settings.definitions_path = "/components/schemas".into();
+            settings.transforms.push(Box::new(RecursiveTransform(drop_empty_choices)));
+        });
+        let public = |id: &str, summary: &str| {
+            let responses = json!({"200": {"description": "OK"}, "default": problem()});
+            json!({"get": {"operationId": id, "summary": summary, "security": [], "responses": responses}})
+        };
+        let paths = json!({
+            "/healthz": public("healthz", "Says that the process is up."),
+            "/readyz": public("readyz", "Says that the database answers and the server is not stopping."),
+            "/metrics": public("metrics", "Counters in Prometheus's text format."),
+            "/api/v1/rule.schema.json": public("rule_schema", "The JSON Schema of a rule's file."),
+            "/api/v1/openapi.json": public("openapi", "This document."),
+        });
+        Self { schemas: settings.into_generator(), paths }
+    }
+}
+
+impl Document {
+    pub(crate) fn schema<T: JsonSchema>(&mut self) -> Value {
+        self.schemas.subschema_for::<T>().to_value()
+    }
+
+    pub(crate) fn describe<P, I: JsonSchema, O: JsonSchema>(&mut self, route: &Route<P, I, O>) {
+        let mut success = json!({"description": "Success"});
+        if route.status != 204 {
+            success["content"] = json_content(self.schema::<O>());
+        }
+        let mut operation = json!({"summary": route.summary.trim(), "responses": {route.status.to_string(): success}});
+        if route.method.has_body() {
+            operation["requestBody"] =
+                json!({"required": true, "content": json_content(self.schema::<I>())});
+        } else {
+            operation["parameters"] = self.query_parameters::<I>();
+        }
+        if OPEN.contains(&route.name) {
+            operation["security"] = json!([]);
+        } else if route.method == Method::Post {
+            operation["parameters"] =
+                json!([header("Idempotency-Key", "Makes a repeat within a day harmless.")]);
+        }
+        self.add(route.name, route.method.as_str(), route.path, operation);
+    }
+
+    pub(crate) fn query_parameters<I: JsonSchema>(&mut self) -> Value {
+        let schema = I::json_schema(&mut self.schemas).to_value();
+        let required = schema["required"].as_array().cloned().unwrap_or_default();
+        let fields = schema["properties"].as_object().into_iter().flatten();
+        let parameter = |(name, schema): (&String, &Value)| json!({"name": name, "in": "query", "required": required.contains(&json!(name)), "schema": schema});
+        fields.map(parameter).collect()
+    }
+
+    pub(crate) fn add(&mut self, name: &str, method: &str, path: &str, mut operation: Value) {
+        let tag = path.split('/').nth(1);
+        let path = format!("{WORKSPACES}/{{slug}}{path}");
+        let in_path = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+        let in_path = in_path.map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}}));
+        let others = operation["parameters"].as_array().cloned().unwrap_or_default();
+        operation["parameters"] = in_path.chain(others).collect();
+        operation["operationId"] = name.to_lowercase().into();
+        operation["tags"] = json!([tag]);
+        operation["responses"]["default"] = problem();
+        self.paths[&path][method.to_lowercase()] = operation;
+    }
+
+    pub(crate) fn finish(mut self) -> Value {
+        let problem = json!({"description": "A failure", "content": {
+            "application/problem+json": {"schema": self.schema::<Problem>()},
+        }});
+        json!({
+            "openapi": "3.1.0",
+            "info": {"title": "Byline", "version": env!("CARGO_PKG_VERSION"), "license": {"name": "MIT"}},
+            "security": [{"bearer": []}, {"cookie": []}],
+            "paths": self.paths,
+            "components": {
+                "schemas": self.schemas.take_definitions(true),
+                "responses": {"Problem": problem},
+                "securitySchemes": {
+                    "bearer": {"type": "http", "scheme": "bearer"},
+                    "cookie": {"type": "apiKey", "in": "cookie", "name": SESSION_COOKIE},
+                },
+            },
+        })
+    }
+}
+
+fn problem() -> Value {
+    json!({"$ref": "#/components/responses/Problem"})
+}
+
+pub(crate) fn json_content(schema: Value) -> Value {
+    json!({"application/json": {"schema": schema}})
+}
+
+pub(crate) fn header(name: &str, description: &str) -> Value {
+    json!({"name": name, "in": "header", "description": description, "schema": {"type": "string"}})
+}
+
+/// schemars gathers an enum's undocumented variants in one choice, even if there are none.
+fn drop_empty_choices(schema: &mut Schema) {
+    if let Some(Value::Array(choices)) = schema.get_mut("oneOf") {
+        choices.retain(|choice| choice["enum"] != json!([]));
+    }
+}

@@ -1,0 +1,211 @@
+//! Which operation each route calls.
+
+use byline_core::api::*;
+use byline_workspace::artifacts::{self, history};
+use byline_workspace::inbox::{self, forwarding, marks};
+use byline_workspace::rules::{self, approvals, drafts, webhook};
+use byline_workspace::turns::{self, requests};
+use byline_workspace::{
+    audit, bots, budgets, destinations, entries, environments, explain, feedback, grants,
+    guardrails, invites, keys, kinds, members, models, proposals, runs, secrets, threads, tools,
+    usage, why,
+};
+
+use crate::api::Api;
+
+pub(crate) fn all() -> Api {
+    let mut api = Api::default();
+    identity(&mut api);
+    conversation(&mut api);
+    documents(&mut api);
+    bots_at_work(&mut api);
+    automation(&mut api);
+    access(&mut api);
+    inboxes(&mut api);
+    crate::files::mount(&mut api);
+    crate::sso::mount(&mut api);
+    crate::audit::mount(&mut api);
+    crate::mcp::mount(&mut api);
+    crate::stream::mount(&mut api);
+    api
+}
+
+fn identity(api: &mut Api) {
+    api.custom(JOIN, crate::sessions::join);
+    api.custom(SIGN_IN, crate::sessions::sign_in);
+    api.custom(SIGN_OUT, crate::sessions::sign_out);
+    api.custom(CHANGE_PASSWORD, crate::sessions::change_password);
+
+    api.write(CREATE_INVITE, invites::create);
+    api.read(LIST_INVITES, invites::list);
+    api.write(REVOKE_INVITE, invites::revoke);
+
+    api.read(ME, members::me);
+    api.read(LIST_MEMBERS, members::list);
+    api.read(GET_MEMBER, members::get);
+    api.write(CHANGE_MEMBER, members::change);
+    api.read(GET_HOLDINGS, members::holdings);
+    api.write(REMOVE_MEMBER, members::remove);
+
+    api.write(CREATE_KEY, keys::create);
+    api.read(LIST_KEYS, keys::list);
+    api.write(REVOKE_KEY, keys::revoke);
+    api.write(CREATE_BOT_KEY, keys::create_for_bot);
+    api.read(LIST_BOT_KEYS, keys::list_for_bot);
+
+    api.write(CREATE_BOT, bots::create);
+    api.read(LIST_BOTS, bots::list);
+    api.read(GET_BOT, bots::get);
+    api.write(CHANGE_BOT, bots::change);
+    api.write(TRANSFER_BOT, bots::transfer);
+}
+
+fn conversation(api: &mut Api) {
+    api.write(CREATE_THREAD, threads::create);
+    api.read(LIST_THREADS, threads::list);
+    api.read(GET_THREAD, threads::get);
+    api.write(CHANGE_THREAD, threads::change);
+
+    api.write(RESOLVE_THREAD, threads::resolve);
+    api.write(REOPEN_THREAD, threads::reopen);
+
+    api.custom(APPEND, crate::entries::append);
+    api.custom(LIST_ENTRIES, crate::entries::list);
+    api.read(GET_ENTRY, entries::get);
+    api.read(WHY, why::why);
+    api.custom(RENDER, crate::render::render);
+
+    api.write(START_RUN, runs::start);
+    api.read(LIST_RUNS, runs::list);
+    api.read(GET_RUN, runs::get);
+    api.write(CANCEL_RUN, runs::cancel);
+    api.read(GET_USAGE, usage::get);
+}
+
+fn documents(api: &mut Api) {
+    api.write(CREATE_KIND, kinds::create);
+    api.read(LIST_KINDS, kinds::list);
+    api.write(CHANGE_KIND, kinds::change);
+    api.write(REMOVE_KIND, kinds::remove);
+
+    api.write(CREATE_ARTIFACT, artifacts::create);
+    api.read(LIST_ARTIFACTS, artifacts::list);
+    api.read(GET_ARTIFACT, artifacts::get);
+    api.write(CHANGE_ARTIFACT, artifacts::change);
+    api.write(EDIT_ARTIFACT, artifacts::edit);
+    api.write(RESTORE_ARTIFACT, artifacts::restore);
+    api.write(ARCHIVE_ARTIFACT, artifacts::archive);
+    api.write(UNARCHIVE_ARTIFACT, artifacts::unarchive);
+    api.read(LIST_REVISIONS, history::list);
+    api.read(GET_DIFF, history::diff);
+    api.read(GET_BLAME, history::blame);
+
+    api.write(CREATE_PROPOSAL, proposals::create);
+    api.read(LIST_PROPOSALS, proposals::list);
+    api.read(GET_PROPOSAL, proposals::get);
+    api.write(ACCEPT_PROPOSAL, proposals::accept);
+    api.write(REJECT_PROPOSAL, proposals::reject);
+    api.write(WITHDRAW_PROPOSAL, proposals::withdraw);
+
+    api.write(GIVE_FEEDBACK, feedback::give);
+    api.read(LIST_FEEDBACK, feedback::list);
+
+    api.custom(SEARCH, crate::tools::search);
+    api.read(LIST_TOOLS, tools::list);
+    api.custom(CALL_TOOL, crate::tools::call);
+}
+
+fn bots_at_work(api: &mut Api) {
+    api.write(CREATE_MODEL, models::create);
+    api.read(LIST_MODELS, models::list);
+    api.write(CHANGE_MODEL, models::change);
+    api.write(REMOVE_MODEL, models::remove);
+    api.custom(TEST_MODEL, crate::bots::test_model);
+
+    api.read(LIST_TURNS, turns::list);
+    api.write(STOP_TURNS, turns::stop_all);
+    api.write(STOP_TURN, turns::stop);
+    api.read(LIST_TOOL_CALLS, turns::calls);
+
+    api.custom(LIST_REQUESTS, crate::bots::requests);
+    api.write(REPLY_TO_REQUEST, requests::reply);
+    api.write(DECLINE_REQUEST, requests::decline);
+    api.write(EXTEND_REQUEST, requests::extend);
+
+    api.write(SET_SECRET, secrets::set);
+    api.read(LIST_SECRETS, secrets::list);
+    api.write(REMOVE_SECRET, secrets::remove);
+
+    api.write(SET_BUDGET, budgets::set);
+    api.read(LIST_BUDGETS, budgets::list);
+    api.write(REMOVE_BUDGET, budgets::remove);
+}
+
+fn automation(api: &mut Api) {
+    api.custom(INSTALL_RULE, crate::rules::install);
+    api.read(LIST_RULES, rules::list);
+    api.read(GET_RULE, rules::get);
+    api.write(REMOVE_RULE, rules::remove);
+    api.read(LIST_RULE_VERSIONS, rules::versions);
+    api.write(PAUSE_RULE, rules::pause);
+    api.write(RESUME_RULE, rules::resume);
+    api.write(NARROW_RULE, rules::narrow);
+    api.write(REVOKE_RULE, rules::revoke);
+    api.write(SET_WEBHOOK_SECRET, webhook::set_secret);
+    api.custom(DELIVER_WEBHOOK, crate::rules::deliver);
+
+    api.write(RUN_RULE, rules::runs::start);
+    api.read(LIST_RULE_RUNS, rules::runs::list);
+    api.read(LIST_DROPPED, rules::runs::dropped);
+    api.read(GET_RULE_RUN, rules::runs::get);
+    api.write(RETRY_RULE_RUN, rules::runs::retry);
+    api.write(SKIP_RULE_STEP, rules::runs::skip);
+    api.write(CANCEL_RULE_RUN, rules::runs::cancel);
+
+    api.custom(CHECK_RULE, crate::rules::check);
+    api.read(PREVIEW_RULE, drafts::preview);
+    api.read(LIST_RULE_EXAMPLES, drafts::examples);
+
+    api.read(LIST_APPROVALS, approvals::list);
+    api.read(GET_APPROVAL, approvals::get);
+    api.write(APPROVE, approvals::approve);
+    api.write(REJECT_APPROVAL, approvals::reject);
+
+    api.write(SET_DESTINATION, destinations::set);
+    api.read(LIST_DESTINATIONS, destinations::list);
+    api.write(REMOVE_DESTINATION, destinations::remove);
+
+    api.write(SET_ENVIRONMENT, environments::set);
+    api.read(LIST_ENVIRONMENTS, environments::list);
+    api.read(LIST_PRESETS, environments::presets);
+    api.read(GET_ENVIRONMENT, environments::get);
+    api.write(REMOVE_ENVIRONMENT, environments::remove);
+    api.write(APPROVE_SECRET, environments::approve_secret);
+}
+
+fn inboxes(api: &mut Api) {
+    api.read_after_director(LIST_INBOX, inbox::list);
+    api.write(DISMISS, inbox::dismiss);
+    api.read_after_director(LIST_MARKS, marks::list);
+    api.write(CHANGE_MARK, marks::change);
+
+    api.read(GET_FORWARDING, forwarding::get);
+    api.write(SET_FORWARDING, forwarding::set);
+    api.write(STOP_FORWARDING, forwarding::stop);
+    api.write(ALLOW_FORWARDING, forwarding::allow);
+}
+
+fn access(api: &mut Api) {
+    api.write(CREATE_GUARDRAIL, guardrails::create);
+    api.read(LIST_GUARDRAILS, guardrails::list);
+    api.write(REMOVE_GUARDRAIL, guardrails::remove);
+    api.read(EXPLAIN_ACCESS, explain::explain);
+    api.read(LIST_ENTITLED, explain::who);
+    api.read(LIST_AUDIT, audit::list);
+    api.write(REDACT_ENTRY, audit::redact);
+
+    api.write(CREATE_GRANT, grants::create);
+    api.read(LIST_GRANTS, grants::list);
+    api.write(REVOKE_GRANT, grants::revoke);
+    api.write(TAKE_OVER, grants::take_over);
+}

@@ -1,0 +1,58 @@
+//! The routes about rules whose bodies are not plain JSON requests.
+
+use byline_core::api::RuleSource;
+use byline_core::{Invalid, json, limits};
+use byline_workspace::rules::{self, drafts};
+use serde_json::Value;
+
+use crate::api::reply;
+use crate::incoming::Incoming;
+use crate::problem::Answer;
+
+pub(crate) async fn install(mut incoming: Incoming) -> Answer {
+    let caller = incoming.caller().await?;
+    let (caller, source) = incoming.body(caller, source).await?;
+    reply(
+        201,
+        &incoming
+            .server
+            .workspaces
+            .write_once(&caller, |op| rules::install(op, (), source))
+            .await?,
+    )
+}
+
+pub(crate) async fn check(mut incoming: Incoming) -> Answer {
+    let caller = incoming.caller().await?;
+    let (caller, source) = incoming.body(caller, source).await?;
+    reply(200, &incoming.server.workspaces.read(&caller, |op| drafts::check(op, (), source)).await?)
+}
+
+/// The rule's own text, or that text in `source`.
+fn source(bytes: &[u8]) -> Result<RuleSource, Invalid> {
+    let text = str::from_utf8(bytes)
+        .map_err(|_| Invalid::new("invalid_utf8", "a rule must be UTF-8 text"))?;
+    match json::parse(bytes) {
+        Ok(Value::Object(fields)) if fields.contains_key("source") => {
+            json::read(Value::Object(fields))
+        }
+        Err(invalid) if text.trim_start().starts_with('{') || text.contains('\0') => Err(invalid),
+        _ => Ok(RuleSource { source: text.into() }),
+    }
+}
+
+pub(crate) async fn deliver(mut incoming: Incoming) -> Answer {
+    let (name, body): (String, _) =
+        (incoming.params()?, incoming.bytes(limits::ENTRY_BYTES).await?);
+    let headers = incoming.parts.headers.iter();
+    let headers = headers
+        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+    reply(
+        202,
+        &incoming
+            .server
+            .workspaces
+            .deliver(&incoming.slug, name, headers.collect(), body.into())
+            .await?,
+    )
+}

@@ -1,0 +1,69 @@
+//! The routes that set or clear the sign-in cookie.
+
+use std::time::Duration;
+
+use axum::http::header::SET_COOKIE;
+use axum::response::IntoResponse;
+use byline_core::api::{Nothing, WORKSPACES};
+use byline_workspace::sessions::{self, SESSION_LIFE, Session};
+use cookie::{Cookie, SameSite};
+use serde::de::DeserializeOwned;
+
+use crate::api::reply;
+use crate::incoming::{Incoming, SESSION_COOKIE, object};
+use crate::problem::Answer;
+
+/// Anyone can send these bodies, so they are kept small.
+const STRANGERS_BYTES: usize = 16 * 1024;
+
+pub(crate) async fn join(mut incoming: Incoming) -> Answer {
+    let join = from_stranger(&mut incoming).await?;
+    let session = incoming.server.workspaces.join(&incoming.slug, join).await?;
+    welcome(&incoming, session)
+}
+
+pub(crate) async fn sign_in(mut incoming: Incoming) -> Answer {
+    let (sign_in, address) = (from_stranger(&mut incoming).await?, incoming.address());
+    let session = incoming.server.workspaces.sign_in(&incoming.slug, address, sign_in).await?;
+    welcome(&incoming, session)
+}
+
+pub(crate) async fn sign_out(mut incoming: Incoming) -> Answer {
+    let (caller, (), Nothing {}) = incoming.open().await?;
+    incoming.server.workspaces.write(&caller, |op| sessions::sign_out(op, (), Nothing {})).await?;
+    Ok((
+        [(SET_COOKIE, cookie(&incoming, (SESSION_COOKIE, String::new()), Duration::ZERO))],
+        reply(204, &())?,
+    )
+        .into_response())
+}
+
+pub(crate) async fn change_password(mut incoming: Incoming) -> Answer {
+    let ((caller, (), change), address) = (incoming.open().await?, incoming.address());
+    reply(204, &incoming.server.workspaces.change_password(&caller, address, change).await?)
+}
+
+async fn from_stranger<I: DeserializeOwned>(incoming: &mut Incoming) -> Answer<I> {
+    // Otherwise another site could sign a visitor in as someone of its choosing.
+    incoming.check_origin()?;
+    Ok(object(&incoming.bytes(STRANGERS_BYTES).await?)?)
+}
+
+fn welcome(incoming: &Incoming, Session { member, secret }: Session) -> Answer {
+    Ok(([(SET_COOKIE, session_cookie(incoming, secret))], reply(201, &member)?).into_response())
+}
+
+pub(crate) fn session_cookie(incoming: &Incoming, secret: String) -> String {
+    cookie(incoming, (SESSION_COOKIE, secret), SESSION_LIFE)
+}
+
+/// The cookie's path is its workspace's, so that one browser can be signed in to several.
+pub(crate) fn cookie(incoming: &Incoming, named: (&str, String), life: Duration) -> String {
+    Cookie::build(named)
+        .path(format!("{WORKSPACES}/{}", incoming.slug))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(incoming.server.workspaces.settings().public_url.starts_with("https:"))
+        .max_age(cookie::time::Duration::seconds(life.as_secs().cast_signed()))
+        .to_string()
+}

@@ -1,0 +1,19 @@
+//! The routes that wait for the search index before they run.
+
+use byline_workspace::search;
+
+use crate::api::reply;
+use crate::incoming::Incoming;
+use crate::problem::Answer;
+
+pub(crate) async fn search(mut incoming: Incoming) -> Answer {
+    let (caller, (), query) = incoming.open().await?;
+    let workspaces = &incoming.server.workspaces;
+    workspaces.await_index(&caller).await?;
+    reply(200, &workspaces.read(&caller, move |op| search::find(op, (), query)).await?)
+}
+
+pub(crate) async fn call(mut incoming: Incoming) -> Answer {
+    let (caller, name, arguments): (_, String, _) = incoming.open().await?;
+    reply(200, &incoming.server.workspaces.call_tool(&caller, &name, arguments).await?)
+}

@@ -1,0 +1,47 @@
+/** @import { Proposal } from "../api/types.js" */
+/** @import { Open } from "../workspace/routes.js" */
+import { button } from "../page/controls.js";
+import { openFormDialog } from "../page/dialog.js";
+import { el } from "../page/dom.js";
+import { field } from "../page/form.js";
+import { navigate, paths } from "../page/router.js";
+import { Editor } from "./editor.js";
+import { documentPage, openDocument } from "./view.js";
+
+/** @type {Open} */
+export async function editPage(workspace, lifetime, id) {
+  const { api } = workspace;
+  const view = await openDocument(workspace, lifetime, id);
+  const { kind, content, version } = view.latest.value;
+  if (!view.access.mayPost.value) {
+    throw new Error("you can only read this document; to edit it, ask to be made an editor");
+  }
+
+  const editor = new Editor(workspace, {
+    name: id,
+    kind,
+    content,
+    base: { artifactId: id, version },
+    action: "Save",
+    save: (edit) => api.post(`/artifacts/${id}/edits`, edit),
+    exit: paths.document(id),
+    alternative: button("button", openProposeDialog, "Propose instead"),
+  });
+
+  function openProposeDialog() {
+    const rationale = el("input", { autocomplete: "off", dir: "auto" });
+
+    async function propose() {
+      const request = { artifactId: id, rationale: rationale.value || undefined, ...editor.edit() };
+      /** @type {Proposal} */
+      const proposal = await api.post("/proposals", request);
+      editor.forgetDraft();
+      navigate(paths.proposal(proposal.id));
+    }
+
+    const hint = "Optional. The document stays as it is until someone else accepts this.";
+    openFormDialog("Propose this change", "Propose", propose, field("Why", rationale, hint));
+  }
+
+  return documentPage(view, "/edit", editor.element);
+}

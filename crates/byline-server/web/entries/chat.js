@@ -1,0 +1,73 @@
+/** @import { Entry } from "../api/types.js" */
+/** @import { ThreadView } from "../threads/page.js" */
+/** @import { Renderer } from "./renderers.js" */
+import { attachedFiles } from "../attachments/files.js";
+import { tally } from "../feedback/ratings.js";
+import { el, words } from "../page/dom.js";
+import { localMoment } from "../page/time.js";
+import { statusBadge } from "../runs/controls.js";
+import { threadLink } from "../threads/link.js";
+import { principal, signed } from "./byline.js";
+import { entryProse } from "./markdown.js";
+import { replyLine } from "./reply.js";
+
+/** @typedef {{name: string, source?: string, ts?: string}} Attribution */
+/** @typedef {{childThreadId: string, status: string}} Handover */
+/** @typedef {{text?: string, replyTo?: string, attribution?: Attribution, handover?: Handover}} Chat */
+
+/** @param {string} text */
+export function plainText(text) {
+  return el("p", { class: "text", dir: "auto" }, text);
+}
+
+/** @type {Renderer} */
+export function chat(entry, view) {
+  const { text = "", replyTo, attribution, handover } = /** @type {Chat} */ (entry.payload);
+  if (handover && principal(entry.authorId, view).kind === "system") {
+    return report(entry, view, handover, text);
+  }
+  const body = entryProse(view.workspace, entry);
+  const files = attachedFiles(view.workspace, entry);
+  const content = attribution
+    ? el("div", { class: "box imported" }, body, origin(attribution))
+    : (text || !files) && el("div", { class: "box" }, body);
+  const reply = replyTo && replyLine(view, replyTo);
+  return signed(entry, view, reply, content, files, tally(entry, view));
+}
+
+/** @type {Renderer} */
+export function redacted(entry, view) {
+  return signed(entry, view, el("p", { class: "box absent" }, "This entry was redacted."));
+}
+
+/**
+ * The name is only the importer's claim, so it comes after the words, small and in quotes.
+ * @param {Attribution} attribution
+ */
+function origin({ name, source, ts }) {
+  const details = [source, ts && localMoment(ts)].flatMap((detail) => {
+    return detail ? [" · ", words(detail)] : [];
+  });
+  return el("p", { class: "origin" }, "Attributed to “", words(name), "”", ...details);
+}
+
+/**
+ * The system only carries a report, so the words are quoted as the run's.
+ * @param {Entry} entry
+ * @param {ThreadView} view
+ * @param {Handover} handover
+ * @param {string} text
+ */
+function report(entry, view, { childThreadId, status }, text) {
+  const source = threadLink(view, childThreadId, "its thread");
+  const label = el(
+    "div",
+    { class: "report-label" },
+    el("span", {}, "Report from the run “", source, text ? "”, in its own words" : "”"),
+    statusBadge(status),
+  );
+  const quoted = text
+    ? el("blockquote", {}, plainText(text))
+    : el("p", { class: "absent" }, "The run left no report.");
+  return signed(entry, view, el("div", { class: "box report" }, label, quoted));
+}

@@ -1,0 +1,45 @@
+/** @import { Entry } from "../api/types.js" */
+/** @import { Child } from "../page/dom.js" */
+/** @import { ThreadView } from "../threads/page.js" */
+/** @import { Renderer } from "./renderers.js" */
+import { el, words } from "../page/dom.js";
+import { clockTime } from "../page/time.js";
+import { byline } from "./byline.js";
+import { sentence } from "./sentences.js";
+
+/**
+ * An entry in one quiet line: who, and then what they did.
+ * @param {Entry} entry
+ * @param {ThreadView} view
+ * @param {Child[]} deed
+ */
+export function fact(entry, view, ...deed) {
+  return el(
+    "p",
+    { class: "fact", "data-seq": String(entry.seq) },
+    byline(entry, view),
+    el("span", { class: "deed" }, ...deed),
+    " ",
+    clockTime(entry.ts),
+  );
+}
+
+/**
+ * An entry that has no drawing of its own, as a sentence.
+ * @type {Renderer}
+ */
+export function unknown(entry, view) {
+  return fact(entry, view, ...sentence(view.workspace, entry));
+}
+
+/**
+ * A turn that ended with no answer. Its reason may be an outside bot's words, so it has a box.
+ * @type {Renderer}
+ */
+export function unanswered(entry, view) {
+  const { reason, type } = entry.payload;
+  const element = unknown(entry, view);
+  const look = type === "signal.dispatch.failed" ? "reason failed" : "reason";
+  element.append(el("span", { class: look }, words(String(reason), "box")));
+  return element;
+}

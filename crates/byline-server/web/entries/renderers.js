@@ -1,0 +1,90 @@
+/** @import { Entry } from "../api/types.js" */
+/** @import { ThreadView } from "../threads/page.js" */
+import { approvalRequest } from "../approvals/card.js";
+import { proposalCard } from "../proposals/card.js";
+import { runCard } from "../runs/card.js";
+import { patchCard } from "../runs/patch.js";
+import { agentTools } from "../runs/tools.js";
+import * as tools from "../turns/tools.js";
+import { chat, redacted } from "./chat.js";
+import * as facts from "./facts.js";
+import * as transcript from "./transcript.js";
+
+/** @typedef {(entry: Entry, view: ThreadView) => HTMLElement} Renderer */
+
+/**
+ * Entries that share a row when they follow each other from the same run or turn.
+ * @typedef {object} Series
+ * @property {(entry: Entry) => boolean} includes
+ * @property {Renderer} start
+ * @property {(row: HTMLElement, entry: Entry) => void} extend
+ */
+
+/** @type {Map<string, Renderer>} */
+const RENDERERS = new Map(
+  Object.entries({
+    chat,
+    redacted,
+    "pi.output": transcript.output,
+    "pi.assistant": transcript.assistant,
+    "signal.thread.coding_session_started": transcript.command,
+    "signal.thread.status_changed": transcript.status,
+    "signal.thread.pi_failed": transcript.failure,
+    "signal.thread.child_started": runCard,
+    "signal.approval.requested": approvalRequest,
+    "signal.run.patched": patchCard,
+    "signal.dispatch.failed": facts.unanswered,
+    "signal.dispatch.skipped": facts.unanswered,
+    "signal.dispatch.stopped": facts.unanswered,
+    "signal.proposal.opened": proposalCard,
+  }),
+);
+
+/** Something else on the page says what these say. */
+const UNSHOWN = new Set([
+  "signal.thread.child_finished",
+  "signal.dispatch.started",
+  "signal.dispatch.completed",
+  "signal.feedback.given",
+  "signal.attachment.added",
+]);
+
+/** @type {Series[]} */
+const SERIES = [transcript.runOutput, agentTools, tools.toolCalls];
+
+/** A series breaks at multiples of this in the log, so that no row grows without end. */
+const SERIES_SPAN = 1000;
+
+/** @param {Entry} entry */
+function seriesOf(entry) {
+  return SERIES.find(({ includes }) => includes(entry));
+}
+
+/** @param {Entry} entry */
+export function isShown({ payload, via }) {
+  const { type, text } = payload;
+  // An agent's message has no text when it only calls tools.
+  const isEmpty = type === "signal.thread.pi_heartbeat" || (type === "pi.assistant" && text === "");
+  return !(isEmpty && via.kind === "run") && !UNSHOWN.has(type);
+}
+
+/** @type {Renderer} */
+export function renderEntry(entry, view) {
+  const kind = entry.payload.type;
+  const fallback = kind.startsWith("pi.") ? transcript.other : facts.unknown;
+  return (seriesOf(entry)?.start ?? RENDERERS.get(kind) ?? fallback)(entry, view);
+}
+
+/**
+ * @param {Entry} first The first entry of a row.
+ * @param {Entry} entry A later entry.
+ */
+export function belongsWith(first, entry) {
+  const isNear = Math.floor(first.seq / SERIES_SPAN) === Math.floor(entry.seq / SERIES_SPAN);
+  return isNear && first.via.id === entry.via.id && Boolean(seriesOf(first)?.includes(entry));
+}
+
+/** @type {Series["extend"]} */
+export function extendRow(row, entry) {
+  seriesOf(entry)?.extend(row, entry);
+}

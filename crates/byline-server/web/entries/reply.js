@@ -1,0 +1,57 @@
+/** @import { Entry } from "../api/types.js" */
+/** @import { ThreadView } from "../threads/page.js" */
+import { ignoreProblem } from "../api/problem.js";
+import { findCredited, nameOf } from "../members/credit.js";
+import { el, fill, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { paths } from "../page/router.js";
+
+const EXCERPT = 200;
+const MARKS = /\*\*|~~|```\w*|`|^#+ /gm;
+
+/**
+ * One line that leads to the message that is replied to. Its words go when that is redacted.
+ * @param {ThreadView} view
+ * @param {string} id
+ */
+export function replyLine({ workspace, thread, stretch, lifetime }, id) {
+  const element = el("a", { class: "reply-line", href: paths.entry(thread.id, id) });
+  let isRedacted = false;
+  /** @type {Entry | undefined} */
+  let original = stretch.get(id);
+
+  function draw() {
+    isRedacted ||= original?.payload.type === "redacted";
+    const text = String(original?.payload.text ?? "")
+      .slice(0, EXCERPT)
+      .replace(MARKS, "");
+    fill(
+      element,
+      icon("reply"),
+      el("span", { class: "unseen" }, "In reply to "),
+      original ? nameOf(workspace, original.authorId) : "an earlier message",
+      " ",
+      isRedacted ? el("span", { class: "absent" }, "redacted") : words(text, "clipped"),
+    );
+  }
+
+  async function load() {
+    /** @type {Entry} */
+    const entry = await workspace.api.get(`/entries/${encodeURIComponent(id)}`);
+    await findCredited(workspace, [entry]);
+    original = entry;
+    draw();
+  }
+
+  stretch.redactions.listen((redacted) => {
+    if (redacted === id) {
+      isRedacted = true;
+      draw();
+    }
+  }, lifetime);
+  draw();
+  if (!original) {
+    load().catch(ignoreProblem);
+  }
+  return element;
+}

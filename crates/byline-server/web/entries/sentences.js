@@ -1,0 +1,170 @@
+// What each fact says, in words that follow its author's name.
+
+/** @import { Entry, Payload } from "../api/types.js" */
+/** @import { Child } from "../page/dom.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { nameOf } from "../members/credit.js";
+import { el, words } from "../page/dom.js";
+import { paths } from "../page/router.js";
+
+/** @type {Record<string, string>} */
+const SPARKS = {
+  entry: "was set off by an entry",
+  schedule: "was set off by its schedule",
+  webhook: "was set off by a webhook",
+  manual: "ran the rule {name} by hand",
+};
+
+/** @type {Record<string, string>} */
+const VERDICTS = {
+  approved: "approved a step",
+  rejected: "rejected a step",
+  expired: "stopped waiting for an approval, since its time ran out",
+  cancelled: "stopped waiting for an approval",
+};
+
+/**
+ * By kind, without `signal.`. `{field}` quotes a field of the payload, and `{@field}` names the
+ * member whose id it holds. `[…]` is left out if its field is empty.
+ * @type {Record<string, string | ((payload: Payload) => string)>}
+ */
+const SENTENCES = {
+  "workspace.created": "created the workspace {slug}",
+  "workspace.key_rotated": "replaced the key that encrypts secrets",
+  "member.joined": "added the member {name}[ as {role}]",
+  "member.role_changed": "changed a member's role to {role}",
+  "member.removed": "removed a member[, leaving what they kept to {@transferredTo}]",
+  "member.password_changed": (it) =>
+    it.byOperator ? "reset a password" : "changed their password",
+  "member.identity_changed": (it) => `${it.linked ? "linked" : "unlinked"} a sign-on identity`,
+  "forwarding.changed": (it) =>
+    it.origin ? "forwarded their inbox to {origin}" : "stopped forwarding",
+  "forwarding.hosts_set": "set the hosts that inboxes may be forwarded to",
+  "bot.transferred": "made {@keeperId} the keeper of a bot",
+  "bot.changed": "changed a bot's settings",
+  "invite.created": "made an invite for one {role}",
+  "invite.revoked": "revoked an invite",
+  "session.started": "signed in",
+  "session.ended": "signed out",
+  "key.created": "made the key {name} for {@holderId}",
+  "key.revoked": "revoked a key",
+  "thread.created": "started the thread {title}",
+  "thread.changed": (it) =>
+    `set the thread to {title}, with suggest mode ${it.suggest ? "on" : "off"}`,
+  "thread.resolved": "resolved the thread",
+  "thread.reopened": "reopened the thread",
+  "thread.child_started": "started the run {title}",
+  "thread.child_finished": "reports that a run ended as {status}",
+  "thread.status_changed": "gave the status {status}",
+  "thread.coding_session_started": "started a coding session",
+  "thread.pi_heartbeat": "reports that a run is alive",
+  "thread.pi_failed": "reports a failure[: {message}]",
+  "attachment.added": "attached a file",
+  "run.cancelled": "ended the run: {reason}",
+  "run.timed_out": (it) => `ended the run after ${Number(it.silentSeconds)} seconds of silence`,
+  "run.patched": "saved the run's patch[, and pushed it to {branch}]",
+  "environment.saved": "saved the environment {name}",
+  "environment.removed": "removed the environment {name}",
+  "access.granted": "gave {@principalId} access as {level}",
+  "access.revoked": "took access away from {@principalId}",
+  "access.taken_over": "took over this private thread, as an owner",
+  "guardrail.added": "added the guardrail {name}",
+  "guardrail.removed": "removed the guardrail {name}",
+  "entry.redacted": "redacted an entry[: {reason}]",
+  "dispatch.started": "gave {@botId} a turn",
+  "dispatch.completed": "reports that {@botId} answered",
+  "dispatch.skipped": "reports that {@botId} did not answer",
+  "dispatch.failed": "reports that {@botId} could not answer",
+  "dispatch.stopped": "reports that {@botId} was stopped",
+  "model.saved": "saved the model {name}",
+  "model.removed": "removed the model {name}",
+  "secret.saved": "saved the secret {name}",
+  "secret.removed": "removed the secret {name}",
+  "secret.approved": "let the environment {environment} use the secret {name}",
+  "budget.saved": "set a budget",
+  "budget.removed": "removed a budget",
+  "rule.installed": "installed version {version} of the rule {name}",
+  "rule.changed": (it) => `changed the rule {name}, which is ${it.paused ? "paused" : "on"}`,
+  "rule.secret_set": "replaced the webhook secret of the rule {name}",
+  "rule.fired": (it) => SPARKS[String(it.trigger)] ?? "set off the rule {name}",
+  "rule.resumed_run": (it) => `${it.skipped ? "skipped" : "retried"} a step of the rule {name}`,
+  "rule.finished": "ended a run of the rule {name} as {status}",
+  "rule.http_sent": "sent a request to {destination}",
+  "approval.requested": "asked for approval: {text}",
+  "approval.closed": (it) => `${VERDICTS[String(it.status)] ?? "closed an approval"}[: {comment}]`,
+  "destination.saved": "pointed the destination {name} at {origin}",
+  "destination.removed": "removed the destination {name}",
+  "kind.defined": "defined the kind {name}",
+  "kind.removed": "removed the kind {name}",
+  "artifact.created": "created {name}",
+  "artifact.edited": "edited {name}",
+  "artifact.changed": "changed the name or the reviewers of {name}",
+  "artifact.archived": (it) => `${it.archived ? "archived" : "restored"} a document`,
+  "proposal.opened": "proposed a change to {name}",
+  "proposal.closed": (it) =>
+    `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
+  "feedback.given": (it) =>
+    `found something ${it.rating === "up" ? "" : "not "}helpful[: {comment}]`,
+};
+
+/**
+ * The members whom a fact names, which must be known before it is drawn.
+ * @param {Entry} entry
+ */
+export function namedIn({ payload }) {
+  const ids = [...template(payload).matchAll(/\{@(\w+)\}/g)].map(
+    ([, field = ""]) => payload[field],
+  );
+  return ids.flatMap((id) => (id ? { authorId: String(id) } : []));
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Entry} entry
+ * @returns {Child[]}
+ */
+export function sentence(workspace, entry) {
+  const { payload } = entry;
+  const text = template(payload).replace(/\[(.*?\{@?(\w+)\}.*?)\]/g, (_, clause, field) => {
+    return String(payload[field] ?? "") ? clause : "";
+  });
+  return text.split(/\{(@?\w+)\}/).map((part, index) => {
+    if (index % 2 === 0) {
+      return part;
+    }
+    if (part.startsWith("@")) {
+      return nameOf(workspace, String(payload[part.slice(1)]));
+    }
+    const href = part === "name" && pageOf(entry);
+    return href ? el("a", { href }, quoted(payload.name)) : quoted(payload[part]);
+  });
+}
+
+/** @param {Payload} payload */
+function template(payload) {
+  const kind = payload.type.replace(/^signal\./, "");
+  const known = Object.hasOwn(SENTENCES, kind) ? SENTENCES[kind] : undefined;
+  return (typeof known === "function" ? known(payload) : known) ?? "recorded {type}";
+}
+
+/**
+ * The page of the thing that a fact is about.
+ * @param {Entry} entry
+ */
+export function pageOf({ payload: { type, artifactId, proposalId, version }, resourceId }) {
+  if (type.startsWith("signal.artifact.") && artifactId) {
+    return paths.document(String(artifactId), version ? `/history/${version}` : "");
+  }
+  if (type.startsWith("signal.proposal.")) {
+    return paths.proposal(String(proposalId));
+  }
+  return (
+    /^signal\.rule\.(fired|finished|resumed_run)$/.test(type) && paths.ruleRun(`${resourceId}`)
+  );
+}
+
+/** @param {unknown} value */
+function quoted(value) {
+  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  return Object.assign(words(text, "quoted"), { title: text });
+}

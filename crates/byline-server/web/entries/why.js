@@ -1,0 +1,94 @@
+/** @import { Cause, Entry } from "../api/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { explain } from "../api/problem.js";
+import { avatar } from "../members/avatar.js";
+import { findCredited, memberOf } from "../members/credit.js";
+import { openDialog } from "../page/dialog.js";
+import { el, fill, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { paths } from "../page/router.js";
+import { moment } from "../page/time.js";
+import { stamp } from "./stamp.js";
+import { namedIn, pageOf, sentence } from "./sentences.js";
+
+const EXCERPT = 300;
+
+/**
+ * Shows an entry and its causes, back to the person, schedule or webhook that began it.
+ * @param {Workspace} workspace
+ * @param {Entry} entry
+ */
+export async function openWhy(workspace, { id }) {
+  const body = el("div", {}, el("p", { class: "waiting" }, "Following the causes…"));
+  openDialog("Why this happened", body).classList.add("why");
+  try {
+    /** @type {{items: Cause[]}} */
+    const { items } = await workspace.api.get(`/entries/${id}/why`);
+    const entries = items.flatMap(({ entry }) => entry ?? []);
+    await findCredited(workspace, [...entries, ...entries.flatMap(namedIn)]);
+    const links = items.map((cause, index) => {
+      return link(workspace, cause, role(index, items.length));
+    });
+    fill(body, el("ol", { class: "causes" }, ...links));
+  } catch (error) {
+    fill(body, el("p", { class: "problem", role: "alert" }, explain(error)));
+  }
+}
+
+/**
+ * @param {number} index
+ * @param {number} count
+ */
+function role(index, count) {
+  if (index === 0) {
+    return count === 1 ? "Nothing earlier caused this entry" : "This entry";
+  }
+  return index === count - 1 ? "It all began with" : "Because";
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Cause} cause
+ * @param {string} label
+ */
+function link(workspace, { entry, authority }, label) {
+  const caption = el("p", { class: "caption" }, label);
+  if (!entry) {
+    const lock = el("span", { class: "avatar" }, icon("lock"));
+    const note = el("p", { class: "absent" }, "Something that you may not see.");
+    return el("li", {}, lock, el("div", {}, caption, note));
+  }
+  const href = pageOf(entry) || (entry.threadId && paths.entry(entry.threadId, entry.id));
+  const time = href ? el("a", { href }, moment(entry.ts)) : moment(entry.ts);
+  return el(
+    "li",
+    {},
+    avatar(memberOf(workspace, entry.authorId)),
+    el(
+      "div",
+      {},
+      caption,
+      el("p", { class: "byline" }, ...stamp(workspace, entry), time),
+      gist(workspace, entry),
+      el("p", { class: "authority" }, icon("shield"), words(authority ?? "")),
+    ),
+  );
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Entry} entry
+ */
+function gist(workspace, entry) {
+  const { type, text, attachments } = entry.payload;
+  if (type === "redacted") {
+    return el("p", { class: "box absent" }, "This entry was redacted.");
+  }
+  if (!type.startsWith("signal.") && typeof text === "string" && text) {
+    const excerpt = text.length > EXCERPT ? `${text.slice(0, EXCERPT)}…` : text;
+    return el("p", { class: "box" }, words(excerpt));
+  }
+  const wordless = attachments ? "sent files" : "sent a message with no words";
+  const deed = type === "chat" ? [wordless] : sentence(workspace, entry);
+  return el("p", { class: "fact" }, el("span", { class: "deed" }, ...deed));
+}

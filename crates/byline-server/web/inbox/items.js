@@ -1,0 +1,37 @@
+/** @import { InboxItem } from "../api/types.js" */
+import { paths } from "../page/router.js";
+
+/** @type {Record<string, string>} */
+const DEEDS = {
+  mention: "mentioned you in",
+  proposal: "proposed a change to",
+  approval: "asks for your approval in",
+  failed_run: "reports a failed run of",
+};
+
+/**
+ * The words between an item's author and its title.
+ * @param {InboxItem} item
+ */
+export function deedOf({ kind }) {
+  return DEEDS[kind] ?? "has something for you in";
+}
+
+/** @param {InboxItem} item */
+export function pathOf({ id, threadId, proposalId, runId, ruleRunId }) {
+  if (proposalId) {
+    return paths.proposal(proposalId);
+  }
+  if (ruleRunId) {
+    return paths.ruleRun(ruleRunId);
+  }
+  if (!threadId) {
+    return paths.inbox;
+  }
+  return runId ? paths.thread(threadId) : paths.entry(threadId, id);
+}
+
+/** @param {InboxItem} item */
+export function mayDismiss({ kind }) {
+  return kind === "mention" || kind === "failed_run";
+}

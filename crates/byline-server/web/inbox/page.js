@@ -1,0 +1,125 @@
+/** @import { InboxItem } from "../api/types.js" */
+/** @import { Open } from "../workspace/routes.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { approvalCard } from "../approvals/card.js";
+import { avatar } from "../members/avatar.js";
+import { creditLine, findCredited, memberOf } from "../members/credit.js";
+import { button, emptyState, iconButton } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
+import { arrange, el, words } from "../page/dom.js";
+import { pageHeader, sheet } from "../page/frame.js";
+import { icon } from "../page/icon.js";
+import { Live } from "../page/live.js";
+import { paths } from "../page/router.js";
+import { moment } from "../page/time.js";
+import { deedOf, mayDismiss, pathOf } from "./items.js";
+
+/** @type {Open} */
+export async function inboxPage(workspace, lifetime) {
+  const { inbox } = workspace;
+  const decisions = group("Waiting for your decision");
+  const news = group("Mentions and failed runs", button("button small", dismissAll, "Dismiss all"));
+  const settings = `${paths.settings}/notifications`;
+  const empty = emptyState(
+    "Nothing is waiting for you",
+    "Mentions, proposals to review, approvals and your failed runs arrive here.",
+    el("a", { class: "button", href: settings }, "Set up notifications"),
+  );
+  const tool = { class: "icon-button", href: settings, title: "Notification settings" };
+  const header = pageHeader({ title: "Inbox" }, el("a", tool, icon("settings")));
+  const element = sheet([header], decisions.element, news.element, empty);
+  /** @type {Map<string, {end: AbortController, element: HTMLElement}>} By the item, as JSON. */
+  let rows = new Map();
+
+  function dismissAll() {
+    return dismiss(workspace, inbox.items.value.filter(mayDismiss));
+  }
+
+  /** @param {InboxItem} item */
+  function newRow(item) {
+    const end = new AbortController();
+    return { end, element: row(workspace, item, AbortSignal.any([lifetime, end.signal])) };
+  }
+
+  async function draw() {
+    const items = inbox.items.value;
+    await findCredited(workspace, items);
+    if (items !== inbox.items.value) {
+      return;
+    }
+    const [before, hadFocus] = [rows, element.contains(document.activeElement)];
+    rows = new Map();
+    /** @param {InboxItem} item */
+    const place = (item) => {
+      const key = JSON.stringify(item);
+      const kept = before.get(key) ?? newRow(item);
+      rows.set(key, kept);
+      return kept.element;
+    };
+    decisions.show(items.filter((item) => !mayDismiss(item)).map(place));
+    news.show(items.filter(mayDismiss).map(place));
+    before.forEach(({ end }, key) => rows.has(key) || end.abort());
+    empty.hidden = items.length > 0;
+    if (hadFocus && !document.activeElement?.closest(".sheet")) {
+      /** @type {HTMLElement} */ (element.lastElementChild).focus();
+    }
+  }
+
+  inbox.items.onChange(draw, lifetime);
+  void inbox.refresh();
+  await draw();
+  return { title: new Live("Inbox"), element };
+}
+
+/**
+ * @param {string} title
+ * @param {HTMLElement} [tool]
+ */
+function group(title, tool) {
+  const list = el("ul", { class: "inbox" });
+  const heading = el("div", { class: "sheet-heading" }, el("h3", {}, title), tool);
+  const element = el("section", { class: "stacked", "aria-label": title }, heading, list);
+  /** @param {HTMLElement[]} rows */
+  function show(rows) {
+    arrange(list, rows);
+    element.hidden = rows.length === 0;
+  }
+  return { element, show };
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {InboxItem[]} items
+ */
+function dismiss({ inbox }, items) {
+  return attempt("It was not dismissed", () => inbox.dismiss(items));
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {InboxItem} item
+ * @param {AbortSignal} lifetime
+ */
+function row(workspace, item, lifetime) {
+  const { authorId, approvalId, proposalId, title, text, ts } = item;
+  const href = pathOf(item);
+  const headline = el(
+    "p",
+    { class: "headline" },
+    creditLine(workspace, item),
+    ` ${deedOf(item)} `,
+    el("a", { class: "clipped", href, title }, words(title)),
+    moment(ts),
+  );
+  const content = approvalId
+    ? approvalCard(workspace, approvalId, lifetime)
+    : text && el("p", { class: "box excerpt", dir: "auto" }, text);
+  return el(
+    "li",
+    { "data-kind": item.kind },
+    avatar(memberOf(workspace, authorId)),
+    el("div", { class: "entry-body" }, headline, content),
+    proposalId && el("a", { class: "button small", href }, "Review"),
+    mayDismiss(item) && iconButton("check", "Dismiss", () => dismiss(workspace, [item])),
+  );
+}

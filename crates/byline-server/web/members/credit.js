@@ -1,0 +1,60 @@
+/** @import { Member } from "../api/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { ignoreProblem } from "../api/problem.js";
+import { el, words } from "../page/dom.js";
+import { kindBadge } from "./avatar.js";
+
+/**
+ * @typedef {object} Credit
+ * @property {string} authorId
+ * @property {string} [actingFor]
+ * @property {string} [acceptedBy]
+ * @property {boolean} [amended]
+ */
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @returns {Member}
+ */
+export function memberOf({ members }, id) {
+  return members.get(id) ?? { id, name: id, kind: "unknown", role: null };
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} id
+ */
+export function nameOf(workspace, id) {
+  return words(memberOf(workspace, id).name, "name");
+}
+
+/**
+ * Nothing is drawn without its byline, so names come first, also of those who have left.
+ * @param {Workspace} workspace
+ * @param {(Credit & {decidedBy?: string})[]} items
+ */
+export async function findCredited({ members }, items) {
+  const named = items.flatMap((item) => {
+    return [item.authorId, item.actingFor, item.acceptedBy, item.decidedBy];
+  });
+  await Promise.all([...new Set(named)].map((id) => id && members.find(id).catch(ignoreProblem)));
+}
+
+/**
+ * Who wrote something, for whom, and who accepted it.
+ * @param {Workspace} workspace
+ * @param {Credit} credit
+ */
+export function creditLine(workspace, { authorId, actingFor, acceptedBy, amended }) {
+  const accepted = amended ? " accepted with edits by " : " accepted by ";
+  return el(
+    "span",
+    { class: "credit" },
+    nameOf(workspace, authorId),
+    " ",
+    kindBadge(memberOf(workspace, authorId)),
+    actingFor && el("span", {}, " for ", nameOf(workspace, actingFor)),
+    acceptedBy && el("span", {}, accepted, nameOf(workspace, acceptedBy)),
+  );
+}

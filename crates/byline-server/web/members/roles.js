@@ -1,0 +1,24 @@
+/** @import { Role } from "../api/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+
+/** @type {Role[]} */
+export const ROLES = ["viewer", "member", "admin", "owner"];
+
+/**
+ * Whether a role includes another. This only chooses what to offer: the server decides.
+ * @param {Role | null} role
+ * @param {Role} needed
+ */
+export function holds(role, needed) {
+  return role !== null && ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+/**
+ * Whether the signed-in person, if they may write in a thread or a document, may also change its
+ * settings.
+ * @param {Workspace} workspace
+ * @param {{createdBy: string, private: boolean}} resource
+ */
+export function mayManage({ me, role }, resource) {
+  return resource.private || resource.createdBy === me.id || holds(role.value, "admin");
+}

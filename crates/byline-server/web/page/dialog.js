@@ -1,0 +1,56 @@
+/** @import { Child } from "./dom.js" */
+import { explain } from "../api/problem.js";
+import { iconButton } from "./controls.js";
+import { el } from "./dom.js";
+import { form } from "./form.js";
+
+/**
+ * Opens a modal dialog. The browser keeps the focus inside it, and gives it back afterwards.
+ * @param {string} title
+ * @param {Child[]} content
+ */
+export function openDialog(title, ...content) {
+  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() });
+  const close = iconButton("close", "Close", () => dialog.close());
+  dialog.append(
+    el("div", { class: "dialog-head" }, el("h2", {}, title), close),
+    el("div", { class: "dialog-body" }, ...content),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  /** @type {HTMLElement | null} */ (dialog.querySelector("input, select"))?.focus();
+  return dialog;
+}
+
+export function closeDialogs() {
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+}
+
+/**
+ * Opens a dialog that holds one form, and closes once that has gone through.
+ * @param {string} title
+ * @param {string} action The label of its button.
+ * @param {() => Promise<unknown>} submit
+ * @param {Child[]} fields
+ */
+export function openFormDialog(title, action, submit, ...fields) {
+  async function submitAndClose() {
+    await submit();
+    dialog.close();
+  }
+  const dialog = openDialog(title, form(action, submitAndClose, ...fields));
+  return dialog;
+}
+
+/**
+ * Does something that has no form to show a failure in.
+ * @param {string} failure The title of the dialog that gives the reason.
+ * @param {() => Promise<unknown>} work
+ */
+export async function attempt(failure, work) {
+  try {
+    await work();
+  } catch (error) {
+    openDialog(failure, el("p", { class: "problem" }, explain(error)));
+  }
+}

@@ -1,0 +1,62 @@
+/** @import { Child } from "./dom.js" */
+import { explain } from "../api/problem.js";
+import { el } from "./dom.js";
+
+let lastId = 0;
+
+/**
+ * @param {string} label
+ * @param {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} control
+ * @param {string} [hint]
+ */
+export function field(label, control, hint) {
+  lastId += 1;
+  control.id = `field-${lastId}`;
+  const hintId = `${control.id}-hint`;
+  if (hint) {
+    control.setAttribute("aria-describedby", hintId);
+  }
+  return el(
+    "div",
+    { class: control.type === "checkbox" ? "field check" : "field" },
+    el("label", { for: control.id }, label),
+    control,
+    hint && el("p", { class: "hint", id: hintId }, hint),
+  );
+}
+
+/** @param {[value: string, label: string][]} choices */
+export function options(choices) {
+  return choices.map(([value, label]) => el("option", { value }, label));
+}
+
+/**
+ * A form that is submitted once at a time, and shows the server's reason if it fails.
+ * @param {string} action The label of its button.
+ * @param {() => Promise<void>} submit
+ * @param {Child[]} fields
+ */
+export function form(action, submit, ...fields) {
+  const problem = el("p", { class: "problem", role: "alert" });
+  const button = el("button", { class: "button primary" }, action);
+
+  /** @param {Event} event */
+  async function onsubmit(event) {
+    event.preventDefault();
+    // A button that is truly disabled would drop the keyboard's focus.
+    if (button.hasAttribute("aria-disabled")) {
+      return;
+    }
+    button.setAttribute("aria-disabled", "true");
+    problem.textContent = "";
+    try {
+      await submit();
+    } catch (error) {
+      problem.textContent = explain(error);
+    } finally {
+      button.removeAttribute("aria-disabled");
+    }
+  }
+
+  return el("form", { class: "form", method: "post", onsubmit }, ...fields, problem, button);
+}

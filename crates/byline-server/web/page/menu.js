@@ -1,0 +1,54 @@
+/** @import { Command } from "../search/commands.js" */
+import { button, iconButton } from "./controls.js";
+import { el } from "./dom.js";
+import { icon } from "./icon.js";
+
+const GAP = 4;
+
+/**
+ * A button that opens a short menu beside itself.
+ * @param {string} label
+ * @param {() => Command[]} commands
+ */
+export function menuButton(label, commands) {
+  const opener = iconButton("more", label, () => openMenu(opener, label, commands()));
+  opener.ariaHasPopup = "menu";
+  return opener;
+}
+
+/**
+ * As a modal dialog it closes on Escape, and gives the focus back.
+ * @param {HTMLElement} opener
+ * @param {string} label
+ * @param {Command[]} commands
+ */
+function openMenu(opener, label, commands) {
+  const items = commands.map((command) => {
+    function choose() {
+      dialog.close();
+      command.run();
+    }
+    return Object.assign(button("", choose, icon(command.icon), command.label), {
+      role: "menuitem",
+    });
+  });
+  const dialog = el(
+    "dialog",
+    { class: "menu", "aria-label": label, onclose: () => dialog.remove() },
+    el("div", { role: "menu" }, ...items),
+  );
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+  dialog.addEventListener("keydown", ({ key }) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key] ?? 0;
+    const index = items.findIndex((item) => item === document.activeElement);
+    items.at((index + step) % items.length)?.focus();
+  });
+
+  const { top, right, bottom } = opener.getBoundingClientRect();
+  document.body.append(dialog);
+  dialog.showModal();
+  const { offsetWidth, offsetHeight } = dialog;
+  const fitsBelow = bottom + GAP + offsetHeight < innerHeight;
+  dialog.style.left = `${right - offsetWidth}px`;
+  dialog.style.top = `${fitsBelow ? bottom + GAP : top - GAP - offsetHeight}px`;
+}

@@ -1,0 +1,49 @@
+/** @import { ProposalDetail } from "../api/types.js" */
+/** @import { Renderer } from "../entries/renderers.js" */
+import { explain } from "../api/problem.js";
+import { diffView } from "../diff/view.js";
+import { signed } from "../entries/byline.js";
+import { el, fill, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { paths } from "../page/router.js";
+import { decision, proposalStatus, proposedRights, watchProposal } from "./decision.js";
+
+const LINES_SHOWN = 14;
+
+/** @type {Renderer} */
+export function proposalCard(entry, view) {
+  const { workspace, lifetime } = view;
+  const id = String(entry.payload.proposalId);
+  const deed = el("p", { class: "hint" }, "Proposed a change to");
+  const link = el("a", { href: paths.proposal(id) }, words(String(entry.payload.name)));
+  const status = el("span", { role: "status" });
+  const body = el("div", { class: "stacked" });
+
+  /** @param {ProposalDetail} proposal */
+  function draw(proposal) {
+    if (proposal.baseVersion === null) {
+      deed.textContent = `Proposed a new ${proposal.kind === "rule" ? "rule" : "document"}`;
+    }
+    fill(status, proposalStatus(proposal));
+    fill(
+      body,
+      proposal.rationale && el("p", { class: "rationale", dir: "auto" }, proposal.rationale),
+      proposedRights(proposal),
+      proposal.status === "pending" && diffView(proposal.diff, LINES_SHOWN),
+      decision(workspace, proposal),
+    );
+  }
+
+  watchProposal(workspace, id, draw, lifetime);
+  workspace.proposals.find(id).catch((error) => {
+    fill(body, el("p", { class: "problem" }, explain(error)));
+  });
+  const head = el(
+    "div",
+    { class: "run-card" },
+    el("span", { class: "run-mark" }, icon("proposal")),
+    el("div", { class: "run-title" }, deed, link),
+    status,
+  );
+  return signed(entry, view, el("div", { class: "box proposal-card stacked" }, head, body));
+}

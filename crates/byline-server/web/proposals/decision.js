@@ -1,0 +1,153 @@
+/** @import { ProposalDetail } from "../api/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { Problem, ignoreProblem } from "../api/problem.js";
+import { isConflict } from "../documents/editor.js";
+import { findCredited, nameOf } from "../members/credit.js";
+import { button } from "../page/controls.js";
+import { attempt, openFormDialog } from "../page/dialog.js";
+import { el, words } from "../page/dom.js";
+import { field } from "../page/form.js";
+import { navigate, paths } from "../page/router.js";
+import { confirmInstall, ruleReview } from "../rules/review.js";
+import { statusBadge } from "../runs/controls.js";
+
+/** @typedef {ProposalDetail & {rule?: import("../rules/review.js").Check, digest?: string}} Detail */
+
+/**
+ * Calls `draw` whenever the tab learns something new of a proposal, once its names are known.
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @param {(proposal: ProposalDetail) => void} draw
+ * @param {AbortSignal} lifetime
+ */
+export function watchProposal(workspace, id, draw, lifetime) {
+  /** @type {ProposalDetail | undefined} */
+  let latest;
+  workspace.proposals.watch(async () => {
+    const proposal = workspace.proposals.get(id);
+    if (proposal && proposal !== latest) {
+      latest = proposal;
+      await findCredited(workspace, [proposal]).catch(ignoreProblem);
+      draw(latest);
+    }
+  }, lifetime);
+}
+
+/** @param {ProposalDetail} proposal */
+export function proposalStatus({ status }) {
+  return statusBadge(status);
+}
+
+/**
+ * For a rule that waits: what accepting it will allow.
+ * @param {Detail} proposal
+ */
+export function proposedRights({ rule, status }) {
+  return rule && status === "pending" && ruleReview(rule);
+}
+
+/**
+ * Accepts a proposal. A rule that would merge into text that nobody has read counts as a conflict.
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @param {object} acceptance
+ */
+export async function accept({ api }, id, acceptance) {
+  try {
+    await api.post(`/proposals/${id}/accept`, acceptance);
+  } catch (error) {
+    if (error instanceof Problem && error.code === "digest_mismatch") {
+      error.code = "edit_conflict";
+    }
+    throw error;
+  }
+}
+
+/**
+ * What the reader can do about a proposal or, once it is closed, what was done.
+ * @param {Workspace} workspace
+ * @param {ProposalDetail} proposal
+ */
+export function decision(workspace, proposal) {
+  const content =
+    proposal.status === "pending" ? choices(workspace, proposal) : [outcome(workspace, proposal)];
+  return el("div", { class: "actions decision" }, ...content);
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Detail} proposal
+ */
+function choices(workspace, { id, mayAccept, authorId, actingFor, content, rule, digest }) {
+  const { api, proposals, me } = workspace;
+
+  /**
+   * @param {string} verb
+   * @param {object} [body]
+   */
+  async function decide(verb, body = {}) {
+    try {
+      await (verb === "accept"
+        ? accept(workspace, id, body)
+        : api.post(`/proposals/${id}/${verb}`, body));
+    } catch (error) {
+      if (!isConflict(error)) {
+        throw error;
+      }
+      navigate(paths.proposal(id, "/resolve"));
+    } finally {
+      proposals.refresh(id);
+    }
+  }
+
+  function openRejectDialog() {
+    const reason = el("input", { autocomplete: "off", dir: "auto" });
+    const reject = () => decide("reject", { reason: reason.value || undefined });
+    const hint = "Optional. A bot reads it the next time that it opens the document.";
+    openFormDialog(
+      "Reject this proposal",
+      "Reject proposal",
+      reject,
+      field("Reason", reason, hint),
+    );
+  }
+
+  async function acceptAsSeen() {
+    if (!rule || (await confirmInstall(rule, String(content)))) {
+      await decide("accept", { digest });
+    }
+  }
+
+  const agree = () => attempt("It was not accepted", acceptAsSeen);
+  const withdraw = () => attempt("It was not withdrawn", () => decide("withdraw"));
+  if (mayAccept) {
+    return [
+      button("button small primary", agree, rule ? "Accept and install…" : "Accept"),
+      el("a", { class: "button small", href: paths.proposal(id, "/edit") }, "Edit first"),
+      button("button small", openRejectDialog, "Reject"),
+    ];
+  }
+  return [
+    el("p", { class: "hint" }, "It waits for someone who may review it."),
+    [authorId, actingFor].includes(me.id) && button("button small", withdraw, "Withdraw"),
+  ];
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Detail} proposal
+ */
+function outcome(workspace, { status, decidedBy, reason, artifactId, version, rule }) {
+  const made = artifactId && version && paths.document(artifactId, `/history/${version}`);
+  return el(
+    "p",
+    { class: "hint outcome" },
+    status.charAt(0).toUpperCase() + status.slice(1),
+    decidedBy && el("span", {}, " by ", nameOf(workspace, decidedBy)),
+    made ? el("span", {}, " as ", el("a", { href: made }, `version ${version}`)) : null,
+    made && rule
+      ? el("span", {}, ", and ", el("a", { href: paths.rule(rule.name) }, "installed"))
+      : null,
+    reason && el("span", {}, ": “", words(reason), "”"),
+  );
+}

@@ -1,0 +1,62 @@
+/** @import { Task } from "../documents/editor.js" */
+import { holds } from "../members/roles.js";
+import { button } from "../page/controls.js";
+import { el, words } from "../page/dom.js";
+import { pageHeader, sheet } from "../page/frame.js";
+import { Live } from "../page/live.js";
+import { paths } from "../page/router.js";
+import { openForm } from "../settings/kit/forms.js";
+import { RuleEditor } from "./editor.js";
+import { previewForm } from "./preview.js";
+import { checkRule, confirmInstall, examples, installRule } from "./review.js";
+
+const BLANK = `name = "my-rule"
+
+[when]
+on = "chat"
+if = 'entry.payload.text.contains("outage")'
+
+[[steps]]
+do = "notice"
+text = "Logged for {{ author.name }}."
+`;
+
+/** @type {import("../workspace/routes.js").Open} */
+export async function open(workspace, _lifetime, path) {
+  const { api, role } = workspace;
+  const wanted = new URLSearchParams(location.search).get("example");
+  const start = path
+    ? await api.get(`/rules/${path}`)
+    : (await examples(api)).find(({ name }) => name === wanted);
+  const back = path ? paths.rule(start.name) : paths.rules;
+  const installs = holds(role.value, "admin");
+  const replay = () => openForm("Dry run", () => previewForm(api, String(editor.edit().content)));
+
+  /** @type {Task} */
+  const task = {
+    name: `rule:${start?.id ?? wanted}:`,
+    kind: "rule",
+    content: start?.source ?? BLANK,
+    base: null,
+    action: installs ? "Install…" : "Propose",
+    exit: back,
+    alternative: installs && button("button", replay, "Dry run"),
+    async save({ content }) {
+      const source = String(content);
+      const check = await checkRule(api, source);
+      if (!installs && check.name) {
+        const { id } = await api.post("/proposals", { kind: "rule", name: check.name, content });
+        task.exit = paths.proposal(id);
+      } else if (await confirmInstall(check, source)) {
+        task.exit = paths.rule(await installRule(api, source));
+      } else {
+        throw new Error("nothing was installed");
+      }
+    },
+  };
+  const editor = new RuleEditor(workspace, task);
+  const title = path ? `Edit ${start.name}` : "New rule";
+  const parent = el("a", { href: paths.rules }, "Rules");
+  const element = sheet([pageHeader({ title: words(title), parent, back })], editor.element);
+  return { title: new Live(title), element };
+}

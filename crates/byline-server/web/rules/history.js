@@ -1,0 +1,45 @@
+/** @import { RuleRun } from "./run.js" */
+import { paths } from "../page/router.js";
+import { localMoment } from "../page/time.js";
+import { statusBadge } from "../runs/controls.js";
+import { listing } from "../settings/kit/listing.js";
+import { tag } from "../settings/kit/parts.js";
+import { TRIGGERS } from "./frame.js";
+
+/** @typedef {Record<"reason" | "detail" | "lastAt", string> & {count: number}} Dropped */
+
+const LATEST = { order: "newest", limit: "20" };
+
+/**
+ * A rule's latest runs, and what set it off and was dropped.
+ * @param {import("../settings/kit/listing.js").View} view
+ * @param {{id: string}} rule
+ */
+export function history(view, { id }) {
+  /** @param {string} list */
+  const latest = async (list) => (await view.api.get(`/rules/${id}/${list}`, LATEST)).items;
+  return Promise.all([
+    listing(view, {
+      title: "Latest runs",
+      load: () => latest("runs"),
+      empty: "It has not fired yet. A dry run, under Edit, shows what would set it off.",
+      row: (/** @type {RuleRun} */ run) => ({
+        name: localMoment(run.createdAt),
+        href: paths.ruleRun(run.id),
+        badges: [tag(TRIGGERS[run.trigger] ?? run.trigger), statusBadge(run.status)],
+        facts: [run.error],
+      }),
+    }),
+    listing(view, {
+      title: "Dropped",
+      every: 10_000,
+      load: () => latest("dropped"),
+      empty: "Nothing was dropped in the last 30 days.",
+      row: (/** @type {Dropped} */ { reason, detail, count, lastAt }) => ({
+        name: localMoment(lastAt),
+        badges: [tag(reason.replace("_", " "), "bad"), count > 1 && tag(`${count} times`)],
+        facts: [detail],
+      }),
+    }),
+  ]);
+}

@@ -1,0 +1,168 @@
+/** @import { Entry } from "../api/types.js" */
+/** @import { Form } from "../settings/kit/forms.js" */
+/** @import { View } from "../settings/kit/listing.js" */
+import { follow } from "../api/follow.js";
+import { codeBlock } from "../markdown/highlight.js";
+import { holds } from "../members/roles.js";
+import { button } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
+import { el, fill } from "../page/dom.js";
+import { navigate, paths } from "../page/router.js";
+import { localMoment } from "../page/time.js";
+import { among, openForm } from "../settings/kit/forms.js";
+import { panel } from "../settings/kit/listing.js";
+import { copyable, tag } from "../settings/kit/parts.js";
+import { TRIGGERS, labelOf, rulePage } from "./frame.js";
+import { history } from "./history.js";
+import { newSecrets, ruleReview } from "./review.js";
+
+/**
+ * @typedef {import("./review.js").Review
+ *   & Record<"id" | "name" | "origin" | "trigger" | "source", string>
+ *   & Record<"description" | "nextRunAt" | "webhookUrl", string | null>
+ *   & Record<"inputs" | "actions" | "drift", string[]>
+ *   & {version: number, paused: boolean}} Rule
+ */
+
+/** @type {import("../workspace/routes.js").Open} */
+export async function open(workspace, lifetime, name) {
+  const { api, stream, role } = workspace;
+  const view = { ...workspace, lifetime };
+  const { id } = await api.get(`/rules/${name}`);
+  const path = `/rules/${id}`;
+  const isAbout = (/** @type {Entry} */ { resourceId }) => resourceId === id;
+  /** @type {import("../page/live.js").Live<Rule>} */
+  const live = await follow(stream, lifetime, isAbout, () => api.get(path));
+  const manages = holds(role.value, "admin");
+  const isStored = live.value.origin === "stored";
+  const past = manages ? await history(view, live.value) : [];
+  let secret = newSecrets.get(id);
+  newSecrets.delete(id);
+
+  /** @type {(label: string, form: (view: View, rule: Rule) => Form) => HTMLElement} */
+  const opener = (label, form) => {
+    const title = `${label}: ${live.value.name}`;
+    return button("button small", () => openForm(title, () => form(view, live.value)), label);
+  };
+  const pause = button("button small", () => {
+    const verb = live.value.paused ? "resume" : "pause";
+    return attempt("Nothing was changed", () => api.post(`${path}/${verb}`, {}));
+  });
+  const [run, remove] = [opener("Run", runForm), opener("Remove", removalForm)];
+  const narrow = opener("Change grant", grantForm);
+  const renew = opener("New secret", () => ({
+    action: "Replace the secret",
+    about: "Deliveries that are signed with the old one are refused from now on.",
+    async submit() {
+      const rule = await api.post(`${path}/secret`, {});
+      secret = rule.webhookSecret;
+      live.set(rule);
+    },
+  }));
+
+  const body = el("div");
+  live.watch((rule) => {
+    const { trigger, paused, drift, webhookUrl } = rule;
+    const focused = /** @type {HTMLElement | null} */ (body.querySelector(":focus"));
+    pause.textContent = paused ? "Resume" : "Pause";
+    run.hidden = paused || !(trigger === "manual" || (trigger === "schedule" && manages));
+    const facts = [
+      TRIGGERS[trigger],
+      isStored ? `Version ${rule.version}` : "One of the operator's files",
+      rule.nextRunAt && `Next run ${localMoment(rule.nextRunAt)}`,
+    ];
+    const summary = el(
+      "div",
+      { class: "panel-head" },
+      el(
+        "div",
+        {},
+        el("p", { dir: "auto" }, rule.description),
+        el("p", { class: "hint" }, facts.filter(Boolean).join(" · ")),
+      ),
+      el("div", { class: "actions" }, run, manages && pause, manages && isStored && remove),
+    );
+    const grant = card(
+      ruleReview(rule),
+      drift[0] && warning("Drift: an admin has withheld what is struck out, so it is refused."),
+      el(
+        "div",
+        { class: "actions" },
+        ...rule.actions.map((action) => tag(labelOf(action))),
+        ...drift.map((action) => el("s", {}, tag(labelOf(action), "bad"))),
+      ),
+    );
+    const hook =
+      webhookUrl &&
+      card(
+        copyable(webhookUrl, "Post here, signed with the secret in X-Hub-Signature-256."),
+        secret && copyable(secret, "This is the secret. It is not shown again."),
+      );
+    fill(
+      body,
+      summary,
+      paused && warning("Paused. Nothing sets it off, and its runs wait where they are."),
+      hook && panel("Webhook", [manages && renew], hook),
+      panel("Grant", [manages && isStored && narrow], grant),
+      ...past,
+      panel("Source", [], codeBlock(rule.source, "toml")),
+    );
+    focused?.focus();
+  }, lifetime);
+
+  const href = `${paths.rule(live.value.name)}/edit`;
+  const edit = isStored && el("a", { class: "button primary", href }, "Edit");
+  return rulePage(live.value.name, [paths.rules, "Rules"], edit, body);
+}
+
+/** @param {import("../page/dom.js").Child[]} content */
+function card(...content) {
+  return el("div", { class: "card padded" }, ...content);
+}
+
+/** @param {string} text */
+function warning(text) {
+  return el("p", { class: "verdict warning" }, text);
+}
+
+/** @type {(view: View, rule: Rule) => Form} */
+function runForm({ api, threads }, { id, inputs }) {
+  const choices = among(
+    threads.all().filter(({ parentThreadId }) => !parentThreadId),
+    "None",
+  );
+  return {
+    action: "Run now",
+    about: "It runs with its own grant, and none of your rights.",
+    fields: [
+      ...inputs.map((label, index) => ({ name: `${index}`, label })),
+      { name: "threadId", label: "From the thread", choices, optional: true },
+    ],
+    async submit(values) {
+      const given = Object.fromEntries(inputs.map((name, index) => [name, values[index]]));
+      const run = await api.post(`/rules/${id}/runs`, { inputs: given, threadId: values.threadId });
+      navigate(paths.ruleRun(run.id));
+    },
+  };
+}
+
+/** @type {(view: View, rule: Rule) => Form} */
+function grantForm({ api }, { id, actions, drift }) {
+  const choices = among([...actions, ...drift].map((id) => ({ id, name: labelOf(id) })));
+  return {
+    action: "Save",
+    about: "A change binds the rule's next write. To allow more than this, edit the rule.",
+    fields: [{ name: "actions", label: "Granted", type: "several", choices, value: actions }],
+    submit: (values) => api.patch(`/rules/${id}/grant`, values),
+  };
+}
+
+/** @type {(view: View, rule: Rule) => Form} */
+function removalForm({ api }, { id }) {
+  return {
+    action: "Remove rule",
+    about: "Its unfinished runs are cancelled. What it has written stays.",
+    danger: true,
+    submit: () => api.delete(`/rules/${id}`).then(() => navigate(paths.rules)),
+  };
+}

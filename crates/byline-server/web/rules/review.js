@@ -1,0 +1,96 @@
+// What a person reads before a rule is installed.
+
+/** @import { Api } from "../api/client.js" */
+import { codeBlock } from "../markdown/highlight.js";
+import { button } from "../page/controls.js";
+import { openFormDialog } from "../page/dialog.js";
+import { el } from "../page/dom.js";
+
+/** @typedef {{line: number | null, column: number | null, path: string, message: string}} Mistake */
+/** @typedef {{may: string[], warnings: Mistake[], mistakes?: Mistake[]}} Review */
+/** @typedef {Review & {name: string, replaces: boolean, digest: string}} Check */
+
+/** @param {Mistake} mistake */
+function placeOf({ line, column, path }) {
+  return line ? `Line ${line}, column ${column}` : path || "This rule";
+}
+
+/**
+ * @param {Review} review
+ * @param {(mistake: Mistake) => void} [reveal] Shows a mistake's place in the text.
+ */
+export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
+  const notes = [...mistakes, ...warnings].map((note) => {
+    const place = placeOf(note);
+    return el(
+      "p",
+      { class: mistakes.includes(note) ? "verdict mistake" : "verdict warning" },
+      reveal && note.line ? button("", () => reveal(note), place) : el("strong", {}, place),
+      ": ",
+      ...note.message.split("`").map((part, index) => el(index % 2 ? "code" : "bdi", {}, part)),
+    );
+  });
+  const rights = may.map((sentence) => el("li", {}, sentence));
+  return el(
+    "div",
+    { class: "stacked rule-review" },
+    ...notes,
+    may[0] && el("div", {}, el("h3", {}, "This rule may…"), el("ul", {}, ...rights)),
+  );
+}
+
+/**
+ * @param {Api} api
+ * @param {string} source
+ * @returns {Promise<Check>}
+ */
+export function checkRule(api, source) {
+  return api.post("/rule-drafts/check", { source });
+}
+
+/**
+ * Shows a text and what it will be allowed, and resolves to whether the reader installs it.
+ * @param {Check} check
+ * @param {string} source
+ * @returns {Promise<boolean>}
+ */
+export function confirmInstall(check, source) {
+  const [mistake] = check.mistakes ?? [];
+  if (mistake) {
+    throw new Error(`${placeOf(mistake)}: ${mistake.message}`);
+  }
+  return new Promise((resolve) => {
+    const dialog = openFormDialog(
+      `Install ${check.name}?`,
+      "Install",
+      async () => resolve(true),
+      check.replaces && el("p", { class: "verdict warning" }, "It replaces the rule of this name."),
+      ruleReview(check),
+      codeBlock(source, "toml"),
+    );
+    dialog.classList.add("setting", "rules");
+    dialog.addEventListener("close", () => resolve(false));
+  });
+}
+
+/** @type {Map<string, string>} Webhooks' secrets, by rule, until its page has shown them once. */
+export const newSecrets = new Map();
+
+/**
+ * @param {Api} api
+ * @param {string} source
+ * @returns {Promise<string>} The rule's name.
+ */
+export async function installRule(api, source) {
+  const { id, name, webhookSecret } = await api.post("/rules", { source });
+  newSecrets.set(id, webhookSecret);
+  return name;
+}
+
+/**
+ * @param {Api} api
+ * @returns {Promise<{name: string, source: string}[]>}
+ */
+export async function examples(api) {
+  return (await api.get("/rule-drafts/examples")).items;
+}

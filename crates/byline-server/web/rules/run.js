@@ -1,0 +1,134 @@
+import { ignoreProblem } from "../api/problem.js";
+import { approvalCard } from "../approvals/card.js";
+import { codeBlock } from "../markdown/highlight.js";
+import { holds } from "../members/roles.js";
+import { button } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
+import { el, fill, words } from "../page/dom.js";
+import { paths } from "../page/router.js";
+import { localMoment } from "../page/time.js";
+import { statusBadge } from "../runs/controls.js";
+import { TRIGGERS, labelOf, rulePage } from "./frame.js";
+
+/**
+ * @typedef {Record<"name" | "do" | "status" | "startedAt", string>
+ *   & Record<"until" | "error", string | null>
+ *   & {attempts: number, output: {threadId?: string} | null}} Step
+ * @typedef {Record<"id" | "status" | "rule" | "trigger" | "createdAt", string>
+ *   & Record<"entryId" | "threadId" | "error", string | null>
+ *   & {version: number, steps: Step[]}} RuleRun
+ */
+
+/** Passing from one step to the next writes no entry, so a run is asked for while it lasts. */
+const POLL = 2000;
+
+/** @type {import("../workspace/routes.js").Open} */
+export async function open(workspace, lifetime, id) {
+  const { api, stream, role } = workspace;
+  const path = `/rule-runs/${id}`;
+  /** @type {RuleRun} */
+  let run = await api.get(path);
+  const status = el("span", { role: "status" });
+  const body = el("div");
+  const asking = el("div", { hidden: true });
+
+  async function read() {
+    const latest = await api.get(path);
+    if (JSON.stringify(latest) !== JSON.stringify(run)) {
+      run = latest;
+      await showApproval();
+      draw();
+    }
+  }
+
+  // Reads take turns, so that an old answer never replaces a newer one.
+  let reading = Promise.resolve();
+  const refresh = () => (reading = reading.then(read).catch(ignoreProblem));
+
+  /** @type {(verb: string, label: string) => HTMLElement} */
+  const steer = (verb, label) => {
+    const send = () => api.post(`${path}/${verb}`, {}).then(refresh);
+    return button("button", () => attempt("Nothing was changed", send), label);
+  };
+
+  /** Puts the approval that the run waits for at hand, if the reader may see it. */
+  async function showApproval() {
+    const last = run.steps.at(-1);
+    const waits = last?.do === "approval" && last.status === "waiting";
+    const pending = waits ? await api.list("/approvals", { status: "pending" }) : [];
+    const approval = pending.find(({ runId }) => runId === id);
+    fill(asking, approval && approvalCard(workspace, approval.id, lifetime));
+    asking.hidden = !approval;
+  }
+
+  function draw() {
+    const { threadId, entryId, steps, error } = run;
+    const failed = run.status === "failed";
+    const href = threadId && (entryId ? paths.entry(threadId, entryId) : paths.thread(threadId));
+    fill(status, statusBadge(run.status));
+    fill(
+      body,
+      el(
+        "p",
+        { class: "hint" },
+        `${TRIGGERS[run.trigger]} · ${localMoment(run.createdAt)} · Version ${run.version}`,
+        href && el("span", {}, " · ", el("a", { href }, "What set it off")),
+      ),
+      steps[0] && el("ol", { class: "card guide-steps" }, ...steps.map(stepRow)),
+      asking,
+      error && error !== steps.at(-1)?.error && el("p", { class: "verdict mistake" }, error),
+      holds(role.value, "admin") &&
+        el(
+          "div",
+          { class: "actions" },
+          failed && steer("retry", "Retry step"),
+          failed && steps.at(-1)?.do !== "approval" && steer("skip", "Skip step"),
+          (failed || run.status === "running") && steer("cancel", "Cancel run"),
+        ),
+    );
+  }
+
+  const timer = setInterval(() => run.status === "running" && !document.hidden && refresh(), POLL);
+  lifetime.addEventListener("abort", () => clearInterval(timer));
+  stream.entries.listen(
+    (entries) => entries.some((e) => e.resourceId === id) && refresh(),
+    lifetime,
+  );
+  await showApproval();
+  draw();
+  return rulePage("Run", [paths.rule(run.rule), run.rule], status, body);
+}
+
+/** @param {Step} step */
+function stepRow({ name, do: verb, status, attempts, startedAt, until, output, error }) {
+  const facts = [
+    localMoment(startedAt),
+    attempts > 1 && `${attempts} attempts`,
+    until && `waits until ${localMoment(until)}`,
+  ];
+  const href = output?.threadId && paths.thread(output.threadId);
+  return el(
+    "li",
+    { class: status === "completed" ? "done" : undefined },
+    el(
+      "div",
+      { class: "sheet-heading" },
+      el("h3", {}, labelOf(verb), " ", !Number(name) && words(name, "badge")),
+      statusBadge(status),
+    ),
+    el(
+      "p",
+      { class: "hint" },
+      facts.filter(Boolean).join(" · "),
+      href && el("span", {}, " · ", el("a", { href }, "Its thread")),
+    ),
+    error && el("p", { class: "verdict mistake" }, error.replace(/^step .*?\): /, "")),
+    Object.keys(output ?? {})[0] &&
+      el(
+        "details",
+        {},
+        el("summary", { class: "hint" }, "Output"),
+        codeBlock(JSON.stringify(output, null, 2), "json"),
+      ),
+  );
+}

@@ -1,0 +1,33 @@
+/** @import { ThreadView } from "../threads/page.js" */
+import { ignoreProblem } from "../api/problem.js";
+import { iconButton } from "../page/controls.js";
+import { among, openForm } from "../settings/kit/forms.js";
+
+/**
+ * Hands a task to an environment's agent. It shows only where there is one to hand it to.
+ * @param {ThreadView} view
+ */
+export function startRunButton({ workspace: { api }, thread, access, lifetime }) {
+  /** @type {{name: string}[]} */
+  let environments = [];
+  const element = iconButton("run", "Start a run", () => {
+    const choices = among(environments.map(({ name }) => ({ id: name })));
+    return openForm("Start a run", () => ({
+      action: "Start",
+      about: "An agent works in a sandbox, with your rights, and reports back here.",
+      fields: [
+        { name: "title", label: "Title", half: true },
+        { name: "environment", label: "Environment", choices, half: true },
+        { name: "task", label: "Task", type: "lines" },
+      ],
+      submit: (run) => api.post("/runs", { ...run, kind: "sandbox", parentThreadId: thread.id }),
+    }));
+  });
+
+  access.mayPost.watch(async (mayPost) => {
+    element.hidden = true;
+    environments = (mayPost && (await api.list("/environments").catch(ignoreProblem))) || [];
+    element.hidden = environments.length === 0;
+  }, lifetime);
+  return element;
+}

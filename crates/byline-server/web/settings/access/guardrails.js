@@ -1,0 +1,49 @@
+import { el } from "../../page/dom.js";
+import { localMoment } from "../../page/time.js";
+import { listing, removal } from "../kit/listing.js";
+import { nameOf } from "../kit/parts.js";
+
+/** @typedef {Record<"id" | "name" | "policy" | "createdBy" | "createdAt", string>} Guardrail */
+
+const EXAMPLE = `forbid (
+  principal,
+  action == Action::"create_thread",
+  resource
+)
+when { context.author.kind == "bot" };`;
+
+/** @type {import("../sections.js").Section} */
+export const guardrails = {
+  path: "guardrails",
+  title: "Guardrails",
+  needs: "admin",
+  about: "A guardrail is a Cedar policy that forbids something, whatever roles and grants allow.",
+  async draw(view) {
+    const manages = view.role.value === "owner";
+    const hint = "This example keeps bots from starting threads. It binds the very next request.";
+    /** @returns {import("../kit/forms.js").Form} */
+    const form = () => ({
+      action: "Add",
+      fields: [
+        { name: "name", label: "Name", example: "no-bot-threads" },
+        { name: "policy", label: "Policy", type: "code", value: EXAMPLE, hint },
+      ],
+      submit: (values) => view.api.post("/guardrails", values),
+    });
+    const list = await listing(view, {
+      title: "In force",
+      load: () => view.api.list("/guardrails"),
+      empty: `No guardrails. ${manages ? "Add one" : "Ask an owner"} to forbid what a role allows.`,
+      actions: [manages && ["Add guardrail", form]],
+      row: (/** @type {Guardrail} */ { id, name, policy, createdBy, createdAt }) => ({
+        name,
+        facts: [`Added by ${nameOf(view, createdBy)}`, localMoment(createdAt)],
+        body: el("pre", {}, policy),
+        actions: [
+          manages && removal(view, "Remove", `/guardrails/${id}`, "It stops applying at once."),
+        ],
+      }),
+    });
+    return [list];
+  },
+};

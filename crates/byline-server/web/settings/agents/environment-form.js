@@ -1,0 +1,153 @@
+/** @import { Form, Values } from "../kit/forms.js" */
+import { byName } from "./bot-form.js";
+
+/**
+ * @typedef {Record<"secrets" | "approvedSecrets" | "mounts" | "allowedHosts", string[]> & {
+ *   name: string, revision?: number, model: string | null, setup: string | null,
+ *   agent: {protocol: string, command: string[]},
+ *   repository: {url: string, push: boolean} | null,
+ *   variables: Record<string, string>, limits: Record<string, number>
+ * }} Environment
+ */
+
+const LIMITS = {
+  seconds: "Seconds",
+  memoryMib: "Memory in MiB",
+  processes: "Processes",
+  outputMib: "Output in MiB",
+};
+
+/** @param {string[]} [words] */
+function joined(words = []) {
+  return words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(" ");
+}
+
+/**
+ * Words are parted by spaces, except in single quotes or in JSON's double ones.
+ * @param {string} [line]
+ * @returns {string[]}
+ */
+function split(line = "") {
+  const quoted = /"(?:\\.|[^"\\])*"|'[^']*'/g;
+  const words = line.match(new RegExp(`(?:${quoted.source}|\\S)+`, "g")) ?? [];
+  const unquote = (/** @type {string} */ text) => {
+    return text[0] === "'" ? text.slice(1, -1) : JSON.parse(text);
+  };
+  return words.map((word) => word.replace(quoted, unquote));
+}
+
+/**
+ * @param {import("../../api/client.js").Api} api
+ * @param {Environment} [start] The one to edit, or a preset's settings.
+ * @param {string} [modelApi] The only format that a preset's model may have.
+ * @returns {Promise<Form>}
+ */
+export async function environmentForm(api, start, modelApi) {
+  const [models, secrets] = await Promise.all([api.list("/models"), api.list("/secrets")]);
+  const fitting = byName(models.filter((model) => !modelApi || model.api === modelApi));
+  const isPreset = start !== undefined && !start.revision;
+  if (isPreset && !fitting[0]) {
+    throw new Error(
+      `this agent needs a model${modelApi ? ` with the ${modelApi} API` : ""}; add one under Models`,
+    );
+  }
+  const shared = secrets.filter((secret) => secret.shared).map(({ name }) => name);
+  const git = { optional: true, half: true, when: (/** @type {Values} */ { url }) => url };
+  const more = { optional: true, when: (/** @type {Values} */ values) => values.more };
+  const variables = Object.entries(start?.variables ?? {}).map((pair) => pair.join("="));
+  return {
+    action: "Save",
+    values: {
+      ...start,
+      ...start?.repository,
+      ...start?.limits,
+      protocol: start?.agent.protocol,
+      command: joined(start?.agent.command),
+      allowedHosts: joined(start?.allowedHosts),
+      secrets: joined(start?.secrets),
+      mounts: joined(start?.mounts),
+      variables: joined(variables),
+    },
+    fields: [
+      !start?.revision && { name: "name", label: "Name", example: "app", half: true },
+      {
+        name: "model",
+        label: "Model",
+        choices: isPreset ? fitting : [["", "None"], ...fitting],
+        optional: true,
+        half: !start?.revision,
+      },
+      { name: "command", label: "Agent's command", example: "sh", half: true },
+      {
+        name: "protocol",
+        label: "Protocol",
+        half: true,
+        choices: [
+          ["command", "Task on standard input"],
+          ["pi", "pi, in JSON mode"],
+          ["acp", "Agent Client Protocol"],
+        ],
+      },
+      {
+        name: "url",
+        label: "Git repository",
+        type: "url",
+        optional: true,
+        example: "https://github.com/acme/app",
+      },
+      { ...git, name: "ref", label: "Branch or tag" },
+      {
+        ...git,
+        name: "credential",
+        label: "Credential",
+        example: shared[0],
+        hint: "A shared secret's name.",
+      },
+      {
+        ...git,
+        half: false,
+        name: "push",
+        label: "Push each change as a new branch",
+        type: "checkbox",
+      },
+      { name: "more", label: "Set-up, network, secrets and limits", type: "checkbox" },
+      {
+        ...more,
+        name: "setup",
+        label: "Set-up command",
+        type: "code",
+        hint: "What it leaves in /tools and /work is cached.",
+      },
+      { ...more, name: "allowedHosts", label: "Allowed hosts", example: "pypi.org *.example.com" },
+      { ...more, name: "secrets", label: "Secrets", example: "API_TOKEN" },
+      { ...more, name: "variables", label: "Variables", example: "CI=1 TZ=UTC" },
+      { ...more, name: "mounts", label: "Read-only folders", example: "/opt/node" },
+      ...Object.entries(LIMITS).map(([name, label]) => {
+        return { ...more, name, label, type: "number", half: true };
+      }),
+    ],
+    submit(values) {
+      const { name = start?.name, model, protocol, command, url, ref, credential, push } = values;
+      const { setup, allowedHosts, secrets, mounts, variables, limits } = values.more
+        ? moreOf(values)
+        : (start ?? {});
+      const agent = { protocol, command: split(command) };
+      const repository = url && { url, ref, credential, push };
+      const rest = { setup, allowedHosts, secrets, mounts, variables, limits };
+      return api.post("/environments", { name, model, agent, repository, ...rest });
+    },
+  };
+}
+
+/** @param {Values} values */
+function moreOf(values) {
+  const pairs = split(values.variables).map((pair) => pair.split(/=(.*)/s));
+  return {
+    setup: values.setup,
+    allowedHosts: split(values.allowedHosts),
+    secrets: split(values.secrets),
+    mounts: split(values.mounts),
+    variables: Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])),
+    limits: Object.fromEntries(Object.keys(LIMITS).map((name) => [name, values[name]])),
+  };
+}

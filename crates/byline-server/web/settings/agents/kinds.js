@@ -1,0 +1,69 @@
+/** @import { Api } from "../../api/client.js" */
+/** @import { Form } from "../kit/forms.js" */
+import { listing, removal } from "../kit/listing.js";
+import { tag } from "../kit/parts.js";
+
+/**
+ * @typedef {object} Kind
+ * @property {string} name
+ * @property {string} format
+ * @property {boolean} builtIn
+ * @property {boolean} proposalsOnly
+ * @property {unknown} [schema]
+ */
+
+/** @type {import("../sections.js").Section} */
+export const kinds = {
+  path: "kinds",
+  title: "Kinds",
+  needs: "admin",
+  about: "Each document has a kind. Define one to hold JSON data to a schema.",
+  draw: async (view) => [
+    await listing(view, {
+      title: "All kinds",
+      load: async () => (await view.api.get("/kinds")).items,
+      empty: "",
+      actions: [["New kind", () => kindForm(view.api)]],
+      row: (/** @type {Kind} */ kind) => ({
+        name: kind.name,
+        badges: [tag(kind.format), kind.builtIn && tag("built in")],
+        facts: [kind.proposalsOnly && "Bots and rules only propose"],
+        actions: [
+          ["Edit", () => kindForm(view.api, kind)],
+          !kind.builtIn &&
+            removal(view, "Remove", `/kinds/${kind.name}`, "Only an unused kind can be removed."),
+        ],
+      }),
+    }),
+  ],
+};
+
+/**
+ * @param {Api} api
+ * @param {Kind} [kind] The one to edit.
+ * @returns {Form}
+ */
+function kindForm(api, kind) {
+  return {
+    action: kind ? "Save" : "Create kind",
+    values: { ...kind, schema: JSON.stringify(kind?.schema ?? { type: "object" }, null, 2) },
+    fields: [
+      !kind && { name: "name", label: "Name", example: "incident" },
+      !kind?.builtIn && { name: "schema", label: "JSON Schema", type: "code" },
+      { name: "proposalsOnly", label: "Bots and rules only propose", type: "checkbox" },
+    ],
+    submit(values) {
+      const body = { ...values, schema: values.schema && parseSchema(values.schema) };
+      return kind ? api.patch(`/kinds/${kind.name}`, body) : api.post("/kinds", body);
+    },
+  };
+}
+
+/** @param {string} text */
+function parseSchema(text) {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Error(`the schema is not JSON (${cause})`, { cause });
+  }
+}

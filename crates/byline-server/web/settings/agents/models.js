@@ -1,0 +1,122 @@
+/** @import { Api } from "../../api/client.js" */
+/** @import { Form } from "../kit/forms.js" */
+import { explain } from "../../api/problem.js";
+import { button } from "../../page/controls.js";
+import { el, fill } from "../../page/dom.js";
+import { listing, removal } from "../kit/listing.js";
+import { tag } from "../kit/parts.js";
+
+/** @typedef {Record<"name" | "api" | "baseUrl" | "model", string> & {hasKey: boolean}} Model */
+
+/** @type {Record<string, string>} */
+const FAULTS = {
+  address: "Check the address.",
+  key: "Check the API key.",
+  model: "Check the model ID.",
+  server: "The model's server failed.",
+};
+
+/** @type {import("../sections.js").Section} */
+export const models = {
+  path: "models",
+  title: "Models",
+  needs: "admin",
+  about: "Hosted bots answer with these. A model's key goes to its server and nowhere else.",
+  async draw(view) {
+    const { api } = view;
+    const manages = view.role.value === "owner";
+    const list = await listing(view, {
+      title: "All models",
+      load: () => api.list("/models"),
+      empty: `No models yet. ${manages ? "Add one" : "Ask an owner for one"}, then make a hosted bot.`,
+      actions: [manages && ["Add model", () => modelForm(api)]],
+      row(/** @type {Model} */ model) {
+        const { name } = model;
+        const verdict = el("p", { class: "verdict", role: "status" });
+        const test = button("button small", () => testModel(api, name, verdict), "Test");
+        test.setAttribute("aria-label", `Test: ${name}`);
+        return {
+          name,
+          badges: [tag(model.api), !model.hasKey && tag("no key")],
+          facts: [model.model, model.baseUrl],
+          body: verdict,
+          actions: [
+            manages && test,
+            manages && ["Edit", () => modelForm(api, model)],
+            manages && removal(view, "Remove", pathOf(name), "The model and its key are erased."),
+          ],
+        };
+      },
+    });
+    return [list];
+  },
+};
+
+/** @param {string} name */
+function pathOf(name) {
+  return `/models/${encodeURIComponent(name)}`;
+}
+
+/**
+ * Sends a model one short request, and says in `verdict` what came of it.
+ * @param {Api} api
+ * @param {string} name
+ * @param {HTMLElement} verdict
+ * @returns {Promise<boolean>}
+ */
+export async function testModel(api, name, verdict) {
+  verdict.dataset.tone = "";
+  fill(verdict, "Testing…");
+  const { ok, fault, detail } = await api
+    .post(`${pathOf(name)}/test`, {})
+    .catch((error) => ({ ok: false, detail: error }));
+  const headline = ok ? "It works." : (FAULTS[fault] ?? "The test did not run.");
+  verdict.dataset.tone = ok ? "good" : "bad";
+  fill(verdict, el("strong", {}, headline), " ", explain(detail));
+  return ok;
+}
+
+/**
+ * @param {Api} api
+ * @param {Model} [model] The one to edit.
+ * @returns {Form}
+ */
+export function modelForm(api, model) {
+  const number = { type: "number", optional: true, when: (/** @type {any} */ v) => v.more };
+  const price = { ...number, half: true, hint: "For a million tokens." };
+  return {
+    action: model ? "Save" : "Add",
+    values: model,
+    fields: [
+      !model && { name: "name", label: "Name", example: "main", half: true },
+      {
+        name: "api",
+        label: "API",
+        half: !model,
+        choices: [
+          ["openai", "OpenAI-compatible"],
+          ["anthropic", "Anthropic"],
+        ],
+      },
+      { name: "baseUrl", label: "Address", type: "url", example: "http://127.0.0.1:11434/v1" },
+      { name: "model", label: "Model ID", hint: "What its server calls it.", half: true },
+      {
+        name: "apiKey",
+        label: "API key",
+        type: "password",
+        optional: true,
+        half: true,
+        hint: model?.hasKey ? "Empty keeps the saved key." : "A local server may need none.",
+      },
+      model?.hasKey === true && { name: "forget", label: "Remove the key", type: "checkbox" },
+      { name: "more", label: "Set prices and context size", type: "checkbox" },
+      { ...price, name: "inputPrice", label: "Input price" },
+      { ...price, name: "outputPrice", label: "Output price" },
+      { ...number, name: "contextTokens", label: "Context size in tokens", example: "32000" },
+    ],
+    submit({ forget, ...values }) {
+      const body = { ...values, more: undefined, apiKey: forget ? "" : values.apiKey };
+      return model ? api.patch(pathOf(model.name), body) : api.post("/models", body);
+    },
+  };
+}

@@ -1,0 +1,162 @@
+// Forms, declared as data.
+
+/** @import { Child } from "../../page/dom.js" */
+import { explain } from "../../api/problem.js";
+import { openDialog } from "../../page/dialog.js";
+import { el, fill } from "../../page/dom.js";
+import { field, form, options } from "../../page/form.js";
+
+/** @typedef {Record<string, any>} Values By field name. One that is empty or hidden is absent. */
+/** @typedef {[value: string, label: string][]} Choices */
+
+/**
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {string} label
+ * @property {string} [type] An input's type, "lines", "code", or "several" of the choices.
+ * @property {Choices} [choices]
+ * @property {unknown} [value]
+ * @property {string} [hint]
+ * @property {string} [example]
+ * @property {boolean} [optional]
+ * @property {boolean} [half] It shares a line with its neighbour.
+ * @property {(values: Values) => unknown} [when] Whether it is shown.
+ */
+
+/**
+ * @typedef {object} Form
+ * @property {string} action The label of its button.
+ * @property {Child} [about]
+ * @property {(Field | false)[]} [fields]
+ * @property {Values} [values] What is being edited.
+ * @property {boolean} [danger]
+ * @property {(values: Values, changed: Values) => Promise<unknown>} submit
+ *   If it gives an element, a dialog shows that instead of closing.
+ */
+
+/**
+ * @param {Field} spec
+ * @param {any} value
+ * @returns {{element: HTMLElement, read: () => unknown}}
+ */
+function control({ label, type, choices, hint, example, optional }, value) {
+  if (type === "several") {
+    const boxes = (choices ?? []).map(([choice, text]) => {
+      const checked = value?.includes(choice);
+      return el("label", {}, el("input", { type: "checkbox", value: choice, checked }), text);
+    });
+    const note = hint && el("p", { class: "hint" }, hint);
+    const element = el("fieldset", {}, el("legend", {}, label), el("div", {}, ...boxes), note);
+    const ticked = () => [...element.querySelectorAll("input")].filter((box) => box.checked);
+    return { element, read: () => ticked().map((box) => box.value) };
+  }
+  if (type === "checkbox") {
+    const box = el("input", { type, checked: value });
+    return { element: field(label, box, hint), read: () => box.checked };
+  }
+
+  const shared = { required: !optional, placeholder: example, spellcheck: `${type === "lines"}` };
+  const autocomplete = type === "password" ? "new-password" : "off";
+  const input = /** @type {HTMLInputElement} */ (
+    choices
+      ? el("select", { required: !optional }, ...options(choices))
+      : type === "lines" || type === "code"
+        ? el("textarea", { ...shared, class: type, rows: type === "code" ? "8" : "3" })
+        : el("input", { ...shared, type, autocomplete, autocapitalize: "none", step: "any" })
+  );
+  input.value = value ?? input.value;
+  const parse = type === "number" ? Number : String;
+  return {
+    element: field(label, input, hint),
+    read: () => (input.value === "" ? undefined : parse(input.value)),
+  };
+}
+
+/**
+ * Lays fields out, and gives a way to read them.
+ * @param {(Field | false)[]} specs
+ * @param {Values} [initial]
+ */
+export function fieldGroup(specs, initial = {}) {
+  const fields = specs
+    .filter((spec) => spec !== false)
+    .map((spec) => ({ ...spec, ...control(spec, initial[spec.name] ?? spec.value) }));
+
+  function read() {
+    /** @type {Values} */
+    const values = {};
+    for (const { name, when, half, element, read } of fields) {
+      const hidden = when !== undefined && !when(values);
+      element.hidden = hidden;
+      element.classList.toggle("half", half === true);
+      // The browser would otherwise demand a value for what cannot be seen.
+      element.querySelector("[required]")?.toggleAttribute("disabled", hidden);
+      values[name] = hidden ? undefined : read();
+    }
+    return values;
+  }
+
+  const element = el(
+    "div",
+    { class: "fields", oninput: read, onchange: read },
+    ...fields.map((f) => f.element),
+  );
+  return { element, read, first: read() };
+}
+
+/**
+ * @param {Form} spec
+ * @param {(answer: unknown) => unknown} [done]
+ */
+export function formOf({ action, about, fields = [], values, danger, submit }, done) {
+  const { element: group, read, first } = fieldGroup(fields, values);
+
+  async function send() {
+    const now = read();
+    const changed = Object.entries(now).filter(([name, value]) => `${value}` !== `${first[name]}`);
+    const answer = await submit(now, Object.fromEntries(changed));
+    await done?.(answer);
+  }
+
+  const lead = about && el("div", { class: "about" }, about);
+  const element = form(action, send, lead, fields.length > 0 && group);
+  element.classList.add("declared");
+  element.classList.toggle("grave", danger === true);
+  return element;
+}
+
+/**
+ * @param {string} title
+ * @param {() => Form | Promise<Form>} prepare
+ * @param {() => unknown} [done]
+ */
+export async function openForm(title, prepare, done) {
+  const body = el("div");
+  try {
+    const element = formOf(await prepare(), (answer) => {
+      if (answer instanceof Element) {
+        fill(body, answer);
+        body.querySelector("button")?.focus();
+      } else {
+        dialog.close();
+      }
+      return done?.();
+    });
+    fill(body, element);
+  } catch (error) {
+    fill(body, el("p", { class: "problem", role: "alert" }, explain(error)));
+  }
+  const dialog = openDialog(title, body);
+  dialog.classList.add("setting");
+}
+
+/**
+ * Choices among things that have a name or a title.
+ * @param {{id: string, name?: string, title?: string}[]} items
+ * @param {string} [none] The label of an empty choice, which comes first.
+ * @returns {Choices}
+ */
+export function among(items, none) {
+  const all = none ? [{ id: "", name: none }, ...items] : items;
+  return all.map(({ id, name, title }) => [id, name ?? title ?? id]);
+}

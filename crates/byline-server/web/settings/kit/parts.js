@@ -1,0 +1,96 @@
+// Small pieces that several sections show.
+
+/** @import { Workspace } from "../../workspace/workspace.js" */
+/** @import { Field } from "./forms.js" */
+import { button } from "../../page/controls.js";
+import { el } from "../../page/dom.js";
+import { icon } from "../../page/icon.js";
+import { paths } from "../../page/router.js";
+import { localMoment } from "../../page/time.js";
+
+export const DAY = 86_400_000;
+
+/** @param {string} section */
+export function settingsPath(section) {
+  return `${paths.settings}/${section}`;
+}
+
+/**
+ * Leads from one item's page back to its section.
+ * @param {string} section
+ * @param {string} label
+ */
+export function upLink(section, label) {
+  return el("a", { class: "up", href: settingsPath(section) }, icon("back"), label);
+}
+
+/**
+ * @param {string} text
+ * @param {"good" | "bad" | "machine"} [tone]
+ */
+export function tag(text, tone) {
+  return el("span", { class: "badge", "data-tone": tone }, text);
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} id
+ */
+export function nameOf({ members }, id) {
+  return members.get(id)?.name ?? "a former member";
+}
+
+/** @param {Workspace} workspace */
+export function present({ members }) {
+  return members.all().filter(({ removedAt, kind }) => !removedAt && kind !== "system");
+}
+
+/**
+ * Text to be taken elsewhere, such as a key or a command.
+ * @param {string} text
+ * @param {string} [hint]
+ */
+export function copyable(text, hint) {
+  const code = el("code", {}, text);
+  const copy = button("button small", onclick, "Copy");
+  copy.setAttribute("aria-live", "polite");
+
+  async function onclick() {
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      // Browsers give no clipboard to a page on plain HTTP.
+      getSelection()?.selectAllChildren(code);
+      copy.textContent = "Selected";
+    }
+  }
+
+  const note = hint && el("p", { class: "hint" }, hint);
+  return el("div", { class: "copyable" }, el("div", {}, code, copy), note);
+}
+
+/**
+ * @param {string} days The choice that it starts at. Empty means never.
+ * @returns {Field}
+ */
+export function expiryField(days) {
+  const spans = ["1", "7", "30", "90", "365"];
+  /** @type {Field["choices"]} */
+  const choices = spans.map((span) => [span, span === "1" ? "In a day" : `In ${span} days`]);
+  choices.push(["", "Never"]);
+  return { name: "days", label: "Expires", choices, value: days, optional: true, half: true };
+}
+
+/** @param {string} [days] */
+export function expiryIn(days) {
+  return days && new Date(Date.now() + Number(days) * DAY).toISOString();
+}
+
+/** @param {string | null} expiresAt */
+export function expiryText(expiresAt) {
+  if (!expiresAt) {
+    return "Never expires";
+  }
+  return `${Date.parse(expiresAt) < Date.now() ? "Expired" : "Expires"} ${localMoment(expiresAt)}`;
+}

@@ -1,0 +1,47 @@
+/** @import { Workspace } from "../../workspace/workspace.js" */
+/** @import { Form } from "../kit/forms.js" */
+import { listing, removal } from "../kit/listing.js";
+import { copyable, expiryField, expiryIn, expiryText, nameOf } from "../kit/parts.js";
+import { roleField } from "./members.js";
+
+/** @typedef {{id: string, role: string, createdBy: string, expiresAt: string}} Invite */
+
+/** @type {import("../sections.js").Section} */
+export const invites = {
+  path: "invites",
+  title: "Invites",
+  needs: "admin",
+  about: "An invite is a link that lets one person join, once.",
+  draw: async (view) => [
+    await listing(view, {
+      title: "Open invites",
+      load: () => view.api.list("/invites"),
+      empty: "No open invites. Make one, and send its link to a teammate.",
+      actions: [["New invite", () => inviteForm(view)]],
+      row: (/** @type {Invite} */ { id, role, createdBy, expiresAt }) => ({
+        name: `Invite for one ${role}`,
+        facts: [`From ${nameOf(view, createdBy)}`, expiryText(expiresAt)],
+        actions: [removal(view, "Revoke", `/invites/${id}`, "Its link stops working at once.")],
+      }),
+    }),
+  ],
+};
+
+/**
+ * @param {Workspace} workspace
+ * @returns {Form}
+ */
+export function inviteForm({ api, role }) {
+  const expiry = expiryField("7");
+  return {
+    action: "Create link",
+    fields: [
+      roleField(role.value === "owner"),
+      { ...expiry, half: false, choices: expiry.choices?.slice(0, 3) },
+    ],
+    async submit({ role, days }) {
+      const { url } = await api.post("/invites", { role, expiresAt: expiryIn(days) });
+      return copyable(url, `Send this link to one new ${role}. It is never shown again.`);
+    },
+  };
+}

@@ -1,0 +1,82 @@
+/** @import { Form } from "../kit/forms.js" */
+/** @import { View } from "../kit/listing.js" */
+import { localMoment } from "../../page/time.js";
+import { among } from "../kit/forms.js";
+import { listing, removal } from "../kit/listing.js";
+import { copyable, expiryField, expiryIn, expiryText, tag } from "../kit/parts.js";
+
+/**
+ * @typedef {object} Key
+ * @property {string} id
+ * @property {string} name
+ * @property {{readOnly: boolean, threadIds?: string[]}} scope
+ * @property {string} createdAt
+ * @property {string | null} expiresAt
+ */
+
+/** @type {import("../sections.js").Section} */
+export const keys = {
+  path: "keys",
+  title: "Keys",
+  needs: "viewer",
+  about: "A key lets a script or a coding agent act as you. Give it no more than it needs.",
+  draw: async (view) => [await keyListing(view, "/keys", true)],
+};
+
+/** @param {View} view */
+export function threadChoices({ threads }) {
+  return among(threads.all().filter((thread) => !thread.parentThreadId));
+}
+
+/**
+ * @param {View} view
+ * @param {string} path
+ * @param {boolean} mayIssue
+ */
+export function keyListing(view, path, mayIssue) {
+  const consequence = "It stops working at once, as do the keys, invites and runs made with it.";
+  return listing(view, {
+    title: "Issued keys",
+    load: () => view.api.list(path),
+    empty: `No keys yet. ${mayIssue ? "Make one to use the API or MCP." : "Ask its keeper for one."}`,
+    actions: [mayIssue && ["New key", () => keyForm(view, path)]],
+    row: (/** @type {Key} */ { id, name, scope, createdAt, expiresAt }) => ({
+      name,
+      badges: [scope.readOnly && tag("read only")],
+      facts: [
+        `Made ${localMoment(createdAt)}`,
+        expiryText(expiresAt),
+        scope.threadIds &&
+          `Only in ${scope.threadIds.map((id) => view.threads.get(id)?.title ?? id).join(", ")}`,
+      ],
+      actions: [removal(view, "Revoke", `/keys/${id}`, consequence)],
+    }),
+  });
+}
+
+/**
+ * @param {View} view
+ * @param {string} path
+ * @returns {Form}
+ */
+function keyForm(view, path) {
+  const choices = threadChoices(view);
+  return {
+    action: "Create key",
+    fields: [
+      { name: "name", label: "Name", example: "laptop", half: true },
+      expiryField("90"),
+      { name: "readOnly", label: "Read only", type: "checkbox" },
+      choices.length > 0 && { name: "confined", label: "Only some threads", type: "checkbox" },
+      { name: "threadIds", label: "Threads", type: "several", choices, when: (v) => v.confined },
+    ],
+    async submit({ name, days, readOnly, threadIds }) {
+      if (threadIds?.length === 0) {
+        throw new Error("choose at least one thread");
+      }
+      const scope = { readOnly, threadIds };
+      const { key } = await view.api.post(path, { name, scope, expiresAt: expiryIn(days) });
+      return copyable(key, "Copy this key now. It is never shown again.");
+    },
+  };
+}

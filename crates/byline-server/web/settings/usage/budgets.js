@@ -1,0 +1,95 @@
+/** @import { Form } from "../kit/forms.js" */
+/** @import { View } from "../kit/listing.js" */
+import { among } from "../kit/forms.js";
+import { listing, removal } from "../kit/listing.js";
+import { nameOf, present, tag } from "../kit/parts.js";
+import { compact, meter } from "./charts.js";
+
+/**
+ * @typedef {object} Budget
+ * @property {string} id
+ * @property {string | null} principalId
+ * @property {"day" | "month"} period
+ * @property {number | null} tokens
+ * @property {number | null} cost
+ * @property {number} usedTokens
+ * @property {number} usedCost
+ */
+
+/**
+ * @param {View} view
+ * @param {(budgets: Budget[]) => void} onLoad
+ */
+export function budgetListing(view, onLoad) {
+  const manages = view.role.value === "owner";
+  return listing(view, {
+    title: "Budgets",
+    async load() {
+      /** @type {Budget[]} */
+      const budgets = await view.api.list("/budgets");
+      onLoad(budgets);
+      return budgets;
+    },
+    empty: `No budgets. ${manages ? "Set one" : "Ask an owner"} to cap a day's or a month's use.`,
+    actions: [manages && ["Set budget", () => budgetForm(view)]],
+    row(budget) {
+      const { id, principalId, period, tokens, cost, usedTokens, usedCost } = budget;
+      const share = Math.max(shareOf(usedTokens, tokens), shareOf(usedCost, cost));
+      return {
+        name: `${principalId ? nameOf(view, principalId) : "Whole workspace"}, each ${period}`,
+        badges: [share >= 1 ? tag("used up", "bad") : tag(`${Math.floor(100 * share)}%`)],
+        facts: [
+          tokens !== null && `${compact(usedTokens)} of ${compact(tokens)} tokens`,
+          cost !== null && `Cost ${usedCost.toFixed(2)} of ${cost.toFixed(2)}`,
+        ],
+        body: meter({ [share >= 1 ? "over" : "metered"]: share }, 1),
+        actions: [
+          manages && ["Edit", () => budgetForm(view, budget)],
+          manages && removal(view, "Remove", `/budgets/${id}`, "This cap stops applying at once."),
+        ],
+      };
+    },
+  });
+}
+
+/**
+ * @param {number} used
+ * @param {number | null} cap
+ */
+function shareOf(used, cap) {
+  if (cap === null) {
+    return 0;
+  }
+  return used >= cap ? 1 : used / cap;
+}
+
+/**
+ * @param {View} view
+ * @param {Budget} [budget] The one to edit.
+ * @returns {Form}
+ */
+function budgetForm(view, budget) {
+  const loose = { optional: true, half: true };
+  const choices = among(present(view), "Whole workspace");
+  const { principalId, period } = budget ?? {};
+  return {
+    action: "Save",
+    about: "Model calls are refused once either cap is reached. Estimates count too.",
+    values: budget,
+    fields: [
+      !budget && { ...loose, name: "principalId", label: "For", choices },
+      !budget && {
+        name: "period",
+        label: "Each",
+        half: true,
+        choices: [
+          ["month", "Month (UTC)"],
+          ["day", "Day (UTC)"],
+        ],
+      },
+      { ...loose, name: "tokens", label: "Tokens", type: "number" },
+      { ...loose, name: "cost", label: "Cost", type: "number", hint: "By the models' prices." },
+    ],
+    submit: (values) => view.api.post("/budgets", { principalId, period, ...values }),
+  };
+}

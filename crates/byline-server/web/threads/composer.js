@@ -1,0 +1,133 @@
+/** @import { Run } from "../api/types.js" */
+/** @import { ThreadView } from "./page.js" */
+import { ignoreProblem } from "../api/problem.js";
+import { filePicker } from "../attachments/picker.js";
+import { trayOf } from "../attachments/tray.js";
+import { replyLine } from "../entries/reply.js";
+import { holds } from "../members/roles.js";
+import { iconButton } from "../page/controls.js";
+import { el, fill, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { forget, recall, remember } from "../page/memory.js";
+import { mentionCompletion } from "./completion.js";
+
+/**
+ * The box to write in or, for someone who may not post, the reason why there is none.
+ * @param {ThreadView} view
+ * @param {() => void} onSend
+ */
+export function composer(view, onSend) {
+  const { workspace, access, lifetime } = view;
+  const element = el("div");
+  const box = writingBox(view, onSend);
+
+  function draw() {
+    const remedy = holds(workspace.role.value, "member")
+      ? "To post, ask one of its editors to make you an editor."
+      : "To post, ask an admin to make you a member.";
+    const notice = el("p", { class: "read-only" }, `You can only read this thread. ${remedy}`);
+    fill(element, access.mayPost.value ? box : notice);
+  }
+
+  workspace.role.onChange(() => access.mayPost.value || draw(), lifetime);
+  access.mayPost.watch(draw, lifetime);
+  return element;
+}
+
+/**
+ * @param {ThreadView} view
+ * @param {() => void} onSend
+ */
+function writingBox(view, onSend) {
+  const { workspace, thread, lifetime } = view;
+  const { api, me, outbox, runs } = workspace;
+  const draft = `${me.id}:draft:${thread.id}`;
+  const text = el("textarea", {
+    rows: "1",
+    dir: "auto",
+    placeholder: "Write a message, or @ someone",
+    "aria-label": "Message",
+    oninput: () => remember(draft, text.value),
+  });
+  text.value = recall(draft, "");
+  const completion = mentionCompletion(workspace, text);
+  const replying = el("div", { class: "replying" });
+  const tray = trayOf(draft);
+  const picker = filePicker(view, tray, text);
+  let replyTo = "";
+
+  /** @param {string} id Empty for a message that replies to none. */
+  function setReply(id) {
+    replyTo = id;
+    remember(`${draft}:reply`, id);
+    const cancel = iconButton("close", "Cancel the reply", () => setReply(""));
+    fill(replying, id && replyLine(view, id), id && cancel);
+    text.focus();
+  }
+
+  setReply(recall(`${draft}:reply`, ""));
+  view.reply.listen(setReply, lifetime);
+
+  /** @param {Event} event */
+  async function send(event) {
+    event.preventDefault();
+    text.focus();
+    const hasFiles = tray.chosen.length > 0;
+    if (tray.isUploading || !(hasFiles || text.value.trim())) {
+      return;
+    }
+    const message = { text: text.value.trimEnd(), replyTo: replyTo || undefined };
+    const attachments = hasFiles ? await tray.upload(api, thread.id) : undefined;
+    if (attachments || !hasFiles) {
+      outbox.send(thread.id, { ...message, attachments });
+      forget(draft);
+      tray.sent.send();
+    }
+  }
+
+  tray.sent.listen(() => {
+    setReply("");
+    text.value = "";
+    onSend();
+  }, lifetime);
+
+  /** @param {Run} run */
+  function offerFollowUp({ kind }) {
+    if (kind === "sandbox") {
+      text.placeholder = "Write a follow-up";
+    }
+  }
+
+  if (thread.runId) {
+    runs.find(thread.runId).then(offerFollowUp, ignoreProblem);
+  }
+
+  text.addEventListener("keydown", (event) => {
+    // With an input method, Enter picks a word. Safari says so only by the key's code.
+    const composing = event.isComposing || event.keyCode === 229;
+    if (composing || completion.takeKey(event)) {
+      return;
+    }
+    if (event.key === "Enter" && !event.shiftKey) {
+      void send(event);
+    } else if (event.key === "Escape") {
+      setReply("");
+    }
+  });
+
+  const submit = el("button", { class: "icon-button primary", "aria-label": "Send" }, icon("send"));
+  return el(
+    "form",
+    { class: "composer", onsubmit: send },
+    completion.element,
+    replying,
+    picker.element,
+    el("div", { class: "composer-box" }, text, picker.choose, submit),
+    el(
+      "p",
+      { class: "hint" },
+      el("span", { class: "clipped" }, "Writing as ", words(me.name, "name")),
+      el("span", { class: "keys" }, "Markdown works. Enter sends, Shift+Enter adds a line"),
+    ),
+  );
+}

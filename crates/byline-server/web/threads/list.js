@@ -1,0 +1,114 @@
+/** @import { Thread } from "../api/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { holds } from "../members/roles.js";
+import { countBadge } from "../page/controls.js";
+import { arrange, el, fill, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { menuButton } from "../page/menu.js";
+import { paths, place } from "../page/router.js";
+import { threadCommands } from "./commands.js";
+
+/**
+ * The threads to list, newest first. A run's thread is reached from its parent.
+ * @param {Thread[]} threads
+ */
+export function topLevel(threads) {
+  return threads
+    .filter((thread) => !thread.runId)
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+}
+
+/**
+ * Pinned threads, then the others, and the resolved ones folded away.
+ * @param {Workspace} workspace
+ */
+export function threadList(workspace) {
+  const { api, threads, marks, inbox, role } = workspace;
+  const pinned = el("ul", { class: "pinned", "aria-label": "Pinned threads" });
+  const open = el("ul", { "aria-label": "Open threads" });
+  const resolved = el("ul", { "aria-label": "Resolved threads" });
+  const summary = el("summary");
+  const fold = el("details", {}, summary, resolved);
+  const none = el("p", { class: "hint" });
+  const element = el("div", { class: "thread-list" }, none, pinned, open, fold);
+  /** @type {Map<string, {state: string, item: HTMLElement}>} */
+  let rows = new Map();
+
+  /** @param {Thread} thread */
+  function listOf({ id, resolved: isResolved }) {
+    const mark = marks.of(id);
+    // News brings a resolved thread back into sight until it has been read.
+    const hasNews = (mark.unread > 0 && !mark.muted) || inbox.mentionsIn(id).length > 0;
+    return mark.pinned ? pinned : isResolved && !hasNews ? resolved : open;
+  }
+
+  /** @param {Thread} thread */
+  function rowOf(thread) {
+    const { pinned, muted, unread } = marks.of(thread.id);
+    const standing = { pinned, muted, unread, mentions: inbox.mentionsIn(thread.id).length };
+    const state = JSON.stringify([thread, standing]);
+    const kept = rows.get(thread.id);
+    return kept?.state === state ? kept : { state, item: row(workspace, thread, standing) };
+  }
+
+  function draw() {
+    const focused = element.querySelector("a:focus")?.getAttribute("href");
+    const all = topLevel(threads.all());
+    rows = new Map(all.map((thread) => [thread.id, rowOf(thread)]));
+    for (const list of [pinned, open, resolved]) {
+      const own = all.filter((thread) => listOf(thread) === list);
+      arrange(
+        list,
+        own.flatMap(({ id }) => rows.get(id)?.item ?? []),
+      );
+      list.hidden = own.length === 0;
+    }
+    fold.hidden = resolved.hidden;
+    summary.textContent = `Resolved · ${resolved.children.length}`;
+    const next = holds(role.value, "member") ? "Start one with +." : "Ask a member to start one.";
+    fill(none, all.length === 0 && `None yet. ${next}`);
+    none.hidden = all.length > 0;
+    markCurrent();
+    // Someone else's message must not take the keyboard from this reader.
+    [...element.querySelectorAll("a")].find((link) => link.pathname === focused)?.focus();
+  }
+
+  function markCurrent() {
+    for (const link of element.querySelectorAll("a")) {
+      link.ariaCurrent = `${location.pathname}/`.startsWith(`${link.pathname}/`) ? "page" : null;
+    }
+  }
+
+  threads.watch(draw, api.lifetime);
+  marks.changes.listen(draw, api.lifetime);
+  inbox.items.onChange(draw, api.lifetime);
+  role.onChange(draw, api.lifetime);
+  place.onChange(markCurrent, api.lifetime);
+  return element;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Thread} thread
+ * @param {{pinned: boolean, muted: boolean, unread: number, mentions: number}} standing
+ */
+function row(workspace, thread, { pinned, muted, unread, mentions }) {
+  const notes = [thread.private && "private", thread.resolved && "resolved", muted && "muted"];
+  const said = notes.filter(Boolean).join(", ");
+  const isUnread = unread > 0 && !muted;
+  const look = `row${isUnread ? " unread" : ""}${muted ? " muted" : ""}`;
+  const link = el(
+    "a",
+    { class: look, href: paths.thread(thread.id), title: thread.title },
+    icon(thread.private ? "lock" : thread.resolved ? "check" : pinned ? "pin" : "thread"),
+    words(thread.title, "clipped"),
+    said && el("span", { class: "unseen" }, `(${said})`),
+    muted && icon("mute"),
+    mentions > 0 && countBadge(mentions, mentions === 1 ? "mention" : "mentions", "urgent at"),
+    isUnread && countBadge(unread, "unread"),
+  );
+  const menu = menuButton("Thread options", () => threadCommands(workspace, thread));
+  // The keyboard has the same menu in the thread's header, and the list stays quick to tab through.
+  menu.tabIndex = -1;
+  return el("li", {}, link, menu);
+}

@@ -1,0 +1,64 @@
+/** @import { Thread } from "../api/types.js" */
+/** @import { Page } from "../workspace/routes.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+/** @import { Access } from "./access.js" */
+import { Ratings } from "../feedback/ratings.js";
+import { el } from "../page/dom.js";
+import { Channel, Live } from "../page/live.js";
+import { followAccess } from "./access.js";
+import { composer } from "./composer.js";
+import { threadHeader } from "./header.js";
+import { Stretch } from "./stretch.js";
+import { Timeline } from "./timeline.js";
+import { unsentList } from "./unsent.js";
+
+/**
+ * One visit to a thread: what each part of its page is drawn from.
+ * @typedef {object} ThreadView
+ * @property {Workspace} workspace
+ * @property {Thread} thread
+ * @property {Live<string>} title
+ * @property {Access} access
+ * @property {Stretch} stretch
+ * @property {Ratings} ratings
+ * @property {Channel<string>} reply The id of a message that the reader chooses to reply to.
+ * @property {AbortSignal} lifetime
+ */
+
+/**
+ * @param {Workspace} workspace
+ * @param {AbortSignal} lifetime
+ * @param {string} id
+ * @param {string} [entryId] The entry to open at.
+ * @returns {Promise<Page>}
+ */
+export async function threadPage(workspace, lifetime, id, entryId) {
+  const { threads } = workspace;
+  const thread = await threads.load(id);
+  const access = await followAccess(workspace, thread, lifetime);
+  const title = new Live(thread.title);
+  threads.watch(() => title.set(threads.get(id)?.title ?? title.value), lifetime);
+
+  /** @type {ThreadView} */
+  const view = {
+    workspace,
+    thread,
+    title,
+    access,
+    stretch: new Stretch(),
+    ratings: new Ratings(),
+    reply: new Channel(),
+    lifetime,
+  };
+  const timeline = new Timeline(view);
+  await timeline.open(entryId);
+  const writing = composer(view, () => timeline.showLatest());
+  const element = el(
+    "div",
+    { class: "thread" },
+    threadHeader(view),
+    timeline.element,
+    el("div", { class: "thread-foot" }, unsentList(view), writing),
+  );
+  return { title, element };
+}

@@ -1,0 +1,88 @@
+/** @import { Entry, Page, Turn } from "../api/types.js" */
+/** @import { ThreadView } from "../threads/page.js" */
+import { ignoreProblem } from "../api/problem.js";
+import { proseFollower } from "../markdown/prose.js";
+import { avatar } from "../members/avatar.js";
+import { creditLine, findCredited, memberOf } from "../members/credit.js";
+import { button } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
+import { el } from "../page/dom.js";
+import { settledTurn } from "./drafts.js";
+
+/** The bots that are at work in a thread, each with its answer so far and a way to stop it. */
+export class OpenTurns {
+  element = el("div", { class: "open-turns" });
+
+  #view;
+  /** @type {Map<string | undefined, ReturnType<typeof turnRow>>} */
+  #rows = new Map();
+  /** @type {Set<string>} A list that was read a moment ago may still name these. */
+  #settled = new Set();
+
+  /** @param {ThreadView} view */
+  constructor(view) {
+    const { workspace, access, lifetime } = view;
+    this.#view = view;
+    workspace.drafts.changes.listen((id) => this.#rows.get(id)?.draw(), lifetime);
+    access.mayPost.onChange(() => this.#rows.forEach((row) => row.draw()), lifetime);
+  }
+
+  async load() {
+    const { workspace, thread } = this.#view;
+    /** @type {Page<Turn>} */
+    const { items } = await workspace.api.get(`/threads/${thread.id}/turns`);
+    // An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
+    const started = items.filter(({ status }) => status === "started");
+    const credits = started.map((turn) => ({ authorId: turn.botId, actingFor: turn.principalId }));
+    await findCredited(workspace, credits);
+    for (const turn of started.filter(({ id }) => !this.#rows.has(id) && !this.#settled.has(id))) {
+      const row = turnRow(this.#view, turn);
+      this.#rows.set(turn.id, row);
+      this.element.append(row.element);
+      row.draw();
+    }
+  }
+
+  /** @param {Entry[]} entries */
+  hear(entries) {
+    for (const id of entries.flatMap((entry) => settledTurn(entry) ?? [])) {
+      this.#settled.add(id);
+      this.#rows.get(id)?.element.remove();
+      this.#rows.delete(id);
+    }
+    if (entries.some(({ payload }) => payload.type === "signal.dispatch.started")) {
+      this.load().catch(ignoreProblem);
+    }
+  }
+}
+
+/**
+ * @param {ThreadView} view
+ * @param {Turn} turn
+ */
+function turnRow({ workspace, access }, { id, botId, principalId }) {
+  const bot = memberOf(workspace, botId);
+  // An outside bot has a role of its own, and acts for nobody.
+  const credit = { authorId: botId, actingFor: bot.role ? undefined : principalId };
+  const text = el("div", { class: "box draft" });
+  const show = proseFollower(workspace, text);
+  const state = el("span", { class: "run-status", "data-status": "running" });
+  const halt = () => workspace.api.post(`/turns/${id}/stop`, {});
+  const stop = button("button small", () => attempt("The bot was not stopped", halt), "Stop");
+
+  function draw() {
+    const draft = workspace.drafts.textOf(id);
+    state.textContent = draft ? "writing" : "working";
+    stop.hidden = !access.mayPost.value;
+    void show(draft);
+  }
+
+  const element = el(
+    "div",
+    { class: "entry", role: "group", "aria-label": `${bot.name} is answering` },
+    avatar(bot),
+    el("div", { class: "byline" }, creditLine(workspace, credit)),
+    el("div", { class: "entry-body" }, text, el("div", { class: "actions" }, state, stop)),
+  );
+  return { element, draw };
+}

@@ -1,0 +1,45 @@
+/** @import { Live } from "../page/live.js" */
+/** @import { Workspace } from "./workspace.js" */
+import { routes as documentRoutes } from "../documents/routes.js";
+import { routes as guideRoutes } from "../guide/routes.js";
+import { inboxPage } from "../inbox/page.js";
+import { RULE_ROUTES } from "../rules/routes.js";
+import { searchPage } from "../search/page.js";
+import { routes as settingsRoutes } from "../settings/routes.js";
+import { threadPage } from "../threads/page.js";
+import { homePage } from "./home.js";
+
+/** @typedef {{title: Live<string>, element: HTMLElement}} Page */
+/** @typedef {(workspace: Workspace, end: AbortSignal, ...ids: string[]) => Promise<Page>} Open */
+
+/** @type {[RegExp, Open][]} */
+const ROUTES = [
+  [/^$/, homePage],
+  [/^\/threads\/([\w-]+)(?:\/([\w-]+))?$/, threadPage],
+  [/^\/search$/, searchPage],
+  [/^\/inbox$/, inboxPage],
+  ...documentRoutes,
+  ...RULE_ROUTES,
+  ...settingsRoutes,
+  ...guideRoutes,
+];
+
+/** @param {string} path Below the workspace. */
+export function hasPage(path) {
+  return ROUTES.some(([pattern]) => pattern.test(path));
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} path
+ * @param {AbortSignal} lifetime Ends when the reader leaves the page.
+ */
+export async function pageAt(workspace, path, lifetime) {
+  for (const [pattern, open] of ROUTES) {
+    const match = pattern.exec(path);
+    if (match) {
+      return open(workspace, lifetime, ...match.slice(1));
+    }
+  }
+  throw new Error("there is no page at this address");
+}

@@ -1,0 +1,80 @@
+/** @import { Api } from "../api/client.js" */
+/** @import { Workspace } from "./workspace.js" */
+import { explain } from "../api/problem.js";
+import { notifyOfArrivals } from "../inbox/notify.js";
+import { button } from "../page/controls.js";
+import { closeDialogs } from "../page/dialog.js";
+import { el, fill } from "../page/dom.js";
+import { place, setTitle } from "../page/router.js";
+import { listenForPalette } from "../search/palette.js";
+import { door } from "../session/door.js";
+import { failurePage } from "./failure.js";
+import { pageAt } from "./routes.js";
+import { sidebar } from "./sidebar.js";
+import { openWorkspace } from "./workspace.js";
+
+/**
+ * Shows the sidebar and, beside it, the page that the address names.
+ * @param {Api} api
+ * @param {() => void} restart
+ */
+export async function showWorkspace(api, restart) {
+  fill(document.body, el("main", { class: "empty waiting" }, "Connecting to Byline…"));
+  let workspace;
+  try {
+    workspace = await openWorkspace(api, restart);
+  } catch (error) {
+    const retry = button("button", restart, "Try again");
+    fill(document.body, door("This workspace did not open", explain(error), retry));
+    return;
+  }
+
+  const main = el("main", { tabindex: "-1" });
+  const skip = button("button skip", () => main.focus(), "Skip to the page");
+  const shell = el("div", { class: "shell" }, skip, sidebar(workspace, restart), main);
+  fill(document.body, connectionNotice(workspace), shell);
+
+  listenForPalette(workspace);
+  notifyOfArrivals(workspace);
+
+  let visit = new AbortController();
+  place.watch((path) => {
+    visit.abort();
+    visit = new AbortController();
+    closeDialogs();
+    shell.classList.toggle("at-home", path === "");
+    void showPage(workspace, path, main, visit.signal);
+  }, api.lifetime);
+  api.lifetime.addEventListener("abort", () => visit.abort());
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} path
+ * @param {HTMLElement} main
+ * @param {AbortSignal} lifetime
+ */
+async function showPage(workspace, path, main, lifetime) {
+  fill(main, el("p", { class: "empty waiting" }, "Loading…"));
+  const page = await pageAt(workspace, path, lifetime).catch(failurePage);
+  if (lifetime.aborted) {
+    return;
+  }
+  fill(main, page.element);
+  const { items } = workspace.inbox;
+  const drawTitle = () => setTitle(page.title.value, items.value.length);
+  items.onChange(drawTitle, lifetime);
+  page.title.watch(drawTitle, lifetime);
+  // On a phone, a focused text box would cover half of the page with the keyboard.
+  const typing = matchMedia("(pointer: fine)").matches ? "textarea, [data-start]" : "[data-start]";
+  /** @type {HTMLElement} */ (main.querySelector(typing) ?? main).focus();
+}
+
+/** @param {Workspace} workspace */
+function connectionNotice({ api, stream }) {
+  const notice = el("div", { class: "connection", role: "status" });
+  stream.connected.watch((connected) => {
+    fill(notice, !connected && el("p", {}, "Reconnecting… Nothing will be missed."));
+  }, api.lifetime);
+  return notice;
+}

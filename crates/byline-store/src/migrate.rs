@@ -1,0 +1,124 @@
+//! Brings a database up to this build's format, and refuses one that is ahead of it.
+
+use crate::sql::{Connection, Mode, Value};
+use crate::{Result, StoreError};
+
+/// A database's format is the number of these that it has had. Never edit a released one.
+const MIGRATIONS: &[Migration] = &[
+    Migration::Shared(include_str!("../migrations/001_spine.sql")),
+    Migration::Shared(include_str!("../migrations/002_documents.sql")),
+    Migration::Apart {
+        sqlite: include_str!("../migrations/003_search.sqlite.sql"),
+        postgres: include_str!("../migrations/003_search.postgres.sql"),
+    },
+    Migration::Shared(include_str!("../migrations/004_bots.sql")),
+    Migration::Shared(include_str!("../migrations/005_rules.sql")),
+    Migration::Shared(include_str!("../migrations/006_sandboxes.sql")),
+    Migration::Shared(include_str!("../migrations/007_inbox.sql")),
+];
+
+enum Migration {
+    Shared(&'static str),
+    /// Only for text search, which the two databases do in their own ways.
+    Apart {
+        sqlite: &'static str,
+        postgres: &'static str,
+    },
+}
+
+/// Written afresh after any migration, so that it covers every index.
+const SQLITE_STATISTICS: &str = include_str!("../migrations/statistics.sqlite.sql");
+
+/// Makes nodes that start together migrate one after the other.
+const POSTGRES_LOCK: &str = "SELECT pg_advisory_xact_lock(hashtext('byline migrations'))";
+
+pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {
+    if connection.transaction(Mode::Read, pending)?.is_empty() {
+        return Ok(());
+    }
+    if !connection.is_postgres() {
+        connection.script("PRAGMA journal_mode = WAL")?;
+    }
+    connection.transaction(Mode::Write, |connection| {
+        if connection.is_postgres() {
+            connection.script(POSTGRES_LOCK)?;
+        }
+        for migration in pending(connection)? {
+            let sql = match (migration, connection.is_postgres()) {
+                (Migration::Shared(sql), true) => for_postgres(sql),
+                (Migration::Apart { postgres: sql, .. }, true)
+                | (Migration::Shared(sql) | Migration::Apart { sqlite: sql, .. }, false) => {
+                    (*sql).into()
+                }
+            };
+            connection.script(&sql)?;
+        }
+        if !connection.is_postgres() {
+            connection.script(SQLITE_STATISTICS)?;
+        }
+        connection.script("CREATE TABLE IF NOT EXISTS byline_format (format BIGINT NOT NULL)")?;
+        let format = Value::Int(MIGRATIONS.len() as i64);
+        connection.execute("INSERT INTO byline_format (format) VALUES (?)", &[format]).map(drop)
+    })
+}
+
+pub(crate) fn is_current(connection: &mut Connection) -> Result<bool> {
+    Ok(pending(connection)?.is_empty())
+}
+
+pub(crate) fn is_blank(connection: &mut Connection) -> Result<bool> {
+    Ok(pending(connection)?.len() == MIGRATIONS.len())
+}
+
+fn pending(connection: &mut Connection) -> Result<&'static [Migration]> {
+    let probe = match connection.is_postgres() {
+        true => "SELECT 'found' WHERE to_regclass('byline_format') IS NOT NULL",
+        false => "SELECT 'found' FROM sqlite_schema WHERE name = 'byline_format'",
+    };
+    if connection.rows(probe, &[])?.is_empty() {
+        return Ok(MIGRATIONS);
+    }
+    let mut rows = connection.rows("SELECT MAX(format) FROM byline_format", &[])?;
+    let found: i64 = rows.swap_remove(0).take()?;
+    let rest = usize::try_from(found).ok().and_then(|done| MIGRATIONS.get(done..));
+    rest.ok_or(StoreError::Newer { found, known: MIGRATIONS.len() as i64 })
+}
+
+/// Text compares by bytes on both databases, so that both sort alike.
+fn for_postgres(migration: &str) -> String {
+    migration
+        .replace(" BLOB", " BYTEA")
+        .replace(" TEXT", " TEXT COLLATE \"C\"")
+        .replace(" WITHOUT ROWID", "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Database;
+
+    #[test]
+    fn sqlite_uses_the_index_that_a_query_was_written_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("byline.db");
+        migrate(&mut Connection::open(&Database::Sqlite(path.clone())).unwrap()).unwrap();
+        let sqlite = rusqlite::Connection::open(path).unwrap();
+
+        for (table, rest, index) in [
+            (
+                "entries",
+                "thread_id = 't' AND seq < 9 AND seq > 1 ORDER BY seq",
+                "entries_by_thread",
+            ),
+            ("grants", "principal_id = 'p' ORDER BY id", "grants_by_principal"),
+            ("runs", "handover_seq IS NULL ORDER BY id", "runs_unsettled"),
+            ("turns", "due_at IS NOT NULL ORDER BY id", "turns_unsettled"),
+            ("rule_runs", "waiting_on = 'w' ORDER BY id", "rule_runs_waiting"),
+        ] {
+            let sql =
+                format!("EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE workspace = 1 AND {rest}");
+            let plan: String = sqlite.query_row(&sql, [], |row| row.get("detail")).unwrap();
+            assert!(plan.contains(index), "{table}: {plan}");
+        }
+    }
+}

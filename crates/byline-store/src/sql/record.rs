@@ -1,0 +1,122 @@
+//! Rows as structs, and the conditions that select them.
+//!
+//! The statements are assembled in `tx.rs`, which adds the workspace to every one of them.
+
+use std::marker::PhantomData;
+
+use super::{Field, Row, Value};
+use crate::Result;
+
+/// A row of a table, without its workspace.
+pub trait Record: Sized {
+    const TABLE: &str;
+    /// The primary key's columns, which come first in `COLUMNS`.
+    const KEY: &[&str];
+    const COLUMNS: &[&str];
+    /// Whether the gate's decisions rest on this table.
+    const GOVERNS_ACCESS: bool;
+
+    fn from_row(row: Row) -> Result<Self>;
+    fn values(&self) -> Vec<Value<'_>>;
+}
+
+/// A record whose key is one column.
+pub trait Identified: Record {
+    type Id: Field + Clone;
+
+    fn id(&self) -> Self::Id;
+}
+
+/// Some rows of one table. Only this crate can make one, so SQL is written nowhere else.
+pub struct Query<R> {
+    pub(crate) condition: String,
+    pub(crate) params: Vec<Value<'static>>,
+    record: PhantomData<R>,
+}
+
+impl<R> Query<R> {
+    pub(crate) fn new(condition: &str, params: Vec<Value<'static>>) -> Self {
+        Self { condition: format!("({condition})"), params, record: PhantomData }
+    }
+
+    pub fn every() -> Self {
+        Self::new("TRUE", Vec::new())
+    }
+
+    /// Adds a condition with one parameter, if there is a value for it.
+    pub(crate) fn and(mut self, condition: &str, value: Option<impl Field>) -> Self {
+        if let Some(value) = value {
+            self.condition = format!("{} AND ({condition})", self.condition);
+            self.params.push(value.to_value().into_owned());
+        }
+        self
+    }
+}
+
+impl<R> Clone for Query<R> {
+    fn clone(&self) -> Self {
+        Self { condition: self.condition.clone(), params: self.params.clone(), record: PhantomData }
+    }
+}
+
+macro_rules! query {
+    ($condition:expr $(, $param:expr)* $(,)?) => {
+        $crate::sql::Query::new(
+            $condition,
+            vec![$($crate::sql::Field::to_value(&$param).into_owned()),*],
+        )
+    };
+}
+
+/// Declares a table's row. The fields in `key` come first, and are the primary key.
+macro_rules! record {
+    ($(#[$meta:meta])* $name:ident in $table:literal $(, governs_access = $governs:literal)? {
+        key { $($key:ident: $key_type:ty),+ $(,)? }
+        $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name {
+            $(pub $key: $key_type,)+
+            $($(#[$field_meta])* pub $field: $type,)*
+        }
+
+        impl $crate::sql::Record for $name {
+            const TABLE: &str = $table;
+            const KEY: &[&str] = &[$(stringify!($key)),+];
+            const COLUMNS: &[&str] = &[$(stringify!($key),)+ $(stringify!($field)),*];
+            const GOVERNS_ACCESS: bool = false $(|| $governs)?;
+
+            fn from_row(mut row: $crate::sql::Row) -> $crate::Result<Self> {
+                Ok(Self { $($key: row.take()?,)+ $($field: row.take()?),* })
+            }
+
+            fn values(&self) -> Vec<$crate::sql::Value<'_>> {
+                use $crate::sql::Field;
+                vec![$(self.$key.to_value(),)+ $(self.$field.to_value()),*]
+            }
+        }
+
+        $crate::sql::record!(@key $name $($key: $key_type),+);
+    };
+    (@key $name:ident $key:ident: $key_type:ty) => {
+        impl $crate::sql::Identified for $name {
+            type Id = $key_type;
+
+            fn id(&self) -> $key_type {
+                Clone::clone(&self.$key)
+            }
+        }
+    };
+    (@key $name:ident $($key:ident: $key_type:ty),+) => {
+        impl $name {
+            /// The row with this key.
+            pub fn at($($key: $key_type),+) -> $crate::sql::Query<Self> {
+                let condition = [$(concat!(stringify!($key), " = ?")),+].join(" AND ");
+                $crate::sql::query!(&condition, $($key),+)
+            }
+        }
+    };
+}
+
+pub(crate) use {query, record};

@@ -1,0 +1,220 @@
+//! The open database: a few threads that own its connections, and the queues that feed them.
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use byline_access::SystemAuthority;
+use byline_core::entry::chain;
+use tokio::sync::oneshot;
+
+use crate::commit::{Committer, Write};
+use crate::job::job;
+use crate::sql::{Connection, Field, Mode, Value};
+use crate::tx::AccessVersion;
+use crate::{Clock, Database, Peers, Result, StoreError, Tx, Wakeups, WriteTx, migrate};
+
+const READERS: usize = 4;
+/// SQLite has one writer. On PostgreSQL, workspaces commit side by side.
+const POSTGRES_COMMITTERS: usize = 4;
+/// Room for the last index page of a few thousand busy threads, in KiB.
+const SQLITE_WRITER: &str = "PRAGMA cache_size = -12000";
+
+/// A workspace, as every table's key begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkspaceKey(pub(crate) i64);
+
+impl Field for WorkspaceKey {
+    fn to_value(&self) -> Value<'_> {
+        Value::Int(self.0)
+    }
+
+    fn from_value(value: Value<'static>) -> Option<Self> {
+        i64::from_value(value).map(Self)
+    }
+}
+
+type Errand = Box<dyn FnOnce(&mut Connection) + Send>;
+
+pub struct Store {
+    readers: flume::Sender<Errand>,
+    committers: Vec<flume::Sender<Write>>,
+    peers: Option<Peers>,
+    wakeups: Arc<Wakeups>,
+    clock: Clock,
+    /// Declared after the queues, so that they close first and the threads then end.
+    _threads: Threads,
+}
+
+/// Waits for the threads on drop, so that the database is closed cleanly.
+struct Threads(Vec<JoinHandle<()>>);
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        let others =
+            self.0.drain(..).filter(|handle| handle.thread().id() != thread::current().id());
+        for handle in others {
+            let _ = handle.join();
+        }
+    }
+}
+
+impl Store {
+    /// Opens a database, creating or migrating its schema.
+    pub async fn open(database: Database, clock: Clock) -> Result<Self> {
+        let opening = tokio::task::spawn_blocking(move || Self::start(&database, clock));
+        opening.await.map_err(|_| StoreError::Abandoned)?
+    }
+
+    fn start(database: &Database, clock: Clock) -> Result<Self> {
+        migrate::migrate(&mut Connection::open(database)?)?;
+        let wakeups = Arc::new(Wakeups::default());
+        let mut threads = Vec::new();
+
+        let (readers, errands) = flume::unbounded::<Errand>();
+        for _ in 0..READERS {
+            let (mut connection, errands) = (Connection::open(database)?, errands.clone());
+            threads.push(spawn("byline-read", move || {
+                errands.iter().for_each(|run| run(&mut connection))
+            })?);
+        }
+
+        let mut peers = None;
+        if let Database::Postgres(url) = database {
+            let (line, works) = Peers::new(url, Arc::clone(&wakeups));
+            peers = Some(line);
+            // They hold no data, so nothing waits for them to end.
+            works.into_iter().try_for_each(|work| spawn("byline-peers", work).map(drop))?;
+        }
+
+        let mut committers = Vec::new();
+        let count = if matches!(database, Database::Postgres(_)) { POSTGRES_COMMITTERS } else { 1 };
+        for _ in 0..count {
+            let (sender, queue) = flume::unbounded();
+            let mut connection = Connection::open(database)?;
+            if !connection.is_postgres() {
+                connection.script(SQLITE_WRITER)?;
+            }
+            let committer = Committer {
+                connection,
+                queue,
+                peers: peers.clone(),
+                wakeups: Arc::clone(&wakeups),
+                clock: clock.clone(),
+            };
+            threads.push(spawn("byline-commit", || committer.run())?);
+            committers.push(sender);
+        }
+        Ok(Self { readers, committers, peers, wakeups, clock, _threads: Threads(threads) })
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// The other servers that may be working on the same database. SQLite has none.
+    pub fn peers(&self) -> Option<&Peers> {
+        self.peers.as_ref()
+    }
+
+    pub fn wakeups(&self) -> &Wakeups {
+        &self.wakeups
+    }
+
+    /// Runs `work` on one snapshot of a workspace.
+    pub async fn read<T, E>(
+        &self,
+        workspace: WorkspaceKey,
+        work: impl FnOnce(&Tx<'_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+    {
+        let (mut job, outcome) = job(work);
+        let (clock, wakeups) = (self.clock.clone(), Arc::clone(&self.wakeups));
+        // If the queue is closed, the job is dropped and its outcome says so.
+        let _ = self.readers.send(Box::new(move |connection| {
+            let transaction = connection.transaction(Mode::Read, |connection| {
+                let mut tx = Tx::enter(connection, workspace, Mode::Read, &clock)?;
+                let head = tx.state.get_mut().head;
+                wakeups.introduce(workspace, head.seq, head.access);
+                job.run(&tx);
+                Ok(())
+            });
+            job.answer(transaction);
+        }));
+        outcome.await
+    }
+
+    /// Runs `work` alone in its workspace. If it succeeds, its state and its entries are synced
+    /// to disk together before this returns. If it fails, nothing of it is stored.
+    pub async fn write<T, E>(
+        &self,
+        workspace: WorkspaceKey,
+        work: impl FnOnce(WriteTx<'_, '_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+    {
+        let (job, outcome) = job(|tx| work(WriteTx(tx)));
+        let lane = workspace.0.unsigned_abs() as usize % self.committers.len();
+        let _ = self.committers[lane].send((workspace, job));
+        outcome.await
+    }
+
+    /// Runs a transaction that belongs to no workspace.
+    async fn errand<T: Send + 'static>(
+        &self,
+        mode: Mode,
+        work: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (reply, outcome) = oneshot::channel();
+        let _ = self.readers.send(Box::new(move |connection| {
+            let _ = reply.send(connection.transaction(mode, work));
+        }));
+        outcome.await.map_err(|_| StoreError::Abandoned)?
+    }
+
+    /// Every workspace, with its slug. Reading them also tells this process's live readers of
+    /// what other processes have written.
+    pub async fn workspaces(&self) -> Result<Vec<(String, WorkspaceKey)>> {
+        let sql = "SELECT workspace, slug, seq, access_version FROM workspaces ORDER BY slug";
+        let mut workspaces = Vec::new();
+        for mut row in self.errand(Mode::Read, |connection| connection.rows(sql, &[])).await? {
+            let workspace = row.take()?;
+            workspaces.push((row.take()?, workspace));
+            self.wakeups.observed(workspace, row.take()?, AccessVersion(row.take()?));
+        }
+        Ok(workspaces)
+    }
+
+    pub async fn find_workspace(&self, slug: &str) -> Result<Option<WorkspaceKey>> {
+        let params = [Value::Text(slug.to_owned().into())];
+        let sql = "SELECT workspace FROM workspaces WHERE slug = ?";
+        let mut rows =
+            self.errand(Mode::Read, move |connection| connection.rows(sql, &params)).await?;
+        rows.pop().map(|mut row| row.take()).transpose()
+    }
+
+    /// Finds the workspace with this slug, or gives it an empty log.
+    pub async fn ensure_workspace(&self, _: &SystemAuthority, slug: &str) -> Result<WorkspaceKey> {
+        let sql = "INSERT INTO workspaces (workspace, slug, seq, hash, access_version) \
+                   SELECT COALESCE(MAX(workspace), 0) + 1, ?, 0, ?, 0 FROM workspaces WHERE TRUE \
+                   ON CONFLICT DO NOTHING";
+        // Another process may take the next number first, and then this tries the one after.
+        loop {
+            if let Some(workspace) = self.find_workspace(slug).await? {
+                return Ok(workspace);
+            }
+            let params =
+                [Value::Text(slug.to_owned().into()), chain::ORIGIN.to_value().into_owned()];
+            self.errand(Mode::Write, move |connection| connection.execute(sql, &params)).await?;
+        }
+    }
+}
+
+/// Operations run on these threads, and Cedar needs more stack than the default to evaluate.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    Ok(thread::Builder::new().name(name.into()).stack_size(16 << 20).spawn(work)?)
+}

@@ -1,0 +1,27 @@
+use byline_core::id::{AttachmentId, PrincipalId, ThreadId};
+
+use crate::sql::{Query, query, record};
+
+record! {
+    AttachmentRow in "attachments" {
+        key { id: AttachmentId }
+        thread_id: ThreadId,
+        author_id: PrincipalId,
+        name: String,
+        media_type: String,
+        bytes: u32,
+    }
+}
+
+record! {
+    AttachmentBodyRow in "attachment_bodies" {
+        key { id: AttachmentId }
+        body: Vec<u8>,
+    }
+}
+
+impl AttachmentBodyRow {
+    pub fn of(id: AttachmentId) -> Query<Self> {
+        query!("id = ?", id)
+    }
+}

@@ -1,0 +1,55 @@
+use byline_core::api::{ModelApi, Tool, Trigger};
+use byline_core::id::{ModelId, PrincipalId, Seq, ThreadId};
+
+use crate::sql::{Query, json_fields, query, record, text_fields};
+
+text_fields!(ModelApi, Trigger);
+json_fields!(Vec<Tool>);
+
+record! {
+    /// Its key is among what is masked, and masks are cached as decisions are.
+    ModelRow in "models", governs_access = true {
+        key { id: ModelId }
+        name: String,
+        api: ModelApi,
+        base_url: String,
+        model: String,
+        sealed_key: Option<Vec<u8>>,
+        context_tokens: u32,
+        /// Millionths of the currency, for a million tokens.
+        input_price: Option<i64>,
+        output_price: Option<i64>,
+    }
+}
+
+impl ModelRow {
+    pub fn called(name_or_id: &str) -> Query<Self> {
+        query!("? IN (name, id)", name_or_id.to_owned())
+    }
+}
+
+record! {
+    /// The settings of a bot that has not been removed.
+    BotRow in "bots", governs_access = true {
+        key { id: PrincipalId }
+        /// `None` for an outside bot.
+        model_id: Option<ModelId>,
+        instructions: String,
+        speaks: Trigger,
+        thread_ids: Vec<ThreadId>,
+        ambient_model_id: Option<ModelId>,
+        pause_seconds: u32,
+        /// `None` for all of them.
+        tools: Option<Vec<Tool>>,
+        /// It hears nothing from before this entry, however far behind the director is.
+        born_seq: Seq,
+        /// Before this entry it hears only mentions.
+        changed_seq: Seq,
+    }
+}
+
+impl BotRow {
+    pub fn using(model: ModelId) -> Query<Self> {
+        query!("? IN (model_id, ambient_model_id)", model)
+    }
+}

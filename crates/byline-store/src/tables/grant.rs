@@ -1,0 +1,49 @@
+use byline_core::Timestamp;
+use byline_core::api::GrantLevel;
+use byline_core::id::{GrantId, GuardrailId, PrincipalId, ResourceId};
+
+use crate::sql::{Query, query, record, text_fields};
+
+text_fields!(GrantLevel);
+
+record! {
+    GrantRow in "grants", governs_access = true {
+        key { id: GrantId }
+        resource_id: ResourceId,
+        principal_id: PrincipalId,
+        level: GrantLevel,
+        granted_by: PrincipalId,
+        expires_at: Option<Timestamp>,
+    }
+}
+
+impl GrantRow {
+    pub fn on(resource: ResourceId) -> Query<Self> {
+        query!("resource_id = ?", resource)
+    }
+
+    pub fn held_by(principal: PrincipalId) -> Query<Self> {
+        query!("principal_id = ?", principal)
+    }
+
+    pub fn between(resource: ResourceId, principal: PrincipalId) -> Query<Self> {
+        query!("resource_id = ? AND principal_id = ?", resource, principal)
+    }
+}
+
+impl Query<GrantRow> {
+    pub fn unexpired(self, now: Timestamp) -> Self {
+        self.and("expires_at IS NULL OR expires_at > ?", Some(now))
+    }
+}
+
+record! {
+    /// Never changed in place, so a list of ids names a set of policies.
+    GuardrailRow in "guardrails", governs_access = true {
+        key { id: GuardrailId }
+        name: String,
+        policy: String,
+        created_by: PrincipalId,
+        created_at: Timestamp,
+    }
+}

@@ -1,0 +1,87 @@
+use byline_core::Timestamp;
+use byline_core::api::ForwardKind;
+use byline_core::id::{PrincipalId, Seq, ThreadId};
+
+use crate::sql::{Field, Query, query, record, text_fields};
+use crate::{Result, Tx};
+
+text_fields!(ForwardKind);
+
+/// Unread messages are looked for among this many of a thread's latest entries.
+const LOOKED_AT: i64 = 500;
+
+record! {
+    MarkRow in "marks" {
+        key { person_id: PrincipalId, thread_id: ThreadId }
+        read_seq: Seq,
+        pinned: bool,
+        muted: bool,
+    }
+}
+
+impl MarkRow {
+    pub fn of(person: PrincipalId) -> Query<Self> {
+        query!("person_id = ?", person)
+    }
+}
+
+record! {
+    /// A mention or a failed run, until its person has seen it.
+    NoticeRow in "notices" {
+        key { person_id: PrincipalId, seq: Seq }
+        thread_id: Option<ThreadId>,
+    }
+}
+
+impl NoticeRow {
+    pub fn about(entry: Seq) -> Query<Self> {
+        query!("seq = ?", entry)
+    }
+    pub fn of(person: PrincipalId, thread: Option<ThreadId>, before: Option<Seq>) -> Query<Self> {
+        let theirs: Query<Self> = query!("person_id = ?", person);
+        theirs.and("thread_id = ?", thread).and("seq < ?", before)
+    }
+}
+
+record! {
+    ForwardingRow in "forwardings" {
+        key { person_id: PrincipalId }
+        kind: ForwardKind,
+        origin: String,
+        sealed: Vec<u8>,
+        last_error: Option<String>,
+    }
+}
+
+record! {
+    ForwardingHostRow in "forwarding_hosts" {
+        key { host: String }
+        place: i64,
+    }
+}
+
+record! {
+    /// An inbox item that has yet to be forwarded.
+    LetterRow in "letters" {
+        key { person_id: PrincipalId, seq: Seq }
+        attempts: i64,
+        due_at: Timestamp,
+    }
+}
+
+impl LetterRow {
+    pub fn to(person: PrincipalId) -> Query<Self> {
+        query!("person_id = ?", person)
+    }
+}
+
+impl Tx<'_> {
+    /// How many of a thread's latest messages past `seq` are by someone else.
+    pub fn unread(&self, thread: ThreadId, seq: Seq, reader: PrincipalId) -> Result<i64> {
+        let sql = "SELECT COUNT(*) FROM (SELECT kind, author_id FROM entries \
+                   WHERE workspace = ? AND thread_id = ? AND seq > ? ORDER BY seq DESC LIMIT ?) AS latest \
+                   WHERE kind = 'chat' AND author_id <> ?";
+        let params = [thread.to_value(), seq.to_value(), LOOKED_AT.to_value(), reader.to_value()];
+        Ok(self.rows(sql, &params, |mut row| row.take())?.pop().unwrap_or(0))
+    }
+}

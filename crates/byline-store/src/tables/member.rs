@@ -1,0 +1,62 @@
+use byline_core::Timestamp;
+use byline_core::api::{PrincipalKind, Role};
+use byline_core::authority::WritePolicy;
+use byline_core::id::PrincipalId;
+use byline_core::name;
+
+use crate::sql::{Query, query, record, text_fields};
+
+text_fields!(PrincipalKind, Role, WritePolicy);
+
+record! {
+    /// A principal. The row stays when they leave, for their entries and their name.
+    PrincipalRow in "principals", governs_access = true {
+        key { id: PrincipalId }
+        name: String,
+        folded_name: String,
+        kind: PrincipalKind,
+        role: Option<Role>,
+        keeper_id: Option<PrincipalId>,
+        write_policy: WritePolicy,
+        created_at: Timestamp,
+        removed_at: Option<Timestamp>,
+    }
+}
+
+impl PrincipalRow {
+    pub fn present() -> Query<Self> {
+        query!("removed_at IS NULL")
+    }
+
+    pub fn named(name: &str) -> Query<Self> {
+        query!("folded_name = ?", name::fold(name))
+    }
+
+    pub fn of_kind(kind: PrincipalKind) -> Query<Self> {
+        query!("kind = ? AND removed_at IS NULL", kind)
+    }
+
+    pub fn kept_by(keeper: PrincipalId) -> Query<Self> {
+        query!("keeper_id = ? AND removed_at IS NULL", keeper)
+    }
+
+    pub fn owners() -> Query<Self> {
+        query!("role = ? AND removed_at IS NULL", Role::Owner)
+    }
+}
+
+record! {
+    /// A form of a name that no other principal's name may share.
+    LikenessRow in "likenesses" {
+        key { likeness: String }
+        principal_id: PrincipalId,
+    }
+}
+
+record! {
+    PasswordRow in "passwords" {
+        key { principal_id: PrincipalId }
+        /// An argon2 hash, as a PHC string.
+        hash: String,
+    }
+}

@@ -1,0 +1,51 @@
+//! The tables, a module for each noun: the shape of its rows and the queries that select them.
+
+mod artifact;
+mod attachment;
+mod bot;
+mod credential;
+mod cursor;
+mod grant;
+mod inbox;
+mod member;
+mod proposal;
+mod refusal;
+mod retry;
+mod rule;
+mod run;
+mod sandbox;
+mod secret;
+mod thread;
+mod turn;
+mod usage;
+
+use byline_core::id::*;
+
+pub use self::{
+    artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*, member::*,
+    proposal::*, refusal::*, retry::*, rule::*, run::*, sandbox::*, secret::*, thread::*, turn::*,
+    usage::*,
+};
+
+crate::sql::text_fields!(
+    ResourceId,
+    PrincipalId,
+    CredentialId,
+    InviteId,
+    ThreadId,
+    EntryId,
+    RunId,
+    GrantId,
+    ModelId,
+    TurnId,
+    SecretId,
+    BudgetId,
+    GuardrailId,
+    ArtifactId,
+    ProposalId,
+    RuleRunId,
+    ApprovalId,
+    AttachmentId,
+    DestinationId,
+    EnvironmentId
+);

@@ -1,0 +1,59 @@
+use byline_core::Timestamp;
+use byline_core::api::{ProposalStatus, Version};
+use byline_core::artifact::Piece;
+use byline_core::id::{ArtifactId, EntryId, PrincipalId, ProposalId, ThreadId};
+
+use crate::sql::{Query, record, text_fields};
+
+text_fields!(ProposalStatus);
+
+record! {
+    ProposalRow in "proposals", governs_access = true {
+        key { id: ProposalId }
+        status: ProposalStatus,
+        artifact_id: Option<ArtifactId>,
+        /// 0 for a proposal to create.
+        base_version: Version,
+        kind: String,
+        name: String,
+        author_id: PrincipalId,
+        acting_for: Option<PrincipalId>,
+        thread_id: Option<ThreadId>,
+        rationale: Option<String>,
+        /// The entry that announces it.
+        opened_by: EntryId,
+        created_at: Timestamp,
+        decided_by: Option<PrincipalId>,
+        reason: Option<String>,
+        version: Option<Version>,
+    }
+}
+
+impl ProposalRow {
+    pub fn matching(status: Option<ProposalStatus>, artifact: Option<ArtifactId>) -> Query<Self> {
+        Query::every().and("status = ?", status).and("artifact_id = ?", artifact)
+    }
+
+    pub fn pending() -> Query<Self> {
+        Self::matching(Some(ProposalStatus::Pending), None)
+    }
+}
+
+impl Query<ProposalRow> {
+    pub fn by(self, author: PrincipalId) -> Self {
+        self.and("author_id = ?", Some(author))
+    }
+
+    pub fn of_kind(self, kind: &str) -> Self {
+        self.and("kind = ?", Some(kind.to_owned()))
+    }
+}
+
+record! {
+    /// A proposal's content, as a delta from its base version.
+    ProposalTextRow in "proposal_texts" {
+        key { id: ProposalId }
+        pieces: Vec<Piece>,
+        body: String,
+    }
+}

@@ -1,0 +1,79 @@
+use byline_access::Refusal;
+use byline_core::Timestamp;
+use byline_core::api::{AuditQuery, Order};
+use byline_core::entry::Via;
+use byline_core::id::{PrincipalId, ResourceId, Seq};
+use byline_core::time::HOUR;
+
+use crate::sql::{Query, Record, json_fields, query, record};
+use crate::writer::upsert_sql;
+use crate::{Result, WriteTx};
+
+json_fields!(Via);
+
+record! {
+    /// A refusal, and its repeats within the same hour.
+    RefusalRow in "refusals" {
+        key { number: i64 }
+        repeat_key: String,
+        first_at: Timestamp,
+        last_at: Timestamp,
+        /// The log's head at the first of them, which places the row among the writes.
+        after_seq: Seq,
+        times: i64,
+        author_id: PrincipalId,
+        acting_for: Option<PrincipalId>,
+        via: Via,
+        action: String,
+        resource_id: Option<ResourceId>,
+        policy: String,
+    }
+}
+
+impl RefusalRow {
+    /// The refusals that an audit query selects, past a place among the writes.
+    pub fn audited(query: &AuditQuery, order: Order, after: Option<(Seq, i64)>) -> Query<Self> {
+        let past = match (after, order) {
+            (None, _) => Query::every(),
+            (Some((seq, number)), Order::Oldest) => {
+                query!("(after_seq, number) > (?, ?)", seq, number)
+            }
+            (Some((seq, number)), Order::Newest) => {
+                query!("(after_seq, number) < (?, ?)", seq, number)
+            }
+        };
+        past.and("? IN (author_id, acting_for)", query.principal_id)
+            .and("resource_id = ?", query.resource_id)
+            .and("action = ?", query.action.clone())
+            .and("last_at >= ?", query.since)
+            .and("first_at < ?", query.until)
+    }
+}
+
+impl WriteTx<'_, '_> {
+    /// Counts a refusal. It is the one write that needs no permit, as it records the lack of one.
+    pub fn record_refusal(&self, refusal: &Refusal) -> Result<()> {
+        let Refusal { stamp, action, resource, reason, .. } = refusal;
+        let now = self.now();
+        let repeat_key =
+            serde_json::to_string(&(now.floor(HOUR), stamp, action, resource, &reason.policy))?;
+        let row = match self.first::<RefusalRow>(query!("repeat_key = ?", repeat_key))? {
+            Some(row) => RefusalRow { last_at: now, times: row.times + 1, ..row },
+            None => RefusalRow {
+                number: self.last(Query::<RefusalRow>::every())?.map_or(1, |row| row.number + 1),
+                repeat_key,
+                first_at: now,
+                last_at: now,
+                after_seq: self.head(),
+                times: 1,
+                author_id: stamp.author_id,
+                acting_for: stamp.acting_for,
+                via: stamp.via.clone(),
+                action: action.to_string(),
+                resource_id: *resource,
+                policy: reason.policy.clone(),
+            },
+        };
+        self.execute(&upsert_sql::<RefusalRow>(), &row.values()).map(drop)
+    }
+}

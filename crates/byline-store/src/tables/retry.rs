@@ -1,0 +1,40 @@
+//! What lets a repeated request be recognized.
+
+use byline_core::Timestamp;
+use byline_core::entry::chain::Hash;
+use byline_core::id::{CredentialId, ThreadId};
+
+use crate::sql::{Query, query, record};
+
+record! {
+    /// The outcome of a request that carried an `Idempotency-Key`.
+    ReplayRow in "replays" {
+        key { credential_id: CredentialId, label: String }
+        fingerprint: Hash,
+        outcome: String,
+        expires_at: Timestamp,
+    }
+}
+
+impl ReplayRow {
+    pub fn expired(now: Timestamp) -> Query<Self> {
+        query!("expires_at <= ?", now)
+    }
+}
+
+record! {
+    /// How far one of a writer's idempotent producers has come in a thread.
+    ProducerRow in "producers" {
+        key { thread_id: ThreadId, writer: String, label: String }
+        epoch: i64,
+        seq: i64,
+    }
+}
+
+record! {
+    /// A writer's latest `Stream-Seq` in a thread.
+    StreamSeqRow in "stream_seqs" {
+        key { thread_id: ThreadId, writer: String }
+        latest: String,
+    }
+}

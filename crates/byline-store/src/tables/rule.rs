@@ -1,0 +1,214 @@
+use byline_core::api::{ApprovalStatus, DropReason, Role, RunStatus, Spark, StepRecord};
+use byline_core::authority::Authority;
+use byline_core::id::{
+    ApprovalId, DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId,
+};
+use byline_core::rule::{Allow, Right};
+use byline_core::{Timestamp, name};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::sql::{Field, Query, Record, json_fields, query, record, text_fields};
+use crate::{Result, Tx};
+
+text_fields!(ApprovalStatus, DropReason);
+json_fields!(Allow, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
+
+record! {
+    /// A rule that has not been removed.
+    RuleRow in "rules", governs_access = true {
+        key { id: PrincipalId }
+        folded_name: String,
+        version: i64,
+        allow: Allow,
+        /// Its one grant. `None` for a configured rule.
+        granted: Option<Vec<Right>>,
+        paused: bool,
+        /// It hears nothing up to this entry, however far behind the worker is.
+        since_seq: Seq,
+        sealed_secret: Option<Vec<u8>>,
+    }
+}
+
+impl RuleRow {
+    pub fn named(name: &str) -> Query<Self> {
+        query!("folded_name = ?", name::fold(name))
+    }
+}
+
+record! {
+    /// Never changed, so a run finishes with the steps that it began with.
+    RuleVersionRow in "rule_versions" {
+        key { rule_id: PrincipalId, version: i64 }
+        source: String,
+        installed_by: PrincipalId,
+        installed_at: Timestamp,
+    }
+}
+
+impl RuleVersionRow {
+    pub fn of(rule: PrincipalId) -> Query<Self> {
+        query!("rule_id = ?", rule)
+    }
+}
+
+record! {
+    /// Something that a rule remembers until a time: its schedule, a pattern's progress, a throttle.
+    WatchRow in "rule_watches" {
+        key { rule_id: PrincipalId, purpose: String, label: String }
+        state: Value,
+        due_at: Timestamp,
+    }
+}
+
+impl WatchRow {
+    pub fn of(rule: PrincipalId, purpose: Option<&str>) -> Query<Self> {
+        query!("rule_id = ?", rule).and("purpose = ?", purpose.map(String::from))
+    }
+}
+
+record! {
+    DropRow in "rule_drops" {
+        key { id: String }
+        rule_id: PrincipalId,
+        reason: DropReason,
+        detail: String,
+        times: i64,
+        entry_id: Option<EntryId>,
+        last_at: Timestamp,
+    }
+}
+
+impl DropRow {
+    pub fn of(rule: PrincipalId) -> Query<Self> {
+        query!("rule_id = ?", rule)
+    }
+
+    pub fn before(time: Timestamp) -> Query<Self> {
+        query!("last_at < ?", time)
+    }
+}
+
+/// What set a rule off. Entries are kept by id, so that a redaction leaves no copy here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    pub spark: Spark,
+    pub entries: Vec<EntryId>,
+    pub thread: Option<ThreadId>,
+    /// Who ran it by hand.
+    pub by: Option<PrincipalId>,
+    /// Its other variables: `webhook`, `schedule` and `inputs`.
+    pub data: Map<String, Value>,
+}
+
+record! {
+    RuleRunRow in "rule_runs" {
+        key { id: RuleRunId }
+        rule_id: PrincipalId,
+        version: i64,
+        status: RunStatus,
+        firing: Firing,
+        /// It never changes.
+        authority: Authority,
+        /// What its writes follow from: the entry that set it off, or else the record of its firing.
+        cause_id: EntryId,
+        root_id: EntryId,
+        /// The private things that the rule could read while this ran.
+        private_sources: Vec<ResourceId>,
+        steps: Vec<StepRecord>,
+        /// The turn, run or approval whose end lets it go on.
+        waiting_on: Option<ResourceId>,
+        due_at: Option<Timestamp>,
+        error: Option<String>,
+        created_at: Timestamp,
+        ended_at: Option<Timestamp>,
+    }
+}
+
+impl RuleRunRow {
+    pub fn of(rule: PrincipalId) -> Query<Self> {
+        query!("rule_id = ?", rule)
+    }
+
+    pub fn unfinished(rule: PrincipalId) -> Query<Self> {
+        query!("rule_id = ? AND ended_at IS NULL", rule)
+    }
+
+    pub fn waiting_on(id: ResourceId) -> Query<Self> {
+        query!("waiting_on = ?", id)
+    }
+}
+
+impl Tx<'_> {
+    /// When the earliest of the rules' watches is due.
+    pub fn next_watch(&self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MIN(due_at) FROM rule_watches WHERE workspace = ?";
+        Ok(self.rows(sql, &[], |mut row| row.take())?.pop().flatten())
+    }
+
+    /// The earliest of the watches that are due by `until`.
+    pub fn first_watch_due(&self, until: Timestamp) -> Result<Option<WatchRow>> {
+        let sql = format!(
+            "SELECT {} FROM rule_watches WHERE workspace = ? AND due_at <= ? ORDER BY due_at LIMIT 1",
+            WatchRow::COLUMNS.join(", ")
+        );
+        Ok(self.rows(&sql, &[until.to_value()], WatchRow::from_row)?.pop())
+    }
+
+    /// The runs that are due soonest, and when.
+    pub fn next_rule_runs(&self, most: u32) -> Result<Vec<(RuleRunId, Timestamp)>> {
+        let sql = format!(
+            "SELECT id, due_at FROM rule_runs WHERE workspace = ? AND due_at IS NOT NULL \
+             ORDER BY due_at, id LIMIT {most}"
+        );
+        self.rows(&sql, &[], |mut row| Ok((row.take()?, row.take()?)))
+    }
+}
+
+record! {
+    ApprovalRow in "approvals" {
+        key { id: ApprovalId }
+        status: ApprovalStatus,
+        rule_id: PrincipalId,
+        run_id: RuleRunId,
+        thread_id: ThreadId,
+        /// The entry that asks, and holds the text.
+        entry_id: EntryId,
+        approvers: Vec<PrincipalId>,
+        role: Option<Role>,
+        expires_at: Timestamp,
+        decided_by: Option<PrincipalId>,
+        comment: Option<String>,
+    }
+}
+
+impl ApprovalRow {
+    pub fn with_status(status: Option<ApprovalStatus>) -> Query<Self> {
+        Query::every().and("status = ?", status)
+    }
+}
+
+record! {
+    /// Its secret is among what is masked, and masks are cached as decisions are.
+    DestinationRow in "destinations", governs_access = true {
+        key { id: DestinationId }
+        name: String,
+        origin: String,
+        has_secret: bool,
+        /// The whole address, and the secret.
+        sealed: Vec<u8>,
+    }
+}
+
+impl DestinationRow {
+    pub fn called(name_or_id: &str) -> Query<Self> {
+        query!("? IN (name, id)", name_or_id.to_owned())
+    }
+}
+
+record! {
+    /// A chain of work whose reaching the depth limit has been announced.
+    SpentChainRow in "spent_chains" {
+        key { root_id: EntryId }
+    }
+}

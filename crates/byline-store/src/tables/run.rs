@@ -1,0 +1,45 @@
+use byline_core::Timestamp;
+use byline_core::api::{RunKind, RunStatus};
+use byline_core::authority::Authority;
+use byline_core::id::{EntryId, PrincipalId, RunId, Seq, ThreadId};
+
+use crate::sql::{Query, json_fields, query, record, text_fields};
+
+text_fields!(RunKind, RunStatus);
+json_fields!(Authority);
+
+record! {
+    RunRow in "runs", governs_access = true {
+        key { id: RunId }
+        kind: RunKind,
+        status: RunStatus,
+        thread_id: ThreadId,
+        parent_thread_id: ThreadId,
+        agent_id: PrincipalId,
+        /// What its starter held in the parent thread.
+        authority: Authority,
+        /// The entry that announces it in the parent thread.
+        started_by: EntryId,
+        created_at: Timestamp,
+        /// Where its handover pair begins.
+        handover_seq: Option<Seq>,
+    }
+}
+
+impl RunRow {
+    /// Runs whose end has not yet reached their parent thread.
+    pub fn unsettled() -> Query<Self> {
+        query!("handover_seq IS NULL")
+    }
+}
+
+record! {
+    /// What changes with each of a run's entries. No decision rests on it.
+    RunProgressRow in "run_progress" {
+        key { id: RunId }
+        /// When its token last wrote. `None` once it is cancelled: nobody waits for its runner.
+        heard_at: Option<Timestamp>,
+        /// The entry whose text will be its report.
+        report_seq: Option<Seq>,
+    }
+}

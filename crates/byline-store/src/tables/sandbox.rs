@@ -1,0 +1,77 @@
+use byline_core::api::NewEnvironment;
+use byline_core::id::{EntryId, EnvironmentId, RunId, SecretId, TurnId};
+use byline_core::rule::Script;
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{Query, json_fields, query, record};
+
+json_fields!(NewEnvironment, Job);
+
+record! {
+    EnvironmentRow in "environments" {
+        key { id: EnvironmentId }
+        name: String,
+        revision: i64,
+        settings: NewEnvironment,
+    }
+}
+
+impl EnvironmentRow {
+    pub fn called(name_or_id: &str) -> Query<Self> {
+        query!("? IN (name, id)", name_or_id.to_owned())
+    }
+}
+
+record! {
+    /// A personal secret may enter this revision of an environment, and no other.
+    SecretApprovalRow in "secret_approvals" {
+        key { secret_id: SecretId, environment_id: EnvironmentId }
+        revision: i64,
+    }
+}
+
+/// What a sandbox is to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Job {
+    /// For the environment's agent.
+    Task(String),
+    /// The same, from a chat in the run's thread.
+    FollowUp(EntryId),
+    Script(Script),
+    /// A tool call, whose output is for the caller alone.
+    PrivateCommand(String),
+}
+
+record! {
+    /// What a sandbox run has beyond any other run.
+    SandboxRow in "sandboxes" {
+        key { id: RunId }
+        environment: String,
+        job: Job,
+        /// The run whose work folder it uses: its own, or that of the run that it continues.
+        folder: RunId,
+        /// The entry at the head of its chain.
+        root_id: EntryId,
+        /// Whether its handover starts a turn of its agent.
+        wakes: bool,
+        /// The turn that waits for it, and for which of its calls.
+        turn_id: Option<TurnId>,
+        call_number: Option<i64>,
+        private_output: Option<String>,
+        patch_bytes: Option<u32>,
+        branch: Option<String>,
+    }
+}
+
+impl SandboxRow {
+    pub fn awaited_by(turn: TurnId, call: Option<i64>) -> Query<Self> {
+        query!("turn_id = ?", turn).and("call_number = ?", call)
+    }
+}
+
+record! {
+    PatchRow in "patches" {
+        key { id: RunId }
+        body: Vec<u8>,
+    }
+}

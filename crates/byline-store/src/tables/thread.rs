@@ -1,0 +1,44 @@
+use byline_core::Timestamp;
+use byline_core::id::{PrincipalId, RunId, ThreadId};
+
+use crate::sql::{Query, json_fields, query, record};
+
+json_fields!(Vec<ThreadId>);
+
+record! {
+    ThreadRow in "threads", governs_access = true {
+        key { id: ThreadId }
+        title: String,
+        private: bool,
+        suggest: bool,
+        resolved: bool,
+        /// From the root down to the parent.
+        ancestors: Vec<ThreadId>,
+        run_id: Option<RunId>,
+        created_by: PrincipalId,
+        created_at: Timestamp,
+    }
+}
+
+impl ThreadRow {
+    pub fn top_level() -> Query<Self> {
+        query!("run_id IS NULL")
+    }
+
+    pub fn titled(title: &str) -> Query<Self> {
+        query!("lower(title) = lower(?) AND run_id IS NULL", title.to_owned())
+    }
+
+    /// The thread whose grants govern this one.
+    pub fn root(&self) -> ThreadId {
+        self.ancestors.first().copied().unwrap_or(self.id)
+    }
+}
+
+record! {
+    /// The thread that a principal made under a key of their own choosing.
+    ThreadKeyRow in "thread_keys" {
+        key { principal_id: PrincipalId, label: String }
+        thread_id: ThreadId,
+    }
+}

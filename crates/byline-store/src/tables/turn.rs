@@ -1,0 +1,96 @@
+use byline_core::Timestamp;
+use byline_core::api::{ToolCall, TurnStatus};
+use byline_core::authority::Authority;
+use byline_core::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId, TurnId};
+
+use crate::sql::{Query, json_fields, query, record, text_fields};
+
+text_fields!(TurnStatus);
+json_fields!(Vec<ToolCall>);
+
+record! {
+    /// One bot, asked by one entry. The table allows no second row for the same pair.
+    TurnRow in "turns" {
+        key { id: TurnId }
+        status: TurnStatus,
+        bot_id: PrincipalId,
+        hosted: bool,
+        /// Nobody asked for it.
+        ambient: bool,
+        thread_id: ThreadId,
+        entry_id: EntryId,
+        /// The entry at the head of its chain.
+        root_id: EntryId,
+        /// The asker's, narrowed by this bot. It never changes.
+        authority: Authority,
+        created_at: Timestamp,
+        /// Queued: when it may start. Started: when its lease, or an outside bot's time, runs out.
+        /// Settled: `None`.
+        due_at: Option<Timestamp>,
+        /// Rises each time a node takes it up. Only the latest may write.
+        fence: i64,
+    }
+}
+
+impl TurnRow {
+    pub fn unsettled() -> Query<Self> {
+        query!("due_at IS NOT NULL")
+    }
+
+    /// An outside bot's requests since `since` that entries before `entry` asked for.
+    pub fn put_to(bot: PrincipalId, since: Timestamp, entry: EntryId) -> Query<Self> {
+        query!("bot_id = ? AND created_at >= ? AND entry_id < ? AND fence > 0", bot, since, entry)
+    }
+
+    pub fn asked_by(entry: EntryId) -> Query<Self> {
+        query!("entry_id = ?", entry)
+    }
+}
+
+impl Query<TurnRow> {
+    pub fn hosted(self, hosted: bool) -> Self {
+        self.and("hosted = ?", Some(hosted))
+    }
+
+    pub fn in_thread(self, thread: ThreadId) -> Self {
+        self.and("thread_id = ?", Some(thread))
+    }
+
+    pub fn for_bot(self, bot: PrincipalId) -> Self {
+        self.and("bot_id = ?", Some(bot))
+    }
+}
+
+record! {
+    /// One answer of the model that called tools. It is for the turn's principal alone.
+    TurnStepRow in "turn_steps" {
+        key { turn_id: TurnId, number: i64 }
+        said: String,
+        calls: Vec<ToolCall>,
+        /// In a turn for a rule, the private things that the rule could read by then.
+        private_sources: Vec<ResourceId>,
+    }
+}
+
+impl TurnStepRow {
+    pub fn of(turn: TurnId) -> Query<Self> {
+        query!("turn_id = ?", turn)
+    }
+}
+
+record! {
+    /// The bots that go on answering a person in a thread.
+    FollowRow in "follows" {
+        key { thread_id: ThreadId, person_id: PrincipalId }
+        bots: Vec<PrincipalId>,
+    }
+}
+
+record! {
+    /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
+    SummaryRow in "summaries" {
+        key { thread_id: ThreadId }
+        through: Seq,
+        body: String,
+    }
+}

@@ -1,0 +1,7 @@
+use byline_access::SystemAuthority;
+
+fn forge() -> SystemAuthority {
+    SystemAuthority(())
+}
+
+fn main() {}

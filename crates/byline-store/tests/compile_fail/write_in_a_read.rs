@@ -1,0 +1,8 @@
+use byline_access::Permit;
+use byline_store::Tx;
+
+fn read(tx: &Tx<'_>, permit: &Permit) {
+    tx.writer(permit);
+}
+
+fn main() {}

@@ -1,0 +1,160 @@
+//! Sending a conversation's new messages to its thread, in order and in batches.
+
+use anyhow::Result;
+use byline_client::id::{EntryId, ThreadId};
+use byline_client::{Client, Payload};
+use byline_core::limits;
+use serde_json::json;
+
+use super::json::Ts;
+use super::ledger::{Ledger, Standing};
+use super::message::{Event, Message};
+use super::{SOURCE, Summary};
+use crate::files::Item;
+use crate::left_out::Reason;
+
+/// Far below the limit on a request, so that neither side holds much at once.
+const BATCH_BYTES: usize = 2 * limits::ENTRY_BYTES;
+/// What an entry can hold beside its text, with room to spare.
+const FRAME_BYTES: usize = 2048;
+const TEXT_BYTES: usize = limits::ENTRY_BYTES - FRAME_BYTES;
+const CUT_MARK: &str = "\n[cut short on import]";
+
+pub struct Delivery<'a> {
+    client: &'a Client,
+    /// A dry run has none.
+    thread: Option<ThreadId>,
+    ledger: Ledger,
+    summary: &'a mut Summary,
+    times: Vec<Ts>,
+    payloads: Vec<Payload>,
+    bytes: usize,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(
+        client: &'a Client,
+        thread: Option<ThreadId>,
+        ledger: Ledger,
+        summary: &'a mut Summary,
+    ) -> Self {
+        Self { client, thread, ledger, summary, times: Vec::new(), payloads: Vec::new(), bytes: 0 }
+    }
+
+    pub async fn day(&mut self, day: &Item, events: Vec<Event>) -> Result<()> {
+        let left_out = &mut self.summary.left_out;
+        let mut messages = Vec::new();
+        for (event, number) in events.into_iter().zip(1_usize..) {
+            match event {
+                Event::Posted(message) => messages.push((message, false)),
+                Event::Edited(message) => messages.push((message, true)),
+                Event::Deleted(_) => left_out.count(Reason::EditRecord),
+                Event::LeftOut(reason @ Reason::NotAMessage) => {
+                    left_out.name(reason, format_args!("{}, record {number}", day.path));
+                }
+                Event::LeftOut(reason) => left_out.count(reason),
+            }
+        }
+        // An edit's record stands in for its message only if the export lacks the message.
+        messages.sort_by_key(|(message, is_edit)| (message.ts, *is_edit));
+        for (message, is_edit) in messages {
+            let left_out = &mut self.summary.left_out;
+            match self.ledger.settle(message.ts) {
+                Standing::New => self.add(message).await?,
+                Standing::Held => self.summary.already_imported += 1,
+                Standing::Deleted => left_out.count(Reason::Deleted),
+                Standing::Settled if is_edit => left_out.count(Reason::EditRecord),
+                Standing::Settled => left_out.count(Reason::Duplicate),
+                Standing::Redacted => {
+                    left_out.name(Reason::Redacted, format_args!("{}, {}", day.path, message.ts));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn add(&mut self, mut message: Message) -> Result<()> {
+        // A reply needs the id of its root, which the root has only once it is stored.
+        let awaits_root = message.root.is_some_and(|root| self.times.contains(&root));
+        if awaits_root || self.times.len() == limits::BATCH_ENTRIES || self.bytes >= BATCH_BYTES {
+            self.flush().await?;
+        }
+        self.ledger.apply_latest_edit(&mut message);
+        let mut text = message.text();
+        self.summary.cut_short += usize::from(cut_to_fit(&mut text));
+        self.bytes += text.chars().map(json_bytes).sum::<usize>() + FRAME_BYTES;
+
+        let attribution =
+            json!({"name": message.author, "source": SOURCE, "ts": message.ts.to_string()});
+        let mut payload = Payload::chat(text).with("attribution", attribution);
+        match message.root.map(|root| self.ledger.root(root)) {
+            Some(Some(root)) => {
+                payload = payload.with("replyTo", root.to_string());
+                self.summary.replies += 1;
+            }
+            Some(None) => self.summary.replies_without_root += 1,
+            None => {}
+        }
+        self.summary.messages += 1;
+        self.summary.edited += usize::from(message.is_edited);
+        self.summary.files += message.files;
+        self.times.push(message.ts);
+        self.payloads.push(payload);
+        Ok(())
+    }
+
+    pub async fn flush(&mut self) -> Result<()> {
+        let payloads = std::mem::take(&mut self.payloads);
+        let ids = match self.thread {
+            Some(thread) if !payloads.is_empty() => {
+                let entries = self.client.append(thread, payloads).await?;
+                entries.iter().map(|entry| entry.id).collect()
+            }
+            // Stand-ins let a dry run count replies as a real one does.
+            _ => vec![EntryId::from(0); payloads.len()],
+        };
+        for (ts, id) in self.times.drain(..).zip(ids) {
+            self.ledger.stored_as(ts, id);
+        }
+        self.bytes = 0;
+        Ok(())
+    }
+}
+
+/// The most that a character takes in a JSON string.
+fn json_bytes(c: char) -> usize {
+    match c {
+        '"' | '\\' | '\n' | '\r' | '\t' => 2,
+        ..' ' => 6,
+        c => c.len_utf8(),
+    }
+}
+
+/// Says whether the text had to be cut to fit in an entry.
+fn cut_to_fit(text: &mut String) -> bool {
+    let mut bytes = 0;
+    let Some((end, _)) = text.char_indices().find(|(_, c)| {
+        bytes += json_bytes(*c);
+        bytes > TEXT_BYTES
+    }) else {
+        return false;
+    };
+    text.replace_range(end.., CUT_MARK);
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cut_only_as_far_as_an_entry_needs() {
+        assert!(!cut_to_fit(&mut "a".repeat(TEXT_BYTES)));
+        for unit in ["a", "é", "\"", "\u{1}", "🎉"] {
+            let mut text = unit.repeat(limits::ENTRY_BYTES / unit.len());
+            assert!(cut_to_fit(&mut text));
+            let size = json!(text).to_string().len();
+            assert!((TEXT_BYTES..TEXT_BYTES + 64).contains(&size), "{unit:?} gives {size}");
+        }
+    }
+}

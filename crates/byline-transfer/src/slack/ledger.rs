@@ -1,0 +1,235 @@
+//! Which of a conversation's messages its thread lacks.
+//!
+//! The thread is the only record of what was imported: each entry's attribution holds Slack's
+//! time for it, to the microsecond. The ledger keeps nine bytes for each message, with the ids of
+//! those that have replies and the words of logged edits.
+
+use std::collections::HashMap;
+
+use byline_client::id::{EntryId, PrincipalId};
+use byline_client::{Entry, ViaKind, kind};
+
+use super::SOURCE;
+use super::json::Ts;
+use super::message::{Event, Message};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    New,
+    /// An earlier import stored it.
+    Held,
+    Redacted,
+    Deleted,
+    /// This import has dealt with it.
+    Settled,
+}
+
+/// What the export says, before the thread is read.
+#[derive(Default)]
+pub struct Survey {
+    times: Vec<Ts>,
+    deleted: Vec<Ts>,
+    roots: HashMap<Ts, Option<EntryId>>,
+    /// The time and the words of each message's latest edit.
+    edits: HashMap<Ts, (Ts, String)>,
+}
+
+impl Survey {
+    pub fn note(&mut self, event: Event) {
+        if let Event::Posted(message) | Event::Edited(message) = &event {
+            self.times.push(message.ts);
+            self.roots.extend(message.root.map(|root| (root, None)));
+        }
+        match event {
+            Event::Edited(Message { ts, version, words, .. })
+                if self.edits.get(&ts).is_none_or(|(latest, _)| *latest < version) =>
+            {
+                self.edits.insert(ts, (version, words));
+            }
+            Event::Deleted(ts) => self.deleted.push(ts),
+            _ => {}
+        }
+    }
+}
+
+pub struct Ledger {
+    times: Vec<Ts>,
+    standings: Vec<Standing>,
+    roots: HashMap<Ts, Option<EntryId>>,
+    edits: HashMap<Ts, (Ts, String)>,
+    gaps: Vec<Gap>,
+    /// The gap that the next redacted entry belongs to.
+    open_gap: Gap,
+}
+
+/// The importer's redacted entries, in a row. Their attributions are gone, so only the imported
+/// messages beside them say which they were.
+#[derive(Default)]
+struct Gap {
+    after: Option<Ts>,
+    ids: Vec<EntryId>,
+    /// The message that was stored straight after them.
+    before: Option<Ts>,
+}
+
+impl Ledger {
+    pub fn new(Survey { mut times, deleted, roots, edits }: Survey) -> Self {
+        times.sort_unstable();
+        times.dedup();
+        let standings = vec![Standing::New; times.len()];
+        let (gaps, open_gap) = Default::default();
+        let mut ledger = Self { times, standings, roots, edits, gaps, open_gap };
+        for ts in deleted {
+            ledger.replace(ts, Standing::Deleted);
+        }
+        ledger
+    }
+
+    /// Takes in the thread's next entry. Only the importer's own count, so that nobody else can
+    /// keep a message out by claiming its time.
+    pub fn see(&mut self, entry: &Entry, importer: PrincipalId) {
+        if entry.stamp.author_id != importer {
+            return;
+        }
+        // An import never comes with a browser's session.
+        if entry.payload.kind == kind::REDACTED && entry.stamp.via.kind != ViaKind::Session {
+            self.widen_gap(entry.id);
+        } else if let Some(ts) = imported_ts(entry) {
+            self.hold(ts, entry.id);
+        }
+    }
+
+    fn widen_gap(&mut self, id: EntryId) {
+        if self.open_gap.ids.last().is_some_and(|last| last.seq() + 1 != id.seq()) {
+            let ids = std::mem::take(&mut self.open_gap.ids);
+            self.gaps.push(Gap { ids, ..self.open_gap });
+        }
+        self.open_gap.ids.push(id);
+    }
+
+    fn hold(&mut self, ts: Ts, id: EntryId) {
+        self.replace(ts, Standing::Held);
+        self.stored_as(ts, id);
+        let gap = std::mem::replace(&mut self.open_gap, Gap { after: Some(ts), ..Gap::default() });
+        if let Some(last) = gap.ids.last() {
+            let before = (last.seq() + 1 == id.seq()).then_some(ts);
+            self.gaps.push(Gap { before, ..gap });
+        }
+    }
+
+    /// Decides which messages were redacted, once the whole thread is seen, so that they are not
+    /// brought back.
+    pub fn close_gaps(&mut self) {
+        let mut gaps = std::mem::take(&mut self.gaps);
+        gaps.push(std::mem::take(&mut self.open_gap));
+        for Gap { after, ids, before } in gaps {
+            let (ids, end) = (ids.into_iter(), self.times.len());
+            let place = |ts: Ts| self.times.binary_search(&ts).ok();
+            match (before.and_then(place), after.map(place)) {
+                (Some(next), _) => self.redact((0..next).rev(), ids.rev()),
+                (None, Some(Some(previous))) => self.redact(previous + 1..end, ids),
+                (None, None) if before.is_none() => self.redact(0..end, ids),
+                // This export does not cover that time.
+                _ => {}
+            }
+        }
+    }
+
+    fn redact(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+        mut ids: impl Iterator<Item = EntryId>,
+    ) {
+        for place in places {
+            if matches!(self.standings[place], Standing::Deleted | Standing::Redacted) {
+                continue;
+            }
+            let Some(id) = ids.next().filter(|_| self.standings[place] == Standing::New) else {
+                return;
+            };
+            self.standings[place] = Standing::Redacted;
+            self.stored_as(self.times[place], id);
+        }
+    }
+
+    /// Says how a message stands. From then on it is settled.
+    pub fn settle(&mut self, ts: Ts) -> Standing {
+        self.replace(ts, Standing::Settled)
+    }
+
+    fn replace(&mut self, ts: Ts, standing: Standing) -> Standing {
+        match self.times.binary_search(&ts) {
+            Ok(place) => std::mem::replace(&mut self.standings[place], standing),
+            Err(_) => Standing::Settled,
+        }
+    }
+
+    pub fn apply_latest_edit(&mut self, message: &mut Message) {
+        if let Some((at, words)) = self.edits.remove(&message.ts)
+            && at > message.version
+            && words != message.words
+        {
+            message.words = words;
+            message.is_edited = true;
+        }
+    }
+
+    pub fn stored_as(&mut self, ts: Ts, id: EntryId) {
+        if let Some(root) = self.roots.get_mut(&ts) {
+            *root = Some(id);
+        }
+    }
+
+    /// The entry of a message that has replies, if it is stored.
+    pub fn root(&self, ts: Ts) -> Option<EntryId> {
+        self.roots.get(&ts).copied().flatten()
+    }
+}
+
+fn imported_ts(entry: &Entry) -> Option<Ts> {
+    let attribution = entry.payload.as_chat()?.attribution?;
+    Ts::from_rfc3339(&attribution.ts.filter(|_| attribution.source.as_deref() == Some(SOURCE))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Messages are digits. In the thread, `x` is a redacted entry and a space is other traffic.
+    fn still_new(export: &str, thread: &str) -> String {
+        let ts = |digit: char| Ts::parse(&digit.to_string()).unwrap();
+        let times = export.chars().map(ts).collect();
+        let mut ledger = Ledger::new(Survey { times, ..Survey::default() });
+        for (entry, seq) in thread.chars().zip(1..) {
+            match entry {
+                ' ' => {}
+                'x' => ledger.widen_gap(EntryId::new(seq, 0)),
+                digit => ledger.hold(ts(digit), EntryId::new(seq, 0)),
+            }
+        }
+        ledger.close_gaps();
+        export.chars().filter(|digit| ledger.settle(ts(*digit)) == Standing::New).collect()
+    }
+
+    #[test]
+    fn only_what_the_thread_never_held_is_new() {
+        let cases = [
+            ("1223", "", "123"),
+            ("1234", "12", "34"),
+            ("1234", "34", "12"),
+            ("1234", "1x3", "4"),
+            ("1234", "xx3", "4"),
+            ("1234", "1xx", "4"),
+            ("12", "x", "2"),
+            ("1234", "x4", "12"),
+            ("123456", "1x x6", "34"),
+            ("12345", "1 x x 4", "5"),
+            ("123", "1 x 2", "3"),
+            ("456", "12x", "456"),
+            ("456", "x2", "456"),
+        ];
+        for (export, thread, new) in cases {
+            assert_eq!(still_new(export, thread), new, "{export} into {thread:?}");
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! `byline import slack`.
+//!
+//! The days are read three times, one at a time: to check them all before anything is written,
+//! to survey a conversation, and to send it.
+
+mod archive;
+mod delivery;
+mod json;
+mod layout;
+mod ledger;
+mod markup;
+mod message;
+mod names;
+mod summary;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use byline_client::Client;
+use byline_client::api::{self, NewThread};
+use byline_client::id::ThreadId;
+use indicatif::ProgressBar;
+
+use self::archive::{Archive, Conversation};
+use self::delivery::Delivery;
+use self::ledger::{Ledger, Survey};
+pub use self::summary::Summary;
+use crate::progress;
+use crate::server::{Server, everything};
+
+/// The `source` of each attribution.
+const SOURCE: &str = "Slack";
+
+pub async fn import(path: &Path, dry_run: bool, client: &Client) -> Result<Summary> {
+    let mut summary = Summary { dry_run, ..Summary::default() };
+    let (mut archive, conversations) = Archive::open(path, &mut summary.left_out)?;
+    let server = Server::reach(client).await?;
+
+    let days: Vec<_> = conversations.iter().flat_map(|conversation| &conversation.days).collect();
+    progress::bar("Checking", days.len())
+        .wrap_iter(days.iter())
+        .try_for_each(|day| archive.check(day))?;
+
+    let earlier = Earlier::list(&server).await?;
+    let bar = progress::bar("Importing", days.len());
+    let mut job = Job { server, archive, earlier, bar, summary };
+    for conversation in &conversations {
+        let stopped = || format!("stopped in {:?} (a repeat resumes there)", conversation.title);
+        job.conversation(conversation).await.with_context(stopped)?;
+    }
+    Ok(job.summary)
+}
+
+/// The threads that the caller had made before this import.
+struct Earlier {
+    ids: HashSet<ThreadId>,
+    by_title: HashMap<(String, bool), ThreadId>,
+}
+
+impl Earlier {
+    async fn list(server: &Server) -> Result<Self> {
+        let mut threads = server.client.all(api::LIST_THREADS, (), &everything()).await?;
+        threads.retain(|thread| thread.created_by == server.me);
+        let ids = threads.iter().map(|thread| thread.id).collect();
+        let titled = threads.into_iter().map(|thread| ((thread.title, thread.private), thread.id));
+        Ok(Self { ids, by_title: titled.collect() })
+    }
+
+    /// Asking by key would create the thread, so a dry run goes by the title.
+    fn namesake(&self, conversation: &Conversation) -> Option<ThreadId> {
+        let find = |private| self.by_title.get(&(conversation.title.clone(), private)).copied();
+        find(conversation.private).or_else(|| find(true))
+    }
+}
+
+struct Job {
+    server: Server,
+    archive: Archive,
+    earlier: Earlier,
+    bar: ProgressBar,
+    summary: Summary,
+}
+
+impl Job {
+    async fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
+        let thread = match self.summary.dry_run {
+            true => self.earlier.namesake(conversation),
+            false => Some(self.find_or_create(conversation).await?),
+        };
+        let is_new = thread.is_none_or(|id| !self.earlier.ids.contains(&id));
+        self.summary.conversations += 1;
+        self.summary.private += usize::from(conversation.private);
+        self.summary.new_threads += usize::from(is_new);
+
+        let ledger = self.ledger(conversation, thread).await?;
+        let target = thread.filter(|_| !self.summary.dry_run);
+        let mut delivery = Delivery::new(&self.server.client, target, ledger, &mut self.summary);
+        for day in &conversation.days {
+            delivery.day(day, self.archive.events(day)?).await?;
+            self.bar.inc(1);
+        }
+        delivery.flush().await
+    }
+
+    async fn find_or_create(&self, conversation: &Conversation) -> Result<ThreadId> {
+        let Conversation { id, title, private, .. } = conversation;
+        let keyed = async |key| {
+            let (title, private, key) = (title.clone(), *private, Some(key));
+            let new = NewThread { title, private, key, imported: true, ..NewThread::default() };
+            self.server.client.call(api::CREATE_THREAD, (), &new).await
+        };
+        let thread = keyed(format!("slack:{id}")).await?;
+        // A channel that has turned private since an earlier import cannot go on in the open.
+        if *private && !thread.private {
+            return Ok(keyed(format!("slack:{id}:private")).await?.id);
+        }
+        Ok(thread.id)
+    }
+
+    async fn ledger(
+        &mut self,
+        conversation: &Conversation,
+        thread: Option<ThreadId>,
+    ) -> Result<Ledger> {
+        let mut survey = Survey::default();
+        for day in &conversation.days {
+            self.archive.events(day)?.into_iter().for_each(|event| survey.note(event));
+        }
+        let mut ledger = Ledger::new(survey);
+        if let Some(thread) = thread {
+            let mut entries = self.server.entries(thread);
+            while let Some(page) = entries.next_page().await? {
+                page.iter().for_each(|entry| ledger.see(entry, self.server.me));
+            }
+        }
+        ledger.close_gaps();
+        Ok(ledger)
+    }
+}

@@ -1,0 +1,76 @@
+use std::time::Duration;
+
+use byline_access::{PolicyError, Refusal};
+use byline_core::Invalid;
+use byline_store::StoreError;
+use serde_json::Value;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The one answer for what is absent and what is hidden, so that neither can be told from the other.
+const NOT_FOUND: &str = "nothing with that id exists here, or you may not see it";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    /// A credential that was once good. Its holder is known, so the attempt is audited.
+    #[error("{}", .0.reason.text)]
+    Ended(Box<Refusal>),
+    #[error("{0}")]
+    Refused(Box<Refusal>),
+    #[error("{NOT_FOUND}")]
+    Hidden(Box<Refusal>),
+    #[error("{NOT_FOUND}")]
+    NotFound,
+    #[error("{message}")]
+    Conflict { code: &'static str, message: String, more: Value },
+    #[error("{what}; try again in {} s", wait.as_secs() + 1)]
+    TooFast { what: &'static str, wait: Duration },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    pub fn conflict(code: &'static str, message: impl Into<String>) -> Self {
+        Self::Conflict { code, message: message.into(), more: Value::Null }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Invalid::input(message).into()
+    }
+
+    pub fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Ended(refusal) | Self::Refused(refusal) | Self::Hidden(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    /// Answers a refusal as if the thing were absent.
+    pub(crate) fn hidden(self) -> Self {
+        if let Self::Refused(refusal) = self { Self::Hidden(refusal) } else { self }
+    }
+}
+
+impl From<Box<Refusal>> for Error {
+    fn from(refusal: Box<Refusal>) -> Self {
+        if refusal.hidden { Self::Hidden(refusal) } else { Self::Refused(refusal) }
+    }
+}
+
+impl From<PolicyError> for Error {
+    fn from(error: PolicyError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        StoreError::from(error).into()
+    }
+}

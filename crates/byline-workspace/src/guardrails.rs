@@ -1,0 +1,83 @@
+//! Guardrails: an owner's `forbid` policies, which bind the very next check.
+
+use byline_access::{Action, Gate};
+use byline_core::api::{Guardrail, NewGuardrail, Nothing, Page, Paging};
+use byline_core::entry::Fact;
+use byline_core::id::GuardrailId;
+use byline_core::{Invalid, name};
+use byline_store::Query;
+use byline_store::tables::GuardrailRow;
+
+use crate::access::WORKSPACE;
+use crate::token::fresh_id;
+use crate::{Error, Reading, Result, Writing};
+
+/// Every decision evaluates each of them.
+const MOST: usize = 100;
+
+impl Reading<'_, '_> {
+    /// The gate, with this workspace's guardrails.
+    pub(crate) fn gate(&self) -> Result<Gate> {
+        let (shared, workspace, access) =
+            (self.shared, self.caller.workspace, self.tx.access_version());
+        if let Some(gate) = shared.gate_of.get(&workspace, access, self.now()) {
+            return Ok(gate);
+        }
+        let rows = self.tx.all(Query::<GuardrailRow>::every())?;
+        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        let compile =
+            || shared.gate.with_guardrails(rows.iter().map(|row| (&*row.name, &*row.policy)));
+        let gate = shared.gates.get_or_insert_with(&ids, compile)?;
+        shared.gate_of.insert(workspace, gate.clone(), access, None);
+        Ok(gate)
+    }
+}
+
+pub fn create(op: &Writing, (): (), new: NewGuardrail) -> Result<Guardrail> {
+    let permit = op.authorize(Action::AddGuardrail, WORKSPACE)?;
+    let name = name::slug(&new.name)?.to_owned();
+    let others = op.tx.all(Query::<GuardrailRow>::every())?;
+    if others.iter().any(|other| other.name == name) {
+        return Err(Error::conflict(
+            "name_taken",
+            format!("there is already a guardrail called {name}"),
+        ));
+    }
+    if others.len() >= MOST {
+        return Err(Invalid::too_large(format!("a workspace may have {MOST} guardrails")).into());
+    }
+    let checked = op.shared.gate.with_guardrails([(&*name, &*new.policy)]);
+    checked.map_err(|error| Invalid::new("invalid_policy", error.to_string()))?;
+
+    let row = GuardrailRow {
+        id: fresh_id(),
+        name,
+        policy: new.policy,
+        created_by: op.author(),
+        created_at: op.now(),
+    };
+    op.with(&permit).put(&row)?;
+    op.log(
+        &permit,
+        row.id,
+        Fact::GuardrailAdded { name: row.name.clone(), policy: row.policy.clone() },
+    )?;
+    Ok(show(row))
+}
+
+pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Guardrail>> {
+    op.authorize(Action::ListGuardrails, WORKSPACE)?;
+    op.page(Query::every(), &paging, |row| Ok(Some(show(row))))
+}
+
+pub fn remove(op: &Writing, id: GuardrailId, _: Nothing) -> Result<()> {
+    let permit = op.authorize(Action::RemoveGuardrail, WORKSPACE)?;
+    let row: GuardrailRow = op.find(id)?;
+    op.with(&permit).delete(&row)?;
+    op.log(&permit, id, Fact::GuardrailRemoved { name: row.name }).map(drop)
+}
+
+fn show(row: GuardrailRow) -> Guardrail {
+    let GuardrailRow { id, name, policy, created_by, created_at } = row;
+    Guardrail { id, name, policy, created_by, created_at }
+}

@@ -1,0 +1,211 @@
+//! Everything that waits for a person. Proposals and approvals are in an inbox for as long as they
+//! are its person's to decide, and mentions and failed runs until they have been seen.
+
+pub mod forwarding;
+pub mod marks;
+
+use byline_access::{Action, Permit};
+use byline_core::api::{
+    ApprovalStatus, InboxItem, InboxKind, Nothing, Order, Page, Paging, PrincipalKind, RunStatus,
+};
+use byline_core::entry::{Entry, Fact, Handover, kind};
+use byline_core::id::{EntryId, PrincipalId, ResourceId, Seq};
+use byline_core::mention;
+use byline_store::StoredEntry;
+use byline_store::tables::{
+    ApprovalRow, LetterRow, MarkRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow,
+    RuleVersionRow, RunRow, ThreadRow,
+};
+
+use crate::access::WORKSPACE;
+use crate::rules::approvals;
+use crate::{Error, Reading, Result, Writing, proposals};
+
+const EXCERPT_CHARS: usize = 200;
+/// Names past this many in one message are not looked up.
+const MENTIONS: usize = 100;
+const FETCH: usize = 256;
+
+pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
+    op.authorize(Action::ReadInbox, WORKSPACE)?;
+    let (size, mut before) = (paging.size()?, paging.cursor::<Seq>()?);
+    let proposed = op.tx.all(ProposalRow::pending())?.into_iter().map(|row| row.opened_by.seq());
+    let asked = op.tx.all(ApprovalRow::with_status(Some(ApprovalStatus::Pending)))?.into_iter();
+    let undecided: Vec<_> = proposed.chain(asked.map(|row| row.entry_id.seq())).collect();
+    let mut items = Vec::<InboxItem>::new();
+    loop {
+        let notices =
+            op.tx.select(NoticeRow::of(op.author(), None, before), Order::Newest, FETCH)?;
+        let floor = notices.get(FETCH - 1).map(|notice| notice.seq);
+        let within = |seq: &Seq| Some(*seq) >= floor && before.is_none_or(|before| *seq < before);
+        let mut seqs: Vec<_> = notices
+            .iter()
+            .map(|notice| notice.seq)
+            .chain(undecided.iter().copied().filter(within))
+            .collect();
+        seqs.sort_unstable();
+        for seq in seqs.into_iter().rev() {
+            let Some(item) =
+                op.tx.entry_at(seq)?.map(|entry| item(op, &entry)).transpose()?.flatten()
+            else {
+                continue;
+            };
+            if items.len() == size {
+                return Ok(Page {
+                    next: items.last().map(|last| last.id.seq().to_string()),
+                    items,
+                });
+            }
+            items.push(item);
+        }
+        if floor.is_none() {
+            return Ok(Page::whole(items));
+        }
+        before = floor;
+    }
+}
+
+pub fn dismiss(op: &Writing, id: EntryId, _: Nothing) -> Result<()> {
+    let permit = op.authorize(Action::KeepInbox, WORKSPACE)?;
+    let notice = op.tx.first(NoticeRow::at(op.author(), id.seq()))?.ok_or(Error::NotFound)?;
+    Ok(op.with(&permit).delete(&notice)?)
+}
+
+/// What an entry is to the caller, if they may see it and it still waits for them.
+fn item(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
+    if !op.sees(stored)? {
+        return Ok(None);
+    }
+    let (entry, mask) = (stored.parse()?, op.own_mask()?);
+    let title_of = |id| op.tx.require::<ThreadRow>(id).map(|thread| thread.title);
+    let told = |kind, title, text: Option<&str>| InboxItem {
+        id: entry.id,
+        kind,
+        ts: entry.ts,
+        author_id: entry.stamp.author_id,
+        acting_for: entry.stamp.acting_for,
+        title,
+        text: mask.apply(text.unwrap_or_default()).chars().take(EXCERPT_CHARS).collect(),
+        thread_id: entry.thread_id,
+        proposal_id: None,
+        approval_id: None,
+        run_id: None,
+        rule_run_id: None,
+    };
+    let is_noticed = op.tx.first(NoticeRow::at(op.author(), entry.seq))?.is_some();
+    Ok(match (entry.payload.as_fact(), entry.thread_id, entry.resource()) {
+        (Some(Fact::ProposalOpened { proposal_id, name }), ..) => {
+            let row: ProposalRow = op.tx.require(proposal_id)?;
+            let item = InboxItem {
+                proposal_id: Some(row.id),
+                ..told(InboxKind::Proposal, name, row.rationale.as_deref())
+            };
+            proposals::waits_for_caller(op, &row)?.then_some(item)
+        }
+        (Some(Fact::ApprovalRequested { approval_id, text, .. }), Some(thread), _) => {
+            let item = InboxItem {
+                approval_id: Some(approval_id),
+                ..told(InboxKind::Approval, title_of(thread)?, Some(&text))
+            };
+            approvals::show(op, op.tx.require(approval_id)?)?.may_decide.then_some(item)
+        }
+        _ if !is_noticed => None,
+        (Some(Fact::ChildFinished(Handover { child_thread_id, run_id, .. })), ..) => {
+            Some(InboxItem {
+                run_id: Some(run_id),
+                thread_id: Some(child_thread_id),
+                ..told(InboxKind::FailedRun, title_of(child_thread_id)?, None)
+            })
+        }
+        (Some(Fact::RuleFinished { name, .. }), _, Some(ResourceId::RuleRun(id))) => {
+            let item =
+                InboxItem { rule_run_id: Some(id), ..told(InboxKind::FailedRun, name, None) };
+            (op.tx.require::<RuleRunRow>(id)?.status == RunStatus::Failed).then_some(item)
+        }
+        (_, Some(thread), _) if entry.payload.kind == kind::CHAT => {
+            Some(told(InboxKind::Mention, title_of(thread)?, entry.payload.text()))
+        }
+        _ => None,
+    })
+}
+
+/// A cheap test that is true of every entry that could reach an inbox.
+pub(crate) fn may_care(entry: &StoredEntry) -> bool {
+    match entry.kind() {
+        kind::CHAT => entry.json.contains('@'),
+        "signal.thread.child_finished" | "signal.rule.finished" => {
+            entry.json.contains(r#""status":"failed""#)
+        }
+        other => ["signal.proposal.opened", "signal.approval.requested", forwarding::CHANGED]
+            .contains(&other),
+    }
+}
+
+/// Puts an entry in the inboxes that it concerns, and queues it for those that are forwarded. `op`
+/// is the director.
+pub(crate) fn hear(op: &Writing, permit: &Permit, stored: &StoredEntry) -> Result<()> {
+    let entry = stored.parse()?;
+    let mention_in = entry.thread_id.filter(|_| entry.payload.kind == kind::CHAT);
+    for person_id in told_of(op, &entry)? {
+        let mark = mention_in
+            .map(|thread| op.tx.first(MarkRow::at(person_id, thread)))
+            .transpose()?
+            .flatten();
+        if mark.is_none_or(|mark| mark.read_seq < entry.seq)
+            && let Some(theirs) = op.as_if(person_id)?
+            && theirs.principal().kind == PrincipalKind::Person
+            && theirs.sees(stored)?
+        {
+            op.with(permit).put(&NoticeRow { person_id, seq: entry.seq, thread_id: mention_in })?;
+        }
+    }
+    for person_id in forwarding::people(op)? {
+        if forwarding::text(op, person_id, stored)?.is_some() {
+            op.with(permit).put(&LetterRow {
+                person_id,
+                seq: entry.seq,
+                attempts: 0,
+                due_at: op.now(),
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Whom an entry mentions, or whose run it says has failed. Imports and reports mention nobody.
+fn told_of(op: &Reading, entry: &Entry) -> Result<Vec<PrincipalId>> {
+    if let Some(chat) =
+        entry.payload.as_chat().filter(|chat| chat.attribution.is_none() && chat.handover.is_none())
+    {
+        let named = mention::mentions(&chat.text)
+            .into_iter()
+            .take(MENTIONS)
+            .map(|name| op.tx.first(PrincipalRow::named(&name)));
+        let named = named.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().map(|row| row.id);
+        return Ok(named.filter(|id| *id != entry.stamp.author_id).collect());
+    }
+    Ok(match (entry.payload.as_fact(), entry.resource()) {
+        (Some(Fact::ChildFinished(Handover { run_id, status: RunStatus::Failed, .. })), _) => {
+            vec![op.tx.require::<RunRow>(run_id)?.authority.principal]
+        }
+        (
+            Some(Fact::RuleFinished { status: RunStatus::Failed, .. }),
+            Some(ResourceId::RuleRun(id)),
+        ) => {
+            let run: RuleRunRow = op.tx.require(id)?;
+            op.tx
+                .first(RuleVersionRow::at(run.rule_id, run.version))?
+                .into_iter()
+                .map(|version| version.installed_by)
+                .collect()
+        }
+        _ => Vec::new(),
+    })
+}
+
+/// Forgets all that was kept for someone who is leaving.
+pub(crate) fn close(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<()> {
+    op.with(permit).delete_all(NoticeRow::of(person, None, None))?;
+    op.with(permit).delete_all(MarkRow::of(person))?;
+    forwarding::end(op, permit, person)
+}

@@ -1,0 +1,323 @@
+//! A rule before it is installed: its mistakes, what it would be allowed, and what it would have done.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use byline_access::Action;
+use byline_core::api::{
+    Foreseen, Mistake, Nothing, Page, PreviewRequest, PrincipalKind, RuleCheck, RuleExample,
+    RulePreview, RuleSource, Spark,
+};
+
+use byline_core::entry::Entry;
+use byline_core::id::{EntryId, ResourceId, ThreadId};
+use byline_core::rule::{self, Book, Compiled, Deed, Scope};
+use byline_core::time::DAY;
+use byline_core::{Timestamp, limits};
+use byline_store::tables::{DestinationRow, Firing, PrincipalRow, RuleRow};
+use byline_store::{Scan, StoredEntry};
+use serde_json::{Value, json};
+
+use super::admission::{self, Dropped, Memory, PATTERN, dropping};
+use super::{variables, webhook};
+use crate::access::WORKSPACE;
+use crate::caller::Origin;
+use crate::{Error, Reading, Result, chain, environments};
+
+const SHOWN: usize = 200;
+const PREVIEWING: Duration = Duration::from_secs(20);
+
+pub fn examples(op: &Reading, (): (), _: Nothing) -> Result<Page<RuleExample>> {
+    op.authorize(Action::ListRules, WORKSPACE)?;
+    let examples = rule::EXAMPLES
+        .map(|(name, source)| RuleExample { name: name.into(), source: source.into() });
+    Ok(Page::whole(examples.into()))
+}
+
+pub fn check(op: &Reading, (): (), RuleSource { source }: RuleSource) -> Result<RuleCheck> {
+    op.authorize(Action::ListRules, WORKSPACE)?;
+    review(op, &source)
+}
+
+pub(crate) fn review(op: &Reading, source: &str) -> Result<RuleCheck> {
+    let digest = rule::digest(source);
+    Ok(match rule::read(source) {
+        Err(mistakes) => RuleCheck {
+            name: None,
+            mistakes,
+            warnings: Vec::new(),
+            may: Vec::new(),
+            replaces: false,
+            digest,
+        },
+        Ok(rule) => RuleCheck {
+            mistakes: Vec::new(),
+            warnings: warnings(op, source, &rule)?,
+            may: rule.definition.may(),
+            replaces: op.tx.first(RuleRow::named(&rule.definition.name))?.is_some(),
+            name: Some(rule.definition.name),
+            digest,
+        },
+    })
+}
+
+/// The steps that would be refused, and those that name something that is not here.
+pub(super) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Vec<Mistake>> {
+    let (mut outside, mut missing) = (Vec::new(), Vec::new());
+    for (index, step) in rule.definition.steps.iter().enumerate() {
+        let (field, noun, name, is_here) = match &step.deed {
+            Deed::Message { to, .. } | Deed::Task { to, .. } => {
+                let bot = op.tx.first(PrincipalRow::named(to.trim_start_matches('@')))?;
+                let bot =
+                    bot.filter(|row| row.kind == PrincipalKind::Bot && row.removed_at.is_none());
+                outside.extend(bot.as_ref().and_then(|bot| bot.keeper_id).map(|_| to.as_str()));
+                ("to", "bot", to, bot.is_some())
+            }
+            Deed::Http { destination: name, .. } => (
+                "destination",
+                "destination",
+                name,
+                op.tx.first(DestinationRow::called(name))?.is_some(),
+            ),
+            Deed::Run { environment: name, .. } => {
+                ("environment", "environment", name, environments::find(op, name)?.is_some())
+            }
+            _ => continue,
+        };
+        let message = format!("there is no {noun} called {name} here");
+        missing.extend(
+            (!is_here).then(|| Mistake::at(source, format!("steps.{index}.{field}"), message)),
+        );
+    }
+    Ok([rule.uncovered(source, &|bot| outside.contains(&bot)), missing].concat())
+}
+
+#[derive(Default)]
+struct Scratch(HashMap<(String, String), (Value, Timestamp)>);
+
+impl Memory for Scratch {
+    fn recall(&self, purpose: &str, key: &str) -> Result<Option<(Value, Timestamp)>> {
+        Ok(self.0.get(&(purpose.into(), key.into())).cloned())
+    }
+
+    fn keep(
+        &mut self,
+        purpose: &str,
+        key: &str,
+        state: Value,
+        until: Option<Timestamp>,
+    ) -> Result<()> {
+        let key = (purpose.into(), key.into());
+        match until {
+            Some(until) => self.0.insert(key, (state, until)),
+            None => self.0.remove(&key),
+        };
+        Ok(())
+    }
+}
+
+struct Rehearsal<'a, 't, 'c> {
+    op: &'a Reading<'t, 'c>,
+    rule: Compiled,
+    memory: Scratch,
+    until: Instant,
+    preview: RulePreview,
+}
+
+pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePreview> {
+    op.authorize(Action::InspectRules, WORKSPACE)?;
+    let mut rehearsal = Rehearsal {
+        op,
+        rule: super::compile(&request.source)?,
+        memory: Scratch::default(),
+        until: Instant::now() + PREVIEWING,
+        preview: RulePreview {
+            items: Vec::new(),
+            fired: 0,
+            dropped: 0,
+            entries_read: 0,
+            complete: true,
+        },
+    };
+    let (since, when) =
+        (request.since.unwrap_or(op.now() - 7 * DAY), &rehearsal.rule.definition.when);
+    match (request.payload, when.webhook, when.manual) {
+        (Some(body), true, _) => {
+            let headers =
+                request.headers.into_iter().map(|(name, value)| (name.to_lowercase(), value));
+            rehearsal.offer(webhook::firing(headers.collect(), body), op.now())?;
+        }
+        (Some(inputs), _, true) => {
+            let firing = variables::firing(Spark::Manual, "inputs", inputs);
+            rehearsal.offer(Firing { by: Some(op.author()), ..firing }, op.now())?;
+        }
+        (None, false, false) if when.on.is_some() => rehearsal.replay_log(since)?,
+        (None, false, false) => rehearsal.replay_schedule(since)?,
+        _ => {
+            return Err(Error::invalid(
+                "a payload goes with, and only with, a webhook or a rule's inputs",
+            ));
+        }
+    }
+    Ok(rehearsal.preview)
+}
+
+impl Rehearsal<'_, '_, '_> {
+    fn has_time(&mut self) -> bool {
+        self.preview.complete = Instant::now() < self.until;
+        self.preview.complete
+    }
+
+    fn replay_schedule(&mut self, since: Timestamp) -> Result<()> {
+        let mut last = None;
+        while let Some(due) = self
+            .rule
+            .schedule
+            .as_ref()
+            .and_then(|schedule| schedule.next_after(last.unwrap_or(since)))
+            && due <= self.op.now()
+            && self.has_time()
+        {
+            self.offer(
+                variables::firing(Spark::Schedule, "schedule", json!({"due": due, "last": last})),
+                due,
+            )?;
+            last = Some(due);
+        }
+        Ok(())
+    }
+
+    /// It sees what both the caller and the rule may read.
+    fn replay_log(&mut self, since: Timestamp) -> Result<()> {
+        let op = self.op;
+        let installed = op.tx.first(RuleRow::named(&self.rule.definition.name))?.map(|row| row.id);
+        let as_rule =
+            installed.map(|rule| op.read_as(Origin::Rule { rule, run: None })).transpose()?;
+        let book = Book::new([&self.rule].into_iter());
+        for stored in op.tx.entries(Scan { since: Some(since), ..Scan::default() }) {
+            let stored = stored?;
+            if !self.has_time() {
+                return Ok(());
+            }
+            self.preview.entries_read += 1;
+            let kind = stored.kind();
+            if book.awaiting(kind).is_empty() && book.candidates(kind, &stored.json).is_empty() {
+                continue;
+            }
+            let (entry, rule_sees) = (
+                stored.parse()?,
+                as_rule.as_ref().map_or_else(|| is_open(op, &stored), |rule| rule.sees(&stored))?,
+            );
+            if rule_sees && op.sees(&stored)? && admission::can_set_off(&entry, installed) {
+                self.hear(&entry)?;
+            }
+        }
+        self.let_lapse(op.now())
+    }
+
+    fn hear(&mut self, entry: &Entry) -> Result<()> {
+        self.let_lapse(entry.ts)?;
+        match dropping(admission::hear(self.op, &mut self.memory, &self.rule, entry))? {
+            Ok(Some(firing)) if chain::depth_after(self.op, entry)?.0 < limits::DEPTH => {
+                self.admit(&firing, entry.ts)?
+            }
+            Ok(_) => {}
+            Err(dropped) => self.list(entry.ts, (Some(entry.id), entry.thread_id), Err(dropped)),
+        }
+        Ok(())
+    }
+
+    fn let_lapse(&mut self, now: Timestamp) -> Result<()> {
+        let lapsed = self.memory.0.extract_if(|_, (_, until)| *until <= now);
+        let mut lapsed: Vec<_> =
+            lapsed.filter(|((purpose, _), _)| purpose == PATTERN).map(|(_, kept)| kept).collect();
+        lapsed.sort_by_key(|(_, until)| *until);
+        for (state, at) in lapsed {
+            if let Some(firing) = admission::lapse(self.op, &self.rule, state)? {
+                self.admit(&firing, at)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn offer(&mut self, firing: Firing, at: Timestamp) -> Result<()> {
+        let scope = Scope::new(variables::of_firing(self.op, &firing, at)?);
+        match dropping(admission::holds(&self.rule, 0, &scope))? {
+            Ok(true) => self.admit(&firing, at)?,
+            Ok(false) => {}
+            Err(dropped) => self.list(at, (None, None), Err(dropped)),
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, firing: &Firing, at: Timestamp) -> Result<()> {
+        let admitted = admission::admit(self.op, &mut self.memory, &self.rule, firing, at);
+        let outcome = match dropping(admitted)?.unwrap_or_else(Some) {
+            Some(dropped) => Err(dropped),
+            None if self.preview.items.len() >= SHOWN => Ok(Vec::new()),
+            None => Ok(self.steps(&Scope::new(variables::of_firing(self.op, firing, at)?))),
+        };
+        self.list(at, (firing.entries.last().copied(), firing.thread), outcome);
+        Ok(())
+    }
+
+    fn steps(&self, scope: &Scope) -> Vec<Value> {
+        let fill = |(name, value): (String, Value)| {
+            let needs_a_run =
+                ["steps.", "run."].iter().any(|later| value.to_string().contains(later));
+            let filled = rule::render_json(&value, scope);
+            (
+                name,
+                filled.unwrap_or_else(
+                    |fault| if needs_a_run { value } else { json!({"error": fault}) },
+                ),
+            )
+        };
+        let steps = self.rule.definition.steps.iter().zip(&self.rule.conditions);
+        let steps = steps.filter(|(_, condition)| {
+            condition.as_ref().is_none_or(|one| one.holds(scope) != Ok(false))
+        });
+        let fields = steps.filter_map(|(step, _)| json!(step).as_object().cloned());
+        fields
+            .map(|fields| {
+                fields.into_iter().filter(|(_, value)| !value.is_null()).map(fill).collect()
+            })
+            .collect()
+    }
+
+    fn list(
+        &mut self,
+        ts: Timestamp,
+        (entry_id, thread_id): (Option<EntryId>, Option<ThreadId>),
+        outcome: Result<Vec<Value>, Dropped>,
+    ) {
+        *if outcome.is_ok() { &mut self.preview.fired } else { &mut self.preview.dropped } += 1;
+        if self.preview.items.len() < SHOWN {
+            let (dropped, detail) = outcome.clone().err().unzip();
+            self.preview.items.push(Foreseen {
+                ts,
+                entry_id,
+                thread_id,
+                dropped,
+                detail,
+                steps: outcome.unwrap_or_default(),
+            });
+        }
+    }
+}
+
+/// What a rule with no grants can read, of what the caller can: that which the caller needs no grant for.
+fn is_open(op: &Reading, entry: &StoredEntry) -> Result<bool> {
+    let is_open = |id: ResourceId| -> Result<bool> {
+        Ok(match id {
+            ResourceId::Principal(_) => true,
+            ResourceId::Thread(_) | ResourceId::Artifact(_) | ResourceId::Proposal(_) => {
+                op.resource(id)?.grant().is_none()
+            }
+            _ => false,
+        })
+    };
+    let mut places = entry.thread.map(Into::into).into_iter().chain(entry.about).peekable();
+    Ok(places.peek().is_some()
+        && places.try_fold(true, |all, id| is_open(id).map(|open| all && open))?)
+}

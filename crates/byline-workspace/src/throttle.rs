@@ -1,0 +1,67 @@
+//! Limits how often something may happen, for each of many keys.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::time::Duration;
+
+use byline_core::Timestamp;
+use parking_lot::Mutex;
+
+/// Allows a burst of `count`, and after that `count` for each `period`.
+pub struct Throttle<K> {
+    period: Duration,
+    interval: Duration,
+    state: Mutex<State<K>>,
+}
+
+struct State<K> {
+    /// When each key's allowance will be whole again, counted from the epoch.
+    rested_at: HashMap<K, Duration>,
+    prune_at: usize,
+}
+
+impl<K: Eq + Hash> Throttle<K> {
+    pub fn new(count: u32, period: Duration) -> Self {
+        let state = Mutex::new(State { rested_at: HashMap::new(), prune_at: 1024 });
+        Self { period, interval: period / count, state }
+    }
+
+    /// Counts one, or says how long to wait.
+    pub fn take(&self, key: K, now: Timestamp) -> Result<(), Duration> {
+        let now = now.since(Timestamp::EPOCH);
+        let mut state = self.state.lock();
+        if state.rested_at.len() >= state.prune_at {
+            state.rested_at.retain(|_, rested_at| *rested_at > now);
+            state.prune_at = state.rested_at.len() * 2 + 1024;
+        }
+        let rested_at = state.rested_at.entry(key).or_insert(now);
+        let next = now.max(*rested_at) + self.interval;
+        if next > now + self.period {
+            return Err(next - now - self.period);
+        }
+        *rested_at = next;
+        Ok(())
+    }
+
+    /// Uncounts one that turned out not to be the sort that is limited.
+    pub fn give_back(&self, key: &K) {
+        if let Some(rested_at) = self.state.lock().rested_at.get_mut(key) {
+            *rested_at = rested_at.saturating_sub(self.interval);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_is_followed_by_the_steady_rate() {
+        let throttle = Throttle::new(2, Duration::from_secs(1));
+        let at = Timestamp::from_millis;
+        assert_eq!([throttle.take("a", at(0)), throttle.take("a", at(0))], [Ok(()), Ok(())]);
+        assert_eq!(throttle.take("a", at(100)), Err(Duration::from_millis(400)));
+        assert_eq!(throttle.take("b", at(100)), Ok(()));
+        assert_eq!(throttle.take("a", at(500)), Ok(()));
+    }
+}

@@ -1,0 +1,271 @@
+//! The director follows the log, and turns each mention into a row. The rows and its cursor commit
+//! together, so a crash neither skips a mention nor doubles one.
+
+use byline_access::{Action, Permit};
+use byline_core::api::{PrincipalKind, Trigger, TurnStatus};
+use byline_core::authority::{Authority, WritePolicy};
+use byline_core::director::{Listener, Message, cue};
+use byline_core::entry::{Entry, Handover, ViaKind, kind};
+use byline_core::id::{Seq, ThreadId, TurnId};
+use byline_core::{limits, mention};
+use byline_store::tables::{
+    BotRow, CursorRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, TurnRow,
+};
+use byline_store::{Query, Scan, StoredEntry};
+
+use super::{announce, requests, settle};
+use crate::access::WORKSPACE;
+use crate::token::fresh_id;
+use crate::{Error, Reading, Result, Writing, chain, handover, identity, inbox, sandboxes};
+
+const WORKER: &str = "director";
+const STEP_ENTRIES: usize = 500;
+/// The cursor is stored at least this often, which bounds what a restart reads again.
+const UNSTORED_ENTRIES: Seq = 20_000;
+/// Names past this many in one message are not looked up.
+const MENTIONS: usize = 100;
+/// A bot with this many turns waiting in one thread is asked for no more there.
+const WAITING: usize = 100;
+
+/// What a look at the log found, with no write.
+pub struct Glance {
+    /// Nothing up to here concerns the director.
+    pub through: Seq,
+    pub has_work: bool,
+    pub has_more: bool,
+}
+
+/// What a workspace has that could make a chat matter with no `@` in it.
+struct Audience {
+    bots: Vec<BotRow>,
+    has_sandboxes: bool,
+}
+
+impl Audience {
+    fn of(op: &Reading) -> Result<Self> {
+        let has_sandboxes = op.tx.count(Query::<EnvironmentRow>::every())? > 0;
+        Ok(Self { bots: op.tx.all(Query::every())?, has_sandboxes })
+    }
+
+    /// A cheap test that is true of every entry that could start or settle a turn.
+    fn may_care(&self, op: &Reading, entry: &StoredEntry) -> Result<bool> {
+        let Some(thread) = entry.thread else { return Ok(false) };
+        let hears_all = |bot: &BotRow| {
+            bot.speaks != Trigger::Mention
+                && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread))
+        };
+        Ok(match entry.kind() {
+            kind::CHAT => {
+                entry.json.contains('@')
+                    || entry.json.contains(r#""handover":"#)
+                    // A rule's step has made this one's turn, which has yet to be started.
+                    || entry.json.contains(r#""to":"#)
+                    || self.bots.iter().any(hears_all)
+                    || (self.has_sandboxes && sandboxes::is_theirs(op, thread)?)
+            }
+            other => other.starts_with("signal.dispatch."),
+        })
+    }
+}
+
+/// Looks past `seen` for work. Most entries are none, and passing over them costs no commit.
+pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
+    op.authorize(Action::Operate, WORKSPACE)?;
+    let (cursor, audience) = (op.tx.cursor(WORKER)?, Audience::of(op)?);
+    let mut through = seen.max(cursor);
+    // Another node has dealt with some entries, so there may be turns to stop or to watch over.
+    let (is_behind, mut has_work) = (cursor > seen, false);
+    for entry in
+        op.tx.entries(Scan { after: Some(through), ..Scan::default() }).take(10 * STEP_ENTRIES)
+    {
+        let entry = entry?;
+        has_work = inbox::may_care(&entry) || audience.may_care(op, &entry)?;
+        if has_work {
+            break;
+        }
+        through = entry.seq;
+    }
+    Ok(Glance {
+        through,
+        has_work: has_work || is_behind || through - cursor > UNSTORED_ENTRIES,
+        has_more: through < op.tx.head(),
+    })
+}
+
+/// Deals with the next stretch of the log past `seen`, and says how far that was.
+pub fn advance(op: &Writing, seen: Seq) -> Result<Seq> {
+    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let audience = Audience::of(op)?;
+    let (cursor, head) = (op.tx.cursor(WORKER)?, op.tx.head());
+    let mut seq = seen.max(cursor);
+    for stored in op
+        .tx
+        .entries(Scan { after: Some(seq), ..Scan::default() })
+        .take(STEP_ENTRIES.min((head - seq) as usize))
+    {
+        let stored = stored?;
+        seq = stored.seq;
+        if inbox::may_care(&stored) {
+            inbox::hear(op, &permit, &stored)?;
+        }
+        if let Some(thread) = stored.thread
+            && audience.may_care(op, &stored)?
+        {
+            hear(op, &permit, &audience.bots, thread, &stored.parse()?)?;
+        }
+    }
+    if seq > cursor {
+        op.with(&permit).put(&CursorRow { worker: WORKER.into(), seq })?;
+    }
+    Ok(seq)
+}
+
+fn hear(
+    op: &Writing,
+    permit: &Permit,
+    bots: &[BotRow],
+    thread: ThreadId,
+    entry: &Entry,
+) -> Result<()> {
+    let Some(chat) = entry.payload.as_chat() else { return Ok(()) };
+    if let Some(handover) = chat.handover {
+        return wake_delegator(op, permit, entry, handover);
+    }
+    let author: PrincipalRow = op.tx.require(entry.stamp.author_id)?;
+    let named = mention::mentions(&chat.text)
+        .into_iter()
+        .take(MENTIONS)
+        .map(|name| op.tx.first(PrincipalRow::named(&name)));
+    let message = Message {
+        author: author.id,
+        author_kind: author.kind,
+        in_person: author.kind == PrincipalKind::Person
+            && matches!(entry.stamp.via.kind, ViaKind::Session | ViaKind::Key),
+        quiet: chat.notice || chat.attribution.is_some(),
+        addressed: named
+            .filter_map(Result::transpose)
+            .map(|row| Ok(row?.id))
+            .collect::<Result<_>>()?,
+    };
+    if message.in_person
+        && !message.quiet
+        && message.addressed.is_empty()
+        && sandboxes::is_theirs(op, thread)?
+    {
+        return sandboxes::follow_up(op, permit, thread, entry);
+    }
+    let mut listeners = Vec::new();
+    for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {
+        let is_its_place = bot.changed_seq < entry.seq
+            && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread));
+        let listens =
+            is_its_place && bot.speaks != Trigger::Mention && can_answer(op, bot, thread)?;
+        listeners.push(Listener {
+            id: bot.id,
+            trigger: if listens { bot.speaks } else { Trigger::Mention },
+        });
+    }
+    let following =
+        op.tx.first(FollowRow::at(thread, author.id))?.map(|row| row.bots).unwrap_or_default();
+    let cues = cue(&message, &listeners, &following);
+    if cues.following != following {
+        op.with(permit).put(&FollowRow {
+            thread_id: thread,
+            person_id: author.id,
+            bots: cues.following,
+        })?;
+    }
+
+    if message.in_person
+        && !message.quiet
+        && listeners.iter().any(|bot| bot.trigger == Trigger::Ambient)
+    {
+        // The pause is over before it ended. Nobody asked for these turns, so nobody is told.
+        let waiting = op.tx.all(TurnRow::unsettled().in_thread(thread))?.into_iter();
+        for turn in waiting.filter(|turn| turn.ambient && turn.status == TurnStatus::Queued) {
+            op.with(permit).delete(&turn)?;
+        }
+    }
+    let asked =
+        cues.asked.iter().map(|id| (id, false)).chain(cues.ambient.iter().map(|id| (id, true)));
+    for (id, ambient) in asked {
+        if let (Some(bot), Some(chain)) =
+            (bots.iter().find(|bot| bot.id == *id), chain::behind(op, entry)?)
+        {
+            ask(op, permit, bot, ambient, (thread, entry), chain)?;
+        }
+    }
+    Ok(())
+}
+
+/// An outside bot answers as itself, so it needs its own right to post there.
+fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId) -> Result<bool> {
+    Ok(bot.model_id.is_some()
+        || op.would_allow(&Authority::whole(bot.id), Action::PostMessage, thread)?)
+}
+
+/// A handover wakes the bot that delegated, acting for the same principal as before.
+fn wake_delegator(op: &Writing, permit: &Permit, entry: &Entry, handover: Handover) -> Result<()> {
+    let sandbox = op.tx.get::<SandboxRow>(handover.run_id)?.filter(|sandbox| sandbox.wakes);
+    let Some(sandbox) = sandbox else { return Ok(()) };
+    let run: RunRow = op.tx.require(sandbox.id)?;
+    if let Some(bot) = op.tx.get::<BotRow>(run.agent_id)?
+        && handover::is_genuine(op, entry, handover)?
+    {
+        let link = (chain::deeper(run.authority), sandbox.root_id);
+        ask(op, permit, &bot, false, (run.parent_thread_id, entry), link)?;
+    }
+    Ok(())
+}
+
+/// Makes a bot's turn for an entry, which may be settled at once.
+pub(crate) fn ask(
+    op: &Writing,
+    permit: &Permit,
+    bot: &BotRow,
+    ambient: bool,
+    (thread_id, entry): (ThreadId, &Entry),
+    (asker, root_id): chain::Link,
+) -> Result<TurnId> {
+    let mut authority = identity::through_bot(op.tx, asker, bot.id)?.ok_or(Error::NotFound)?;
+    if ambient {
+        authority = authority.through(WritePolicy::None, &[]);
+    }
+    let pause = std::time::Duration::from_secs(if ambient { bot.pause_seconds.into() } else { 0 });
+    let turn = TurnRow {
+        id: fresh_id(),
+        status: TurnStatus::Queued,
+        bot_id: bot.id,
+        hosted: bot.model_id.is_some(),
+        ambient,
+        thread_id,
+        entry_id: entry.id,
+        root_id,
+        authority,
+        created_at: op.now(),
+        due_at: Some(entry.ts + pause),
+        fence: 0,
+    };
+    let id = turn.id;
+    let skip = |turn, reason: &str| settle(op, permit, turn, TurnStatus::Skipped, reason).map(drop);
+    let made = if turn.authority.depth >= limits::DEPTH {
+        chain::note_the_limit(op, permit, root_id, (thread_id, entry.id))?;
+        skip(turn, "the chain of bots reached the depth limit")
+    } else if !can_answer(op, bot, thread_id)? {
+        skip(turn, "this outside bot may not post in this thread")
+    } else if op.tx.all(TurnRow::unsettled().in_thread(thread_id).for_bot(bot.id))?.len() >= WAITING
+    {
+        skip(turn, "too many turns of this bot are already waiting here")
+    } else if turn.hosted {
+        Ok(op.with(permit).insert(&turn)?)
+    } else {
+        let request = TurnRow {
+            status: TurnStatus::Started,
+            due_at: Some(requests::deadline(op)),
+            fence: 1,
+            ..turn
+        };
+        announce(op, permit, &request, "it waits for the outside bot")
+    };
+    made.map(|()| id)
+}

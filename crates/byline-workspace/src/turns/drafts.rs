@@ -1,0 +1,217 @@
+//! Answers that are still being written. They are held in memory, and no row is stored for them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_access::Action;
+use byline_core::api::DraftText;
+use byline_core::id::{ThreadId, TurnId};
+use byline_store::tables::TurnRow;
+use byline_store::{Peers, WorkspaceKey};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use crate::{Caller, Result, Workspaces};
+
+/// Tokens gather for this long, so that a reader's cost does not grow with the model's speed.
+const GATHER: Duration = Duration::from_millis(40);
+
+/// Escaped as JSON, a piece of this size still fits in a note to the other nodes.
+const PIECE_BYTES: usize = 1024;
+/// Another node's draft is dropped after this much silence, in case that node has died.
+const STALE: Duration = Duration::from_secs(30);
+
+struct Sheet {
+    /// Changes each time that the draft starts afresh.
+    start: u32,
+    draft: DraftText,
+    /// When another node last added to it. `None` for this node's own.
+    heard_at: Option<Instant>,
+}
+
+impl Sheet {
+    fn is_live(&self) -> bool {
+        self.heard_at.is_none_or(|at| at.elapsed() < STALE)
+    }
+}
+
+type Board = HashMap<TurnId, Sheet>;
+
+/// A change to a draft, as every node applies it.
+#[derive(Serialize, Deserialize)]
+enum Stroke {
+    Start(u32, DraftText),
+    /// Text for a start of a turn's draft, and the offset that it goes at.
+    Write((TurnId, u32, usize), String),
+    End(TurnId, u32),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Drafts(Arc<Mutex<HashMap<WorkspaceKey, watch::Sender<Board>>>>);
+
+impl Drafts {
+    pub(crate) fn shared_with(peers: Option<&Peers>) -> Self {
+        let drafts = Self::default();
+        if let Some((peers, ours)) = peers.zip(Some(drafts.clone())) {
+            peers.on_note(move |workspace, note| {
+                if let Ok(stroke) = serde_json::from_str(note) {
+                    ours.board(workspace)
+                        .send_modify(|board| apply(board, stroke, Some(Instant::now())));
+                }
+            });
+        }
+        drafts
+    }
+
+    fn board(&self, workspace: WorkspaceKey) -> watch::Sender<Board> {
+        self.0.lock().entry(workspace).or_default().clone()
+    }
+}
+
+/// After a stroke that was lost, a draft stands still until its answer is stored.
+fn apply(board: &mut Board, stroke: Stroke, heard_at: Option<Instant>) {
+    match stroke {
+        Stroke::Start(start, draft) => {
+            drop(board.insert(draft.turn_id, Sheet { start, draft, heard_at }))
+        }
+        Stroke::Write((turn, start, offset), text) => {
+            if let Some(sheet) = board
+                .get_mut(&turn)
+                .filter(|sheet| (sheet.start, sheet.draft.text.len()) == (start, offset))
+            {
+                sheet.draft.text.push_str(&text);
+                sheet.heard_at = heard_at;
+            }
+        }
+        Stroke::End(turn, start) => {
+            board.retain(|id, sheet| (*id, sheet.start) != (turn, start) && sheet.is_live())
+        }
+    }
+}
+
+/// Writes one turn's draft, which lasts as long as the pen.
+pub struct Pen {
+    board: watch::Sender<Board>,
+    peers: Option<(Peers, WorkspaceKey)>,
+    blank: DraftText,
+    /// Which start it is at, and how many bytes into it.
+    place: Mutex<(u32, usize)>,
+}
+
+impl Pen {
+    pub(super) fn new(workspaces: &Workspaces, workspace: WorkspaceKey, turn: &TurnRow) -> Self {
+        let &TurnRow { id: turn_id, thread_id, bot_id, .. } = turn;
+        let acting_for = turn.authority.principal;
+        let pen = Self {
+            board: workspaces.shared.drafts.board(workspace),
+            peers: workspaces.store.peers().map(|peers| (peers.clone(), workspace)),
+            blank: DraftText {
+                turn_id,
+                thread_id,
+                bot_id,
+                acting_for,
+                reset: true,
+                text: String::new(),
+            },
+            place: Mutex::default(),
+        };
+        pen.start_afresh();
+        pen
+    }
+
+    fn make(&self, stroke: Stroke) {
+        if let Some((peers, workspace)) = &self.peers {
+            peers.tell(*workspace, serde_json::json!(stroke).to_string());
+        }
+        self.board.send_modify(|board| apply(board, stroke, None));
+    }
+
+    pub fn write(&self, mut text: &str) {
+        let (start, offset) = &mut *self.place.lock();
+        while !text.is_empty() {
+            let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+            self.make(Stroke::Write((self.blank.turn_id, *start, *offset), piece.into()));
+            (text, *offset) = (rest, *offset + piece.len());
+        }
+    }
+
+    pub fn start_afresh(&self) {
+        let start = rand::random();
+        *self.place.lock() = (start, 0);
+        self.make(Stroke::Start(start, self.blank.clone()));
+    }
+}
+
+impl Drop for Pen {
+    fn drop(&mut self) {
+        self.make(Stroke::End(self.blank.turn_id, self.place.lock().0));
+    }
+}
+
+/// Follows the drafts in one thread, or in all that the caller may read.
+pub struct DraftReader {
+    workspaces: Workspaces,
+    caller: Caller,
+    thread: Option<ThreadId>,
+    board: watch::Receiver<Board>,
+    /// For each draft, which start this reader has and how many of its bytes.
+    sent: HashMap<TurnId, (u32, usize)>,
+    read_at: Instant,
+}
+
+impl Workspaces {
+    pub(crate) fn follow_drafts(&self, caller: &Caller, thread: Option<ThreadId>) -> DraftReader {
+        let mut board = self.shared.drafts.board(caller.workspace).subscribe();
+        board.mark_changed();
+        DraftReader {
+            workspaces: self.clone(),
+            caller: caller.clone(),
+            thread,
+            board,
+            sent: HashMap::new(),
+            read_at: Instant::now(),
+        }
+    }
+}
+
+impl DraftReader {
+    /// Waits until there may be more.
+    pub async fn changed(&mut self) {
+        let _ = self.board.clone().changed().await;
+        tokio::time::sleep_until(self.read_at + GATHER).await;
+    }
+
+    /// What is new. The reader's access is checked after the text is taken, never before.
+    pub async fn read(&mut self) -> Result<Vec<DraftText>> {
+        self.read_at = Instant::now();
+        let mut news = Vec::new();
+        {
+            let board = self.board.borrow_and_update();
+            self.sent.retain(|turn, _| board.contains_key(turn));
+            for (turn, Sheet { start: starts, draft, .. }) in board.iter().filter(|(_, sheet)| {
+                sheet.is_live() && self.thread.is_none_or(|only| only == sheet.draft.thread_id)
+            }) {
+                let (had_starts, had) =
+                    self.sent.insert(*turn, (*starts, draft.text.len())).unwrap_or((*starts, 0));
+                let from = if had_starts == *starts { had } else { 0 };
+                if from < draft.text.len() || from < had {
+                    let text = draft.text.get(from..).unwrap_or_default().into();
+                    news.push(DraftText { reset: from == 0, text, ..*draft });
+                }
+            }
+        }
+        if news.is_empty() {
+            return Ok(news);
+        }
+        let visible = self.workspaces.read(&self.caller, |op| {
+            let shown = news
+                .into_iter()
+                .map(|draft| Ok(op.may(Action::Open, draft.thread_id)?.then_some(draft)));
+            shown.filter_map(Result::transpose).collect()
+        });
+        visible.await
+    }
+}

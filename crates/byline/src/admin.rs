@@ -1,0 +1,179 @@
+//! `byline admin`: the operator's tools. They open the database directly.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use byline_access::SystemAuthority;
+use byline_core::Invalid;
+use byline_store::{ChainHead, Clock};
+use byline_workspace::operator::Operator;
+use serde_json::json;
+
+use crate::commands::{Output, read_hidden};
+use crate::config::{Config, Location};
+use crate::exit::{self, Exit};
+use crate::upkeep;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  byline admin init --owner ada --json
+  byline admin workspace create design
+  byline admin verify
+  byline admin backup monday.db
+  byline admin restore monday.db --key secret.key --data /var/lib/byline
+  byline admin migrate --to postgres://byline@db/byline
+  byline admin reset-password ada";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make the owner of workspace `main`, and print a key for them
+    Init {
+        #[command(flatten)]
+        location: Location,
+        /// The owner's name
+        #[arg(long, value_name = "NAME")]
+        owner: String,
+    },
+    /// Create and list workspaces
+    #[command(subcommand)]
+    Workspace(WorkspaceCommand),
+    /// Check every workspace's hash chain, and print its head
+    Verify {
+        #[command(flatten)]
+        location: Location,
+        /// A head that an earlier verify printed, which the chain must still pass through
+        #[arg(long, value_name = "WORKSPACE:SEQ:HASH", value_parser = parse_head)]
+        head: Vec<(String, ChainHead)>,
+    },
+    /// Set a person's password, from a prompt or standard input, and sign them out
+    ResetPassword {
+        #[command(flatten)]
+        location: Location,
+        name: String,
+        #[arg(long, env = "BYLINE_WORKSPACE", default_value = "main")]
+        workspace: String,
+    },
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+}
+
+#[derive(clap::Subcommand)]
+pub enum WorkspaceCommand {
+    /// Create a workspace, and print a one-time link that makes its owner
+    Create {
+        #[command(flatten)]
+        location: Location,
+        /// Its name in addresses: lowercase letters, digits and '-'
+        slug: String,
+        /// Make this owner now, and print a key for them in place of the link
+        #[arg(long, value_name = "NAME")]
+        owner: Option<String>,
+    },
+    /// List the workspaces
+    List {
+        #[command(flatten)]
+        location: Location,
+    },
+}
+
+pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Output) -> Result<()> {
+    let open = async |location: Location, may_create: bool| {
+        let config = location.resolve()?;
+        if !may_create {
+            config.check_exists()?;
+        }
+        open(&config, &authority).await
+    };
+    match command {
+        Command::Upkeep(command) => upkeep::run(command, Arc::clone(&authority), output).await,
+        Command::Init { location, owner } => {
+            found(&open(location, true).await?, "main", Some(owner), output).await
+        }
+        Command::Workspace(WorkspaceCommand::Create { location, slug, owner }) => {
+            found(&open(location, true).await?, &slug, owner, output).await
+        }
+        Command::Workspace(WorkspaceCommand::List { location }) => {
+            let workspaces = open(location, false).await?.workspaces.list().await?;
+            let rows: Vec<_> =
+                workspaces.iter().map(|(slug, _)| json!({"workspace": slug})).collect();
+            output.table(&rows, &["workspace"], "There are no workspaces.")
+        }
+        Command::Verify { location, head } => {
+            verify(&open(location, false).await?, &head, output).await
+        }
+        Command::ResetPassword { location, name, workspace } => {
+            let operator = open(location, false).await?;
+            operator.reset_password(&workspace, &name, read_hidden("New password")?).await?;
+            output.done(format!("Set the password of {name}."))
+        }
+    }
+}
+
+pub async fn open(config: &Config, authority: &Arc<SystemAuthority>) -> Result<Operator> {
+    let workspaces = config.open(&config.listen, Clock::default()).await?;
+    Ok(Operator { workspaces, authority: Arc::clone(authority) })
+}
+
+async fn found(
+    operator: &Operator,
+    slug: &str,
+    owner: Option<String>,
+    output: Output,
+) -> Result<()> {
+    let Some(owner) = owner else {
+        let link = operator.first_owner_link(slug).await?;
+        let link = link.ok_or_else(|| {
+            Exit(exit::CONFLICT, format!("workspace {slug} exists, and has an owner"))
+        })?;
+        output.note(format!("Open this one-time link to become the owner of workspace {slug}:"));
+        return output.show(&json!({"workspace": slug, "url": link}), &link);
+    };
+    let key = operator.first_owner(slug, &owner).await?;
+    let secret = key.key.unwrap_or_default();
+    output.note(format!("{owner} owns workspace {slug}. Their key is shown only now:"));
+    output.show(&json!({"workspace": slug, "id": key.holder_id, "key": secret}), &secret)?;
+    output.note(format!(
+        "To sign in with a browser too: byline admin reset-password {owner} --workspace {slug}"
+    ));
+    Ok(())
+}
+
+pub async fn verify(
+    operator: &Operator,
+    saved: &[(String, ChainHead)],
+    output: Output,
+) -> Result<()> {
+    let slugs: Vec<_> =
+        operator.workspaces.list().await?.into_iter().map(|(slug, _)| slug).collect();
+    if let Some((missing, _)) = saved.iter().find(|(slug, _)| !slugs.contains(slug)) {
+        bail!("workspace {missing} is not in this database");
+    }
+    if slugs.is_empty() {
+        bail!("this database holds no workspace; check --data or --database");
+    }
+    let mut rows = Vec::new();
+    for slug in slugs {
+        let heads = saved.iter().filter(|(of, _)| *of == slug).map(|(_, head)| *head).collect();
+        rows.push(match operator.verify(&slug, heads).await? {
+            Ok(ChainHead { seq, hash }) => {
+                let head = format!("{slug}:{seq}:{}", hex::encode(hash));
+                json!({"workspace": slug, "holds": true, "entries": seq, "head": head})
+            }
+            Err(broken) => json!({"workspace": slug, "holds": false, "seq": broken.seq, "fault": broken.to_string()}),
+        });
+    }
+    output.table(&rows, &["workspace", "holds", "entries", "head", "fault"], "")?;
+    match rows.iter().find_map(|row| Some((row["workspace"].as_str()?, row["fault"].as_str()?))) {
+        Some((slug, fault)) => bail!("the chain of workspace {slug} is broken: {fault}"),
+        None => Ok(()),
+    }
+}
+
+fn parse_head(text: &str) -> Result<(String, ChainHead), Invalid> {
+    let parse = || {
+        let [slug, seq, digits] = text.trim().split(':').collect::<Vec<_>>().try_into().ok()?;
+        let hash = hex::decode(digits).ok()?.try_into().ok()?;
+        Some((slug.to_owned(), ChainHead { seq: seq.parse().ok().filter(|seq| *seq > 0)?, hash }))
+    };
+    parse().ok_or_else(|| Invalid::input("give a head exactly as `byline admin verify` printed it"))
+}

@@ -1,0 +1,82 @@
+//! `byline access`.
+
+use anyhow::Result;
+use byline_access::Action;
+use byline_client::api::{self, AccessQuestion, WhoQuery};
+use serde_json::json;
+
+use super::Session;
+use super::input::one_of;
+use super::session::optional;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  byline access explain scribe edit_artifact Runbook
+  byline access who open Hiring
+
+A THING is an id, or a thread's or an artifact's name. Without one, the question is about the
+workspace, or about any thread or document that is not private.";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Say whether a member may do something, with the deciding policy and grant
+    Explain {
+        member: String,
+        #[command(flatten)]
+        deed: Deed,
+    },
+    /// List who may do something
+    Who(Deed),
+}
+
+#[derive(clap::Args)]
+pub struct Deed {
+    #[arg(value_parser = one_of(Action::ALL, Action::as_str))]
+    action: Action,
+    thing: Option<String>,
+}
+
+pub async fn run(command: Command, session: &Session) -> Result<()> {
+    let Session { client, output, .. } = session;
+    let (Command::Explain { deed, .. } | Command::Who(deed)) = &command;
+    let action = deed.action.to_string();
+    let resource_id = optional(&deed.thing, async |thing| session.resource(thing).await).await?;
+    let Command::Explain { member, .. } = &command else {
+        let entitled = client
+            .all(api::LIST_ENTITLED, (), &WhoQuery { action, resource_id, ..WhoQuery::default() })
+            .await?;
+        let row = |one: &api::Entitled| {
+            let mut row = json!(one);
+            row["policy"] =
+                one.explanation.reasons.iter().map(|reason| reason.policy.clone()).collect();
+            row
+        };
+        return output.table(
+            &entitled.iter().map(row).collect::<Vec<_>>(),
+            &["name", "kind", "role", "policy", "grant.level"],
+            "Nobody may.",
+        );
+    };
+
+    let question =
+        AccessQuestion { principal_id: session.member(member).await?, action, resource_id };
+    let answer = client.call(api::EXPLAIN_ACCESS, (), &question).await?;
+    let mut lines = vec![format!(
+        "{member} may{} {}.",
+        if answer.allowed { "" } else { " not" },
+        question.action
+    )];
+    lines.extend(
+        answer.reasons.iter().map(|reason| format!("policy {}: {}", reason.policy, reason.text)),
+    );
+    if let Some(grant) = &answer.grant {
+        let until = grant.expires_at.map(|at| format!(", until {at}")).unwrap_or_default();
+        lines.push(format!(
+            "grant {}: {}, from {}{until}",
+            grant.id,
+            grant.level,
+            session.who(grant.granted_by).await?.name
+        ));
+    }
+    output.show(&answer, lines.join("\n  "))
+}

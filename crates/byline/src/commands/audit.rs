@@ -1,0 +1,99 @@
+//! `byline audit`.
+
+use std::io::Write;
+
+use anyhow::Result;
+use byline_client::Timestamp;
+use byline_client::api::{self, AuditQuery, ExportFormat, Outcome, Redaction};
+use byline_client::id::EntryId;
+
+use super::Session;
+use super::input::{one_of, past};
+use super::session::optional;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  byline audit --refused --since 24h
+  byline audit --principal scribe --action edit_artifact
+  byline audit --export csv > audit.csv
+  byline audit redact ent_… --reason 'A pasted password'";
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Options {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Only what this member did, or what was done for them
+    #[arg(long, value_name = "MEMBER")]
+    principal: Option<String>,
+    #[arg(long)]
+    action: Option<String>,
+    /// Only what concerns this id, thread or artifact
+    #[arg(long, value_name = "THING")]
+    resource: Option<String>,
+    /// Only refusals
+    #[arg(long)]
+    refused: bool,
+    /// Such as 7d or 2026-12-01
+    #[arg(long, value_name = "WHEN", value_parser = past)]
+    since: Option<Timestamp>,
+    #[arg(long, value_name = "WHEN", value_parser = past)]
+    until: Option<Timestamp>,
+    /// Show the newest N, up to 1000
+    #[arg(long, value_name = "N", default_value_t = 50, conflicts_with = "export")]
+    last: usize,
+    /// Write out all that match, oldest first
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(ExportFormat::ALL, ExportFormat::as_str))]
+    export: Option<ExportFormat>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Erase an entry's payload for good. The redaction is logged
+    Redact {
+        entry: EntryId,
+        /// Everyone who can see the entry sees this, and it cannot itself be redacted
+        #[arg(long)]
+        reason: Option<String>,
+    },
+}
+
+pub async fn run(options: Options, session: &Session) -> Result<()> {
+    let Session { client, output, .. } = session;
+    if let Some(Command::Redact { entry, reason }) = options.command {
+        return output.show(
+            &client.call(api::REDACT_ENTRY, entry, &Redaction { reason }).await?,
+            "Redacted it.",
+        );
+    }
+    let query = AuditQuery {
+        principal_id: optional(&options.principal, async |member| session.member(member).await)
+            .await?,
+        resource_id: optional(&options.resource, async |thing| session.resource(thing).await)
+            .await?,
+        action: options.action,
+        outcome: options.refused.then_some(Outcome::Refused),
+        since: options.since,
+        until: options.until,
+        format: options.export,
+        limit: Some(options.last),
+        ..AuditQuery::default()
+    };
+    if options.export.is_some() {
+        return client.export_audit(&query, |piece| Ok(std::io::stdout().write_all(piece)?)).await;
+    }
+    let mut items = client.call(api::LIST_AUDIT, (), &query).await?.items;
+    items.reverse();
+    let fields = [
+        "ts",
+        "authorId",
+        "actingFor",
+        "outcome",
+        "action",
+        "resourceId",
+        "count",
+        "policy",
+        "kind",
+    ];
+    session.table(&items, &fields, "Nothing matches.").await
+}

@@ -1,0 +1,162 @@
+//! `byline bot`.
+
+use anyhow::Result;
+use byline_client::WritePolicy;
+use byline_client::api::{self, BotChange, BotTransfer, Removal, Trigger};
+
+use super::input::one_of;
+use super::session::everything;
+use super::{Session, bot_serve, key};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  byline bot serve helper -- claude -p
+  byline bot create editor --model local --instructions 'Keep the runbook current.'
+  byline bot create scribe
+  byline bot key scribe --thread Launch
+  byline bot transfer scribe --to grace";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Answer a bot's mentions with a command on this machine, making the bot if need be
+    Serve(bot_serve::Options),
+    /// Make a bot, and print its id: a hosted one with --model, and otherwise an outside one
+    Create {
+        name: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// List the bots
+    List,
+    /// Change a bot's settings
+    Set {
+        bot: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Make a key for an outside bot that you keep, and print it once
+    Key {
+        bot: String,
+        /// What the key is for
+        #[arg(long, default_value = "byline bot key")]
+        name: String,
+        #[command(flatten)]
+        limits: key::Limits,
+    },
+    /// Give an outside bot to a new keeper, ending its keys and grants
+    Transfer {
+        bot: String,
+        #[arg(long, value_name = "MEMBER")]
+        to: String,
+    },
+    /// Remove a bot
+    Remove { bot: String },
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// How it may change documents [default: propose]
+    #[arg(long, value_parser = one_of(WritePolicy::ALL, WritePolicy::as_str))]
+    write_policy: Option<WritePolicy>,
+    /// The model that Byline runs it with
+    #[arg(long)]
+    model: Option<String>,
+    #[arg(long, value_name = "TEXT")]
+    instructions: Option<String>,
+    /// When it speaks, besides when it is mentioned [default: mention]
+    #[arg(long, value_parser = one_of(Trigger::ALL, Trigger::as_str))]
+    trigger: Option<Trigger>,
+    /// Its trigger applies only here; repeat for more [default: everywhere]
+    #[arg(long)]
+    thread: Vec<String>,
+    /// A cheaper model that decides whether an ambient bot speaks
+    #[arg(long, value_name = "MODEL")]
+    ambient_model: Option<String>,
+    /// How long a thread must be quiet for an ambient bot [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    pause: Option<u32>,
+    /// Its tools; give the flag alone for none [default: all]
+    #[arg(long, value_name = "TOOL", num_args = 0.., value_delimiter = ',')]
+    tools: Option<Vec<String>>,
+}
+
+impl Settings {
+    async fn change(self, session: &Session) -> Result<BotChange> {
+        let Self {
+            write_policy,
+            model,
+            instructions,
+            trigger,
+            thread,
+            ambient_model,
+            pause,
+            tools,
+        } = self;
+        let thread_ids = session.threads(&thread).await?;
+        Ok(BotChange {
+            model,
+            instructions,
+            trigger,
+            thread_ids,
+            ambient_model,
+            pause_seconds: pause,
+            write_policy,
+            tools,
+        })
+    }
+}
+
+pub async fn run(command: Command, session: &Session) -> Result<()> {
+    let Session { client, output, .. } = session;
+    match command {
+        Command::Serve(options) => bot_serve::run(options, session).await,
+        Command::Create { name, settings } => {
+            let bot = client
+                .call(api::CREATE_BOT, (), &settings.change(session).await?.named(name))
+                .await?;
+            output.note(match (&bot.model, &bot.member.name) {
+                (Some(_), name) => format!("Mention @{name} in any thread."),
+                (None, name) => {
+                    format!("It is an outside bot. Give it a key with `byline bot key {name}`.")
+                }
+            });
+            output.show(&bot, bot.member.id)
+        }
+        Command::List => {
+            let bots = client.all(api::LIST_BOTS, (), &everything()).await?;
+            let none = "There are no bots yet. Make one with `byline bot create NAME`.";
+            session
+                .table(&bots, &["id", "name", "model", "keeperId", "trigger", "writePolicy"], none)
+                .await
+        }
+        Command::Set { bot, settings } => {
+            let change = settings.change(session).await?;
+            let bot = client.call(api::CHANGE_BOT, session.member(&bot).await?, &change).await?;
+            output.show(&bot, format!("Changed {}.", bot.member.name))
+        }
+        Command::Key { bot, name, limits } => {
+            let new = limits.key(name, session).await?;
+            key::show_once(
+                session,
+                &client.call(api::CREATE_BOT_KEY, session.member(&bot).await?, &new).await?,
+            )
+        }
+        Command::Transfer { bot, to } => {
+            let transfer = BotTransfer { keeper_id: session.member(&to).await? };
+            let bot =
+                client.call(api::TRANSFER_BOT, session.member(&bot).await?, &transfer).await?;
+            output.show(
+                &bot,
+                format!(
+                    "{to} now keeps {}, and its old keys and grants have ended.",
+                    bot.member.name
+                ),
+            )
+        }
+        Command::Remove { bot } => {
+            let bot = client.get(api::GET_BOT, session.member(&bot).await?).await?.member;
+            client.call(api::REMOVE_MEMBER, bot.id, &Removal::default()).await?;
+            output.done(format!("Removed {}.", bot.name))
+        }
+    }
+}

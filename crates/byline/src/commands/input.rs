@@ -1,0 +1,97 @@
+//! What a person types: times, choices, and text that should not be on the command line.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use byline_core::{Invalid, Timestamp};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::{Span, ZonedDateTime, civil};
+
+/// A span from now, such as `30d`, or a date or time.
+pub fn future(text: &str) -> Result<Timestamp, Invalid> {
+    moment(text, |span| span)
+}
+
+/// A span back from now, such as `7d`, or a date or time.
+pub fn past(text: &str) -> Result<Timestamp, Invalid> {
+    moment(text, Span::negate)
+}
+
+/// A text file, or standard input for `-`, as it would be if saved with no byte order mark and
+/// plain line ends.
+pub fn read_file(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = match path == Path::new("-") {
+        true => io::stdin().read_to_end(&mut bytes),
+        false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    read.map_err(|error| Invalid::input(format!("cannot read {}: {error}", path.display())))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        _ => Err(Invalid::input(format!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+            .into()),
+    }
+}
+
+/// Reads JSON that came from `source`.
+pub fn parse_json(text: &str, source: &Path) -> Result<serde_json::Value, Invalid> {
+    let named = |invalid: Invalid| {
+        Invalid::input(invalid.message.replace("the body", &source.display().to_string()))
+    };
+    byline_core::json::parse(text.as_bytes()).map_err(named)
+}
+
+fn moment(text: &str, towards: fn(Span) -> Span) -> Result<Timestamp, Invalid> {
+    let now = ZonedDateTime::now();
+    let zoned = match text.parse::<Span>() {
+        Ok(span) => now.checked_add(towards(span)),
+        Err(_) => match text.parse() {
+            Ok(exact) => return Ok(exact),
+            Err(_) => text
+                .parse()
+                .and_then(|local: civil::DateTime| now.time_zone().to_zoned_datetime(local)),
+        },
+    };
+    let wrong = |_| {
+        Invalid::input(
+            "give a span such as 12h or 30d, a date, or a time such as 2027-01-31T09:00Z",
+        )
+    };
+    Ok(Timestamp::from_millis(zoned.map_err(wrong)?.timestamp().as_millisecond()))
+}
+
+/// Parses one of an enum's words, and lists them in the help and the completions.
+pub fn one_of<T>(all: &'static [T], word: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = Invalid> + Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().copied().map(word)).try_map(|text| text.parse())
+}
+
+/// Asks without showing what is typed, or else takes a line of standard input.
+pub fn read_hidden(what: &str) -> Result<String> {
+    if io::stdin().is_terminal() {
+        Ok(rpassword::prompt_password(format!("{what}: "))?)
+    } else {
+        read_line(what)
+    }
+}
+
+pub fn read_line(what: &str) -> Result<String> {
+    if io::stdin().is_terminal() {
+        eprint!("{what}: ");
+    }
+    let missing = || Invalid::input(format!("nothing came on standard input for: {what}"));
+    Ok(io::stdin().lines().next().ok_or_else(missing)??)
+}
+
+/// The argument or, if it is absent or `-`, all of standard input.
+pub fn text_or_stdin(text: Option<String>) -> Result<String> {
+    match text {
+        Some(text) if text != "-" => Ok(text),
+        _ => io::read_to_string(io::stdin()).context("cannot read standard input"),
+    }
+}

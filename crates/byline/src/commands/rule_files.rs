@@ -1,0 +1,146 @@
+//! `byline rule`, for a rule that is still a file. Only `preview` needs a server.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use byline_client::api::{self, Mistake, PreviewRequest, RuleCheck, RulePreview, RuleSource};
+use byline_core::{Invalid, Timestamp, rule};
+
+use super::input::{parse_json, past, read_file};
+use super::rule::pair;
+use super::{Output, Session};
+use crate::exit::{self, Exit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Report a rule's mistakes, and what it would be allowed to do
+    Check { file: PathBuf },
+    /// Show what a rule would have fired on. It writes nothing
+    Preview {
+        file: PathBuf,
+        /// How far back to replay the log [default: 7d]
+        #[arg(long, value_parser = past)]
+        since: Option<Timestamp>,
+        /// A webhook's JSON body, in place of the log
+        #[arg(long, value_name = "FILE", conflicts_with = "since")]
+        payload: Option<PathBuf>,
+        /// A header of that delivery
+        #[arg(long, value_name = "NAME=VALUE", value_parser = pair, requires = "payload")]
+        header: Vec<(String, String)>,
+    },
+    /// Print an example rule, or list them
+    Example { name: Option<String> },
+    /// Print the JSON Schema of a rule, for editors
+    Schema,
+}
+
+pub async fn run(command: Command, output: Output) -> Result<()> {
+    match command {
+        Command::Check { file } => {
+            let check = check(read_file(&file)?, output).await?;
+            let faults = [check.mistakes.as_slice(), &check.warnings].concat();
+            if faults.is_empty() || output.json {
+                output.show(
+                    &check,
+                    format!("{} has no mistakes.\n{}", file.display(), rights(&check.may)),
+                )?;
+            }
+            if faults.is_empty() {
+                Ok(())
+            } else {
+                Err(Invalid::input(located(&file, &faults)).into())
+            }
+        }
+        Command::Preview { file, since, payload, header } => {
+            let payload = payload
+                .map(|path| anyhow::Ok(parse_json(&read_file(&path)?, &path)?))
+                .transpose()?;
+            let headers =
+                header.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
+            let request = PreviewRequest { source: read_file(&file)?, since, payload, headers };
+            let preview =
+                Session::open(output)?.client.call(api::PREVIEW_RULE, (), &request).await?;
+            output.show(&preview, foreseen(&preview))
+        }
+        Command::Example { name: None } => {
+            let described =
+                |source| rule::read(source).ok().and_then(|rule| rule.definition.description);
+            let rows = rule::EXAMPLES.map(|(name, source)| serde_json::json!({"name": name, "description": described(source)}));
+            output.table(&rows, &["name", "description"], "")
+        }
+        Command::Example { name: Some(name) } => {
+            let missing = || {
+                Exit(
+                    exit::NOT_FOUND,
+                    "there is no such example; `byline rule example` lists them".into(),
+                )
+            };
+            let (_, source) =
+                rule::EXAMPLES.iter().find(|(known, _)| *known == name).ok_or_else(missing)?;
+            output.document(&serde_json::json!({"name": name, "source": source}), source)
+        }
+        Command::Schema => output.line(format!("{:#}", rule::schema())),
+    }
+}
+
+/// A server also knows whether the bots, destinations and environments that a rule names exist.
+async fn check(source: String, output: Output) -> Result<RuleCheck> {
+    if let Ok(session) = Session::open(output) {
+        match session.client.call(api::CHECK_RULE, (), &RuleSource { source: source.clone() }).await
+        {
+            Ok(check) => return Ok(check),
+            Err(error) => output.note(format!("The names in it are not checked: {error}.")),
+        }
+    }
+    let blank = RuleCheck {
+        name: None,
+        mistakes: Vec::new(),
+        warnings: Vec::new(),
+        may: Vec::new(),
+        replaces: false,
+        digest: rule::digest(&source),
+    };
+    Ok(match rule::read(&source) {
+        Err(mistakes) => RuleCheck { mistakes, ..blank },
+        Ok(rule) => RuleCheck {
+            warnings: rule.uncovered(&source, &|_| false),
+            may: rule.definition.may(),
+            name: Some(rule.definition.name),
+            ..blank
+        },
+    })
+}
+
+/// One line for each, as compilers write them and editors read them.
+pub fn located(file: &Path, mistakes: &[Mistake]) -> String {
+    let line = |mistake: &Mistake| match mistake.line.zip(mistake.column) {
+        Some((line, column)) => format!("{}:{line}:{column}: {}", file.display(), mistake.message),
+        None => format!("{}: {mistake}", file.display()),
+    };
+    mistakes.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn rights(may: &[String]) -> String {
+    may.iter().fold("This rule may:".into(), |text, right| format!("{text}\n  - {right}"))
+}
+
+fn foreseen(preview: &RulePreview) -> String {
+    let mut lines = Vec::new();
+    for item in &preview.items {
+        let on = item.entry_id.map(|id| format!(" on {id}")).unwrap_or_default();
+        let detail = item.detail.as_deref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        lines.push(match item.dropped {
+            Some(reason) => format!("{} dropped{on} ({reason}){detail}", item.ts),
+            None => format!("{} fires{on}{detail}", item.ts),
+        });
+        lines.extend(item.steps.iter().map(|step| format!("  {step}")));
+    }
+    let RulePreview { fired, dropped, entries_read, .. } = preview;
+    lines.push(format!(
+        "Firings: {fired}. Dropped: {dropped}. Entries read: {entries_read}. Nothing was written."
+    ));
+    lines.extend(
+        (!preview.complete).then(|| "It stopped at its time limit; try a later --since.".into()),
+    );
+    lines.join("\n")
+}

@@ -1,0 +1,229 @@
+//! `byline thread`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use byline_client::api::{self, MarkChange, NewThread, Order, OrderedPaging, ThreadChange};
+use byline_client::id::{AttachmentId, EntryId, ThreadId};
+use byline_client::{Entry, Payload};
+use byline_core::Invalid;
+
+use super::input::text_or_stdin;
+use super::session::everything;
+use super::{Session, transcript};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  byline thread create Launch
+  byline thread post Launch 'We ship on Friday.'
+  git log -3 | byline thread post Launch
+  byline thread read Launch --last 20
+  byline thread follow Launch --json
+
+A THREAD is an id or a title.";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the threads that you can read
+    List {
+        /// Include the threads of runs
+        #[arg(long)]
+        all: bool,
+    },
+    /// Create a thread, and print its id
+    Create {
+        title: String,
+        /// Open it only to you and those you grant
+        #[arg(long)]
+        private: bool,
+        /// Make what bots change from here into proposals
+        #[arg(long)]
+        suggest: bool,
+    },
+    /// Change a thread's settings
+    Set {
+        thread: String,
+        #[arg(long)]
+        title: Option<String>,
+        /// Whether what bots change from here becomes a proposal
+        #[arg(long)]
+        suggest: Option<bool>,
+    },
+    /// Post a message, and print its id
+    Post {
+        thread: String,
+        /// The message [default: standard input]
+        text: Option<String>,
+        /// Wake no bot
+        #[arg(long)]
+        notice: bool,
+        /// The entry that this answers
+        #[arg(long, value_name = "ENTRY")]
+        reply_to: Option<EntryId>,
+        /// A file to attach, of up to 8 MiB
+        #[arg(long, value_name = "FILE")]
+        attach: Vec<PathBuf>,
+    },
+    /// Write an attached file to standard output
+    Attachment { id: AttachmentId },
+    /// Mark a thread as resolved, for everyone
+    Resolve { thread: String },
+    /// Mark a thread as no longer resolved
+    Reopen { thread: String },
+    /// Mark a thread as read, pinned or muted, for yourself
+    Mark {
+        thread: String,
+        #[arg(long)]
+        read: bool,
+        #[arg(long)]
+        pinned: Option<bool>,
+        #[arg(long)]
+        muted: Option<bool>,
+    },
+    /// Stop the bots that are answering in a thread, or waiting to
+    Stop { thread: String },
+    /// Print a thread
+    Read {
+        thread: String,
+        /// Only the newest N entries
+        #[arg(long, value_name = "N")]
+        last: Option<usize>,
+    },
+    /// Print a thread's newest entries, and then each new one as it comes
+    Follow {
+        thread: String,
+        /// Begin with the newest N entries
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        last: usize,
+        /// Begin after the entry with this seq instead; 0 is the start
+        #[arg(long, value_name = "SEQ")]
+        after: Option<i64>,
+    },
+}
+
+pub async fn run(command: Command, session: &Session) -> Result<()> {
+    let Session { client, output, .. } = session;
+    match command {
+        Command::List { all } => {
+            let mut threads = client.all(api::LIST_THREADS, (), &everything()).await?;
+            threads.retain(|thread| all || thread.run_id.is_none());
+            let none = "There are no threads yet. Make one with `byline thread create TITLE`.";
+            session
+                .table(&threads, &["id", "title", "private", "resolved", "createdBy"], none)
+                .await
+        }
+        Command::Create { title, private, suggest } => {
+            let thread = client
+                .call(
+                    api::CREATE_THREAD,
+                    (),
+                    &NewThread { title, private, suggest, ..NewThread::default() },
+                )
+                .await?;
+            output.show(&thread, thread.id)
+        }
+        Command::Set { thread, title, suggest } => {
+            let change = ThreadChange { title, suggest };
+            let thread =
+                client.call(api::CHANGE_THREAD, session.thread(&thread).await?, &change).await?;
+            output.show(&thread, format!("Changed {}.", thread.title))
+        }
+        Command::Attachment { id } => {
+            Ok(std::io::stdout().write_all(&client.attachment(id).await?)?)
+        }
+        Command::Resolve { thread } => output.show(
+            &client.get(api::RESOLVE_THREAD, session.thread(&thread).await?).await?,
+            "Resolved it.",
+        ),
+        Command::Reopen { thread } => output.show(
+            &client.get(api::REOPEN_THREAD, session.thread(&thread).await?).await?,
+            "Reopened it.",
+        ),
+        Command::Mark { thread, read, pinned, muted } => {
+            let change = MarkChange { read_seq: read.then_some(i64::MAX), pinned, muted };
+            let mark =
+                client.call(api::CHANGE_MARK, session.thread(&thread).await?, &change).await?;
+            output.table(&[mark], &["pinned", "muted", "unread", "mentions"], "")
+        }
+        Command::Post { thread, text, notice, reply_to, attach } => {
+            let thread = session.thread(&thread).await?;
+            let (mut chat, mut files) = (Payload::chat(text_or_stdin(text)?), Vec::new());
+            for path in attach {
+                let content = std::fs::read(&path).map_err(|error| {
+                    Invalid::input(format!("cannot read {}: {error}", path.display()))
+                })?;
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                files.push(client.attach(thread, &name, &content).await?.id.to_string());
+            }
+            chat.fields.extend((!files.is_empty()).then(|| ("attachments".into(), files.into())));
+            chat.fields.extend(notice.then(|| ("notice".into(), true.into())));
+            chat.fields.extend(reply_to.map(|id| ("replyTo".into(), id.to_string().into())));
+            client
+                .append(thread, vec![chat])
+                .await?
+                .iter()
+                .try_for_each(|entry| output.show(entry, entry.id))
+        }
+        Command::Stop { thread } => {
+            let stopped = client.get(api::STOP_TURNS, session.thread(&thread).await?).await?;
+            output.show(&stopped, format!("Stopped {} turn(s).", stopped.items.len()))
+        }
+        Command::Read { thread, last } => {
+            let thread = session.thread(&thread).await?;
+            let entries = match last {
+                Some(count) => newest(session, thread, count).await?,
+                None => {
+                    client
+                        .all(
+                            api::LIST_ENTRIES,
+                            thread,
+                            &OrderedPaging { limit: Some(1000), ..OrderedPaging::default() },
+                        )
+                        .await?
+                }
+            };
+            if output.json {
+                output.table(&entries, &[], "")
+            } else {
+                transcript::print(session, &entries).await
+            }
+        }
+        Command::Follow { thread, last, after } => {
+            follow(session, session.thread(&thread).await?, last, after).await
+        }
+    }
+}
+
+/// Up to `count` of a thread's newest entries, oldest first.
+async fn newest(session: &Session, thread: ThreadId, count: usize) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut query = OrderedPaging { order: Some(Order::Newest), ..OrderedPaging::default() };
+    while entries.len() < count {
+        query.limit = Some(1000.min(count - entries.len()));
+        let page = session.client.call(api::LIST_ENTRIES, thread, &query).await?;
+        entries.extend(page.items);
+        let Some(next) = page.next else { break };
+        query.after = Some(next);
+    }
+    entries.reverse();
+    Ok(entries)
+}
+
+async fn follow(
+    session: &Session,
+    thread: ThreadId,
+    last: usize,
+    after: Option<i64>,
+) -> Result<()> {
+    let recent = newest(session, thread, last.max(1)).await?;
+    if after.is_none() && last > 0 {
+        transcript::print(session, &recent).await?;
+    }
+    let after = after.or(recent.last().map(|entry| entry.seq)).unwrap_or(0);
+    let mut follower = session.client.clone().with_patience(Duration::MAX).follow(thread, after);
+    loop {
+        transcript::print(session, &follower.next().await?).await?;
+    }
+}

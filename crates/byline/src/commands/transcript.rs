@@ -1,0 +1,91 @@
+//! Entries in a terminal. A byline starts at the margin and an entry's own text never does, so no
+//! text can pass for one.
+
+use anyhow::Result;
+use byline_client::api::PrincipalKind;
+use byline_client::{Entry, Timestamp, ViaKind, kind};
+use byline_core::entry::Tier;
+use serde_json::json;
+
+use super::{Session, printable};
+
+/// These say nothing that the entries around them do not.
+const ROUTINE: [&str; 3] =
+    [kind::HEARTBEAT, "signal.dispatch.started", "signal.dispatch.completed"];
+
+/// One JSON line for each entry, or each under its byline.
+pub async fn print(session: &Session, entries: &[Entry]) -> Result<()> {
+    for entry in entries {
+        if session.output.json {
+            session.output.line(json!(entry))?;
+        } else if !ROUTINE.contains(&&*entry.payload.kind) {
+            session.output.line(format!(
+                "{}\n{}",
+                byline(session, entry).await?,
+                quote(&body(entry))
+            ))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn quote(text: &str) -> String {
+    printable(text.trim_end()).lines().map(|line| format!("  │ {line}\n")).collect()
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    let instant = jiff::Timestamp::from_millisecond(time.millis()).unwrap_or_default();
+    jiff::ZonedDateTime::new(instant, jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
+}
+
+pub async fn byline(session: &Session, entry: &Entry) -> Result<String> {
+    let author = session.who(entry.stamp.author_id).await?;
+    let mut parts = vec![match author.kind {
+        PrincipalKind::Person | PrincipalKind::System => author.name,
+        kind => format!("{} ({kind})", author.name),
+    }];
+    if let Some(principal) = entry.stamp.acting_for {
+        parts.push(format!("for {}", session.who(principal).await?.name));
+    }
+    let is_transcript = entry.payload.tier() == Ok(Tier::RunTranscript);
+    match entry.stamp.via.kind {
+        ViaKind::Run => parts.push("in a run".into()),
+        ViaKind::Key | ViaKind::Session if is_transcript => {
+            parts.push("transcript posted by hand".into())
+        }
+        _ => {}
+    }
+    match entry.payload.as_chat() {
+        Some(chat) => {
+            parts.extend(chat.attribution.map(|_| "imported".into()));
+            parts.extend(
+                chat.handover.map(|handover| {
+                    format!("report of a {} run, in its own words", handover.status)
+                }),
+            );
+        }
+        None => parts.push(entry.payload.kind.clone()),
+    }
+    parts.push(local_time(entry.ts));
+    Ok(parts.join(" · "))
+}
+
+pub fn body(entry: &Entry) -> String {
+    let payload = &entry.payload;
+    match (payload.text(), payload.as_chat().and_then(|chat| chat.attribution)) {
+        (Some(text), Some(original)) => format!("Said to be by {:?}:\n{text}", original.name),
+        (Some(text), None) => {
+            let files = payload.as_chat().unwrap_or_default().attachments;
+            files.iter().fold(text.into(), |text, id| format!("{text}\n[attached: {id}]"))
+        }
+        (None, _) => {
+            let fields = payload.fields.iter().filter(|(_, value)| !value.is_null());
+            let show = |value: &serde_json::Value| {
+                value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+            };
+            fields.map(|(name, value)| format!("{name}: {}\n", show(value))).collect()
+        }
+    }
+}

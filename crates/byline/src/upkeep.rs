@@ -1,0 +1,228 @@
+//! `byline admin`: the tools that move a deployment's data, or rewrite it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use byline_access::SystemAuthority;
+use byline_core::Invalid;
+use byline_store::{Database, StoreError};
+use byline_workspace::Vault;
+use byline_workspace::operator::Operator;
+use serde_json::json;
+
+use crate::admin::{open, verify};
+use crate::commands::{Output, read_file};
+use crate::config::{self, Config, Location};
+use crate::data::Folder;
+use crate::doctor;
+use crate::exit::{self, Exit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Copy the database to one new file, even while servers are running
+    Backup {
+        #[command(flatten)]
+        location: Location,
+        file: PathBuf,
+    },
+    /// Put a backup into an empty data folder or database, and verify it
+    Restore {
+        #[command(flatten)]
+        location: Location,
+        file: PathBuf,
+        /// The secret.key that was kept with it
+        #[arg(long, value_name = "FILE")]
+        key: Option<PathBuf>,
+    },
+    /// Copy a stopped server's SQLite database into an empty PostgreSQL one, and verify it
+    Migrate {
+        #[command(flatten)]
+        location: Location,
+        /// The PostgreSQL database [default: --database]
+        #[arg(long, value_name = "URL")]
+        to: Option<String>,
+    },
+    /// Build the search index afresh
+    Reindex {
+        #[command(flatten)]
+        location: Location,
+    },
+    /// Encrypt every secret under a new key. Stop every server first
+    RotateKey {
+        #[command(flatten)]
+        location: Location,
+    },
+}
+
+pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Output) -> Result<()> {
+    match command {
+        Command::Backup { location, file } => {
+            backup(&location.resolve()?, &file, &authority, output).await
+        }
+        Command::Restore { location, file, key } => {
+            restore(&location.resolve()?, &file, key, &authority, output).await
+        }
+        Command::Migrate { location, to } => {
+            let mut config = location.resolve()?;
+            config.database = to.map(config::postgres).transpose()?.unwrap_or(config.database);
+            ensure!(
+                matches!(config.database, Database::Postgres(_)),
+                Invalid::input("name the PostgreSQL database with --to")
+            );
+            let source = Config { database: config::sqlite(&config.data), ..config.clone() };
+            source.check_exists()?;
+            let _alone = Folder(&config.data).take_alone()?;
+            copy(&source.database, &config.database, &authority).await?;
+            verify(&open(&config, &authority).await?, &[], output).await?;
+            output.note("Moved. Serve with --database from now on, and keep secret.key. The SQLite file is left as it was.");
+            Ok(())
+        }
+        Command::Reindex { location } => {
+            let config = location.resolve()?;
+            config.check_exists()?;
+            let (operator, mut rows) = (open(&config, &authority).await?, Vec::new());
+            for (slug, _) in operator.workspaces.list().await? {
+                rows.push(json!({"workspace": slug, "entries": operator.reindex(&slug).await?}));
+            }
+            output.table(&rows, &["workspace", "entries"], "There are no workspaces.")
+        }
+        Command::RotateKey { location } => {
+            rotate_key(&location.resolve()?, &authority, output).await
+        }
+    }
+}
+
+async fn copy(from: &Database, to: &Database, authority: &Arc<SystemAuthority>) -> Result<u64> {
+    let (from, to, authority) = (from.clone(), to.clone(), Arc::clone(authority));
+    match tokio::task::spawn_blocking(move || from.copy_to(&to, &authority)).await? {
+        Err(error @ StoreError::Occupied) => Err(Exit(exit::CONFLICT, error.to_string()))?,
+        rows => Ok(rows?),
+    }
+}
+
+/// Makes a database beside `file`, and gives it that name only once it is whole.
+async fn copy_to_file(
+    from: &Database,
+    file: &Path,
+    authority: &Arc<SystemAuthority>,
+) -> Result<u64> {
+    if file.try_exists()? {
+        Err(Exit(exit::CONFLICT, format!("{} exists, and is never overwritten", file.display())))?;
+    }
+    let folder = std::path::absolute(file)?.with_file_name("");
+    let staging = tempfile::tempdir_in(&folder)
+        .with_context(|| format!("cannot write in {}", folder.display()))?;
+    let partial = staging.path().join("partial.db");
+    let rows = copy(from, &Database::Sqlite(partial.clone()), authority).await?;
+    tempfile::TempPath::try_from_path(partial)?.persist_noclobber(file)?;
+    Folder(&folder).sync()?;
+    Ok(rows)
+}
+
+async fn backup(
+    config: &Config,
+    file: &Path,
+    authority: &Arc<SystemAuthority>,
+    output: Output,
+) -> Result<()> {
+    config.check_exists()?;
+    let (rows, key) =
+        (copy_to_file(&config.database, file, authority).await?, Folder(&config.data).key_path());
+    let text = format!(
+        "Backed up to {}.\nKeep {} too, apart from it: without that key, secrets and model keys do not open.\n\
+         Your byline.toml and rule files are not in it either.",
+        file.display(),
+        key.display()
+    );
+    output.show(&json!({"file": file, "rows": rows, "alsoKeep": [key]}), text)
+}
+
+async fn restore(
+    config: &Config,
+    file: &Path,
+    key: Option<PathBuf>,
+    authority: &Arc<SystemAuthority>,
+    output: Output,
+) -> Result<()> {
+    let (folder, key) = (Folder(&config.data), key.as_deref().map(read_file).transpose()?);
+    ensure!(
+        key.as_deref().is_none_or(|key| Vault::from_hex(key).is_some()),
+        Invalid::input("--key must hold 64 hexadecimal digits")
+    );
+    folder.make()?;
+    let kept = std::fs::read_to_string(folder.key_path()).ok();
+    if key.as_ref().zip(kept.as_ref()).is_some_and(|(given, kept)| given.trim() != kept.trim()) {
+        Err(Exit(
+            exit::CONFLICT,
+            format!("{} holds another key, and is never overwritten", folder.key_path().display()),
+        ))?;
+    }
+
+    // A backup from an earlier release is upgraded in a copy, so that the file itself stays as it is.
+    let staging = tempfile::tempdir_in(&config.data)?;
+    let source = staging.path().join("backup.db");
+    let copying =
+        || std::io::copy(&mut std::fs::File::open(file)?, &mut std::fs::File::create(&source)?);
+    copying().with_context(|| format!("cannot read {}", file.display()))?;
+    let source = Database::Sqlite(source);
+    source.upgrade(authority).with_context(|| format!("{} cannot be restored", file.display()))?;
+    let staged = Config { data: staging.path().into(), database: source.clone(), ..config.clone() };
+    check_chains(open(&staged, authority).await?)
+        .await
+        .with_context(|| format!("{} is damaged, and was not restored", file.display()))?;
+    match &config.database {
+        Database::Sqlite(path) => copy_to_file(&source, path, authority).await?,
+        database => copy(&source, database, authority).await?,
+    };
+    if let Some(key) = &key {
+        folder.vault(&folder.key_path(), key)?;
+    }
+    let (operator, path) = (open(config, authority).await?, folder.key_path());
+    if key.or(kept).is_none() {
+        output.note(format!(
+            "No key was given. Put the old one at {}, or set each secret again.",
+            path.display()
+        ));
+    } else if let Err(error) = doctor::check_key(&operator).await {
+        output.note(error.to_string());
+    }
+    verify(&operator, &[], output).await
+}
+
+async fn check_chains(operator: Operator) -> Result<()> {
+    for (slug, _) in operator.workspaces.list().await? {
+        if let Err(broken) = operator.verify(&slug, Vec::new()).await? {
+            bail!("the chain of workspace {slug} is broken: {broken}");
+        }
+    }
+    Ok(())
+}
+
+/// The new key is on disk before anything is sealed with it, and the old one until nothing is.
+async fn rotate_key(
+    config: &Config,
+    authority: &Arc<SystemAuthority>,
+    output: Output,
+) -> Result<()> {
+    config.check_exists()?;
+    let folder = Folder(&config.data);
+    let (_alone, operator) = (folder.take_alone()?, open(config, authority).await?);
+    let (new, mut lost) =
+        (Arc::new(folder.vault(&folder.next_key_path(), &Vault::generate_key())?), 0);
+    for (slug, _) in operator.workspaces.list().await? {
+        lost += operator.reseal(&slug, Arc::clone(&new)).await?;
+    }
+    std::fs::rename(folder.next_key_path(), folder.key_path())?;
+    folder.sync()?;
+    if lost > 0 {
+        output.note(format!(
+            "The old key did not open {lost} of the secrets. Those must be set again."
+        ));
+    }
+    let text = format!(
+        "Rotated {}. Copy it to every node. Earlier backups still need the old key.",
+        folder.key_path().display()
+    );
+    output.show(&json!({"key": folder.key_path(), "unopened": lost}), text)
+}

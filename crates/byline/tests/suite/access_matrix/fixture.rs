@@ -1,0 +1,178 @@
+//! The matrix's callers, and a fresh thing for each request to act on.
+
+use reqwest::Method;
+
+use crate::harness::*;
+
+pub struct Fixture {
+    pub world: World,
+    pub run: LocalRun,
+    pub strangers: Vec<(&'static str, User)>,
+    member: User,
+    keys: Vec<User>,
+}
+
+impl Fixture {
+    pub async fn new() -> Self {
+        let world = World::with(|config| config.stuck_after = byline_core::time::DAY).await;
+        let owner = &world.owner;
+        let member = world.person("mia", "member").await;
+        let run = LocalRun::start(owner, &owner.thread().await).await;
+        let keys = vec![
+            world.person("vic", "viewer").await,
+            member.clone(),
+            world.person("adam", "admin").await,
+            owner.clone(),
+            owner.with_new_key(json!({"scope": {"readOnly": true}})).await,
+            owner.with_new_key(json!({"scope": {"threadIds": [owner.thread().await]}})).await,
+            member.outside_bot(json!({"name": "scribe"})).await,
+            run.agent.clone(),
+            run.runner.clone(),
+        ];
+        let revoked = owner.with_new_key(json!({})).await;
+        revoked.get("/me").await.ok();
+        owner.delete(&format!("/keys/{}", revoked.key_id)).await.ok();
+        let foreign = world.workspace("other").await.in_workspace("main");
+        let strangers =
+            vec![("none", world.stranger()), ("revoked", revoked), ("other workspace", foreign)];
+        Self { world, run, strangers, member, keys }
+    }
+
+    /// The columns. The cookie is new each time, since one row signs it out.
+    pub async fn callers(&self) -> Vec<User> {
+        let stranger = self.world.stranger();
+        let mut callers = self.keys.clone();
+        callers.insert(4, stranger.with_cookie(stranger.sign_in("mia", PASSWORD).await));
+        callers
+    }
+
+    pub async fn try_route(&self, caller: &User, route: &str, body: &str) -> Reply {
+        let (method, path) = route.split_once(' ').unwrap();
+        let request = caller.request(method.parse::<Method>().unwrap(), &self.fill(path).await);
+        let request = request.header("accept", "application/json, text/event-stream");
+        Reply::to(request.header("content-type", "application/json").body(self.fill(body).await))
+            .await
+    }
+
+    async fn fill(&self, template: &str) -> String {
+        let mut filled = template.to_owned();
+        let names = template.split('{').filter_map(|rest| Some(rest.split_once('}')?.0));
+        let is_placeholder =
+            |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_lowercase() || c == '_');
+        for name in names.filter(is_placeholder) {
+            filled = filled.replace(&format!("{{{name}}}"), &self.make(name).await);
+        }
+        filled
+    }
+
+    async fn make(&self, placeholder: &str) -> String {
+        let Self { world, member, run, .. } = self;
+        let (owner, thread) = (&world.owner, &run.parent);
+        let name = format!("n{}", rand::random::<u64>());
+        match placeholder {
+            "name" => name,
+            "owner" => owner.id.clone(),
+            "member" => member.id.clone(),
+            "new_member" => world.browser(&name, "member").await.id,
+            "new_admin" => world.browser(&name, "admin").await.id,
+            "invite" => id(&owner.post("/invites", json!({})).await.ok()),
+            "code" => text(&owner.post("/invites", json!({})).await.ok()["code"]).into(),
+            // The owner's, and open to all.
+            "thread" => thread.clone(),
+            "entry" => id(&owner.say(thread, "hello").await),
+            "run" => LocalRun::start(owner, thread).await.id,
+            "doc" => {
+                let doc = owner.doc("a").await;
+                owner.edit(&doc, 1, "b").await.ok();
+                doc
+            }
+            "proposal" => owner.propose(&owner.doc("a").await, 1, "b").await,
+            "kind" => {
+                text(&owner.post("/kinds", json!({"name": name, "schema": {}})).await.ok()["name"])
+                    .into()
+            }
+            "guardrail" => {
+                let policy =
+                    "forbid (principal, action, resource) when { principal.name == \"nobody\" };";
+                id(&owner.post("/guardrails", json!({"name": name, "policy": policy})).await.ok())
+            }
+            // Byline itself, which is no model server and says so at once.
+            "url" => owner.url.clone(),
+            "model" => {
+                let model =
+                    json!({"name": name, "api": "openai", "baseUrl": owner.url, "model": "m"});
+                id(&owner.post("/models", model).await.ok())
+            }
+            "budget" => {
+                id(&owner.post("/budgets", json!({"period": "day", "tokens": 9})).await.ok())
+            }
+            "request" => {
+                owner.post(&format!("/threads/{thread}/stop"), json!({})).await.ok();
+                owner.say(thread, "@scribe").await;
+                id(&self.keys[6].get("/requests?wait=60").await.items()[0])
+            }
+            "host" => owner.url.trim_start_matches("http://").into(),
+            "destination" => {
+                owner.post("/destinations", json!({"name": name, "url": owner.url})).await.ok();
+                name
+            }
+            "environment" => {
+                let agent = json!({"protocol": "command", "command": ["true"]});
+                owner.post("/environments", json!({"name": name, "agent": agent})).await.ok();
+                name
+            }
+            "rule" | "hook" => {
+                let when = if placeholder == "hook" {
+                    json!({"webhook": true})
+                } else {
+                    json!({"manual": true})
+                };
+                let steps = json!([{"do": "sleep", "for": "1d"}]);
+                owner
+                    .post("/rules", json!({"name": name, "when": when, "steps": steps}))
+                    .await
+                    .ok();
+                name
+            }
+            "failed" => {
+                let step = json!({"do": "edit", "artifact": "absent", "append": "t"});
+                id(&owner.run_step(&name, step, thread, "failed").await)
+            }
+            // The member's.
+            "approval" => {
+                let step = json!({"do": "approval", "text": "t", "approvers": ["mia"]});
+                let run = id(&owner.run_step(&name, step, thread, "waiting").await);
+                let approvals = owner.list("/approvals").await;
+                id(approvals.iter().find(|approval| approval["runId"] == *run).unwrap())
+            }
+            "mention" => {
+                let mention = id(&owner.say(thread, "@mia").await);
+                while !member
+                    .get("/inbox?limit=1")
+                    .await
+                    .items()
+                    .iter()
+                    .any(|item| id(item) == mention)
+                {}
+                mention
+            }
+            "private_file" => {
+                let path = format!("/threads/{}/attachments?name=a", member.private_thread().await);
+                id(&member.post(&path, json!("content")).await.ok())
+            }
+            "secret" => id(&member
+                .post("/secrets", json!({"name": "KEY", "value": "a long value"}))
+                .await
+                .ok()),
+            "key" => member.with_new_key(json!({})).await.key_id,
+            "bot" => id(&member.post("/bots", json!({"name": name})).await.ok()),
+            "private" => member.private_thread().await,
+            "private_doc" => member.private_doc("a").await,
+            "grant" => {
+                let bot = member.outside_bot(json!({"name": name})).await;
+                member.grant(&member.private_thread().await, &bot, "viewer").await
+            }
+            other => panic!("the fixture makes no {other}"),
+        }
+    }
+}
