@@ -1,0 +1,1 @@
+"""Generated requests, over-limit bodies, slow senders and floods."""

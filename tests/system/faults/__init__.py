@@ -1,0 +1,1 @@
+"""Drives real servers through seeded faults, and then checks what they stored."""

@@ -1,0 +1,52 @@
+"""All that an owner can read of a workspace, so that two copies of it can be compared."""
+
+from typing import Any
+
+from stage.member import HTTP, Member
+
+# Each list, and what is read of each of its items.
+LISTS = {
+    "threads": ["threads/{id}/entries", "threads/{id}/stream"],
+    "artifacts?archived=true": ["artifacts/{id}"],
+    "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
+    "proposals": ["proposals/{id}"],
+    "rules": ["rules/{name}/versions", "rules/{name}/runs"],
+}
+OTHERS = """
+    approvals audit?limit=1000 bots budgets destinations environments forwarding guardrails inbox
+    invites keys kinds marks members models runs secrets usage
+"""
+
+
+def survey(owner: Member) -> dict[str, Any]:
+    """Each path, with what it answers."""
+    answers = {path: read(owner, path) for path in [*LISTS, *OTHERS.split()]}
+    for path, templates in LISTS.items():
+        for item in answers[path]["items"]:
+            paths = [template.format(**item) for template in templates]
+            answers |= {path: read(owner, path) for path in paths}
+    for thread in answers["threads"]["items"]:
+        for entry in answers[f"threads/{thread['id']}/entries"]["items"]:
+            answers |= {path: read(owner, path) for path in named_by(entry["payload"])}
+    return answers
+
+
+def named_by(payload: dict[str, Any]) -> list[str]:
+    match payload["type"]:
+        case "signal.attachment.added":
+            return [f"attachments/{payload['attachmentId']}{end}" for end in ["", "/content"]]
+        case "signal.run.patched":
+            return [f"runs/{payload['runId']}/patch"]
+        case "signal.dispatch.completed":
+            return [f"turns/{payload['turnId']}/calls"]
+    return []
+
+
+def read(owner: Member, path: str) -> Any:
+    response = HTTP.get(owner.url(path), headers=owner.headers)
+    assert response.is_success, f"{path}: {response.text}"
+    if offset := response.headers.get("stream-next-offset"):
+        return {"offset": offset, "ids": [entry["id"] for entry in response.json()]}
+    if response.headers["content-type"] != "application/json":
+        return response.content.hex()
+    return response.json()

@@ -1,0 +1,33 @@
+"""An ACP agent whose task names how it ends, for the endings that a real one seldom has."""
+
+import json
+import sys
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0"} | message), flush=True)
+
+
+def say(message_id, text):
+    chunk = {"content": {"type": "text", "text": text}, "messageId": message_id}
+    update = {"sessionUpdate": "agent_message_chunk"} | chunk
+    send(method="session/update", params={"sessionId": "only", "update": update})
+
+
+for line in sys.stdin:
+    request = json.loads(line)
+    if request.get("method") == "initialize":
+        send(id=request["id"], result={"protocolVersion": 1})
+    elif request.get("method") == "session/new":
+        send(id=request["id"], result={"sessionId": "only"})
+    elif request.get("method") == "session/prompt":
+        say("first", "Looking.")
+        say("second", "Half ")
+        say("second", "done.")
+        ending = request["params"]["prompt"][0]["text"]
+        if ending == "crash":
+            sys.exit("Out of cheese.")
+        elif ending == "error":
+            send(id=request["id"], error={"code": -32000, "message": "Authentication required"})
+        else:
+            send(id=request["id"], result={"stopReason": ending})

@@ -1,0 +1,1 @@
+"""What the system tests stand on: real servers, the people in them, and a scripted model."""

@@ -1,0 +1,56 @@
+"""A web server on loopback, which records what is posted to it."""
+
+import json
+import queue
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from stage.binary import PATIENCE
+from stage.loopback import Loopback, QuietHandler
+from stage.script import Refusal
+
+
+@dataclass(frozen=True)
+class Post:
+    path: str
+    headers: dict[str, str]
+    text: str
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+
+class Receiver(Loopback):
+    """Answers 200, once the refusals in its script have run out."""
+
+    def __init__(self) -> None:
+        self.posts: queue.Queue[Post] = queue.Queue()
+        self.refusals: deque[Refusal] = deque()
+        super().__init__(Handler)
+        self.url = f"http://{self.host}"
+
+    def script(self, *refusals: Refusal) -> None:
+        self.refusals.extend(refusals)
+
+    def take(self) -> Post:
+        """Waits for the oldest post that has not been taken."""
+        return self.posts.get(timeout=PATIENCE)
+
+
+class Handler(QuietHandler):
+    server: Receiver
+
+    def do_POST(self) -> None:
+        receiver = self.server
+        text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = receiver.refusals.popleft() if receiver.refusals else Refusal(200, "ok")
+        receiver.posts.put(Post(self.path, headers, text))
+        body = reply.message.encode()
+        self.send_response(reply.status)
+        for name, value in (reply.headers | {"Content-Length": str(len(body))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,69 @@
+"""Every build opens the data of every release, whole."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from operating import sample
+from operating.survey import read
+from stage.member import Member
+from stage.site import POSTGRES, Site
+from upgrades.release import releases
+
+# These depend on today's date, or are wording that a release may improve.
+UNSTABLE = {"usedTokens", "usedCost", "may", "warnings", "nextRunAt"}
+
+
+def losses(old, new, place=""):
+    """Where `new` does not say what `old` did. It may have more fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old.keys() - UNSTABLE:
+            yield from losses(old[name], new.get(name, ...), f"{place}.{name}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for number, pair in enumerate(zip(old, new, strict=True)):
+            yield from losses(*pair, f"{place}[{number}]")
+    elif old != new:
+        yield f"{place} was {old!r}, and is {new!r}"
+
+
+def check_is_whole(site, release):
+    kept = release.survey
+    node = site.node(*sample.PUBLIC_URL)
+    ada = Member(node, "main", kept["id"], kept["key"])
+
+    answers = {path: read(ada, path) for path in kept["answers"]}
+
+    assert list(losses(kept["answers"], answers)) == []
+    sample.check_it_works(ada)
+    node.stop()
+    site.admin("verify", *(f"--head={head}" for head in kept["heads"]))
+    assert json.loads(site.admin("rotate-key", "--json"))["unopened"] == 0
+
+
+@pytest.fixture(params=releases(), ids=lambda release: release.folder.name)
+def release(request):
+    return request.param
+
+
+def test_a_releases_data_folder_opens(release, tmp_path):
+    with closing(Site(tmp_path, database=None)) as site:
+        release.unpack_data(site.data)
+        check_is_whole(site, release)
+
+
+@pytest.mark.postgres
+def test_a_releases_data_restores_into_postgres(release, tmp_path):
+    old = tmp_path / "old"
+    release.unpack_data(old)
+    with closing(Site(tmp_path, POSTGRES)) as site:
+        site.admin("restore", old / "byline.db", "--key", old / "secret.key")
+        check_is_whole(site, release)
+
+
+def test_a_lost_item_field_or_value_is_a_loss_and_a_new_field_is_not():
+    old = {"items": [{"id": 1, "next": None}]}
+
+    for new in [[], [{"id": 1}], [{"id": 2, "next": None}]]:
+        assert len(list(losses(old, {"items": new}))) == 1
+    assert list(losses(old, {"items": [{"id": 1, "next": None, "more": 3}]})) == []
