@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
+import { scene } from "./stage/scene.js";
+
+const SVG = '<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>';
+
+function file(name, content, mimeType = "text/plain") {
+  return { name, mimeType, buffer: Buffer.from(content) };
+}
+
+async function choose(person, ...files) {
+  const chooser = person.page.waitForEvent("filechooser");
+  await person.button("Attach files").click();
+  await (await chooser).setFiles(files);
+}
+
+async function storedTypes(person, thread) {
+  const { items } = await person.call("GET", `/threads/${thread.id}/entries`);
+  return items.map(({ payload }) => payload.type);
+}
+
+scene("a pasted image is shown to others, until its message is redacted", async ({ member }) => {
+  const ada = await member("ada", "owner", { permissions: ["clipboard-read", "clipboard-write"] });
+  const grace = await member("grace");
+  await grace.open(await ada.startThread("Launch"));
+  await ada.page.evaluate(async () => {
+    const canvas = new OffscreenCanvas(40, 30);
+    canvas.getContext("2d").fillRect(0, 0, 20, 30);
+    await navigator.clipboard.write([new ClipboardItem({ "image/png": canvas.convertToBlob() })]);
+  });
+  await ada.field("Message").press("ControlOrMeta+v");
+  await ada.page.getByRole("list", { name: "Files to send" }).locator("canvas").waitFor();
+  await assertSound(ada);
+  await ada.button("Send").click();
+
+  assert.equal(await grace.bylineOf("image.png"), "ada person");
+  assert.equal(await grace.page.locator(".fact").count(), 0);
+  await assertSound(grace);
+  await grace.page.getByRole("button", { name: "image.png" }).click();
+  const image = grace.page.getByRole("dialog").getByRole("img", { name: "image.png" });
+  assert.equal(await image.evaluate((it) => it.decode().then(() => it.naturalWidth)), 40);
+  await assertSound(grace);
+  const address = await image.getAttribute("src");
+
+  await ada.actOn("image.png", "Redact");
+  await ada.button("Redact for good").click();
+  await grace.sees("This entry was redacted.");
+  assert.equal(await grace.page.getByRole("log").locator("img").count(), 0);
+  assert.equal((await grace.context.request.get(address)).status(), 404);
+});
+
+scene("chosen and dropped files are downloads, whatever they claim to be", async ({ member }) => {
+  const ada = await member("ada");
+  const grace = await member("grace");
+  const thread = await ada.startThread("Salaries", { private: true });
+  const page = file(markup("name"), "<script>alert(1)</script>", "text/html");
+  await choose(ada, page, file("logo.png", SVG, "image/png"), file("mistake.txt", "Not for them"));
+  const dataTransfer = await ada.page.evaluateHandle(() => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(["a,b\n"], "résumé 1+1.csv"));
+    return transfer;
+  });
+  await ada.page.getByRole("region", { name: "Thread" }).dispatchEvent("drop", { dataTransfer });
+  await ada.link("Inbox").click();
+  await ada.page.goBack();
+  await ada.button("Remove mistake.txt").click();
+  await assertShownAsText(ada, "name");
+  assert.deepEqual(await storedTypes(ada, thread), []);
+  await ada.say("Three files");
+
+  const links = ada.entry("Three files").getByRole("list", { name: "Files" }).getByRole("link");
+  const downloading = ada.page.waitForEvent("download");
+  await links.filter({ hasText: "résumé" }).click();
+  const download = await downloading;
+  assert.equal(download.suggestedFilename(), "résumé 1+1.csv");
+  assert.equal(await readFile(await download.path(), "utf8"), "a,b\n");
+  await assertShownAsText(ada, "name");
+
+  const addresses = await links.evaluateAll((all) => all.map(({ href }) => href));
+  assert.equal(addresses.length, 3);
+  for (const address of addresses) {
+    const headers = (await ada.context.request.get(address)).headers();
+    assert.equal(headers["content-type"], "application/octet-stream");
+    assert.equal(headers["x-content-type-options"], "nosniff");
+    assert.match(headers["content-disposition"], /^attachment;/);
+    assert.equal((await grace.context.request.get(address)).status(), 404);
+  }
+});
+
+scene("a file that is too large is named, and a lost answer doubles none", async ({ member }) => {
+  const ada = await member("ada");
+  ada.expectFailedRequests("ERR_FAILED");
+  const thread = await ada.startThread("Launch");
+  await choose(ada, file("huge.bin", Buffer.alloc(8 * 1024 * 1024 + 1)), file("notes.txt", "Hi"));
+  await ada.sees("“huge.bin” was left out: a file may be 8 MiB at most.");
+
+  const loseAnswer = (route) => route.fetch().then(() => route.abort());
+  await ada.page.route(/\/attachments\?/, loseAnswer, { times: 1 });
+  await ada.say("My notes");
+  await ada.sees("“notes.txt” was not sent.");
+  assert.equal(await ada.field("Message").inputValue(), "My notes");
+  await ada.button("Send").click();
+  await ada.entry("My notes").getByRole("link", { name: "notes.txt 2 bytes" }).waitFor();
+  assert.deepEqual(await storedTypes(ada, thread), ["signal.attachment.added", "chat"]);
+  assert.equal(await ada.field("Message").inputValue(), "");
+});

@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { contentOf, writeDocument } from "./stage/documents.js";
+import { scene } from "./stage/scene.js";
+import { ScriptedModel } from "./stage/scripted-model.js";
+
+function answering(person) {
+  return person.page.getByRole("group", { name: "scribe is answering" });
+}
+
+scene("a mention leads to a proposal, which is accepted in place", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.member("grace");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe");
+  const plan = await writeDocument(ada, "Plan", "We ship on Monday.\n");
+  await grace.open(await ada.startThread("Launch"));
+
+  await ada.field("Message").pressSequentially("@scr");
+  await ada.page.getByRole("option", { name: "scribe" }).waitFor();
+  await ada.page.keyboard.press("Enter");
+  await ada.page.keyboard.type("move the date");
+  await ada.page.keyboard.press("Enter");
+  assert.equal(await grace.entry("move the date").locator(".mention").textContent(), "@scribe");
+
+  const edits = [{ old: "Monday", new: "Friday" }];
+  (await model.asked()).callTool("edit_artifact", { artifactId: plan.id, baseVersion: 1, edits });
+  (await model.asked()).end("I have **proposed** it.");
+  assert.equal(await grace.bylineOf("I have proposed it."), "scribe bot for ada");
+
+  await ada.page.getByText("1 tool call").click();
+  await ada.page.locator(".tool-calls").getByText('"Friday"').waitFor();
+  await grace.page.getByText("1 tool call").click();
+  await grace.page.getByText("Only ada can see the arguments").waitFor();
+  assert.equal(await grace.page.getByText("Arguments", { exact: true }).count(), 0);
+
+  const card = grace.entry("Proposed a change");
+  assert.equal(await card.locator("ins").textContent(), "Friday");
+  await grace.button("Accept").click();
+  await ada.entry("Accepted by grace as version 2").waitFor();
+  assert.equal(await ada.button("Accept").count(), 0);
+  assert.equal(await contentOf(ada, plan), "We ship on Friday.\n");
+
+  await ada.visit(`/documents/${plan.id}/blame`);
+  await ada.sees("scribe bot for ada accepted by grace");
+});
+
+scene("an answer streams in, outlasts a reload, and ends as one message", async (stage) => {
+  const ada = await stage.member("ada");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe");
+  await ada.startThread("Launch");
+  await ada.say("@scribe count");
+
+  const answer = await model.asked();
+  answer.write("One, **two**,");
+  await answering(ada).locator("strong").getByText("two").waitFor();
+  await ada.page.reload();
+  answer.write(" three,");
+  await answering(ada).getByText("One, two, three,", { exact: true }).waitFor();
+  await ada.assertAccessible();
+
+  answer.end(" four.");
+  await ada.entry("four.").waitFor();
+  await answering(ada).waitFor({ state: "detached" });
+  assert.deepEqual(await ada.messages(), ["@scribe count", "One, two, three, four."]);
+});
+
+scene("Stop ends an answer for everyone, and says who stopped it", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.member("grace");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe");
+  await grace.open(await ada.startThread("Launch"));
+  await ada.say("@scribe go on");
+
+  const answer = await model.asked();
+  answer.write("On and on");
+  await answering(ada).getByText("On and on").waitFor();
+  await grace.button("Stop").click();
+  await answer.hungUp;
+  await ada.sees("scribe was stopped");
+  await ada.sees("grace stopped it");
+  assert.equal(await ada.page.getByText("On and on").count(), 0);
+});
+
+scene("a turn that fails gives its reason", async (stage) => {
+  const ada = await stage.member("ada");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe");
+  await ada.startThread("Launch");
+  await ada.say("@scribe hello");
+  (await model.asked()).refuse(401, "no such key");
+  await ada.sees("scribe could not answer");
+  assert.match(await ada.page.locator(".reason").textContent(), /401|key/);
+});
+
+scene("suggest mode turns a bot's direct edit into a proposal", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.member("grace");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe", { writePolicy: "direct" });
+  await grace.open(await ada.startThread("Launch"));
+  await ada.page.getByRole("switch", { name: "Suggest" }).click();
+  await grace.page.getByRole("switch", { checked: true, disabled: true }).waitFor();
+
+  await ada.say("@scribe take notes");
+  (await model.asked()).callTool("create_artifact", { kind: "doc", name: "Notes", content: "Hi" });
+  await ada.entry("Proposed a new document").waitFor();
+  await ada.button("Reject").click();
+  await ada.field("Reason").fill("Too short");
+  await ada.button("Reject proposal").click();
+  await grace.entry("Rejected by ada: “Too short”").waitFor();
+});

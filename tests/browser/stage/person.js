@@ -1,0 +1,156 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+
+export const PASSWORD = "correct horse battery";
+
+/** Someone at a browser of their own. */
+export class Person {
+  /** What went wrong in their pages: console errors, exceptions and CSP violations. */
+  faults = [];
+  #expected = [];
+
+  static async arrive(browser, server, name, options) {
+    const person = Object.assign(new Person(), { name, server });
+    person.context = await browser.newContext(options);
+    person.context.setDefaultTimeout(60_000);
+    await person.#watchForFaults();
+    person.page = await person.context.newPage();
+    return person;
+  }
+
+  async #watchForFaults() {
+    this.context.on("weberror", (error) => this.faults.push(error.error().stack));
+    this.context.on("console", (message) => {
+      const text = message.text();
+      if (message.type() === "error" && !this.#expected.some((pattern) => pattern.test(text))) {
+        this.faults.push(`${text} at ${message.location().url}`);
+      }
+    });
+    await this.context.addInitScript(() => {
+      addEventListener("securitypolicyviolation", (event) => {
+        console.error(`CSP violation of ${event.violatedDirective}`);
+      });
+    });
+  }
+
+  /** Chromium logs every failed request, so a test names those that it causes on purpose. */
+  expectFailedRequests(cause) {
+    this.#expected.push(new RegExp(`^Failed to load resource: .*(${cause})`));
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  field(label) {
+    return this.page.getByLabel(label, { exact: true });
+  }
+
+  /** The entries in the open thread that hold this text. */
+  entry(hasText) {
+    return this.page.getByRole("log").getByRole("article").filter({ hasText });
+  }
+
+  /** The items of the page's lists that hold this text. */
+  row(hasText) {
+    return this.page.getByRole("main").getByRole("listitem").filter({ hasText });
+  }
+
+  /** An entry's byline as it reads, without the time. */
+  async bylineOf(text) {
+    const byline = this.entry(text).locator(".byline");
+    const [all, time] = [await byline.textContent(), await byline.locator("time").textContent()];
+    return all.replace(time, "").trim();
+  }
+
+  messages() {
+    return this.page.getByRole("log").locator(".text").allTextContents();
+  }
+
+  async sees(text) {
+    await this.page.getByText(text).waitFor();
+  }
+
+  async submitCredentials(action, password = PASSWORD) {
+    await this.field("Name").fill(this.name);
+    await this.field("Password").fill(password);
+    await this.button(action).click();
+  }
+
+  /** Joins, and makes a key with which a test can act as them outside the browser. */
+  async join(link) {
+    await this.page.goto(link);
+    await this.submitCredentials("Join");
+    await this.page.locator(".shell").waitFor();
+    const { server, context } = this;
+    const made = await context.request.post(`${server.url}/api/v1/workspaces/main/keys`, {
+      data: { name: "tests" },
+      headers: { Origin: server.url },
+    });
+    this.key = (await made.json()).key;
+    this.id = (await this.call("GET", "/me")).id;
+  }
+
+  call(method, path, body) {
+    return this.server.call(this.key, method, path, body);
+  }
+
+  post(thread, payloads) {
+    return this.call("POST", `/threads/${thread.id}/entries`, payloads);
+  }
+
+  /** Loads a page, by its path below the workspace. */
+  async visit(path) {
+    await this.page.goto(`${this.server.url}/w/main${path}`);
+  }
+
+  link(name) {
+    return this.page.getByRole("link", { name, exact: true });
+  }
+
+  /** Presses one of the buttons that an entry shows under the pointer. */
+  async actOn(text, name) {
+    await this.entry(text).hover();
+    await this.entry(text).getByRole("button", { name, exact: true }).click();
+  }
+
+  async open(thread) {
+    await this.visit(`/threads/${thread.id}`);
+    await this.page.getByRole("region", { name: "Thread" }).waitFor();
+  }
+
+  /** Makes a thread, and opens it. */
+  async startThread(title, settings) {
+    const thread = await this.call("POST", "/threads", { title, ...settings });
+    await this.open(thread);
+    return thread;
+  }
+
+  async say(text) {
+    await this.field("Message").fill(text);
+    await this.field("Message").press("Enter");
+  }
+
+  /** Playwright keeps every page focused, so the page is told that it is not. */
+  lookAway() {
+    return this.page.evaluate(() => void (document.hasFocus = () => false));
+  }
+
+  lookBack() {
+    return this.page.evaluate(() => delete document.hasFocus && dispatchEvent(new Event("focus")));
+  }
+
+  /** Checks the page as it stands, in both themes. */
+  async assertAccessible() {
+    // Evaluating comes from outside the page, so its CSP stays in force.
+    await this.page.evaluate(axe.source);
+    for (const colorScheme of ["dark", "light"]) {
+      await this.page.emulateMedia({ colorScheme });
+      const { violations } = await this.page.evaluate(() => window.axe.run({ preload: false }));
+      const grave = violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}: ${id}: ${html}`));
+      assert.deepEqual(grave, []);
+    }
+  }
+}

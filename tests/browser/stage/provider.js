@@ -1,0 +1,81 @@
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import Provider from "oidc-provider";
+
+import { listen } from "./loopback.js";
+
+const CLIENT = { client_id: "byline", client_secret: randomUUID() };
+const LIFE = 600;
+
+// The provider's own trial pages load a font from the web, so it is given this one.
+const FORM = `<!doctype html><title>Provider</title><link rel="icon" href="data:,">
+<form method="post"><label>Account <input name="account"></label>
+<button>Continue</button><button name="refuse" value="yes">Refuse</button></form>`;
+
+/**
+ * Starts a real OpenID provider, and starts Byline again to use it. Every account there claims to
+ * be ada, by name and by a verified address.
+ */
+export async function useProvider({ server, after }, name) {
+  const listener = createServer();
+  const port = await listen({ after }, listener);
+  const close = () => listener.close().closeAllConnections();
+  // Another host name makes it another site, as it would be, to Byline's SameSite cookies.
+  const issuer = `http://localhost:${port}`;
+  const provider = new Provider(issuer, settings(`${server.url}/sso/callback`));
+  const protocol = provider.callback();
+  listener.on("request", (request, response) => {
+    const isForm = request.url.startsWith("/interaction/");
+    return isForm ? interact(provider, request, response) : protocol(request, response);
+  });
+
+  const flags = [
+    ...["--oidc-issuer", issuer, "--oidc-name", name],
+    ...["--oidc-client-id", CLIENT.client_id, "--oidc-client-secret", CLIENT.client_secret],
+  ];
+  await server.stop();
+  await server.resume(...flags);
+  return { close, flags };
+}
+
+/** Answers the provider's form, and leaves it having forgotten the browser. */
+export async function identifyAs(person, account) {
+  await person.field("Account").fill(account);
+  await person.button("Continue").click();
+  await person.page.waitForURL(`${person.server.url}/w/**`);
+  await person.context.clearCookies({ domain: "localhost" });
+}
+
+function settings(callback) {
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const claims = { email: "ada@example.com", email_verified: true, preferred_username: "ada" };
+  const lasting = ["AccessToken", "Grant", "IdToken", "Interaction", "Session"];
+  return {
+    clients: [{ ...CLIENT, redirect_uris: [callback] }],
+    claims: { openid: ["sub", ...Object.keys(claims)] },
+    conformIdTokenClaims: false,
+    cookies: { keys: [randomUUID()] },
+    features: { devInteractions: { enabled: false } },
+    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...claims }) }),
+    jwks: { keys: [privateKey.export({ format: "jwk" })] },
+    pkce: { required: () => true },
+    renderError: (context, error) => (context.body = error),
+    ttl: Object.fromEntries(lasting.map((kind) => [kind, LIFE])),
+  };
+}
+
+async function interact(provider, request, response) {
+  if (request.method === "GET") {
+    return response.writeHead(200, { "Content-Type": "text/html" }).end(FORM);
+  }
+  const answers = new URLSearchParams(await text(request));
+  if (answers.has("refuse")) {
+    return provider.interactionFinished(request, response, { error: "access_denied" });
+  }
+  const accountId = answers.get("account");
+  const grant = new provider.Grant({ accountId, clientId: CLIENT.client_id });
+  grant.addOIDCScope("openid");
+  const consent = { grantId: await grant.save() };
+  return provider.interactionFinished(request, response, { login: { accountId }, consent });
+}
