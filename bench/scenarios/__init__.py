@@ -1,0 +1,36 @@
+"""The benchmarks, by name. To add one, write a function of the settings and give it a row."""
+
+from collections.abc import Callable
+
+from scenarios import (
+    append,
+    catch_up,
+    delivery,
+    documents,
+    gate,
+    growth,
+    memory,
+    postgres,
+    rules,
+    sandbox,
+    turns,
+)
+from settings import Settings
+
+SCENARIOS: dict[str, Callable[[Settings], None]] = {
+    "append": append.one_thread,
+    "append-threads": append.many_threads,
+    "append-single": append.one_connection,
+    "delivery": delivery.run,
+    "catch-up": catch_up.run,
+    "growth": growth.run,
+    "gate": gate.run,
+    "memory": memory.run,
+    "postgres": postgres.run,
+    "documents": documents.run,
+    "mentions": turns.mentions,
+    "turns": turns.many_at_once,
+    "rules": rules.run,
+    "sandbox": sandbox.trivial_run,
+    "sandbox-output": sandbox.much_output,
+}

@@ -1,0 +1,75 @@
+"""Whether a decision takes longer in a workspace with many members and grants.
+
+`access/explain` reads the facts and asks the gate each time. Other routes remember the answer.
+"""
+
+import json
+import random
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+import report
+import servers
+import wire
+from report import AtMost, Series
+from rounds import in_turns, median_of
+from settings import BenchError, Settings
+from workspace import Workspace
+
+CONNECTIONS = 32
+Grant = dict[str, str]
+
+
+def run(settings: Settings) -> None:
+    members, grants = settings.size(10_000, quick=40), settings.size(100_000, quick=200)
+    with servers.byline(settings) as large, servers.byline(settings) as small:
+        many, few = _fill(large, members, grants), _fill(small, 10, 10)
+        with_many, with_few = in_turns(
+            settings, lambda: _round(large, many, settings), lambda: _round(small, few, settings)
+        )
+    report.compare(
+        Series(f"{members:,} members, {grants:,} grants", "ms", with_many),
+        Series("10 members, 10 grants", "ms", with_few),
+        AtMost(2),
+    )
+
+
+def _fill(workspace: Workspace, members: int, grants: int) -> list[Grant]:
+    """The members are outside bots, which have roles as people do and need no password hashed."""
+    member_ids = _create(workspace, "bots", ({"name": f"member-{n}"} for n in range(members)))
+    private = {"title": "Private", "private": True}
+    thread_ids = _create(workspace, "threads", [private] * (grants // members))
+    given = [
+        {"resourceId": thread_id, "principalId": member_id}
+        for thread_id in thread_ids
+        for member_id in member_ids
+    ]
+    _create(workspace, "grants", (grant | {"level": "editor"} for grant in given))
+    workspace.catch_up()
+    return given
+
+
+def _create(workspace: Workspace, path: str, bodies: Iterable[object]) -> list[str]:
+    to, waiting = workspace.api.at(path), [json.dumps(body).encode() for body in bodies]
+
+    def post_a_share(first: int) -> list[str]:
+        with to.connect() as connection:
+            share = waiting[first::CONNECTIONS]
+            return [json.loads(wire.exchange(connection, "POST", to, b).body)["id"] for b in share]
+
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        return [made for share in pool.map(post_a_share, range(CONNECTIONS)) for made in share]
+
+
+def _round(workspace: Workspace, grants: list[Grant], settings: Settings) -> float:
+    explain = workspace.api.at("access/explain")
+    with explain.connect() as connection:
+
+        def decide() -> float:
+            question = json.dumps(random.choice(grants) | {"action": "post_message"})
+            answer = wire.exchange(connection, "POST", explain, question.encode())
+            if not json.loads(answer.body)["allowed"]:
+                raise BenchError(f"a grantee was refused: {answer.body.decode()}")
+            return answer.milliseconds
+
+        return median_of(settings.size(1000, quick=10), decide)

@@ -1,0 +1,73 @@
+"""What is done alike to Byline's streams and the peer's."""
+
+import json
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import prose
+import wire
+from rounds import median_of
+from settings import BenchError
+from wire import Endpoint
+
+NEXT_OFFSET = "Stream-Next-Offset"
+
+
+def fill(stream: Endpoint, entries: int) -> None:
+    chats = prose.chats()
+    with stream.connect() as connection:
+        for start in range(0, entries, len(chats)):
+            batch = b"[%b]" % b",".join(chats[: entries - start])
+            wire.exchange(connection, "POST", stream, batch)
+
+
+def append_milliseconds(stream: Endpoint, times: int) -> float:
+    """The median of some synced appends, made one after another."""
+    chats = iter(prose.chats())
+    with stream.connect() as connection:
+        return median_of(
+            times, lambda: wire.exchange(connection, "POST", stream, next(chats)).milliseconds
+        )
+
+
+def end_of(stream: Endpoint) -> str:
+    return wire.call("HEAD", stream).headers[NEXT_OFFSET]
+
+
+def await_payload(stream: Endpoint, offset: str, *kinds: str) -> tuple[dict[str, Any], int]:
+    """Long-polls for the first entry of one of these kinds. Gives its payload, and when it came."""
+    deadline = time.monotonic() + wire.PATIENCE_SECONDS
+    with stream.connect() as connection:
+        while time.monotonic() < deadline:
+            answer = wire.exchange(connection, "GET", stream.at(f"?offset={offset}&live=long-poll"))
+            offset = answer.headers[NEXT_OFFSET]
+            for entry in json.loads(answer.body or "[]"):
+                if entry["payload"]["type"] in kinds:
+                    return entry["payload"], answer.arrived_ns
+    raise BenchError(f"no {kinds[0]} came within {wire.PATIENCE_SECONDS} s")
+
+
+@contextmanager
+def readers(stream: Endpoint, count: int) -> Iterator[list[socket.socket]]:
+    """Opens SSE readers at the stream's end. Each has had its first control event."""
+    request = stream.at("?offset=now&live=sse").request("GET")
+    with ExitStack() as opened:
+        connections = []
+        for _ in range(count):
+            connection = opened.enter_context(stream.connect())
+            connection.sendall(request)
+            _await_control(connection)
+            connections.append(connection)
+        yield connections
+
+
+def _await_control(connection: socket.socket) -> None:
+    received = b""
+    while b"streamNextOffset" not in received:
+        data = connection.recv(4096)
+        received += data
+        if not data or not received.startswith(b"HTTP/1.1 200"):
+            raise BenchError(f"an SSE reader was turned away: {received.decode(errors='replace')}")
