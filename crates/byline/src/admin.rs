@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use byline_access::SystemAuthority;
 use byline_core::Invalid;
-use byline_store::{ChainHead, Clock};
+use byline_store::ChainHead;
 use byline_workspace::operator::Operator;
 use serde_json::json;
 
-use crate::commands::{Output, read_hidden};
-use crate::config::{Config, Location};
+use crate::config::Location;
 use crate::exit::{self, Exit};
+use crate::input::read_hidden;
+use crate::operator::{open, verify};
+use crate::output::Output;
 use crate::upkeep;
 
 pub const EXAMPLES: &str = "\
@@ -109,11 +111,6 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
     }
 }
 
-pub async fn open(config: &Config, authority: &Arc<SystemAuthority>) -> Result<Operator> {
-    let workspaces = config.open(&config.listen, Clock::default()).await?;
-    Ok(Operator { workspaces, authority: Arc::clone(authority) })
-}
-
 async fn found(
     operator: &Operator,
     slug: &str,
@@ -136,37 +133,6 @@ async fn found(
         "To sign in with a browser too: byline admin reset-password {owner} --workspace {slug}"
     ));
     Ok(())
-}
-
-pub async fn verify(
-    operator: &Operator,
-    saved: &[(String, ChainHead)],
-    output: Output,
-) -> Result<()> {
-    let slugs: Vec<_> =
-        operator.workspaces.list().await?.into_iter().map(|(slug, _)| slug).collect();
-    if let Some((missing, _)) = saved.iter().find(|(slug, _)| !slugs.contains(slug)) {
-        bail!("workspace {missing} is not in this database");
-    }
-    if slugs.is_empty() {
-        bail!("this database holds no workspace; check --data or --database");
-    }
-    let mut rows = Vec::new();
-    for slug in slugs {
-        let heads = saved.iter().filter(|(of, _)| *of == slug).map(|(_, head)| *head).collect();
-        rows.push(match operator.verify(&slug, heads).await? {
-            Ok(ChainHead { seq, hash }) => {
-                let head = format!("{slug}:{seq}:{}", hex::encode(hash));
-                json!({"workspace": slug, "holds": true, "entries": seq, "head": head})
-            }
-            Err(broken) => json!({"workspace": slug, "holds": false, "seq": broken.seq, "fault": broken.to_string()}),
-        });
-    }
-    output.table(&rows, &["workspace", "holds", "entries", "head", "fault"], "")?;
-    match rows.iter().find_map(|row| Some((row["workspace"].as_str()?, row["fault"].as_str()?))) {
-        Some((slug, fault)) => bail!("the chain of workspace {slug} is broken: {fault}"),
-        None => Ok(()),
-    }
 }
 
 fn parse_head(text: &str) -> Result<(String, ChainHead), Invalid> {

@@ -13,10 +13,10 @@ use byline_store::{Clock, Database, Store};
 use byline_workspace::{Settings, Vault, Workspaces};
 use serde::Deserialize;
 
-use crate::commands::{located, read_file};
-use crate::data::Folder;
+use crate::data::{CONFIG_FILE, Folder};
+use crate::input::read_file;
+use crate::output::located;
 
-pub(crate) const FILE_NAME: &str = "byline.toml";
 const DEFAULT_DATA: &str = "byline-data";
 const DEFAULT_LISTEN: &str = "127.0.0.1:7420";
 
@@ -156,9 +156,10 @@ impl Location {
 impl ServeOptions {
     pub fn resolve(self) -> Result<Config> {
         let Location { data, database, public_url, config } = self.location;
-        let in_data = data.as_deref().unwrap_or(Path::new(DEFAULT_DATA)).join(FILE_NAME);
-        let path = config
-            .or_else(|| [PathBuf::from(FILE_NAME), in_data].into_iter().find(|path| path.exists()));
+        let in_data = data.as_deref().unwrap_or(Path::new(DEFAULT_DATA)).join(CONFIG_FILE);
+        let path = config.or_else(|| {
+            [PathBuf::from(CONFIG_FILE), in_data].into_iter().find(|path| path.exists())
+        });
         let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
 
         let data = data.or(file.data).unwrap_or(DEFAULT_DATA.into());

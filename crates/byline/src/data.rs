@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use byline_workspace::Vault;
 
-use crate::config::FILE_NAME;
+pub const CONFIG_FILE: &str = "byline.toml";
 
 #[derive(Clone, Copy)]
 pub struct Folder<'a>(pub &'a Path);
@@ -18,7 +18,7 @@ impl Folder<'_> {
     pub fn make(self) -> Result<()> {
         let making = || {
             DirBuilder::new().recursive(true).mode(0o700).create(self.0)?;
-            if fs::read_dir(self.0)?.flatten().all(|entry| entry.file_name() == FILE_NAME) {
+            if fs::read_dir(self.0)?.flatten().all(|entry| entry.file_name() == CONFIG_FILE) {
                 fs::set_permissions(self.0, Permissions::from_mode(0o700))?;
             }
             std::io::Result::Ok(())

@@ -9,10 +9,10 @@ use byline_store::Database;
 use byline_workspace::operator::Operator;
 use serde_json::json;
 
-use crate::admin;
-use crate::commands::Output;
 use crate::config::Config;
 use crate::data::Folder;
+use crate::operator;
+use crate::output::Output;
 
 pub async fn run(config: Config, authority: Arc<SystemAuthority>, output: Output) -> Result<()> {
     let mut checks: Vec<(String, Result<String>)> = Vec::new();
@@ -52,7 +52,7 @@ async fn check_data(
         ));
         return Ok(());
     }
-    let operator = admin::open(config, authority).await?;
+    let operator = operator::open(config, authority).await?;
     let slugs: Vec<_> =
         operator.workspaces.list().await?.into_iter().map(|(slug, _)| slug).collect();
     let kind =

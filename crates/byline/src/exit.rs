@@ -9,7 +9,7 @@ use byline_core::Invalid;
 use byline_workspace::Error as OperationError;
 use serde_json::json;
 
-use crate::commands::printable;
+use crate::output::printable;
 
 pub const FAILED: u8 = 1;
 pub const BAD_INPUT: u8 = 2;

@@ -8,7 +8,10 @@ pub mod config;
 mod data;
 mod doctor;
 mod exit;
+mod input;
 mod local_run;
+mod operator;
+mod output;
 pub mod serve;
 mod upkeep;
 
@@ -19,6 +22,8 @@ use anyhow::Context;
 use byline_access::SystemAuthority;
 use byline_runtime::sandbox::init;
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::Output;
 
 /// A workspace for people, bots and agents, where nobody can write as anyone else.
 #[derive(Parser)]
@@ -73,7 +78,7 @@ pub fn main() -> ExitCode {
     }
     let Cli { command, json } = Cli::parse();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(run(command, commands::Output { json }));
+        let outcome = runtime.block_on(run(command, Output { json }));
         // A read of the terminal may still be waiting, and would otherwise hold up the exit.
         runtime.shutdown_background();
         outcome
@@ -81,7 +86,7 @@ pub fn main() -> ExitCode {
     outcome.map_or_else(|error| exit::report(&error, json), |()| ExitCode::SUCCESS)
 }
 
-async fn run(command: Command, output: commands::Output) -> anyhow::Result<()> {
+async fn run(command: Command, output: Output) -> anyhow::Result<()> {
     let authority = || {
         SystemAuthority::take().map(Arc::new).context("the system's authority was already taken")
     };

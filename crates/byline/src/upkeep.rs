@@ -11,12 +11,13 @@ use byline_workspace::Vault;
 use byline_workspace::operator::Operator;
 use serde_json::json;
 
-use crate::admin::{open, verify};
-use crate::commands::{Output, read_file};
 use crate::config::{self, Config, Location};
 use crate::data::Folder;
 use crate::doctor;
 use crate::exit::{self, Exit};
+use crate::input::read_file;
+use crate::operator::{open, verify};
+use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,9 +5,8 @@ use byline_access::Action;
 use byline_client::api::{self, AccessQuestion, WhoQuery};
 use serde_json::json;
 
-use super::Session;
-use super::input::one_of;
-use super::session::optional;
+use super::session::{Session, optional};
+use crate::input::one_of;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -4,7 +4,7 @@ use anyhow::Result;
 use byline_client::api::{self, ApprovalQuery, ApprovalStatus, Verdict};
 use byline_client::id::ApprovalId;
 
-use super::Session;
+use super::session::Session;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -9,8 +9,9 @@ use byline_client::api::{
 };
 use byline_client::id::ArtifactId;
 
-use super::session::{everything, optional};
-use super::{Session, content, printable};
+use super::content;
+use super::session::{Session, everything, optional};
+use crate::output::printable;
 
 pub const EXAMPLES: &str = "\
 Examples:

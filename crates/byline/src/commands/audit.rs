@@ -7,9 +7,8 @@ use byline_client::Timestamp;
 use byline_client::api::{self, AuditQuery, ExportFormat, Outcome, Redaction};
 use byline_client::id::EntryId;
 
-use super::Session;
-use super::input::{one_of, past};
-use super::session::optional;
+use super::session::{Session, optional};
+use crate::input::{one_of, past};
 
 pub const EXAMPLES: &str = "\
 Examples:

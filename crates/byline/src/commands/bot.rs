@@ -4,9 +4,9 @@ use anyhow::Result;
 use byline_client::WritePolicy;
 use byline_client::api::{self, BotChange, BotTransfer, Removal, Trigger};
 
-use super::input::one_of;
-use super::session::everything;
-use super::{Session, bot_serve, key};
+use super::session::{Session, everything};
+use super::{bot_serve, key};
+use crate::input::one_of;
 
 pub const EXAMPLES: &str = "\
 Examples:

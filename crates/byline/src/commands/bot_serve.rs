@@ -11,8 +11,7 @@ use serde_json::{Map, Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Session;
-use super::session::{everything, shown_once};
+use super::session::{Session, everything, shown_once};
 
 const ANSWER_BYTES: u64 = 128 * 1024;
 /// How soon a stopped request is noticed. Each check also puts its deadline back.

@@ -7,10 +7,10 @@ use byline_client::Error;
 use byline_client::api::{self, Conflict, Format};
 use serde_json::Value;
 
-use super::Session;
-use super::input::{parse_json, read_file};
+use super::session::Session;
 use super::transcript::quote;
 use crate::exit::{self, Exit};
+use crate::input::{parse_json, read_file};
 
 pub async fn format_of(session: &Session, kind: &str) -> Result<Format> {
     let kinds = session.client.get(api::LIST_KINDS, ()).await?.items;

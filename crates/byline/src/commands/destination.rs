@@ -3,9 +3,8 @@
 use anyhow::Result;
 use byline_client::api::{self, NewDestination};
 
-use super::Session;
-use super::input::read_hidden;
-use super::session::everything;
+use super::session::{Session, everything};
+use crate::input::read_hidden;
 
 pub const EXAMPLES: &str = "\
 Examples:

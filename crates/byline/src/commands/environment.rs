@@ -7,11 +7,9 @@ use byline_client::api::{
 };
 use byline_core::Invalid;
 
-use super::Session;
-use super::input::one_of;
-use super::rule::pair;
 use super::run::{launch, watch};
-use super::session::everything;
+use super::session::{Session, everything};
+use crate::input::{one_of, pair};
 
 pub const EXAMPLES: &str = "\
 Examples:

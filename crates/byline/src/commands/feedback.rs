@@ -3,8 +3,8 @@
 use anyhow::Result;
 use byline_client::api::{self, NewFeedback, Rating, ResourceQuery, Version};
 
-use super::Session;
-use super::input::one_of;
+use super::session::Session;
+use crate::input::one_of;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -4,9 +4,9 @@ use anyhow::Result;
 use byline_client::Timestamp;
 use byline_client::api::{self, Grant, GrantLevel, NewGrant, ResourceQuery, Takeover};
 
-use super::Session;
-use super::input::{future, one_of};
+use super::session::Session;
 use crate::exit::{self, Exit};
+use crate::input::{future, one_of};
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use byline_client::api::{self, NewGuardrail};
 
-use super::Session;
-use super::input::read_file;
-use super::session::{everything, find};
+use super::session::{Session, everything, find};
+use crate::input::read_file;
 
 pub const EXAMPLES: &str = r#"Examples:
   echo 'forbid (principal, action == Action::"start_run", resource)

@@ -4,9 +4,8 @@ use anyhow::Result;
 use byline_client::api::{self, ForwardKind, Forwarding, ForwardingHosts, NewForwarding};
 use byline_client::id::EntryId;
 
-use super::Session;
-use super::input::{one_of, read_hidden};
-use super::session::everything;
+use super::session::{Session, everything};
+use crate::input::{one_of, read_hidden};
 
 pub const EXAMPLES: &str = "\
 Examples:

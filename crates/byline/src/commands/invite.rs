@@ -5,9 +5,9 @@ use byline_client::Timestamp;
 use byline_client::api::{self, NewInvite, Role};
 use byline_client::id::InviteId;
 
-use super::input::{future, one_of};
-use super::session::{everything, shown_once};
-use super::{Session, transcript};
+use super::session::{Session, everything, shown_once};
+use super::transcript;
+use crate::input::{future, one_of};
 
 pub const EXAMPLES: &str = "\
 Examples:

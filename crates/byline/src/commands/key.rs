@@ -4,9 +4,8 @@ use anyhow::Result;
 use byline_client::Timestamp;
 use byline_client::api::{self, Key, KeyScope, NewKey};
 
-use super::Session;
-use super::input::future;
-use super::session::{everything, find, shown_once};
+use super::session::{Session, everything, find, shown_once};
+use crate::input::future;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use byline_client::api::{self, Format, KindChange, NewKind};
 
-use super::{Session, content};
+use super::content;
+use super::session::Session;
 
 pub const EXAMPLES: &str = "\
 Examples:

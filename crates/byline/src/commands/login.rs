@@ -1,19 +1,15 @@
 //! `byline login`, `logout` and `whoami`.
 
-use std::fs::{self, DirBuilder};
-use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::fs;
 
 use anyhow::{Context, Result};
 use byline_client::Client;
 use byline_client::api::{self, NewKey, SignIn};
-use byline_client::id::CredentialId;
-use serde::{Deserialize, Serialize};
 
-use super::input::{read_hidden, read_line};
-use super::session::{DEFAULT_URL, shown_once};
-use super::{Output, Session};
+use super::saved_login::Saved;
+use super::session::{DEFAULT_URL, Session, shown_once};
+use crate::input::{read_hidden, read_line};
+use crate::output::Output;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -34,42 +30,6 @@ pub struct Options {
     /// Save a key that you already have, from a prompt or standard input
     #[arg(long, conflicts_with = "name")]
     with_key: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Saved {
-    pub url: String,
-    pub workspace: String,
-    pub token: String,
-    /// Set if `login` made the key.
-    key_id: Option<CredentialId>,
-}
-
-impl Saved {
-    fn path() -> Option<PathBuf> {
-        Some(dirs::config_dir()?.join("byline").join("login.json"))
-    }
-
-    pub fn load() -> Result<Option<Self>> {
-        let Some(path) = Self::path() else { return Ok(None) };
-        let saved = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
-        };
-        saved.with_context(|| format!("cannot read {}; run `byline login` again", path.display()))
-    }
-
-    /// A temporary file is private from the start, and replaces the old one whole.
-    fn store(&self) -> Result<()> {
-        let path = Self::path().context("there is no home folder to save the login in")?;
-        let folder = path.with_file_name("");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let file = tempfile::NamedTempFile::new_in(folder)?;
-        serde_json::to_writer_pretty(&file, self)?;
-        file.persist(path)?;
-        Ok(())
-    }
 }
 
 pub async fn login(options: Options, output: Output) -> Result<()> {

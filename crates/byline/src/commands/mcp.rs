@@ -7,7 +7,7 @@ use byline_server::{Mcp, Toolbox};
 use rmcp::ServiceExt;
 use serde_json::{Map, Value};
 
-use super::Session;
+use super::session::Session;
 
 pub const EXAMPLES: &str = "\
 Example:

@@ -3,9 +3,8 @@
 use anyhow::Result;
 use byline_client::api::{self, Holdings, MemberChange, Removal, Role};
 
-use super::Session;
-use super::input::one_of;
-use super::session::{everything, optional};
+use super::session::{Session, everything, optional};
+use crate::input::one_of;
 
 pub const EXAMPLES: &str = "\
 Examples:

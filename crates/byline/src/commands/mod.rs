@@ -13,7 +13,6 @@ mod feedback;
 mod grant;
 mod guardrail;
 mod inbox;
-mod input;
 mod invite;
 mod key;
 mod kind;
@@ -21,11 +20,11 @@ mod login;
 mod mcp;
 mod member;
 mod model;
-mod output;
 mod proposal;
 mod rule;
 mod rule_files;
 mod run;
+mod saved_login;
 mod search;
 mod secret;
 mod session;
@@ -36,10 +35,8 @@ mod why;
 
 use anyhow::Result;
 
-pub use self::input::{read_file, read_hidden};
-pub use self::output::{Output, printable};
-pub use self::rule_files::located;
 use self::session::Session;
+use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,9 +3,8 @@
 use anyhow::{Context, Result, bail};
 use byline_client::api::{self, ModelApi, ModelChange, NewModel};
 
-use super::Session;
-use super::input::{one_of, read_hidden};
-use super::session::everything;
+use super::session::{Session, everything};
+use crate::input::{one_of, read_hidden};
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -6,9 +6,9 @@ use anyhow::Result;
 use byline_client::api::{self, Acceptance, ProposalQuery, ProposalStatus, Rejection, Version};
 use byline_client::id::ProposalId;
 
-use super::session::optional;
+use super::content;
+use super::session::{Session, optional};
 use super::transcript::quote;
-use super::{Session, content};
 
 pub const EXAMPLES: &str = "\
 Examples:

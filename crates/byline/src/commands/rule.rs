@@ -9,10 +9,10 @@ use byline_client::api::{
 use byline_client::id::RuleRunId;
 use byline_core::Invalid;
 
-use super::input::{one_of, read_file, read_hidden};
-use super::rule_files::{self, located};
-use super::session::{everything, optional};
-use super::{Output, Session};
+use super::rule_files;
+use super::session::{Session, everything, optional};
+use crate::input::{one_of, pair, read_file, read_hidden};
+use crate::output::{Output, located};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -88,12 +88,6 @@ pub enum Installed {
     },
     /// Remove a stored rule, and cancel its runs
     Remove { name: String },
-}
-
-pub fn pair(text: &str) -> Result<(String, String), Invalid> {
-    let (name, value) =
-        text.split_once('=').ok_or_else(|| Invalid::input("write it as NAME=VALUE"))?;
-    Ok((name.into(), value.into()))
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {

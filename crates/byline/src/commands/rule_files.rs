@@ -1,15 +1,15 @@
 //! `byline rule`, for a rule that is still a file. Only `preview` needs a server.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use byline_client::api::{self, Mistake, PreviewRequest, RuleCheck, RulePreview, RuleSource};
+use byline_client::api::{self, PreviewRequest, RuleCheck, RulePreview, RuleSource};
 use byline_core::{Invalid, Timestamp, rule};
 
-use super::input::{parse_json, past, read_file};
-use super::rule::pair;
-use super::{Output, Session};
+use super::session::Session;
 use crate::exit::{self, Exit};
+use crate::input::{pair, parse_json, past, read_file};
+use crate::output::{Output, located};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -109,15 +109,6 @@ async fn check(source: String, output: Output) -> Result<RuleCheck> {
             ..blank
         },
     })
-}
-
-/// One line for each, as compilers write them and editors read them.
-pub fn located(file: &Path, mistakes: &[Mistake]) -> String {
-    let line = |mistake: &Mistake| match mistake.line.zip(mistake.column) {
-        Some((line, column)) => format!("{}:{line}:{column}: {}", file.display(), mistake.message),
-        None => format!("{}: {mistake}", file.display()),
-    };
-    mistakes.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn rights(may: &[String]) -> String {

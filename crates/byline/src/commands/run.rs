@@ -8,11 +8,12 @@ use byline_client::id::{RunId, ThreadId};
 use byline_client::kind;
 use byline_core::{Invalid, limits};
 
-use super::input::{one_of, text_or_stdin};
-use super::session::everything;
-use super::{Session, printable, transcript};
+use super::session::{Session, everything};
+use super::transcript;
 use crate::exit::{self, Exit};
+use crate::input::{one_of, text_or_stdin};
 use crate::local_run::{self, Job};
+use crate::output::printable;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -4,9 +4,10 @@ use anyhow::Result;
 use byline_client::Timestamp;
 use byline_client::api::{self, SearchQuery};
 
-use super::input::past;
+use super::session::Session;
 use super::transcript::{local_time, quote};
-use super::{Session, printable};
+use crate::input::past;
+use crate::output::printable;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -5,9 +5,8 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use byline_client::api::{self, NewSecret, SecretApproval};
 
-use super::Session;
-use super::input::{read_file, read_hidden};
-use super::session::{everything, find};
+use super::session::{Session, everything, find};
+use crate::input::{read_file, read_hidden};
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -11,9 +11,9 @@ use byline_client::id::{ArtifactId, PrincipalId, ResourceId, ThreadId};
 use byline_core::name;
 use tokio::sync::Mutex;
 
-use super::Output;
-use super::login::Saved;
+use super::saved_login::Saved;
 use crate::exit::{self, Exit};
+use crate::output::Output;
 
 pub const DEFAULT_URL: &str = "http://127.0.0.1:7420";
 

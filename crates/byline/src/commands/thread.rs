@@ -10,9 +10,9 @@ use byline_client::id::{AttachmentId, EntryId, ThreadId};
 use byline_client::{Entry, Payload};
 use byline_core::Invalid;
 
-use super::input::text_or_stdin;
-use super::session::everything;
-use super::{Session, transcript};
+use super::session::{Session, everything};
+use super::transcript;
+use crate::input::text_or_stdin;
 
 pub const EXAMPLES: &str = "\
 Examples:

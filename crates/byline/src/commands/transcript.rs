@@ -7,7 +7,8 @@ use byline_client::{Entry, Timestamp, ViaKind, kind};
 use byline_core::entry::Tier;
 use serde_json::json;
 
-use super::{Session, printable};
+use super::session::Session;
+use crate::output::printable;
 
 /// These say nothing that the entries around them do not.
 const ROUTINE: [&str; 3] =

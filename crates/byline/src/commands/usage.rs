@@ -6,9 +6,8 @@ use byline_client::api::{self, Grouping, NewBudget, Period, UsageQuery};
 use byline_client::id::BudgetId;
 use serde_json::json;
 
-use super::Session;
-use super::input::{one_of, past};
-use super::session::{everything, optional};
+use super::session::{Session, everything, optional};
+use crate::input::{one_of, past};
 
 pub const EXAMPLES: &str = "\
 Examples:

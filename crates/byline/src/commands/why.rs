@@ -4,7 +4,8 @@ use anyhow::Result;
 use byline_client::api;
 use byline_client::id::EntryId;
 
-use super::{Session, transcript};
+use super::session::Session;
+use super::transcript;
 
 pub const EXAMPLES: &str = "\
 Example:

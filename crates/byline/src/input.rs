@@ -71,6 +71,12 @@ where
     PossibleValuesParser::new(all.iter().copied().map(word)).try_map(|text| text.parse())
 }
 
+pub fn pair(text: &str) -> Result<(String, String), Invalid> {
+    let (name, value) =
+        text.split_once('=').ok_or_else(|| Invalid::input("write it as NAME=VALUE"))?;
+    Ok((name.into(), value.into()))
+}
+
 /// Asks without showing what is typed, or else takes a line of standard input.
 pub fn read_hidden(what: &str) -> Result<String> {
     if io::stdin().is_terminal() {

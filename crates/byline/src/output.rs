@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 
 use anyhow::Result;
+use byline_client::api::Mistake;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -17,6 +19,15 @@ pub fn printable(text: &str) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace("\r\n", "\n").replace(|c| steers(c) && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// One line for each, as compilers write them and editors read them.
+pub fn located(file: &Path, mistakes: &[Mistake]) -> String {
+    let line = |mistake: &Mistake| match mistake.line.zip(mistake.column) {
+        Some((line, column)) => format!("{}:{line}:{column}: {}", file.display(), mistake.message),
+        None => format!("{}: {mistake}", file.display()),
+    };
+    mistakes.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 impl Output {
