@@ -10,7 +10,8 @@ use genai::chat::{ChatFrameSink, FrameCtx, RawFrameRef};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::Fault;
+use super::fault::Fault;
+use super::usage::reported_tokens;
 
 #[derive(Default)]
 pub(super) struct Frames(Mutex<State>);
@@ -40,7 +41,7 @@ impl ChatFrameSink for Frames {
         let (mut state, usage, choice) = (self.0.lock(), &chunk["usage"], &chunk["choices"][0]);
         let counted = usage["prompt_tokens"].as_i64().zip(usage["completion_tokens"].as_i64());
         state.usage =
-            counted.and_then(|(input, output)| super::tokens(input, output)).or(state.usage);
+            counted.and_then(|(input, output)| reported_tokens(input, output)).or(state.usage);
         if chunk.get("error") == Some(&Value::Null) {
             state.passed_over += choice["delta"]["content"].as_str().unwrap_or_default();
         }

@@ -2,6 +2,7 @@
 
 mod fault;
 mod frames;
+mod usage;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -23,6 +24,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::fault::Fault;
 use self::frames::Frames;
+use self::usage::reported_tokens;
 
 /// Escaped as JSON, an answer of this size still fits in an entry.
 const ANSWER_BYTES: usize = 160 * 1024;
@@ -173,23 +175,14 @@ pub(crate) async fn stream(
 }
 
 fn captured(end: StreamEnd) -> (Vec<ToolCall>, Option<Tokens>) {
-    let usage = end
-        .captured_usage
-        .as_ref()
-        .and_then(|usage| tokens(usage.prompt_tokens?.into(), usage.completion_tokens?.into()));
+    let usage = end.captured_usage.as_ref().and_then(|usage| {
+        reported_tokens(usage.prompt_tokens?.into(), usage.completion_tokens?.into())
+    });
     let call = |call: chat::ToolCall| match call.fn_arguments {
         Value::String(text) => frames::tool_call(call.call_id, call.fn_name, &text),
         parsed => frames::tool_call(call.call_id, call.fn_name, &parsed.to_string()),
     };
     (end.captured_into_tool_calls().unwrap_or_default().into_iter().map(call).collect(), usage)
-}
-
-/// A prompt is never empty, so a count of zero for it means that the server does not count.
-fn tokens(input: i64, output: i64) -> Option<Tokens> {
-    Some(Tokens {
-        input: input.try_into().ok().filter(|input| *input > 0)?,
-        output: output.try_into().ok()?,
-    })
 }
 
 /// Sends a model one short request, and names what is wrong.

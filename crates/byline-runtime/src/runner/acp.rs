@@ -22,7 +22,11 @@ use tokio::io::AsyncRead;
 use tokio::process::ChildStdin;
 use tokio_util::codec::{FramedWrite, LinesCodec};
 
-use super::{Brief, Class, Failure, Mirror, Outcome, lines};
+use super::failure::{Class, Failure};
+use super::line_reader::lines;
+use super::mirror::Mirror;
+use super::outcome::Outcome;
+use super::task::Brief;
 
 /// A message is stored whole, so that no secret is split between entries. Past this, the rest is dropped.
 const MESSAGE_BYTES: usize = 1024 * 1024;

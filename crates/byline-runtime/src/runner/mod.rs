@@ -3,9 +3,12 @@
 
 mod acp;
 mod failure;
+mod line_reader;
 mod mirror;
+mod outcome;
 mod pi;
 mod process;
+mod task;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -13,51 +16,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 use byline_core::api::Protocol;
-use byline_core::entry::{Payload, kind};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
-use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::sync::CancellationToken;
 
 pub use self::failure::{Class, Failure};
+pub(crate) use self::line_reader::lines;
 pub use self::mirror::{Backlog, Echo, Mirror};
+pub use self::outcome::Outcome;
 pub use self::process::{Pipes, Process};
+pub use self::task::Brief;
 
 /// A process that left the command's group may hold its pipes open for ever.
 const LAST_WORDS: Duration = Duration::from_secs(1);
-/// The longest message of a protocol, or of a model's server.
-pub(crate) const LINE_BYTES: usize = 16 * 1024 * 1024;
-
-/// What an agent is asked.
-#[derive(Default)]
-pub struct Brief {
-    pub protocol: Protocol,
-    pub task: String,
-    /// The agent's work folder, as it sees it.
-    pub folder: String,
-    /// An ACP session to go on with.
-    pub session: Option<String>,
-}
-
-/// What an agent's process came to.
-#[derive(Default)]
-pub struct Outcome {
-    pub failure: Option<Failure>,
-    /// The shell's code for how it ended.
-    pub code: u8,
-    /// The end of a `command`'s standard output. Other protocols post their own messages.
-    pub stdout: String,
-    pub stderr: String,
-    pub session: Option<String>,
-}
-
-impl Outcome {
-    /// The entry that the handover's text is taken from.
-    pub fn report(&self) -> Option<Payload> {
-        let text = self.stdout.trim();
-        (!text.is_empty()).then(|| Payload::new(kind::ASSISTANT).with("text", text))
-    }
-}
 
 /// Runs a process to its end. Once `halt` is cancelled, the process is asked to stop, and then killed.
 pub async fn drive(
@@ -156,8 +127,4 @@ fn until(
     };
     let chunks = futures_util::stream::try_unfold((pipe, silence.clone(), 0), read);
     tokio_util::io::StreamReader::new(Box::pin(futures_util::StreamExt::fuse(chunks)))
-}
-
-pub(crate) fn lines<R: AsyncRead>(source: R) -> FramedRead<R, LinesCodec> {
-    FramedRead::new(source, LinesCodec::new_with_max_length(LINE_BYTES))
 }

@@ -5,8 +5,9 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::io::AsyncRead;
 
-use super::mirror::output;
-use super::{Class, Failure, Mirror, lines};
+use super::failure::{Class, Failure};
+use super::line_reader::lines;
+use super::mirror::{Mirror, output};
 
 /// Mirrors the events. `pi` exits with 0 even when its model failed, so only they tell how it went.
 pub(super) async fn follow(stdout: impl AsyncRead + Unpin, mirror: &Mirror) -> Option<Failure> {

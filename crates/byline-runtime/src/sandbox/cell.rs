@@ -9,13 +9,9 @@ use byline_core::api::Limits;
 use tokio::process::Command;
 
 use super::init::{self, INSIDE};
+use super::paths::{DOOR, WORK};
 use crate::runner::{Pipes, Process};
 
-pub(super) const WORK: &str = "/work";
-pub(super) const HOME: &str = "/home/agent";
-pub(super) const TOOLS: &str = "/tools";
-/// Holds the proxy's socket and the agent's settings, for one run.
-pub(super) const DOOR: &str = "/run/byline";
 const INIT: &str = "/run/init";
 
 const ISOLATION: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname sandbox \

@@ -25,7 +25,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio_util::io::StreamReader;
 use tokio_util::task::TaskTracker;
 
-use super::proxy::refusal;
+use super::error_response::refusal;
 use crate::runner::{Class, Failure, lines};
 
 /// A budget is checked before each call, so this bounds how far a run can go over one.

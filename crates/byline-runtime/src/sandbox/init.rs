@@ -12,7 +12,7 @@ use rustix::process::{self, DumpableBehavior, Resource, Rlimit, WaitOptions};
 use tokio::net::{TcpListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::cell::DOOR;
+use super::paths::DOOR;
 
 /// As the first argument, it makes the binary a sandbox's first process.
 pub const FLAG: &str = "--sandbox-init";

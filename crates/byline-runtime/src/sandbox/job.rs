@@ -12,7 +12,7 @@ use byline_workspace::sandboxes::launch::{self, Claim};
 use byline_workspace::{Caller, Error, Result, Workspaces};
 use tokio_util::sync::CancellationToken;
 
-use super::Host;
+use super::host::Host;
 use super::work::Site;
 use crate::runner::{Class, Echo, Failure, Mirror};
 

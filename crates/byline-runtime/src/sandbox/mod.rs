@@ -1,42 +1,32 @@
 //! Sandbox runs: claims those that wait, as far as there is room, and sees each to its handover.
 
 mod cell;
+mod error_response;
 mod folders;
 mod gateway;
 mod git;
+mod host;
 pub mod init;
 mod job;
+mod paths;
 mod proxy;
 mod variables;
 mod work;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use byline_workspace::sandboxes::launch;
 use byline_workspace::{Caller, Result, Workspaces};
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 pub use self::cell::probe;
 pub(crate) use self::folders::sweep;
+pub use self::host::Host;
 use crate::pace::Pace;
 
 const RETRY: Duration = Duration::from_secs(1);
-
-/// What this machine gives its sandboxes.
-pub struct Host {
-    /// The data folder, which holds their work folders and which they never see.
-    pub data: PathBuf,
-    /// The `byline` binary, which is each sandbox's first process.
-    pub program: PathBuf,
-    /// Byline's API, which the proxy calls with the run's token.
-    pub api: axum::Router,
-    /// A permit for each run that may be under way.
-    pub room: Arc<Semaphore>,
-}
 
 pub(crate) async fn run(
     workspaces: Workspaces,

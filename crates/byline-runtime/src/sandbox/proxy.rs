@@ -14,13 +14,13 @@ use byline_core::hosts;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use hyper_util::rt::TokioIo;
-use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixListener};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tower::ServiceExt;
 
+use super::error_response::refusal;
 use super::gateway::Gateway;
 use super::init::{ADDRESS, SOCKET};
 
@@ -79,12 +79,6 @@ impl Proxy {
         }));
         Ok(guard)
     }
-}
-
-/// In the shape that the model providers' libraries read.
-pub(super) fn refusal(status: StatusCode, message: &str) -> Response {
-    let error = json!({"type": "error", "error": {"type": "byline_error", "message": message}});
-    (status, axum::Json(error)).into_response()
 }
 
 impl Connection {

@@ -7,8 +7,8 @@ use byline_core::id::{RunId, ThreadId};
 use byline_workspace::models::Endpoint;
 use serde_json::json;
 
-use super::cell::{DOOR, HOME, TOOLS};
 use super::init::ADDRESS;
+use super::paths::{DOOR, HOME, TOOLS};
 
 pub(super) type Variables = Vec<(String, String)>;
 

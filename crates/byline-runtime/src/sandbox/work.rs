@@ -14,11 +14,13 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
-use super::cell::{Cell, HOME, TOOLS, WORK};
+use super::cell::{Cell, probe};
 use super::gateway::Gateway;
 use super::git::{self, Remote};
+use super::host::Host;
+use super::paths::{HOME, TOOLS, WORK};
 use super::proxy::Proxy;
-use super::{Host, folders, probe, variables};
+use super::{folders, variables};
 use crate::runner::{self, Brief, Class, Failure, Mirror, Outcome};
 
 /// For cloning and setting up, and again for making the patch and pushing it.

@@ -1,0 +1,24 @@
+//! How an agent's process ended, and what it printed.
+
+use byline_core::entry::{Payload, kind};
+
+use super::failure::Failure;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub failure: Option<Failure>,
+    /// The shell's code for how it ended.
+    pub code: u8,
+    /// The end of a `command`'s standard output. Other protocols post their own messages.
+    pub stdout: String,
+    pub stderr: String,
+    pub session: Option<String>,
+}
+
+impl Outcome {
+    /// The entry that the handover's text is taken from.
+    pub fn report(&self) -> Option<Payload> {
+        let text = self.stdout.trim();
+        (!text.is_empty()).then(|| Payload::new(kind::ASSISTANT).with("text", text))
+    }
+}

@@ -1,0 +1,13 @@
+//! What an agent is asked.
+
+use byline_core::api::Protocol;
+
+#[derive(Default)]
+pub struct Brief {
+    pub protocol: Protocol,
+    pub task: String,
+    /// The agent's work folder, as it sees it.
+    pub folder: String,
+    /// An ACP session to go on with.
+    pub session: Option<String>,
+}
