@@ -19,10 +19,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Server;
 use crate::incoming::Incoming;
 use crate::openapi::Document;
 use crate::problem::Answer;
+use crate::state::Server;
 
 type Handler = Arc<dyn Fn(Incoming) -> BoxFuture<'static, Answer> + Send + Sync>;
 

@@ -18,8 +18,8 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use crate::Server;
 use crate::problem::{Answer, Failure};
+use crate::state::Server;
 
 pub(crate) const SESSION_COOKIE: &str = "byline_session";
 

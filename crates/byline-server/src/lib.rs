@@ -16,11 +16,14 @@ mod openapi;
 mod outgoing;
 mod pages;
 mod problem;
+mod prometheus;
 mod render;
 mod routes;
 mod rules;
 mod sessions;
 mod sso;
+mod sso_provider;
+mod state;
 mod stream;
 mod tools;
 
@@ -30,23 +33,13 @@ use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::Response;
 use axum::routing::get;
-use byline_workspace::Workspaces;
-use tokio_util::sync::CancellationToken;
 
-pub use crate::health::Metrics;
 pub use crate::listen::listen;
 pub use crate::mcp::{Mcp, Toolbox};
 use crate::problem::Failure;
-pub use crate::sso::{Provider, SsoSettings};
-
-/// What every handler is given.
-pub struct Server {
-    pub workspaces: Workspaces,
-    pub metrics: Metrics,
-    pub sso: Option<Provider>,
-    /// Cancelled when the server begins to shut down, which ends the live readers.
-    pub stopping: CancellationToken,
-}
+pub use crate::prometheus::Metrics;
+pub use crate::sso_provider::{Provider, SsoSettings};
+pub use crate::state::Server;
 
 /// Everything that Byline serves.
 pub fn router(server: Server) -> Router {

@@ -19,12 +19,13 @@ use openidconnect::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::Mutex;
 
 use crate::api::{Api, reply};
 use crate::incoming::Incoming;
 use crate::problem::{Answer, Failure};
 use crate::sessions::{cookie, session_cookie};
+use crate::sso_provider::Provider;
+use crate::state::Server;
 
 /// The one address to register with the provider, whatever the workspace.
 pub(crate) const CALLBACK: &str = "/sso/callback";
@@ -42,19 +43,6 @@ type Client = CoreClient<
     EndpointMaybeSet,
     EndpointMaybeSet,
 >;
-
-#[derive(Clone)]
-pub struct SsoSettings {
-    pub name: String,
-    pub issuer: String,
-    pub client_id: String,
-    pub client_secret: Option<String>,
-}
-
-pub struct Provider {
-    settings: SsoSettings,
-    discovered: Mutex<Option<(Instant, CoreProviderMetadata)>>,
-}
 
 /// What the browser carries, sealed, from the start of an attempt to its end.
 #[derive(Serialize, Deserialize)]
@@ -127,13 +115,7 @@ async fn http(request: HttpRequest) -> std::io::Result<HttpResponse> {
     exchange.await.map_err(std::io::Error::other)
 }
 
-impl Provider {
-    pub fn new(settings: SsoSettings) -> Self {
-        Self { settings, discovered: Mutex::default() }
-    }
-}
-
-async fn client(server: &crate::Server) -> Answer<Client> {
+async fn client(server: &Server) -> Answer<Client> {
     let none = || Invalid::new("no_sso", "the operator has not set up single sign-on");
     let Provider { settings, discovered } = server.sso.as_ref().ok_or_else(none)?;
     let mut discovered = discovered.lock().await;

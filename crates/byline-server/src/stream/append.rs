@@ -7,7 +7,7 @@ use byline_core::stream::{Offset, ProducerMark, ProducerVerdict};
 use byline_core::{Invalid, limits};
 use byline_workspace::producers::Sequencing;
 
-use super::{NEXT_OFFSET, unmanaged};
+use super::protocol::{NEXT_OFFSET, unmanaged};
 use crate::incoming::Incoming;
 use crate::problem::{Answer, Failure};
 

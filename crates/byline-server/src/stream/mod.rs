@@ -1,20 +1,20 @@
 //! Threads and the workspace's log as Durable Streams, in JSON mode.
 
 mod append;
+mod protocol;
 mod read;
 mod sse;
 
-use axum::http::{HeaderName, Method};
+use axum::http::Method;
 use byline_core::api::Payloads;
 use byline_core::entry::Entry;
 use serde_json::json;
 
+use self::protocol::unmanaged;
 use crate::api::Api;
 use crate::incoming::Incoming;
 use crate::openapi::{header, json_content};
-use crate::problem::{Answer, Failure};
-
-const NEXT_OFFSET: HeaderName = HeaderName::from_static("stream-next-offset");
+use crate::problem::Answer;
 
 const THREAD: &str = "/threads/{id}/stream";
 const WORKSPACE: &str = "/stream";
@@ -67,12 +67,4 @@ pub(crate) fn mount(api: &mut Api) {
 
 async fn manage(_: Incoming) -> Answer {
     Err(unmanaged())
-}
-
-fn unmanaged() -> Failure {
-    let allow = axum::http::HeaderValue::from_static("GET, HEAD, POST");
-    Failure::not_allowed(
-        "a stream is made with its thread (POST /threads), and is never closed or deleted",
-    )
-    .header(axum::http::header::ALLOW, allow)
 }

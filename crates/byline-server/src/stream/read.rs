@@ -11,12 +11,13 @@ use byline_workspace::follow::{Chunk, Follower};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{NEXT_OFFSET, sse};
-use crate::Server;
+use super::protocol::NEXT_OFFSET;
+use super::sse;
 use crate::api::json_reply;
 use crate::entries::array;
 use crate::incoming::Incoming;
 use crate::problem::Answer;
+use crate::state::Server;
 
 const UP_TO_DATE: HeaderName = HeaderName::from_static("stream-up-to-date");
 const CURSOR: HeaderName = HeaderName::from_static("stream-cursor");

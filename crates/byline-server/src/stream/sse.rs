@@ -16,8 +16,8 @@ use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 
-use crate::Server;
 use crate::entries::array;
+use crate::state::Server;
 
 /// Well inside the time after which proxies give up on a quiet connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);

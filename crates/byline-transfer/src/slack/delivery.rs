@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::json::Ts;
 use super::ledger::{Ledger, Standing};
-use super::message::{Event, Message};
-use super::{SOURCE, Summary};
+use super::message::{Event, Message, SOURCE};
+use super::summary::Summary;
 use crate::files::Item;
 use crate::left_out::Reason;
 

@@ -9,9 +9,8 @@ use std::collections::HashMap;
 use byline_client::id::{EntryId, PrincipalId};
 use byline_client::{Entry, ViaKind, kind};
 
-use super::SOURCE;
 use super::json::Ts;
-use super::message::{Event, Message};
+use super::message::{Event, Message, SOURCE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {

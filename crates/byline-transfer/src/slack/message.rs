@@ -10,6 +10,9 @@ use super::markup::to_markdown;
 use super::names::{self, Names, User};
 use crate::left_out::Reason;
 
+/// The `source` of each attribution.
+pub const SOURCE: &str = "Slack";
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Record<'a> {

@@ -29,9 +29,6 @@ pub use self::summary::Summary;
 use crate::progress;
 use crate::server::{Server, everything};
 
-/// The `source` of each attribution.
-const SOURCE: &str = "Slack";
-
 pub async fn import(path: &Path, dry_run: bool, client: &Client) -> Result<Summary> {
     let mut summary = Summary { dry_run, ..Summary::default() };
     let (mut archive, conversations) = Archive::open(path, &mut summary.left_out)?;
