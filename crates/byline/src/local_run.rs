@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 use byline_client::api::{self, Protocol, Run, RunStatus};
 use byline_client::{Client, Handover, Payload, kind};
 use byline_core::mask::Mask;
-use byline_runtime::runner::{self, Brief, Class, Echo, Failure, Mirror, Process};
+use byline_runtime::runner::{
+    self, AgentTask, Echo, Failure, FailureClass, Process, TranscriptWriter,
+};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -56,12 +58,12 @@ pub async fn supervise(job: Job<'_>) -> Result<Ending> {
     let mask = Mask::new([token, job.starter_token].map(String::from));
     let heartbeat = Duration::from_secs(run.stuck_after_seconds.unwrap_or(60)) / 3;
     let echo = if job.quiet_stdout { Echo::Stderr } else { Echo::Terminal };
-    let (mirror, backlog) = Mirror::new(Arc::new(mask), MIRRORED_BYTES, echo);
+    let (transcript, queue) = TranscriptWriter::new(Arc::new(mask), MIRRORED_BYTES, echo);
     let store = async |entries| anyhow::Ok(as_run.append(run.thread_id, entries).await.map(drop)?);
 
     let mut ending = match tokio::try_join!(
-        work(&job, &as_run, token, mirror),
-        backlog.forward(heartbeat, store)
+        work(&job, &as_run, token, transcript),
+        queue.forward(heartbeat, store)
     ) {
         Ok((ending, ())) => ending,
         Err(error) if error.downcast_ref().and_then(byline_client::Error::status) == Some(401) => {
@@ -100,12 +102,17 @@ pub async fn supervise(job: Job<'_>) -> Result<Ending> {
     Ok(ending)
 }
 
-async fn work(job: &Job<'_>, as_run: &Client, token: &str, mirror: Mirror) -> Result<Ending> {
+async fn work(
+    job: &Job<'_>,
+    as_run: &Client,
+    token: &str,
+    transcript: TranscriptWriter,
+) -> Result<Ending> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let started = Payload::new(kind::SESSION_STARTED).with("command", job.command);
-    mirror
-        .tell(job.task.iter().fold(started, |entry, task| entry.with("task", task.as_str())))
+    transcript
+        .post(job.task.iter().fold(started, |entry, task| entry.with("task", task.as_str())))
         .await;
     let (thread, mut words) = (job.run.thread_id.to_string(), job.command.to_vec());
     if job.protocol == Protocol::Pi {
@@ -120,50 +127,50 @@ async fn work(job: &Job<'_>, as_run: &Client, token: &str, mirror: Mirror) -> Re
         Err(error) => {
             let failure = Failure {
                 code: Some(NOT_STARTED),
-                ..Failure::new(Class::Exit, format!("{error:#}"))
+                ..Failure::new(FailureClass::Exit, format!("{error:#}"))
             };
-            return Ok(failed(failure, &mirror).await);
+            return Ok(failed(failure, &transcript).await);
         }
     };
 
     let folder = std::env::current_dir()?.display().to_string();
-    let brief = Brief {
+    let agent_task = AgentTask {
         protocol: job.protocol,
         task: job.task.clone().unwrap_or_default(),
         folder,
         session: None,
     };
     let halt = CancellationToken::new();
-    let mut driving = std::pin::pin!(runner::drive(process, &brief, &mirror, &halt));
+    let mut driving = std::pin::pin!(runner::drive(process, &agent_task, &transcript, &halt));
     let halted = tokio::select! {
         biased;
         _ = interrupt.recv() => Ok("the run was interrupted"),
         _ = terminate.recv() => Ok("the run was terminated"),
         error = until_refused(as_run, job.run) => Err(error),
-        outcome = &mut driving => return Ok(conclude(outcome?, &mirror).await),
+        outcome = &mut driving => return Ok(conclude(outcome?, &transcript).await),
     };
     halt.cancel();
     let (outcome, cause) = (driving.await?, halted?);
     if let Some(report) = outcome.report() {
-        mirror.tell(report).await;
+        transcript.post(report).await;
     }
     Ok(Ending::cancelled(cause))
 }
 
-async fn conclude(outcome: runner::Outcome, mirror: &Mirror) -> Ending {
+async fn conclude(outcome: runner::Outcome, transcript: &TranscriptWriter) -> Ending {
     if let Some(report) = outcome.report() {
-        mirror.tell(report).await;
+        transcript.post(report).await;
     }
     match outcome.failure {
         // Ctrl-C reaches the command as well as the runner, and the command may be quicker.
         Some(_) if outcome.code == INTERRUPTED => Ending::cancelled("the run was interrupted"),
-        Some(failure) => failed(failure, mirror).await,
+        Some(failure) => failed(failure, transcript).await,
         None => Ending { status: RunStatus::Completed, code: 0, cause: String::new() },
     }
 }
 
-async fn failed(failure: Failure, mirror: &Mirror) -> Ending {
-    mirror.tell(failure.entry()).await;
+async fn failed(failure: Failure, transcript: &TranscriptWriter) -> Ending {
+    transcript.post(failure.entry()).await;
     Ending {
         status: RunStatus::Failed,
         code: failure.code.unwrap_or(crate::exit::FAILED),

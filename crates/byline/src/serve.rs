@@ -68,7 +68,7 @@ pub async fn start(
         data: config.data.clone(),
         program: config.program.clone(),
         api: router.clone(),
-        room: Arc::new(Semaphore::new(config.max_runs)),
+        permits: Arc::new(Semaphore::new(config.max_runs)),
     };
     let runtime = Runtime::start(workspaces, authority, host, stopping.clone()).await?;
     let workers = tokio::spawn(runtime.until_stopped());

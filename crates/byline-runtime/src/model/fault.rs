@@ -18,7 +18,7 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub(super) fn lasting(part: &'static str, message: impl Into<String>) -> Self {
+    pub(super) fn permanent(part: &'static str, message: impl Into<String>) -> Self {
         Self { part, message: message.into(), passing: false, retry_after: None }
     }
 
@@ -31,18 +31,18 @@ impl Fault {
             .join(" ")
     }
 
-    fn passing(part: &'static str, message: impl Into<String>) -> Self {
-        Self { passing: true, ..Self::lasting(part, message) }
+    fn transient(part: &'static str, message: impl Into<String>) -> Self {
+        Self { passing: true, ..Self::permanent(part, message) }
     }
 
     /// The stream ended with no word that it was whole.
     pub(super) fn cut(before_anything: bool) -> Self {
         match before_anything {
-            true => Self::passing(
+            true => Self::transient(
                 "address",
                 "the stream ended before it began; check the address and the api",
             ),
-            false => Self::passing("server", "the stream was cut midway"),
+            false => Self::transient("server", "the stream was cut midway"),
         }
     }
 
@@ -51,14 +51,14 @@ impl Fault {
             genai::Error::WebStream { error, .. } => {
                 match (error.downcast_ref(), error.downcast_ref::<reqwest::Error>()) {
                     (Some(inner), _) => Self::of(model, inner),
-                    (_, Some(http)) if http.is_connect() => Self::passing(
+                    (_, Some(http)) if http.is_connect() => Self::transient(
                         "address",
                         format!("nothing answers at its address: {}", root_cause(http)),
                     ),
                     (_, Some(http)) if http.is_timeout() => {
-                        Self::passing("server", "the server went silent")
+                        Self::transient("server", "the server went silent")
                     }
-                    _ => Self::passing(
+                    _ => Self::transient(
                         "server",
                         format!("the stream was cut midway: {}", root_cause(error.as_ref())),
                     ),
@@ -72,18 +72,18 @@ impl Fault {
                     seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                 Self { retry_after, ..Self::of_status(model, status.as_u16(), &quote(model, body)) }
             }
-            genai::Error::ChatResponse { body, .. } => Self::passing(
+            genai::Error::ChatResponse { body, .. } => Self::transient(
                 "server",
                 format!(
                     "the server reported an error in the stream: {}",
                     quote(model, &body.to_string())
                 ),
             ),
-            genai::Error::StreamParse { serde_error, .. } => Self::passing(
+            genai::Error::StreamParse { serde_error, .. } => Self::transient(
                 "server",
                 format!("the stream held something that is not JSON: {serde_error}"),
             ),
-            other => Self::lasting("server", quote(model, &other.to_string())),
+            other => Self::permanent("server", quote(model, &other.to_string())),
         }
     }
 
@@ -91,30 +91,31 @@ impl Fault {
         let names_the_model =
             said.to_lowercase().contains("model") && (status == 404 || said.contains(&model.model));
         match status {
-            401 | 403 if model.key.is_none() => Self::lasting(
+            401 | 403 if model.key.is_none() => Self::permanent(
                 "key",
                 format!("the server wants a key, and none is set ({status}: {said})"),
             ),
             401 | 403 => {
-                Self::lasting("key", format!("the server refused the key ({status}: {said})"))
+                Self::permanent("key", format!("the server refused the key ({status}: {said})"))
             }
-            400 | 404 | 422 if names_the_model => Self::lasting(
+            400 | 404 | 422 if names_the_model => Self::permanent(
                 "model",
                 format!("the server refused the model name {:?} ({status}: {said})", model.model),
             ),
-            300..400 | 404 | 405 => Self::lasting(
+            300..400 | 404 | 405 => Self::permanent(
                 "address",
                 format!(
                     "there is no model API at its address, which usually ends in /v1 ({status})"
                 ),
             ),
-            429 => {
-                Self::passing("server", format!("it is over its rate limit or quota (429: {said})"))
-            }
+            429 => Self::transient(
+                "server",
+                format!("it is over its rate limit or quota (429: {said})"),
+            ),
             408 | 409 | 500.. => {
-                Self::passing("server", format!("the server failed ({status}: {said})"))
+                Self::transient("server", format!("the server failed ({status}: {said})"))
             }
-            _ => Self::lasting(
+            _ => Self::permanent(
                 "server",
                 format!("the server refused the request ({status}: {said})"),
             ),

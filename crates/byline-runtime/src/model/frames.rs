@@ -18,17 +18,17 @@ pub(super) struct Frames(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    calls: Vec<Partial>,
+    calls: Vec<PartialCall>,
     bytes: usize,
     usage: Option<Tokens>,
     /// The text of frames with `"error": null`, which `genai` takes for errors.
-    passed_over: String,
+    skipped_text: String,
     has_begun: bool,
     has_finished: bool,
 }
 
 #[derive(Default)]
-struct Partial {
+struct PartialCall {
     index: Option<u64>,
     id: String,
     name: String,
@@ -43,19 +43,19 @@ impl ChatFrameSink for Frames {
         state.usage =
             counted.and_then(|(input, output)| reported_tokens(input, output)).or(state.usage);
         if chunk.get("error") == Some(&Value::Null) {
-            state.passed_over += choice["delta"]["content"].as_str().unwrap_or_default();
+            state.skipped_text += choice["delta"]["content"].as_str().unwrap_or_default();
         }
         state.has_begun = true;
         state.has_finished |=
             choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty());
         for delta in choice["delta"]["tool_calls"].as_array().into_iter().flatten() {
-            state.take_in(delta);
+            state.apply_delta(delta);
         }
     }
 }
 
 impl State {
-    fn take_in(&mut self, delta: &Value) {
+    fn apply_delta(&mut self, delta: &Value) {
         let (index, id) = (delta["index"].as_u64(), delta["id"].as_str().unwrap_or_default());
         let name = delta["function"]["name"].as_str().unwrap_or_default();
         let arguments = match &delta["function"]["arguments"] {
@@ -64,11 +64,11 @@ impl State {
             parsed => parsed.to_string(),
         };
         // An id tells calls apart. Without one, a name starts another call once the last is whole.
-        let is_same = |call: &Partial| match id {
+        let is_same = |call: &PartialCall| match id {
             "" => index.is_none() || call.index == index,
             id => call.id == id && (index.is_none() || call.index.is_none() || call.index == index),
         };
-        let is_whole = |call: &Partial| {
+        let is_whole = |call: &PartialCall| {
             !name.is_empty() && serde_json::from_str::<Value>(&call.arguments).is_ok()
         };
         let known = self.calls.iter().rposition(is_same).filter(|at| {
@@ -81,7 +81,7 @@ impl State {
             .checked_sub(1)
             .filter(|_| name.is_empty() && !arguments.is_empty()));
         let at = known.unwrap_or_else(|| {
-            self.calls.push(Partial { index, id: id.into(), ..Partial::default() });
+            self.calls.push(PartialCall { index, id: id.into(), ..PartialCall::default() });
             self.calls.len() - 1
         });
         let call = &mut self.calls[at];
@@ -94,8 +94,8 @@ impl State {
 }
 
 impl Frames {
-    pub(super) fn take_passed_over(&self) -> String {
-        std::mem::take(&mut self.0.lock().passed_over)
+    pub(super) fn take_skipped_text(&self) -> String {
+        std::mem::take(&mut self.0.lock().skipped_text)
     }
 
     pub(super) fn is_oversized(&self) -> bool {
@@ -109,7 +109,7 @@ impl Frames {
             return Err(Fault::cut(!state.has_begun));
         }
         let mut calls: Vec<ToolCall> = Vec::new();
-        for Partial { id, name, arguments, .. } in
+        for PartialCall { id, name, arguments, .. } in
             state.calls.into_iter().filter(|call| !call.name.is_empty())
         {
             let is_usable = !id.is_empty() && calls.iter().all(|other| other.id != id);

@@ -140,7 +140,7 @@ pub(crate) async fn stream(
         auth: AuthData::Key(model.key.clone().unwrap_or("none".into())),
         model: ModelIden::new(adapter, model.model.clone()),
     };
-    let client = CLIENT.as_ref().map_err(|error| Fault::lasting("server", error))?;
+    let client = CLIENT.as_ref().map_err(|error| Fault::permanent("server", error))?;
     let fault = |error| Fault::of(model, &error);
     let mut events = client
         .exec_chat_stream(target, prompt.request(), Some(&options))
@@ -157,14 +157,14 @@ pub(crate) async fn stream(
                 continue;
             }
             Ok(_) => String::new(),
-            Err(genai::Error::ChatResponse { body: Value::Null, .. }) => frames.take_passed_over(),
+            Err(genai::Error::ChatResponse { body: Value::Null, .. }) => frames.take_skipped_text(),
             Err(error) => return Err(fault(error)),
         };
         let piece = piece.replace('\0', "");
         on_text(&piece);
         text += &piece;
         if text.len() > ANSWER_BYTES || frames.is_oversized() {
-            return Err(Fault::lasting("server", "its answer is too long"));
+            return Err(Fault::permanent("server", "its answer is too long"));
         }
     }
     let (calls, usage) = match adapter {
@@ -192,7 +192,7 @@ pub async fn test(model: &Endpoint) -> ModelTest {
         messages: vec![Message::User("Say OK.".into())],
         tools: Vec::new(),
     };
-    let slow = || Fault::lasting("server", "it gave no whole answer within 25 seconds");
+    let slow = || Fault::permanent("server", "it gave no whole answer within 25 seconds");
     match tokio::time::timeout(TEST_TIME, stream(model, &prompt, |_| {}))
         .await
         .unwrap_or_else(|_| Err(slow()))

@@ -22,11 +22,11 @@ use tokio::io::AsyncRead;
 use tokio::process::ChildStdin;
 use tokio_util::codec::{FramedWrite, LinesCodec};
 
-use super::failure::{Class, Failure};
+use super::failure::{Failure, FailureClass};
 use super::line_reader::lines;
-use super::mirror::Mirror;
 use super::outcome::Outcome;
-use super::task::Brief;
+use super::task::AgentTask;
+use super::transcript::TranscriptWriter;
 
 /// A message is stored whole, so that no secret is split between entries. Past this, the rest is dropped.
 const MESSAGE_BYTES: usize = 1024 * 1024;
@@ -34,8 +34,8 @@ const MESSAGE_BYTES: usize = 1024 * 1024;
 /// Calls whose arguments have yet to come are held back, up to this many.
 const HELD_CALLS: usize = 64;
 
-struct Scribe {
-    mirror: Mirror,
+struct UpdateRecorder {
+    transcript: TranscriptWriter,
     message: Mutex<String>,
     message_id: Mutex<Option<MessageId>>,
     held: Mutex<HashMap<ToolCallId, ToolCall>>,
@@ -43,34 +43,34 @@ struct Scribe {
     is_live: AtomicBool,
 }
 
-pub(super) async fn converse(
+pub(super) async fn run_session(
     stdin: Option<ChildStdin>,
     stdout: impl AsyncRead + Send + Unpin + 'static,
-    brief: &Brief,
-    mirror: &Mirror,
+    agent_task: &AgentTask,
+    transcript: &TranscriptWriter,
 ) -> Outcome {
     let failed = |failure| Outcome { failure: Some(failure), ..Outcome::default() };
     let Some(stdin) = stdin else {
-        return failed(Failure::new(Class::Setup, "an ACP agent needs a task"));
+        return failed(Failure::new(FailureClass::Setup, "an ACP agent needs a task"));
     };
     let outgoing = SinkExt::<String>::sink_map_err(
         FramedWrite::new(stdin, LinesCodec::new()),
         std::io::Error::other,
     );
     let transport = Lines::new(outgoing, lines(stdout).map_err(std::io::Error::other));
-    let scribe = Arc::new(Scribe {
-        mirror: mirror.clone(),
+    let recorder = Arc::new(UpdateRecorder {
+        transcript: transcript.clone(),
         message: Mutex::default(),
         message_id: Mutex::default(),
         held: Mutex::default(),
         is_live: false.into(),
     });
-    let (hearing, asked) = (Arc::clone(&scribe), Arc::clone(&scribe));
+    let (hearing, asked) = (Arc::clone(&recorder), Arc::clone(&recorder));
     let conversing = Client
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _| {
-                hearing.hear(notification.update).await;
+                hearing.on_update(notification.update).await;
                 Ok(())
             },
             agent_client_protocol::on_receive_notification!(),
@@ -81,13 +81,13 @@ pub(super) async fn converse(
             },
             agent_client_protocol::on_receive_request!(),
         )
-        .connect_with(transport, |agent: ConnectionTo<Agent>| prompt(agent, brief, &scribe));
+        .connect_with(transport, |agent: ConnectionTo<Agent>| prompt(agent, agent_task, &recorder));
     let ended = conversing.await;
-    let held = std::mem::take(&mut *scribe.held.lock());
+    let held = std::mem::take(&mut *recorder.held.lock());
     for call in held.values() {
-        scribe.record_call(call).await;
+        recorder.record_call(call).await;
     }
-    scribe.end_message().await;
+    recorder.end_message().await;
     match ended {
         Ok((session, StopReason::EndTurn)) => {
             Outcome { session: Some(session.to_string()), ..Outcome::default() }
@@ -95,29 +95,30 @@ pub(super) async fn converse(
         Ok((session, reason)) => Outcome {
             session: Some(session.to_string()),
             ..failed(Failure::new(
-                Class::Exit,
+                FailureClass::Exit,
                 format!("the agent stopped short, with {}", json!(reason)),
             ))
         },
         Err(error) if error.to_string().contains("transport closed") => {
-            failed(Failure::new(Class::Exit, "the agent ended before it answered"))
+            failed(Failure::new(FailureClass::Exit, "the agent ended before it answered"))
         }
-        Err(error) => failed(Failure::told(&error.to_string(), Class::Exit)),
+        Err(error) => failed(Failure::from_message(&error.to_string(), FailureClass::Exit)),
     }
 }
 
 async fn prompt(
     agent: ConnectionTo<Agent>,
-    brief: &Brief,
-    scribe: &Scribe,
+    agent_task: &AgentTask,
+    recorder: &UpdateRecorder,
 ) -> Result<(SessionId, StopReason), agent_client_protocol::Error> {
     let greeting =
         agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
     let mut loaded = None;
     if let Some(earlier) =
-        brief.session.clone().filter(|_| greeting.agent_capabilities.load_session)
+        agent_task.session.clone().filter(|_| greeting.agent_capabilities.load_session)
     {
-        let loading = agent.send_request(LoadSessionRequest::new(earlier.clone(), &brief.folder));
+        let loading =
+            agent.send_request(LoadSessionRequest::new(earlier.clone(), &agent_task.folder));
         loaded =
             loading.block_task().await.ok().map(|answer| (SessionId::new(earlier), answer.modes));
     }
@@ -125,7 +126,7 @@ async fn prompt(
         Some(loaded) => loaded,
         None => {
             let new =
-                agent.send_request(NewSessionRequest::new(&brief.folder)).block_task().await?;
+                agent.send_request(NewSessionRequest::new(&agent_task.folder)).block_task().await?;
             (new.session_id, new.modes)
         }
     };
@@ -135,14 +136,14 @@ async fn prompt(
         let asking = SetSessionModeRequest::new(session.clone(), "default");
         let _ = agent.send_request(asking).block_task().await;
     }
-    scribe.is_live.store(true, Ordering::Relaxed);
-    let task = vec![ContentBlock::Text(TextContent::new(brief.task.clone()))];
+    recorder.is_live.store(true, Ordering::Relaxed);
+    let task = vec![ContentBlock::Text(TextContent::new(agent_task.task.clone()))];
     let answer = agent.send_request(PromptRequest::new(session.clone(), task)).block_task().await?;
     Ok((session, answer.stop_reason))
 }
 
-impl Scribe {
-    async fn hear(&self, update: SessionUpdate) {
+impl UpdateRecorder {
+    async fn on_update(&self, update: SessionUpdate) {
         match update {
             _ if !self.is_live.load(Ordering::Relaxed) => {}
             SessionUpdate::AgentMessageChunk(ContentChunk {
@@ -162,9 +163,9 @@ impl Scribe {
             SessionUpdate::ToolCall(call) => {
                 self.end_message().await;
                 self.held.lock().insert(call.tool_call_id.clone(), call.clone());
-                self.hear_update(call.into()).await;
+                self.on_tool_update(call.into()).await;
             }
-            SessionUpdate::ToolCallUpdate(update) => self.hear_update(update).await,
+            SessionUpdate::ToolCallUpdate(update) => self.on_tool_update(update).await,
             _ => {}
         }
     }
@@ -188,10 +189,10 @@ impl Scribe {
     async fn record_call(&self, call: &ToolCall) {
         let entry = Payload::new(kind::TOOL_CALL).with("tool", call.title.as_str());
         let entry = entry.with("call", call.tool_call_id.to_string());
-        self.mirror.record(entry.with("arguments", json!(call.raw_input).to_string())).await;
+        self.transcript.record(entry.with("arguments", json!(call.raw_input).to_string())).await;
     }
 
-    async fn hear_update(&self, update: ToolCallUpdate) {
+    async fn on_tool_update(&self, update: ToolCallUpdate) {
         let has_begun =
             update.fields.status.is_some_and(|status| status != ToolCallStatus::Pending);
         self.release(&update, has_begun).await;
@@ -207,7 +208,7 @@ impl Scribe {
         let text =
             raw.map_or(text, |raw| raw.as_str().map_or_else(|| raw.to_string(), String::from));
         let entry = Payload::new(kind::TOOL_RESULT).with("call", tool_call_id.to_string());
-        self.mirror
+        self.transcript
             .record(entry.with("ok", status == ToolCallStatus::Completed).with("text", text))
             .await;
     }
@@ -215,7 +216,9 @@ impl Scribe {
     async fn end_message(&self) {
         let text = std::mem::take(&mut *self.message.lock());
         if !text.trim().is_empty() {
-            self.mirror.say(Payload::new(kind::ASSISTANT).with("text", text.trim())).await;
+            self.transcript
+                .record_message(Payload::new(kind::ASSISTANT).with("text", text.trim()))
+                .await;
         }
     }
 
@@ -228,7 +231,7 @@ impl Scribe {
         let ToolCallUpdate { tool_call_id, fields, .. } = &request.tool_call;
         let entry = Payload::new(kind::PERMISSION).with("call", tool_call_id.to_string());
         let entry = entry.with("tool", fields.title.clone()).with("granted", choice.is_some());
-        self.mirror
+        self.transcript
             .record(entry.with("arguments", fields.raw_input.as_ref().map(Value::to_string)))
             .await;
         choice.map_or(RequestPermissionOutcome::Cancelled, |choice| {

@@ -6,7 +6,7 @@ use byline_core::words;
 const QUOTED_BYTES: usize = 1000;
 
 words! {
-    pub enum Class {
+    pub enum FailureClass {
         Auth = "auth",
         Quota = "quota",
         Network = "network",
@@ -18,30 +18,34 @@ words! {
 }
 
 /// Agents report their model's errors as prose, so the class is read from the words.
-const SIGNS: [(Class, &[&str]); 3] = [
-    (Class::Auth, &["401", "403", "unauthorized", "authentication", "credentials", "login"]),
-    (Class::Quota, &["402", "429", "quota", "budget", "credit", "billing"]),
-    (Class::Network, &["502", "503", "504", "econnrefused", "enotfound", "connect", "connection"]),
+const KEYWORDS: [(FailureClass, &[&str]); 3] = [
+    (FailureClass::Auth, &["401", "403", "unauthorized", "authentication", "credentials", "login"]),
+    (FailureClass::Quota, &["402", "429", "quota", "budget", "credit", "billing"]),
+    (
+        FailureClass::Network,
+        &["502", "503", "504", "econnrefused", "enotfound", "connect", "connection"],
+    ),
 ];
 
 #[derive(Clone, Debug)]
 pub struct Failure {
-    pub class: Class,
+    pub class: FailureClass,
     pub message: String,
     pub code: Option<u8>,
 }
 
 impl Failure {
-    pub fn new(class: Class, message: impl Into<String>) -> Self {
+    pub fn new(class: FailureClass, message: impl Into<String>) -> Self {
         Self { class, message: message.into(), code: None }
     }
 
     /// A failure that an agent or a tool has put in its own words.
-    pub fn told(message: &str, otherwise: Class) -> Self {
+    pub fn from_message(message: &str, otherwise: FailureClass) -> Self {
         let lower = message.to_lowercase();
-        let has =
-            |sign: &&str| lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == *sign);
-        let class = SIGNS.iter().find(|(_, signs)| signs.iter().any(has));
+        let has = |keyword: &&str| {
+            lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == *keyword)
+        };
+        let class = KEYWORDS.iter().find(|(_, keywords)| keywords.iter().any(has));
         Self::new(class.map_or(otherwise, |(class, _)| *class), message)
     }
 
@@ -50,7 +54,7 @@ impl Failure {
         let last = &last[..last.floor_char_boundary(QUOTED_BYTES)];
         let message = format!("the command ended with exit code {code}");
         let message = if last.is_empty() { message } else { format!("{message}: {last}") };
-        Self { code: Some(code), ..Self::new(Class::Exit, message) }
+        Self { code: Some(code), ..Self::new(FailureClass::Exit, message) }
     }
 
     pub fn entry(&self) -> Payload {
@@ -68,13 +72,17 @@ mod tests {
     #[test]
     fn a_class_is_read_from_whole_words() {
         for (message, class) in [
-            ("401 Incorrect API key provided", Class::Auth),
-            ("fatal: Authentication failed for 'http://git/'", Class::Auth),
-            ("429: You exceeded your current quota", Class::Quota),
-            ("Connection error.", Class::Network),
-            ("line 14010 is wrong", Class::Exit),
+            ("401 Incorrect API key provided", FailureClass::Auth),
+            ("fatal: Authentication failed for 'http://git/'", FailureClass::Auth),
+            ("429: You exceeded your current quota", FailureClass::Quota),
+            ("Connection error.", FailureClass::Network),
+            ("line 14010 is wrong", FailureClass::Exit),
         ] {
-            assert_eq!(Failure::told(message, Class::Exit).class, class, "{message}");
+            assert_eq!(
+                Failure::from_message(message, FailureClass::Exit).class,
+                class,
+                "{message}"
+            );
         }
     }
 }

@@ -4,11 +4,11 @@
 mod acp;
 mod failure;
 mod line_reader;
-mod mirror;
 mod outcome;
 mod pi;
 mod process;
 mod task;
+mod transcript;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -20,21 +20,21 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
 use tokio_util::sync::CancellationToken;
 
-pub use self::failure::{Class, Failure};
+pub use self::failure::{Failure, FailureClass};
 pub(crate) use self::line_reader::lines;
-pub use self::mirror::{Backlog, Echo, Mirror};
 pub use self::outcome::Outcome;
 pub use self::process::{Pipes, Process};
-pub use self::task::Brief;
+pub use self::task::AgentTask;
+pub use self::transcript::{Echo, TranscriptQueue, TranscriptWriter};
 
 /// A process that left the command's group may hold its pipes open for ever.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Runs a process to its end. Once `halt` is cancelled, the process is asked to stop, and then killed.
 pub async fn drive(
     (mut process, pipes): (Process, Pipes),
-    brief: &Brief,
-    mirror: &Mirror,
+    agent_task: &AgentTask,
+    transcript: &TranscriptWriter,
     halt: &CancellationToken,
 ) -> Result<Outcome> {
     let Pipes { stdin, stdout, stderr } = pipes;
@@ -51,33 +51,37 @@ pub async fn drive(
         anyhow::Ok(exit)
     };
     let talking = async {
-        let (stdout, stderr) = (until(stdout, &silence), until(stderr, &silence));
+        let (stdout, stderr) =
+            (read_until_cancelled(stdout, &silence), read_until_cancelled(stderr, &silence));
         let conversing = async {
-            match brief.protocol {
+            match agent_task.protocol {
                 Protocol::Acp => {
-                    let outcome = acp::converse(stdin, stdout, brief, mirror).await;
+                    let outcome = acp::run_session(stdin, stdout, agent_task, transcript).await;
                     // An agent that has crashed is about to exit, with a code that says more.
                     if outcome.failure.is_some() {
-                        let _ = tokio::time::timeout(LAST_WORDS, is_over.cancelled()).await;
+                        let _ = tokio::time::timeout(DRAIN_TIMEOUT, is_over.cancelled()).await;
                     }
                     has_answered.cancel();
                     outcome
                 }
                 Protocol::Pi => {
-                    give(stdin, &brief.task);
-                    Outcome { failure: pi::follow(stdout, mirror).await, ..Outcome::default() }
+                    write_stdin(stdin, &agent_task.task);
+                    Outcome { failure: pi::follow(stdout, transcript).await, ..Outcome::default() }
                 }
                 _ => {
-                    give(stdin, &brief.task);
-                    Outcome { stdout: mirror.copy("stdout", stdout).await, ..Outcome::default() }
+                    write_stdin(stdin, &agent_task.task);
+                    Outcome {
+                        stdout: transcript.copy("stdout", stdout).await,
+                        ..Outcome::default()
+                    }
                 }
             }
         };
-        let both = async { tokio::join!(conversing, mirror.copy("stderr", stderr)) };
+        let both = async { tokio::join!(conversing, transcript.copy("stderr", stderr)) };
         let mut both = std::pin::pin!(both);
         let (outcome, stderr) = tokio::select! {
             heard = &mut both => heard,
-            () = async { is_over.cancelled().await; tokio::time::sleep(LAST_WORDS).await } => {
+            () = async { is_over.cancelled().await; tokio::time::sleep(DRAIN_TIMEOUT).await } => {
                 silence.cancel();
                 both.await
             }
@@ -85,11 +89,12 @@ pub async fn drive(
         Ok(Outcome { stderr, ..outcome })
     };
     let (exit, mut outcome) = tokio::try_join!(waiting, talking)?;
-    mirror.say_last_words().await;
+    transcript.flush_final_message().await;
     if let Some(exit) = exit.filter(|exit| !exit.success()) {
         outcome.code = shell_code(exit);
         let ended = Failure::of_exit(outcome.code, &outcome.stderr);
-        outcome.failure = outcome.failure.filter(|told| told.class != Class::Exit).or(Some(ended));
+        outcome.failure =
+            outcome.failure.filter(|told| told.class != FailureClass::Exit).or(Some(ended));
     }
     Ok(outcome)
 }
@@ -100,7 +105,7 @@ pub fn shell_code(exit: ExitStatus) -> u8 {
 }
 
 /// Writes a task to a command, which is free not to read it.
-pub fn give(stdin: Option<ChildStdin>, task: &str) {
+pub fn write_stdin(stdin: Option<ChildStdin>, task: &str) {
     if let Some(mut stdin) = stdin {
         let task = task.to_owned();
         tokio::spawn(async move { stdin.write_all(task.as_bytes()).await });
@@ -108,14 +113,14 @@ pub fn give(stdin: Option<ChildStdin>, task: &str) {
 }
 
 /// A pipe that ends once `silence` is cancelled and it has given what it held by then.
-fn until(
+fn read_until_cancelled(
     pipe: impl AsyncRead + Send + Unpin + 'static,
     silence: &CancellationToken,
 ) -> impl AsyncRead + Send + Unpin + 'static {
     /// The most that Linux lets a pipe hold.
     const PIPE_BYTES: usize = 1024 * 1024;
     let read = async |(mut pipe, silence, late): (_, CancellationToken, usize)| {
-        let mut bytes = Vec::with_capacity(mirror::READ_BYTES);
+        let mut bytes = Vec::with_capacity(transcript::READ_BYTES);
         let count = tokio::select! {
             biased;
             count = AsyncReadExt::read_buf(&mut pipe, &mut bytes) => count?,

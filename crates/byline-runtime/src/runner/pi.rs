@@ -5,19 +5,22 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::io::AsyncRead;
 
-use super::failure::{Class, Failure};
+use super::failure::{Failure, FailureClass};
 use super::line_reader::lines;
-use super::mirror::{Mirror, output};
+use super::transcript::{TranscriptWriter, output};
 
 /// Mirrors the events. `pi` exits with 0 even when its model failed, so only they tell how it went.
-pub(super) async fn follow(stdout: impl AsyncRead + Unpin, mirror: &Mirror) -> Option<Failure> {
+pub(super) async fn follow(
+    stdout: impl AsyncRead + Unpin,
+    transcript: &TranscriptWriter,
+) -> Option<Failure> {
     let (mut events, mut failure, mut has_settled) = (lines(stdout), None, false);
     while let Some(line) = events.next().await {
         let line = match line {
             Ok(line) => line,
             Err(error) => {
                 return Some(Failure::new(
-                    Class::Exit,
+                    FailureClass::Exit,
                     format!("pi's output cannot be read: {error}"),
                 ));
             }
@@ -29,13 +32,14 @@ pub(super) async fn follow(stdout: impl AsyncRead + Unpin, mirror: &Mirror) -> O
                 .with("call", text(&event["toolCallId"]))
         };
         match event["type"].as_str() {
-            None => mirror.record(output("stdout", line + "\n")).await,
+            None => transcript.record(output("stdout", line + "\n")).await,
             // Other events repeat a message's usage, so only this one is counted.
             Some("message_end") if event["message"]["role"] == "assistant" => {
                 let message = &event["message"];
                 let has_failed = matches!(text(&message["stopReason"]), "error" | "aborted");
-                failure =
-                    has_failed.then(|| Failure::told(text(&message["errorMessage"]), Class::Exit));
+                failure = has_failed.then(|| {
+                    Failure::from_message(text(&message["errorMessage"]), FailureClass::Exit)
+                });
                 let count = |side| {
                     message["usage"][side].as_u64().and_then(|n| u32::try_from(n).ok()).unwrap_or(0)
                 };
@@ -43,23 +47,25 @@ pub(super) async fn follow(stdout: impl AsyncRead + Unpin, mirror: &Mirror) -> O
                 if !has_failed {
                     let said =
                         Payload::new(kind::ASSISTANT).with("text", texts(&message["content"]));
-                    mirror.say(said.with("usage", usage)).await;
+                    transcript.record_message(said.with("usage", usage)).await;
                 }
             }
             Some("tool_execution_start") => {
-                mirror
+                transcript
                     .record(call(kind::TOOL_CALL).with("arguments", event["args"].to_string()))
                     .await
             }
             Some("tool_execution_end") => {
                 let result = call(kind::TOOL_RESULT).with("ok", event["isError"] != true);
-                mirror.record(result.with("text", texts(&event["result"]["content"]))).await
+                transcript.record(result.with("text", texts(&event["result"]["content"]))).await
             }
             Some("agent_settled") => has_settled = true,
             Some(_) => {}
         }
     }
-    failure.or((!has_settled).then(|| Failure::new(Class::Exit, "pi ended before it had settled")))
+    failure
+        .or((!has_settled)
+            .then(|| Failure::new(FailureClass::Exit, "pi ended before it had settled")))
 }
 
 fn text(value: &Value) -> &str {

@@ -3,7 +3,7 @@
 use byline_core::api::Protocol;
 
 #[derive(Default)]
-pub struct Brief {
+pub struct AgentTask {
     pub protocol: Protocol,
     pub task: String,
     /// The agent's work folder, as it sees it.

@@ -9,21 +9,21 @@ use tokio::process::Command;
 
 /// A follow-up after this long starts from a fresh clone.
 const KEPT: Duration = DAY.saturating_mul(7);
-const SHELVES: [&str; 2] = ["runs", "setups"];
+const SUBFOLDERS: [&str; 2] = ["runs", "setups"];
 
 pub(super) fn runs(data: &Path) -> std::io::Result<PathBuf> {
-    shelf(data, SHELVES[0])
+    subfolder(data, SUBFOLDERS[0])
 }
 
 pub(super) fn setups(data: &Path) -> std::io::Result<PathBuf> {
-    shelf(data, SHELVES[1])
+    subfolder(data, SUBFOLDERS[1])
 }
 
-fn shelf(data: &Path, name: &str) -> std::io::Result<PathBuf> {
-    let shelf = std::path::absolute(data)?.join(name);
+fn subfolder(data: &Path, name: &str) -> std::io::Result<PathBuf> {
+    let subfolder = std::path::absolute(data)?.join(name);
     std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
-        .create(&shelf)?;
-    Ok(shelf)
+        .create(&subfolder)?;
+    Ok(subfolder)
 }
 
 /// Marks a folder as in use, which keeps it for longer.
@@ -58,9 +58,9 @@ pub(super) async fn remove(folder: &Path) -> std::io::Result<()> {
 
 pub(crate) async fn sweep(data: PathBuf) {
     loop {
-        let folders = SHELVES
+        let folders = SUBFOLDERS
             .iter()
-            .flat_map(|shelf| std::fs::read_dir(data.join(shelf)))
+            .flat_map(|subfolder| std::fs::read_dir(data.join(subfolder)))
             .flatten()
             .flatten();
         for folder in folders.collect::<Vec<_>>() {

@@ -25,8 +25,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio_util::io::StreamReader;
 use tokio_util::task::TaskTracker;
 
-use super::error_response::refusal;
-use crate::runner::{Class, Failure, lines};
+use super::error_response::error_response;
+use crate::runner::{Failure, FailureClass, lines};
 
 /// A budget is checked before each call, so this bounds how far a run can go over one.
 const CALLS_AT_ONCE: usize = 4;
@@ -40,14 +40,14 @@ pub(super) struct Gateway {
     as_run: Caller,
     run: RunId,
     model: Endpoint,
-    room: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     calls: TaskTracker,
     last_failure: Mutex<Option<Failure>>,
 }
 
 /// What a call has cost so far.
 #[derive(Default)]
-struct Tally {
+struct CallUsage {
     sent: usize,
     received: usize,
     told: Option<Tokens>,
@@ -60,14 +60,14 @@ impl Gateway {
         run: RunId,
         model: Endpoint,
     ) -> Self {
-        let room = Arc::new(Semaphore::new(CALLS_AT_ONCE));
+        let permits = Arc::new(Semaphore::new(CALLS_AT_ONCE));
         Self {
             workspaces,
             system,
             as_run,
             run,
             model,
-            room,
+            permits,
             calls: TaskTracker::new(),
             last_failure: Mutex::default(),
         }
@@ -97,12 +97,12 @@ impl Gateway {
                 "model {name} has the {api} format, so the gateway takes only POST to {}",
                 offered.join(" and ")
             );
-            return refusal(StatusCode::NOT_FOUND, &message);
+            return error_response(StatusCode::NOT_FOUND, &message);
         }
         // The call outlives its connection for as long as it takes to meter it.
         let (reply, response) = oneshot::channel();
-        if let Ok(place) = Arc::clone(&self.room).acquire_owned().await {
-            self.calls.spawn(Arc::clone(self).call(operation.to_owned(), request, reply, place));
+        if let Ok(permit) = Arc::clone(&self.permits).acquire_owned().await {
+            self.calls.spawn(Arc::clone(self).call(operation.to_owned(), request, reply, permit));
         }
         response.await.unwrap_or_else(|_| StatusCode::BAD_GATEWAY.into_response())
     }
@@ -112,18 +112,18 @@ impl Gateway {
         operation: String,
         request: Request,
         mut reply: oneshot::Sender<Response>,
-        _place: OwnedSemaphorePermit,
+        _permit: OwnedSemaphorePermit,
     ) {
-        let mut tally = Tally::default();
+        let mut call_usage = CallUsage::default();
         let sent = tokio::select! {
-            sent = self.send(&operation, request, &mut tally) => Some(sent),
+            sent = self.send(&operation, request, &mut call_usage) => Some(sent),
             () = reply.closed() => None,
         };
         let (pieces, mut body) = mpsc::channel::<std::io::Result<String>>(16);
         match sent {
             None => {}
             Some(Err((status, failure))) => {
-                let _ = reply.send(refusal(status, &failure.message));
+                let _ = reply.send(error_response(status, &failure.message));
                 *self.last_failure.lock() = Some(failure);
                 return;
             }
@@ -152,7 +152,7 @@ impl Gateway {
                 }
                 let _ = reply.send(response);
                 tokio::select! {
-                    () = self.relay(answer, &pieces, &mut tally) => {}
+                    () = self.relay(answer, &pieces, &mut call_usage) => {}
                     () = pieces.closed() => {}
                 }
                 if !status.is_success() {
@@ -160,10 +160,10 @@ impl Gateway {
                 }
             }
         }
-        if operation != COUNTING && tally.sent > 0 {
+        if operation != COUNTING && call_usage.sent > 0 {
             let gateway = Arc::clone(&self);
             let counting = self.workspaces.write(&self.system, move |op| {
-                launch::meter(op, gateway.run, &gateway.model, tally.used())
+                launch::meter(op, gateway.run, &gateway.model, call_usage.used())
             });
             if let Err(error) = counting.await {
                 tracing::error!(%error, "a sandbox's call to its model could not be metered");
@@ -173,14 +173,14 @@ impl Gateway {
 
     fn failure(&self, status: StatusCode) -> Failure {
         let message = format!("the server of model {} answered {status}", self.model.name);
-        Failure { message, ..Failure::told(status.as_str(), Class::Exit) }
+        Failure { message, ..Failure::from_message(status.as_str(), FailureClass::Exit) }
     }
 
     async fn send(
         &self,
         operation: &str,
         request: Request,
-        tally: &mut Tally,
+        call_usage: &mut CallUsage,
     ) -> Result<reqwest::Response, (StatusCode, Failure)> {
         let refused = |status, class, message: String| (status, Failure::new(class, message));
         let (parts, body) = request.into_parts();
@@ -189,7 +189,7 @@ impl Gateway {
             serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or_else(|| {
                 refused(
                     StatusCode::BAD_REQUEST,
-                    Class::Exit,
+                    FailureClass::Exit,
                     "the body must be a JSON object of at most 32 MiB".into(),
                 )
             })?;
@@ -198,13 +198,17 @@ impl Gateway {
                 match error {
                     Error::Store(_) => refused(
                         StatusCode::SERVICE_UNAVAILABLE,
-                        Class::Network,
+                        FailureClass::Network,
                         "the database failed".into(),
                     ),
                     _ if error.refusal().is_some() => {
-                        refused(StatusCode::FORBIDDEN, Class::Auth, error.to_string())
+                        refused(StatusCode::FORBIDDEN, FailureClass::Auth, error.to_string())
                     }
-                    _ => refused(StatusCode::PAYMENT_REQUIRED, Class::Quota, error.to_string()),
+                    _ => refused(
+                        StatusCode::PAYMENT_REQUIRED,
+                        FailureClass::Quota,
+                        error.to_string(),
+                    ),
                 }
             })?;
         mask.apply_to_json(&mut body);
@@ -217,7 +221,7 @@ impl Gateway {
         let unreachable = |cause: String| {
             refused(
                 StatusCode::BAD_GATEWAY,
-                Class::Network,
+                FailureClass::Network,
                 format!("cannot connect to model {}: {cause}", self.model.name),
             )
         };
@@ -241,7 +245,7 @@ impl Gateway {
             request = request.bearer_auth(key);
         }
         let body = body.to_string();
-        tally.sent = body.len();
+        call_usage.sent = body.len();
         let sending = request.header(CONTENT_TYPE, "application/json").body(body).send();
         sending.await.map_err(|error| unreachable(crate::http::cause(error)))
     }
@@ -251,7 +255,7 @@ impl Gateway {
         &self,
         answer: reqwest::Response,
         pieces: &mpsc::Sender<std::io::Result<String>>,
-        tally: &mut Tally,
+        call_usage: &mut CallUsage,
     ) {
         let mask = Mask::with_escaped(
             self.model.key.iter().filter(|key| key.len() > 3).cloned().collect(),
@@ -261,8 +265,10 @@ impl Gateway {
         let mut whole = String::new();
         while let Some(line) = lines.next().await {
             match line.as_deref().map(|line| (line, line.strip_prefix("data:"))) {
-                Ok((_, Some(event))) => tally.take_in(event),
-                Ok((line, None)) if whole.len() < limits::REQUEST_BYTES && tally.received == 0 => {
+                Ok((_, Some(event))) => call_usage.record_event(event),
+                Ok((line, None))
+                    if whole.len() < limits::REQUEST_BYTES && call_usage.received == 0 =>
+                {
                     whole.push_str(line)
                 }
                 _ => {}
@@ -271,13 +277,13 @@ impl Gateway {
                 .send(line.map(|line| mask.apply(&line) + "\n").map_err(std::io::Error::other))
                 .await;
         }
-        tally.take_in(&whole);
+        call_usage.record_event(&whole);
     }
 }
 
-impl Tally {
+impl CallUsage {
     /// Takes an event of a stream, or a whole answer. Counts that repeat are running totals.
-    fn take_in(&mut self, text: &str) {
+    fn record_event(&mut self, text: &str) {
         let Ok(event) = serde_json::from_str::<Value>(text) else { return };
         let said = ["/choices/0/delta", "/choices/0/message", "/delta", "/content", "/output"];
         self.received += said.iter().find_map(|at| event.pointer(at)).map_or(0, text_bytes);

@@ -13,5 +13,5 @@ pub struct Host {
     /// Byline's API, which the proxy calls with the run's token.
     pub api: axum::Router,
     /// A permit for each run that may be under way.
-    pub room: Arc<Semaphore>,
+    pub permits: Arc<Semaphore>,
 }

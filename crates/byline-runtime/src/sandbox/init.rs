@@ -12,11 +12,11 @@ use rustix::process::{self, DumpableBehavior, Resource, Rlimit, WaitOptions};
 use tokio::net::{TcpListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::paths::DOOR;
+use super::paths::RUNTIME_DIR;
 
 /// As the first argument, it makes the binary a sandbox's first process.
 pub const FLAG: &str = "--sandbox-init";
-pub(super) const INSIDE: &str = "BYLINE_INSIDE_";
+pub(super) const VARIABLE_PREFIX: &str = "BYLINE_INSIDE_";
 pub(super) const ADDRESS: &str = "127.0.0.1:7420";
 pub(super) const SOCKET: &str = "proxy.sock";
 const WATCH_EVERY: Duration = Duration::from_millis(100);
@@ -52,7 +52,7 @@ async fn supervise(arguments: &[OsString]) -> Result<u8> {
     tokio::spawn(forward(TcpListener::bind(ADDRESS).await?));
     let mut ended = signal(SignalKind::child())?;
     let variables = std::env::vars()
-        .filter_map(|(name, value)| Some((name.strip_prefix(INSIDE)?.to_owned(), value)));
+        .filter_map(|(name, value)| Some((name.strip_prefix(VARIABLE_PREFIX)?.to_owned(), value)));
     let mut shell = Command::new("/bin/sh");
     shell
         .args(["-c", LIMITED, "byline", &memory_kib.to_string()])
@@ -70,7 +70,7 @@ async fn supervise(arguments: &[OsString]) -> Result<u8> {
                     return Ok(crate::runner::shell_code(ExitStatus::from_raw(status.as_raw())));
                 }
             },
-            _ = watch.tick() => match census()? {
+            _ = watch.tick() => match resource_usage()? {
                 _ if is_abandoned()? => return Ok(KILLED),
                 (tasks, _) if tasks > processes => bail!("the sandbox went over its limit of {processes} processes"),
                 (_, kib) if kib > memory_kib => bail!("the sandbox went over its limit of {} MiB of memory", memory_kib >> 10),
@@ -88,7 +88,7 @@ async fn forward(listener: TcpListener) {
         };
         tokio::spawn(async move {
             inside.set_nodelay(true)?;
-            let mut outside = UnixStream::connect(format!("{DOOR}/{SOCKET}")).await?;
+            let mut outside = UnixStream::connect(format!("{RUNTIME_DIR}/{SOCKET}")).await?;
             tokio::io::copy_bidirectional(&mut inside, &mut outside).await
         });
     }
@@ -101,7 +101,7 @@ fn is_abandoned() -> Result<bool> {
 }
 
 /// How many threads the sandbox has, and how many KiB of memory that no file backs.
-fn census() -> Result<(u64, u64)> {
+fn resource_usage() -> Result<(u64, u64)> {
     let (mut tasks, mut kib) = (0, 0);
     for entry in std::fs::read_dir("/proc")?.flatten() {
         if entry.file_name().to_string_lossy().parse().is_ok_and(|pid: u32| pid > 1) {

@@ -13,14 +13,14 @@ use byline_workspace::{Caller, Error, Result, Workspaces};
 use tokio_util::sync::CancellationToken;
 
 use super::host::Host;
-use super::work::Site;
-use crate::runner::{Class, Echo, Failure, Mirror};
+use super::work::RunContext;
+use crate::runner::{Echo, Failure, FailureClass, TranscriptWriter};
 
 /// How soon a stop is noticed when the log is busy, and an expiry when it is quiet.
 const CHECK_EVERY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(2)];
 const RETRY: Duration = Duration::from_millis(500);
 
-pub(super) async fn conduct(
+pub(super) async fn supervise(
     workspaces: Workspaces,
     system: Caller,
     host: &Host,
@@ -55,25 +55,26 @@ async fn work(
     let mask = workspaces.read(&claim.as_run, launch::check).await?.with(claim.token.clone());
     let shown = claim.plan.as_ref().ok().filter(|plan| !plan.is_private);
     let room = shown.map_or(0, |plan| (plan.environment.limits.output_mib as usize) << 20);
-    let (mirror, backlog) = Mirror::new(Arc::new(mask), room, Echo::Nowhere);
+    let (transcript, queue) = TranscriptWriter::new(Arc::new(mask), room, Echo::Nowhere);
     let working = async move {
         let failure = match &claim.plan {
-            Err(cause) => Some(Failure::new(Class::Setup, cause)),
+            Err(cause) => Some(Failure::new(FailureClass::Setup, cause)),
             Ok(plan) => {
-                let site = Site { workspaces, system, host, claim, plan, mirror: &mirror };
-                let stopped = Failure::new(Class::Exit, "the server was stopped");
-                stop.run_until_cancelled(site.work()).await.unwrap_or(Some(stopped))
+                let context =
+                    RunContext { workspaces, system, host, claim, plan, transcript: &transcript };
+                let stopped = Failure::new(FailureClass::Exit, "the server was stopped");
+                stop.run_until_cancelled(context.work()).await.unwrap_or(Some(stopped))
             }
         };
         if let Some(failure) = &failure {
-            mirror.tell(failure.entry()).await;
+            transcript.post(failure.entry()).await;
         }
         let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
-        mirror.tell(Payload::new(kind::STATUS_CHANGED).with("status", status.as_str())).await;
+        transcript.post(Payload::new(kind::STATUS_CHANGED).with("status", status.as_str())).await;
         Ok(status)
     };
     let heartbeat = workspaces.settings().stuck_after / 3;
-    let forwarding = backlog
+    let forwarding = queue
         .forward(heartbeat, |entries| append(workspaces, &claim.as_run, claim.thread, entries));
     Ok(tokio::try_join!(working, forwarding)?.0)
 }

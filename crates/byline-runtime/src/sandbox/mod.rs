@@ -1,6 +1,6 @@
 //! Sandbox runs: claims those that wait, as far as there is room, and sees each to its handover.
 
-mod cell;
+mod bubblewrap;
 mod error_response;
 mod folders;
 mod gateway;
@@ -21,7 +21,7 @@ use byline_workspace::{Caller, Result, Workspaces};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-pub use self::cell::probe;
+pub use self::bubblewrap::probe;
 pub(crate) use self::folders::sweep;
 pub use self::host::Host;
 use crate::pace::Pace;
@@ -63,15 +63,15 @@ async fn launch_next(
     let Some(&id) = workspaces.read(system, launch::waiting).await?.first() else {
         return Ok(false);
     };
-    let place = Arc::clone(&host.room).acquire_owned().await;
+    let permit = Arc::clone(&host.permits).acquire_owned().await;
     if let Some(claim) = workspaces.write(system, move |op| launch::claim(op, id)).await? {
         let (workspaces, system, host, stop) =
             (workspaces.clone(), system.clone(), Arc::clone(host), stop.clone());
         jobs.spawn(async move {
-            if let Err(error) = job::conduct(workspaces, system, &host, claim, stop).await {
+            if let Err(error) = job::supervise(workspaces, system, &host, claim, stop).await {
                 tracing::error!(%error, run = %id, "a run was not handed over, and will be once its lease expires");
             }
-            drop(place);
+            drop(permit);
         });
     }
     Ok(true)

@@ -4,4 +4,4 @@ pub(super) const WORK: &str = "/work";
 pub(super) const HOME: &str = "/home/agent";
 pub(super) const TOOLS: &str = "/tools";
 /// Holds the proxy's socket and the agent's settings, for one run.
-pub(super) const DOOR: &str = "/run/byline";
+pub(super) const RUNTIME_DIR: &str = "/run/byline";

@@ -20,13 +20,13 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tower::ServiceExt;
 
-use super::error_response::refusal;
+use super::error_response::error_response;
 use super::gateway::Gateway;
 use super::init::{ADDRESS, SOCKET};
 
 const CONNECTIONS: usize = 128;
 /// The gate confines the run's token. This list keeps out the routes that need no credential.
-const NOUNS: [&str; 11] = [
+const ALLOWED_ROUTES: [&str; 11] = [
     "me",
     "members",
     "threads",
@@ -52,27 +52,27 @@ pub(super) struct Proxy {
 struct Connection {
     proxy: Arc<Proxy>,
     closed: CancellationToken,
-    _place: Arc<OwnedSemaphorePermit>,
+    _permit: Arc<OwnedSemaphorePermit>,
 }
 
 impl Proxy {
-    /// Serves at the sandbox's door until the guard is dropped.
-    pub(super) fn open(self, door: &Path) -> std::io::Result<DropGuard> {
+    /// Serves on the sandbox's socket until the guard is dropped.
+    pub(super) fn open(self, runtime_dir: &Path) -> std::io::Result<DropGuard> {
         // A socket's path may have only 108 bytes, so the folder is named by its descriptor.
-        let folder = std::fs::File::open(door)?;
+        let folder = std::fs::File::open(runtime_dir)?;
         let listener =
             UnixListener::bind(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()))?;
-        let (proxy, closed, room) =
+        let (proxy, closed, permits) =
             (Arc::new(self), CancellationToken::new(), Arc::new(Semaphore::new(CONNECTIONS)));
         let guard = closed.clone().drop_guard();
         tokio::spawn(closed.clone().run_until_cancelled_owned(async move {
-            while let (Ok(place), Ok((stream, _))) =
-                (Arc::clone(&room).acquire_owned().await, listener.accept().await)
+            while let (Ok(permit), Ok((stream, _))) =
+                (Arc::clone(&permits).acquire_owned().await, listener.accept().await)
             {
                 let connection = Connection {
                     proxy: Arc::clone(&proxy),
                     closed: closed.clone(),
-                    _place: Arc::new(place),
+                    _permit: Arc::new(permit),
                 };
                 connection.spawn(connection.clone().serve(stream));
             }
@@ -104,13 +104,13 @@ impl Connection {
             uri.authority().is_none_or(|to| [ADDRESS, "localhost:7420"].contains(&to.as_str()));
         let (host, port) = (uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(80));
         if !is_ours && !hosts::allow(&self.proxy.allowed_hosts, host, port) {
-            return refusal(
+            return error_response(
                 StatusCode::FORBIDDEN,
                 &format!("{host}:{port} is not among this environment's allowed hosts"),
             );
         }
         let reached = match (request.method() == Method::CONNECT, is_ours) {
-            (false, true) => return self.answer_ourselves(request).await,
+            (false, true) => return self.answer_locally(request).await,
             (false, false) => relay(request).await,
             // Some clients tunnel everything, even what is meant for the proxy itself.
             (true, true) => {
@@ -125,14 +125,14 @@ impl Connection {
             (true, false) => self.tunnel(request, format!("{host}:{port}")).await,
         };
         reached.unwrap_or_else(|error| {
-            refusal(
+            error_response(
                 StatusCode::BAD_GATEWAY,
                 &format!("cannot reach {host}:{port}: {}", error.root_cause()),
             )
         })
     }
 
-    async fn answer_ourselves(&self, mut request: Request) -> Response {
+    async fn answer_locally(&self, mut request: Request) -> Response {
         let path = request.uri().path().to_owned();
         if let Some((gateway, operation)) =
             self.proxy.gateway.as_ref().zip(path.strip_prefix("/model/v1/"))
@@ -141,7 +141,7 @@ impl Connection {
         }
         if let Some((api, workspace, token)) = &self.proxy.thread
             && let Some(rest) = path.strip_prefix(workspace)
-            && NOUNS.contains(&rest.split('/').next().unwrap_or_default())
+            && ALLOWED_ROUTES.contains(&rest.split('/').next().unwrap_or_default())
             && let Ok(bearer) = HeaderValue::try_from(format!("Bearer {token}"))
         {
             // Whatever credential the agent has come by, from here it is the run.
@@ -149,7 +149,7 @@ impl Connection {
             request.headers_mut().insert(AUTHORIZATION, bearer);
             return api.clone().oneshot(request).await.into_response();
         }
-        refusal(
+        error_response(
             StatusCode::FORBIDDEN,
             "a sandbox reaches only its own thread, its environment's model and its allowed hosts",
         )

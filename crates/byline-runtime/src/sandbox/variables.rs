@@ -8,7 +8,7 @@ use byline_workspace::models::Endpoint;
 use serde_json::json;
 
 use super::init::ADDRESS;
-use super::paths::{DOOR, HOME, TOOLS};
+use super::paths::{HOME, RUNTIME_DIR, TOOLS};
 
 pub(super) type Variables = Vec<(String, String)>;
 
@@ -60,7 +60,7 @@ fn base_url(model: &Endpoint) -> String {
 
 /// Points `pi` at the gateway, and gives the arguments and variables that go with that.
 pub(super) fn for_pi(
-    door: &Path,
+    runtime_dir: &Path,
     model: Option<&Endpoint>,
     session: RunId,
 ) -> std::io::Result<(Vec<String>, Variables)> {
@@ -81,11 +81,11 @@ pub(super) fn for_pi(
         if model.api == ModelApi::Anthropic { "anthropic-messages" } else { "openai-completions" };
     let models = [json!({"id": model.model, "contextWindow": model.context_tokens})];
     let provider = json!({"baseUrl": base_url(model), "api": api, "apiKey": "$BYLINE_TOKEN", "models": models});
-    std::fs::create_dir(door.join("pi"))?;
+    std::fs::create_dir(runtime_dir.join("pi"))?;
     std::fs::write(
-        door.join("pi/models.json"),
+        runtime_dir.join("pi/models.json"),
         json!({"providers": {"byline": provider}}).to_string(),
     )?;
     flags.extend(["--provider", "byline", "--model", &model.model].map(String::from));
-    Ok((flags, owned([("PI_CODING_AGENT_DIR", &format!("{DOOR}/pi"))])))
+    Ok((flags, owned([("PI_CODING_AGENT_DIR", &format!("{RUNTIME_DIR}/pi"))])))
 }

@@ -14,31 +14,31 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
-use super::cell::{Cell, probe};
+use super::bubblewrap::{Sandbox, probe};
 use super::gateway::Gateway;
 use super::git::{self, Remote};
 use super::host::Host;
 use super::paths::{HOME, TOOLS, WORK};
 use super::proxy::Proxy;
 use super::{folders, variables};
-use crate::runner::{self, Brief, Class, Failure, Mirror, Outcome};
+use crate::runner::{self, AgentTask, Failure, FailureClass, Outcome, TranscriptWriter};
 
 /// For cloning and setting up, and again for making the patch and pushing it.
-const CHORES: Duration = Duration::from_secs(15 * 60);
+const SETUP_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 const STATE: &str = "state.json";
 
-pub(super) struct Site<'a> {
+pub(super) struct RunContext<'a> {
     pub workspaces: &'a Workspaces,
     pub system: &'a Caller,
     pub host: &'a Host,
     pub claim: &'a Claim,
     pub plan: &'a Plan,
-    pub mirror: &'a Mirror,
+    pub transcript: &'a TranscriptWriter,
 }
 
 /// What a follow-up needs to know of its folder. It is kept where no sandbox sees it.
 #[derive(Default, Serialize, Deserialize)]
-struct State {
+struct FolderState {
     /// The repository's address, and the commit that was cloned.
     base: Option<(String, String)>,
     setup: Option<String>,
@@ -49,27 +49,36 @@ fn shell(script: &str, arguments: &[&str]) -> Vec<String> {
     ["/bin/sh", "-c", script, "sh"].iter().chain(arguments).map(|word| (*word).into()).collect()
 }
 
-async fn chore<T>(what: &str, work: impl Future<Output = Result<T>>) -> Result<T, Failure> {
-    match tokio::time::timeout(CHORES, work).await {
-        Ok(done) => done.map_err(|error| Failure::told(&format!("{error:#}"), Class::Setup)),
-        Err(_) => Err(Failure::new(Class::Timeout, format!("{what} took more than 15 minutes"))),
+async fn within_setup_timeout<T>(
+    what: &str,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T, Failure> {
+    match tokio::time::timeout(SETUP_TIMEOUT, work).await {
+        Ok(done) => {
+            done.map_err(|error| Failure::from_message(&format!("{error:#}"), FailureClass::Setup))
+        }
+        Err(_) => {
+            Err(Failure::new(FailureClass::Timeout, format!("{what} took more than 15 minutes")))
+        }
     }
 }
 
-impl Site<'_> {
+impl RunContext<'_> {
     pub(super) async fn work(&self) -> Option<Failure> {
         let mut failure = self.attempt().await.err();
         // A sandbox that never started looks like a command that failed.
         if failure.as_ref().is_some_and(|failure| failure.message.contains("bwrap: "))
             && let Err(cause) = probe(&self.host.program, &self.host.data).await
         {
-            failure = Some(Failure::new(Class::Setup, cause.to_string()));
+            failure = Some(Failure::new(FailureClass::Setup, cause.to_string()));
         }
         match failure {
-            Some(Failure { class: Class::Exit, code: Some(code), .. }) if self.plan.is_private => {
+            Some(Failure { class: FailureClass::Exit, code: Some(code), .. })
+                if self.plan.is_private =>
+            {
                 Some(Failure {
                     code: Some(code),
-                    ..Failure::new(Class::Exit, "the command failed")
+                    ..Failure::new(FailureClass::Exit, "the command failed")
                 })
             }
             failure => failure,
@@ -77,11 +86,12 @@ impl Site<'_> {
     }
 
     async fn attempt(&self) -> Result<(), Failure> {
-        let (folder, mut state) = chore("preparing the work folder", self.prepare()).await?;
+        let (folder, mut state) =
+            within_setup_timeout("preparing the work folder", self.prepare()).await?;
         let outcome = self
             .run_agent(&folder, &mut state)
             .await
-            .map_err(|error| Failure::new(Class::Setup, format!("{error:#}")))?;
+            .map_err(|error| Failure::new(FailureClass::Setup, format!("{error:#}")))?;
         let keeping = async {
             if self.plan.is_private {
                 let (id, output) = (self.claim.id, format!("{}{}", outcome.stdout, outcome.stderr));
@@ -91,11 +101,11 @@ impl Site<'_> {
                 return Ok(folders::remove(&folder).await?);
             }
             if let Some(report) = outcome.report() {
-                self.mirror.tell(report).await;
+                self.transcript.post(report).await;
             }
             self.keep_patch(&folder, &state, outcome.failure.is_none()).await
         };
-        let kept = chore("keeping the patch", keeping).await;
+        let kept = within_setup_timeout("keeping the patch", keeping).await;
         outcome.failure.map_or(kept, Err)
     }
 
@@ -109,22 +119,29 @@ impl Site<'_> {
     }
 
     /// A sandbox around a folder's `work`, and the scratch folder that must outlive it.
-    fn cell(&self, folder: &Path) -> Result<(Cell, tempfile::TempDir)> {
+    fn sandbox(&self, folder: &Path) -> Result<(Sandbox, tempfile::TempDir)> {
         let (Host { program, data, .. }, environment) = (self.host, &self.plan.environment);
         let scratch = tempfile::tempdir_in(folders::runs(data)?)?;
         let roots = &self.workspaces.settings().mount_roots;
-        let cell = Cell::new(program, data, scratch.path(), environment.limits)?;
-        let cell =
-            environment.mounts.iter().try_fold(cell, |cell, mount| cell.mounting(mount, roots))?;
-        Ok((cell.writing(&folder.join("work"), WORK).writing(&folder.join("home"), HOME), scratch))
+        let sandbox = Sandbox::new(program, data, scratch.path(), environment.limits)?;
+        let sandbox = environment
+            .mounts
+            .iter()
+            .try_fold(sandbox, |sandbox, mount| sandbox.mount_allowed(mount, roots))?;
+        Ok((
+            sandbox
+                .bind_writable(&folder.join("work"), WORK)
+                .bind_writable(&folder.join("home"), HOME),
+            scratch,
+        ))
     }
 
-    async fn prepare(&self) -> Result<(PathBuf, State)> {
+    async fn prepare(&self) -> Result<(PathBuf, FolderState)> {
         let folder = folders::runs(&self.host.data)?.join(self.plan.folder.to_string());
         let url = self.remote().map(|remote| &remote.repository.url);
         let earlier = std::fs::read(folder.join(STATE))
             .ok()
-            .and_then(|text| serde_json::from_slice::<State>(&text).ok());
+            .and_then(|text| serde_json::from_slice::<FolderState>(&text).ok());
         if let Some(state) = earlier.filter(|state| state.base.as_ref().map(|(url, _)| url) == url)
         {
             let setups = folders::setups(&self.host.data)?;
@@ -135,13 +152,13 @@ impl Site<'_> {
         }
         if self.plan.folder != self.claim.id {
             let text = "[byline: the earlier work folder is not here, so this run starts afresh]\n";
-            self.mirror
-                .tell(Payload::new(kind::OUTPUT).with("stream", "stderr").with("text", text))
+            self.transcript
+                .post(Payload::new(kind::OUTPUT).with("stream", "stderr").with("text", text))
                 .await;
         }
         folders::remove(&folder).await?;
         ["work", "home"].iter().try_for_each(|part| std::fs::create_dir_all(folder.join(part)))?;
-        let mut state = State::default();
+        let mut state = FolderState::default();
         if let Some(remote) = self.remote() {
             state.base = Some((
                 remote.repository.url.clone(),
@@ -173,20 +190,25 @@ impl Site<'_> {
             ["tools", "home"]
                 .iter()
                 .try_for_each(|part| std::fs::create_dir(staging.path().join(part)))?;
-            let (cell, _scratch) = self.cell(staging.path())?;
+            let (sandbox, _scratch) = self.sandbox(staging.path())?;
             let _proxy = Proxy {
                 allowed_hosts: self.plan.environment.allowed_hosts.clone(),
                 ..Proxy::default()
             }
-            .open(&cell.door())?;
+            .open(&sandbox.runtime_dir())?;
             let variables =
                 [variables::common(&self.plan.environment), self.plan.shared_secrets.clone()]
                     .concat();
-            let process =
-                cell.writing(&staging.path().join("tools"), TOOLS).start(&command, &variables)?;
-            let outcome =
-                runner::drive(process, &Brief::default(), self.mirror, &CancellationToken::new())
-                    .await?;
+            let process = sandbox
+                .bind_writable(&staging.path().join("tools"), TOOLS)
+                .start(&command, &variables)?;
+            let outcome = runner::drive(
+                process,
+                &AgentTask::default(),
+                self.transcript,
+                &CancellationToken::new(),
+            )
+            .await?;
             if let Some(failure) = outcome.failure {
                 bail!("the set-up failed: {}", failure.message);
             }
@@ -200,20 +222,24 @@ impl Site<'_> {
         folders::copy(&cache.join("work"), work).await
     }
 
-    fn cell_with_tools(&self, folder: &Path, state: &State) -> Result<(Cell, tempfile::TempDir)> {
-        let ((cell, scratch), setups) = (self.cell(folder)?, folders::setups(&self.host.data)?);
+    fn sandbox_with_tools(
+        &self,
+        folder: &Path,
+        state: &FolderState,
+    ) -> Result<(Sandbox, tempfile::TempDir)> {
+        let ((sandbox, scratch), setups) =
+            (self.sandbox(folder)?, folders::setups(&self.host.data)?);
         Ok((
-            state
-                .setup
-                .iter()
-                .fold(cell, |cell, name| cell.reading(&setups.join(name).join("tools"), TOOLS)),
+            state.setup.iter().fold(sandbox, |sandbox, name| {
+                sandbox.bind_read_only(&setups.join(name).join("tools"), TOOLS)
+            }),
             scratch,
         ))
     }
 
-    async fn run_agent(&self, folder: &Path, state: &mut State) -> Result<Outcome> {
+    async fn run_agent(&self, folder: &Path, state: &mut FolderState) -> Result<Outcome> {
         let (Plan { environment, model, .. }, claim) = (self.plan, self.claim);
-        let (cell, _scratch) = self.cell_with_tools(folder, state)?;
+        let (sandbox, _scratch) = self.sandbox_with_tools(folder, state)?;
         let mut variables = [
             variables::common(environment),
             self.plan.secrets.clone(),
@@ -221,13 +247,16 @@ impl Site<'_> {
             model.iter().flat_map(|model| variables::of_model(model, &claim.token)).collect(),
         ]
         .concat();
-        let mut brief =
-            Brief { folder: WORK.into(), session: state.session.clone(), ..Brief::default() };
+        let mut agent_task = AgentTask {
+            folder: WORK.into(),
+            session: state.session.clone(),
+            ..AgentTask::default()
+        };
         let mut started =
             Payload::new(kind::SESSION_STARTED).with("environment", environment.name.as_str());
         let mut words = match &self.plan.work {
             Work::Task(task) => {
-                (brief.protocol, brief.task) = (environment.agent.protocol, task.clone());
+                (agent_task.protocol, agent_task.task) = (environment.agent.protocol, task.clone());
                 started = started
                     .with("command", environment.agent.command.clone())
                     .with("task", task.as_str());
@@ -240,12 +269,13 @@ impl Site<'_> {
                 shell(&script.text, &[])
             }
         };
-        if brief.protocol == Protocol::Pi {
-            let (flags, more) = variables::for_pi(&cell.door(), model.as_ref(), self.plan.folder)?;
+        if agent_task.protocol == Protocol::Pi {
+            let (flags, more) =
+                variables::for_pi(&sandbox.runtime_dir(), model.as_ref(), self.plan.folder)?;
             words.extend(flags);
             variables.extend(more);
         }
-        self.mirror.tell(started).await;
+        self.transcript.post(started).await;
 
         let callers = [self.system.clone(), claim.as_run.clone()];
         let gateway = model
@@ -261,7 +291,7 @@ impl Site<'_> {
             gateway: gateway.clone(),
             allowed_hosts: environment.allowed_hosts.clone(),
         };
-        let proxy = proxy.open(&cell.door())?;
+        let proxy = proxy.open(&sandbox.runtime_dir())?;
         let (seconds, halt) = (environment.limits.seconds, CancellationToken::new());
         let _timer = tokio_util::task::AbortOnDropHandle::new(tokio::spawn({
             let (clock, halt) = (self.workspaces.clock().clone(), halt.clone());
@@ -271,19 +301,21 @@ impl Site<'_> {
             }
         }));
         let mut outcome =
-            runner::drive(cell.start(&words, &variables)?, &brief, self.mirror, &halt).await?;
+            runner::drive(sandbox.start(&words, &variables)?, &agent_task, self.transcript, &halt)
+                .await?;
         drop(proxy);
 
         // The gateway knows the cause better than the agent's prose, and some agents hide it.
         if let Some(gateway) = gateway
-            && let Some(cause) = gateway.close().await.filter(|cause| cause.class != Class::Exit)
-            && (outcome.failure.is_some() || brief.protocol != Protocol::Command)
+            && let Some(cause) =
+                gateway.close().await.filter(|cause| cause.class != FailureClass::Exit)
+            && (outcome.failure.is_some() || agent_task.protocol != Protocol::Command)
         {
             outcome.failure = Some(cause);
         }
         if halt.is_cancelled() {
             outcome.failure = Some(Failure::new(
-                Class::Timeout,
+                FailureClass::Timeout,
                 format!(
                     "the run reached its limit of {seconds} second{}",
                     if seconds == 1 { "" } else { "s" }
@@ -297,13 +329,18 @@ impl Site<'_> {
         Ok(outcome)
     }
 
-    async fn keep_patch(&self, folder: &Path, state: &State, has_completed: bool) -> Result<()> {
+    async fn keep_patch(
+        &self,
+        folder: &Path,
+        state: &FolderState,
+        has_completed: bool,
+    ) -> Result<()> {
         let Some((remote, (_, base))) = self.remote().zip(state.base.as_ref()) else {
             return Ok(());
         };
-        let (cell, scratch) = self.cell_with_tools(folder, state)?;
-        let (mut process, pipes) =
-            cell.start(&shell(git::PATCH, &[base]), &variables::common(&self.plan.environment))?;
+        let (sandbox, scratch) = self.sandbox_with_tools(folder, state)?;
+        let (mut process, pipes) = sandbox
+            .start(&shell(git::PATCH, &[base]), &variables::common(&self.plan.environment))?;
         let (mut patch, mut said) = (Vec::new(), Vec::new());
         tokio::try_join!(
             async {

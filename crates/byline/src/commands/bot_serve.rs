@@ -184,7 +184,7 @@ impl Host<'_> {
         let environment = crate::local_run::environment(&self.client, &thread, &self.token);
         let (mut process, Pipes { stdin, stdout, stderr }) =
             Process::local(&self.options.command, &environment, true)?;
-        runner::give(stdin, &prompt);
+        runner::write_stdin(stdin, &prompt);
         let ending = async {
             let exit = process.wait().await;
             process.end().await;

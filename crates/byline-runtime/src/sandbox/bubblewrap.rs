@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use byline_core::api::Limits;
 use tokio::process::Command;
 
-use super::init::{self, INSIDE};
-use super::paths::{DOOR, WORK};
+use super::init::{self, VARIABLE_PREFIX};
+use super::paths::{RUNTIME_DIR, WORK};
 use crate::runner::{Pipes, Process};
 
 const INIT: &str = "/run/init";
@@ -42,7 +42,7 @@ const IDENTITY: [(&str, &str); 3] = [
 ];
 
 #[derive(Clone)]
-pub(super) struct Cell {
+pub(super) struct Sandbox {
     program: PathBuf,
     data: PathBuf,
     scratch: PathBuf,
@@ -51,39 +51,39 @@ pub(super) struct Cell {
     binds: Vec<(&'static str, PathBuf, PathBuf)>,
 }
 
-impl Cell {
+impl Sandbox {
     /// `scratch` is a fresh folder that lasts as long as the run.
     pub(super) fn new(program: &Path, data: &Path, scratch: &Path, limits: Limits) -> Result<Self> {
         for (name, content) in IDENTITY {
             std::fs::write(scratch.join(name), content)?;
         }
         std::fs::create_dir(scratch.join("door"))?;
-        let cell = Self {
+        let sandbox = Self {
             program: program.into(),
             data: data.canonicalize()?,
             scratch: scratch.into(),
             limits,
             binds: Vec::new(),
         };
-        Ok(cell.clone().writing(&cell.door(), DOOR))
+        Ok(sandbox.clone().bind_writable(&sandbox.runtime_dir(), RUNTIME_DIR))
     }
 
-    pub(super) fn door(&self) -> PathBuf {
+    pub(super) fn runtime_dir(&self) -> PathBuf {
         self.scratch.join("door")
     }
 
-    pub(super) fn writing(mut self, folder: &Path, place: &str) -> Self {
+    pub(super) fn bind_writable(mut self, folder: &Path, place: &str) -> Self {
         self.binds.push(("--bind", folder.into(), place.into()));
         self
     }
 
-    pub(super) fn reading(mut self, folder: &Path, place: &str) -> Self {
+    pub(super) fn bind_read_only(mut self, folder: &Path, place: &str) -> Self {
         self.binds.push(("--ro-bind", folder.into(), place.into()));
         self
     }
 
     /// A link may lead anywhere, so it is the real path that must be under one of `roots`.
-    pub(super) fn mounting(self, place: &str, roots: &[PathBuf]) -> Result<Self> {
+    pub(super) fn mount_allowed(self, place: &str, roots: &[PathBuf]) -> Result<Self> {
         let real =
             Path::new(place).canonicalize().with_context(|| format!("cannot mount {place}"))?;
         let is_allowed =
@@ -93,7 +93,7 @@ impl Cell {
                 "{place} leads outside the folders that the operator allows with --allow-mount, or into the data folder"
             );
         }
-        Ok(self.reading(&real, place))
+        Ok(self.bind_read_only(&real, place))
     }
 
     pub(super) fn start(
@@ -138,7 +138,9 @@ impl Cell {
         // Arguments are public on the host, and a variable such as LD_PRELOAD must not act on
         // bubblewrap itself. So variables travel under a prefix, which the first process takes off.
         bwrap.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        bwrap.envs(variables.iter().map(|(name, value)| (format!("{INSIDE}{name}"), value)));
+        bwrap.envs(
+            variables.iter().map(|(name, value)| (format!("{VARIABLE_PREFIX}{name}"), value)),
+        );
         bwrap.stdin(Stdio::piped()).process_group(0);
         Process::spawn(bwrap).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => anyhow::anyhow!(MISSING),
@@ -153,9 +155,11 @@ const MISSING: &str = "sandboxes need Linux with bubblewrap, and the server has 
 /// Starts an empty sandbox, and says why if that cannot be done.
 pub async fn probe(program: &Path, data: &Path) -> Result<()> {
     let scratch = tempfile::tempdir_in(data)?;
-    let cell = Cell::new(program, data, scratch.path(), Limits::default())?;
-    let (mut process, pipes) =
-        cell.clone().writing(&cell.door(), WORK).start(&["/bin/true".into()], &[])?;
+    let sandbox = Sandbox::new(program, data, scratch.path(), Limits::default())?;
+    let (mut process, pipes) = sandbox
+        .clone()
+        .bind_writable(&sandbox.runtime_dir(), WORK)
+        .start(&["/bin/true".into()], &[])?;
     let mut said = String::new();
     tokio::io::AsyncReadExt::read_to_string(&mut { pipes.stderr }, &mut said).await?;
     if process.wait().await?.success() {

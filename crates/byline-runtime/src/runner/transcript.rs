@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 pub(super) const READ_BYTES: usize = 16 * 1024;
 /// Entries that wait to be sent. When it is full, the agent waits.
-const BACKLOG: usize = 64;
+const QUEUED_ENTRIES: usize = 64;
 /// Entries gather for this long, so that a chatty command makes few commits.
 const GATHER: Duration = Duration::from_millis(100);
 /// How much of the end of an output is kept as its gist.
@@ -34,7 +34,7 @@ pub enum Echo {
 }
 
 #[derive(Clone)]
-pub struct Mirror {
+pub struct TranscriptWriter {
     entries: mpsc::Sender<Payload>,
     mask: Arc<Mask>,
     echo: Echo,
@@ -42,23 +42,23 @@ pub struct Mirror {
     room: usize,
     used: Arc<AtomicUsize>,
     /// The agent's latest message, if there was no room for it.
-    unsaid: Arc<Mutex<Option<Payload>>>,
+    final_message: Arc<Mutex<Option<Payload>>>,
 }
 
-/// The other end of a [`Mirror`].
-pub struct Backlog(mpsc::Receiver<Payload>);
+/// The other end of a [`TranscriptWriter`].
+pub struct TranscriptQueue(mpsc::Receiver<Payload>);
 
-impl Mirror {
-    pub fn new(mask: Arc<Mask>, room: usize, echo: Echo) -> (Self, Backlog) {
-        let (entries, backlog) = mpsc::channel(BACKLOG);
+impl TranscriptWriter {
+    pub fn new(mask: Arc<Mask>, room: usize, echo: Echo) -> (Self, TranscriptQueue) {
+        let (entries, queue) = mpsc::channel(QUEUED_ENTRIES);
         (
-            Self { entries, mask, echo, room, used: Arc::default(), unsaid: Arc::default() },
-            Backlog(backlog),
+            Self { entries, mask, echo, room, used: Arc::default(), final_message: Arc::default() },
+            TranscriptQueue(queue),
         )
     }
 
     /// Posts an entry of the runner's own, for which there is always room.
-    pub async fn tell(&self, entry: Payload) {
+    pub async fn post(&self, entry: Payload) {
         // If nothing forwards any more, the run is being dropped.
         let _ = self.entries.send(self.cleaned(entry)).await;
     }
@@ -71,14 +71,14 @@ impl Mirror {
             let _ = self.entries.send(entry).await;
         } else if entry.kind == kind::ASSISTANT && entry.text().is_some_and(|text| !text.is_empty())
         {
-            *self.unsaid.lock() = Some(entry);
+            *self.final_message.lock() = Some(entry);
         }
     }
 
     /// An agent's last message is its report, so it is posted even past the limit.
-    pub(super) async fn say_last_words(&self) {
-        let unsaid = self.unsaid.lock().take();
-        if let Some(message) = unsaid {
+    pub(super) async fn flush_final_message(&self) {
+        let final_message = self.final_message.lock().take();
+        if let Some(message) = final_message {
             let _ = self.entries.send(message).await;
         }
     }
@@ -101,7 +101,7 @@ impl Mirror {
         let fits = before + bytes + ENVELOPE_BYTES <= self.room;
         if before <= self.room && !fits && self.room > 0 {
             let notice = format!("\n[byline: output past {} MiB is not stored]\n", self.room >> 20);
-            self.tell(output("stderr", notice)).await;
+            self.post(output("stderr", notice)).await;
         }
         fits
     }
@@ -149,7 +149,7 @@ impl Mirror {
     }
 
     /// Posts one of an agent's messages.
-    pub(super) async fn say(&self, message: Payload) {
+    pub(super) async fn record_message(&self, message: Payload) {
         if let Some(text) = message.text().filter(|text| !text.is_empty()) {
             self.show("stdout", format!("{text}\n").as_bytes()).await;
         }
@@ -161,8 +161,8 @@ pub(super) fn output(stream: &str, text: String) -> Payload {
     Payload::new(kind::OUTPUT).with("stream", stream).with("text", text)
 }
 
-impl Backlog {
-    /// Stores entries until every mirror is dropped, and a heartbeat whenever none has come for a while.
+impl TranscriptQueue {
+    /// Stores entries until every writer is dropped, and a heartbeat whenever none has come for a while.
     pub async fn forward<E, F: Future<Output = Result<(), E>>>(
         mut self,
         heartbeat: Duration,
@@ -171,12 +171,14 @@ impl Backlog {
         let mut gather_until = Instant::now();
         loop {
             let mut entries = Vec::new();
-            match tokio::time::timeout(heartbeat, self.0.recv_many(&mut entries, BACKLOG)).await {
+            match tokio::time::timeout(heartbeat, self.0.recv_many(&mut entries, QUEUED_ENTRIES))
+                .await
+            {
                 Ok(0) => return Ok(()),
                 Ok(_) => {}
                 Err(_) => entries.push(Payload::new(kind::HEARTBEAT)),
             }
-            while let room @ 1.. = BACKLOG - entries.len() {
+            while let room @ 1.. = QUEUED_ENTRIES - entries.len() {
                 let more =
                     tokio::time::timeout_at(gather_until, self.0.recv_many(&mut entries, room));
                 if matches!(more.await, Ok(0) | Err(_)) {
