@@ -136,7 +136,7 @@ impl Api {
                 let response = handler(Incoming::new(server, request).await?).await?;
                 crate::outgoing::bounded(response, is_read).await
             };
-            conclude(name, started, answer.await)
+            record_response(name, started, answer.await)
         };
         let path = format!("{WORKSPACES}/{{slug}}{path}");
         self.router = std::mem::take(&mut self.router).route(&path, on(method, serve));
@@ -144,7 +144,7 @@ impl Api {
 }
 
 /// Logs and counts an answer by its route's name. Paths, headers and bodies are never logged.
-fn conclude(route: &'static str, started: Instant, answer: Answer) -> Response {
+fn record_response(route: &'static str, started: Instant, answer: Answer) -> Response {
     let seconds = started.elapsed().as_secs_f64();
     let mut response = match answer {
         Ok(response) => {

@@ -76,13 +76,13 @@ impl<T: Toolbox> ServerHandler for Mcp<T> {
 }
 
 #[derive(Clone)]
-struct OfCaller(Workspaces, Caller);
+struct CallerToolbox(Workspaces, Caller);
 
 fn reason(error: Error) -> String {
     Failure::from(error).problem().detail.clone()
 }
 
-impl Toolbox for OfCaller {
+impl Toolbox for CallerToolbox {
     async fn list(&self) -> Result<Vec<ToolInfo>, String> {
         Ok(self.0.read(&self.1, |op| tools::list(op, (), Nothing {})).await.map_err(reason)?.items)
     }
@@ -109,7 +109,7 @@ pub(crate) fn mount(api: &mut Api) {
 const MOST_VALUES: usize = 20_000;
 
 async fn serve(mut incoming: Incoming) -> Answer {
-    let toolbox = OfCaller(incoming.server.workspaces.clone(), incoming.caller().await?);
+    let toolbox = CallerToolbox(incoming.server.workspaces.clone(), incoming.caller().await?);
     toolbox.0.read(&toolbox.1, |op| tools::list(op, (), Nothing {})).await?;
     let body = incoming.bytes(limits::REQUEST_BYTES).await?;
     let checked = body.clone();

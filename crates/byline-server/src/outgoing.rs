@@ -15,26 +15,26 @@ const SMALL_BYTES: usize = 64 * 1024;
 const ANSWERS_KIB: usize = 128 * 1024;
 
 /// Bytes that give their room back once they are sent, or their connection has ended.
-struct Held {
+struct ReservedBytes {
     bytes: Bytes,
-    _room: SemaphorePermit<'static>,
+    _permit: SemaphorePermit<'static>,
 }
 
-impl AsRef<[u8]> for Held {
+impl AsRef<[u8]> for ReservedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
 }
 
-fn hold(bytes: Bytes) -> Result<Bytes, Error> {
-    static ROOM: Semaphore = Semaphore::const_new(ANSWERS_KIB);
+fn reserve(bytes: Bytes) -> Result<Bytes, Error> {
+    static MEMORY: Semaphore = Semaphore::const_new(ANSWERS_KIB);
     if bytes.len() <= SMALL_BYTES {
         return Ok(bytes);
     }
-    let room = ROOM.try_acquire_many((bytes.len() / 1024).min(ANSWERS_KIB) as u32);
+    let permit = MEMORY.try_acquire_many((bytes.len() / 1024).min(ANSWERS_KIB) as u32);
     let busy =
         |_| Error::TooFast { what: "too many large answers are under way", wait: Duration::ZERO };
-    Ok(Bytes::from_owner(Held { bytes, _room: room.map_err(busy)? }))
+    Ok(Bytes::from_owner(ReservedBytes { bytes, _permit: permit.map_err(busy)? }))
 }
 
 /// With no room, a read is refused and a stream is cut. A write has happened, so it is answered.
@@ -47,10 +47,10 @@ pub(crate) async fn bounded(response: Response, is_read: bool) -> Answer {
     let failed = |error: axum::Error| Error::Internal(error.to_string());
     let body = if size.is_some() {
         let bytes = axum::body::to_bytes(body, usize::MAX).await.map_err(failed)?;
-        hold(bytes.clone()).or_else(|busy| if is_read { Err(busy) } else { Ok(bytes) })?.into()
+        reserve(bytes.clone()).or_else(|busy| if is_read { Err(busy) } else { Ok(bytes) })?.into()
     } else {
         let mut pieces =
-            body.into_data_stream().map(move |piece| hold(piece.map_err(failed)?)).fuse();
+            body.into_data_stream().map(move |piece| reserve(piece.map_err(failed)?)).fuse();
         // A stream's first piece is often ready, and then its reader can still be told to wait.
         let first =
             is_read.then(|| pieces.next().now_or_never()).flatten().flatten().transpose()?;

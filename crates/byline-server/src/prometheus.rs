@@ -26,7 +26,7 @@ impl Metrics {
     }
 
     /// Folds samples into their buckets, so that they do not pile up when nobody scrapes.
-    pub async fn keep_up(self) {
+    pub async fn run_upkeep(self) {
         while let Some(handle) = &self.0 {
             tokio::time::sleep(Duration::from_secs(1)).await;
             handle.run_upkeep();

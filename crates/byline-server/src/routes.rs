@@ -18,7 +18,7 @@ pub(crate) fn all() -> Api {
     identity(&mut api);
     conversation(&mut api);
     documents(&mut api);
-    bots_at_work(&mut api);
+    models_and_turns(&mut api);
     automation(&mut api);
     access(&mut api);
     inboxes(&mut api);
@@ -115,7 +115,7 @@ fn documents(api: &mut Api) {
     api.custom(CALL_TOOL, crate::tools::call);
 }
 
-fn bots_at_work(api: &mut Api) {
+fn models_and_turns(api: &mut Api) {
     api.write(CREATE_MODEL, models::create);
     api.read(LIST_MODELS, models::list);
     api.write(CHANGE_MODEL, models::change);

@@ -14,18 +14,18 @@ use crate::incoming::{Incoming, SESSION_COOKIE, object};
 use crate::problem::Answer;
 
 /// Anyone can send these bodies, so they are kept small.
-const STRANGERS_BYTES: usize = 16 * 1024;
+const UNAUTHENTICATED_BODY_BYTES: usize = 16 * 1024;
 
 pub(crate) async fn join(mut incoming: Incoming) -> Answer {
-    let join = from_stranger(&mut incoming).await?;
+    let join = unauthenticated_body(&mut incoming).await?;
     let session = incoming.server.workspaces.join(&incoming.slug, join).await?;
-    welcome(&incoming, session)
+    signed_in_response(&incoming, session)
 }
 
 pub(crate) async fn sign_in(mut incoming: Incoming) -> Answer {
-    let (sign_in, address) = (from_stranger(&mut incoming).await?, incoming.address());
+    let (sign_in, address) = (unauthenticated_body(&mut incoming).await?, incoming.address());
     let session = incoming.server.workspaces.sign_in(&incoming.slug, address, sign_in).await?;
-    welcome(&incoming, session)
+    signed_in_response(&incoming, session)
 }
 
 pub(crate) async fn sign_out(mut incoming: Incoming) -> Answer {
@@ -43,13 +43,13 @@ pub(crate) async fn change_password(mut incoming: Incoming) -> Answer {
     reply(204, &incoming.server.workspaces.change_password(&caller, address, change).await?)
 }
 
-async fn from_stranger<I: DeserializeOwned>(incoming: &mut Incoming) -> Answer<I> {
+async fn unauthenticated_body<I: DeserializeOwned>(incoming: &mut Incoming) -> Answer<I> {
     // Otherwise another site could sign a visitor in as someone of its choosing.
     incoming.check_origin()?;
-    Ok(object(&incoming.bytes(STRANGERS_BYTES).await?)?)
+    Ok(object(&incoming.bytes(UNAUTHENTICATED_BODY_BYTES).await?)?)
 }
 
-fn welcome(incoming: &Incoming, Session { member, secret }: Session) -> Answer {
+fn signed_in_response(incoming: &Incoming, Session { member, secret }: Session) -> Answer {
     Ok(([(SET_COOKIE, session_cookie(incoming, secret))], reply(201, &member)?).into_response())
 }
 

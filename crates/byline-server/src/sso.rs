@@ -178,7 +178,7 @@ pub(crate) async fn callback(
 async fn finish(mut incoming: Incoming) -> Answer {
     let home = format!("/w/{}", name::slug(&incoming.slug)?);
     let mut cookies = vec![cookie(&incoming, (ATTEMPT_COOKIE, String::new()), Duration::ZERO)];
-    let page = match conclude(&mut incoming).await {
+    let page = match link_or_sign_in(&mut incoming).await {
         Ok(Some(session)) => {
             cookies.push(session);
             home
@@ -191,7 +191,7 @@ async fn finish(mut incoming: Incoming) -> Answer {
 }
 
 /// Links the identity, or gives the cookie of the person whom it is linked to.
-async fn conclude(incoming: &mut Incoming) -> Answer<Option<String>> {
+async fn link_or_sign_in(incoming: &mut Incoming) -> Answer<Option<String>> {
     let (server, Reply { state, code }) = (incoming.server.clone(), incoming.query()?);
     let opened = incoming
         .cookie(ATTEMPT_COOKIE)

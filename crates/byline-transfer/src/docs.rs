@@ -63,10 +63,10 @@ pub async fn import(dir: &Path, client: &Client) -> Result<Summary> {
     // Nothing is written unless every file can be read.
     documents.values().try_for_each(|item| read(&mut files, item).map(drop))?;
 
-    let shelf = Shelf::load(Server::reach(client).await?).await?;
+    let importer = DocumentImporter::load(Server::reach(client).await?).await?;
     let bar = progress::bar("Importing", documents.len());
     for (name, item) in documents {
-        let stored = shelf.store(&name, read(&mut files, &item)?).await;
+        let stored = importer.store(&name, read(&mut files, &item)?).await;
         match stored.with_context(|| format!("cannot import {}", item.path))? {
             Outcome::Created => summary.created.push(name),
             Outcome::Revised => summary.revised.push(name),
@@ -119,7 +119,7 @@ enum Outcome {
 }
 
 /// The workspace's documents, as the import finds them.
-struct Shelf {
+struct DocumentImporter {
     server: Server,
     thread: ThreadId,
     /// Those that the caller has imported, by the name that each had at first.
@@ -132,7 +132,7 @@ struct Shelf {
     names: HashSet<String>,
 }
 
-impl Shelf {
+impl DocumentImporter {
     async fn load(server: Server) -> Result<Self> {
         let (title, key) = (THREAD_TITLE.into(), Some(THREAD_KEY.into()));
         let new = NewThread { title, key, imported: true, ..NewThread::default() };

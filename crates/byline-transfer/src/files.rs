@@ -52,7 +52,7 @@ pub fn split(path: &str) -> (&str, &str) {
 
 /// Reads the items that it listed.
 pub struct Files {
-    zip: Option<ZipArchive<Metered>>,
+    zip: Option<ZipArchive<LimitedReader>>,
 }
 
 impl Files {
@@ -111,7 +111,7 @@ fn too_many(path: &Path) -> Invalid {
 }
 
 /// Hidden files, and what macOS and Windows leave in folders.
-fn is_litter(name: &str) -> bool {
+fn is_junk(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
 }
 
@@ -122,9 +122,9 @@ fn normal_path(path: &str) -> String {
 }
 
 fn list_folder(top: &Path, left_out: &mut LeftOut) -> Result<Vec<Item>, Invalid> {
-    let walk = WalkDir::new(top).into_iter().filter_entry(|entry| {
-        entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy())
-    });
+    let walk = WalkDir::new(top)
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_junk(&entry.file_name().to_string_lossy()));
     let mut items = Vec::new();
     for entry in walk {
         let entry = entry.map_err(|error| unreadable(top.display(), error))?;
@@ -146,14 +146,15 @@ fn list_folder(top: &Path, left_out: &mut LeftOut) -> Result<Vec<Item>, Invalid>
     Ok(items)
 }
 
-fn open_zip(path: &Path, size: u64) -> Result<ZipArchive<Metered>, Invalid> {
+fn open_zip(path: &Path, size: u64) -> Result<ZipArchive<LimitedReader>, Invalid> {
     let name = path.display();
     if size > ZIP_BYTES {
         return Err(Invalid::too_large(format!("{name} is over the limit of 8 GiB for a zip")));
     }
     let file = File::open(path).map_err(|error| unreadable(&name, error))?;
     let allowance = Arc::new(AtomicU64::new(ZIP_INDEX_BYTES));
-    let opened = ZipArchive::new(Metered { file: BufReader::new(file), left: allowance.clone() });
+    let opened =
+        ZipArchive::new(LimitedReader { file: BufReader::new(file), left: allowance.clone() });
     if allowance.swap(u64::MAX, Ordering::Relaxed) == 0 {
         let message = format!("{name} has a list of files that is over the limit of 128 MiB");
         return Err(Invalid::too_large(message));
@@ -163,7 +164,7 @@ fn open_zip(path: &Path, size: u64) -> Result<ZipArchive<Metered>, Invalid> {
 
 fn list_zip(
     path: &Path,
-    zip: &ZipArchive<Metered>,
+    zip: &ZipArchive<LimitedReader>,
     left_out: &mut LeftOut,
 ) -> Result<Vec<Item>, Invalid> {
     if zip.len() > MOST_FILES {
@@ -180,7 +181,7 @@ fn list_zip(
         };
         if entry.is_symlink() {
             left_out.name(Reason::Link, name);
-        } else if !entry.is_dir() && !name.split('/').any(is_litter) {
+        } else if !entry.is_dir() && !name.split('/').any(is_junk) {
             items.push(Item { path: name, size: entry.size(), place: Place::Zip(index) });
         }
     }
@@ -197,12 +198,12 @@ fn list_zip(
 
 /// A file that gives only so many bytes. Opening a zip loads its whole index, before the files in
 /// it can be counted.
-struct Metered {
+struct LimitedReader {
     file: BufReader<File>,
     left: Arc<AtomicU64>,
 }
 
-impl Read for Metered {
+impl Read for LimitedReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = (&mut self.file).take(self.left.load(Ordering::Relaxed)).read(buffer)?;
         self.left.fetch_sub(count as u64, Ordering::Relaxed);
@@ -210,7 +211,7 @@ impl Read for Metered {
     }
 }
 
-impl Seek for Metered {
+impl Seek for LimitedReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }

@@ -8,7 +8,7 @@ use byline_client::{Client, Entry, Error};
 use byline_core::limits;
 
 /// Long enough to wait out the rate limit, or a restart.
-const PATIENCE: Duration = Duration::from_secs(60);
+const RETRY_FOR: Duration = Duration::from_secs(60);
 
 pub struct Server {
     pub client: Client,
@@ -19,7 +19,7 @@ impl Server {
     /// Fails promptly on a wrong address or key, and is patient from then on.
     pub async fn reach(client: &Client) -> Result<Self, Error> {
         let me = client.get(api::ME, ()).await?.id;
-        Ok(Self { client: client.clone().with_patience(PATIENCE), me })
+        Ok(Self { client: client.clone().with_patience(RETRY_FOR), me })
     }
 
     pub fn entries(&self, thread: ThreadId) -> Entries<'_> {

@@ -12,9 +12,9 @@ use serde_json::json;
 use crate::config::Location;
 use crate::exit::{self, Exit};
 use crate::input::read_hidden;
+use crate::maintenance;
 use crate::operator::{open, verify};
 use crate::output::Output;
-use crate::upkeep;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ pub enum Command {
         workspace: String,
     },
     #[command(flatten)]
-    Upkeep(upkeep::Command),
+    Maintenance(maintenance::Command),
 }
 
 #[derive(clap::Subcommand)]
@@ -87,12 +87,14 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
         open(&config, &authority).await
     };
     match command {
-        Command::Upkeep(command) => upkeep::run(command, Arc::clone(&authority), output).await,
+        Command::Maintenance(command) => {
+            maintenance::run(command, Arc::clone(&authority), output).await
+        }
         Command::Init { location, owner } => {
-            found(&open(location, true).await?, "main", Some(owner), output).await
+            create_workspace(&open(location, true).await?, "main", Some(owner), output).await
         }
         Command::Workspace(WorkspaceCommand::Create { location, slug, owner }) => {
-            found(&open(location, true).await?, &slug, owner, output).await
+            create_workspace(&open(location, true).await?, &slug, owner, output).await
         }
         Command::Workspace(WorkspaceCommand::List { location }) => {
             let workspaces = open(location, false).await?.workspaces.list().await?;
@@ -111,7 +113,7 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
     }
 }
 
-async fn found(
+async fn create_workspace(
     operator: &Operator,
     slug: &str,
     owner: Option<String>,

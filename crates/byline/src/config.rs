@@ -13,9 +13,9 @@ use byline_store::{Clock, Database, Store};
 use byline_workspace::{Settings, Vault, Workspaces};
 use serde::Deserialize;
 
-use crate::data::{CONFIG_FILE, Folder};
+use crate::data::{CONFIG_FILE, DataFolder};
 use crate::input::read_file;
-use crate::output::located;
+use crate::output::format_mistakes;
 
 const DEFAULT_DATA: &str = "byline-data";
 const DEFAULT_LISTEN: &str = "127.0.0.1:7420";
@@ -241,8 +241,8 @@ fn configured_rules(folder: &Path) -> Result<Vec<String>> {
     let mut names = HashMap::new();
     let read = |path: &PathBuf| {
         let source = read_file(path)?;
-        let rule =
-            rule::read(&source).map_err(|mistakes| Invalid::input(located(path, &mistakes)))?;
+        let rule = rule::read(&source)
+            .map_err(|mistakes| Invalid::input(format_mistakes(path, &mistakes)))?;
         if let Some(other) = names.insert(name::fold(&rule.definition.name), path.clone()) {
             Err(Invalid::input(format!(
                 "{} and {} name the same rule",
@@ -267,7 +267,7 @@ fn origin(text: &str) -> Result<String, Invalid> {
 impl Config {
     /// Opens the database, making the data folder if need be. `address` is where the server listens.
     pub async fn open(&self, address: &str, clock: Clock) -> Result<Workspaces> {
-        let folder = Folder(&self.data);
+        let folder = DataFolder(&self.data);
         folder.make()?;
         let store =
             Store::open(self.database.clone(), clock).await.context("cannot open the database")?;

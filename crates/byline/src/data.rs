@@ -11,9 +11,9 @@ use byline_workspace::Vault;
 pub const CONFIG_FILE: &str = "byline.toml";
 
 #[derive(Clone, Copy)]
-pub struct Folder<'a>(pub &'a Path);
+pub struct DataFolder<'a>(pub &'a Path);
 
-impl Folder<'_> {
+impl DataFolder<'_> {
     /// A folder that already holds other files keeps its mode. Byline's own files are private anyway.
     pub fn make(self) -> Result<()> {
         let making = || {
@@ -56,7 +56,7 @@ impl Folder<'_> {
     }
 
     /// A server holds this for as long as it runs.
-    pub fn mark_in_use(self) -> Result<File> {
+    pub fn lock_shared(self) -> Result<File> {
         let folder = File::open(self.0)?;
         ensure!(
             folder.try_lock_shared().is_ok(),
@@ -71,7 +71,7 @@ impl Folder<'_> {
     }
 
     /// Keeps servers out for as long as it is held.
-    pub fn take_alone(self) -> Result<File> {
+    pub fn lock_exclusive(self) -> Result<File> {
         let folder =
             File::open(self.0).with_context(|| format!("cannot open {}", self.0.display()))?;
         ensure!(

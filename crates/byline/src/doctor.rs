@@ -10,7 +10,7 @@ use byline_workspace::operator::Operator;
 use serde_json::json;
 
 use crate::config::Config;
-use crate::data::Folder;
+use crate::data::DataFolder;
 use crate::operator;
 use crate::output::Output;
 
@@ -43,7 +43,7 @@ async fn check_data(
 ) -> Result<()> {
     config.check_exists()?;
     // Opening would make a key where there is none, and bring an older format up to date.
-    let (key, database) = (Folder(&config.data).key_path(), config.database.clone());
+    let (key, database) = (DataFolder(&config.data).key_path(), config.database.clone());
     tokio::task::spawn_blocking(move || database.check_is_current()).await??;
     if !key.try_exists()? {
         checks.push((

@@ -71,7 +71,7 @@ where
     PossibleValuesParser::new(all.iter().copied().map(word)).try_map(|text| text.parse())
 }
 
-pub fn pair(text: &str) -> Result<(String, String), Invalid> {
+pub fn parse_pair(text: &str) -> Result<(String, String), Invalid> {
     let (name, value) =
         text.split_once('=').ok_or_else(|| Invalid::input("write it as NAME=VALUE"))?;
     Ok((name.into(), value.into()))

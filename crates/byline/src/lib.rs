@@ -10,10 +10,10 @@ mod doctor;
 mod exit;
 mod input;
 mod local_run;
+mod maintenance;
 mod operator;
 mod output;
 pub mod serve;
-mod upkeep;
 
 use std::process::ExitCode;
 use std::sync::Arc;

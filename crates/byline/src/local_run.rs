@@ -16,7 +16,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 /// A run outlives a restart of the server, if that takes less than this.
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const RETRY_FOR: Duration = Duration::from_secs(10 * 60);
 /// How soon a run that was stopped from elsewhere is noticed.
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 /// The shell's codes for a command that could not be found, and for one that was interrupted.
@@ -54,7 +54,7 @@ pub async fn supervise(job: Job<'_>) -> Result<Ending> {
     let lost = "the run's tokens were lost with a dropped connection; start it again";
     let (token, handover_token) =
         run.token.as_deref().zip(run.handover_token.as_deref()).context(lost)?;
-    let as_run = client.with_token(token).with_patience(PATIENCE);
+    let as_run = client.with_token(token).with_patience(RETRY_FOR);
     let mask = Mask::new([token, job.starter_token].map(String::from));
     let heartbeat = Duration::from_secs(run.stuck_after_seconds.unwrap_or(60)) / 3;
     let echo = if job.quiet_stdout { Echo::Stderr } else { Echo::Terminal };

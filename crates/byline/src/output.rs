@@ -16,13 +16,13 @@ pub struct Output {
 
 /// Other people's text, with nothing left in it that moves the cursor or turns the line around.
 pub fn printable(text: &str) -> String {
-    let steers =
+    let is_unprintable =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace("\r\n", "\n").replace(|c| steers(c) && c != '\n' && c != '\t', "\u{fffd}")
+    text.replace("\r\n", "\n").replace(|c| is_unprintable(c) && c != '\n' && c != '\t', "\u{fffd}")
 }
 
 /// One line for each, as compilers write them and editors read them.
-pub fn located(file: &Path, mistakes: &[Mistake]) -> String {
+pub fn format_mistakes(file: &Path, mistakes: &[Mistake]) -> String {
     let line = |mistake: &Mistake| match mistake.line.zip(mistake.column) {
         Some((line, column)) => format!("{}:{line}:{column}: {}", file.display(), mistake.message),
         None => format!("{}: {mistake}", file.display()),

@@ -53,7 +53,7 @@ pub async fn start(
     }
     let metrics = Metrics::global();
     let workspaces = config.open(&address.to_string(), clock).await?;
-    let lock = data::Folder(&config.data).mark_in_use()?;
+    let lock = data::DataFolder(&config.data).lock_shared()?;
     let operator = Operator { workspaces: workspaces.clone(), authority: Arc::clone(&authority) };
     let first_owner_link = operator.first_owner_link("main").await?;
 
@@ -80,7 +80,7 @@ pub async fn start(
         http: AbortOnDropHandle::new(tokio::spawn(http)),
         workers,
         _lock: lock,
-        _upkeep: AbortOnDropHandle::new(tokio::spawn(metrics.keep_up())),
+        _upkeep: AbortOnDropHandle::new(tokio::spawn(metrics.run_upkeep())),
     })
 }
 

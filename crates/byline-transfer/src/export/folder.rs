@@ -33,29 +33,29 @@ impl Folder {
         Self::create(&self.0.join(name))
     }
 
-    pub fn file(&self, name: &str) -> Result<Sheet> {
+    pub fn file(&self, name: &str) -> Result<FileWriter> {
         let path = self.0.join(name);
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create_new(true).open(&path);
-        Ok(Sheet { file: BufWriter::new(file.with_context(|| cannot_write(&path))?), path })
+        Ok(FileWriter { file: BufWriter::new(file.with_context(|| cannot_write(&path))?), path })
     }
 
     pub fn write_lines(&self, name: &str, items: &[impl Serialize]) -> Result<()> {
-        let mut sheet = self.file(name)?;
-        items.iter().try_for_each(|item| sheet.line(item))?;
-        sheet.finish()
+        let mut writer = self.file(name)?;
+        items.iter().try_for_each(|item| writer.line(item))?;
+        writer.finish()
     }
 }
 
 /// A file that is being written.
-pub struct Sheet {
+pub struct FileWriter {
     file: BufWriter<File>,
     path: PathBuf,
 }
 
-impl Sheet {
+impl FileWriter {
     pub fn text(&mut self, text: &str) -> Result<()> {
         self.file.write_all(text.as_bytes()).with_context(|| cannot_write(&self.path))
     }

@@ -62,14 +62,14 @@ fn ends_line(c: char) -> bool {
 }
 
 /// What moves a terminal's cursor, or turns a line around.
-fn steers(c: char) -> bool {
+fn is_unprintable(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn indented(text: &str) -> String {
     let line = |line: &str| match line {
         "" => "\n".into(),
-        line => format!("    {}\n", line.replace(steers, "\u{fffd}")),
+        line => format!("    {}\n", line.replace(is_unprintable, "\u{fffd}")),
     };
     text.replace("\r\n", "\n").split_terminator(ends_line).map(line).collect()
 }
@@ -81,7 +81,7 @@ fn inline(text: &str) -> String {
         if "\\`*_~[]<>&#$".contains(c) {
             escaped.push('\\');
         }
-        escaped.push(if ends_line(c) || steers(c) { '\u{fffd}' } else { c });
+        escaped.push(if ends_line(c) || is_unprintable(c) { '\u{fffd}' } else { c });
     }
     escaped
 }
@@ -120,7 +120,7 @@ mod tests {
             );
             assert!(is_one_block, "{block:?}");
             let mut lines = block.split(ends_line).filter(|line| !line.is_empty());
-            assert!(lines.all(|line| line.starts_with("    ") && !line.contains(steers)));
+            assert!(lines.all(|line| line.starts_with("    ") && !line.contains(is_unprintable)));
         }
     }
 

@@ -72,17 +72,17 @@ pub async fn write(dir: &Path, client: &Client) -> Result<Summary> {
         workspace: client.workspace().into(),
         ..Summary::default()
     };
-    let mut job = Job { server: &server, folder, members: BTreeMap::new(), summary };
-    job.threads().await?;
-    job.artifacts().await?;
-    job.proposals().await?;
-    job.members().await?;
+    let mut exporter = Exporter { server: &server, folder, members: BTreeMap::new(), summary };
+    exporter.threads().await?;
+    exporter.artifacts().await?;
+    exporter.proposals().await?;
+    exporter.members().await?;
     // It comes last, so that a folder without it is known to be unfinished.
-    job.folder.write_lines("export.json", &[&job.summary])?;
-    Ok(job.summary)
+    exporter.folder.write_lines("export.json", &[&exporter.summary])?;
+    Ok(exporter.summary)
 }
 
-struct Job<'a> {
+struct Exporter<'a> {
     server: &'a Server,
     folder: Folder,
     /// Everyone who has been named so far, including those who have left.
@@ -90,7 +90,7 @@ struct Job<'a> {
     summary: Summary,
 }
 
-impl Job<'_> {
+impl Exporter<'_> {
     /// A scoped key is refused some things, and access can end while an export runs.
     fn readable<T>(
         &mut self,
@@ -106,7 +106,7 @@ impl Job<'_> {
         }
     }
 
-    async fn meet(&mut self, ids: &[Option<PrincipalId>]) -> Result<()> {
+    async fn load_members(&mut self, ids: &[Option<PrincipalId>]) -> Result<()> {
         for id in ids.iter().flatten() {
             if let Slot::Vacant(slot) = self.members.entry(*id) {
                 slot.insert(self.server.client.get(api::GET_MEMBER, *id).await?);
@@ -131,7 +131,7 @@ impl Job<'_> {
         let mut lines = folder.file(&format!("{stem}.jsonl"))?;
         let mut prose = folder.file(&format!("{stem}.md"))?;
         prose.text(&markdown::title(thread))?;
-        self.meet(&[Some(thread.created_by)]).await?;
+        self.load_members(&[Some(thread.created_by)]).await?;
 
         let mut entries = self.server.entries(thread.id);
         while let Some(page) = self.readable(thread.id, entries.next_page().await)?.flatten() {
@@ -139,16 +139,16 @@ impl Job<'_> {
             for entry in &page {
                 lines.line(entry)?;
                 if entry.payload.kind != kind::HEARTBEAT {
-                    prose.text(&self.signed(entry).await?)?;
+                    prose.text(&self.render_entry(entry).await?)?;
                 }
             }
         }
         lines.finish().and(prose.finish())
     }
 
-    async fn signed(&mut self, entry: &Entry) -> Result<String> {
+    async fn render_entry(&mut self, entry: &Entry) -> Result<String> {
         let (author, acting_for) = (entry.stamp.author_id, entry.stamp.acting_for);
-        self.meet(&[Some(author), acting_for]).await?;
+        self.load_members(&[Some(author), acting_for]).await?;
         let acting_for = acting_for.and_then(|id| self.members.get(&id));
         Ok(markdown::entry(entry, &self.members[&author], acting_for))
     }
@@ -175,7 +175,7 @@ impl Job<'_> {
             let query = ResourceQuery { resource_id: artifact.id.into(), after: None, limit: None };
             let given = client.all(api::LIST_FEEDBACK, (), &query).await;
             for item in self.readable(artifact.id, given)?.into_iter().flatten() {
-                self.meet(&[Some(item.author_id)]).await?;
+                self.load_members(&[Some(item.author_id)]).await?;
                 feedback.line(&item)?;
             }
         }
@@ -196,8 +196,12 @@ impl Job<'_> {
             let Some(version) = self.readable(id, answer)? else { return history.finish() };
             content = version.content;
             history.line(&FullRevision { revision, content: &content })?;
-            self.meet(&[Some(revision.author_id), revision.acting_for, revision.accepted_by])
-                .await?;
+            self.load_members(&[
+                Some(revision.author_id),
+                revision.acting_for,
+                revision.accepted_by,
+            ])
+            .await?;
             self.summary.revisions += 1;
         }
 
@@ -219,8 +223,12 @@ impl Job<'_> {
             let detail = client.get(api::GET_PROPOSAL, proposal.id).await;
             if let Some(detail) = self.readable(proposal.id, detail)? {
                 lines.line(&detail)?;
-                self.meet(&[Some(proposal.author_id), proposal.acting_for, proposal.decided_by])
-                    .await?;
+                self.load_members(&[
+                    Some(proposal.author_id),
+                    proposal.acting_for,
+                    proposal.decided_by,
+                ])
+                .await?;
                 self.summary.proposals += 1;
             }
         }

@@ -19,15 +19,15 @@ const LIST_BYTES: u64 = 256 * MIB;
 const ID_BYTES: usize = 64;
 const USER_LISTS: [&str; 2] = ["org_users.json", "users.json"];
 
-/// The private sorts come first, so that a folder that two lists claim is private.
+/// The private kinds come first, so that a folder that two lists claim is private.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
+enum ConversationKind {
     Direct,
     Private,
     Public,
 }
 
-impl Sort {
+impl ConversationKind {
     fn listed_in(file: &str) -> Option<Self> {
         match file {
             "dms.json" | "mpims.json" => Some(Self::Direct),
@@ -44,26 +44,26 @@ struct Listing {
     id: Text,
     name: Text,
     members: Option<Vec<Text>>,
-    /// Other tools' exports list every sort in `channels.json`, with these.
+    /// Other tools' exports list every kind in `channels.json`, with these.
     is_private: Option<bool>,
     is_im: Option<bool>,
     is_mpim: Option<bool>,
 }
 
 impl Listing {
-    fn sort(&self, listed_as: Sort) -> Sort {
+    fn kind(&self, listed_as: ConversationKind) -> ConversationKind {
         match [self.is_im, self.is_mpim, self.is_private].map(Option::unwrap_or_default) {
-            [true, _, _] | [_, true, _] => Sort::Direct,
-            [_, _, true] => listed_as.min(Sort::Private),
+            [true, _, _] | [_, true, _] => ConversationKind::Direct,
+            [_, _, true] => listed_as.min(ConversationKind::Private),
             _ => listed_as,
         }
     }
 
-    fn title(&self, sort: Sort, names: &Names) -> String {
+    fn title(&self, kind: ConversationKind, names: &Names) -> String {
         let members = self.members.iter().flatten();
         let members: BTreeSet<_> = members.map(|id| names.get(id).unwrap_or(id)).collect();
-        let title = match sort {
-            Sort::Direct if !members.is_empty() => {
+        let title = match kind {
+            ConversationKind::Direct if !members.is_empty() => {
                 format!("DM: {}", Vec::from_iter(members).join(", "))
             }
             _ => self.name.to_string(),
@@ -89,8 +89,8 @@ pub struct Archive {
 impl Archive {
     pub fn open(path: &Path, left_out: &mut LeftOut) -> Result<(Self, Vec<Conversation>), Invalid> {
         let (files, items) = Files::open(path, left_out)?;
-        let tops = tops(&items);
-        if tops.is_empty() {
+        let export_roots = export_roots(&items);
+        if export_roots.is_empty() {
             return Err(Invalid::input(format!(
                 "{} is not a Slack export in JSON: it has no channels.json",
                 path.display()
@@ -100,10 +100,10 @@ impl Archive {
         let mut archive = Self { files, names: Names::default() };
         let (mut listings, mut folders) = (Vec::new(), BTreeMap::<String, Vec<Item>>::new());
         for item in items {
-            let is_on_top = tops.contains(item.folder());
-            if is_on_top && let Some(sort) = Sort::listed_in(item.name()) {
+            let is_on_top = export_roots.contains(item.folder());
+            if is_on_top && let Some(kind) = ConversationKind::listed_in(item.name()) {
                 for listing in archive.listings(&item)? {
-                    listings.push((listing.sort(sort), item.folder().to_owned(), listing));
+                    listings.push((listing.kind(kind), item.folder().to_owned(), listing));
                 }
             } else if is_on_top && USER_LISTS.contains(&item.name()) {
                 archive.learn_users(&item)?;
@@ -114,7 +114,7 @@ impl Archive {
             }
         }
 
-        listings.sort_by_key(|(sort, ..)| *sort);
+        listings.sort_by_key(|(kind, ..)| *kind);
         let conversations = archive.gather(listings, &mut folders);
         folders.into_keys().for_each(|folder| left_out.name(Reason::UnlistedFolder, folder));
         Ok((archive, conversations))
@@ -159,15 +159,15 @@ impl Archive {
     /// Gives each listed conversation its days, taking them out of `folders`.
     fn gather(
         &mut self,
-        listings: Vec<(Sort, String, Listing)>,
+        listings: Vec<(ConversationKind, String, Listing)>,
         folders: &mut BTreeMap<String, Vec<Item>>,
     ) -> Vec<Conversation> {
         let mut by_id = BTreeMap::new();
-        for (sort, top, listing) in listings {
+        for (kind, top, listing) in listings {
             let conversation = by_id.entry(listing.id.to_string()).or_insert(Conversation {
                 id: listing.id.to_string(),
-                title: listing.title(sort, &self.names),
-                private: sort != Sort::Public,
+                title: listing.title(kind, &self.names),
+                private: kind != ConversationKind::Public,
                 days: Vec::new(),
             });
             // A private channel's name is not spelled out where Slack itself would hide it.
@@ -187,13 +187,13 @@ impl Archive {
 
 /// The folders that hold an export's lists: the outermost that has any, however it is wrapped,
 /// and each workspace of an Enterprise Grid organization below that.
-fn tops(items: &[Item]) -> BTreeSet<String> {
-    let lists = || items.iter().filter(|item| Sort::listed_in(item.name()).is_some());
+fn export_roots(items: &[Item]) -> BTreeSet<String> {
+    let lists = || items.iter().filter(|item| ConversationKind::listed_in(item.name()).is_some());
     let depth = |item: &Item| item.path.matches('/').count();
     let outermost = lists().map(depth).min();
     let is_workspace = |item: &Item| files::split(files::split(item.folder()).0).1 == "teams";
-    let tops = lists().filter(|item| Some(depth(item)) == outermost || is_workspace(item));
-    tops.map(|item| item.folder().to_owned()).collect()
+    let export_roots = lists().filter(|item| Some(depth(item)) == outermost || is_workspace(item));
+    export_roots.map(|item| item.folder().to_owned()).collect()
 }
 
 fn is_day(name: &str) -> bool {

@@ -1,17 +1,17 @@
 //! `byline import slack`.
 //!
 //! The days are read three times, one at a time: to check them all before anything is written,
-//! to survey a conversation, and to send it.
+//! to index a conversation, and to send it.
 
 mod archive;
-mod delivery;
+mod import_state;
 mod json;
 mod layout;
-mod ledger;
 mod markup;
 mod message;
 mod names;
 mod summary;
+mod upload;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -23,9 +23,9 @@ use byline_client::id::ThreadId;
 use indicatif::ProgressBar;
 
 use self::archive::{Archive, Conversation};
-use self::delivery::Delivery;
-use self::ledger::{Ledger, Survey};
+use self::import_state::{ExportIndex, ImportState};
 pub use self::summary::Summary;
+use self::upload::Uploader;
 use crate::progress;
 use crate::server::{Server, everything};
 
@@ -39,23 +39,23 @@ pub async fn import(path: &Path, dry_run: bool, client: &Client) -> Result<Summa
         .wrap_iter(days.iter())
         .try_for_each(|day| archive.check(day))?;
 
-    let earlier = Earlier::list(&server).await?;
+    let existing = ExistingThreads::list(&server).await?;
     let bar = progress::bar("Importing", days.len());
-    let mut job = Job { server, archive, earlier, bar, summary };
+    let mut importer = Importer { server, archive, existing, bar, summary };
     for conversation in &conversations {
         let stopped = || format!("stopped in {:?} (a repeat resumes there)", conversation.title);
-        job.conversation(conversation).await.with_context(stopped)?;
+        importer.conversation(conversation).await.with_context(stopped)?;
     }
-    Ok(job.summary)
+    Ok(importer.summary)
 }
 
 /// The threads that the caller had made before this import.
-struct Earlier {
+struct ExistingThreads {
     ids: HashSet<ThreadId>,
     by_title: HashMap<(String, bool), ThreadId>,
 }
 
-impl Earlier {
+impl ExistingThreads {
     async fn list(server: &Server) -> Result<Self> {
         let mut threads = server.client.all(api::LIST_THREADS, (), &everything()).await?;
         threads.retain(|thread| thread.created_by == server.me);
@@ -65,39 +65,39 @@ impl Earlier {
     }
 
     /// Asking by key would create the thread, so a dry run goes by the title.
-    fn namesake(&self, conversation: &Conversation) -> Option<ThreadId> {
+    fn find_by_title(&self, conversation: &Conversation) -> Option<ThreadId> {
         let find = |private| self.by_title.get(&(conversation.title.clone(), private)).copied();
         find(conversation.private).or_else(|| find(true))
     }
 }
 
-struct Job {
+struct Importer {
     server: Server,
     archive: Archive,
-    earlier: Earlier,
+    existing: ExistingThreads,
     bar: ProgressBar,
     summary: Summary,
 }
 
-impl Job {
+impl Importer {
     async fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
         let thread = match self.summary.dry_run {
-            true => self.earlier.namesake(conversation),
+            true => self.existing.find_by_title(conversation),
             false => Some(self.find_or_create(conversation).await?),
         };
-        let is_new = thread.is_none_or(|id| !self.earlier.ids.contains(&id));
+        let is_new = thread.is_none_or(|id| !self.existing.ids.contains(&id));
         self.summary.conversations += 1;
         self.summary.private += usize::from(conversation.private);
         self.summary.new_threads += usize::from(is_new);
 
-        let ledger = self.ledger(conversation, thread).await?;
+        let state = self.load_state(conversation, thread).await?;
         let target = thread.filter(|_| !self.summary.dry_run);
-        let mut delivery = Delivery::new(&self.server.client, target, ledger, &mut self.summary);
+        let mut uploader = Uploader::new(&self.server.client, target, state, &mut self.summary);
         for day in &conversation.days {
-            delivery.day(day, self.archive.events(day)?).await?;
+            uploader.day(day, self.archive.events(day)?).await?;
             self.bar.inc(1);
         }
-        delivery.flush().await
+        uploader.flush().await
     }
 
     async fn find_or_create(&self, conversation: &Conversation) -> Result<ThreadId> {
@@ -115,23 +115,23 @@ impl Job {
         Ok(thread.id)
     }
 
-    async fn ledger(
+    async fn load_state(
         &mut self,
         conversation: &Conversation,
         thread: Option<ThreadId>,
-    ) -> Result<Ledger> {
-        let mut survey = Survey::default();
+    ) -> Result<ImportState> {
+        let mut index = ExportIndex::default();
         for day in &conversation.days {
-            self.archive.events(day)?.into_iter().for_each(|event| survey.note(event));
+            self.archive.events(day)?.into_iter().for_each(|event| index.note(event));
         }
-        let mut ledger = Ledger::new(survey);
+        let mut state = ImportState::new(index);
         if let Some(thread) = thread {
             let mut entries = self.server.entries(thread);
             while let Some(page) = entries.next_page().await? {
-                page.iter().for_each(|entry| ledger.see(entry, self.server.me));
+                page.iter().for_each(|entry| state.observe(entry, self.server.me));
             }
         }
-        ledger.close_gaps();
-        Ok(ledger)
+        state.close_gaps();
+        Ok(state)
     }
 }

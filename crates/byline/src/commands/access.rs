@@ -22,14 +22,14 @@ pub enum Command {
     Explain {
         member: String,
         #[command(flatten)]
-        deed: Deed,
+        args: ActionArgs,
     },
     /// List who may do something
-    Who(Deed),
+    Who(ActionArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Deed {
+pub struct ActionArgs {
     #[arg(value_parser = one_of(Action::ALL, Action::as_str))]
     action: Action,
     thing: Option<String>,
@@ -37,9 +37,9 @@ pub struct Deed {
 
 pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
-    let (Command::Explain { deed, .. } | Command::Who(deed)) = &command;
-    let action = deed.action.to_string();
-    let resource_id = optional(&deed.thing, async |thing| session.resource(thing).await).await?;
+    let (Command::Explain { args, .. } | Command::Who(args)) = &command;
+    let action = args.action.to_string();
+    let resource_id = optional(&args.thing, async |thing| session.resource(thing).await).await?;
     let Command::Explain { member, .. } = &command else {
         let entitled = client
             .all(api::LIST_ENTITLED, (), &WhoQuery { action, resource_id, ..WhoQuery::default() })

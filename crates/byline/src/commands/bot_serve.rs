@@ -31,7 +31,7 @@ pub struct Options {
     command: Vec<String>,
 }
 
-struct Host<'a> {
+struct BotServer<'a> {
     options: &'a Options,
     bot: Bot,
     client: Client,
@@ -83,7 +83,7 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
     )?;
 
     let mask = Mask::new([token.clone(), session.token.clone()]);
-    let host = Host {
+    let server = BotServer {
         options: &options,
         bot,
         client: client.with_token(&token).with_patience(Duration::MAX),
@@ -91,7 +91,7 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
         mask,
     };
     let outcome = tokio::select! {
-        outcome = host.serve(session) => outcome,
+        outcome = server.serve(session) => outcome,
         _ = interrupt.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),
     };
@@ -101,12 +101,12 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
     outcome
 }
 
-impl Host<'_> {
+impl BotServer<'_> {
     async fn serve(&self, session: &Session) -> Result<()> {
         let next = RequestQuery { wait: Some(30), limit: Some(1), after: None };
         loop {
             for request in self.client.call(api::LIST_REQUESTS, (), &next).await?.items {
-                match self.settle(&request).await {
+                match self.handle(&request).await {
                     // It was stopped, or its thread was closed to the bot.
                     Err(error) if matches!(error.status(), Some(403 | 404 | 409)) => {
                         session.output.note(format!("{}: {error}", request.id));
@@ -124,7 +124,7 @@ impl Host<'_> {
             && matches!(stamp.via.kind, ViaKind::Session | ViaKind::Key)
     }
 
-    async fn settle(&self, request: &Request) -> Result<String, byline_client::Error> {
+    async fn handle(&self, request: &Request) -> Result<String, byline_client::Error> {
         let decline = async |reason: String, failed| {
             self.client
                 .call(api::DECLINE_REQUEST, request.id, &Decline { reason: reason.clone(), failed })

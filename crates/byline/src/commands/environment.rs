@@ -9,7 +9,7 @@ use byline_core::Invalid;
 
 use super::run::{launch, watch};
 use super::session::{Session, everything};
-use crate::input::{one_of, pair};
+use crate::input::{one_of, parse_pair};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -72,7 +72,7 @@ pub struct Definition {
     /// A secret to give the agent as a variable
     #[arg(long, value_name = "NAME")]
     secret: Vec<String>,
-    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
     variable: Vec<(String, String)>,
     /// A host that the sandbox may reach, as HOST or HOST:PORT
     #[arg(long, value_name = "HOST")]

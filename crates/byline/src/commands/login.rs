@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use byline_client::Client;
 use byline_client::api::{self, NewKey, SignIn};
 
-use super::saved_login::Saved;
+use super::saved_login::SavedLogin;
 use super::session::{DEFAULT_URL, Session, shown_once};
 use crate::input::{read_hidden, read_line};
 use crate::output::Output;
@@ -45,7 +45,7 @@ pub async fn login(options: Options, output: Output) -> Result<()> {
         (shown_once(key.key.as_deref())?.into(), Some(key.id))
     };
     let me = client.with_token(&token).get(api::ME, ()).await?;
-    Saved { url: client.url().into(), workspace: options.workspace, token, key_id }.store()?;
+    SavedLogin { url: client.url().into(), workspace: options.workspace, token, key_id }.store()?;
     output.show(
         &me,
         format!("Signed in to {} at {} as {}.", client.workspace(), client.url(), me.name),
@@ -53,7 +53,7 @@ pub async fn login(options: Options, output: Output) -> Result<()> {
 }
 
 pub async fn logout(revoke: bool, output: Output) -> Result<()> {
-    let (Some(saved), Some(path)) = (Saved::load()?, Saved::path()) else {
+    let (Some(saved), Some(path)) = (SavedLogin::load()?, SavedLogin::path()) else {
         return output.done("Not signed in.");
     };
     if revoke {

@@ -11,8 +11,8 @@ use byline_core::Invalid;
 
 use super::rule_files;
 use super::session::{Session, everything, optional};
-use crate::input::{one_of, pair, read_file, read_hidden};
-use crate::output::{Output, located};
+use crate::input::{one_of, parse_pair, read_file, read_hidden};
+use crate::output::{Output, format_mistakes};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ pub enum Installed {
         /// The thread that counts as having set it off
         #[arg(long)]
         thread: Option<String>,
-        #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+        #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
         input: Vec<(String, String)>,
     },
     /// Show a run's steps
@@ -105,7 +105,7 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
         Installed::Install { file } => {
             let source = read_file(&file)?;
             byline_core::rule::read(&source)
-                .map_err(|mistakes| Invalid::input(located(&file, &mistakes)))?;
+                .map_err(|mistakes| Invalid::input(format_mistakes(&file, &mistakes)))?;
             show(client.call(api::INSTALL_RULE, (), &RuleSource { source }).await?)
         }
         Installed::List => output.table(

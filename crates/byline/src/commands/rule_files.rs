@@ -8,8 +8,8 @@ use byline_core::{Invalid, Timestamp, rule};
 
 use super::session::Session;
 use crate::exit::{self, Exit};
-use crate::input::{pair, parse_json, past, read_file};
-use crate::output::{Output, located};
+use crate::input::{parse_json, parse_pair, past, read_file};
+use crate::output::{Output, format_mistakes};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,7 +25,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE", conflicts_with = "since")]
         payload: Option<PathBuf>,
         /// A header of that delivery
-        #[arg(long, value_name = "NAME=VALUE", value_parser = pair, requires = "payload")]
+        #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair, requires = "payload")]
         header: Vec<(String, String)>,
     },
     /// Print an example rule, or list them
@@ -48,7 +48,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             if faults.is_empty() {
                 Ok(())
             } else {
-                Err(Invalid::input(located(&file, &faults)).into())
+                Err(Invalid::input(format_mistakes(&file, &faults)).into())
             }
         }
         Command::Preview { file, since, payload, header } => {
@@ -60,7 +60,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             let request = PreviewRequest { source: read_file(&file)?, since, payload, headers };
             let preview =
                 Session::open(output)?.client.call(api::PREVIEW_RULE, (), &request).await?;
-            output.show(&preview, foreseen(&preview))
+            output.show(&preview, describe_preview(&preview))
         }
         Command::Example { name: None } => {
             let described =
@@ -115,7 +115,7 @@ pub fn rights(may: &[String]) -> String {
     may.iter().fold("This rule may:".into(), |text, right| format!("{text}\n  - {right}"))
 }
 
-fn foreseen(preview: &RulePreview) -> String {
+fn describe_preview(preview: &RulePreview) -> String {
     let mut lines = Vec::new();
     for item in &preview.items {
         let on = item.entry_id.map(|id| format!(" on {id}")).unwrap_or_default();

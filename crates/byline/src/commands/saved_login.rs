@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Saved {
+pub struct SavedLogin {
     pub url: String,
     pub workspace: String,
     pub token: String,
@@ -19,7 +19,7 @@ pub struct Saved {
     pub key_id: Option<CredentialId>,
 }
 
-impl Saved {
+impl SavedLogin {
     pub fn path() -> Option<PathBuf> {
         Some(dirs::config_dir()?.join("byline").join("login.json"))
     }

@@ -11,7 +11,7 @@ use byline_client::id::{ArtifactId, PrincipalId, ResourceId, ThreadId};
 use byline_core::name;
 use tokio::sync::Mutex;
 
-use super::saved_login::Saved;
+use super::saved_login::SavedLogin;
 use crate::exit::{self, Exit};
 use crate::output::Output;
 
@@ -30,7 +30,7 @@ impl Session {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let url = variable("BYLINE_URL");
         // A saved key is never sent to another server than the one that issued it.
-        let saved = Saved::load()?
+        let saved = SavedLogin::load()?
             .filter(|saved| url.as_ref().is_none_or(|url| url.trim_end_matches('/') == saved.url));
         let (saved_url, workspace, token) = match saved {
             Some(saved) => (saved.url, saved.workspace, Some(saved.token)),

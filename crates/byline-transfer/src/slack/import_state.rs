@@ -1,7 +1,7 @@
 //! Which of a conversation's messages its thread lacks.
 //!
 //! The thread is the only record of what was imported: each entry's attribution holds Slack's
-//! time for it, to the microsecond. The ledger keeps nine bytes for each message, with the ids of
+//! time for it, to the microsecond. The state keeps nine bytes for each message, with the ids of
 //! those that have replies and the words of logged edits.
 
 use std::collections::HashMap;
@@ -13,19 +13,19 @@ use super::json::Ts;
 use super::message::{Event, Message, SOURCE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum MessageStatus {
     New,
     /// An earlier import stored it.
-    Held,
+    Imported,
     Redacted,
     Deleted,
     /// This import has dealt with it.
-    Settled,
+    Handled,
 }
 
 /// What the export says, before the thread is read.
 #[derive(Default)]
-pub struct Survey {
+pub struct ExportIndex {
     times: Vec<Ts>,
     deleted: Vec<Ts>,
     roots: HashMap<Ts, Option<EntryId>>,
@@ -33,7 +33,7 @@ pub struct Survey {
     edits: HashMap<Ts, (Ts, String)>,
 }
 
-impl Survey {
+impl ExportIndex {
     pub fn note(&mut self, event: Event) {
         if let Event::Posted(message) | Event::Edited(message) = &event {
             self.times.push(message.ts);
@@ -51,9 +51,9 @@ impl Survey {
     }
 }
 
-pub struct Ledger {
+pub struct ImportState {
     times: Vec<Ts>,
-    standings: Vec<Standing>,
+    statuses: Vec<MessageStatus>,
     roots: HashMap<Ts, Option<EntryId>>,
     edits: HashMap<Ts, (Ts, String)>,
     gaps: Vec<Gap>,
@@ -71,22 +71,22 @@ struct Gap {
     before: Option<Ts>,
 }
 
-impl Ledger {
-    pub fn new(Survey { mut times, deleted, roots, edits }: Survey) -> Self {
+impl ImportState {
+    pub fn new(ExportIndex { mut times, deleted, roots, edits }: ExportIndex) -> Self {
         times.sort_unstable();
         times.dedup();
-        let standings = vec![Standing::New; times.len()];
+        let statuses = vec![MessageStatus::New; times.len()];
         let (gaps, open_gap) = Default::default();
-        let mut ledger = Self { times, standings, roots, edits, gaps, open_gap };
+        let mut state = Self { times, statuses, roots, edits, gaps, open_gap };
         for ts in deleted {
-            ledger.replace(ts, Standing::Deleted);
+            state.replace(ts, MessageStatus::Deleted);
         }
-        ledger
+        state
     }
 
     /// Takes in the thread's next entry. Only the importer's own count, so that nobody else can
     /// keep a message out by claiming its time.
-    pub fn see(&mut self, entry: &Entry, importer: PrincipalId) {
+    pub fn observe(&mut self, entry: &Entry, importer: PrincipalId) {
         if entry.stamp.author_id != importer {
             return;
         }
@@ -94,7 +94,7 @@ impl Ledger {
         if entry.payload.kind == kind::REDACTED && entry.stamp.via.kind != ViaKind::Session {
             self.widen_gap(entry.id);
         } else if let Some(ts) = imported_ts(entry) {
-            self.hold(ts, entry.id);
+            self.mark_imported(ts, entry.id);
         }
     }
 
@@ -106,8 +106,8 @@ impl Ledger {
         self.open_gap.ids.push(id);
     }
 
-    fn hold(&mut self, ts: Ts, id: EntryId) {
-        self.replace(ts, Standing::Held);
+    fn mark_imported(&mut self, ts: Ts, id: EntryId) {
+        self.replace(ts, MessageStatus::Imported);
         self.stored_as(ts, id);
         let gap = std::mem::replace(&mut self.open_gap, Gap { after: Some(ts), ..Gap::default() });
         if let Some(last) = gap.ids.last() {
@@ -140,26 +140,26 @@ impl Ledger {
         mut ids: impl Iterator<Item = EntryId>,
     ) {
         for place in places {
-            if matches!(self.standings[place], Standing::Deleted | Standing::Redacted) {
+            if matches!(self.statuses[place], MessageStatus::Deleted | MessageStatus::Redacted) {
                 continue;
             }
-            let Some(id) = ids.next().filter(|_| self.standings[place] == Standing::New) else {
+            let Some(id) = ids.next().filter(|_| self.statuses[place] == MessageStatus::New) else {
                 return;
             };
-            self.standings[place] = Standing::Redacted;
+            self.statuses[place] = MessageStatus::Redacted;
             self.stored_as(self.times[place], id);
         }
     }
 
-    /// Says how a message stands. From then on it is settled.
-    pub fn settle(&mut self, ts: Ts) -> Standing {
-        self.replace(ts, Standing::Settled)
+    /// Gives a message's status. From then on it counts as handled.
+    pub fn mark_handled(&mut self, ts: Ts) -> MessageStatus {
+        self.replace(ts, MessageStatus::Handled)
     }
 
-    fn replace(&mut self, ts: Ts, standing: Standing) -> Standing {
+    fn replace(&mut self, ts: Ts, status: MessageStatus) -> MessageStatus {
         match self.times.binary_search(&ts) {
-            Ok(place) => std::mem::replace(&mut self.standings[place], standing),
-            Err(_) => Standing::Settled,
+            Ok(place) => std::mem::replace(&mut self.statuses[place], status),
+            Err(_) => MessageStatus::Handled,
         }
     }
 
@@ -198,16 +198,19 @@ mod tests {
     fn still_new(export: &str, thread: &str) -> String {
         let ts = |digit: char| Ts::parse(&digit.to_string()).unwrap();
         let times = export.chars().map(ts).collect();
-        let mut ledger = Ledger::new(Survey { times, ..Survey::default() });
+        let mut state = ImportState::new(ExportIndex { times, ..ExportIndex::default() });
         for (entry, seq) in thread.chars().zip(1..) {
             match entry {
                 ' ' => {}
-                'x' => ledger.widen_gap(EntryId::new(seq, 0)),
-                digit => ledger.hold(ts(digit), EntryId::new(seq, 0)),
+                'x' => state.widen_gap(EntryId::new(seq, 0)),
+                digit => state.mark_imported(ts(digit), EntryId::new(seq, 0)),
             }
         }
-        ledger.close_gaps();
-        export.chars().filter(|digit| ledger.settle(ts(*digit)) == Standing::New).collect()
+        state.close_gaps();
+        export
+            .chars()
+            .filter(|digit| state.mark_handled(ts(*digit)) == MessageStatus::New)
+            .collect()
     }
 
     #[test]

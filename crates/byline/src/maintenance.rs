@@ -12,7 +12,7 @@ use byline_workspace::operator::Operator;
 use serde_json::json;
 
 use crate::config::{self, Config, Location};
-use crate::data::Folder;
+use crate::data::DataFolder;
 use crate::doctor;
 use crate::exit::{self, Exit};
 use crate::input::read_file;
@@ -73,7 +73,7 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
             );
             let source = Config { database: config::sqlite(&config.data), ..config.clone() };
             source.check_exists()?;
-            let _alone = Folder(&config.data).take_alone()?;
+            let _lock = DataFolder(&config.data).lock_exclusive()?;
             copy(&source.database, &config.database, &authority).await?;
             verify(&open(&config, &authority).await?, &[], output).await?;
             output.note("Moved. Serve with --database from now on, and keep secret.key. The SQLite file is left as it was.");
@@ -117,7 +117,7 @@ async fn copy_to_file(
     let partial = staging.path().join("partial.db");
     let rows = copy(from, &Database::Sqlite(partial.clone()), authority).await?;
     tempfile::TempPath::try_from_path(partial)?.persist_noclobber(file)?;
-    Folder(&folder).sync()?;
+    DataFolder(&folder).sync()?;
     Ok(rows)
 }
 
@@ -128,8 +128,10 @@ async fn backup(
     output: Output,
 ) -> Result<()> {
     config.check_exists()?;
-    let (rows, key) =
-        (copy_to_file(&config.database, file, authority).await?, Folder(&config.data).key_path());
+    let (rows, key) = (
+        copy_to_file(&config.database, file, authority).await?,
+        DataFolder(&config.data).key_path(),
+    );
     let text = format!(
         "Backed up to {}.\nKeep {} too, apart from it: without that key, secrets and model keys do not open.\n\
          Your byline.toml and rule files are not in it either.",
@@ -146,7 +148,7 @@ async fn restore(
     authority: &Arc<SystemAuthority>,
     output: Output,
 ) -> Result<()> {
-    let (folder, key) = (Folder(&config.data), key.as_deref().map(read_file).transpose()?);
+    let (folder, key) = (DataFolder(&config.data), key.as_deref().map(read_file).transpose()?);
     ensure!(
         key.as_deref().is_none_or(|key| Vault::from_hex(key).is_some()),
         Invalid::input("--key must hold 64 hexadecimal digits")
@@ -207,8 +209,8 @@ async fn rotate_key(
     output: Output,
 ) -> Result<()> {
     config.check_exists()?;
-    let folder = Folder(&config.data);
-    let (_alone, operator) = (folder.take_alone()?, open(config, authority).await?);
+    let folder = DataFolder(&config.data);
+    let (_lock, operator) = (folder.lock_exclusive()?, open(config, authority).await?);
     let (new, mut lost) =
         (Arc::new(folder.vault(&folder.next_key_path(), &Vault::generate_key())?), 0);
     for (slug, _) in operator.workspaces.list().await? {

@@ -6,8 +6,8 @@ use byline_client::{Client, Payload};
 use byline_core::limits;
 use serde_json::json;
 
+use super::import_state::{ImportState, MessageStatus};
 use super::json::Ts;
-use super::ledger::{Ledger, Standing};
 use super::message::{Event, Message, SOURCE};
 use super::summary::Summary;
 use crate::files::Item;
@@ -20,25 +20,25 @@ const FRAME_BYTES: usize = 2048;
 const TEXT_BYTES: usize = limits::ENTRY_BYTES - FRAME_BYTES;
 const CUT_MARK: &str = "\n[cut short on import]";
 
-pub struct Delivery<'a> {
+pub struct Uploader<'a> {
     client: &'a Client,
     /// A dry run has none.
     thread: Option<ThreadId>,
-    ledger: Ledger,
+    state: ImportState,
     summary: &'a mut Summary,
     times: Vec<Ts>,
     payloads: Vec<Payload>,
     bytes: usize,
 }
 
-impl<'a> Delivery<'a> {
+impl<'a> Uploader<'a> {
     pub fn new(
         client: &'a Client,
         thread: Option<ThreadId>,
-        ledger: Ledger,
+        state: ImportState,
         summary: &'a mut Summary,
     ) -> Self {
-        Self { client, thread, ledger, summary, times: Vec::new(), payloads: Vec::new(), bytes: 0 }
+        Self { client, thread, state, summary, times: Vec::new(), payloads: Vec::new(), bytes: 0 }
     }
 
     pub async fn day(&mut self, day: &Item, events: Vec<Event>) -> Result<()> {
@@ -59,13 +59,13 @@ impl<'a> Delivery<'a> {
         messages.sort_by_key(|(message, is_edit)| (message.ts, *is_edit));
         for (message, is_edit) in messages {
             let left_out = &mut self.summary.left_out;
-            match self.ledger.settle(message.ts) {
-                Standing::New => self.add(message).await?,
-                Standing::Held => self.summary.already_imported += 1,
-                Standing::Deleted => left_out.count(Reason::Deleted),
-                Standing::Settled if is_edit => left_out.count(Reason::EditRecord),
-                Standing::Settled => left_out.count(Reason::Duplicate),
-                Standing::Redacted => {
+            match self.state.mark_handled(message.ts) {
+                MessageStatus::New => self.add(message).await?,
+                MessageStatus::Imported => self.summary.already_imported += 1,
+                MessageStatus::Deleted => left_out.count(Reason::Deleted),
+                MessageStatus::Handled if is_edit => left_out.count(Reason::EditRecord),
+                MessageStatus::Handled => left_out.count(Reason::Duplicate),
+                MessageStatus::Redacted => {
                     left_out.name(Reason::Redacted, format_args!("{}, {}", day.path, message.ts));
                 }
             }
@@ -79,7 +79,7 @@ impl<'a> Delivery<'a> {
         if awaits_root || self.times.len() == limits::BATCH_ENTRIES || self.bytes >= BATCH_BYTES {
             self.flush().await?;
         }
-        self.ledger.apply_latest_edit(&mut message);
+        self.state.apply_latest_edit(&mut message);
         let mut text = message.text();
         self.summary.cut_short += usize::from(cut_to_fit(&mut text));
         self.bytes += text.chars().map(json_bytes).sum::<usize>() + FRAME_BYTES;
@@ -87,7 +87,7 @@ impl<'a> Delivery<'a> {
         let attribution =
             json!({"name": message.author, "source": SOURCE, "ts": message.ts.to_string()});
         let mut payload = Payload::chat(text).with("attribution", attribution);
-        match message.root.map(|root| self.ledger.root(root)) {
+        match message.root.map(|root| self.state.root(root)) {
             Some(Some(root)) => {
                 payload = payload.with("replyTo", root.to_string());
                 self.summary.replies += 1;
@@ -114,7 +114,7 @@ impl<'a> Delivery<'a> {
             _ => vec![EntryId::from(0); payloads.len()],
         };
         for (ts, id) in self.times.drain(..).zip(ids) {
-            self.ledger.stored_as(ts, id);
+            self.state.stored_as(ts, id);
         }
         self.bytes = 0;
         Ok(())
