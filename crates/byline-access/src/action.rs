@@ -1,10 +1,10 @@
 //! The actions that the policies name.
 
-use byline_core::entry::{Tier, ViaKind};
-use byline_core::rule::Right;
-use byline_core::words;
+use byline_types::api::Right;
+use byline_types::entry::{Tier, ViaKind};
+use byline_types::string_enum;
 
-words! {
+string_enum! {
     /// Something that a caller may or may not do.
     pub enum Action {
         Enter = "enter",

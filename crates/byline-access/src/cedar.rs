@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::error::Error;
 
-use byline_core::api::Role;
 use byline_core::authority::Reach;
+use byline_types::api::Role;
 use cedar_policy::{
     Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName, EntityUid, PolicyId,
     PolicySet, Request, RestrictedExpression as Expr, Schema, ValidationMode, Validator,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use byline_core::Timestamp;
-use byline_core::api::{Reason, Role, Tool};
-use byline_core::entry::{Stamp, ViaKind};
-use byline_core::id::ResourceId;
+use byline_types::Timestamp;
+use byline_types::api::{Reason, Role, Tool};
+use byline_types::entry::{Stamp, ViaKind};
+use byline_types::id::ResourceId;
 
 use crate::cedar::Policies;
 use crate::{Action, Resource, Subject, guardrail};

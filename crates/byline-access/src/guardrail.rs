@@ -1,7 +1,7 @@
 //! Guardrails: an owner's own `forbid` policies, added to the built-in ones.
 
-use byline_core::api::{PrincipalKind, Role};
-use byline_core::entry::ViaKind;
+use byline_types::api::{PrincipalKind, Role};
+use byline_types::entry::ViaKind;
 use cedar_policy::{Effect, PolicyId, PolicySet, ValidationMode, Validator};
 use miette::Diagnostic;
 

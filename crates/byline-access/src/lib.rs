@@ -12,7 +12,7 @@ mod subject;
 mod system;
 
 pub use action::Action;
-pub use byline_core::api::Reason;
+pub use byline_types::api::Reason;
 pub use gate::{Gate, Permit, PolicyError, Question, Refusal, Verdict};
 pub use resource::{ArtifactFacts, Held, ProposalFacts, Resource, ThreadFacts};
 pub use subject::{Actor, Proof, RuleRights, Subject, subject_of};

@@ -1,8 +1,8 @@
 //! What the gate needs to know of the thing that is acted on.
 
-use byline_core::Timestamp;
-use byline_core::api::GrantLevel;
-use byline_core::id::{ArtifactId, GrantId, PrincipalId, ProposalId, ResourceId, ThreadId};
+use byline_types::Timestamp;
+use byline_types::api::GrantLevel;
+use byline_types::id::{ArtifactId, GrantId, PrincipalId, ProposalId, ResourceId, ThreadId};
 
 use crate::{Action, Actor};
 

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use byline_core::Timestamp;
-use byline_core::api::{PrincipalKind, Role};
 use byline_core::authority::{Authority, Reach};
-use byline_core::entry::{Stamp, Via, ViaKind};
-use byline_core::id::{CredentialId, PrincipalId, RunId, ThreadId, TurnId};
-use byline_core::rule::{Allow, Right};
+use byline_core::rule::Allow;
+use byline_types::Timestamp;
+use byline_types::api::{PrincipalKind, Right, Role};
+use byline_types::entry::{Stamp, Via, ViaKind};
+use byline_types::id::{CredentialId, PrincipalId, RunId, ThreadId, TurnId};
 
 use crate::SystemAuthority;
 

@@ -1,8 +1,8 @@
 use std::time::{Duration, Instant};
 
-use byline_core::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
-use byline_core::entry::{Entry, Payload};
-use byline_core::id::{AttachmentId, RunId, ThreadId};
+use byline_types::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
+use byline_types::entry::{Entry, Payload};
+use byline_types::id::{AttachmentId, RunId, ThreadId};
 use reqwest::header::{COOKIE, SET_COOKIE};
 use reqwest::{RequestBuilder, Response};
 use serde::Serialize;

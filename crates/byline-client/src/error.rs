@@ -1,4 +1,4 @@
-use byline_core::api::Problem;
+use byline_types::api::Problem;
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]

@@ -1,9 +1,9 @@
 //! Following a thread live.
 
-use byline_core::api::Method;
-use byline_core::entry::Entry;
-use byline_core::id::{Seq, ThreadId};
-use byline_core::stream::Offset;
+use byline_types::Offset;
+use byline_types::api::Method;
+use byline_types::entry::Entry;
+use byline_types::id::{Seq, ThreadId};
 
 use crate::{Client, Error};
 

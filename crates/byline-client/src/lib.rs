@@ -25,11 +25,11 @@ mod error;
 mod follow;
 mod pages;
 
-pub use byline_core::authority::WritePolicy;
-pub use byline_core::entry::{
+pub use byline_types::WritePolicy;
+pub use byline_types::entry::{
     Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, Stamp, Via, ViaKind, kind,
 };
-pub use byline_core::{Timestamp, api, id};
+pub use byline_types::{Timestamp, api, id};
 pub use client::Client;
 pub use error::Error;
 pub use follow::Follower;

@@ -1,6 +1,6 @@
 //! Reading a whole list.
 
-use byline_core::api::{Page, PathParams, Route};
+use byline_types::api::{Page, PathParams, Route};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -1,21 +1,9 @@
 //! What a caller's rights are narrowed by, and how they narrow along a chain of work.
 
+use byline_types::WritePolicy;
+use byline_types::api::Tool;
+use byline_types::id::{CredentialId, PrincipalId, ThreadId};
 use serde::{Deserialize, Serialize};
-
-use crate::api::Tool;
-use crate::id::{CredentialId, PrincipalId, ThreadId};
-use crate::words;
-
-words! {
-    /// How a bot may change artifacts, from the strictest to the widest.
-    #[derive(Default)]
-    pub enum WritePolicy {
-        None = "none",
-        #[default]
-        Propose = "propose",
-        Direct = "direct",
-    }
-}
 
 /// Whose rights a piece of work uses, and all that has narrowed them on the way to it.
 ///

@@ -1,7 +1,7 @@
 //! Whose turn it is. It is decided from the stamp and never from what a message says about itself.
 
-use crate::api::{PrincipalKind, Trigger};
-use crate::id::PrincipalId;
+use byline_types::api::{PrincipalKind, Trigger};
+use byline_types::id::PrincipalId;
 
 /// A chat, as the director sees it.
 #[derive(Clone, Debug)]

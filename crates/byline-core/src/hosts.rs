@@ -1,6 +1,6 @@
 //! Lists of the hosts that something may reach.
 
-use crate::invalid::{Invalid, Quoted};
+use byline_types::invalid::{Invalid, Quoted};
 
 const WEB_PORTS: [u16; 2] = [80, 443];
 

@@ -1,17 +1,13 @@
-//! Byline's types and pure decisions. Nothing here does I/O, reads a clock or awaits.
+//! Byline's pure decisions. Nothing here does I/O, reads a clock or awaits.
 //!
-//! This crate is internal. Only what `byline-client` re-exports is a stable interface.
+//! This crate is internal.
 
-pub mod api;
 pub mod artifact;
 pub mod authority;
+pub mod batch;
 pub mod director;
-pub mod entry;
+pub mod hash_chain;
 pub mod hosts;
-pub mod id;
-pub mod invalid;
-pub mod json;
-pub mod limits;
 pub mod markdown;
 pub mod mask;
 pub mod mention;
@@ -19,11 +15,6 @@ pub mod name;
 pub mod rule;
 pub mod search;
 pub mod stream;
-pub mod time;
-mod word;
-
-pub use invalid::Invalid;
-pub use time::Timestamp;
 
 /// Property tests try the same cases each time. `PROPTEST_CASES` asks for more.
 #[cfg(test)]

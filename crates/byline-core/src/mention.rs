@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use byline_types::limits;
 use pulldown_cmark::{Event, Parser, Tag};
 
+use crate::name;
 use crate::search::stands_alone;
-use crate::{limits, name};
 
 /// The names after an `@`, folded, once each and in order. An `@` in code, a quote, an address or
 /// a package's name addresses nobody.

@@ -1,10 +1,9 @@
 //! The names of members and workspaces, and the one-line titles of things.
 
+use byline_types::invalid::{Invalid, Quoted};
+use byline_types::limits;
 use unicode_normalization::UnicodeNormalization;
 use unicode_security::GeneralSecurityProfile;
-
-use crate::invalid::{Invalid, Quoted};
-use crate::limits;
 
 pub const SYSTEM: &str = "system";
 

@@ -1,22 +1,10 @@
 //! The decisions of the Durable Streams protocol: offsets and idempotent producers.
 
-use std::fmt;
 use std::str::FromStr;
 
-use crate::id::Seq;
-use crate::invalid::{Invalid, Quoted};
-
-/// A place in a stream: just after the entry with this `seq`. Padded, so that it sorts as text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Offset(pub Seq);
-
-const OFFSET_DIGITS: usize = 16;
-
-impl fmt::Display for Offset {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:0OFFSET_DIGITS$}", self.0)
-    }
-}
+use byline_types::Offset;
+use byline_types::id::Seq;
+use byline_types::invalid::{Invalid, Quoted};
 
 /// Where a reader asks to begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +17,7 @@ impl FromStr for Start {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let is_offset = text.len() == OFFSET_DIGITS && text.bytes().all(|b| b.is_ascii_digit());
+        let is_offset = text.len() == Offset::DIGITS && text.bytes().all(|b| b.is_ascii_digit());
         match (text, text.parse()) {
             ("-1", _) => Ok(Self::After(0)),
             ("now", _) => Ok(Self::Now),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use byline_core::json;
 use byline_core::mask::Mask;
-use byline_core::time::HOUR;
+use byline_types::json;
+use byline_types::time::HOUR;
 use byline_workspace::destinations::Target;
 use byline_workspace::inbox::forwarding::{self, Letter};
 use byline_workspace::rules::conduct::{REQUEST_TIME, Request, Response};

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_core::Timestamp;
-use byline_core::id::Seq;
+use byline_types::Timestamp;
+use byline_types::id::Seq;
 use byline_workspace::inbox::forwarding;
 use byline_workspace::turns::conduct::Conduct;
 use byline_workspace::turns::director::{advance, glance};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use byline_core::id::Seq;
+use byline_types::id::Seq;
 use byline_workspace::search::{self, Stretch};
 use byline_workspace::{Caller, Result, Workspaces};
 

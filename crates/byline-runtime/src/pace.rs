@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use byline_core::Timestamp;
+use byline_types::Timestamp;
 use byline_workspace::{Caller, Subscription, Workspaces};
 
 /// A busy log is looked at no more often than this.

@@ -1,6 +1,6 @@
 //! Turns a briefing into a request to a model. Members' text enters only inside JSON strings.
 
-use byline_core::api::ToolInfo;
+use byline_types::api::ToolInfo;
 use byline_workspace::turns::context::{BYTES_PER_TOKEN, Briefing, Line, Overflow, Step};
 use serde_json::json;
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use byline_core::Timestamp;
-use byline_core::time::HOUR;
+use byline_types::Timestamp;
+use byline_types::time::HOUR;
 use byline_workspace::{Caller, Result, Workspaces, handover};
 
 /// A busy log is looked at no more often than this.

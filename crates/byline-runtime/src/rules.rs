@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use byline_core::Timestamp;
-use byline_core::id::{RuleRunId, Seq};
-use byline_workspace::rules::conduct;
-use byline_workspace::rules::triggers;
+use byline_types::Timestamp;
+use byline_types::id::{RuleRunId, Seq};
+use byline_workspace::rules::{conduct, triggers};
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::task::JoinSet;
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use byline_core::api::TurnStatus;
 use byline_core::mask::MaskedStream;
-use byline_core::time::MINUTE;
+use byline_types::api::TurnStatus;
+use byline_types::time::MINUTE;
 use byline_workspace::models::Endpoint;
 use byline_workspace::turns::conduct::{CallPlace, Conduct};
 use byline_workspace::turns::context::{BYTES_PER_TOKEN, Briefing, Step};
@@ -47,7 +47,7 @@ struct Turn<'a> {
     conduct: &'a Conduct,
     clock: Clock,
     cancel: CancellationToken,
-    deadline: byline_core::Timestamp,
+    deadline: byline_types::Timestamp,
     briefing: Briefing,
     pen: Pen,
 }

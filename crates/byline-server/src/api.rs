@@ -10,7 +10,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
-use byline_core::api::{Method, Paging, PathParams, Route, WORKSPACES};
+use byline_types::api::{Method, Paging, PathParams, Route, WORKSPACES};
 use byline_workspace::{Error, Reading, Writing};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;

@@ -1,6 +1,6 @@
 //! The routes about bots that wait on something outside the database.
 
-use byline_core::api::{Nothing, Page, Request};
+use byline_types::api::{Nothing, Page, Request};
 use byline_workspace::models;
 
 use crate::api::reply;

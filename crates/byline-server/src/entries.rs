@@ -1,7 +1,7 @@
 //! The entries routes, which serve the log's stored bytes as they are.
 
 use axum::http::StatusCode;
-use byline_core::entry::Batch;
+use byline_core::batch::Batch;
 use byline_workspace::producers::Sequencing;
 use byline_workspace::{StoredEntry, entries};
 

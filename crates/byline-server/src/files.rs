@@ -3,8 +3,8 @@
 use axum::http::Method;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use byline_core::api::{self, Attachment, AttachmentName, Nothing};
-use byline_core::limits;
+use byline_types::api::{self, Attachment, AttachmentName, Nothing};
+use byline_types::limits;
 use byline_workspace::{attachments, sandboxes};
 use serde_json::json;
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::http::{Method, Request};
-use byline_core::api::{Nothing, ToolInfo};
-use byline_core::{json as strict_json, limits};
+use byline_types::api::{Nothing, ToolInfo};
+use byline_types::{json as strict_json, limits};
 use byline_workspace::tools::{self, Arguments};
 use byline_workspace::{Caller, Error, Workspaces};
 use rmcp::model::{

@@ -1,6 +1,6 @@
 //! Builds the OpenAPI document from the routes' own types.
 
-use byline_core::api::{self, Method, Problem, Route, WORKSPACES};
+use byline_types::api::{self, Method, Problem, Route, WORKSPACES};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};

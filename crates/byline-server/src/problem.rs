@@ -3,8 +3,8 @@
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use byline_core::Invalid;
-use byline_core::api::Problem;
+use byline_types::Invalid;
+use byline_types::api::Problem;
 use byline_workspace::Error;
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! Renders Markdown for the pages, off the threads that serve other requests.
 
-use byline_core::api::{Nothing, Page, Texts};
-use byline_core::{Invalid, limits, markdown};
+use byline_core::markdown;
+use byline_types::api::{Nothing, Page, Texts};
+use byline_types::{Invalid, limits};
 use byline_workspace::{Error, members};
 
 use crate::api::reply;

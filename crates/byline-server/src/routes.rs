@@ -1,6 +1,6 @@
 //! Which operation each route calls.
 
-use byline_core::api::*;
+use byline_types::api::*;
 use byline_workspace::artifacts::{self, history};
 use byline_workspace::inbox::{self, forwarding, marks};
 use byline_workspace::rules::{self, approvals, drafts, webhook};

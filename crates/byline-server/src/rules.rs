@@ -1,7 +1,7 @@
 //! The routes about rules whose bodies are not plain JSON requests.
 
-use byline_core::api::RuleSource;
-use byline_core::{Invalid, json, limits};
+use byline_types::api::RuleSource;
+use byline_types::{Invalid, json, limits};
 use byline_workspace::rules::{self, drafts};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::header::SET_COOKIE;
 use axum::response::IntoResponse;
-use byline_core::api::{Nothing, WORKSPACES};
+use byline_types::api::{Nothing, WORKSPACES};
 use byline_workspace::sessions::{self, SESSION_LIFE, Session};
 use cookie::{Cookie, SameSite};
 use serde::de::DeserializeOwned;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use byline_core::Timestamp;
+use byline_types::Timestamp;
 use tokio::sync::Notify;
 
 /// The system's time, which a test can move forward.

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::{Arc, LazyLock};
 
-use byline_core::api::{AuditQuery, Order};
-use byline_core::entry::chain::{self, Hash, Salt};
-use byline_core::entry::{Draft, Entry, Envelope, Payload, kind};
-use byline_core::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
-use byline_core::{Timestamp, limits};
+use byline_core::batch::Draft;
+use byline_core::hash_chain::{self, Hash, Salt};
+use byline_types::api::{AuditQuery, Order};
+use byline_types::entry::{Entry, Envelope, Payload, kind};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
+use byline_types::{Timestamp, limits};
 
 use crate::sql::{Connection, Field, Query, Row, Value};
 use crate::{Result, Tx, WorkspaceKey, Writer};
@@ -103,8 +104,12 @@ impl Writer<'_, '_> {
         })?;
         let salt: Salt = rand::random();
         let action = self.permit.action().as_str();
-        let hash =
-            chain::link(&state.head.hash, &envelope, action, &chain::digest(&salt, &draft.json));
+        let hash = hash_chain::link(
+            &state.head.hash,
+            &envelope,
+            action,
+            &hash_chain::digest(&salt, &draft.json),
+        );
         let entry = StoredEntry::join((seq, thread, about), &envelope, &draft.json);
         (state.head.seq, state.head.hash) = (seq, hash);
         let (author, acting_for) = (stamp.author_id, stamp.acting_for);
@@ -128,7 +133,7 @@ impl Writer<'_, '_> {
         let sql = "SELECT seal, payload FROM entries WHERE workspace = ? AND seq = ? AND kind <> ?";
         let params = [seq.to_value(), Value::Text(kind::REDACTED.into())];
         let digests = self.tx.rows(sql, &params, |mut row| {
-            Ok(chain::digest(&row.take::<Salt>()?, &row.take::<String>()?))
+            Ok(hash_chain::digest(&row.take::<Salt>()?, &row.take::<String>()?))
         })?;
         for digest in digests {
             let sql = "UPDATE entries SET payload = ?, kind = ?, seal = ? WHERE workspace = ? AND seq = ?";

@@ -1,7 +1,7 @@
 //! The full-text index: FTS5 on SQLite, and GIN on PostgreSQL. It maps words to `seq`s.
 
-use byline_core::id::Seq;
 use byline_core::search::Term;
+use byline_types::id::Seq;
 
 use crate::sql::{Field, Value};
 use crate::{Result, Tx, Writer};

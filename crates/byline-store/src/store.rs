@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use byline_access::SystemAuthority;
-use byline_core::entry::chain;
+use byline_core::hash_chain;
 use tokio::sync::oneshot;
 
 use crate::commit::{Committer, Write};
@@ -208,7 +208,7 @@ impl Store {
                 return Ok(workspace);
             }
             let params =
-                [Value::Text(slug.to_owned().into()), chain::ORIGIN.to_value().into_owned()];
+                [Value::Text(slug.to_owned().into()), hash_chain::ORIGIN.to_value().into_owned()];
             self.errand(Mode::Write, move |connection| connection.execute(sql, &params)).await?;
         }
     }

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
-use byline_core::Timestamp;
-use byline_core::api::Order;
-use byline_core::entry::chain::Hash;
-use byline_core::id::Seq;
+use byline_core::hash_chain::Hash;
+use byline_types::Timestamp;
+use byline_types::api::Order;
+use byline_types::id::Seq;
 
 use crate::log::{self, Staged};
 use crate::sql::{Connection, Field, Identified, Mode, Query, Record, Row, Value};

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use byline_core::Timestamp;
-use byline_core::entry::chain::{self, Hash};
-use byline_core::entry::{Envelope, kind};
-use byline_core::id::Seq;
+use byline_core::hash_chain::{self, Hash};
+use byline_types::Timestamp;
+use byline_types::entry::{Envelope, kind};
+use byline_types::id::Seq;
 use serde::Deserialize;
 
 use crate::sql::Row;
@@ -97,19 +97,19 @@ impl Walk {
         let digest = if link.payload == kind::REDACTED_PAYLOAD {
             self.unexplained.insert(seq);
             link.seal.as_slice().try_into().map_err(|_| broken("was altered"))?
-        } else if link.seal.len() == size_of::<chain::Salt>() {
-            chain::digest(&link.seal, &link.payload)
+        } else if link.seal.len() == size_of::<hash_chain::Salt>() {
+            hash_chain::digest(&link.seal, &link.payload)
         } else {
             return Err(broken("was altered"));
         };
-        let hash = chain::link(&self.head.hash, &link.envelope, &link.action, &digest);
+        let hash = hash_chain::link(&self.head.hash, &link.envelope, &link.action, &digest);
         if link.hash != hash {
             return Err(broken("was altered"));
         }
         let envelope = link
             .columns_agree()
             .ok_or(broken("is filed under the wrong thread, author, kind or time"))?;
-        if let (kind::REDACTION, Some(byline_core::id::ResourceId::Entry(id))) =
+        if let (kind::REDACTION, Some(byline_types::id::ResourceId::Entry(id))) =
             (link.kind.as_str(), envelope.resource())
         {
             self.unexplained.remove(&id.seq());
@@ -124,7 +124,7 @@ impl Tx<'_> {
     pub fn verify_chain(&self, saved: &[ChainHead]) -> Result<Result<ChainHead, Break>> {
         let sql = "SELECT seq, thread_id, resource_id, author_id, acting_for, action, kind, ts, \
                    envelope, payload, seal, hash FROM entries WHERE workspace = ? ORDER BY seq";
-        let head = ChainHead { seq: 0, hash: chain::ORIGIN };
+        let head = ChainHead { seq: 0, hash: hash_chain::ORIGIN };
         let mut walk = Walk { head, unexplained: BTreeSet::new() };
         let mut broken = None;
         self.each_row(sql, &[], |row| {

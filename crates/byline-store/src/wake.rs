@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use byline_core::id::{Seq, ThreadId};
+use byline_types::id::{Seq, ThreadId};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 

@@ -13,7 +13,8 @@ use byline_client::api::{
 };
 use byline_client::id::{ArtifactId, ThreadId};
 use byline_client::{Client, Error, Fact, Payload};
-use byline_core::{Invalid, limits, name};
+use byline_core::name;
+use byline_types::{Invalid, limits};
 use serde::Serialize;
 
 use crate::files::{Files, Item};

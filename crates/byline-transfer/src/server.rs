@@ -5,7 +5,7 @@ use std::time::Duration;
 use byline_client::api::{self, OrderedPaging, Paging};
 use byline_client::id::{PrincipalId, ThreadId};
 use byline_client::{Client, Entry, Error};
-use byline_core::limits;
+use byline_types::limits;
 
 /// Long enough to wait out the rate limit, or a restart.
 const RETRY_FOR: Duration = Duration::from_secs(60);

@@ -6,13 +6,13 @@ use byline_access::{
     Action, ArtifactFacts, Gate, Held, Permit, ProposalFacts, Question, Refusal, Resource,
     ThreadFacts,
 };
-use byline_core::Timestamp;
 use byline_core::authority::Authority;
-use byline_core::id::{PrincipalId, ResourceId, ThreadId};
 use byline_store::tables::{
     ArtifactRow, CredentialRow, GrantRow, KindRow, PrincipalRow, ProposalRow, ThreadRow,
 };
 use byline_store::{AccessVersion, StoredEntry, Tx};
+use byline_types::Timestamp;
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
 use crate::{Error, Reading, Result, identity};
 

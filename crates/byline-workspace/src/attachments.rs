@@ -1,10 +1,11 @@
 //! Files in threads. They are under their thread's access rules, and go when their message is redacted.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Attachment, AttachmentName, Nothing};
-use byline_core::entry::{Chat, Draft, Entry, Fact, Payload};
-use byline_core::id::{AttachmentId, ThreadId};
+use byline_core::batch::Draft;
 use byline_store::tables::{AttachmentBodyRow, AttachmentRow};
+use byline_types::api::{Attachment, AttachmentName, Nothing};
+use byline_types::entry::{Chat, Entry, Fact, Payload};
+use byline_types::id::{AttachmentId, ThreadId};
 
 use crate::token::fresh_id;
 use crate::{Error, Reading, Result, Writing};

@@ -3,11 +3,11 @@
 use std::str::FromStr;
 
 use byline_access::Action;
-use byline_core::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
-use byline_core::entry::{Entry, Fact, Stamp, Tier, kind};
-use byline_core::id::{EntryId, ResourceId, Seq};
 use byline_store::Stamped;
 use byline_store::tables::{NoticeRow, RefusalRow, SummaryRow};
+use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
+use byline_types::entry::{Entry, Fact, Stamp, Tier, kind};
+use byline_types::id::{EntryId, ResourceId, Seq};
 
 use crate::access::{Target, WORKSPACE};
 use crate::{Error, Reading, Result, Writing, entries};

@@ -2,14 +2,13 @@
 //! elsewhere and acts as itself, with keys that only its keeper issues.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
+use byline_store::tables::{BotRow, GrantRow, ModelRow, PrincipalRow};
+use byline_types::api::{
     Bot, BotChange, BotTransfer, NewBot, Nothing, Page, Paging, PrincipalKind, Role, Tool, Trigger,
 };
-use byline_core::authority::WritePolicy;
-use byline_core::entry::Fact;
-use byline_core::id::{ModelId, PrincipalId};
-use byline_core::limits;
-use byline_store::tables::{BotRow, GrantRow, ModelRow, PrincipalRow};
+use byline_types::entry::Fact;
+use byline_types::id::{ModelId, PrincipalId};
+use byline_types::{WritePolicy, limits};
 
 use crate::access::WORKSPACE;
 use crate::{Error, Reading, Result, Writing, grants, keys, members, models};

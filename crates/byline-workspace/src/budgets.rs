@@ -1,12 +1,12 @@
 //! Daily and monthly caps, for the workspace, a bot or a principal.
 
 use byline_access::Action;
-use byline_core::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
-use byline_core::entry::Fact;
-use byline_core::id::{BudgetId, PrincipalId};
-use byline_core::time::DAY;
 use byline_store::Query;
 use byline_store::tables::{BudgetRow, PrincipalRow};
+use byline_types::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
+use byline_types::entry::Fact;
+use byline_types::id::{BudgetId, PrincipalId};
+use byline_types::time::DAY;
 
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;

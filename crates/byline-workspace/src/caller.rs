@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use byline_access::SystemAuthority;
-use byline_core::entry::ViaKind;
-use byline_core::id::{CredentialId, EntryId, PrincipalId, ResourceId, RuleRunId, TurnId};
 use byline_store::WorkspaceKey;
 use byline_store::tables::CredentialRow;
+use byline_types::entry::ViaKind;
+use byline_types::id::{CredentialId, EntryId, PrincipalId, ResourceId, RuleRunId, TurnId};
 
 use crate::replay::Retry;
 use crate::{Error, Result, Workspaces, token};

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use byline_access::Permit;
-
 use byline_core::authority::{Authority, Reach};
-use byline_core::entry::{Chat, Entry, ViaKind};
-use byline_core::id::{EntryId, RuleRunId, ThreadId, TurnId};
-use byline_core::limits;
-use byline_core::time::MINUTE;
 use byline_store::Placement;
 use byline_store::tables::{PrincipalRow, RuleRunRow, RunRow, SandboxRow, SpentChainRow, TurnRow};
+use byline_types::entry::{Chat, Entry, ViaKind};
+use byline_types::id::{EntryId, RuleRunId, ThreadId, TurnId};
+use byline_types::limits;
+use byline_types::time::MINUTE;
 
 use crate::{Reading, Result, Writing, identity};
 

@@ -1,12 +1,12 @@
 //! Destinations. An admin names them, so a rule's text never chooses where a request goes.
 
 use byline_access::Action;
-use byline_core::api::{Destination, NewDestination, Nothing, Page, Paging};
-use byline_core::entry::Fact;
-use byline_core::invalid::Quoted;
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::DestinationRow;
+use byline_types::api::{Destination, NewDestination, Nothing, Page, Paging};
+use byline_types::entry::Fact;
+use byline_types::invalid::Quoted;
 use serde::{Deserialize, Serialize};
 use url::Url;
 

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Nothing, Order, OrderedPaging, Page};
-use byline_core::entry::{Batch, Draft, Entry, Meaning, kind};
-use byline_core::id::{EntryId, Seq, ThreadId};
-use byline_core::limits;
+use byline_core::batch::{Batch, Draft, Meaning};
 use byline_core::stream::ProducerVerdict;
 use byline_store::{Placement, Scan, StoredEntry};
+use byline_types::api::{Nothing, Order, OrderedPaging, Page};
+use byline_types::entry::{Entry, kind};
+use byline_types::id::{EntryId, Seq, ThreadId};
+use byline_types::limits;
 use serde::{Deserialize, Serialize};
 
 use crate::producers::{self, Sequencing};

@@ -3,16 +3,17 @@
 use std::path::{Component, Path};
 
 use byline_access::Action;
-use byline_core::api::{
+use byline_core::{hosts, name};
+use byline_store::Query;
+use byline_store::tables::{EnvironmentRow, SecretApprovalRow, SecretRow};
+use byline_types::Invalid;
+use byline_types::api::{
     Environment, Limits, NewEnvironment, Nothing, Page, Paging, Preset, Protocol, Secret,
     SecretApproval,
 };
-use byline_core::entry::Fact;
-use byline_core::id::{PrincipalId, SecretId};
-use byline_core::invalid::Quoted;
-use byline_core::{Invalid, hosts, name};
-use byline_store::Query;
-use byline_store::tables::{EnvironmentRow, SecretApprovalRow, SecretRow};
+use byline_types::entry::Fact;
+use byline_types::id::{PrincipalId, SecretId};
+use byline_types::invalid::Quoted;
 
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;
@@ -135,7 +136,7 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Environment>> {
 
 pub fn presets(op: &Reading, (): (), _: Nothing) -> Result<Page<Preset>> {
     op.authorize(Action::ListEnvironments, WORKSPACE)?;
-    Ok(Page::whole(byline_core::api::presets()))
+    Ok(Page::whole(byline_types::api::presets()))
 }
 
 pub fn get(op: &Reading, name: String, _: Nothing) -> Result<Environment> {

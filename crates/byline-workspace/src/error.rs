@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use byline_access::{PolicyError, Refusal};
-use byline_core::Invalid;
 use byline_store::StoreError;
+use byline_types::Invalid;
 use serde_json::Value;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

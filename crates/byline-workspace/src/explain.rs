@@ -1,10 +1,10 @@
 //! May this principal do that, and why? The answer comes from the gate itself.
 
 use byline_access::{Action, Actor, Question, Reason, Resource, ThreadFacts};
-use byline_core::api::{AccessQuestion, Entitled, Explanation, Page, Paging, WhoQuery};
 use byline_core::authority::Authority;
-use byline_core::id::ResourceId;
 use byline_store::tables::PrincipalRow;
+use byline_types::api::{AccessQuestion, Entitled, Explanation, Page, Paging, WhoQuery};
+use byline_types::id::ResourceId;
 
 use crate::access::{self, WORKSPACE};
 use crate::{Error, Reading, Result, grants, identity, members};

@@ -1,13 +1,13 @@
 //! Feedback on a message or a revision. It lives only in the log, so that it can be redacted.
 
 use byline_access::Action;
-use byline_core::api::{Feedback, NewFeedback, Page, Paging, ResourceQuery};
-use byline_core::entry::{Entry, Fact, kind};
-use byline_core::id::{ResourceId, ThreadId};
 use byline_store::{Placement, Scan};
+use byline_types::api::{Feedback, NewFeedback, Page, Paging, ResourceQuery};
+use byline_types::entry::{Entry, Fact, kind};
+use byline_types::id::{ResourceId, ThreadId};
 
-use crate::artifacts::revisions;
-use crate::{Error, Reading, Result, Writing, artifacts, entries};
+use crate::artifacts::{self, revisions};
+use crate::{Error, Reading, Result, Writing, entries};
 
 pub fn give(op: &Writing, (): (), new: NewFeedback) -> Result<Feedback> {
     let thread = thread_of(op, new.resource_id)?;

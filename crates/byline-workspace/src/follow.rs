@@ -3,10 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use byline_access::Action;
-use byline_core::id::{Seq, ThreadId};
 use byline_core::stream::Start;
-use byline_core::{Invalid, Timestamp, limits};
 use byline_store::{AccessVersion, Fresh, Scan, StoredEntry, Subscription};
+use byline_types::id::{Seq, ThreadId};
+use byline_types::{Invalid, Timestamp, limits};
 
 use crate::access::WORKSPACE;
 use crate::turns::drafts::DraftReader;

@@ -1,12 +1,12 @@
 //! Grants, which open something private to one member.
 
 use byline_access::{Action, Permit, Question, Resource};
-use byline_core::api::{
+use byline_store::tables::GrantRow;
+use byline_types::api::{
     Grant, GrantLevel, NewGrant, Nothing, Page, Paging, ResourceQuery, Takeover,
 };
-use byline_core::entry::Fact;
-use byline_core::id::{GrantId, PrincipalId, ResourceId};
-use byline_store::tables::GrantRow;
+use byline_types::entry::Fact;
+use byline_types::id::{GrantId, PrincipalId, ResourceId};
 
 use crate::token::fresh_id;
 use crate::{Error, Reading, Result, Writing, identity, members};

@@ -1,12 +1,13 @@
 //! Guardrails: an owner's `forbid` policies, which bind the very next check.
 
 use byline_access::{Action, Gate};
-use byline_core::api::{Guardrail, NewGuardrail, Nothing, Page, Paging};
-use byline_core::entry::Fact;
-use byline_core::id::GuardrailId;
-use byline_core::{Invalid, name};
+use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::GuardrailRow;
+use byline_types::Invalid;
+use byline_types::api::{Guardrail, NewGuardrail, Nothing, Page, Paging};
+use byline_types::entry::Fact;
+use byline_types::id::GuardrailId;
 
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;

@@ -2,14 +2,14 @@
 //! it, or else the reconciler does, and whoever is first wins.
 
 use byline_access::{Action, Permit};
-use byline_core::Timestamp;
-use byline_core::api::{RunKind, RunStatus};
 use byline_core::authority::Reach;
-use byline_core::entry::{Chat, Fact, Handover, ViaKind};
-use byline_core::id::{RunId, ThreadId};
-use byline_core::time::DAY;
 use byline_store::Placement;
 use byline_store::tables::{RunProgressRow, RunRow, ThreadRow};
+use byline_types::Timestamp;
+use byline_types::api::{RunKind, RunStatus};
+use byline_types::entry::{Chat, Fact, Handover, ViaKind};
+use byline_types::id::{RunId, ThreadId};
+use byline_types::time::DAY;
 
 use crate::access::WORKSPACE;
 use crate::entries::{self, Receipt};
@@ -124,7 +124,7 @@ pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<
 /// the thread that it is in.
 pub(crate) fn is_genuine(
     op: &Reading,
-    entry: &byline_core::entry::Entry,
+    entry: &byline_types::entry::Entry,
     handover: Handover,
 ) -> Result<bool> {
     let child = op.tx.get::<ThreadRow>(handover.child_thread_id)?;

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use byline_access::{
     Action, Actor, Proof, Reason, Refusal, RuleRights, Subject, SystemAuthority, subject_of,
 };
-use byline_core::Timestamp;
-use byline_core::api::PrincipalKind;
 use byline_core::authority::{Authority, Reach};
-use byline_core::entry::ViaKind;
-use byline_core::id::{CredentialId, PrincipalId, TurnId};
 use byline_store::tables::{
     BotRow, CredentialRow, PrincipalRow, RuleRow, RuleRunRow, RunRow, ThreadRow, TurnRow,
 };
 use byline_store::{StoreError, Tx};
+use byline_types::Timestamp;
+use byline_types::api::PrincipalKind;
+use byline_types::entry::ViaKind;
+use byline_types::id::{CredentialId, PrincipalId, TurnId};
 
 use crate::caller::Origin;
 use crate::workspaces::Shared;

@@ -1,13 +1,13 @@
 //! Invites: single use, expiring, and good only while their maker could still make them.
 
 use byline_access::{Action, Permit, Question, Resource};
-use byline_core::api::{Invite, NewInvite, Nothing, Page, Paging, Role};
 use byline_core::authority::Authority;
-use byline_core::entry::Fact;
-use byline_core::id::InviteId;
-use byline_core::time::DAY;
 use byline_store::Tx;
 use byline_store::tables::InviteRow;
+use byline_types::api::{Invite, NewInvite, Nothing, Page, Paging, Role};
+use byline_types::entry::Fact;
+use byline_types::id::InviteId;
+use byline_types::time::DAY;
 
 use crate::access::WORKSPACE;
 use crate::token::{self, Token, fresh_id};

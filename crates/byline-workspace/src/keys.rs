@@ -1,12 +1,13 @@
 //! API keys: shown once, stored hashed, and never wider than the credential that made them.
 
 use byline_access::{Action, Permit, Question};
-use byline_core::api::{Key, KeyScope, NewKey, Nothing, Page, Paging};
 use byline_core::authority::Reach;
-use byline_core::entry::{Fact, ViaKind};
-use byline_core::id::{CredentialId, PrincipalId};
-use byline_core::{limits, name};
+use byline_core::name;
 use byline_store::tables::{CredentialRow, InviteRow, RunRow, ThreadRow};
+use byline_types::api::{Key, KeyScope, NewKey, Nothing, Page, Paging};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{CredentialId, PrincipalId};
+use byline_types::limits;
 
 use crate::token::{Token, fresh_id};
 use crate::{Error, Reading, Result, Writing, bots, invites, runs};

@@ -1,12 +1,13 @@
 //! The kinds of artifact: the built-in ones, and JSON kinds that an admin defines with a schema.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Format, Kind, KindChange, NewKind, Nothing, Page};
-use byline_core::entry::Fact;
-use byline_core::invalid::Quoted;
-use byline_core::{Invalid, name};
+use byline_core::name;
 use byline_store::tables::{ArtifactRow, KindRow, ProposalRow};
 use byline_store::{Query, Tx};
+use byline_types::Invalid;
+use byline_types::api::{Format, Kind, KindChange, NewKind, Nothing, Page};
+use byline_types::entry::Fact;
+use byline_types::invalid::Quoted;
 use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 use std::sync::Arc;
 
-use byline_core::entry::Entry;
-use byline_core::id::PrincipalId;
 use byline_core::mask::Mask;
 use byline_store::tables::PrincipalRow;
+use byline_types::entry::Entry;
+use byline_types::id::PrincipalId;
 use serde_json::{Value, json};
 
 use crate::{Reading, Result, handover, sandboxes};

@@ -1,19 +1,19 @@
 //! Members: admitting them, their roles, and removing them with all that is theirs.
 
 use byline_access::{Action, Permit, Question};
-use byline_core::api::{
-    Holdings, Member, MemberChange, Nothing, Page, Paging, PrincipalKind, ProposalStatus, Removal,
-    Role, TurnStatus,
-};
-use byline_core::authority::WritePolicy;
-use byline_core::entry::Fact;
-use byline_core::id::{InviteId, PrincipalId};
 use byline_core::name;
 use byline_store::Tx;
 use byline_store::tables::{
     ArtifactRow, BotRow, GrantRow, InviteRow, LikenessRow, PasswordRow, PrincipalRow, ProposalRow,
     RunRow, SecretRow, TurnRow,
 };
+use byline_types::WritePolicy;
+use byline_types::api::{
+    Holdings, Member, MemberChange, Nothing, Page, Paging, PrincipalKind, ProposalStatus, Removal,
+    Role, TurnStatus,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{InviteId, PrincipalId};
 
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;

@@ -1,12 +1,12 @@
 //! Models. Owners add them, and their keys go to the model's server and nowhere else.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Model, ModelApi, ModelChange, NewModel, Nothing, Page, Paging};
-use byline_core::entry::Fact;
-use byline_core::invalid::Quoted;
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::{BotRow, EnvironmentRow, ModelRow, PrincipalRow};
+use byline_types::api::{Model, ModelApi, ModelChange, NewModel, Nothing, Page, Paging};
+use byline_types::entry::Fact;
+use byline_types::invalid::Quoted;
 use url::Url;
 
 use crate::access::WORKSPACE;

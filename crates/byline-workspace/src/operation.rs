@@ -5,10 +5,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use byline_access::{Actor, Permit, Subject};
-use byline_core::Timestamp;
-use byline_core::entry::Fact;
-use byline_core::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 use byline_store::{Identified, Placement, Tx, WriteTx, Writer};
+use byline_types::Timestamp;
+use byline_types::entry::Fact;
+use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 
 use crate::caller::{Identity, Origin};
 use crate::workspaces::Shared;

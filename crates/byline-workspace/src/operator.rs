@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use byline_access::{Action, Proof, SystemAuthority, subject_of};
-use byline_core::api::{Key, NewInvite, NewKey, PrincipalKind, Role};
-use byline_core::entry::Fact;
 use byline_core::name;
 use byline_store::tables::{InviteRow, ModelRow, PrincipalRow};
 use byline_store::{Break, ChainHead, Query};
+use byline_types::api::{Key, NewInvite, NewKey, PrincipalKind, Role};
+use byline_types::entry::Fact;
 
 use crate::access::WORKSPACE;
 use crate::models::{self, Endpoint};

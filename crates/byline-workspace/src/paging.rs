@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use byline_core::api::{Order, Page, Paging};
 use byline_store::{Identified, Query};
+use byline_types::api::{Order, Page, Paging};
 
 use crate::{Reading, Result};
 

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use byline_core::{Invalid, name};
+use byline_core::name;
 use byline_store::WorkspaceKey;
+use byline_types::Invalid;
 
 use crate::{Error, Result, Workspaces, token};
 

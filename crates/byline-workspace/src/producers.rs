@@ -1,10 +1,10 @@
 //! The Durable Streams ways of ordering one writer's appends.
 
 use byline_access::Permit;
-use byline_core::entry::ViaKind;
-use byline_core::id::ThreadId;
 use byline_core::stream::{ProducerMark, ProducerVerdict};
 use byline_store::tables::{ProducerRow, StreamSeqRow};
+use byline_types::entry::ViaKind;
+use byline_types::id::ThreadId;
 
 use crate::{Error, Result, Writing};
 

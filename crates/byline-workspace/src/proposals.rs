@@ -1,21 +1,22 @@
 //! Proposals: a change that one principal writes and a person decides on.
 
 use byline_access::{Action, Permit, Question, Resource};
-use byline_core::api::{
-    Acceptance, NewProposal, Nothing, Page, Paging, Proposal, ProposalDetail, ProposalQuery,
-    ProposalStatus, Rejection, RuleSource,
-};
 use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
-use byline_core::entry::Fact;
-use byline_core::id::ProposalId;
 use byline_core::rule;
 use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow};
 use byline_store::{Placement, Tx};
+use byline_types::api::{
+    Acceptance, NewProposal, Nothing, Page, Paging, Proposal, ProposalDetail, ProposalQuery,
+    ProposalStatus, Rejection, RuleSource,
+};
+use byline_types::entry::Fact;
+use byline_types::id::ProposalId;
 
 use crate::access::{self, WORKSPACE};
+use crate::artifacts;
 use crate::artifacts::revisions::{self, Credit};
 use crate::token::fresh_id;
-use crate::{Error, Reading, Result, Writing, artifacts, kinds, rules};
+use crate::{Error, Reading, Result, Writing, kinds, rules};
 
 pub(crate) const RULE: &str = "rule";
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use byline_access::Action;
-use byline_core::entry::chain::Hash;
-use byline_core::time::DAY;
-use byline_core::{Invalid, limits};
+use byline_core::hash_chain::Hash;
 use byline_store::StoreError;
 use byline_store::tables::{DropRow, ReplayRow};
+use byline_types::time::DAY;
+use byline_types::{Invalid, limits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};

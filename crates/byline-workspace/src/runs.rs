@@ -1,15 +1,16 @@
 //! Runs: a child thread, a token that writes only there, and a token that reports the end.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
-    NewRun, Nothing, Page, Paging, PatchInfo, Run, RunKind, RunStatus, TokenCount, Tool,
-};
 use byline_core::authority::Authority;
-use byline_core::entry::{Fact, Meaning, ViaKind};
-use byline_core::id::{EntryId, RunId, Seq};
-use byline_core::{Invalid, limits};
+use byline_core::batch::Meaning;
 use byline_store::Query;
 use byline_store::tables::{CredentialRow, Job, RunProgressRow, RunRow, SandboxRow, ThreadRow};
+use byline_types::api::{
+    NewRun, Nothing, Page, Paging, PatchInfo, Run, RunKind, RunStatus, TokenCount, Tool,
+};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{EntryId, RunId, Seq};
+use byline_types::{Invalid, limits};
 
 use crate::access::WORKSPACE;
 use crate::caller::Origin;

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Hit, HitKind, Page, Paging, SearchQuery};
-use byline_core::entry::{Entry, kind};
-use byline_core::id::{ResourceId, Seq};
 use byline_core::search::{self, Term};
 use byline_store::tables::{ArtifactRow, CursorRow, IndexedRow, ThreadRow};
 use byline_store::{AccessVersion, Scan, Tx};
+use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery};
+use byline_types::entry::{Entry, kind};
+use byline_types::id::{ResourceId, Seq};
 
 use crate::access::WORKSPACE;
 use crate::artifacts::revisions;

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Edit, NewSecret, Nothing, Page, Paging, Secret};
-use byline_core::entry::{Fact, ViaKind};
-use byline_core::id::{PrincipalId, SecretId};
 use byline_core::mask::Mask;
-use byline_core::{Invalid, name};
+use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::{DestinationRow, ModelRow, SecretRow};
+use byline_types::Invalid;
+use byline_types::api::{Edit, NewSecret, Nothing, Page, Paging, Secret};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{PrincipalId, SecretId};
 use serde_json::Value;
 
 use crate::access::WORKSPACE;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_access::{Action, Actor, Permit, Proof, subject_of};
-use byline_core::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
-use byline_core::entry::{Fact, ViaKind};
-use byline_core::id::{CredentialId, PrincipalId};
-use byline_core::time::DAY;
 use byline_store::tables::{CredentialRow, PasswordRow, PrincipalRow};
 use byline_store::{Tx, WorkspaceKey, WriteTx};
+use byline_types::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{CredentialId, PrincipalId};
+use byline_types::time::DAY;
 
 use crate::access::WORKSPACE;
 use crate::caller::Origin;

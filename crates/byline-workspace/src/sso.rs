@@ -2,10 +2,10 @@
 //! by a name or an address that the provider gives. So the provider cannot choose whom to become.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Nothing, SsoLink};
-use byline_core::entry::Fact;
-use byline_core::id::{CredentialId, PrincipalId};
 use byline_store::tables::IdentityRow;
+use byline_types::api::{Nothing, SsoLink};
+use byline_types::entry::Fact;
+use byline_types::id::{CredentialId, PrincipalId};
 
 use crate::access::WORKSPACE;
 use crate::sessions::Session;

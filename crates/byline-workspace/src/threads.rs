@@ -1,12 +1,12 @@
 //! Threads.
 
 use byline_access::Action;
-use byline_core::api::{NewThread, Nothing, Page, Paging, Thread, ThreadChange};
-use byline_core::entry::Fact;
-use byline_core::id::ThreadId;
-use byline_core::limits;
 use byline_store::Query;
 use byline_store::tables::{ThreadKeyRow, ThreadRow};
+use byline_types::api::{NewThread, Nothing, Page, Paging, Thread, ThreadChange};
+use byline_types::entry::Fact;
+use byline_types::id::ThreadId;
+use byline_types::limits;
 
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::Duration;
 
-use byline_core::Timestamp;
+use byline_types::Timestamp;
 use parking_lot::Mutex;
 
 /// Allows a burst of `count`, and after that `count` for each `period`.

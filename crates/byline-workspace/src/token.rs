@@ -1,7 +1,7 @@
 //! New ids, and the secrets that are shown once and stored as a hash.
 
-use byline_core::entry::ViaKind;
-use byline_core::entry::chain::Hash;
+use byline_core::hash_chain::Hash;
+use byline_types::entry::ViaKind;
 use sha2::{Digest, Sha256};
 
 /// An id that sorts after those made before it.

@@ -5,7 +5,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use byline_core::id::CredentialId;
+use byline_types::id::CredentialId;
 use tokio::sync::Semaphore;
 
 const LANES: usize = 256;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
-use byline_core::entry::Tokens;
-use byline_core::id::{PrincipalId, ThreadId};
-use byline_core::time::DAY;
 use byline_store::tables::UsageRow;
+use byline_types::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
+use byline_types::entry::Tokens;
+use byline_types::id::{PrincipalId, ThreadId};
+use byline_types::time::DAY;
 
 use crate::access::WORKSPACE;
 use crate::{Reading, Result, Writing};

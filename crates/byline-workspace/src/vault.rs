@@ -1,10 +1,10 @@
 //! Encrypts secrets and model keys, with a key that is kept outside the database.
 
 use byline_access::Action;
-use byline_core::entry::Fact;
-use byline_core::id::ResourceId;
 use byline_store::tables::{DestinationRow, ForwardingRow, ModelRow, RuleRow, SecretRow};
 use byline_store::{Query, Record};
+use byline_types::entry::Fact;
+use byline_types::id::ResourceId;
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 

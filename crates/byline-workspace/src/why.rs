@@ -1,11 +1,12 @@
 //! Why an entry happened: a walk back along the log, with the authority at each link.
 
 use byline_access::Action;
-use byline_core::api::{Cause, Nothing, Page, PrincipalKind, RunKind};
-use byline_core::authority::{Authority, Reach, WritePolicy};
-use byline_core::entry::{Entry, Fact, ViaKind};
-use byline_core::id::{EntryId, PrincipalId, RunId, TurnId};
+use byline_core::authority::{Authority, Reach};
 use byline_store::tables::{PrincipalRow, RuleRow, RunRow, TurnRow};
+use byline_types::WritePolicy;
+use byline_types::api::{Cause, Nothing, Page, PrincipalKind, RunKind};
+use byline_types::entry::{Entry, Fact, ViaKind};
+use byline_types::id::{EntryId, PrincipalId, RunId, TurnId};
 
 use crate::access::WORKSPACE;
 use crate::{Reading, Result, entries, identity};

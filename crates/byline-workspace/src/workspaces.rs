@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_access::{Action, Gate, Subject};
-use byline_core::entry::ViaKind;
-use byline_core::entry::chain::Hash;
-use byline_core::id::{CredentialId, GuardrailId, PrincipalId, ResourceId, Seq, ThreadId};
+use byline_core::hash_chain::Hash;
 use byline_core::mask::Mask;
 use byline_core::name;
 use byline_store::{Clock, Store, Subscription, WorkspaceKey};
+use byline_types::entry::ViaKind;
+use byline_types::id::{CredentialId, GuardrailId, PrincipalId, ResourceId, Seq, ThreadId};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

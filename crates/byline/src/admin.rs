@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use byline_access::SystemAuthority;
-use byline_core::Invalid;
 use byline_store::ChainHead;
+use byline_types::Invalid;
 use byline_workspace::operator::Operator;
 use serde_json::json;
 

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use byline_core::{Invalid, name, rule};
+use byline_core::{name, rule};
 use byline_server::SsoSettings;
 use byline_store::{Clock, Database, Store};
+use byline_types::Invalid;
 use byline_workspace::{Settings, Vault, Workspaces};
 use serde::Deserialize;
 

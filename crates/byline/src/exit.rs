@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use byline_client::Error as ClientError;
-use byline_core::Invalid;
+use byline_types::Invalid;
 use byline_workspace::Error as OperationError;
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use byline_core::{Invalid, Timestamp};
+use byline_types::{Invalid, Timestamp};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{Span, ZonedDateTime, civil};
 
@@ -41,7 +41,7 @@ pub fn parse_json(text: &str, source: &Path) -> Result<serde_json::Value, Invali
     let named = |invalid: Invalid| {
         Invalid::input(invalid.message.replace("the body", &source.display().to_string()))
     };
-    byline_core::json::parse(text.as_bytes()).map_err(named)
+    byline_types::json::parse(text.as_bytes()).map_err(named)
 }
 
 fn moment(text: &str, towards: fn(Span) -> Span) -> Result<Timestamp, Invalid> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use byline_access::SystemAuthority;
-use byline_core::Invalid;
 use byline_store::{Database, StoreError};
+use byline_types::Invalid;
 use byline_workspace::Vault;
 use byline_workspace::operator::Operator;
 use serde_json::json;

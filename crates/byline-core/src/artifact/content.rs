@@ -1,79 +1,11 @@
-//! An artifact's content, and the three ways of changing it.
+//! The three ways of changing an artifact's content.
 
+use byline_types::api::{Edit, Format, Replacement};
+use byline_types::content::{Measure, measure, too_large};
+use byline_types::invalid::{Invalid, Quoted};
+use byline_types::{json, limits};
 use json_patch::PatchOperation;
 use serde_json::Value;
-
-use crate::api::{Edit, Replacement};
-use crate::invalid::{Invalid, Quoted};
-use crate::{json, limits, words};
-
-words! {
-    pub open enum Format {
-        Text = "text",
-        Json = "json",
-    }
-}
-
-fn too_large() -> Invalid {
-    Invalid::too_large("an artifact may be at most 8 MiB")
-}
-
-impl Format {
-    /// Checks content from the API, and gives the text that is stored.
-    pub fn to_text(self, content: Value) -> Result<String, Invalid> {
-        match (self, content) {
-            (Self::Json, value) => {
-                let Measure { compact, indentation, .. } = measure(&value, 0);
-                // Indenting deep, thin JSON could otherwise multiply its size by a hundred.
-                if compact > limits::ARTIFACT_BYTES || indentation > 3 * limits::ARTIFACT_BYTES {
-                    return Err(too_large());
-                }
-                Ok(format!("{value:#}\n"))
-            }
-            (_, Value::String(text)) if text.len() > limits::ARTIFACT_BYTES => Err(too_large()),
-            (_, Value::String(text)) => Ok(text),
-            _ => Err(Invalid::input("content must be a string for this kind")),
-        }
-    }
-
-    /// Gives text as the API shows it.
-    pub fn to_value(self, text: String) -> Result<Value, Invalid> {
-        match self {
-            Self::Json => json::parse(text.as_bytes()).map_err(|invalid| Invalid {
-                message: invalid.message.replace("the body", "the content"),
-                ..invalid
-            }),
-            _ => Ok(text.into()),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Measure {
-    compact: usize,
-    indentation: usize,
-    depth: usize,
-}
-
-fn measure(value: &Value, level: usize) -> Measure {
-    let children: Vec<(usize, &Value)> = match value {
-        Value::Array(items) => items.iter().map(|item| (1, item)).collect(),
-        Value::Object(fields) => fields.iter().map(|(name, item)| (name.len() + 4, item)).collect(),
-        Value::String(text) => return Measure { compact: text.len() + 2, ..Measure::default() },
-        other => return Measure { compact: other.to_string().len(), ..Measure::default() },
-    };
-    children.into_iter().fold(
-        Measure { compact: 1, indentation: 2 * level, depth: 1 },
-        |all, (label, child)| {
-            let child = measure(child, level + 1);
-            Measure {
-                compact: all.compact + label + child.compact,
-                indentation: all.indentation + 2 * (level + 1) + child.indentation,
-                depth: all.depth.max(child.depth + 1),
-            }
-        },
-    )
-}
 
 #[derive(Clone, Debug)]
 pub enum Change {

@@ -4,11 +4,10 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::time::Instant;
 
+use byline_types::api::{Conflict, Format};
 use serde_json::{Map, Value};
 
-use super::Format;
 use super::hunk::{Hunk, hunks, lines};
-use crate::api::Conflict;
 
 /// Merges `yours` into `current`, where both were made from `base`.
 pub fn merge(

@@ -9,7 +9,7 @@ mod delta;
 mod hunk;
 mod merge;
 
-pub use self::content::{Change, Format};
+pub use self::content::Change;
 pub use self::delta::{Blame, Delta, Piece, rebuild};
 pub use self::hunk::unified_diff;
 pub use self::merge::merge;

@@ -1,10 +1,10 @@
 //! From a rule that parses to one that can run.
 
+use byline_types::api::Tool;
+use byline_types::entry::Payload;
 use serde_json::{Value, json};
 
 use super::{Condition, Deed, Definition, Schedule, Sequel, Step, When, template};
-use crate::api::Tool;
-use crate::entry::Payload;
 use crate::name;
 
 const MOST_STEPS: usize = 100;

@@ -1,11 +1,11 @@
 //! A rule as it is written. The doc comments here are the published JSON Schema's descriptions.
 
+use byline_types::api::{Replacement, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Lapse;
-use crate::api::{Replacement, Role};
 
 macro_rules! tables {
     ($($item:item)+) => {$(
@@ -197,6 +197,6 @@ impl When {
     }
 
     pub fn throttle(&self) -> Throttle {
-        self.throttle.unwrap_or(Throttle { max: 60, per: Lapse(crate::time::MINUTE) })
+        self.throttle.unwrap_or(Throttle { max: 60, per: Lapse(byline_types::time::MINUTE) })
     }
 }

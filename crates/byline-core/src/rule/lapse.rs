@@ -4,11 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use byline_types::invalid::{Invalid, Quoted};
+use byline_types::serde_as_text;
+use byline_types::time::DAY;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-
-use crate::invalid::{Invalid, Quoted};
-use crate::time::DAY;
-use crate::word::serde_as_text;
 
 const LONGEST: Duration = DAY.saturating_mul(366);
 

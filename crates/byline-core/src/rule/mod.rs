@@ -17,9 +17,8 @@ pub use self::condition::{Condition, Scope};
 pub use self::format::*;
 pub use self::lapse::Lapse;
 pub use self::pattern::{Progress, Sighting};
-pub use self::rights::Right;
 pub use self::schedule::Schedule;
-pub use self::source::{Mistake, digest, read};
+pub use self::source::{digest, mistake_at, read};
 pub use self::template::{Script, render, render_json, render_script};
 
 /// The JSON Schema of a rule, for editors. They read draft 7 best.

@@ -1,10 +1,10 @@
 //! Patterns over time, for one key: so many in a window, a sequence, and an absence.
 
+use byline_types::Timestamp;
+use byline_types::id::EntryId;
 use serde::{Deserialize, Serialize};
 
 use super::When;
-use crate::Timestamp;
-use crate::id::EntryId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
@@ -80,7 +80,7 @@ impl Progress {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::time::MINUTE;
+    use byline_types::time::MINUTE;
 
     /// Each letter is an entry, a minute after the last: `a` matches `when`, and `b` and `c` its
     /// sequels. The result has the minutes of each complete pattern.

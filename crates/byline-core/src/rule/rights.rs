@@ -1,23 +1,9 @@
 //! What an allowlist comes to: the actions of a rule's grant, and the same in plain words.
 
-use super::{Allow, Breadth, Definition, Threads};
-use crate::{name, words};
+use byline_types::api::Right;
 
-words! {
-    /// An action that a rule can hold.
-    pub open enum Right {
-        Open = "open",
-        ReadArtifacts = "read_artifacts",
-        ProposeChange = "propose_change",
-        PostMessage = "post_message",
-        CreateArtifact = "create_artifact",
-        EditArtifact = "edit_artifact",
-        CreateThread = "create_thread",
-        Record = "record",
-        StartRun = "start_run",
-        SendHttp = "send_http",
-    }
-}
+use super::{Allow, Breadth, Definition, Threads};
+use crate::name;
 
 impl Allow {
     /// The grant that installing the rule writes.

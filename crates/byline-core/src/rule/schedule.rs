@@ -1,11 +1,10 @@
 //! When a cron schedule is due.
 
+use byline_types::Timestamp;
+use byline_types::invalid::Quoted;
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::tz::TimeZone;
-
-use crate::Timestamp;
-use crate::invalid::Quoted;
 
 #[derive(Clone, Debug)]
 pub struct Schedule {

@@ -1,9 +1,6 @@
 //! Reads a rule's text, TOML or JSON, and says where in it each mistake is.
 
-use std::fmt;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use byline_types::api::Mistake;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use toml::de::{DeTable, DeValue};
@@ -14,31 +11,9 @@ use super::{Compiled, Definition};
 const LONGEST: usize = 64 * 1024;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Mistake {
-    /// Counted from 1. A fault in the meaning of a JSON rule has only a `path`.
-    pub line: Option<usize>,
-    pub column: Option<usize>,
-    /// Such as `steps.0.text`.
-    pub path: String,
-    pub message: String,
-}
-
-impl fmt::Display for Mistake {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line.zip(self.column) {
-            Some((line, column)) => write!(f, "line {line}, column {column}: {}", self.message),
-            None if self.path.is_empty() => f.write_str(&self.message),
-            None => write!(f, "{}: {}", self.path, self.message),
-        }
-    }
-}
-
-impl Mistake {
-    /// Finds the place of `path` in a rule's text.
-    pub fn at(source: &str, path: String, message: String) -> Self {
-        locate(source.trim_start_matches(BYTE_ORDER_MARK), Fault { path, message })
-    }
+/// A mistake at the place of `path` in a rule's text.
+pub fn mistake_at(source: &str, path: String, message: String) -> Mistake {
+    locate(source.trim_start_matches(BYTE_ORDER_MARK), Fault { path, message })
 }
 
 impl Compiled {
@@ -47,7 +22,7 @@ impl Compiled {
     /// `is_outside` says whether a bot is known to act as itself, and so to need no `turns`.
     pub fn uncovered(&self, source: &str, is_outside: &dyn Fn(&str) -> bool) -> Vec<Mistake> {
         let faults = check::uncovered(&self.definition, is_outside).into_iter();
-        faults.map(|fault| Mistake::at(source, fault.path, fault.message)).collect()
+        faults.map(|fault| mistake_at(source, fault.path, fault.message)).collect()
     }
 }
 
@@ -69,13 +44,13 @@ fn parse(source: &str) -> Result<Definition, Mistake> {
     }
     // No TOML document begins with a brace.
     let value: Value = if source.trim_start().starts_with('{') {
-        crate::json::parse(source.as_bytes()).map_err(|invalid| unplaced(invalid.message))?
+        byline_types::json::parse(source.as_bytes()).map_err(|invalid| unplaced(invalid.message))?
     } else {
         let value: Value = toml::from_str(source).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             at(source, start, String::new(), error.message().into())
         })?;
-        crate::json::parse(value.to_string().as_bytes())
+        byline_types::json::parse(value.to_string().as_bytes())
             .map_err(|invalid| unplaced(invalid.message))?
     };
     serde_path_to_error::deserialize(value).map_err(|error| {

@@ -5,13 +5,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use byline_types::limits;
 use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, filters, tests};
 
 use super::Scope;
-use crate::limits;
 
 /// One pays for an operation, or for 64 bytes.
 const FUEL: u64 = 100_000;

@@ -3,9 +3,9 @@
 //! `genai` drops a call whose `index` is missing, joins two that share one, and reports nothing of
 //! a stream that ends without `[DONE]`. Real servers do all three.
 
-use byline_core::api::ToolCall;
-use byline_core::entry::Tokens;
-use byline_core::{json, limits};
+use byline_types::api::ToolCall;
+use byline_types::entry::Tokens;
+use byline_types::{json, limits};
 use genai::chat::{ChatFrameSink, FrameCtx, RawFrameRef};
 use parking_lot::Mutex;
 use serde_json::Value;

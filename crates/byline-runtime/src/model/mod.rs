@@ -7,8 +7,8 @@ mod usage;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use byline_core::api::{ModelApi, ModelTest, ToolCall, ToolInfo};
-use byline_core::entry::Tokens;
+use byline_types::api::{ModelApi, ModelTest, ToolCall, ToolInfo};
+use byline_types::entry::Tokens;
 use byline_workspace::models::Endpoint;
 use byline_workspace::turns::context::BYTES_PER_TOKEN;
 use byline_workspace::usage::Used;
@@ -22,9 +22,10 @@ use genai::resolver::AuthData;
 use genai::{ModelIden, ServiceTarget};
 use serde_json::{Value, json};
 
-pub(crate) use self::fault::Fault;
 use self::frames::Frames;
 use self::usage::reported_tokens;
+
+pub(crate) use self::fault::Fault;
 
 /// Escaped as JSON, an answer of this size still fits in an entry.
 const ANSWER_BYTES: usize = 160 * 1024;

@@ -1,6 +1,6 @@
 //! The token counts that a model's server reports.
 
-use byline_core::entry::Tokens;
+use byline_types::entry::Tokens;
 
 /// A prompt is never empty, so a count of zero for it means that the server does not count.
 pub(super) fn reported_tokens(input: i64, output: i64) -> Option<Tokens> {

@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
     ToolCallId, ToolCallStatus, ToolCallUpdate,
 };
 use agent_client_protocol::{Agent, Client, Lines};
-use byline_core::entry::{Payload, kind};
+use byline_types::entry::{Payload, kind};
 use futures_util::{SinkExt, TryStreamExt};
 use parking_lot::Mutex;
 use serde_json::{Value, json};

@@ -1,11 +1,11 @@
 //! Why a run failed, in a class that a rule or a person can act on.
 
-use byline_core::entry::{Payload, kind};
-use byline_core::words;
+use byline_types::entry::{Payload, kind};
+use byline_types::string_enum;
 
 const QUOTED_BYTES: usize = 1000;
 
-words! {
+string_enum! {
     pub enum FailureClass {
         Auth = "auth",
         Quota = "quota",

@@ -1,6 +1,6 @@
 //! How an agent's process ended, and what it printed.
 
-use byline_core::entry::{Payload, kind};
+use byline_types::entry::{Payload, kind};
 
 use super::failure::Failure;
 

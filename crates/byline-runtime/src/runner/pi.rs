@@ -1,6 +1,6 @@
 //! The JSON mode of `pi`, which prints one event a line.
 
-use byline_core::entry::{Payload, kind};
+use byline_types::entry::{Payload, kind};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::io::AsyncRead;

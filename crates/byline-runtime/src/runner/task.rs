@@ -1,6 +1,6 @@
 //! What an agent is asked.
 
-use byline_core::api::Protocol;
+use byline_types::api::Protocol;
 
 #[derive(Default)]
 pub struct AgentTask {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
-use byline_core::api::Limits;
+use byline_types::api::Limits;
 use tokio::process::Command;
 
 use super::init::{self, VARIABLE_PREFIX};

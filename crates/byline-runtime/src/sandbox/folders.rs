@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
-use byline_core::time::{DAY, HOUR};
+use byline_types::time::{DAY, HOUR};
 use tokio::process::Command;
 
 /// A follow-up after this long starts from a fresh clone.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
-use byline_core::api::Repository;
+use byline_types::api::Repository;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 

@@ -4,9 +4,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_core::api::RunStatus;
-use byline_core::entry::{Batch, Handover, Payload, kind};
-use byline_core::id::ThreadId;
+use byline_core::batch::Batch;
+use byline_types::api::RunStatus;
+use byline_types::entry::{Handover, Payload, kind};
+use byline_types::id::ThreadId;
 use byline_workspace::producers::Sequencing;
 use byline_workspace::sandboxes::launch::{self, Claim};
 use byline_workspace::{Caller, Error, Result, Workspaces};

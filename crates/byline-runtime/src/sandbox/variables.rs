@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use byline_core::api::{ModelApi, NewEnvironment};
-use byline_core::id::{RunId, ThreadId};
+use byline_types::api::{ModelApi, NewEnvironment};
+use byline_types::id::{RunId, ThreadId};
 use byline_workspace::models::Endpoint;
 use serde_json::json;
 

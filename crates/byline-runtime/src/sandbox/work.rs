@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use byline_core::api::{Protocol, WORKSPACES};
-use byline_core::entry::{Payload, kind};
-use byline_core::limits;
+use byline_types::api::{Protocol, WORKSPACES};
+use byline_types::entry::{Payload, kind};
+use byline_types::limits;
 use byline_workspace::sandboxes::launch::{self, Claim, Plan, Work};
 use byline_workspace::{Caller, Workspaces};
 use serde::{Deserialize, Serialize};

@@ -2,9 +2,9 @@
 
 use axum::http::{HeaderName, StatusCode};
 use axum::response::IntoResponse;
-use byline_core::entry::Batch;
-use byline_core::stream::{Offset, ProducerMark, ProducerVerdict};
-use byline_core::{Invalid, limits};
+use byline_core::batch::Batch;
+use byline_core::stream::{ProducerMark, ProducerVerdict};
+use byline_types::{Invalid, Offset, limits};
 use byline_workspace::producers::Sequencing;
 
 use super::protocol::{NEXT_OFFSET, unmanaged};

@@ -6,8 +6,8 @@ mod read;
 mod sse;
 
 use axum::http::Method;
-use byline_core::api::Payloads;
-use byline_core::entry::Entry;
+use byline_types::api::Payloads;
+use byline_types::entry::Entry;
 use serde_json::json;
 
 use self::protocol::unmanaged;

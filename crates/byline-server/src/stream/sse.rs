@@ -9,7 +9,7 @@ use axum::body::Body;
 use axum::http::HeaderName;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use byline_core::stream::Offset;
+use byline_types::Offset;
 use byline_workspace::follow::{Chunk, Follower};
 use byline_workspace::turns::drafts::DraftReader;
 use futures_util::future::OptionFuture;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use byline_core::Timestamp;
+use byline_types::Timestamp;
 
 use crate::{Result, StoreError};
 

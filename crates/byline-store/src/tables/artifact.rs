@@ -1,7 +1,7 @@
-use byline_core::Timestamp;
-use byline_core::api::Version;
 use byline_core::artifact::Piece;
-use byline_core::id::{ArtifactId, PrincipalId, ProposalId};
+use byline_types::Timestamp;
+use byline_types::api::Version;
+use byline_types::id::{ArtifactId, PrincipalId, ProposalId};
 
 use crate::sql::{Field, Query, json_fields, query, record};
 use crate::{Result, Tx};

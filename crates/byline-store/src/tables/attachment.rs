@@ -1,4 +1,4 @@
-use byline_core::id::{AttachmentId, PrincipalId, ThreadId};
+use byline_types::id::{AttachmentId, PrincipalId, ThreadId};
 
 use crate::sql::{Query, query, record};
 

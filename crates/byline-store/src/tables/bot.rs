@@ -1,5 +1,5 @@
-use byline_core::api::{ModelApi, Tool, Trigger};
-use byline_core::id::{ModelId, PrincipalId, Seq, ThreadId};
+use byline_types::api::{ModelApi, Tool, Trigger};
+use byline_types::id::{ModelId, PrincipalId, Seq, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 

@@ -1,8 +1,8 @@
-use byline_core::Timestamp;
-use byline_core::api::{KeyScope, Role};
-use byline_core::entry::ViaKind;
-use byline_core::entry::chain::Hash;
-use byline_core::id::{CredentialId, InviteId, PrincipalId, RunId};
+use byline_core::hash_chain::Hash;
+use byline_types::Timestamp;
+use byline_types::api::{KeyScope, Role};
+use byline_types::entry::ViaKind;
+use byline_types::id::{CredentialId, InviteId, PrincipalId, RunId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 

@@ -1,4 +1,4 @@
-use byline_core::id::{ResourceId, Seq};
+use byline_types::id::{ResourceId, Seq};
 
 use crate::sql::record;
 use crate::{Result, Tx};

@@ -1,6 +1,6 @@
-use byline_core::Timestamp;
-use byline_core::api::GrantLevel;
-use byline_core::id::{GrantId, GuardrailId, PrincipalId, ResourceId};
+use byline_types::Timestamp;
+use byline_types::api::GrantLevel;
+use byline_types::id::{GrantId, GuardrailId, PrincipalId, ResourceId};
 
 use crate::sql::{Query, query, record, text_fields};
 

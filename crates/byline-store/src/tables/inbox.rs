@@ -1,6 +1,6 @@
-use byline_core::Timestamp;
-use byline_core::api::ForwardKind;
-use byline_core::id::{PrincipalId, Seq, ThreadId};
+use byline_types::Timestamp;
+use byline_types::api::ForwardKind;
+use byline_types::id::{PrincipalId, Seq, ThreadId};
 
 use crate::sql::{Field, Query, query, record, text_fields};
 use crate::{Result, Tx};

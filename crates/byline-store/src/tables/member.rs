@@ -1,8 +1,7 @@
-use byline_core::Timestamp;
-use byline_core::api::{PrincipalKind, Role};
-use byline_core::authority::WritePolicy;
-use byline_core::id::PrincipalId;
 use byline_core::name;
+use byline_types::api::{PrincipalKind, Role};
+use byline_types::id::PrincipalId;
+use byline_types::{Timestamp, WritePolicy};
 
 use crate::sql::{Query, query, record, text_fields};
 

@@ -19,7 +19,7 @@ mod thread;
 mod turn;
 mod usage;
 
-use byline_core::id::*;
+use byline_types::id::*;
 
 pub use self::{
     artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*, member::*,

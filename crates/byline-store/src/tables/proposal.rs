@@ -1,7 +1,7 @@
-use byline_core::Timestamp;
-use byline_core::api::{ProposalStatus, Version};
 use byline_core::artifact::Piece;
-use byline_core::id::{ArtifactId, EntryId, PrincipalId, ProposalId, ThreadId};
+use byline_types::Timestamp;
+use byline_types::api::{ProposalStatus, Version};
+use byline_types::id::{ArtifactId, EntryId, PrincipalId, ProposalId, ThreadId};
 
 use crate::sql::{Query, record, text_fields};
 

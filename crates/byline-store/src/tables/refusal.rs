@@ -1,9 +1,9 @@
 use byline_access::Refusal;
-use byline_core::Timestamp;
-use byline_core::api::{AuditQuery, Order};
-use byline_core::entry::Via;
-use byline_core::id::{PrincipalId, ResourceId, Seq};
-use byline_core::time::HOUR;
+use byline_types::Timestamp;
+use byline_types::api::{AuditQuery, Order};
+use byline_types::entry::Via;
+use byline_types::id::{PrincipalId, ResourceId, Seq};
+use byline_types::time::HOUR;
 
 use crate::sql::{Query, Record, json_fields, query, record};
 use crate::writer::upsert_sql;

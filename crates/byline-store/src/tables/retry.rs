@@ -1,8 +1,8 @@
 //! What lets a repeated request be recognized.
 
-use byline_core::Timestamp;
-use byline_core::entry::chain::Hash;
-use byline_core::id::{CredentialId, ThreadId};
+use byline_core::hash_chain::Hash;
+use byline_types::Timestamp;
+use byline_types::id::{CredentialId, ThreadId};
 
 use crate::sql::{Query, query, record};
 

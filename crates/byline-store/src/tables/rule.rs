@@ -1,10 +1,11 @@
-use byline_core::api::{ApprovalStatus, DropReason, Role, RunStatus, Spark, StepRecord};
 use byline_core::authority::Authority;
-use byline_core::id::{
+use byline_core::name;
+use byline_core::rule::Allow;
+use byline_types::Timestamp;
+use byline_types::api::{ApprovalStatus, DropReason, Right, Role, RunStatus, Spark, StepRecord};
+use byline_types::id::{
     ApprovalId, DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId,
 };
-use byline_core::rule::{Allow, Right};
-use byline_core::{Timestamp, name};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

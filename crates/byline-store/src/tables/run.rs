@@ -1,7 +1,7 @@
-use byline_core::Timestamp;
-use byline_core::api::{RunKind, RunStatus};
 use byline_core::authority::Authority;
-use byline_core::id::{EntryId, PrincipalId, RunId, Seq, ThreadId};
+use byline_types::Timestamp;
+use byline_types::api::{RunKind, RunStatus};
+use byline_types::id::{EntryId, PrincipalId, RunId, Seq, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 

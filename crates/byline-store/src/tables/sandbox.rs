@@ -1,6 +1,6 @@
-use byline_core::api::NewEnvironment;
-use byline_core::id::{EntryId, EnvironmentId, RunId, SecretId, TurnId};
 use byline_core::rule::Script;
+use byline_types::api::NewEnvironment;
+use byline_types::id::{EntryId, EnvironmentId, RunId, SecretId, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{Query, json_fields, query, record};

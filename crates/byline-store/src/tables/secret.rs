@@ -1,5 +1,5 @@
-use byline_core::Timestamp;
-use byline_core::id::{PrincipalId, SecretId};
+use byline_types::Timestamp;
+use byline_types::id::{PrincipalId, SecretId};
 
 use crate::sql::{Query, query, record};
 

@@ -1,5 +1,5 @@
-use byline_core::Timestamp;
-use byline_core::id::{PrincipalId, RunId, ThreadId};
+use byline_types::Timestamp;
+use byline_types::id::{PrincipalId, RunId, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record};
 

@@ -1,7 +1,7 @@
-use byline_core::Timestamp;
-use byline_core::api::{ToolCall, TurnStatus};
 use byline_core::authority::Authority;
-use byline_core::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId, TurnId};
+use byline_types::Timestamp;
+use byline_types::api::{ToolCall, TurnStatus};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId, TurnId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 

@@ -1,6 +1,6 @@
-use byline_core::Timestamp;
-use byline_core::api::Period;
-use byline_core::id::{BudgetId, PrincipalId, ThreadId};
+use byline_types::Timestamp;
+use byline_types::api::Period;
+use byline_types::id::{BudgetId, PrincipalId, ThreadId};
 
 use crate::sql::{Query, record, text_fields};
 use crate::{Result, Tx};

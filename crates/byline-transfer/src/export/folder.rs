@@ -6,7 +6,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use byline_core::Invalid;
+use byline_types::Invalid;
 use serde::Serialize;
 
 const SLUG_BYTES: usize = 80;

@@ -4,7 +4,7 @@
 
 use byline_client::api::{Member, PrincipalKind, Thread};
 use byline_client::{Entry, ViaKind};
-use byline_core::entry::Tier;
+use byline_types::entry::Tier;
 use serde_json::json;
 
 pub fn title(thread: &Thread) -> String {

@@ -15,7 +15,7 @@ use byline_client::api::{
 };
 use byline_client::id::PrincipalId;
 use byline_client::{Client, Entry, Error, kind};
-use byline_core::limits;
+use byline_types::limits;
 use serde::Serialize;
 use serde_json::Value;
 

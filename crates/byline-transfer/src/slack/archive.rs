@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use byline_core::{Invalid, limits};
+use byline_types::{Invalid, limits};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use byline_client::id::{EntryId, ThreadId};
 use byline_client::{Client, Payload};
-use byline_core::limits;
+use byline_types::limits;
 use serde_json::json;
 
 use super::import_state::{ImportState, MessageStatus};

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use byline_core::api::{
+use byline_core::artifact::{Blame, unified_diff};
+use byline_store::tables::RevisionRow;
+use byline_types::api::{
     BlameSpan, Diff, DiffQuery, Order, Page, Paging, Revision, Version, VersionQuery,
 };
-use byline_core::artifact::{Blame, unified_diff};
-use byline_core::id::ArtifactId;
-use byline_store::tables::RevisionRow;
+use byline_types::id::ArtifactId;
 
 use super::{readable, revisions};
 use crate::{Reading, Result, proposals};

@@ -4,14 +4,14 @@ pub mod history;
 pub(crate) mod revisions;
 
 use byline_access::{Action, ArtifactFacts, Permit, Question, Resource};
-use byline_core::api::{
+use byline_core::artifact::Change;
+use byline_store::tables::{ArtifactRow, RevisionRow, ThreadRow};
+use byline_types::api::{
     Artifact, ArtifactChange, ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, Nothing, Page,
     Paging, PrincipalKind, Restore, Role, VersionQuery,
 };
-use byline_core::artifact::Change;
-use byline_core::entry::Fact;
-use byline_core::id::{ArtifactId, PrincipalId, ThreadId};
-use byline_store::tables::{ArtifactRow, RevisionRow, ThreadRow};
+use byline_types::entry::Fact;
+use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
 
 use self::revisions::Credit;
 use crate::access::{self, WORKSPACE};

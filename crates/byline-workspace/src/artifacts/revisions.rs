@@ -4,12 +4,12 @@
 use std::time::{Duration, Instant};
 
 use byline_access::Permit;
-use byline_core::api::Version;
 use byline_core::artifact::{Delta, merge, rebuild};
-use byline_core::entry::Fact;
-use byline_core::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
 use byline_store::tables::{ArtifactRow, RevisionRow, RevisionTextRow};
 use byline_store::{StoreError, Tx};
+use byline_types::api::Version;
+use byline_types::entry::Fact;
+use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
 use serde_json::json;
 
 use crate::{Error, Reading, Result, Writing, kinds};

@@ -4,14 +4,15 @@
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
-    ForwardKind, Forwarding, ForwardingHosts, InboxItem, InboxKind, NewForwarding, Nothing,
-};
-use byline_core::entry::Fact;
-use byline_core::id::{PrincipalId, Seq};
-use byline_core::{Invalid, Timestamp, hosts};
+use byline_core::hosts;
 use byline_store::tables::{ForwardingHostRow, ForwardingRow, LetterRow, PrincipalRow};
 use byline_store::{Query, StoredEntry};
+use byline_types::api::{
+    ForwardKind, Forwarding, ForwardingHosts, InboxItem, InboxKind, NewForwarding, Nothing,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{PrincipalId, Seq};
+use byline_types::{Invalid, Timestamp};
 use serde_json::{Value, json};
 
 use crate::access::WORKSPACE;

@@ -2,9 +2,9 @@
 //! alone, so they are kept out of the log, which admins and rules read.
 
 use byline_access::Action;
-use byline_core::api::{Mark, MarkChange, Page, Paging};
-use byline_core::id::ThreadId;
 use byline_store::tables::{MarkRow, NoticeRow, ThreadRow};
+use byline_types::api::{Mark, MarkChange, Page, Paging};
+use byline_types::id::ThreadId;
 
 use crate::access::WORKSPACE;
 use crate::{Reading, Result, Writing};

@@ -5,17 +5,17 @@ pub mod forwarding;
 pub mod marks;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
-    ApprovalStatus, InboxItem, InboxKind, Nothing, Order, Page, Paging, PrincipalKind, RunStatus,
-};
-use byline_core::entry::{Entry, Fact, Handover, kind};
-use byline_core::id::{EntryId, PrincipalId, ResourceId, Seq};
 use byline_core::mention;
 use byline_store::StoredEntry;
 use byline_store::tables::{
     ApprovalRow, LetterRow, MarkRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow,
     RuleVersionRow, RunRow, ThreadRow,
 };
+use byline_types::api::{
+    ApprovalStatus, InboxItem, InboxKind, Nothing, Order, Page, Paging, PrincipalKind, RunStatus,
+};
+use byline_types::entry::{Entry, Fact, Handover, kind};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq};
 
 use crate::access::WORKSPACE;
 use crate::rules::approvals;

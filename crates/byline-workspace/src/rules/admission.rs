@@ -3,13 +3,13 @@
 //! The worker and the preview both decide here. They differ only in where they remember things.
 
 use byline_access::Permit;
-use byline_core::Timestamp;
-use byline_core::api::{DropReason, Spark};
-use byline_core::entry::Entry;
-use byline_core::id::{EntryId, PrincipalId};
 use byline_core::rule::{self, Compiled, Progress, Scope, Sighting};
-use byline_core::time::DAY;
 use byline_store::tables::{Firing, WatchRow};
+use byline_types::Timestamp;
+use byline_types::api::{DropReason, Spark};
+use byline_types::entry::Entry;
+use byline_types::id::{EntryId, PrincipalId};
+use byline_types::time::DAY;
 use serde_json::{Map, Value, json};
 
 use super::variables;

@@ -1,14 +1,14 @@
 //! Approvals. Only a person whom one names decides it, once, and before its deadline.
 
 use byline_access::{Action, Permit, Question};
-use byline_core::Timestamp;
-use byline_core::api::{
-    Approval, ApprovalQuery, ApprovalStatus, Nothing, Page, Paging, Role, Verdict,
-};
-use byline_core::entry::Fact;
-use byline_core::id::{ApprovalId, PrincipalId, ThreadId};
 use byline_store::Placement;
 use byline_store::tables::{ApprovalRow, RuleRunRow};
+use byline_types::Timestamp;
+use byline_types::api::{
+    Approval, ApprovalQuery, ApprovalStatus, Nothing, Page, Paging, Role, Verdict,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{ApprovalId, PrincipalId, ThreadId};
 
 use super::runs;
 use crate::access::WORKSPACE;

@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::Timestamp;
-use byline_core::api::{ApprovalStatus, RunStatus, StepRecord, StepStatus, TurnStatus};
-use byline_core::id::{ResourceId, RuleRunId};
 use byline_core::rule::{Compiled, Deed, Scope, Step};
 use byline_store::tables::{
     ApprovalRow, PrincipalRow, RuleRow, RuleRunRow, RunRow, SandboxRow, TurnRow,
 };
+use byline_types::Timestamp;
+use byline_types::api::{ApprovalStatus, RunStatus, StepRecord, StepStatus, TurnStatus};
+use byline_types::id::{ResourceId, RuleRunId};
 use serde_json::{Value, json};
 
 use super::deeds::{Doing, Effect};

@@ -1,30 +1,28 @@
 //! What each step does. It calls the same operations as anyone, as the rule.
 
 use byline_access::{Action, Question, Resource};
-use byline_core::api::{
-    Edit, NewArtifact, NewEdit, NewProposal, NewRun, NewThread, PrincipalKind, Protocol, Role,
-    RunKind, Tool,
-};
-use byline_core::artifact::Format;
 use byline_core::authority::Authority;
-use byline_core::entry::{Chat, Draft, Fact, Payload};
-use byline_core::id::{ArtifactId, PrincipalId, ResourceId, ThreadId};
-use byline_core::invalid::Quoted;
+use byline_core::batch::Draft;
 use byline_core::rule::{self, Deed, Lapse, Scope, Step};
-use byline_core::time::DAY;
-use byline_core::{Timestamp, limits};
 use byline_store::tables::{ArtifactRow, BotRow, Job, PrincipalRow, RuleRunRow, ThreadRow};
+use byline_types::api::{
+    Edit, Format, NewArtifact, NewEdit, NewProposal, NewRun, NewThread, PrincipalKind, Protocol,
+    Role, RunKind, Tool,
+};
+use byline_types::entry::{Chat, Fact, Payload};
+use byline_types::id::{ArtifactId, PrincipalId, ResourceId, ThreadId};
+use byline_types::invalid::Quoted;
+use byline_types::time::DAY;
+use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
 use super::approvals;
 use crate::access::WORKSPACE;
-use crate::artifacts::revisions;
+use crate::artifacts::{self, revisions};
 use crate::destinations::{self, Target};
 use crate::tools::artifacts::or_propose;
 use crate::turns::director;
-use crate::{
-    Error, Result, Writing, artifacts, chain, entries, environments, kinds, sandboxes, threads,
-};
+use crate::{Error, Result, Writing, chain, entries, environments, kinds, sandboxes, threads};
 
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
@@ -157,7 +155,7 @@ impl Doing<'_, '_, '_> {
             .id)
     }
 
-    fn post(&self, voice: &Writing, chat: Chat) -> Result<byline_core::entry::Entry> {
+    fn post(&self, voice: &Writing, chat: Chat) -> Result<byline_types::entry::Entry> {
         let thread = self.thread()?;
         let permit = voice.authorize(Action::PostMessage, thread)?;
         Draft::checked(&Payload::chat(chat.text.as_str()))?;

@@ -4,18 +4,17 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use byline_access::Action;
-use byline_core::api::{
+use byline_core::rule::{self, Book, Compiled, Deed, Scope};
+use byline_store::tables::{DestinationRow, Firing, PrincipalRow, RuleRow};
+use byline_store::{Scan, StoredEntry};
+use byline_types::api::{
     Foreseen, Mistake, Nothing, Page, PreviewRequest, PrincipalKind, RuleCheck, RuleExample,
     RulePreview, RuleSource, Spark,
 };
-
-use byline_core::entry::Entry;
-use byline_core::id::{EntryId, ResourceId, ThreadId};
-use byline_core::rule::{self, Book, Compiled, Deed, Scope};
-use byline_core::time::DAY;
-use byline_core::{Timestamp, limits};
-use byline_store::tables::{DestinationRow, Firing, PrincipalRow, RuleRow};
-use byline_store::{Scan, StoredEntry};
+use byline_types::entry::Entry;
+use byline_types::id::{EntryId, ResourceId, ThreadId};
+use byline_types::time::DAY;
+use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
 use super::admission::{self, Dropped, Memory, PATTERN, dropping};
@@ -86,7 +85,7 @@ pub(super) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Ve
         };
         let message = format!("there is no {noun} called {name} here");
         missing.extend(
-            (!is_here).then(|| Mistake::at(source, format!("steps.{index}.{field}"), message)),
+            (!is_here).then(|| rule::mistake_at(source, format!("steps.{index}.{field}"), message)),
         );
     }
     Ok([rule.uncovered(source, &|bot| outside.contains(&bot)), missing].concat())

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use byline_core::id::PrincipalId;
 use byline_core::rule::{Book, Compiled};
 use byline_store::tables::{RuleRow, RuleVersionRow};
 use byline_store::{Query, StoreError, WorkspaceKey};
+use byline_types::id::PrincipalId;
 use quick_cache::sync::Cache;
 
 use crate::access::Memo;

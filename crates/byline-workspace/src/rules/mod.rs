@@ -13,15 +13,16 @@ mod variables;
 pub mod webhook;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
-    Nothing, Page, Paging, PrincipalKind, Rule, RuleGrant, RuleOrigin, RuleSource, RuleVersion,
-    Spark, WORKSPACES,
-};
-use byline_core::entry::Fact;
-use byline_core::rule::{self, Compiled, Right};
-use byline_core::{Invalid, name};
+use byline_core::name;
+use byline_core::rule::{self, Compiled};
 use byline_store::Query;
 use byline_store::tables::{PrincipalRow, RuleRow, RuleRunRow, RuleVersionRow, WatchRow};
+use byline_types::Invalid;
+use byline_types::api::{
+    Nothing, Page, Paging, PrincipalKind, Right, Rule, RuleGrant, RuleOrigin, RuleSource,
+    RuleVersion, Spark, WORKSPACES,
+};
+use byline_types::entry::Fact;
 use serde_json::json;
 
 use self::admission::{PATTERN, SCHEDULE};

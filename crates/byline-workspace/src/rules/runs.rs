@@ -1,15 +1,15 @@
 //! A rule's runs, as people see and steer them.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{
+use byline_core::rule::Scope;
+use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
+use byline_types::api::{
     ApprovalStatus, Dropped, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus, Spark,
     StepRecord, StepStatus, TurnStatus,
 };
-use byline_core::entry::Fact;
-use byline_core::id::{ResourceId, RuleRunId};
-use byline_core::rule::Scope;
-use byline_core::{Invalid, limits};
-use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
+use byline_types::entry::Fact;
+use byline_types::id::{ResourceId, RuleRunId};
+use byline_types::{Invalid, limits};
 use serde_json::Value;
 
 use super::triggers::Trigger;

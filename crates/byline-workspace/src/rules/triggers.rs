@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use byline_access::{Action, Permit};
-use byline_core::api::{DropReason, RunStatus, Spark};
 use byline_core::authority::Authority;
-use byline_core::entry::Fact;
-use byline_core::id::{EntryId, PrincipalId, RuleRunId, Seq};
 use byline_core::rule::{self, Compiled, Scope};
-use byline_core::time::MINUTE;
-use byline_core::{Timestamp, limits};
 use byline_store::tables::{CursorRow, DropRow, Firing, RuleRow, RuleRunRow, WatchRow};
 use byline_store::{Scan, StoredEntry};
+use byline_types::api::{DropReason, RunStatus, Spark};
+use byline_types::entry::Fact;
+use byline_types::id::{EntryId, PrincipalId, RuleRunId, Seq};
+use byline_types::time::MINUTE;
+use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
 use super::admission::{self, Dropped, Memory, PATTERN, SCHEDULE, Watches, dropping};

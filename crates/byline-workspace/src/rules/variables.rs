@@ -1,11 +1,11 @@
 //! What a rule's conditions and templates can read.
 
 use byline_access::Action;
-use byline_core::Timestamp;
-use byline_core::api::Spark;
-use byline_core::entry::Entry;
-use byline_core::id::{EntryId, PrincipalId, ThreadId};
 use byline_store::tables::{Firing, PrincipalRow, ThreadRow};
+use byline_types::Timestamp;
+use byline_types::api::Spark;
+use byline_types::entry::Entry;
+use byline_types::id::{EntryId, PrincipalId, ThreadId};
 use serde_json::{Map, Value, json};
 
 use crate::{Error, Reading, Result, entries};

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use byline_access::Permit;
-use byline_core::api::{Delivery, DropReason, Rule, Spark, WebhookSecret};
-use byline_core::entry::Fact;
-use byline_core::time::DAY;
-use byline_core::{json, rule};
+use byline_core::rule;
 use byline_store::tables::{Firing, RuleRow};
+use byline_types::api::{Delivery, DropReason, Rule, Spark, WebhookSecret};
+use byline_types::entry::Fact;
+use byline_types::json;
+use byline_types::time::DAY;
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::Sha256;

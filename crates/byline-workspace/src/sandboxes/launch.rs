@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use byline_access::{Action, Permit, Question};
-use byline_core::api::{NewEnvironment, RunKind, RunStatus};
-use byline_core::entry::{Fact, ViaKind};
-use byline_core::id::{EnvironmentId, PrincipalId, RunId, ThreadId};
 use byline_core::mask::Mask;
 use byline_core::rule::Script;
 use byline_store::Placement;
 use byline_store::tables::{
     Job, PatchRow, PrincipalRow, RunProgressRow, RunRow, SandboxRow, ThreadRow,
 };
+use byline_types::api::{NewEnvironment, RunKind, RunStatus};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{EnvironmentId, PrincipalId, RunId, ThreadId};
 
-use crate::access::WORKSPACE;
+use crate::access::{self, WORKSPACE};
 use crate::models::{self, Endpoint};
 use crate::usage::{self, Used};
-use crate::{Caller, Error, Reading, Result, Writing, access, budgets, environments, runs};
+use crate::{Caller, Error, Reading, Result, Writing, budgets, environments, runs};
 
 /// A run that this node has claimed.
 pub struct Claim {

@@ -3,16 +3,15 @@
 pub mod launch;
 
 use byline_access::{Action, Permit, Question};
-use byline_core::api::{NewRun, Nothing, Order, RunKind, RunStatus};
 use byline_core::authority::Authority;
-use byline_core::entry::{Chat, Entry, Fact, ViaKind, kind};
-use byline_core::id::{EntryId, RunId, ThreadId};
-use byline_core::{Invalid, limits};
 use byline_store::tables::{
     BotRow, EnvironmentRow, Job, PatchRow, RunProgressRow, RunRow, SandboxRow, ThreadRow,
 };
 use byline_store::{Placement, Scan};
-
+use byline_types::api::{NewRun, Nothing, Order, RunKind, RunStatus};
+use byline_types::entry::{Chat, Entry, Fact, ViaKind, kind};
+use byline_types::id::{EntryId, RunId, ThreadId};
+use byline_types::{Invalid, limits};
 use serde_json::{Value, json};
 
 use crate::token::fresh_id;

@@ -1,19 +1,18 @@
 //! The tools that read and change artifacts. A change becomes a proposal where policy says so.
 
 use byline_access::Action;
-use byline_core::api::{
-    ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, NewProposal, Order, ProposalStatus,
+use byline_store::tables::{PrincipalRow, ProposalRow};
+use byline_types::api::{
+    ArtifactInfo, ArtifactQuery, Format, NewArtifact, NewEdit, NewProposal, Order, ProposalStatus,
     Replacement, Version,
 };
-use byline_core::artifact::Format;
-use byline_core::id::{ArtifactId, ProposalId, ThreadId};
-use byline_store::tables::{PrincipalRow, ProposalRow};
+use byline_types::id::{ArtifactId, ProposalId, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::artifacts::revisions;
-use crate::{Error, Reading, Result, Writing, artifacts, kinds, proposals};
+use crate::artifacts::{self, revisions};
+use crate::{Error, Reading, Result, Writing, kinds, proposals};
 
 /// Longer content is read a part at a time.
 const PART_BYTES: usize = 48 * 1024;
@@ -172,7 +171,7 @@ pub(super) fn edit(op: &Writing, edit: Edit) -> Result<Value> {
 /// Models often send an object or an array as a string of JSON.
 fn unwrap_json(kind: &str, content: Value) -> Value {
     let text = content.as_str().filter(|_| kinds::format_of(kind) == Format::Json);
-    let inner = text.and_then(|text| byline_core::json::parse(text.as_bytes()).ok());
+    let inner = text.and_then(|text| byline_types::json::parse(text.as_bytes()).ok());
     inner.filter(|inner| inner.is_object() || inner.is_array()).unwrap_or(content)
 }
 

@@ -7,11 +7,11 @@ pub(crate) mod sandboxes;
 mod threads;
 
 use byline_access::{Action, Question, Resource};
-use byline_core::api::{Nothing, Page, Tool, ToolInfo};
-use byline_core::id::RunId;
-use byline_core::{Invalid, json};
 use byline_store::Query;
 use byline_store::tables::EnvironmentRow;
+use byline_types::api::{Nothing, Page, Tool, ToolInfo};
+use byline_types::id::RunId;
+use byline_types::{Invalid, json};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;

@@ -1,13 +1,13 @@
 //! The tool that drafts a rule. It only ever proposes: a person installs.
 
-use byline_core::api::NewProposal;
-use byline_core::id::{ProposalId, ThreadId};
+use byline_types::api::NewProposal;
+use byline_types::id::{ProposalId, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::proposals::RULE;
-use crate::{Error, Result, Writing, proposals, rules};
+use crate::proposals::{self, RULE};
+use crate::{Error, Result, Writing, rules};
 
 /// Proposes an automation rule, which an admin may then install. It is TOML: `name`; a `[when]` table
 /// with one of `on = "chat"` (and `if`, a CEL condition over entry.payload.text, author.name and

@@ -1,10 +1,10 @@
 //! The tools that hand work to a sandbox.
 
 use byline_access::Action;
-use byline_core::api::{NewRun, RunKind};
-use byline_core::entry::ViaKind;
-use byline_core::id::{RunId, ThreadId, TurnId};
 use byline_store::tables::{Job, RunRow, SandboxRow, TurnRow};
+use byline_types::api::{NewRun, RunKind};
+use byline_types::entry::ViaKind;
+use byline_types::id::{RunId, ThreadId, TurnId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

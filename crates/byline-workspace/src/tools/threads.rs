@@ -1,12 +1,13 @@
 //! The tools that search, read and post in threads.
 
 use byline_access::Action;
-use byline_core::Timestamp;
-use byline_core::api::{Order, Paging, SearchQuery};
-use byline_core::entry::{Batch, Payload, kind};
-use byline_core::id::{EntryId, ThreadId};
+use byline_core::batch::Batch;
 use byline_store::tables::ThreadRow;
 use byline_store::{Query, Scan};
+use byline_types::Timestamp;
+use byline_types::api::{Order, Paging, SearchQuery};
+use byline_types::entry::{Payload, kind};
+use byline_types::id::{EntryId, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -5,11 +5,12 @@
 //! a resumed one repeats nothing.
 
 use byline_access::Action;
-use byline_core::api::{Tool, ToolCall, TurnStatus};
-use byline_core::entry::{Batch, Payload, kind};
-use byline_core::id::Seq;
+use byline_core::batch::Batch;
 use byline_store::Scan;
 use byline_store::tables::{SandboxRow, SummaryRow, TurnRow, TurnStepRow};
+use byline_types::api::{Tool, ToolCall, TurnStatus};
+use byline_types::entry::{Payload, kind};
+use byline_types::id::Seq;
 use serde_json::{Value, json};
 
 use super::context::{self, Briefing, Step};

@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use byline_access::Action;
-use byline_core::api::{Order, Tool, ToolCall, ToolInfo};
-use byline_core::entry::{Entry, kind};
-use byline_core::id::{ModelId, Seq};
 use byline_core::mask::Mask;
 use byline_store::tables::{BotRow, EnvironmentRow, SummaryRow, ThreadRow, TurnRow, TurnStepRow};
 use byline_store::{Query, Scan};
+use byline_types::api::{Order, Tool, ToolCall, ToolInfo};
+use byline_types::entry::{Entry, kind};
+use byline_types::id::{ModelId, Seq};
 
 use crate::labels::Labeller;
 use crate::models::{self, Endpoint};

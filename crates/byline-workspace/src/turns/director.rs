@@ -2,16 +2,17 @@
 //! together, so a crash neither skips a mention nor doubles one.
 
 use byline_access::{Action, Permit};
-use byline_core::api::{PrincipalKind, Trigger, TurnStatus};
-use byline_core::authority::{Authority, WritePolicy};
+use byline_core::authority::Authority;
 use byline_core::director::{Listener, Message, cue};
-use byline_core::entry::{Entry, Handover, ViaKind, kind};
-use byline_core::id::{Seq, ThreadId, TurnId};
-use byline_core::{limits, mention};
+use byline_core::mention;
 use byline_store::tables::{
     BotRow, CursorRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, TurnRow,
 };
 use byline_store::{Query, Scan, StoredEntry};
+use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
+use byline_types::entry::{Entry, Handover, ViaKind, kind};
+use byline_types::id::{Seq, ThreadId, TurnId};
+use byline_types::{WritePolicy, limits};
 
 use super::{announce, requests, settle};
 use crate::access::WORKSPACE;

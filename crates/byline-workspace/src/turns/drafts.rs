@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_access::Action;
-use byline_core::api::DraftText;
-use byline_core::id::{ThreadId, TurnId};
 use byline_store::tables::TurnRow;
 use byline_store::{Peers, WorkspaceKey};
+use byline_types::api::DraftText;
+use byline_types::id::{ThreadId, TurnId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;

@@ -9,11 +9,11 @@ pub mod requests;
 pub mod schedule;
 
 use byline_access::{Action, Permit};
-use byline_core::api::{Nothing, Page, ToolCall, Turn, TurnStatus};
-use byline_core::entry::{Dispatch, Fact, kind};
-use byline_core::id::{ThreadId, TurnId};
 use byline_store::tables::{SandboxRow, TurnRow, TurnStepRow};
 use byline_store::{Placement, Scan};
+use byline_types::api::{Nothing, Page, ToolCall, Turn, TurnStatus};
+use byline_types::entry::{Dispatch, Fact, kind};
+use byline_types::id::{ThreadId, TurnId};
 
 use crate::{Error, Reading, Result, Writing, rules, runs};
 

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::Timestamp;
-use byline_core::api::{
+use byline_core::batch::Draft;
+use byline_store::tables::{RuleRunRow, TurnRow};
+use byline_types::Timestamp;
+use byline_types::api::{
     Decline, Nothing, Page, Paging, Reply, Request, RequestQuery, Turn, TurnStatus,
 };
-use byline_core::entry::{Draft, Entry, Payload, ViaKind};
-use byline_core::id::TurnId;
-use byline_store::tables::{RuleRunRow, TurnRow};
+use byline_types::entry::{Entry, Payload, ViaKind};
+use byline_types::id::TurnId;
 
 use super::settle;
 use crate::access::WORKSPACE;

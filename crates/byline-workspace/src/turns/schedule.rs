@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use byline_access::{Action, Permit, Question};
-use byline_core::Timestamp;
-use byline_core::api::TurnStatus;
-use byline_core::id::{EntryId, TurnId};
 use byline_store::tables::TurnRow;
+use byline_types::Timestamp;
+use byline_types::api::TurnStatus;
+use byline_types::id::{EntryId, TurnId};
 
 use super::{announce, requests, settle};
-use crate::access::WORKSPACE;
-use crate::{Result, Writing, access};
+use crate::access::{self, WORKSPACE};
+use crate::{Result, Writing};
 
 /// How soon a dead node's turns are taken over.
 const LEASE: Duration = Duration::from_secs(10);

@@ -5,7 +5,7 @@ use byline_client::api::{
     self, Agent, Limits, ModelApi, NewEnvironment, NewRun, NewThread, Preset, Protocol, Repository,
     RunKind,
 };
-use byline_core::Invalid;
+use byline_types::Invalid;
 
 use super::run::{launch, watch};
 use super::session::{Session, everything};

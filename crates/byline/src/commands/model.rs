@@ -85,7 +85,8 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     let (model, no_test) = match command {
         Command::Add { name, settings } => {
-            let needed = || byline_core::Invalid::input("a new model needs --base-url and --model");
+            let needed =
+                || byline_types::Invalid::input("a new model needs --base-url and --model");
             let (base_url, model) =
                 settings.base_url.clone().zip(settings.model.clone()).ok_or_else(needed)?;
             let ModelChange { api, api_key, context_tokens, input_price, output_price, .. } =

@@ -7,7 +7,7 @@ use byline_client::api::{
     self, ManualRun, Right, Rule, RuleGrant, RuleRun, RuleSource, WebhookSecret,
 };
 use byline_client::id::RuleRunId;
-use byline_core::Invalid;
+use byline_types::Invalid;
 
 use super::rule_files;
 use super::session::{Session, everything, optional};

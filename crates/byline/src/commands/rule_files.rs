@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use byline_client::api::{self, PreviewRequest, RuleCheck, RulePreview, RuleSource};
-use byline_core::{Invalid, Timestamp, rule};
+use byline_core::rule;
+use byline_types::{Invalid, Timestamp};
 
 use super::session::Session;
 use crate::exit::{self, Exit};

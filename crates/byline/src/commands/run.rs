@@ -6,7 +6,7 @@ use anyhow::Result;
 use byline_client::api::{self, NewRun, Protocol, Run, RunKind, RunStatus};
 use byline_client::id::{RunId, ThreadId};
 use byline_client::kind;
-use byline_core::{Invalid, limits};
+use byline_types::{Invalid, limits};
 
 use super::session::{Session, everything};
 use super::transcript;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use byline_client::api::{self, MarkChange, NewThread, Order, OrderedPaging, ThreadChange};
 use byline_client::id::{AttachmentId, EntryId, ThreadId};
 use byline_client::{Entry, Payload};
-use byline_core::Invalid;
+use byline_types::Invalid;
 
 use super::session::{Session, everything};
 use super::transcript;

@@ -4,7 +4,7 @@
 use anyhow::Result;
 use byline_client::api::PrincipalKind;
 use byline_client::{Entry, Timestamp, ViaKind, kind};
-use byline_core::entry::Tier;
+use byline_types::entry::Tier;
 use serde_json::json;
 
 use super::session::Session;

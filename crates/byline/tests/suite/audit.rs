@@ -1,4 +1,4 @@
-use byline_core::time::HOUR;
+use byline_types::time::HOUR;
 
 use crate::harness::*;
 

@@ -173,7 +173,7 @@ async fn a_run_sends_heartbeats_and_its_processes_end_with_it() {
 
         if kill_the_runner {
             runner.kill().await.unwrap();
-            world.clock.advance(byline_core::time::MINUTE);
+            world.clock.advance(byline_types::time::MINUTE);
         } else {
             owner.post(&format!("/runs/{}/cancel", id(&run)), json!({})).await.ok();
             assert_eq!(runner.wait().await.unwrap().code(), Some(130));

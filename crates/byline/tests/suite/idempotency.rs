@@ -1,4 +1,4 @@
-use byline_core::time::DAY;
+use byline_types::time::DAY;
 
 use crate::harness::*;
 

@@ -1,4 +1,4 @@
-use byline_core::time::{DAY, HOUR};
+use byline_types::time::{DAY, HOUR};
 
 use crate::harness::*;
 

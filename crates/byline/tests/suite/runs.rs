@@ -1,4 +1,4 @@
-use byline_core::time::MINUTE;
+use byline_types::time::MINUTE;
 
 use crate::harness::*;
 

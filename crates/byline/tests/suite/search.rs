@@ -52,7 +52,7 @@ async fn search_shows_only_what_the_caller_may_read() {
     assert_eq!(found(&other, "budget").await, ["message Launch: budget elsewhere"]);
     assert!(
         owner
-            .list(&format!("/search?q=budget&since={}", world.after(byline_core::time::HOUR)))
+            .list(&format!("/search?q=budget&since={}", world.after(byline_types::time::HOUR)))
             .await
             .is_empty()
     );

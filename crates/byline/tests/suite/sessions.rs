@@ -1,4 +1,4 @@
-use byline_core::time::{DAY, MINUTE};
+use byline_types::time::{DAY, MINUTE};
 
 use crate::harness::*;
 

@@ -14,7 +14,7 @@ pub struct Fixture {
 
 impl Fixture {
     pub async fn new() -> Self {
-        let world = World::with(|config| config.stuck_after = byline_core::time::DAY).await;
+        let world = World::with(|config| config.stuck_after = byline_types::time::DAY).await;
         let owner = &world.owner;
         let member = world.person("mia", "member").await;
         let run = LocalRun::start(owner, &owner.thread().await).await;

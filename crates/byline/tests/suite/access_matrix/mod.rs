@@ -40,7 +40,7 @@ async fn every_route_in_the_openapi_document_has_a_row() {
 
 #[test]
 fn every_tool_has_a_row() {
-    for tool in byline_core::api::Tool::ALL {
+    for tool in byline_types::api::Tool::ALL {
         assert!(ROWS.iter().any(|row| row.1 == format!("POST /tools/{tool}")), "{tool}");
     }
 }

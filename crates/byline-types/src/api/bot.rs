@@ -1,0 +1,148 @@
+//! Bots. A hosted one has a model, and Byline runs it. An outside one has keys.
+
+use super::{Member, Nothing, Page, Paging, Role, Tool};
+use crate::id::{PrincipalId, ThreadId};
+use crate::{WritePolicy, string_enum};
+
+string_enum! {
+    /// When a bot speaks. Every bot answers a mention.
+    #[derive(Default)]
+    pub open enum Trigger {
+        #[default]
+        Mention = "mention",
+        /// It answers each message that a person writes.
+        Always = "always",
+        /// After a mention, it keeps answering that person until they address someone else.
+        Follow = "follow",
+        /// After a pause, a model decides whether it has something to add. It then has no tools.
+        Ambient = "ambient",
+    }
+}
+
+answer! {
+    pub struct Bot {
+        #[serde(flatten)]
+        pub member: Member,
+        /// A hosted bot's model. It acts for whoever asks, while an outside bot acts as itself.
+        pub model: Option<String>,
+        pub instructions: String,
+        pub trigger: Trigger,
+        /// Where its trigger applies. Elsewhere it answers only mentions. Empty means everywhere.
+        pub thread_ids: Vec<ThreadId>,
+        /// The model that decides whether an ambient bot speaks, if not its own.
+        pub ambient_model: Option<String>,
+        pub pause_seconds: u32,
+        pub write_policy: WritePolicy,
+        pub tools: Vec<Tool>,
+    }
+}
+
+/// Declares a request that holds a bot's settings beside its own fields.
+macro_rules! with_settings {
+    ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
+        request! {
+            $(#[$meta])*
+            #[derive(Default)]
+            pub struct $name {
+                $($fields)*
+                /// A model's name. A bot that is made without one is an outside bot, for good.
+                pub model: Option<String>,
+                pub instructions: Option<String>,
+                pub trigger: Option<Trigger>,
+                pub thread_ids: Option<Vec<ThreadId>>,
+                pub ambient_model: Option<String>,
+                /// How long a thread must be quiet before an ambient bot considers it. 10 by default.
+                pub pause_seconds: Option<u32>,
+                pub write_policy: Option<WritePolicy>,
+                /// All of them, by default.
+                pub tools: Option<Vec<String>>,
+            }
+        }
+    };
+}
+
+with_settings! {
+    pub struct NewBot {
+        pub name: String,
+        /// An outside bot's role: `viewer` or `member`, the default.
+        pub role: Option<Role>,
+    }
+}
+
+with_settings! {
+    /// What is left out stays as it is.
+    pub struct BotChange {}
+}
+
+impl From<NewBot> for BotChange {
+    fn from(new: NewBot) -> Self {
+        let NewBot {
+            model,
+            instructions,
+            trigger,
+            thread_ids,
+            ambient_model,
+            pause_seconds,
+            write_policy,
+            tools,
+            ..
+        } = new;
+        Self {
+            model,
+            instructions,
+            trigger,
+            thread_ids,
+            ambient_model,
+            pause_seconds,
+            write_policy,
+            tools,
+        }
+    }
+}
+
+impl BotChange {
+    /// A new bot with these settings.
+    pub fn named(self, name: String) -> NewBot {
+        let Self {
+            model,
+            instructions,
+            trigger,
+            thread_ids,
+            ambient_model,
+            pause_seconds,
+            write_policy,
+            tools,
+        } = self;
+        NewBot {
+            name,
+            role: None,
+            model,
+            instructions,
+            trigger,
+            thread_ids,
+            ambient_model,
+            pause_seconds,
+            write_policy,
+            tools,
+        }
+    }
+}
+
+request! {
+    pub struct BotTransfer {
+        pub keeper_id: PrincipalId,
+    }
+}
+
+routes! {
+    /// Makes a bot.
+    CREATE_BOT: Post "/bots", ((), NewBot) -> 201 Bot;
+    /// Lists the bots.
+    LIST_BOTS: Get "/bots", ((), Paging) -> 200 Page<Bot>;
+    /// Shows a bot.
+    GET_BOT: Get "/bots/{id}", (PrincipalId, Nothing) -> 200 Bot;
+    /// Changes a bot's settings.
+    CHANGE_BOT: Patch "/bots/{id}", (PrincipalId, BotChange) -> 200 Bot;
+    /// Gives an outside bot to a new keeper, and ends its keys and grants.
+    TRANSFER_BOT: Post "/bots/{id}/transfer", (PrincipalId, BotTransfer) -> 200 Bot;
+}

@@ -1,0 +1,53 @@
+//! Grants, which open private things to a member.
+
+use super::{Nothing, Page};
+use crate::id::{GrantId, PrincipalId, ResourceId};
+use crate::{Timestamp, string_enum};
+
+string_enum! {
+    pub enum GrantLevel {
+        Viewer = "viewer",
+        Editor = "editor",
+    }
+}
+
+answer! {
+    pub struct Grant {
+        pub id: GrantId,
+        pub resource_id: ResourceId,
+        pub principal_id: PrincipalId,
+        pub level: GrantLevel,
+        pub granted_by: PrincipalId,
+        pub expires_at: Option<Timestamp>,
+    }
+}
+
+request! {
+    pub struct NewGrant {
+        pub resource_id: ResourceId,
+        pub principal_id: PrincipalId,
+        pub level: GrantLevel,
+        pub expires_at: Option<Timestamp>,
+    }
+
+    pub struct ResourceQuery {
+        pub resource_id: ResourceId,
+        pub after: Option<String>,
+        pub limit: Option<usize>,
+    }
+
+    pub struct Takeover {
+        pub resource_id: ResourceId,
+    }
+}
+
+routes! {
+    /// Opens something private to a member, replacing any grant that they had on it.
+    CREATE_GRANT: Post "/grants", ((), NewGrant) -> 201 Grant;
+    /// Lists the grants on something private.
+    LIST_GRANTS: Get "/grants", ((), ResourceQuery) -> 200 Page<Grant>;
+    /// Revokes a grant.
+    REVOKE_GRANT: Delete "/grants/{id}", (GrantId, Nothing) -> 204 ();
+    /// Makes an owner an editor of something private, and announces it there.
+    TAKE_OVER: Post "/access/takeover", ((), Takeover) -> 201 Grant;
+}

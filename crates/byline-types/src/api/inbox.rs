@@ -1,0 +1,110 @@
+//! What waits for a person: their inbox, their marks on threads, and forwarding.
+
+use super::{Nothing, Page, Paging};
+use crate::id::{ApprovalId, EntryId, PrincipalId, ProposalId, RuleRunId, RunId, Seq, ThreadId};
+use crate::{Timestamp, string_enum};
+
+string_enum! {
+    pub open enum InboxKind {
+        Mention = "mention",
+        Proposal = "proposal",
+        Approval = "approval",
+        /// A run that acted for the person, or one of a rule that they installed.
+        FailedRun = "failed_run",
+    }
+}
+
+string_enum! {
+    pub open enum ForwardKind {
+        /// An incoming webhook that takes `{"text": …}`, as Slack's and Mattermost's do.
+        Slack = "slack",
+        /// The address of an ntfy topic.
+        Ntfy = "ntfy",
+    }
+}
+
+answer! {
+    pub struct InboxItem {
+        /// The id of the entry that raised it.
+        pub id: EntryId,
+        pub kind: InboxKind,
+        pub ts: Timestamp,
+        pub author_id: PrincipalId,
+        pub acting_for: Option<PrincipalId>,
+        /// The name of its thread, artifact or rule.
+        pub title: String,
+        /// The beginning of its text.
+        pub text: String,
+        pub thread_id: Option<ThreadId>,
+        pub proposal_id: Option<ProposalId>,
+        pub approval_id: Option<ApprovalId>,
+        pub run_id: Option<RunId>,
+        pub rule_run_id: Option<RuleRunId>,
+    }
+
+    /// Where the caller stands in a thread.
+    pub struct Mark {
+        pub thread_id: ThreadId,
+        pub pinned: bool,
+        pub muted: bool,
+        /// They have read up to this `seq`.
+        pub read_seq: Seq,
+        /// Messages by others since then. It counts no further than 100.
+        pub unread: i64,
+        pub mentions: i64,
+        /// The `seq` of the thread's latest entry, or 0.
+        pub last_seq: Seq,
+    }
+
+    pub struct Forwarding {
+        /// Null if the caller forwards nothing.
+        pub kind: Option<ForwardKind>,
+        /// The rest of the address is never shown.
+        pub origin: Option<String>,
+        /// Why the latest attempt failed, if it did.
+        pub last_error: Option<String>,
+        /// The hosts that an admin lets members forward to.
+        pub allowed_hosts: Vec<String>,
+    }
+}
+
+request! {
+    #[derive(Default)]
+    pub struct MarkChange {
+        /// It never moves back. The mentions up to it leave the inbox.
+        pub read_seq: Option<Seq>,
+        pub pinned: Option<bool>,
+        pub muted: Option<bool>,
+    }
+
+    pub struct NewForwarding {
+        pub kind: ForwardKind,
+        pub url: String,
+        /// Sent as a bearer token.
+        pub secret: Option<String>,
+    }
+
+    pub struct ForwardingHosts {
+        /// `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`.
+        pub hosts: Vec<String>,
+    }
+}
+
+routes! {
+    /// Lists what waits for the caller, newest first.
+    LIST_INBOX: Get "/inbox", ((), Paging) -> 200 Page<InboxItem>;
+    /// Takes a mention or a failed run out of the caller's inbox.
+    DISMISS: Delete "/inbox/{id}", (EntryId, Nothing) -> 204 ();
+    /// Lists the caller's marks on the threads that they may read, leaving out those of runs.
+    LIST_MARKS: Get "/marks", ((), Paging) -> 200 Page<Mark>;
+    /// Marks a thread as read, pinned or muted, for the caller alone.
+    CHANGE_MARK: Patch "/threads/{id}/mark", (ThreadId, MarkChange) -> 200 Mark;
+    /// Shows where the caller's inbox is forwarded to.
+    GET_FORWARDING: Get "/forwarding", ((), Nothing) -> 200 Forwarding;
+    /// Forwards the caller's new inbox items, beginning with a greeting.
+    SET_FORWARDING: Post "/forwarding", ((), NewForwarding) -> 200 Forwarding;
+    /// Stops forwarding the caller's inbox.
+    STOP_FORWARDING: Delete "/forwarding", ((), Nothing) -> 204 ();
+    /// Sets the hosts that members may forward to.
+    ALLOW_FORWARDING: Post "/forwarding/hosts", ((), ForwardingHosts) -> 200 Forwarding;
+}

@@ -1,0 +1,95 @@
+//! Members: people, bots and the system agent.
+
+use super::{Grant, Invite, Key, Nothing, Page, Paging, Run};
+use crate::id::{ArtifactId, PrincipalId, ProposalId, SecretId, TurnId};
+use crate::{Timestamp, string_enum};
+
+string_enum! {
+    pub open enum PrincipalKind {
+        Person = "person",
+        Bot = "bot",
+        Rule = "rule",
+        /// Whom configured rules are checked as. It is no member, and authors nothing.
+        Application = "application",
+        System = "system",
+    }
+}
+
+string_enum! {
+    /// Each role adds to the one before it.
+    #[derive(Default)]
+    pub enum Role {
+        Viewer = "viewer",
+        #[default]
+        Member = "member",
+        Admin = "admin",
+        Owner = "owner",
+    }
+}
+
+answer! {
+    /// A person, a bot or the system agent.
+    pub struct Member {
+        pub id: PrincipalId,
+        pub name: String,
+        pub kind: PrincipalKind,
+        /// The role in force. The system agent and hosted bots have none.
+        pub role: Option<Role>,
+        /// Who issues an outside bot's keys. Such a bot always acts as itself.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub keeper_id: Option<PrincipalId>,
+        pub created_at: Timestamp,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub removed_at: Option<Timestamp>,
+    }
+
+    /// What is a member's own, and so ends or changes hands when they are removed.
+    #[derive(Default)]
+    pub struct Holdings {
+        /// Their keys, and those of the bots that they keep. These always end.
+        pub keys: Vec<Key>,
+        /// Their open invites. These always end.
+        pub invites: Vec<Invite>,
+        /// Their unfinished runs, and those of their bots. These always end.
+        pub runs: Vec<Run>,
+        /// The outside bots that they keep. These are handed on, or else removed.
+        pub bots: Vec<Member>,
+        /// Their grants on private things. These always end.
+        pub grants: Vec<Grant>,
+        /// Their pending proposals. These are withdrawn.
+        pub proposals: Vec<ProposalId>,
+        /// The artifacts that name them as a reviewer. That place is handed on, or else dropped.
+        pub reviews: Vec<ArtifactId>,
+        /// Their personal secrets. These are erased, and never handed on.
+        pub secrets: Vec<SecretId>,
+        /// The unsettled turns that they asked for or were asked for. These are stopped.
+        pub turns: Vec<TurnId>,
+    }
+}
+
+request! {
+    pub struct MemberChange {
+        pub role: Role,
+    }
+
+    #[derive(Default)]
+    pub struct Removal {
+        /// Who takes over what can be handed on.
+        pub transfer_to: Option<PrincipalId>,
+    }
+}
+
+routes! {
+    /// Says who the credential writes as.
+    ME: Get "/me", ((), Nothing) -> 200 Member;
+    /// Lists the members.
+    LIST_MEMBERS: Get "/members", ((), Paging) -> 200 Page<Member>;
+    /// Shows a member, present or past.
+    GET_MEMBER: Get "/members/{id}", (PrincipalId, Nothing) -> 200 Member;
+    /// Changes a member's role.
+    CHANGE_MEMBER: Patch "/members/{id}", (PrincipalId, MemberChange) -> 200 Member;
+    /// Lists what removing a member would end or hand on.
+    GET_HOLDINGS: Get "/members/{id}/holdings", (PrincipalId, Nothing) -> 200 Holdings;
+    /// Removes a member, and ends all that derives from them.
+    REMOVE_MEMBER: Delete "/members/{id}", (PrincipalId, Removal) -> 204 ();
+}
