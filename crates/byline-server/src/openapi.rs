@@ -2,7 +2,7 @@
 
 use byline_types::api::{self, Method, Problem, Route, WORKSPACES};
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
+use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
@@ -27,6 +27,7 @@ impl Default for Document {
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.definitions_path = "/components/schemas".into();
             settings.transforms.push(Box::new(RecursiveTransform(drop_empty_choices)));
+            settings.transforms.push(Box::new(RecursiveTransform(spell_out_any)));
         });
         let public = |id: &str, summary: &str| {
             let responses = json!({"200": {"description": "OK"}, "default": problem()});
@@ -45,7 +46,10 @@ impl Default for Document {
 
 impl Document {
     pub(crate) fn schema<T: JsonSchema>(&mut self) -> Value {
-        self.schemas.subschema_for::<T>().to_value()
+        let mut schema = self.schemas.subschema_for::<T>();
+        // The generator's own transforms reach only the schemas that have names.
+        RecursiveTransform(spell_out_any).transform(&mut schema);
+        schema.to_value()
     }
 
     pub(crate) fn describe<P, I: JsonSchema, O: JsonSchema>(&mut self, route: &Route<P, I, O>) {
@@ -87,6 +91,11 @@ impl Document {
         operation["operationId"] = name.to_lowercase().into();
         operation["tags"] = json!([tag]);
         operation["responses"]["default"] = problem();
+        for place in ["/requestBody/content", "/responses/200/content"] {
+            if let Some(content) = operation.pointer_mut(place) {
+                spell_out_bytes(content);
+            }
+        }
         self.paths[&path][method.to_lowercase()] = operation;
     }
 
@@ -127,5 +136,20 @@ pub(crate) fn header(name: &str, description: &str) -> Value {
 fn drop_empty_choices(schema: &mut Schema) {
     if let Some(Value::Array(choices)) = schema.get_mut("oneOf") {
         choices.retain(|choice| choice["enum"] != json!([]));
+    }
+}
+
+/// `true` and `{}` both allow any value, but some generators of clients read only `{}`.
+fn spell_out_any(schema: &mut Schema) {
+    if schema.as_bool() == Some(true) {
+        schema.ensure_object();
+    }
+}
+
+/// Some generators of clients leave out a file unless it has an exact media type and a schema.
+fn spell_out_bytes(content: &mut Value) {
+    const BYTES: &str = "application/octet-stream";
+    if content.get("*/*").is_some() || content.get(BYTES).is_some() {
+        content[BYTES] = json!({"schema": {}});
     }
 }
