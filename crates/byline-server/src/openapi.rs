@@ -1,6 +1,7 @@
 //! Builds the OpenAPI document from the routes' own types.
 
-use byline_types::api::{self, Method, Problem, Route, WORKSPACES};
+use byline_types::api::{self, DraftText, Method, Problem, Route, WORKSPACES};
+use byline_types::entry::Chat;
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -100,6 +101,9 @@ impl Document {
     }
 
     pub(crate) fn finish(mut self) -> Value {
+        // No route names these: one travels inside a payload, and the other as a stream's event.
+        self.schema::<Chat>();
+        self.schema::<DraftText>();
         let problem = json!({"description": "A failure", "content": {
             "application/problem+json": {"schema": self.schema::<Problem>()},
         }});
