@@ -1,0 +1,2133 @@
+// Generated from the OpenAPI document by `npm run api-types`. Do not edit.
+
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+  schemas: {
+    /** @description A person, a bot or the system agent. */
+    Member: {
+      /** @description The id of a member. */
+      id: string;
+      name: string;
+      kind: components["schemas"]["PrincipalKind"];
+      /** @description The role in force. The system agent and hosted bots have none. */
+      role?: components["schemas"]["Role"] | null;
+      /** @description Who issues an outside bot's keys. Such a bot always acts as itself. */
+      keeperId?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** Format: date-time */
+      removedAt?: string | null;
+    };
+    PrincipalKind: ("person" | "bot" | "rule" | "system") | "application";
+    /**
+     * @description Each role adds to the one before it.
+     * @enum {string}
+     */
+    Role: "viewer" | "member" | "admin" | "owner";
+    Join: {
+      code: string;
+      name: string;
+      /** @description At least 8 characters. */
+      password: string;
+    };
+    SignIn: {
+      name: string;
+      password: string;
+    };
+    PasswordChange: {
+      /** @description The present password. */
+      current: string;
+      password: string;
+    };
+    Invite: {
+      /** @description The id of an invite. */
+      id: string;
+      role: components["schemas"]["Role"];
+      /** @description The id of a member. */
+      createdBy: string;
+      /** Format: date-time */
+      expiresAt: string;
+      /** @description Shown once, when the invite is made. */
+      code?: string | null;
+      /** @description A link that holds the code. Shown once. */
+      url?: string | null;
+    };
+    NewInvite: {
+      /** @default member */
+      role: components["schemas"]["Role"];
+      /**
+       * Format: date-time
+       * @description In a week, by default.
+       */
+      expiresAt?: string | null;
+    };
+    /** @description One page of a list. */
+    InvitePage: {
+      items: components["schemas"]["Invite"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One page of a list. */
+    MemberPage: {
+      items: components["schemas"]["Member"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    MemberChange: {
+      role: components["schemas"]["Role"];
+    };
+    /** @description What is a member's own, and so ends or changes hands when they are removed. */
+    Holdings: {
+      /** @description Their keys, and those of the bots that they keep. These always end. */
+      keys: components["schemas"]["Key"][];
+      /** @description Their open invites. These always end. */
+      invites: components["schemas"]["Invite"][];
+      /** @description Their unfinished runs, and those of their bots. These always end. */
+      runs: components["schemas"]["Run"][];
+      /** @description The outside bots that they keep. These are handed on, or else removed. */
+      bots: components["schemas"]["Member"][];
+      /** @description Their grants on private things. These always end. */
+      grants: components["schemas"]["Grant"][];
+      /** @description Their pending proposals. These are withdrawn. */
+      proposals: string[];
+      /** @description The artifacts that name them as a reviewer. That place is handed on, or else dropped. */
+      reviews: string[];
+      /** @description Their personal secrets. These are erased, and never handed on. */
+      secrets: string[];
+      /** @description The unsettled turns that they asked for or were asked for. These are stopped. */
+      turns: string[];
+    };
+    Key: {
+      /** @description The id of a key or another credential. */
+      id: string;
+      name: string;
+      /** @description The id of a member. */
+      holderId: string;
+      scope: components["schemas"]["KeyScope"];
+      /** Format: date-time */
+      createdAt: string;
+      /** Format: date-time */
+      expiresAt?: string | null;
+      /** @description The secret, `byl_…`. Shown once, when the key is made. */
+      key?: string | null;
+    };
+    /** @description What a key is limited to. By default it has all its holder's rights. */
+    KeyScope: {
+      /** @default false */
+      readOnly: boolean;
+      /** @description Only these threads and their children, and nothing else in the workspace. */
+      threadIds?: string[] | null;
+    };
+    Run: {
+      /** @description The id of a run. */
+      id: string;
+      kind: components["schemas"]["RunKind"];
+      status: components["schemas"]["RunStatus"];
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The id of a thread. */
+      parentThreadId: string;
+      /** @description Who its token writes as. */
+      agentId: string;
+      /** @description Whose authority it uses. */
+      principalId: string;
+      /** Format: date-time */
+      createdAt: string;
+      /** @description Whether its end has reached the parent thread. */
+      handedOver: boolean;
+      environment?: string | null;
+      /** @description What it changed in its repository. */
+      patch?: components["schemas"]["PatchInfo"] | null;
+      /** @description Writes in the run's thread until the run ends. Shown once, at the start. */
+      token?: string | null;
+      /** @description Reports the run's end. Keep it from the agent. Shown once, at the start. */
+      handoverToken?: string | null;
+      /**
+       * Format: uint64
+       * @description How long the run may be silent before it is ended. Shown at the start.
+       */
+      stuckAfterSeconds?: number | null;
+    };
+    RunKind: "local" | "sandbox";
+    /** @enum {string} */
+    RunStatus: "queued" | "running" | "completed" | "failed" | "cancelled";
+    PatchInfo: {
+      /** Format: uint */
+      bytes: number;
+      /** @description The branch that it was pushed as. */
+      branch?: string | null;
+    };
+    Grant: {
+      /** @description The id of a grant. */
+      id: string;
+      /** @description An id of any kind. */
+      resourceId: string;
+      /** @description The id of a member. */
+      principalId: string;
+      level: components["schemas"]["GrantLevel"];
+      /** @description The id of a member. */
+      grantedBy: string;
+      /** Format: date-time */
+      expiresAt?: string | null;
+    };
+    /** @enum {string} */
+    GrantLevel: "viewer" | "editor";
+    NewKey: {
+      name: string;
+      /** Format: date-time */
+      expiresAt?: string | null;
+      scope?: components["schemas"]["KeyScope"] | null;
+    };
+    /** @description One page of a list. */
+    KeyPage: {
+      items: components["schemas"]["Key"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description A person, a bot or the system agent. */
+    Bot: {
+      /** @description The id of a member. */
+      id: string;
+      name: string;
+      kind: components["schemas"]["PrincipalKind"];
+      /** @description The role in force. The system agent and hosted bots have none. */
+      role?: components["schemas"]["Role"] | null;
+      /** @description Who issues an outside bot's keys. Such a bot always acts as itself. */
+      keeperId?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** Format: date-time */
+      removedAt?: string | null;
+      /** @description A hosted bot's model. It acts for whoever asks, while an outside bot acts as itself. */
+      model?: string | null;
+      instructions: string;
+      trigger: components["schemas"]["Trigger"];
+      /** @description Where its trigger applies. Elsewhere it answers only mentions. Empty means everywhere. */
+      threadIds: string[];
+      /** @description The model that decides whether an ambient bot speaks, if not its own. */
+      ambientModel?: string | null;
+      /** Format: uint32 */
+      pauseSeconds: number;
+      writePolicy: components["schemas"]["WritePolicy"];
+      tools: components["schemas"]["Tool"][];
+    };
+    /** @description When a bot speaks. Every bot answers a mention. */
+    Trigger: "mention" | "always" | "follow" | "ambient";
+    /**
+     * @description How a bot may change artifacts, from the strictest to the widest.
+     * @enum {string}
+     */
+    WritePolicy: "none" | "propose" | "direct";
+    Tool:
+      | (
+          | "search"
+          | "list_threads"
+          | "read_thread"
+          | "list_artifacts"
+          | "read_artifact"
+          | "create_artifact"
+          | "edit_artifact"
+          | "draft_rule"
+          | "run_command"
+          | "delegate_task"
+        )
+      | "post_message";
+    NewBot: {
+      name: string;
+      /** @description An outside bot's role: `viewer` or `member`, the default. */
+      role?: components["schemas"]["Role"] | null;
+      /** @description A model's name. A bot that is made without one is an outside bot, for good. */
+      model?: string | null;
+      instructions?: string | null;
+      trigger?: components["schemas"]["Trigger"] | null;
+      threadIds?: string[] | null;
+      ambientModel?: string | null;
+      /**
+       * Format: uint32
+       * @description How long a thread must be quiet before an ambient bot considers it. 10 by default.
+       */
+      pauseSeconds?: number | null;
+      writePolicy?: components["schemas"]["WritePolicy"] | null;
+      /** @description All of them, by default. */
+      tools?: string[] | null;
+    };
+    /** @description One page of a list. */
+    BotPage: {
+      items: components["schemas"]["Bot"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description What is left out stays as it is. */
+    BotChange: {
+      /** @description A model's name. A bot that is made without one is an outside bot, for good. */
+      model?: string | null;
+      instructions?: string | null;
+      trigger?: components["schemas"]["Trigger"] | null;
+      threadIds?: string[] | null;
+      ambientModel?: string | null;
+      /**
+       * Format: uint32
+       * @description How long a thread must be quiet before an ambient bot considers it. 10 by default.
+       */
+      pauseSeconds?: number | null;
+      writePolicy?: components["schemas"]["WritePolicy"] | null;
+      /** @description All of them, by default. */
+      tools?: string[] | null;
+    };
+    BotTransfer: {
+      /** @description The id of a member. */
+      keeperId: string;
+    };
+    Thread: {
+      /** @description The id of a thread. */
+      id: string;
+      title: string;
+      /** @description Open only to its grantees. A child is as visible as its parent. */
+      private: boolean;
+      /** @description Suggest mode: what bots and rules change from here becomes a proposal. */
+      suggest: boolean;
+      resolved: boolean;
+      /** @description The id of a thread. */
+      parentThreadId?: string | null;
+      /** @description The run whose transcript this thread holds. */
+      runId?: string | null;
+      /** @description The id of a member. */
+      createdBy: string;
+      /** Format: date-time */
+      createdAt: string;
+    };
+    NewThread: {
+      title: string;
+      /** @default false */
+      private: boolean;
+      /** @default false */
+      suggest: boolean;
+      /** @description If the caller has made a thread with this key before, that thread is the answer. */
+      key?: string | null;
+      /**
+       * @description It stands for something from elsewhere, so making it sets off no rule.
+       * @default false
+       */
+      imported: boolean;
+    };
+    /** @description One page of a list. */
+    ThreadPage: {
+      items: components["schemas"]["Thread"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    ThreadChange: {
+      title?: string | null;
+      suggest?: boolean | null;
+    };
+    /** @description The input of a route that takes none. */
+    Nothing: Record<string, never>;
+    Appended: {
+      items: components["schemas"]["Entry"][];
+    };
+    /** @description One entry of the log. */
+    Entry: {
+      /** @description The id of an entry. */
+      id: string;
+      /**
+       * Format: int64
+       * @description The entry's place in the workspace's log. A reader of one thread sees gaps.
+       */
+      seq: number;
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      /** @description What a fact is about. Only those who can see that thing see the entry. */
+      resourceId?: string | null;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description Whose authority the author used, if not their own. */
+      actingFor?: string | null;
+      via: components["schemas"]["Via"];
+      /** @description The entry that led to this one. */
+      causeId?: string | null;
+      payload: components["schemas"]["Payload"];
+    };
+    /** @description How a write arrived. */
+    Via: {
+      kind: components["schemas"]["ViaKind"];
+      /** @description The id of the session, key or run, or the name of the part of Byline that wrote. */
+      id: string;
+    };
+    /**
+     * @description The sort of credential that a write came with.
+     * @enum {string}
+     */
+    ViaKind: "session" | "key" | "run" | "handover" | "runtime";
+    /** @description What an entry says: a `type`, and that kind's fields. */
+    Payload: {
+      type: string;
+    } & {
+      [key: string]: unknown;
+    };
+    /** @description One payload, or a batch that is stored whole or not at all. */
+    Payloads: components["schemas"]["Payload"] | components["schemas"]["Payload"][];
+    /** @description One page of a list. */
+    EntryPage: {
+      items: components["schemas"]["Entry"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @enum {string} */
+    Order: "oldest" | "newest";
+    /** @description One page of a list. */
+    CausePage: {
+      items: components["schemas"]["Cause"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One link in a chain of causes. */
+    Cause: {
+      /** @description Whether this stands for links that the caller may not see. It then has nothing else. */
+      hidden: boolean;
+      entry?: components["schemas"]["Entry"] | null;
+      /** @description Whose rights the entry was checked against. Null for the application's. */
+      checkedAs?: string | null;
+      /** @description That authority in plain words, with all that narrowed it. */
+      authority?: string | null;
+    };
+    /** @description One page of a list. */
+    stringPage: {
+      items: string[];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Texts: {
+      /** @description Up to 1000. */
+      texts: string[];
+    };
+    NewRun: {
+      kind: components["schemas"]["RunKind"];
+      /** @description The id of a thread. */
+      parentThreadId: string;
+      title: string;
+      /** @description For a sandbox. */
+      environment?: string | null;
+      /** @description For a sandbox. */
+      task?: string | null;
+    };
+    /** @description One page of a list. */
+    RunPage: {
+      items: components["schemas"]["Run"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Usage: {
+      /** Format: int64 */
+      inputTokens: number;
+      /** Format: int64 */
+      outputTokens: number;
+      /** @description Byline's guess for the calls that came with no count. Budgets include it. */
+      estimated: components["schemas"]["TokenCount"];
+      /**
+       * Format: double
+       * @description Of both of those, for the models that have prices.
+       */
+      cost: number;
+      /** @description What runs said that they used. It counts for nothing. */
+      reported: components["schemas"]["TokenCount"];
+      items: components["schemas"]["UsageItem"][];
+      next?: string | null;
+    };
+    TokenCount: {
+      /** Format: int64 */
+      inputTokens: number;
+      /** Format: int64 */
+      outputTokens: number;
+    };
+    /** @description With `groupBy`, only the field that it names is set. */
+    UsageItem: {
+      /** Format: date-time */
+      day?: string | null;
+      /** @description The bot, or a run's agent. */
+      agentId?: string | null;
+      /** @description The id of a member. */
+      principalId?: string | null;
+      /** @description Null also for threads that the caller may not see. */
+      threadId?: string | null;
+      /** Format: int64 */
+      inputTokens: number;
+      /** Format: int64 */
+      outputTokens: number;
+      /** @description Byline's guess for the calls that came with no count. Budgets include it. */
+      estimated: components["schemas"]["TokenCount"];
+      /**
+       * Format: double
+       * @description Of both of those, for the models that have prices.
+       */
+      cost: number;
+      /** @description What runs said that they used. It counts for nothing. */
+      reported: components["schemas"]["TokenCount"];
+    };
+    /** @enum {string} */
+    Grouping: "bot" | "principal" | "thread" | "day";
+    Kind: {
+      name: string;
+      format: components["schemas"]["Format"];
+      builtIn: boolean;
+      /** @description The JSON Schema that each new revision must fit. */
+      schema?: unknown;
+      /** @description Bots and rules may only propose changes to artifacts of this kind. */
+      proposalsOnly: boolean;
+    };
+    /** @enum {string} */
+    Format: "text" | "json";
+    NewKind: {
+      name: string;
+      /** @description It may refer only to parts of itself. */
+      schema: unknown;
+      /** @default false */
+      proposalsOnly: boolean;
+    };
+    /** @description One page of a list. */
+    KindPage: {
+      items: components["schemas"]["Kind"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    KindChange: {
+      /** @description Applies to revisions from now on. */
+      schema?: unknown;
+      proposalsOnly?: boolean | null;
+    };
+    /** @description An artifact, without its content. */
+    ArtifactInfo: {
+      /** @description The id of an artifact. */
+      id: string;
+      kind: string;
+      name: string;
+      /** Format: int64 */
+      version: number;
+      private: boolean;
+      archived: boolean;
+      /** @description If there are any, only they accept and reject its proposals. */
+      reviewerIds: string[];
+      /** @description The id of a member. */
+      createdBy: string;
+      /**
+       * Format: date-time
+       * @description When `version` was made.
+       */
+      updatedAt: string;
+    };
+    NewArtifact: {
+      /** @description `doc` for Markdown, `data` for JSON, or a kind that an admin has defined. */
+      kind: string;
+      name: string;
+      content: unknown;
+      /** @default false */
+      private: boolean;
+      /** @description The thread to show it in. If that is private, so is the artifact, to the same members. */
+      threadId?: string | null;
+      /**
+       * @description It was written elsewhere, and sets off no rule.
+       * @default false
+       */
+      imported: boolean;
+    };
+    /** @description One page of a list. */
+    ArtifactInfoPage: {
+      items: components["schemas"]["ArtifactInfo"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description An artifact, without its content. */
+    Artifact: {
+      /** @description The id of an artifact. */
+      id: string;
+      kind: string;
+      name: string;
+      /** Format: int64 */
+      version: number;
+      private: boolean;
+      archived: boolean;
+      /** @description If there are any, only they accept and reject its proposals. */
+      reviewerIds: string[];
+      /** @description The id of a member. */
+      createdBy: string;
+      /**
+       * Format: date-time
+       * @description When `version` was made.
+       */
+      updatedAt: string;
+      /** @description A string for a text kind, and any JSON for the others. */
+      content: unknown;
+    };
+    ArtifactChange: {
+      name?: string | null;
+      reviewerIds?: string[] | null;
+    };
+    NewEdit: {
+      /**
+       * Format: int64
+       * @description The version that the edit was made against. Later ones are merged with it.
+       */
+      baseVersion: number;
+      /** @description The thread to show the edit in. */
+      threadId?: string | null;
+      /**
+       * @description It was written elsewhere, and sets off no rule.
+       * @default false
+       */
+      imported: boolean;
+      /** @description The whole new content. */
+      content?: unknown;
+      /** @description Replacements, made in order. Each `old` must occur exactly once. */
+      edits?: components["schemas"]["Replacement"][] | null;
+      /** @description A JSON Patch (RFC 6902), for a JSON kind. */
+      patch?: unknown[] | null;
+    };
+    Replacement: {
+      old: string;
+      new: string;
+    };
+    Restore: {
+      /**
+       * Format: int64
+       * @description The version whose content to bring back.
+       */
+      version: number;
+      /**
+       * Format: int64
+       * @description The version that you saw. Later edits are kept, as for any edit.
+       */
+      baseVersion: number;
+    };
+    /** @description One page of a list. */
+    RevisionPage: {
+      items: components["schemas"]["Revision"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description Who made a version. */
+    Revision: {
+      /** Format: int64 */
+      version: number;
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description The id of a member. */
+      actingFor?: string | null;
+      /** @description The id of a member. */
+      acceptedBy?: string | null;
+      /** @description The id of a proposal. */
+      proposalId?: string | null;
+      /** @description Whether whoever accepted it made edits of their own. Blame gives them those lines. */
+      amended: boolean;
+    };
+    Diff: {
+      /** Format: int64 */
+      from: number;
+      /** Format: int64 */
+      to: number;
+      /** @description In unified form. JSON is compared as indented text. */
+      diff: string;
+    };
+    /** @description One page of a list. */
+    BlameSpanPage: {
+      items: components["schemas"]["BlameSpan"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description Consecutive lines that one revision wrote. */
+    BlameSpan: {
+      /**
+       * Format: uint
+       * @description The number of the first of them, counted from 1.
+       */
+      line: number;
+      lines: string[];
+      /** Format: int64 */
+      version: number;
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description The id of a member. */
+      actingFor?: string | null;
+      /** @description The id of a member. */
+      acceptedBy?: string | null;
+      /** @description The id of a proposal. */
+      proposalId?: string | null;
+      /** @description Whether whoever accepted it made edits of their own. Blame gives them those lines. */
+      amended: boolean;
+    };
+    Proposal: {
+      /** @description The id of a proposal. */
+      id: string;
+      status: components["schemas"]["ProposalStatus"];
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description The id of a member. */
+      actingFor?: string | null;
+      /** @description Null for a proposal to create an artifact, until it is accepted. */
+      artifactId?: string | null;
+      kind: string;
+      name: string;
+      /**
+       * Format: int64
+       * @description Null for a proposal to create an artifact.
+       */
+      baseVersion?: number | null;
+      rationale?: string | null;
+      /** @description The thread that it came from, if the caller may see that. */
+      threadId?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** @description The id of a member. */
+      decidedBy?: string | null;
+      /** @description Why it was rejected. */
+      reason?: string | null;
+      /**
+       * Format: int64
+       * @description The artifact's version once it was accepted.
+       */
+      version?: number | null;
+    };
+    /** @enum {string} */
+    ProposalStatus: "pending" | "accepted" | "rejected" | "withdrawn" | "superseded";
+    /** @description To edit, give `artifactId`, `baseVersion` and an edit. To create, give `kind`, `name` and `content`. */
+    NewProposal: {
+      /** @description The id of an artifact. */
+      artifactId?: string | null;
+      /** Format: int64 */
+      baseVersion?: number | null;
+      kind?: string | null;
+      name?: string | null;
+      rationale?: string | null;
+      /** @description The thread to show it in. */
+      threadId?: string | null;
+      /** @description A pending proposal of your own that this one replaces. */
+      supersedes?: string | null;
+      /** @description The whole new content. */
+      content?: unknown;
+      /** @description Replacements, made in order. Each `old` must occur exactly once. */
+      edits?: components["schemas"]["Replacement"][] | null;
+      /** @description A JSON Patch (RFC 6902), for a JSON kind. */
+      patch?: unknown[] | null;
+    };
+    /** @description One page of a list. */
+    ProposalPage: {
+      items: components["schemas"]["Proposal"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    ProposalDetail: {
+      /** @description The id of a proposal. */
+      id: string;
+      status: components["schemas"]["ProposalStatus"];
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description The id of a member. */
+      actingFor?: string | null;
+      /** @description Null for a proposal to create an artifact, until it is accepted. */
+      artifactId?: string | null;
+      kind: string;
+      name: string;
+      /**
+       * Format: int64
+       * @description Null for a proposal to create an artifact.
+       */
+      baseVersion?: number | null;
+      rationale?: string | null;
+      /** @description The thread that it came from, if the caller may see that. */
+      threadId?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** @description The id of a member. */
+      decidedBy?: string | null;
+      /** @description Why it was rejected. */
+      reason?: string | null;
+      /**
+       * Format: int64
+       * @description The artifact's version once it was accepted.
+       */
+      version?: number | null;
+      /** @description The content as proposed, before any merge. */
+      content: unknown;
+      /** @description From the base version to `content`, in unified form. */
+      diff: string;
+      /** @description Whether the caller has the right to accept it. */
+      mayAccept: boolean;
+      /** @description Of `content`, for a rule. Accepting it, which installs it, needs this. */
+      digest?: string | null;
+      /** @description For a rule: what it would be allowed to do, and its mistakes. */
+      rule?: components["schemas"]["RuleCheck"] | null;
+    };
+    RuleCheck: {
+      /** @description `None` if the text is not a rule. */
+      name?: string | null;
+      /** @description Any of these keeps it from being installed. */
+      mistakes: components["schemas"]["Mistake"][];
+      /** @description Steps that its allowlist does not cover, or that name something that is not here. */
+      warnings: components["schemas"]["Mistake"][];
+      may: string[];
+      /** @description Whether installing it replaces a rule of the same name. */
+      replaces: boolean;
+      /** @description The SHA-256 of the text, which a person who accepts it quotes. */
+      digest: string;
+    };
+    Mistake: {
+      /**
+       * Format: uint
+       * @description Counted from 1. A fault in the meaning of a JSON rule has only a `path`.
+       */
+      line?: number | null;
+      /** Format: uint */
+      column?: number | null;
+      /** @description Such as `steps.0.text`. */
+      path: string;
+      message: string;
+    };
+    /** @description Empty to accept as proposed. An edit here applies to the proposed content. */
+    Acceptance: {
+      /**
+       * Format: int64
+       * @description To resolve a conflict: the edit then applies to this version, in place of the proposal.
+       */
+      baseVersion?: number | null;
+      /** @description For a rule: the SHA-256, in hexadecimal, of the text that you saw and are installing. */
+      digest?: string | null;
+      /** @description The whole new content. */
+      content?: unknown;
+      /** @description Replacements, made in order. Each `old` must occur exactly once. */
+      edits?: components["schemas"]["Replacement"][] | null;
+      /** @description A JSON Patch (RFC 6902), for a JSON kind. */
+      patch?: unknown[] | null;
+    };
+    Rejection: {
+      reason?: string | null;
+    };
+    Feedback: {
+      /** @description The entry that records it. */
+      id: string;
+      /** @description An id of any kind. */
+      resourceId: string;
+      /** Format: int64 */
+      version?: number | null;
+      /** @description The id of a member. */
+      authorId: string;
+      rating: components["schemas"]["Rating"];
+      comment?: string | null;
+      /** Format: date-time */
+      ts: string;
+    };
+    /** @enum {string} */
+    Rating: "up" | "down";
+    NewFeedback: {
+      /** @description A message, or an artifact. */
+      resourceId: string;
+      /**
+       * Format: int64
+       * @description For an artifact, the revision. The latest, by default.
+       */
+      version?: number | null;
+      rating: components["schemas"]["Rating"];
+      comment?: string | null;
+    };
+    /** @description One page of a list. */
+    FeedbackPage: {
+      items: components["schemas"]["Feedback"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One page of a list. */
+    HitPage: {
+      items: components["schemas"]["Hit"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Hit: {
+      kind: components["schemas"]["HitKind"];
+      /** @description The thread's title or the artifact's name. */
+      title: string;
+      /** @description Plain text around the first match. */
+      snippet: string;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      /** @description The id of an entry. */
+      entryId?: string | null;
+      /** @description The id of an artifact. */
+      artifactId?: string | null;
+      /** @description Who wrote the message, or last changed the thread or artifact. */
+      authorId: string;
+      /** Format: date-time */
+      ts: string;
+    };
+    /** @enum {string} */
+    HitKind: "message" | "thread" | "artifact";
+    /** @description One page of a list. */
+    ToolInfoPage: {
+      items: components["schemas"]["ToolInfo"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    ToolInfo: {
+      name: string;
+      description: string;
+      inputSchema: {
+        [key: string]: unknown;
+      };
+      readOnly: boolean;
+    };
+    /** @description A model. Its key is never shown. */
+    Model: {
+      /** @description The id of a model. */
+      id: string;
+      name: string;
+      api: components["schemas"]["ModelApi"];
+      baseUrl: string;
+      model: string;
+      hasKey: boolean;
+      /** Format: uint32 */
+      contextTokens: number;
+      /** Format: double */
+      inputPrice?: number | null;
+      /** Format: double */
+      outputPrice?: number | null;
+    };
+    /**
+     * @description The wire format that a model's server speaks.
+     * @enum {string}
+     */
+    ModelApi: "openai" | "anthropic";
+    NewModel: {
+      /** @description What bots call it. */
+      name: string;
+      api: components["schemas"]["ModelApi"];
+      /** @description Such as `http://127.0.0.1:11434/v1`. */
+      baseUrl: string;
+      /** @description What its server calls it. */
+      model: string;
+      apiKey?: string | null;
+      /**
+       * Format: uint32
+       * @description Its window. 32000 by default.
+       */
+      contextTokens?: number | null;
+      /**
+       * Format: double
+       * @description For a million tokens, in any one currency.
+       */
+      inputPrice?: number | null;
+      /** Format: double */
+      outputPrice?: number | null;
+    };
+    /** @description One page of a list. */
+    ModelPage: {
+      items: components["schemas"]["Model"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description What is left out stays as it is, but a key is never sent to a new host: give it again. */
+    ModelChange: {
+      api?: components["schemas"]["ModelApi"] | null;
+      baseUrl?: string | null;
+      model?: string | null;
+      /** @description An empty one removes the key. */
+      apiKey?: string | null;
+      /** Format: uint32 */
+      contextTokens?: number | null;
+      /** Format: double */
+      inputPrice?: number | null;
+      /** Format: double */
+      outputPrice?: number | null;
+    };
+    /** @description What came of sending a model one short request. */
+    ModelTest: {
+      ok: boolean;
+      /** @description What is wrong: `address`, `key`, `model` or `server`. */
+      fault?: string | null;
+      detail: string;
+    };
+    /** @description One page of a list. */
+    TurnPage: {
+      items: components["schemas"]["Turn"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Turn: {
+      /** @description The id of a turn or a request. */
+      id: string;
+      status: components["schemas"]["TurnStatus"];
+      /** @description The id of a member. */
+      botId: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description What asked for it. */
+      entryId: string;
+      /** @description Who asked. A hosted bot uses their authority. */
+      principalId: string;
+    };
+    /** @enum {string} */
+    TurnStatus: "queued" | "started" | "completed" | "skipped" | "failed" | "stopped";
+    /** @description One page of a list. */
+    ToolCallPage: {
+      items: components["schemas"]["ToolCall"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    ToolCall: {
+      id: string;
+      tool: string;
+      /** @description A string, if the model sent something that is not JSON. */
+      arguments: unknown;
+      /** @description What the model was given back, once the call has been made. */
+      result?: string | null;
+    };
+    /** @description One page of a list. */
+    RequestPage: {
+      items: components["schemas"]["Request"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description An open mention of an outside bot, or a workflow's task for it. */
+    Request: {
+      /** @description The id of a turn or a request. */
+      id: string;
+      /** @description Whether a workflow waits for the reply. */
+      isTask: boolean;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The id of an entry. */
+      entryId: string;
+      text: string;
+      entry: components["schemas"]["Entry"];
+      /**
+       * Format: date-time
+       * @description With no reply by then, it fails.
+       */
+      expiresAt: string;
+    };
+    Reply: {
+      text: string;
+    };
+    Decline: {
+      /** @description It is shown in the thread. */
+      reason: string;
+      /**
+       * @description Whether the bot tried and failed. Otherwise it skips the request.
+       * @default false
+       */
+      failed: boolean;
+    };
+    Secret: {
+      /** @description The id of a secret. */
+      id: string;
+      name: string;
+      shared: boolean;
+      /** Format: date-time */
+      updatedAt: string;
+    };
+    NewSecret: {
+      /** @description As an environment variable is named. */
+      name: string;
+      value: string;
+      /**
+       * @description For the whole workspace. Otherwise it is the caller's own.
+       * @default false
+       */
+      shared: boolean;
+    };
+    /** @description One page of a list. */
+    SecretPage: {
+      items: components["schemas"]["Secret"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Budget: {
+      /** @description The id of a budget. */
+      id: string;
+      /** @description A bot, or whoever turns act for. Null for the whole workspace. */
+      principalId?: string | null;
+      period: components["schemas"]["Period"];
+      /** Format: int64 */
+      tokens?: number | null;
+      /** Format: double */
+      cost?: number | null;
+      /** Format: int64 */
+      usedTokens: number;
+      /** Format: double */
+      usedCost: number;
+    };
+    /**
+     * @description A calendar day or month, in UTC.
+     * @enum {string}
+     */
+    Period: "day" | "month";
+    /** @description A cap on tokens, on cost, or on both. */
+    NewBudget: {
+      /** @description The id of a member. */
+      principalId?: string | null;
+      period: components["schemas"]["Period"];
+      /** Format: int64 */
+      tokens?: number | null;
+      /** Format: double */
+      cost?: number | null;
+    };
+    /** @description One page of a list. */
+    BudgetPage: {
+      items: components["schemas"]["Budget"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Rule: {
+      name: string;
+      /** @description The id of a member. */
+      principalId: string;
+      /** @description The same as `principalId`. */
+      id: string;
+      description?: string | null;
+      origin: components["schemas"]["RuleOrigin"];
+      /** Format: int64 */
+      version: number;
+      paused: boolean;
+      trigger: components["schemas"]["Spark"];
+      /** @description What a run by hand must be given. */
+      inputs: string[];
+      /** @description What it holds now: the actions that both its allowlist and its grant have. */
+      actions: components["schemas"]["Right"][];
+      /** @description The actions that its allowlist has and its grant lacks. */
+      drift: components["schemas"]["Right"][];
+      /** @description Its allowlist in plain words. Each finishes "This rule may…". */
+      may: string[];
+      /** @description Steps that its allowlist does not cover. */
+      warnings: components["schemas"]["Mistake"][];
+      /** @description Exactly as it was installed. */
+      source: string;
+      /** Format: date-time */
+      nextRunAt?: string | null;
+      webhookUrl?: string | null;
+      /** @description Shown once, when it is made. */
+      webhookSecret?: string | null;
+    };
+    RuleOrigin: "stored" | "configured";
+    /**
+     * @description What sets a rule off.
+     * @enum {string}
+     */
+    Spark: "entry" | "schedule" | "webhook" | "manual";
+    /**
+     * @description An action that a rule can hold.
+     * @enum {string}
+     */
+    Right:
+      | "open"
+      | "read_artifacts"
+      | "propose_change"
+      | "post_message"
+      | "create_artifact"
+      | "edit_artifact"
+      | "create_thread"
+      | "record"
+      | "start_run"
+      | "send_http";
+    /** @description A rule's text, TOML or JSON. The routes that take this also take the text itself as the body. */
+    RuleSource: {
+      source: string;
+    };
+    /** @description One page of a list. */
+    RulePage: {
+      items: components["schemas"]["Rule"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One page of a list. */
+    RuleVersionPage: {
+      items: components["schemas"]["RuleVersion"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    RuleVersion: {
+      /** Format: int64 */
+      version: number;
+      source: string;
+      /** @description The id of a member. */
+      installedBy: string;
+      /** Format: date-time */
+      installedAt: string;
+    };
+    RuleGrant: {
+      actions: components["schemas"]["Right"][];
+    };
+    WebhookSecret: {
+      /** @description A random one, by default. */
+      secret?: string | null;
+    };
+    Delivery: {
+      /** @description Null if it fired nothing. */
+      runId?: string | null;
+      dropped?: components["schemas"]["DropReason"] | null;
+    };
+    /** @description Why something that set a rule off did not fire it. */
+    DropReason:
+      | ("duplicate" | "repeated_delivery" | "throttled" | "too_deep" | "backlog" | "paused")
+      | "fault";
+    RuleRun: {
+      /** @description The id of a rule's run. */
+      id: string;
+      status: components["schemas"]["RunStatus"];
+      rule: string;
+      /** Format: int64 */
+      version: number;
+      trigger: components["schemas"]["Spark"];
+      /** @description The id of an entry. */
+      entryId?: string | null;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      /**
+       * @description Those that it has reached. Their outputs are left out for a reader who may not see all
+       *     that the rule could.
+       */
+      steps: components["schemas"]["StepRecord"][];
+      error?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** Format: date-time */
+      endedAt?: string | null;
+    };
+    StepRecord: {
+      /** @description Its id, or else its number. */
+      name: string;
+      do: string;
+      status: components["schemas"]["StepStatus"];
+      /** Format: uint32 */
+      attempts: number;
+      /** Format: date-time */
+      startedAt: string;
+      /** Format: date-time */
+      endedAt?: string | null;
+      /**
+       * Format: date-time
+       * @description When its wait ends, if nothing ends it sooner.
+       */
+      until?: string | null;
+      output: unknown;
+      error?: string | null;
+    };
+    /** @enum {string} */
+    StepStatus: "waiting" | "completed" | "skipped" | "failed";
+    ManualRun: {
+      /** @default {} */
+      inputs: {
+        [key: string]: unknown;
+      };
+      /** @description The thread that counts as having set it off. */
+      threadId?: string | null;
+    };
+    /** @description One page of a list. */
+    RuleRunPage: {
+      items: components["schemas"]["RuleRun"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One page of a list. */
+    DroppedPage: {
+      items: components["schemas"]["Dropped"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description What was dropped for one reason and one key within a minute. */
+    Dropped: {
+      reason: components["schemas"]["DropReason"];
+      detail: string;
+      /** Format: int64 */
+      count: number;
+      /** @description The latest of them. */
+      entryId?: string | null;
+      /** Format: date-time */
+      lastAt: string;
+    };
+    RulePreview: {
+      /** @description The first 200. */
+      items: components["schemas"]["Foreseen"][];
+      /** Format: uint */
+      fired: number;
+      /** Format: uint */
+      dropped: number;
+      /** Format: uint */
+      entriesRead: number;
+      /** @description False if it stopped at its limit of time. */
+      complete: boolean;
+    };
+    /** @description Something that would have fired a rule, or been dropped. */
+    Foreseen: {
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of an entry. */
+      entryId?: string | null;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      dropped?: components["schemas"]["DropReason"] | null;
+      detail?: string | null;
+      /** @description The steps, with their templates filled in as far as they need no earlier step's output. */
+      steps: unknown[];
+    };
+    PreviewRequest: {
+      source: string;
+      /**
+       * Format: date-time
+       * @description 7 days ago, by default.
+       */
+      since?: string | null;
+      /** @description A webhook's body, in place of the log. */
+      payload?: unknown;
+      /** @default {} */
+      headers: {
+        [key: string]: string;
+      };
+    };
+    /** @description One page of a list. */
+    RuleExamplePage: {
+      items: components["schemas"]["RuleExample"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    RuleExample: {
+      name: string;
+      source: string;
+    };
+    /** @description One page of a list. */
+    ApprovalPage: {
+      items: components["schemas"]["Approval"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Approval: {
+      /** @description The id of an approval. */
+      id: string;
+      status: components["schemas"]["ApprovalStatus"];
+      /** @description The id of a member. */
+      ruleId: string;
+      /** @description The id of a rule's run. */
+      runId: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The entry that asks for it. */
+      entryId: string;
+      text: string;
+      /** @description Any one of these decides, or anyone with `role` or above. */
+      approverIds: string[];
+      role?: components["schemas"]["Role"] | null;
+      /** Format: date-time */
+      expiresAt: string;
+      /** @description The id of a member. */
+      decidedBy?: string | null;
+      mayDecide: boolean;
+    };
+    /** @enum {string} */
+    ApprovalStatus: "pending" | "approved" | "rejected" | "expired" | "cancelled";
+    Verdict: {
+      comment?: string | null;
+    };
+    Destination: {
+      /** @description The id of a destination. */
+      id: string;
+      name: string;
+      /** @description The rest of the address is never shown, since many are secrets themselves. */
+      origin: string;
+      hasSecret: boolean;
+    };
+    NewDestination: {
+      name: string;
+      url: string;
+      /** @description Sent as `Authorization: Bearer SECRET`, or as the value of `header`. */
+      secret?: string | null;
+      header?: string | null;
+    };
+    /** @description One page of a list. */
+    DestinationPage: {
+      items: components["schemas"]["Destination"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Environment: {
+      /** @description The id of an environment. */
+      id: string;
+      /**
+       * Format: int64
+       * @description It rises with each edit, which ends every approval of a personal secret.
+       */
+      revision: number;
+      /** @description The caller's own secrets that may enter it. */
+      approvedSecrets: string[];
+      name: string;
+      agent: components["schemas"]["Agent"];
+      /** @description The model behind the sandbox's gateway. */
+      model?: string | null;
+      repository?: components["schemas"]["Repository"] | null;
+      /** @description A shell command, run in a sandbox once for each commit. What it leaves in /tools and /work is kept. */
+      setup?: string | null;
+      /**
+       * @description Folders of the server, shown read-only at the same paths. Each one's `bin` joins the PATH.
+       * @default []
+       */
+      mounts: string[];
+      /**
+       * @description Each becomes a variable of the same name.
+       * @default []
+       */
+      secrets: string[];
+      /** @default {} */
+      variables: {
+        [key: string]: string;
+      };
+      /**
+       * @description `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`.
+       * @default []
+       */
+      allowedHosts: string[];
+      /**
+       * @default {
+       *       "seconds": 1800,
+       *       "memoryMib": 4096,
+       *       "processes": 256,
+       *       "outputMib": 16
+       *     }
+       */
+      limits: components["schemas"]["Limits"];
+    };
+    Agent: {
+      protocol: components["schemas"]["Protocol"];
+      command: string[];
+    };
+    /** @description How the runner talks to an agent. */
+    Protocol: "command" | "pi" | "acp";
+    Repository: {
+      /** @description An http or https address, with no password in it. */
+      url: string;
+      /** @description A branch or a tag. The repository's default, if left out. */
+      ref?: string | null;
+      /** @description The name of a shared secret that holds a token, or `USER:PASSWORD`. It stays outside the sandbox. */
+      credential?: string | null;
+      /**
+       * @description Whether a completed run's patch is pushed, as a new branch.
+       * @default false
+       */
+      push: boolean;
+    };
+    Limits: {
+      /**
+       * Format: uint32
+       * @default 1800
+       */
+      seconds: number;
+      /**
+       * Format: uint32
+       * @default 4096
+       */
+      memoryMib: number;
+      /**
+       * Format: uint32
+       * @default 256
+       */
+      processes: number;
+      /**
+       * Format: uint32
+       * @description What the agent prints past this is not stored.
+       * @default 16
+       */
+      outputMib: number;
+    };
+    NewEnvironment: {
+      name: string;
+      agent: components["schemas"]["Agent"];
+      /** @description The model behind the sandbox's gateway. */
+      model?: string | null;
+      repository?: components["schemas"]["Repository"] | null;
+      /** @description A shell command, run in a sandbox once for each commit. What it leaves in /tools and /work is kept. */
+      setup?: string | null;
+      /**
+       * @description Folders of the server, shown read-only at the same paths. Each one's `bin` joins the PATH.
+       * @default []
+       */
+      mounts: string[];
+      /**
+       * @description Each becomes a variable of the same name.
+       * @default []
+       */
+      secrets: string[];
+      /** @default {} */
+      variables: {
+        [key: string]: string;
+      };
+      /**
+       * @description `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`.
+       * @default []
+       */
+      allowedHosts: string[];
+      /**
+       * @default {
+       *       "seconds": 1800,
+       *       "memoryMib": 4096,
+       *       "processes": 256,
+       *       "outputMib": 16
+       *     }
+       */
+      limits: components["schemas"]["Limits"];
+    };
+    /** @description One page of a list. */
+    EnvironmentPage: {
+      items: components["schemas"]["Environment"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description One page of a list. */
+    PresetPage: {
+      items: components["schemas"]["Preset"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description Settings to start from, for a known agent. */
+    Preset: {
+      /** @description The format that its model must have, if only one will do. */
+      modelApi?: components["schemas"]["ModelApi"] | null;
+      settings: components["schemas"]["NewEnvironment"];
+    };
+    SecretApproval: {
+      environment: string;
+      /**
+       * Format: int64
+       * @description The revision that you read. The latest, by default.
+       */
+      revision?: number | null;
+    };
+    /** @description An owner's `forbid` policies. */
+    Guardrail: {
+      /** @description The id of a guardrail. */
+      id: string;
+      name: string;
+      policy: string;
+      /** @description The id of a member. */
+      createdBy: string;
+      /** Format: date-time */
+      createdAt: string;
+    };
+    NewGuardrail: {
+      name: string;
+      /** @description One or more Cedar `forbid` policies. */
+      policy: string;
+    };
+    /** @description One page of a list. */
+    GuardrailPage: {
+      items: components["schemas"]["Guardrail"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Explanation: {
+      allowed: boolean;
+      /** @description The policies that decided. */
+      reasons: components["schemas"]["Reason"][];
+      /** @description The principal's grant on the resource, if it is private and they have one. */
+      grant?: components["schemas"]["Grant"] | null;
+    };
+    Reason: {
+      policy: string;
+      text: string;
+    };
+    AccessQuestion: {
+      /** @description The id of a member. */
+      principalId: string;
+      action: string;
+      /** @description Without one, it is about the workspace, or about a thread or document that is not private. */
+      resourceId?: string | null;
+    };
+    /** @description One page of a list. */
+    EntitledPage: {
+      items: components["schemas"]["Entitled"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description A member who may do something. */
+    Entitled: {
+      /** @description The id of a member. */
+      id: string;
+      name: string;
+      kind: components["schemas"]["PrincipalKind"];
+      /** @description The role in force. The system agent and hosted bots have none. */
+      role?: components["schemas"]["Role"] | null;
+      /** @description Who issues an outside bot's keys. Such a bot always acts as itself. */
+      keeperId?: string | null;
+      /** Format: date-time */
+      createdAt: string;
+      /** Format: date-time */
+      removedAt?: string | null;
+      allowed: boolean;
+      /** @description The policies that decided. */
+      reasons: components["schemas"]["Reason"][];
+      /** @description The principal's grant on the resource, if it is private and they have one. */
+      grant?: components["schemas"]["Grant"] | null;
+    };
+    /** @description One page of a list. */
+    AuditItemPage: {
+      items: components["schemas"]["AuditItem"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description A write, or a refusal with its repeats. */
+    AuditItem: {
+      /** Format: date-time */
+      ts: string;
+      outcome: components["schemas"]["Outcome"];
+      action: string;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description Whose authority the author used, if not their own. */
+      actingFor?: string | null;
+      via: components["schemas"]["Via"];
+      resourceId?: string | null;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      /** @description A write's entry. */
+      entryId?: string | null;
+      /** Format: int64 */
+      seq?: number | null;
+      kind?: string | null;
+      /** @description A fact's payload, if the caller may see the entry. */
+      fact?: components["schemas"]["Payload"] | null;
+      /** @description The policy that decided a refusal. */
+      policy?: string | null;
+      /**
+       * Format: int64
+       * @description How many times a refusal happened within its hour, the last of them at `lastAt`.
+       */
+      count: number;
+      /** Format: date-time */
+      lastAt: string;
+    };
+    /** @enum {string} */
+    Outcome: "allowed" | "refused";
+    /** @enum {string} */
+    ExportFormat: "jsonl" | "csv";
+    Redaction: {
+      reason?: string | null;
+    };
+    NewGrant: {
+      /** @description An id of any kind. */
+      resourceId: string;
+      /** @description The id of a member. */
+      principalId: string;
+      level: components["schemas"]["GrantLevel"];
+      /** Format: date-time */
+      expiresAt?: string | null;
+    };
+    /** @description One page of a list. */
+    GrantPage: {
+      items: components["schemas"]["Grant"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Takeover: {
+      /** @description An id of any kind. */
+      resourceId: string;
+    };
+    /** @description One page of a list. */
+    InboxItemPage: {
+      items: components["schemas"]["InboxItem"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    InboxItem: {
+      /** @description The id of the entry that raised it. */
+      id: string;
+      kind: components["schemas"]["InboxKind"];
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description The id of a member. */
+      actingFor?: string | null;
+      /** @description The name of its thread, artifact or rule. */
+      title: string;
+      /** @description The beginning of its text. */
+      text: string;
+      /** @description The id of a thread. */
+      threadId?: string | null;
+      /** @description The id of a proposal. */
+      proposalId?: string | null;
+      /** @description The id of an approval. */
+      approvalId?: string | null;
+      /** @description The id of a run. */
+      runId?: string | null;
+      /** @description The id of a rule's run. */
+      ruleRunId?: string | null;
+    };
+    InboxKind: ("mention" | "proposal" | "approval") | "failed_run";
+    /** @description One page of a list. */
+    MarkPage: {
+      items: components["schemas"]["Mark"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description Where the caller stands in a thread. */
+    Mark: {
+      /** @description The id of a thread. */
+      threadId: string;
+      pinned: boolean;
+      muted: boolean;
+      /**
+       * Format: int64
+       * @description They have read up to this `seq`.
+       */
+      readSeq: number;
+      /**
+       * Format: int64
+       * @description Messages by others since then. It counts no further than 100.
+       */
+      unread: number;
+      /** Format: int64 */
+      mentions: number;
+      /**
+       * Format: int64
+       * @description The `seq` of the thread's latest entry, or 0.
+       */
+      lastSeq: number;
+    };
+    MarkChange: {
+      /**
+       * Format: int64
+       * @description It never moves back. The mentions up to it leave the inbox.
+       */
+      readSeq?: number | null;
+      pinned?: boolean | null;
+      muted?: boolean | null;
+    };
+    Forwarding: {
+      /** @description Null if the caller forwards nothing. */
+      kind?: components["schemas"]["ForwardKind"] | null;
+      /** @description The rest of the address is never shown. */
+      origin?: string | null;
+      /** @description Why the latest attempt failed, if it did. */
+      lastError?: string | null;
+      /** @description The hosts that an admin lets members forward to. */
+      allowedHosts: string[];
+    };
+    ForwardKind: "slack" | "ntfy";
+    NewForwarding: {
+      kind: components["schemas"]["ForwardKind"];
+      url: string;
+      /** @description Sent as a bearer token. */
+      secret?: string | null;
+    };
+    ForwardingHosts: {
+      /** @description `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`. */
+      hosts: string[];
+    };
+    Attachment: {
+      /** @description The id of an attached file. */
+      id: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The id of a member. */
+      authorId: string;
+      name: string;
+      /** @description Read from the content: a kind of image, or else `application/octet-stream`. */
+      mediaType: string;
+      /** Format: uint */
+      bytes: number;
+    };
+    SsoOffer: {
+      /** @description What to call the provider. Null if there is none. */
+      name?: string | null;
+    };
+    SsoRedirect: {
+      /** @description Where to send the browser. */
+      url: string;
+    };
+    SsoLink: {
+      linked: boolean;
+    };
+    /** @enum {string} */
+    Live: "long-poll" | "sse";
+    /** @description The fields of a `chat`. */
+    Chat: {
+      text: string;
+      /** @description A notice wakes no bot. */
+      notice?: boolean;
+      /** @description The id of an entry. */
+      replyTo?: string | null;
+      attribution?: components["schemas"]["Attribution"] | null;
+      handover?: components["schemas"]["Handover"] | null;
+      /** @description The one bot that a rule's message or a workflow's instruction is for. Only Byline sets it. */
+      to?: string | null;
+      /** @description Files that the same author has attached in the same thread. */
+      attachments?: string[];
+    };
+    /** @description Where imported words first appeared. It is shown, and never counts as authorship. */
+    Attribution: {
+      name: string;
+      source?: string | null;
+      ts?: string | null;
+    };
+    /** @description How a child run ended, as told to its parent thread. */
+    Handover: {
+      /** @description The id of a thread. */
+      childThreadId: string;
+      /** @description The id of a run. */
+      runId: string;
+      status: components["schemas"]["RunStatus"];
+    };
+    /** @description More of an answer that a bot is still writing. It is not stored. */
+    DraftText: {
+      /** @description The id of a turn or a request. */
+      turnId: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The id of a member. */
+      botId: string;
+      /** @description The id of a member. */
+      actingFor: string;
+      /** @description Whether `text` replaces what came before, instead of adding to it. */
+      reset: boolean;
+      text: string;
+    };
+    /** @description Why a request failed. */
+    Problem: {
+      /** @description The name of the HTTP status. */
+      title: string;
+      /** Format: uint16 */
+      status: number;
+      /** @description A stable name for the cause, for programs. */
+      code: string;
+      /** @description The cause and the remedy, for people. */
+      detail: string;
+    } & {
+      [key: string]: unknown;
+    };
+    Answers: {
+      "POST /join": components["schemas"]["Member"];
+      "POST /session": components["schemas"]["Member"];
+      "POST /invites": components["schemas"]["Invite"];
+      "GET /invites": components["schemas"]["InvitePage"];
+      "GET /me": components["schemas"]["Member"];
+      "GET /members": components["schemas"]["MemberPage"];
+      "GET /members/{id}": components["schemas"]["Member"];
+      "PATCH /members/{id}": components["schemas"]["Member"];
+      "GET /members/{id}/holdings": components["schemas"]["Holdings"];
+      "POST /keys": components["schemas"]["Key"];
+      "GET /keys": components["schemas"]["KeyPage"];
+      "POST /bots/{id}/keys": components["schemas"]["Key"];
+      "GET /bots/{id}/keys": components["schemas"]["KeyPage"];
+      "POST /bots": components["schemas"]["Bot"];
+      "GET /bots": components["schemas"]["BotPage"];
+      "GET /bots/{id}": components["schemas"]["Bot"];
+      "PATCH /bots/{id}": components["schemas"]["Bot"];
+      "POST /bots/{id}/transfer": components["schemas"]["Bot"];
+      "POST /threads": components["schemas"]["Thread"];
+      "GET /threads": components["schemas"]["ThreadPage"];
+      "GET /threads/{id}": components["schemas"]["Thread"];
+      "PATCH /threads/{id}": components["schemas"]["Thread"];
+      "POST /threads/{id}/resolve": components["schemas"]["Thread"];
+      "POST /threads/{id}/reopen": components["schemas"]["Thread"];
+      "POST /threads/{id}/entries": components["schemas"]["Appended"];
+      "GET /threads/{id}/entries": components["schemas"]["EntryPage"];
+      "GET /entries/{id}": components["schemas"]["Entry"];
+      "GET /entries/{id}/why": components["schemas"]["CausePage"];
+      "POST /render": components["schemas"]["stringPage"];
+      "POST /runs": components["schemas"]["Run"];
+      "GET /runs": components["schemas"]["RunPage"];
+      "GET /runs/{id}": components["schemas"]["Run"];
+      "POST /runs/{id}/cancel": components["schemas"]["Run"];
+      "GET /usage": components["schemas"]["Usage"];
+      "POST /kinds": components["schemas"]["Kind"];
+      "GET /kinds": components["schemas"]["KindPage"];
+      "PATCH /kinds/{name}": components["schemas"]["Kind"];
+      "POST /artifacts": components["schemas"]["ArtifactInfo"];
+      "GET /artifacts": components["schemas"]["ArtifactInfoPage"];
+      "GET /artifacts/{id}": components["schemas"]["Artifact"];
+      "PATCH /artifacts/{id}": components["schemas"]["ArtifactInfo"];
+      "POST /artifacts/{id}/edits": components["schemas"]["ArtifactInfo"];
+      "POST /artifacts/{id}/restore": components["schemas"]["ArtifactInfo"];
+      "POST /artifacts/{id}/archive": components["schemas"]["ArtifactInfo"];
+      "POST /artifacts/{id}/unarchive": components["schemas"]["ArtifactInfo"];
+      "GET /artifacts/{id}/revisions": components["schemas"]["RevisionPage"];
+      "GET /artifacts/{id}/diff": components["schemas"]["Diff"];
+      "GET /artifacts/{id}/blame": components["schemas"]["BlameSpanPage"];
+      "POST /proposals": components["schemas"]["Proposal"];
+      "GET /proposals": components["schemas"]["ProposalPage"];
+      "GET /proposals/{id}": components["schemas"]["ProposalDetail"];
+      "POST /proposals/{id}/accept": components["schemas"]["Proposal"];
+      "POST /proposals/{id}/reject": components["schemas"]["Proposal"];
+      "POST /proposals/{id}/withdraw": components["schemas"]["Proposal"];
+      "POST /feedback": components["schemas"]["Feedback"];
+      "GET /feedback": components["schemas"]["FeedbackPage"];
+      "GET /search": components["schemas"]["HitPage"];
+      "GET /tools": components["schemas"]["ToolInfoPage"];
+      "POST /tools/{name}": unknown;
+      "POST /models": components["schemas"]["Model"];
+      "GET /models": components["schemas"]["ModelPage"];
+      "PATCH /models/{name}": components["schemas"]["Model"];
+      "POST /models/{name}/test": components["schemas"]["ModelTest"];
+      "GET /threads/{id}/turns": components["schemas"]["TurnPage"];
+      "POST /threads/{id}/stop": components["schemas"]["TurnPage"];
+      "POST /turns/{id}/stop": components["schemas"]["Turn"];
+      "GET /turns/{id}/calls": components["schemas"]["ToolCallPage"];
+      "GET /requests": components["schemas"]["RequestPage"];
+      "POST /requests/{id}/reply": components["schemas"]["Entry"];
+      "POST /requests/{id}/decline": components["schemas"]["Turn"];
+      "POST /requests/{id}/extend": components["schemas"]["Request"];
+      "POST /secrets": components["schemas"]["Secret"];
+      "GET /secrets": components["schemas"]["SecretPage"];
+      "POST /budgets": components["schemas"]["Budget"];
+      "GET /budgets": components["schemas"]["BudgetPage"];
+      "POST /rules": components["schemas"]["Rule"];
+      "GET /rules": components["schemas"]["RulePage"];
+      "GET /rules/{name}": components["schemas"]["Rule"];
+      "GET /rules/{name}/versions": components["schemas"]["RuleVersionPage"];
+      "POST /rules/{name}/pause": components["schemas"]["Rule"];
+      "POST /rules/{name}/resume": components["schemas"]["Rule"];
+      "PATCH /rules/{name}/grant": components["schemas"]["Rule"];
+      "POST /rules/{name}/secret": components["schemas"]["Rule"];
+      "POST /rules/{name}/webhook": components["schemas"]["Delivery"];
+      "POST /rules/{name}/runs": components["schemas"]["RuleRun"];
+      "GET /rules/{name}/runs": components["schemas"]["RuleRunPage"];
+      "GET /rules/{name}/dropped": components["schemas"]["DroppedPage"];
+      "GET /rule-runs/{id}": components["schemas"]["RuleRun"];
+      "POST /rule-runs/{id}/retry": components["schemas"]["RuleRun"];
+      "POST /rule-runs/{id}/skip": components["schemas"]["RuleRun"];
+      "POST /rule-runs/{id}/cancel": components["schemas"]["RuleRun"];
+      "POST /rule-drafts/check": components["schemas"]["RuleCheck"];
+      "POST /rule-drafts/preview": components["schemas"]["RulePreview"];
+      "GET /rule-drafts/examples": components["schemas"]["RuleExamplePage"];
+      "GET /approvals": components["schemas"]["ApprovalPage"];
+      "GET /approvals/{id}": components["schemas"]["Approval"];
+      "POST /approvals/{id}/approve": components["schemas"]["Approval"];
+      "POST /approvals/{id}/reject": components["schemas"]["Approval"];
+      "POST /destinations": components["schemas"]["Destination"];
+      "GET /destinations": components["schemas"]["DestinationPage"];
+      "POST /environments": components["schemas"]["Environment"];
+      "GET /environments": components["schemas"]["EnvironmentPage"];
+      "GET /environment-presets": components["schemas"]["PresetPage"];
+      "GET /environments/{name}": components["schemas"]["Environment"];
+      "POST /secrets/{id}/approvals": components["schemas"]["Secret"];
+      "POST /guardrails": components["schemas"]["Guardrail"];
+      "GET /guardrails": components["schemas"]["GuardrailPage"];
+      "POST /access/explain": components["schemas"]["Explanation"];
+      "GET /access/who": components["schemas"]["EntitledPage"];
+      "GET /audit": components["schemas"]["AuditItemPage"];
+      "POST /entries/{id}/redact": components["schemas"]["Entry"];
+      "POST /grants": components["schemas"]["Grant"];
+      "GET /grants": components["schemas"]["GrantPage"];
+      "POST /access/takeover": components["schemas"]["Grant"];
+      "GET /inbox": components["schemas"]["InboxItemPage"];
+      "GET /marks": components["schemas"]["MarkPage"];
+      "PATCH /threads/{id}/mark": components["schemas"]["Mark"];
+      "GET /forwarding": components["schemas"]["Forwarding"];
+      "POST /forwarding": components["schemas"]["Forwarding"];
+      "POST /forwarding/hosts": components["schemas"]["Forwarding"];
+      "GET /attachments/{id}": components["schemas"]["Attachment"];
+      "POST /threads/{id}/attachments": components["schemas"]["Attachment"];
+      "GET /sso": components["schemas"]["SsoOffer"];
+      "POST /sso/sign-in": components["schemas"]["SsoRedirect"];
+      "POST /sso/link": components["schemas"]["SsoRedirect"];
+      "GET /sso/link": components["schemas"]["SsoLink"];
+      "POST /mcp": Record<string, never>;
+      "GET /threads/{id}/stream": components["schemas"]["Entry"][];
+      "GET /stream": components["schemas"]["Entry"][];
+    };
+  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
+}
+export type Member = components["schemas"]["Member"];
+export type PrincipalKind = components["schemas"]["PrincipalKind"];
+export type Role = components["schemas"]["Role"];
+export type Join = components["schemas"]["Join"];
+export type SignIn = components["schemas"]["SignIn"];
+export type PasswordChange = components["schemas"]["PasswordChange"];
+export type Invite = components["schemas"]["Invite"];
+export type NewInvite = components["schemas"]["NewInvite"];
+export type InvitePage = components["schemas"]["InvitePage"];
+export type MemberPage = components["schemas"]["MemberPage"];
+export type MemberChange = components["schemas"]["MemberChange"];
+export type Holdings = components["schemas"]["Holdings"];
+export type Key = components["schemas"]["Key"];
+export type KeyScope = components["schemas"]["KeyScope"];
+export type Run = components["schemas"]["Run"];
+export type RunKind = components["schemas"]["RunKind"];
+export type RunStatus = components["schemas"]["RunStatus"];
+export type PatchInfo = components["schemas"]["PatchInfo"];
+export type Grant = components["schemas"]["Grant"];
+export type GrantLevel = components["schemas"]["GrantLevel"];
+export type NewKey = components["schemas"]["NewKey"];
+export type KeyPage = components["schemas"]["KeyPage"];
+export type Bot = components["schemas"]["Bot"];
+export type Trigger = components["schemas"]["Trigger"];
+export type WritePolicy = components["schemas"]["WritePolicy"];
+export type Tool = components["schemas"]["Tool"];
+export type NewBot = components["schemas"]["NewBot"];
+export type BotPage = components["schemas"]["BotPage"];
+export type BotChange = components["schemas"]["BotChange"];
+export type BotTransfer = components["schemas"]["BotTransfer"];
+export type Thread = components["schemas"]["Thread"];
+export type NewThread = components["schemas"]["NewThread"];
+export type ThreadPage = components["schemas"]["ThreadPage"];
+export type ThreadChange = components["schemas"]["ThreadChange"];
+export type Nothing = components["schemas"]["Nothing"];
+export type Appended = components["schemas"]["Appended"];
+export type Entry = components["schemas"]["Entry"];
+export type Via = components["schemas"]["Via"];
+export type ViaKind = components["schemas"]["ViaKind"];
+export type Payload = components["schemas"]["Payload"];
+export type Payloads = components["schemas"]["Payloads"];
+export type EntryPage = components["schemas"]["EntryPage"];
+export type Order = components["schemas"]["Order"];
+export type CausePage = components["schemas"]["CausePage"];
+export type Cause = components["schemas"]["Cause"];
+export type StringPage = components["schemas"]["stringPage"];
+export type Texts = components["schemas"]["Texts"];
+export type NewRun = components["schemas"]["NewRun"];
+export type RunPage = components["schemas"]["RunPage"];
+export type Usage = components["schemas"]["Usage"];
+export type TokenCount = components["schemas"]["TokenCount"];
+export type UsageItem = components["schemas"]["UsageItem"];
+export type Grouping = components["schemas"]["Grouping"];
+export type Kind = components["schemas"]["Kind"];
+export type Format = components["schemas"]["Format"];
+export type NewKind = components["schemas"]["NewKind"];
+export type KindPage = components["schemas"]["KindPage"];
+export type KindChange = components["schemas"]["KindChange"];
+export type ArtifactInfo = components["schemas"]["ArtifactInfo"];
+export type NewArtifact = components["schemas"]["NewArtifact"];
+export type ArtifactInfoPage = components["schemas"]["ArtifactInfoPage"];
+export type Artifact = components["schemas"]["Artifact"];
+export type ArtifactChange = components["schemas"]["ArtifactChange"];
+export type NewEdit = components["schemas"]["NewEdit"];
+export type Replacement = components["schemas"]["Replacement"];
+export type Restore = components["schemas"]["Restore"];
+export type RevisionPage = components["schemas"]["RevisionPage"];
+export type Revision = components["schemas"]["Revision"];
+export type Diff = components["schemas"]["Diff"];
+export type BlameSpanPage = components["schemas"]["BlameSpanPage"];
+export type BlameSpan = components["schemas"]["BlameSpan"];
+export type Proposal = components["schemas"]["Proposal"];
+export type ProposalStatus = components["schemas"]["ProposalStatus"];
+export type NewProposal = components["schemas"]["NewProposal"];
+export type ProposalPage = components["schemas"]["ProposalPage"];
+export type ProposalDetail = components["schemas"]["ProposalDetail"];
+export type RuleCheck = components["schemas"]["RuleCheck"];
+export type Mistake = components["schemas"]["Mistake"];
+export type Acceptance = components["schemas"]["Acceptance"];
+export type Rejection = components["schemas"]["Rejection"];
+export type Feedback = components["schemas"]["Feedback"];
+export type Rating = components["schemas"]["Rating"];
+export type NewFeedback = components["schemas"]["NewFeedback"];
+export type FeedbackPage = components["schemas"]["FeedbackPage"];
+export type HitPage = components["schemas"]["HitPage"];
+export type Hit = components["schemas"]["Hit"];
+export type HitKind = components["schemas"]["HitKind"];
+export type ToolInfoPage = components["schemas"]["ToolInfoPage"];
+export type ToolInfo = components["schemas"]["ToolInfo"];
+export type Model = components["schemas"]["Model"];
+export type ModelApi = components["schemas"]["ModelApi"];
+export type NewModel = components["schemas"]["NewModel"];
+export type ModelPage = components["schemas"]["ModelPage"];
+export type ModelChange = components["schemas"]["ModelChange"];
+export type ModelTest = components["schemas"]["ModelTest"];
+export type TurnPage = components["schemas"]["TurnPage"];
+export type Turn = components["schemas"]["Turn"];
+export type TurnStatus = components["schemas"]["TurnStatus"];
+export type ToolCallPage = components["schemas"]["ToolCallPage"];
+export type ToolCall = components["schemas"]["ToolCall"];
+export type RequestPage = components["schemas"]["RequestPage"];
+export type Request = components["schemas"]["Request"];
+export type Reply = components["schemas"]["Reply"];
+export type Decline = components["schemas"]["Decline"];
+export type Secret = components["schemas"]["Secret"];
+export type NewSecret = components["schemas"]["NewSecret"];
+export type SecretPage = components["schemas"]["SecretPage"];
+export type Budget = components["schemas"]["Budget"];
+export type Period = components["schemas"]["Period"];
+export type NewBudget = components["schemas"]["NewBudget"];
+export type BudgetPage = components["schemas"]["BudgetPage"];
+export type Rule = components["schemas"]["Rule"];
+export type RuleOrigin = components["schemas"]["RuleOrigin"];
+export type Spark = components["schemas"]["Spark"];
+export type Right = components["schemas"]["Right"];
+export type RuleSource = components["schemas"]["RuleSource"];
+export type RulePage = components["schemas"]["RulePage"];
+export type RuleVersionPage = components["schemas"]["RuleVersionPage"];
+export type RuleVersion = components["schemas"]["RuleVersion"];
+export type RuleGrant = components["schemas"]["RuleGrant"];
+export type WebhookSecret = components["schemas"]["WebhookSecret"];
+export type Delivery = components["schemas"]["Delivery"];
+export type DropReason = components["schemas"]["DropReason"];
+export type RuleRun = components["schemas"]["RuleRun"];
+export type StepRecord = components["schemas"]["StepRecord"];
+export type StepStatus = components["schemas"]["StepStatus"];
+export type ManualRun = components["schemas"]["ManualRun"];
+export type RuleRunPage = components["schemas"]["RuleRunPage"];
+export type DroppedPage = components["schemas"]["DroppedPage"];
+export type Dropped = components["schemas"]["Dropped"];
+export type RulePreview = components["schemas"]["RulePreview"];
+export type Foreseen = components["schemas"]["Foreseen"];
+export type PreviewRequest = components["schemas"]["PreviewRequest"];
+export type RuleExamplePage = components["schemas"]["RuleExamplePage"];
+export type RuleExample = components["schemas"]["RuleExample"];
+export type ApprovalPage = components["schemas"]["ApprovalPage"];
+export type Approval = components["schemas"]["Approval"];
+export type ApprovalStatus = components["schemas"]["ApprovalStatus"];
+export type Verdict = components["schemas"]["Verdict"];
+export type Destination = components["schemas"]["Destination"];
+export type NewDestination = components["schemas"]["NewDestination"];
+export type DestinationPage = components["schemas"]["DestinationPage"];
+export type Environment = components["schemas"]["Environment"];
+export type Agent = components["schemas"]["Agent"];
+export type Protocol = components["schemas"]["Protocol"];
+export type Repository = components["schemas"]["Repository"];
+export type Limits = components["schemas"]["Limits"];
+export type NewEnvironment = components["schemas"]["NewEnvironment"];
+export type EnvironmentPage = components["schemas"]["EnvironmentPage"];
+export type PresetPage = components["schemas"]["PresetPage"];
+export type Preset = components["schemas"]["Preset"];
+export type SecretApproval = components["schemas"]["SecretApproval"];
+export type Guardrail = components["schemas"]["Guardrail"];
+export type NewGuardrail = components["schemas"]["NewGuardrail"];
+export type GuardrailPage = components["schemas"]["GuardrailPage"];
+export type Explanation = components["schemas"]["Explanation"];
+export type Reason = components["schemas"]["Reason"];
+export type AccessQuestion = components["schemas"]["AccessQuestion"];
+export type EntitledPage = components["schemas"]["EntitledPage"];
+export type Entitled = components["schemas"]["Entitled"];
+export type AuditItemPage = components["schemas"]["AuditItemPage"];
+export type AuditItem = components["schemas"]["AuditItem"];
+export type Outcome = components["schemas"]["Outcome"];
+export type ExportFormat = components["schemas"]["ExportFormat"];
+export type Redaction = components["schemas"]["Redaction"];
+export type NewGrant = components["schemas"]["NewGrant"];
+export type GrantPage = components["schemas"]["GrantPage"];
+export type Takeover = components["schemas"]["Takeover"];
+export type InboxItemPage = components["schemas"]["InboxItemPage"];
+export type InboxItem = components["schemas"]["InboxItem"];
+export type InboxKind = components["schemas"]["InboxKind"];
+export type MarkPage = components["schemas"]["MarkPage"];
+export type Mark = components["schemas"]["Mark"];
+export type MarkChange = components["schemas"]["MarkChange"];
+export type Forwarding = components["schemas"]["Forwarding"];
+export type ForwardKind = components["schemas"]["ForwardKind"];
+export type NewForwarding = components["schemas"]["NewForwarding"];
+export type ForwardingHosts = components["schemas"]["ForwardingHosts"];
+export type Attachment = components["schemas"]["Attachment"];
+export type SsoOffer = components["schemas"]["SsoOffer"];
+export type SsoRedirect = components["schemas"]["SsoRedirect"];
+export type SsoLink = components["schemas"]["SsoLink"];
+export type Live = components["schemas"]["Live"];
+export type Chat = components["schemas"]["Chat"];
+export type Attribution = components["schemas"]["Attribution"];
+export type Handover = components["schemas"]["Handover"];
+export type DraftText = components["schemas"]["DraftText"];
+export type Problem = components["schemas"]["Problem"];
+export type Answers = components["schemas"]["Answers"];
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;
