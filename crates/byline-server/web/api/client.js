@@ -1,4 +1,4 @@
-/** @import { Page } from "./types.js" */
+/** @import { Answer, Item, Page } from "./answers.js" */
 import { slug } from "../page/router.js";
 import { parseJson } from "./json.js";
 import { Problem } from "./problem.js";
@@ -38,10 +38,10 @@ export class Api {
 
   /**
    * Reads, waiting out any time when the server is away.
-   * @template T
-   * @param {string} path
+   * @template {string} Path
+   * @param {Path} path
    * @param {Query} [query]
-   * @returns {Promise<T>}
+   * @returns {Promise<Answer<"GET", Path>>}
    */
   get(path, query) {
     return persist(() => this.#request(this.url(path, query), {}));
@@ -49,30 +49,30 @@ export class Api {
 
   /**
    * Reads every page of a list.
-   * @template T
-   * @param {string} path
+   * @template {string} Path
+   * @param {Path} path
    * @param {Query} [query]
-   * @returns {Promise<T[]>}
+   * @returns {Promise<Item<Path>[]>}
    */
   async list(path, query) {
     const items = [];
     /** @type {string | null} */
     let after = null;
     do {
-      /** @type {Page<T>} */
-      const page = await this.get(path, { ...query, limit: "1000", after });
+      const answer = await this.get(path, { ...query, limit: "1000", after });
+      const page = /** @type {Page<Item<Path>>} */ (answer);
       items.push(...page.items);
-      after = page.next;
+      after = page.next ?? null;
     } while (after !== null);
     return items;
   }
 
   /**
-   * @template T
-   * @param {string} path
+   * @template {string} Path
+   * @param {Path} path
    * @param {object} body
    * @param {string} [idempotencyKey]
-   * @returns {Promise<T>}
+   * @returns {Promise<Answer<"POST", Path>>}
    */
   post(path, body, idempotencyKey) {
     const headers = new Headers({ "Content-Type": "application/json" });
@@ -83,10 +83,10 @@ export class Api {
   }
 
   /**
-   * @template T
-   * @param {string} path
+   * @template {string} Path
+   * @param {Path} path
    * @param {object} body
-   * @returns {Promise<T>}
+   * @returns {Promise<Answer<"PATCH", Path>>}
    */
   patch(path, body) {
     const headers = { "Content-Type": "application/json" };
@@ -94,12 +94,12 @@ export class Api {
   }
 
   /**
-   * @template T
-   * @param {string} path
+   * @template {string} Path
+   * @param {Path} path
    * @param {string} name
    * @param {ArrayBuffer} body
    * @param {string} idempotencyKey
-   * @returns {Promise<T>}
+   * @returns {Promise<Answer<"POST", Path>>}
    */
   upload(path, name, body, idempotencyKey) {
     const headers = {

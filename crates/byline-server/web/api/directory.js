@@ -100,8 +100,7 @@ export class Directory {
 
   async #list() {
     const before = [...this.#known.keys()];
-    /** @type {T[]} */
-    const items = await this.#api.list(this.#path);
+    const items = /** @type {T[]} */ (await this.#api.list(this.#path));
     before.forEach((id) => this.#known.delete(id));
     items.forEach((item) => this.#known.set(item.id, item));
     this.#changes.send();
@@ -110,8 +109,9 @@ export class Directory {
   /** @param {string} id */
   async #read(id) {
     try {
-      /** @type {T} */
-      const item = await this.#api.get(`${this.#path}/${encodeURIComponent(id)}`);
+      const item = /** @type {T} */ (
+        await this.#api.get(`${this.#path}/${encodeURIComponent(id)}`)
+      );
       this.put(item);
       return item;
     } catch (error) {

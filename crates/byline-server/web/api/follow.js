@@ -1,5 +1,5 @@
+/** @import { Entry } from "byline-api" */
 /** @import { Stream } from "./stream.js" */
-/** @import { Entry } from "./types.js" */
 import { Live } from "../page/live.js";
 import { ignoreProblem } from "./problem.js";
 

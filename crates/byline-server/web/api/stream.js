@@ -1,5 +1,5 @@
+/** @import { DraftText, Entry } from "byline-api" */
 /** @import { Api } from "./client.js" */
-/** @import { DraftText, Entry } from "./types.js" */
 import { Channel, Live } from "../page/live.js";
 import { Problem } from "./problem.js";
 import { backOff } from "./retry.js";

@@ -1,3 +1,4 @@
+/** @import { Approval } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { follow } from "../api/follow.js";
 import { explain } from "../api/problem.js";
@@ -9,11 +10,6 @@ import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { moment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
-
-/**
- * @typedef {Record<"status" | "text" | "expiresAt", string>
- *   & {approverIds: string[], role: string | null, decidedBy?: string, mayDecide: boolean}} Approval
- */
 
 /**
  * A rule's request for approval, as the server has it now, to be decided in place.
@@ -28,7 +24,7 @@ export function approvalCard(workspace, id, lifetime) {
   const body = el("div", { class: "stacked" });
   const comment = el("input", { "aria-label": "Comment", placeholder: "Comment", dir: "auto" });
 
-  /** @type {(verb: string) => () => void} */
+  /** @type {(verb: "approve" | "reject") => () => void} */
   const decide = (verb) => () => {
     const verdict = { comment: comment.value || undefined };
     return attempt("Nothing was decided", () => api.post(`/approvals/${id}/${verb}`, verdict));
@@ -46,7 +42,6 @@ export function approvalCard(workspace, id, lifetime) {
   );
 
   async function read() {
-    /** @type {Approval} */
     const approval = await api.get(`/approvals/${id}`);
     const { approverIds, decidedBy } = approval;
     const named = [me.id, ...approverIds].map((authorId) => ({ authorId, decidedBy }));

@@ -1,6 +1,6 @@
 // A message's files. Whether one is an image is the server's finding, never its name's claim.
 
-/** @import { Attachment, Entry } from "../api/types.js" */
+/** @import { Attachment, Entry } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { button } from "../page/controls.js";

@@ -1,5 +1,4 @@
 /** @import { Api } from "../api/client.js" */
-/** @import { Attachment } from "../api/types.js" */
 import { explain } from "../api/problem.js";
 import { newIdempotencyKey } from "../api/retry.js";
 import { Channel } from "../page/live.js";
@@ -83,7 +82,6 @@ export class Tray {
 async function store(api, threadId, { file, key }) {
   // A folder, or a file that has since changed, would otherwise look like a lost connection.
   const body = await file.arrayBuffer();
-  /** @type {Attachment} */
   const { id } = await api.upload(`/threads/${threadId}/attachments`, file.name, body, key);
   return id;
 }

@@ -1,4 +1,4 @@
-/** @import { Revision } from "../api/types.js" */
+/** @import { BlameSpan } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { creditLine, findCredited } from "../members/credit.js";
 import { emptyState } from "../page/controls.js";
@@ -7,19 +7,16 @@ import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
 import { documentPage, followDocument, openDocument } from "./view.js";
 
-/** @typedef {Revision & {line: number, lines: string[]}} Span */
-
 /** @type {Open} */
 export async function blamePage(workspace, lifetime, id) {
   const view = await openDocument(workspace, lifetime, id);
   const spans = await followDocument(view, async () => {
-    /** @type {{items: Span[]}} */
     const { items } = await workspace.api.get(`/artifacts/${id}/blame`);
     await findCredited(workspace, items);
     return items;
   });
 
-  /** @param {Span} span */
+  /** @param {BlameSpan} span */
   function row(span) {
     const { version, proposalId, ts, line, lines } = span;
     const source = el(

@@ -1,5 +1,6 @@
 // A document's content is a string for a text kind, and any JSON for the others.
 
+/** @import { Artifact } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { parseJson } from "../api/json.js";
 import { codeBlock } from "../markdown/highlight.js";
@@ -41,7 +42,7 @@ export function formatOf(kind) {
 
 /**
  * @param {Workspace} workspace
- * @param {{kind: string, content: unknown}} source
+ * @param {Pick<Artifact, "kind" | "content">} source
  */
 export async function contentView(workspace, { kind, content }) {
   const { language, toText } = formatOf(kind);

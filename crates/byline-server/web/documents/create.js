@@ -1,4 +1,3 @@
-/** @import { ArtifactInfo } from "../api/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { newIdempotencyKey } from "../api/retry.js";
@@ -23,7 +22,6 @@ export function openNewDocumentDialog({ api }) {
   seed.hidden = true;
 
   async function offerDefinedKinds() {
-    /** @type {{items: {name: string, builtIn: boolean}[]}} */
     const { items } = await api.get("/kinds");
     const defined = items.filter((kind) => !kind.builtIn);
     kind.append(...options(defined.map(({ name }) => [name, `${name}, in JSON`])));
@@ -36,7 +34,6 @@ export function openNewDocumentDialog({ api }) {
     const isText = kind.value === "doc";
     const content = isText ? "" : formatOf(kind.value).toContent(json.value);
     const request = { kind: kind.value, name: name.value, content, private: isPrivate.checked };
-    /** @type {ArtifactInfo} */
     const { id } = await api.post("/artifacts", request, key);
     navigate(paths.document(id, isText ? "/edit" : ""));
   }

@@ -1,4 +1,3 @@
-/** @import { Proposal } from "../api/types.js" */
 /** @import { Open } from "../workspace/routes.js" */
 import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
@@ -33,7 +32,6 @@ export async function editPage(workspace, lifetime, id) {
 
     async function propose() {
       const request = { artifactId: id, rationale: rationale.value || undefined, ...editor.edit() };
-      /** @type {Proposal} */
       const proposal = await api.post("/proposals", request);
       editor.forgetDraft();
       navigate(paths.proposal(proposal.id));

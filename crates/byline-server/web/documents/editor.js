@@ -1,4 +1,3 @@
-/** @import { Artifact } from "../api/types.js" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { Problem, explain } from "../api/problem.js";
@@ -78,10 +77,9 @@ export class Editor {
 
   /** Sets what was typed against the latest version, and lets its writer choose where they clash. */
   async resolveConflict() {
-    const path = `/artifacts/${this.#task.base?.artifactId}`;
+    const path = /** @type {const} */ (`/artifacts/${this.#task.base?.artifactId}`);
     const { api } = this.#workspace;
     const { toText, toContent } = this.#format;
-    /** @type {[Artifact, Artifact]} */
     const [base, latest] = await Promise.all([
       api.get(path, { version: String(this.#baseVersion) }),
       api.get(path),

@@ -1,4 +1,4 @@
-/** @import { Revision } from "../api/types.js" */
+/** @import { Revision } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 /** @import { DocumentView } from "./view.js" */
 import { diffView } from "../diff/view.js";
@@ -48,7 +48,6 @@ export async function historyPage(workspace, lifetime, id, asked) {
 async function readRevisions({ workspace, id }, version) {
   // The cursor of this list is a version's number.
   const query = { after: String(Math.max(version - NEARBY, 0)), limit: String(2 * NEARBY) };
-  /** @type {{items: Revision[]}} */
   const { items } = await workspace.api.get(`/artifacts/${id}/revisions`, query);
   await findCredited(workspace, items);
   return items;

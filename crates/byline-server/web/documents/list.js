@@ -1,4 +1,4 @@
-/** @import { ArtifactInfo } from "../api/types.js" */
+/** @import { ArtifactInfo } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { follow } from "../api/follow.js";
 import { holds } from "../members/roles.js";

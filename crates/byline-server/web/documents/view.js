@@ -1,4 +1,4 @@
-/** @import { Artifact } from "../api/types.js" */
+/** @import { Artifact } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Access } from "../threads/access.js" */
 /** @import { Page } from "../workspace/routes.js" */

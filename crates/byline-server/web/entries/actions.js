@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { IconName } from "../page/icon.js" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { markHelpful, openComplaintDialog } from "../feedback/give.js";

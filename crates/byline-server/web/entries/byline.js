@@ -1,7 +1,7 @@
 // A byline is drawn from the server's stamp alone. It sits outside the box that holds an entry's
 // words, beside an avatar in a gutter that no text can reach, so no message can imitate one.
 
-/** @import { Entry, Member } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { avatar } from "../members/avatar.js";
@@ -19,7 +19,6 @@ export { isByHand } from "./stamp.js";
 /**
  * @param {string} id
  * @param {ThreadView} view
- * @returns {Member}
  */
 export function principal(id, { workspace }) {
   return memberOf(workspace, id);

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Attribution, Chat, Entry, Handover, Payload } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer } from "./renderers.js" */
 import { attachedFiles } from "../attachments/files.js";
@@ -11,10 +11,6 @@ import { principal, signed } from "./byline.js";
 import { entryProse } from "./markdown.js";
 import { replyLine } from "./reply.js";
 
-/** @typedef {{name: string, source?: string, ts?: string}} Attribution */
-/** @typedef {{childThreadId: string, status: string}} Handover */
-/** @typedef {{text?: string, replyTo?: string, attribution?: Attribution, handover?: Handover}} Chat */
-
 /** @param {string} text */
 export function plainText(text) {
   return el("p", { class: "text", dir: "auto" }, text);
@@ -22,7 +18,12 @@ export function plainText(text) {
 
 /** @type {Renderer} */
 export function chat(entry, view) {
-  const { text = "", replyTo, attribution, handover } = /** @type {Chat} */ (entry.payload);
+  const {
+    text = "",
+    replyTo,
+    attribution,
+    handover,
+  } = /** @type {Payload & Partial<Chat>} */ (entry.payload);
   if (handover && principal(entry.authorId, view).kind === "system") {
     return report(entry, view, handover, text);
   }

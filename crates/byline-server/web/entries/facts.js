@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer } from "./renderers.js" */

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { prose } from "../markdown/prose.js";
 import { renderAll } from "../markdown/render.js";

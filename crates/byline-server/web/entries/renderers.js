@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { approvalRequest } from "../approvals/card.js";
 import { proposalCard } from "../proposals/card.js";

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { findCredited, nameOf } from "../members/credit.js";
@@ -36,7 +36,6 @@ export function replyLine({ workspace, thread, stretch, lifetime }, id) {
   }
 
   async function load() {
-    /** @type {Entry} */
     const entry = await workspace.api.get(`/entries/${encodeURIComponent(id)}`);
     await findCredited(workspace, [entry]);
     original = entry;

@@ -1,6 +1,6 @@
 // What each fact says, in words that follow its author's name.
 
-/** @import { Entry, Payload } from "../api/types.js" */
+/** @import { Entry, Payload } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { nameOf } from "../members/credit.js";

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { kindBadge } from "../members/avatar.js";
 import { memberOf } from "../members/credit.js";

@@ -1,7 +1,7 @@
 // Transcript looks like a run's output only when it came with that run's token. Its fields are
 // free-form, so nothing here counts on their types.
 
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer, Series } from "./renderers.js" */

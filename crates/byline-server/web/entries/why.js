@@ -1,4 +1,4 @@
-/** @import { Cause, Entry } from "../api/types.js" */
+/** @import { Cause, Entry } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { explain } from "../api/problem.js";
 import { avatar } from "../members/avatar.js";
@@ -22,7 +22,6 @@ export async function openWhy(workspace, { id }) {
   const body = el("div", {}, el("p", { class: "waiting" }, "Following the causes…"));
   openDialog("Why this happened", body).classList.add("why");
   try {
-    /** @type {{items: Cause[]}} */
     const { items } = await workspace.api.get(`/entries/${id}/why`);
     const entries = items.flatMap(({ entry }) => entry ?? []);
     await findCredited(workspace, [...entries, ...entries.flatMap(namedIn)]);

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { attempt, openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";

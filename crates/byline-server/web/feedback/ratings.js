@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { creditLine, findCredited } from "../members/credit.js";
 import { button } from "../page/controls.js";
@@ -7,8 +7,6 @@ import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { Channel } from "../page/live.js";
 
-/** @typedef {{authorId: string, rating: string, comment?: string}} Feedback */
-
 const RATINGS = /** @type {const} */ ([
   { rating: "up", mark: "thumbUp", label: "helpful" },
   { rating: "down", mark: "thumbDown", label: "not helpful" },
@@ -16,7 +14,7 @@ const RATINGS = /** @type {const} */ ([
 
 /** The feedback on a thread's messages, gathered from the entries that record it. */
 export class Ratings {
-  /** @type {Channel<string | undefined>} The id of a message whose feedback has changed. */
+  /** @type {Channel<Entry["resourceId"]>} The id of a message whose feedback has changed. */
   changes = new Channel();
   /** @type {Map<string, Entry>} */
   #given = new Map();
@@ -24,7 +22,8 @@ export class Ratings {
   /** @param {Entry[]} entries */
   hear(entries) {
     for (const entry of entries) {
-      const { payload, resourceId = "" } = entry;
+      const { payload } = entry;
+      const resourceId = entry.resourceId ?? "";
       const redacted = payload.type === "signal.entry.redacted" && this.#given.get(resourceId);
       if (payload.type === "signal.feedback.given") {
         this.#given.set(entry.id, entry);
@@ -75,7 +74,6 @@ export function tally({ id }, view) {
  * @param {string} resourceId
  */
 async function openFeedback({ workspace }, resourceId) {
-  /** @type {Feedback[]} */
   const given = await workspace.api.list("/feedback", { resourceId });
   await findCredited(workspace, given);
   const rows = given.map((feedback) => {

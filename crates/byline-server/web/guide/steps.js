@@ -1,3 +1,4 @@
+/** @import { Model } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { View } from "../settings/kit/listing.js" */
 import { button } from "../page/controls.js";
@@ -91,11 +92,12 @@ async function modelStep({ api }, next) {
 
   /**
    * A model that fails its test is already saved, so the form goes on as its editor.
-   * @param {import("../settings/agents/models.js").Model} [saved]
+   * @param {Model} [saved]
    */
   function edit(saved) {
     const spec = { ...modelForm(api, saved), action: saved ? "Save and test" : "Add and test" };
-    const form = formOf(spec, async (/** @type {any} */ model) => {
+    const form = formOf(spec, async (answer) => {
+      const model = /** @type {Model} */ (answer);
       if (await testModel(api, model.name, verdict)) {
         conclude(form, next);
       } else {

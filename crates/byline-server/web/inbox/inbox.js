@@ -1,6 +1,6 @@
+/** @import { Entry, InboxItem, Member } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Stream } from "../api/stream.js" */
-/** @import { Entry, InboxItem, Member } from "../api/types.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { backOff, persist } from "../api/retry.js";
 import { Channel, Live } from "../page/live.js";
@@ -78,7 +78,6 @@ export class Inbox {
 
   async #read() {
     this.#isQueued = false;
-    /** @type {InboxItem[]} */
     const items = await this.#api.list("/inbox");
     const seen = this.#seen ?? new Set(items.map(({ id }) => id));
     const arrived = items.filter(({ id }) => !seen.has(id));

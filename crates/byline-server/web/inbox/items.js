@@ -1,7 +1,7 @@
-/** @import { InboxItem } from "../api/types.js" */
+/** @import { InboxItem, InboxKind } from "byline-api" */
 import { paths } from "../page/router.js";
 
-/** @type {Record<string, string>} */
+/** @type {Record<InboxKind, string>} */
 const DEEDS = {
   mention: "mentioned you in",
   proposal: "proposed a change to",

@@ -1,6 +1,6 @@
 // The browser's own notifications, for what reaches the inbox while its person is elsewhere.
 
-/** @import { InboxItem } from "../api/types.js" */
+/** @import { InboxItem } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { findCredited, memberOf } from "../members/credit.js";
 import { navigate } from "../page/router.js";

@@ -1,4 +1,4 @@
-/** @import { InboxItem } from "../api/types.js" */
+/** @import { InboxItem } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { approvalCard } from "../approvals/card.js";

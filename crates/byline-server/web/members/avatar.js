@@ -1,11 +1,16 @@
-/** @import { Member } from "../api/types.js" */
+/** @import { Member, PrincipalKind } from "byline-api" */
 import { el } from "../page/dom.js";
 
 const TINTS = 6;
 
 /**
+ * A member, or a stand-in for one who could not be found.
+ * @typedef {Omit<Member, "kind" | "createdAt"> & {kind: PrincipalKind | "unknown"}} ShownMember
+ */
+
+/**
  * Its shape shows the kind of principal and its tint follows the id. A member chooses neither.
- * @param {Member} member
+ * @param {ShownMember} member
  */
 export function avatar({ id, name, kind }) {
   const tint = [...id].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % TINTS;
@@ -17,7 +22,7 @@ export function avatar({ id, name, kind }) {
   );
 }
 
-/** @param {Member} member */
+/** @param {ShownMember} member */
 export function kindBadge({ kind }) {
   return el("span", { class: "badge kind", "data-kind": kind }, kind);
 }

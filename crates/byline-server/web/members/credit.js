@@ -1,21 +1,19 @@
-/** @import { Member } from "../api/types.js" */
+/** @import { Proposal, Revision } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
+/** @import { ShownMember } from "./avatar.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { el, words } from "../page/dom.js";
 import { kindBadge } from "./avatar.js";
 
 /**
- * @typedef {object} Credit
- * @property {string} authorId
- * @property {string} [actingFor]
- * @property {string} [acceptedBy]
- * @property {boolean} [amended]
+ * @typedef {Pick<Revision, "authorId" | "actingFor" | "acceptedBy">
+ *   & Partial<Pick<Revision, "amended">>} Credit
  */
 
 /**
  * @param {Workspace} workspace
  * @param {string} id
- * @returns {Member}
+ * @returns {ShownMember}
  */
 export function memberOf({ members }, id) {
   return members.get(id) ?? { id, name: id, kind: "unknown", role: null };
@@ -32,7 +30,7 @@ export function nameOf(workspace, id) {
 /**
  * Nothing is drawn without its byline, so names come first, also of those who have left.
  * @param {Workspace} workspace
- * @param {(Credit & {decidedBy?: string})[]} items
+ * @param {(Credit & Pick<Proposal, "decidedBy">)[]} items
  */
 export async function findCredited({ members }, items) {
   const named = items.flatMap((item) => {

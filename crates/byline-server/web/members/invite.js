@@ -1,4 +1,4 @@
-/** @import { Role } from "../api/types.js" */
+/** @import { Invite, Role } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { button } from "../page/controls.js";
 import { openDialog } from "../page/dialog.js";
@@ -6,8 +6,6 @@ import { el } from "../page/dom.js";
 import { field, form, options } from "../page/form.js";
 import { localMoment } from "../page/time.js";
 import { ROLES, holds } from "./roles.js";
-
-/** @typedef {{url: string, role: Role, expiresAt: string}} Invite */
 
 /** @type {Record<Role, string>} */
 const LABELS = {
@@ -36,12 +34,12 @@ export function openInviteDialog({ api, role: own }) {
 
 /** @param {Invite} invite */
 function inviteLink({ url, role, expiresAt }) {
-  const link = el("input", { readonly: true, value: url, onfocus: () => link.select() });
+  const link = el("input", { readonly: true, value: url ?? "", onfocus: () => link.select() });
   const outcome = el("span", { class: "hint", role: "status" });
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(url);
+      await navigator.clipboard.writeText(link.value);
       outcome.textContent = "Copied.";
     } catch {
       // Browsers give no clipboard to a page on plain HTTP.

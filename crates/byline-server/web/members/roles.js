@@ -1,4 +1,4 @@
-/** @import { Role } from "../api/types.js" */
+/** @import { ArtifactInfo, Member, Role, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 
 /** @type {Role[]} */
@@ -6,18 +6,18 @@ export const ROLES = ["viewer", "member", "admin", "owner"];
 
 /**
  * Whether a role includes another. This only chooses what to offer: the server decides.
- * @param {Role | null} role
+ * @param {Member["role"]} role
  * @param {Role} needed
  */
 export function holds(role, needed) {
-  return role !== null && ROLES.indexOf(role) >= ROLES.indexOf(needed);
+  return !!role && ROLES.indexOf(role) >= ROLES.indexOf(needed);
 }
 
 /**
  * Whether the signed-in person, if they may write in a thread or a document, may also change its
  * settings.
  * @param {Workspace} workspace
- * @param {{createdBy: string, private: boolean}} resource
+ * @param {Thread | ArtifactInfo} resource
  */
 export function mayManage({ me, role }, resource) {
   return resource.private || resource.createdBy === me.id || holds(role.value, "admin");

@@ -33,7 +33,7 @@ export function options(choices) {
 /**
  * A form that is submitted once at a time, and shows the server's reason if it fails.
  * @param {string} action The label of its button.
- * @param {() => Promise<void>} submit
+ * @param {() => Promise<unknown>} submit
  * @param {Child[]} fields
  */
 export function form(action, submit, ...fields) {

@@ -1,4 +1,4 @@
-/** @import { ProposalDetail } from "../api/types.js" */
+/** @import { ProposalDetail } from "byline-api" */
 /** @import { Renderer } from "../entries/renderers.js" */
 import { explain } from "../api/problem.js";
 import { diffView } from "../diff/view.js";

@@ -1,4 +1,4 @@
-/** @import { ProposalDetail } from "../api/types.js" */
+/** @import { ProposalDetail } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { Problem, ignoreProblem } from "../api/problem.js";
 import { isConflict } from "../documents/editor.js";
@@ -10,8 +10,6 @@ import { field } from "../page/form.js";
 import { navigate, paths } from "../page/router.js";
 import { confirmInstall, ruleReview } from "../rules/review.js";
 import { statusBadge } from "../runs/controls.js";
-
-/** @typedef {ProposalDetail & {rule?: import("../rules/review.js").Check, digest?: string}} Detail */
 
 /**
  * Calls `draw` whenever the tab learns something new of a proposal, once its names are known.
@@ -40,7 +38,7 @@ export function proposalStatus({ status }) {
 
 /**
  * For a rule that waits: what accepting it will allow.
- * @param {Detail} proposal
+ * @param {ProposalDetail} proposal
  */
 export function proposedRights({ rule, status }) {
   return rule && status === "pending" && ruleReview(rule);
@@ -76,13 +74,13 @@ export function decision(workspace, proposal) {
 
 /**
  * @param {Workspace} workspace
- * @param {Detail} proposal
+ * @param {ProposalDetail} proposal
  */
 function choices(workspace, { id, mayAccept, authorId, actingFor, content, rule, digest }) {
   const { api, proposals, me } = workspace;
 
   /**
-   * @param {string} verb
+   * @param {"accept" | "reject" | "withdraw"} verb
    * @param {object} [body]
    */
   async function decide(verb, body = {}) {
@@ -135,7 +133,7 @@ function choices(workspace, { id, mayAccept, authorId, actingFor, content, rule,
 
 /**
  * @param {Workspace} workspace
- * @param {Detail} proposal
+ * @param {ProposalDetail} proposal
  */
 function outcome(workspace, { status, decidedBy, reason, artifactId, version, rule }) {
   const made = artifactId && version && paths.document(artifactId, `/history/${version}`);
@@ -145,7 +143,7 @@ function outcome(workspace, { status, decidedBy, reason, artifactId, version, ru
     status.charAt(0).toUpperCase() + status.slice(1),
     decidedBy && el("span", {}, " by ", nameOf(workspace, decidedBy)),
     made ? el("span", {}, " as ", el("a", { href: made }, `version ${version}`)) : null,
-    made && rule
+    made && rule?.name
       ? el("span", {}, ", and ", el("a", { href: paths.rule(rule.name) }, "installed"))
       : null,
     reason && el("span", {}, ": “", words(reason), "”"),

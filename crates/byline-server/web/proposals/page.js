@@ -1,4 +1,4 @@
-/** @import { ProposalDetail } from "../api/types.js" */
+/** @import { ProposalDetail } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { diffView } from "../diff/view.js";
 import { contentView } from "../documents/content.js";

@@ -1,4 +1,4 @@
-/** @import { Proposal } from "../api/types.js" */
+/** @import { Proposal } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { follow } from "../api/follow.js";
 import { creditLine, findCredited } from "../members/credit.js";
@@ -14,7 +14,6 @@ import { paths } from "../page/router.js";
  */
 export async function pendingProposals(workspace, lifetime, artifactId = null) {
   async function read() {
-    /** @type {Proposal[]} */
     const listed = await workspace.api.list("/proposals", { status: "pending", artifactId });
     await findCredited(workspace, listed);
     return listed;

@@ -25,16 +25,15 @@ text = "Logged for {{ author.name }}."
 export async function open(workspace, _lifetime, path) {
   const { api, role } = workspace;
   const wanted = new URLSearchParams(location.search).get("example");
-  const start = path
-    ? await api.get(`/rules/${path}`)
-    : (await examples(api)).find(({ name }) => name === wanted);
-  const back = path ? paths.rule(start.name) : paths.rules;
+  const rule = path ? await api.get(`/rules/${path}`) : undefined;
+  const start = rule ?? (await examples(api)).find(({ name }) => name === wanted);
+  const back = rule ? paths.rule(rule.name) : paths.rules;
   const installs = holds(role.value, "admin");
   const replay = () => openForm("Dry run", () => previewForm(api, String(editor.edit().content)));
 
   /** @type {Task} */
   const task = {
-    name: `rule:${start?.id ?? wanted}:`,
+    name: `rule:${rule?.id ?? wanted}:`,
     kind: "rule",
     content: start?.source ?? BLANK,
     base: null,
@@ -55,7 +54,7 @@ export async function open(workspace, _lifetime, path) {
     },
   };
   const editor = new RuleEditor(workspace, task);
-  const title = path ? `Edit ${start.name}` : "New rule";
+  const title = rule ? `Edit ${rule.name}` : "New rule";
   const parent = el("a", { href: paths.rules }, "Rules");
   const element = sheet([pageHeader({ title: words(title), parent, back })], editor.element);
   return { title: new Live(title), element };

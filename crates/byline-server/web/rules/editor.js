@@ -1,6 +1,6 @@
+/** @import { Mistake } from "byline-api" */
 /** @import { Task } from "../documents/editor.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-/** @import { Mistake } from "./review.js" */
 import { explain } from "../api/problem.js";
 import { Editor } from "../documents/editor.js";
 import { el, fill } from "../page/dom.js";

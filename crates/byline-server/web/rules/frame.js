@@ -1,10 +1,11 @@
+/** @import { Spark } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 import { el, words } from "../page/dom.js";
 import { pageHeader } from "../page/frame.js";
 import { Live } from "../page/live.js";
 import { actionLabel } from "../settings/access/actions.js";
 
-/** @type {Record<string, string>} */
+/** @type {Record<Spark, string>} */
 export const TRIGGERS = {
   entry: "On an entry",
   schedule: "On a schedule",

@@ -1,4 +1,4 @@
-/** @import { RuleRun } from "./run.js" */
+/** @import { Dropped, Rule, RuleRun } from "byline-api" */
 import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
@@ -6,22 +6,18 @@ import { listing } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
 import { TRIGGERS } from "./frame.js";
 
-/** @typedef {Record<"reason" | "detail" | "lastAt", string> & {count: number}} Dropped */
-
 const LATEST = { order: "newest", limit: "20" };
 
 /**
  * A rule's latest runs, and what set it off and was dropped.
  * @param {import("../settings/kit/listing.js").View} view
- * @param {{id: string}} rule
+ * @param {Rule} rule
  */
 export function history(view, { id }) {
-  /** @param {string} list */
-  const latest = async (list) => (await view.api.get(`/rules/${id}/${list}`, LATEST)).items;
   return Promise.all([
     listing(view, {
       title: "Latest runs",
-      load: () => latest("runs"),
+      load: async () => (await view.api.get(`/rules/${id}/runs`, LATEST)).items,
       empty: "It has not fired yet. A dry run, under Edit, shows what would set it off.",
       row: (/** @type {RuleRun} */ run) => ({
         name: localMoment(run.createdAt),
@@ -33,7 +29,7 @@ export function history(view, { id }) {
     listing(view, {
       title: "Dropped",
       every: 10_000,
-      load: () => latest("dropped"),
+      load: async () => (await view.api.get(`/rules/${id}/dropped`, LATEST)).items,
       empty: "Nothing was dropped in the last 30 days.",
       row: (/** @type {Dropped} */ { reason, detail, count, lastAt }) => ({
         name: localMoment(lastAt),

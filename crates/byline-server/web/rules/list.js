@@ -1,4 +1,4 @@
-/** @import { Rule } from "./page.js" */
+/** @import { Rule } from "byline-api" */
 import { holds } from "../members/roles.js";
 import { el } from "../page/dom.js";
 import { paths } from "../page/router.js";

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry, Rule } from "byline-api" */
 /** @import { Form } from "../settings/kit/forms.js" */
 /** @import { View } from "../settings/kit/listing.js" */
 import { follow } from "../api/follow.js";
@@ -16,22 +16,13 @@ import { TRIGGERS, labelOf, rulePage } from "./frame.js";
 import { history } from "./history.js";
 import { newSecrets, ruleReview } from "./review.js";
 
-/**
- * @typedef {import("./review.js").Review
- *   & Record<"id" | "name" | "origin" | "trigger" | "source", string>
- *   & Record<"description" | "nextRunAt" | "webhookUrl", string | null>
- *   & Record<"inputs" | "actions" | "drift", string[]>
- *   & {version: number, paused: boolean}} Rule
- */
-
 /** @type {import("../workspace/routes.js").Open} */
 export async function open(workspace, lifetime, name) {
   const { api, stream, role } = workspace;
   const view = { ...workspace, lifetime };
   const { id } = await api.get(`/rules/${name}`);
-  const path = `/rules/${id}`;
+  const path = /** @type {const} */ (`/rules/${id}`);
   const isAbout = (/** @type {Entry} */ { resourceId }) => resourceId === id;
-  /** @type {import("../page/live.js").Live<Rule>} */
   const live = await follow(stream, lifetime, isAbout, () => api.get(path));
   const manages = holds(role.value, "admin");
   const isStored = live.value.origin === "stored";

@@ -1,3 +1,4 @@
+/** @import { Foreseen } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Values } from "../settings/kit/forms.js" */
 import { formatOf } from "../documents/content.js";
@@ -6,16 +7,6 @@ import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
 import { rowList } from "../settings/kit/listing.js";
 import { DAY, tag } from "../settings/kit/parts.js";
-
-/**
- * @typedef {object} Foreseen
- * @property {string} ts
- * @property {string | null} threadId
- * @property {string} entryId
- * @property {string | null} dropped
- * @property {string | null} detail
- * @property {Record<string, unknown>[]} steps
- */
 
 /**
  * @param {Api} api
@@ -62,7 +53,8 @@ export function previewForm(api, source) {
 
 /** @param {Foreseen} foreseen */
 function row({ ts, threadId, entryId, dropped, detail, steps }) {
-  const lines = steps.map(({ do: verb, ...fields }) => {
+  const lines = steps.map((step) => {
+    const { do: verb, ...fields } = /** @type {Record<string, unknown>} */ (step);
     const given = Object.entries(fields).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
     return [verb, ...given].join("\n  ");
   });

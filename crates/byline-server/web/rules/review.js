@@ -1,14 +1,11 @@
 // What a person reads before a rule is installed.
 
+/** @import { Mistake, Rule, RuleCheck } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 import { codeBlock } from "../markdown/highlight.js";
 import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
-
-/** @typedef {{line: number | null, column: number | null, path: string, message: string}} Mistake */
-/** @typedef {{may: string[], warnings: Mistake[], mistakes?: Mistake[]}} Review */
-/** @typedef {Review & {name: string, replaces: boolean, digest: string}} Check */
 
 /** @param {Mistake} mistake */
 function placeOf({ line, column, path }) {
@@ -16,7 +13,7 @@ function placeOf({ line, column, path }) {
 }
 
 /**
- * @param {Review} review
+ * @param {(Rule | RuleCheck) & {mistakes?: Mistake[]}} review
  * @param {(mistake: Mistake) => void} [reveal] Shows a mistake's place in the text.
  */
 export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
@@ -42,7 +39,7 @@ export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
 /**
  * @param {Api} api
  * @param {string} source
- * @returns {Promise<Check>}
+ * @returns {Promise<RuleCheck>}
  */
 export function checkRule(api, source) {
   return api.post("/rule-drafts/check", { source });
@@ -50,12 +47,12 @@ export function checkRule(api, source) {
 
 /**
  * Shows a text and what it will be allowed, and resolves to whether the reader installs it.
- * @param {Check} check
+ * @param {RuleCheck} check
  * @param {string} source
  * @returns {Promise<boolean>}
  */
 export function confirmInstall(check, source) {
-  const [mistake] = check.mistakes ?? [];
+  const [mistake] = check.mistakes;
   if (mistake) {
     throw new Error(`${placeOf(mistake)}: ${mistake.message}`);
   }
@@ -73,7 +70,7 @@ export function confirmInstall(check, source) {
   });
 }
 
-/** @type {Map<string, string>} Webhooks' secrets, by rule, until its page has shown them once. */
+/** @type {Map<string, Rule["webhookSecret"]>} By rule, until its page has shown them once. */
 export const newSecrets = new Map();
 
 /**
@@ -87,10 +84,7 @@ export async function installRule(api, source) {
   return name;
 }
 
-/**
- * @param {Api} api
- * @returns {Promise<{name: string, source: string}[]>}
- */
+/** @param {Api} api */
 export async function examples(api) {
   return (await api.get("/rule-drafts/examples")).items;
 }

@@ -1,3 +1,4 @@
+/** @import { StepRecord } from "byline-api" */
 import { ignoreProblem } from "../api/problem.js";
 import { approvalCard } from "../approvals/card.js";
 import { codeBlock } from "../markdown/highlight.js";
@@ -10,23 +11,13 @@ import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
 import { TRIGGERS, labelOf, rulePage } from "./frame.js";
 
-/**
- * @typedef {Record<"name" | "do" | "status" | "startedAt", string>
- *   & Record<"until" | "error", string | null>
- *   & {attempts: number, output: {threadId?: string} | null}} Step
- * @typedef {Record<"id" | "status" | "rule" | "trigger" | "createdAt", string>
- *   & Record<"entryId" | "threadId" | "error", string | null>
- *   & {version: number, steps: Step[]}} RuleRun
- */
-
 /** Passing from one step to the next writes no entry, so a run is asked for while it lasts. */
 const POLL = 2000;
 
 /** @type {import("../workspace/routes.js").Open} */
 export async function open(workspace, lifetime, id) {
   const { api, stream, role } = workspace;
-  const path = `/rule-runs/${id}`;
-  /** @type {RuleRun} */
+  const path = /** @type {const} */ (`/rule-runs/${id}`);
   let run = await api.get(path);
   const status = el("span", { role: "status" });
   const body = el("div");
@@ -45,7 +36,7 @@ export async function open(workspace, lifetime, id) {
   let reading = Promise.resolve();
   const refresh = () => (reading = reading.then(read).catch(ignoreProblem));
 
-  /** @type {(verb: string, label: string) => HTMLElement} */
+  /** @type {(verb: "retry" | "skip" | "cancel", label: string) => HTMLElement} */
   const steer = (verb, label) => {
     const send = () => api.post(`${path}/${verb}`, {}).then(refresh);
     return button("button", () => attempt("Nothing was changed", send), label);
@@ -99,14 +90,16 @@ export async function open(workspace, lifetime, id) {
   return rulePage("Run", [paths.rule(run.rule), run.rule], status, body);
 }
 
-/** @param {Step} step */
+/** @param {StepRecord} step */
 function stepRow({ name, do: verb, status, attempts, startedAt, until, output, error }) {
   const facts = [
     localMoment(startedAt),
     attempts > 1 && `${attempts} attempts`,
     until && `waits until ${localMoment(until)}`,
   ];
-  const href = output?.threadId && paths.thread(output.threadId);
+  // The API leaves each step's output free-form.
+  const made = /** @type {{threadId?: string} | null} */ (output);
+  const href = made?.threadId && paths.thread(made.threadId);
   return el(
     "li",
     { class: status === "completed" ? "done" : undefined },

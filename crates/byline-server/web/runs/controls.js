@@ -1,3 +1,4 @@
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { button } from "../page/controls.js";
@@ -30,7 +31,7 @@ export function runControls({ workspace, thread, access, lifetime }, runId) {
     });
   }
 
-  /** @param {import("../api/types.js").Entry} entry */
+  /** @param {Entry} entry */
   function hear({ payload, via }) {
     // A follow-up is a new run in the same thread, and that thread's controls pass to it.
     if (payload.type === "signal.thread.child_started" && payload.childThreadId === thread.id) {

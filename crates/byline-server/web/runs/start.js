@@ -1,3 +1,4 @@
+/** @import { Environment } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { iconButton } from "../page/controls.js";
@@ -8,7 +9,7 @@ import { among, openForm } from "../settings/kit/forms.js";
  * @param {ThreadView} view
  */
 export function startRunButton({ workspace: { api }, thread, access, lifetime }) {
-  /** @type {{name: string}[]} */
+  /** @type {Environment[]} */
   let environments = [];
   const element = iconButton("run", "Start a run", () => {
     const choices = among(environments.map(({ name }) => ({ id: name })));

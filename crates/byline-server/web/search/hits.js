@@ -1,4 +1,4 @@
-/** @import { Hit } from "../api/types.js" */
+/** @import { Hit } from "byline-api" */
 import { el } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
@@ -12,11 +12,12 @@ export function queryWords(query) {
 }
 
 /** @param {Hit} hit */
-export function hitPath({ artifactId, threadId = "", entryId, kind }) {
+export function hitPath({ artifactId, threadId, entryId, kind }) {
   if (artifactId) {
     return paths.document(artifactId);
   }
-  return kind === "message" && entryId ? paths.entry(threadId, entryId) : paths.thread(threadId);
+  const thread = threadId ?? "";
+  return kind === "message" && entryId ? paths.entry(thread, entryId) : paths.thread(thread);
 }
 
 /** @param {Hit} hit */

@@ -1,4 +1,4 @@
-/** @import { Hit, Page } from "../api/types.js" */
+/** @import { Hit } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { explain } from "../api/problem.js";
 import { creditLine, findCredited } from "../members/credit.js";
@@ -30,8 +30,7 @@ export async function searchPage(workspace, lifetime) {
    * @param {string | null} after
    */
   async function load(q, after) {
-    /** @type {Page<Hit>} */
-    const { items, next } = await workspace.api.get("/search", { q, after, limit: "30" });
+    const { items, next = null } = await workspace.api.get("/search", { q, after, limit: "30" });
     await findCredited(workspace, items);
     if (q !== asked()) {
       return;

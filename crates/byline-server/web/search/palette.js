@@ -1,4 +1,3 @@
-/** @import { ArtifactInfo } from "../api/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Command } from "./commands.js" */
 import { ignoreProblem } from "../api/problem.js";
@@ -76,7 +75,6 @@ function openPalette(workspace) {
   }
 
   async function loadDocuments() {
-    /** @type {ArtifactInfo[]} */
     const listed = await workspace.api.list("/artifacts");
     documents = listed.map(({ id, name }) => destination("document", name, paths.document(id)));
     draw(true);

@@ -1,5 +1,4 @@
 /** @import { Api } from "../api/client.js" */
-/** @import { Member, Page, Thread } from "../api/types.js" */
 import { el } from "../page/dom.js";
 import { field, form } from "../page/form.js";
 import { navigate, paths, slug } from "../page/router.js";
@@ -52,7 +51,6 @@ export function joinPage(api) {
  * @param {Api} api
  */
 async function firstPage(api) {
-  /** @type {[Member, Page<Thread>]} */
   const [me, threads] = await Promise.all([api.get("/me"), api.get("/threads", { limit: "1" })]);
   const isNew = me.role === "owner" && threads.items.length === 0;
   return isNew && hasPage("/guide") ? paths.guide : paths.home;

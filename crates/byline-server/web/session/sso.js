@@ -29,7 +29,7 @@ const OUTCOMES = new Map(
  * @returns {Promise<string | null>}
  */
 export async function providerName(api) {
-  return (await api.get("/sso")).name;
+  return (await api.get("/sso")).name ?? null;
 }
 
 /**

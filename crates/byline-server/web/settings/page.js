@@ -1,3 +1,4 @@
+/** @import { Role } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { holds } from "../members/roles.js";
 import { el, fill } from "../page/dom.js";
@@ -48,7 +49,7 @@ export async function settingsPage(workspace, lifetime, path, id) {
 }
 
 /**
- * @param {import("../api/types.js").Role | null} role
+ * @param {Role | null} role
  * @param {string} current
  */
 function menu(role, current) {

@@ -1,4 +1,4 @@
-/** @import { Role } from "../api/types.js" */
+/** @import { Role } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { View } from "./kit/listing.js" */
 import { audit } from "./access/audit.js";

@@ -1,10 +1,10 @@
-/** @import { Grant } from "../api/types.js" */
+/** @import { Grant, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { holds } from "../members/roles.js";
 import { Live } from "../page/live.js";
 
-/** @typedef {{id: string, private: boolean, parentThreadId?: string}} Resource */
+/** @typedef {Pick<Thread, "id" | "private" | "parentThreadId">} Resource */
 
 /**
  * @typedef {object} Access
@@ -50,7 +50,6 @@ export async function followAccess(workspace, resource, lifetime) {
  */
 function followGrants({ api, stream, members }, resourceId, grants, lifetime) {
   async function load() {
-    /** @type {Grant[]} */
     const listed = await api.list("/grants", { resourceId });
     await Promise.all(listed.map((grant) => members.find(grant.principalId)));
     grants.set(listed);

@@ -1,4 +1,4 @@
-/** @import { Thread } from "../api/types.js" */
+/** @import { Thread } from "byline-api" */
 /** @import { Command } from "../search/commands.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { holds } from "../members/roles.js";

@@ -1,4 +1,4 @@
-/** @import { Member } from "../api/types.js" */
+/** @import { Member } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { foldName } from "../markdown/mentions.js";
 import { avatar, kindBadge } from "../members/avatar.js";

@@ -1,4 +1,4 @@
-/** @import { Run } from "../api/types.js" */
+/** @import { Run } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { filePicker } from "../attachments/picker.js";

@@ -1,4 +1,3 @@
-/** @import { Thread } from "../api/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { newIdempotencyKey } from "../api/retry.js";
 import { openDialog } from "../page/dialog.js";
@@ -16,7 +15,6 @@ export function openNewThreadDialog({ api, threads }) {
 
   async function create() {
     const request = { title: title.value, private: isPrivate.checked };
-    /** @type {Thread} */
     const thread = await api.post("/threads", request, key);
     threads.put(thread);
     navigate(paths.thread(thread.id));

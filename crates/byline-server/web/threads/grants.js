@@ -1,4 +1,4 @@
-/** @import { Grant } from "../api/types.js" */
+/** @import { Grant } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Access } from "./access.js" */
 import { avatar, kindBadge } from "../members/avatar.js";

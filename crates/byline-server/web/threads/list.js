@@ -1,4 +1,4 @@
-/** @import { Thread } from "../api/types.js" */
+/** @import { Mark, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { holds } from "../members/roles.js";
 import { countBadge } from "../page/controls.js";
@@ -90,7 +90,7 @@ export function threadList(workspace) {
 /**
  * @param {Workspace} workspace
  * @param {Thread} thread
- * @param {{pinned: boolean, muted: boolean, unread: number, mentions: number}} standing
+ * @param {Pick<Mark, "pinned" | "muted" | "unread" | "mentions">} standing
  */
 function row(workspace, thread, { pinned, muted, unread, mentions }) {
   const notes = [thread.private && "private", thread.resolved && "resolved", muted && "muted"];

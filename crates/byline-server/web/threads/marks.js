@@ -1,6 +1,6 @@
+/** @import { Entry, Mark, MarkChange } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Stream } from "../api/stream.js" */
-/** @import { Entry, Mark } from "../api/types.js" */
 import { Channel } from "../page/live.js";
 
 /** The server counts no further. */
@@ -48,7 +48,7 @@ export class Marks {
 
   /**
    * @param {string} threadId
-   * @param {{readSeq?: number, pinned?: boolean, muted?: boolean}} change
+   * @param {MarkChange} change
    */
   change(threadId, change) {
     return this.#call(async () => [await this.#api.patch(`/threads/${threadId}/mark`, change)]);
@@ -66,8 +66,9 @@ export class Marks {
 
   /** @param {Entry[]} messages */
   #hear(messages) {
-    for (const { threadId = "", seq } of messages) {
-      this.#heard.set(threadId, [...(this.#heard.get(threadId) ?? []), seq].slice(-MOST_UNREAD));
+    for (const { threadId, seq } of messages) {
+      const id = threadId ?? "";
+      this.#heard.set(id, [...(this.#heard.get(id) ?? []), seq].slice(-MOST_UNREAD));
     }
     if (messages.length > 0) {
       this.changes.send();

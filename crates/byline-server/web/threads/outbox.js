@@ -1,5 +1,5 @@
+/** @import { Chat, Entry } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
-/** @import { Entry } from "../api/types.js" */
 import { explain } from "../api/problem.js";
 import { newIdempotencyKey, persist } from "../api/retry.js";
 import { Channel, Live } from "../page/live.js";
@@ -9,20 +9,19 @@ import { sessionNumber } from "../session/tabs.js";
 const KEY_LIFE = 23 * 60 * 60 * 1000;
 const UNSURE = "It may have arrived already, so look in the thread before you send it again.";
 
-/** @typedef {{text: string, replyTo?: string, attachments?: string[]}} Message */
+/** @typedef {Pick<Chat, "text" | "replyTo" | "attachments">} Message */
 
 /**
- * @typedef {object} Unsent
+ * @typedef {object} Sending
  * @property {string} key Its Idempotency-Key, the same on every try.
  * @property {string} threadId
- * @property {string} text
- * @property {string} [replyTo]
- * @property {string[]} [attachments]
  * @property {number} since When it was first tried.
  * @property {number} session The session that it was first tried in.
  * @property {boolean} [delayed]
  * @property {string} [problem] Why it is waiting for its author to decide.
  */
+
+/** @typedef {Message & Sending} Unsent */
 
 /** Messages on their way, sent in order. They outlast a change of page, a reload and an outage. */
 export class Outbox {
@@ -95,10 +94,7 @@ export class Outbox {
     }
   }
 
-  /**
-   * @param {Unsent} message
-   * @returns {Promise<{items: Entry[]}>}
-   */
+  /** @param {Unsent} message */
   #post({ key, threadId, text, replyTo, attachments, since, session }) {
     if (!this.#find(key)) {
       throw new Error("its author has given up on it");

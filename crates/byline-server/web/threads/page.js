@@ -1,4 +1,4 @@
-/** @import { Thread } from "../api/types.js" */
+/** @import { Thread } from "byline-api" */
 /** @import { Page } from "../workspace/routes.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Access } from "./access.js" */

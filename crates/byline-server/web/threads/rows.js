@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
 import { extendRow, renderEntry } from "../entries/renderers.js";
 import { arrange, el } from "../page/dom.js";

@@ -1,4 +1,4 @@
-/** @import { Entry } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 import { belongsWith, isShown } from "../entries/renderers.js";
 import { Channel } from "../page/live.js";
 
@@ -49,9 +49,9 @@ export class Stretch {
         this.#entries.set(entry.id, entry);
       }
     }
-    for (const { payload, resourceId = "" } of entries) {
+    for (const { payload, resourceId } of entries) {
       if (payload.type === "signal.entry.redacted") {
-        this.#blank(resourceId);
+        this.#blank(resourceId ?? "");
       }
     }
   }

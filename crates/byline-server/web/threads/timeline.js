@@ -1,6 +1,6 @@
 // Feeds a thread's rows from three sides: pages of history, the stream, and one's own sends.
 
-/** @import { Entry, Page } from "../api/types.js" */
+/** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
 import { explain } from "../api/problem.js";
 import { prepareFiles } from "../attachments/files.js";
@@ -101,7 +101,6 @@ export class Timeline {
   /** @param {string} entryId */
   async #loadAround(entryId) {
     const { workspace, stretch } = this.#view;
-    /** @type {Entry} */
     const { seq } = await workspace.api.get(`/entries/${entryId}`);
     const [before, after] = await Promise.all([
       this.#read("newest", seq + 1),
@@ -163,8 +162,7 @@ export class Timeline {
   async #read(order, from) {
     const { workspace, thread } = this.#view;
     const query = { order, after: from === null ? null : String(from) };
-    /** @type {Page<Entry>} */
-    const { items, next } = await workspace.api.get(`/threads/${thread.id}/entries`, query);
+    const { items, next = null } = await workspace.api.get(`/threads/${thread.id}/entries`, query);
     await this.#prepare(items);
     return { items, edge: next === null ? null : Number(next) };
   }

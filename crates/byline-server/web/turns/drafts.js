@@ -1,5 +1,5 @@
+/** @import { Entry } from "byline-api" */
 /** @import { Stream } from "../api/stream.js" */
-/** @import { Entry } from "../api/types.js" */
 import { Channel } from "../page/live.js";
 
 /**

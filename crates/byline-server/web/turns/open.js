@@ -1,4 +1,4 @@
-/** @import { Entry, Page, Turn } from "../api/types.js" */
+/** @import { Entry, Turn } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { proseFollower } from "../markdown/prose.js";
@@ -29,7 +29,6 @@ export class OpenTurns {
 
   async load() {
     const { workspace, thread } = this.#view;
-    /** @type {Page<Turn>} */
     const { items } = await workspace.api.get(`/threads/${thread.id}/turns`);
     // An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
     const started = items.filter(({ status }) => status === "started");

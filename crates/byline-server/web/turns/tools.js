@@ -1,7 +1,7 @@
 // A hosted bot's tool calls, folded away. The thread is told only which tools were called. The
 // arguments and results may hold what only the asker can read, so only the asker's page has them.
 
-/** @import { Entry, Page, ToolCall } from "../api/types.js" */
+/** @import { Entry, ToolCall } from "byline-api" */
 /** @import { Series } from "../entries/renderers.js" */
 import { parseJson } from "../api/json.js";
 import { explain } from "../api/problem.js";
@@ -48,7 +48,6 @@ function fold(first, view) {
   }
 
   async function read() {
-    /** @type {Page<ToolCall>} */
     const page = await workspace.api.get(`/turns/${first.via.id}/calls`);
     details = page.items;
     draw();

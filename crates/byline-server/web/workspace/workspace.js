@@ -1,7 +1,7 @@
 // What a signed-in tab knows, kept current by the workspace's stream.
 
+/** @import { Attachment, Entry, Member, ProposalDetail, Role, Run, Thread } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
-/** @import { Attachment, Entry, Member, ProposalDetail, Role, Run, Thread } from "../api/types.js" */
 import { Directory } from "../api/directory.js";
 import { ignoreProblem } from "../api/problem.js";
 import { Stream } from "../api/stream.js";
@@ -34,7 +34,6 @@ import { Drafts } from "../turns/drafts.js";
  * @returns {Promise<Workspace>}
  */
 export async function openWorkspace(api, restart) {
-  /** @type {Member} */
   const me = await api.get("/me");
   const stream = new Stream(api, restart);
   const drafts = new Drafts(stream);
@@ -45,7 +44,7 @@ export async function openWorkspace(api, restart) {
     api,
     stream,
     me,
-    role: new Live(me.role),
+    role: new Live(me.role ?? null),
     members: new Directory(api, "/members"),
     threads: new Directory(api, "/threads"),
     runs: new Directory(api, "/runs"),
@@ -57,7 +56,7 @@ export async function openWorkspace(api, restart) {
     outbox: new Outbox(api, me.id),
   };
   const { members, threads, role, inbox, marks } = workspace;
-  members.watch(() => role.set((members.get(me.id) ?? me).role), api.lifetime);
+  members.watch(() => role.set((members.get(me.id) ?? me).role ?? null), api.lifetime);
   stream.entries.listen((entries) => entries.forEach((entry) => takeIn(workspace, entry)));
   // A guardrail may forbid someone their inbox, and the rest must still open.
   const loadOwn = () => Promise.all([inbox.refresh(), marks.loadAll().catch(ignoreProblem)]);

@@ -1,3 +1,4 @@
+/** @import { AuditItem } from "byline-api" */
 /** @import { View } from "../kit/listing.js" */
 import { explain, ignoreProblem } from "../../api/problem.js";
 import { el, fill } from "../../page/dom.js";
@@ -8,20 +9,6 @@ import { panel, rowList } from "../kit/listing.js";
 import { nameOf, tag } from "../kit/parts.js";
 import { ACTIONS, actionLabel } from "./actions.js";
 import { things } from "./things.js";
-
-/**
- * @typedef {object} Item
- * @property {string} ts
- * @property {string} action
- * @property {string} authorId
- * @property {string} [actingFor]
- * @property {{kind: string}} via
- * @property {string | null} resourceId
- * @property {string | null} kind
- * @property {{name?: string} | null} fact
- * @property {string | null} policy What decided a refusal.
- * @property {number} count
- */
 
 /** @type {import("../sections.js").Section} */
 export const audit = {
@@ -45,11 +32,10 @@ export const audit = {
 
     /**
      * @param {Record<string, string | null>} query
-     * @param {Item[]} newer
+     * @param {AuditItem[]} newer
      * @param {string | null} after
      */
     async function show(query, newer = [], after = null) {
-      /** @type {import("../../api/types.js").Page<Item>} */
       const page = await api.get("/audit", { ...query, limit: "50", after });
       const ids = page.items.flatMap(({ authorId, actingFor }) => [
         authorId,
@@ -121,7 +107,7 @@ function filterGroup({ members }, known) {
 /**
  * @param {View} view
  * @param {Map<string, string>} names
- * @param {Item} item
+ * @param {AuditItem} item
  */
 function row(view, names, item) {
   const { authorId, actingFor, resourceId: id, policy, count, fact } = item;
@@ -132,7 +118,7 @@ function row(view, names, item) {
     badges: [policy && tag("refused", "bad"), count > 1 && tag(`${count} times`)],
     facts: [
       `${by}, by ${item.via.kind}`,
-      id && (names.get(id) ?? view.members.get(id)?.name ?? (fact ? fact.name : id)),
+      id && (names.get(id) ?? view.members.get(id)?.name ?? (fact ? String(fact.name ?? "") : id)),
       policy && `Policy: ${policy}`,
     ],
     actions: [el("time", { class: "hint", datetime: item.ts }, localMoment(item.ts))],

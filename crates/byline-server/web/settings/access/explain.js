@@ -1,5 +1,7 @@
-/** @import { Member } from "../../api/types.js" */
+/** @import { Explanation } from "byline-api" */
+/** @import { ShownMember } from "../../members/avatar.js" */
 import { avatar } from "../../members/avatar.js";
+import { memberOf } from "../../members/credit.js";
 import { holds } from "../../members/roles.js";
 import { el, fill } from "../../page/dom.js";
 import { among, formOf } from "../kit/forms.js";
@@ -8,14 +10,7 @@ import { present, tag } from "../kit/parts.js";
 import { ACTIONS } from "./actions.js";
 import { things } from "./things.js";
 
-/**
- * @typedef {object} Explanation
- * @property {boolean} allowed
- * @property {{policy: string, text: string}[]} reasons
- * @property {{level: string} | null} grant
- */
-
-/** @param {Member & Explanation} answer */
+/** @param {ShownMember & Explanation} answer */
 function row(answer) {
   const { name, allowed, reasons, grant } = answer;
   return {
@@ -36,7 +31,7 @@ export const explain = {
   needs: "viewer",
   about: "Ask who may do something, and why. The answer comes from the check that requests pass.",
   async draw(view) {
-    const { api, me, members, role } = view;
+    const { api, me, role } = view;
     const people = holds(role.value, "admin") ? among(present(view), "Everyone") : among([me]);
     const places = among(await things(view), "Anything that is not private");
     const answer = el("div", { "aria-live": "polite" });
@@ -51,7 +46,7 @@ export const explain = {
         const { principalId, action, resourceId = null } = values;
         fill(answer);
         const answers = principalId
-          ? [{ ...members.get(principalId), ...(await api.post("/access/explain", values)) }]
+          ? [{ ...memberOf(view, principalId), ...(await api.post("/access/explain", values)) }]
           : await api.list("/access/who", { action, resourceId });
         const nobody = "Nobody may. Choose one member to see what refuses them.";
         fill(answer, panel("Answer", [], rowList(answers.map(row), nobody)));

@@ -1,4 +1,3 @@
-/** @import { Grant } from "../../api/types.js" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
@@ -67,7 +66,6 @@ function takeover({ api }) {
  */
 async function grantListing(view, { id: resourceId, name }) {
   const { api, me, members } = view;
-  /** @returns {Promise<(Grant & {grantedBy: string, expiresAt: string | null})[]>} */
   const load = () => api.list("/grants", { resourceId });
   const own = (await load()).find((grant) => grant.principalId === me.id);
   const shares = own?.level === "editor";

@@ -1,9 +1,8 @@
+/** @import { Guardrail } from "byline-api" */
 import { el } from "../../page/dom.js";
 import { localMoment } from "../../page/time.js";
 import { listing, removal } from "../kit/listing.js";
 import { nameOf } from "../kit/parts.js";
-
-/** @typedef {Record<"id" | "name" | "policy" | "createdBy" | "createdAt", string>} Guardrail */
 
 const EXAMPLE = `forbid (
   principal,

@@ -1,20 +1,8 @@
-/** @import { Member } from "../../api/types.js" */
+/** @import { Bot } from "byline-api" */
 /** @import { Choices, Form, Values } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { holds } from "../../members/roles.js";
 import { threadChoices } from "../people/keys.js";
-
-/**
- * @typedef {object} BotSettings
- * @property {string | null} model
- * @property {string} [keeperId]
- * @property {string} instructions
- * @property {string} trigger
- * @property {string[]} threadIds
- * @property {string} writePolicy
- * @property {string[]} tools
- */
-/** @typedef {Member & BotSettings} Bot */
 
 /** @type {Record<string, string>} */
 export const TRIGGERS = {

@@ -1,5 +1,5 @@
+/** @import { Bot } from "byline-api" */
 /** @import { View } from "../kit/listing.js" */
-/** @import { Bot } from "./bot-form.js" */
 import { avatar } from "../../members/avatar.js";
 import { holds } from "../../members/roles.js";
 import { el } from "../../page/dom.js";
@@ -84,7 +84,6 @@ function details({ threads }, bot) {
  */
 async function botPage(view, id) {
   const { api, me, role } = view;
-  /** @type {Bot} */
   const { keeperId, name } = await api.get(`/bots/${id}`);
   const [isAdmin, keeps] = [holds(role.value, "admin"), keeperId === me.id];
   const manages = isAdmin || keeps;

@@ -25,7 +25,7 @@ export const destinations = {
       load: () => view.api.list("/destinations"),
       empty: "No destinations. Add one, and name it in a rule's allowlist.",
       actions: [["Add destination", form]],
-      row: (/** @type {{name: string, origin: string, hasSecret: boolean}} */ item) => ({
+      row: (item) => ({
         name: item.name,
         badges: [!item.hasSecret && tag("no secret")],
         facts: [item.origin],

@@ -1,14 +1,6 @@
+/** @import { Environment, ModelApi, NewEnvironment } from "byline-api" */
 /** @import { Form, Values } from "../kit/forms.js" */
 import { byName } from "./bot-form.js";
-
-/**
- * @typedef {Record<"secrets" | "approvedSecrets" | "mounts" | "allowedHosts", string[]> & {
- *   name: string, revision?: number, model: string | null, setup: string | null,
- *   agent: {protocol: string, command: string[]},
- *   repository: {url: string, push: boolean} | null,
- *   variables: Record<string, string>, limits: Record<string, number>
- * }} Environment
- */
 
 const LIMITS = {
   seconds: "Seconds",
@@ -38,8 +30,8 @@ function split(line = "") {
 
 /**
  * @param {import("../../api/client.js").Api} api
- * @param {Environment} [start] The one to edit, or a preset's settings.
- * @param {string} [modelApi] The only format that a preset's model may have.
+ * @param {NewEnvironment & Partial<Environment>} [start] The one to edit, or a preset's settings.
+ * @param {ModelApi | null} [modelApi] The only format that a preset's model may have.
  * @returns {Promise<Form>}
  */
 export async function environmentForm(api, start, modelApi) {

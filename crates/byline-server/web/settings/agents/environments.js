@@ -1,6 +1,6 @@
+/** @import { Environment, Secret } from "byline-api" */
 /** @import { Api } from "../../api/client.js" */
 /** @import { Action } from "../kit/listing.js" */
-/** @import { Environment } from "./environment-form.js" */
 import { holds } from "../../members/roles.js";
 import { button } from "../../page/controls.js";
 import { attempt } from "../../page/dialog.js";
@@ -28,9 +28,11 @@ export const environments = {
       empty: `No environments yet. ${manages ? "Add one" : "Ask an admin for one"}, then test it.`,
       actions: [
         manages && ["Add environment", () => environmentForm(api)],
-        ...presets.map((/** @type {any} */ { settings, modelApi }) => {
-          return [`Add ${settings.name}`, () => environmentForm(api, settings, modelApi)];
-        }),
+        ...presets.map(
+          /** @returns {Action} */ ({ settings, modelApi }) => {
+            return [`Add ${settings.name}`, () => environmentForm(api, settings, modelApi)];
+          },
+        ),
       ],
       row(/** @type {Environment} */ environment) {
         const { name, agent, model, repository, secrets, approvedSecrets } = environment;
@@ -87,7 +89,7 @@ async function tryOut(api, { name, model }) {
  * The approval names the revision that was shown, so an edit in between voids it.
  * @param {Api} api
  * @param {Environment} environment
- * @param {{id: string, name: string}[]} secrets
+ * @param {Secret[]} secrets
  * @returns {Action}
  */
 function lending(api, environment, secrets) {

@@ -1,16 +1,8 @@
+/** @import { Kind } from "byline-api" */
 /** @import { Api } from "../../api/client.js" */
 /** @import { Form } from "../kit/forms.js" */
 import { listing, removal } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
-
-/**
- * @typedef {object} Kind
- * @property {string} name
- * @property {string} format
- * @property {boolean} builtIn
- * @property {boolean} proposalsOnly
- * @property {unknown} [schema]
- */
 
 /** @type {import("../sections.js").Section} */
 export const kinds = {

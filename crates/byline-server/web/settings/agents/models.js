@@ -1,12 +1,11 @@
+/** @import { Model } from "byline-api" */
 /** @import { Api } from "../../api/client.js" */
-/** @import { Form } from "../kit/forms.js" */
+/** @import { Form, Values } from "../kit/forms.js" */
 import { explain } from "../../api/problem.js";
 import { button } from "../../page/controls.js";
 import { el, fill } from "../../page/dom.js";
 import { listing, removal } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
-
-/** @typedef {Record<"name" | "api" | "baseUrl" | "model", string> & {hasKey: boolean}} Model */
 
 /** @type {Record<string, string>} */
 const FAULTS = {
@@ -54,7 +53,7 @@ export const models = {
 
 /** @param {string} name */
 function pathOf(name) {
-  return `/models/${encodeURIComponent(name)}`;
+  return /** @type {const} */ (`/models/${encodeURIComponent(name)}`);
 }
 
 /**
@@ -69,8 +68,8 @@ export async function testModel(api, name, verdict) {
   fill(verdict, "Testing…");
   const { ok, fault, detail } = await api
     .post(`${pathOf(name)}/test`, {})
-    .catch((error) => ({ ok: false, detail: error }));
-  const headline = ok ? "It works." : (FAULTS[fault] ?? "The test did not run.");
+    .catch((error) => ({ ok: false, fault: null, detail: error }));
+  const headline = ok ? "It works." : (FAULTS[fault ?? ""] ?? "The test did not run.");
   verdict.dataset.tone = ok ? "good" : "bad";
   fill(verdict, el("strong", {}, headline), " ", explain(detail));
   return ok;
@@ -82,7 +81,7 @@ export async function testModel(api, name, verdict) {
  * @returns {Form}
  */
 export function modelForm(api, model) {
-  const number = { type: "number", optional: true, when: (/** @type {any} */ v) => v.more };
+  const number = { type: "number", optional: true, when: (/** @type {Values} */ v) => v.more };
   const price = { ...number, half: true, hint: "For a million tokens." };
   return {
     action: model ? "Save" : "Add",

@@ -1,10 +1,9 @@
+/** @import { Secret } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { holds } from "../../members/roles.js";
 import { localMoment } from "../../page/time.js";
 import { listing, removal } from "../kit/listing.js";
-
-/** @typedef {{id: string, name: string, shared: boolean, updatedAt: string}} Secret */
 
 /** @type {import("../sections.js").Section} */
 export const secrets = {

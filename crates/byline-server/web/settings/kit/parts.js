@@ -87,7 +87,7 @@ export function expiryIn(days) {
   return days && new Date(Date.now() + Number(days) * DAY).toISOString();
 }
 
-/** @param {string | null} expiresAt */
+/** @param {string | null} [expiresAt] */
 export function expiryText(expiresAt) {
   if (!expiresAt) {
     return "Never expires";

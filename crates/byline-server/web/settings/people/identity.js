@@ -27,7 +27,7 @@ export async function identityPanel(view) {
     title: "Single sign-on",
     load: async () => [await api.get("/sso/link")],
     empty: "",
-    row(/** @type {{linked: boolean}} */ { linked }) {
+    row({ linked }) {
       // A link in an address is only a claim, so the message waits on the server's own answer.
       verdict.hidden = Boolean(outcome?.isGood) && !linked;
       return {

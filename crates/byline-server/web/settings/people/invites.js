@@ -1,10 +1,9 @@
+/** @import { Invite } from "byline-api" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "../kit/forms.js" */
 import { listing, removal } from "../kit/listing.js";
 import { copyable, expiryField, expiryIn, expiryText, nameOf } from "../kit/parts.js";
 import { roleField } from "./members.js";
-
-/** @typedef {{id: string, role: string, createdBy: string, expiresAt: string}} Invite */
 
 /** @type {import("../sections.js").Section} */
 export const invites = {
@@ -41,7 +40,7 @@ export function inviteForm({ api, role }) {
     ],
     async submit({ role, days }) {
       const { url } = await api.post("/invites", { role, expiresAt: expiryIn(days) });
-      return copyable(url, `Send this link to one new ${role}. It is never shown again.`);
+      return copyable(url ?? "", `Send this link to one new ${role}. It is never shown again.`);
     },
   };
 }

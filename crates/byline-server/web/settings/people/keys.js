@@ -1,3 +1,4 @@
+/** @import { Key } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { localMoment } from "../../page/time.js";
@@ -5,14 +6,7 @@ import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
 import { copyable, expiryField, expiryIn, expiryText, tag } from "../kit/parts.js";
 
-/**
- * @typedef {object} Key
- * @property {string} id
- * @property {string} name
- * @property {{readOnly: boolean, threadIds?: string[]}} scope
- * @property {string} createdAt
- * @property {string | null} expiresAt
- */
+/** @typedef {"/keys" | `/bots/${string}/keys`} KeysPath */
 
 /** @type {import("../sections.js").Section} */
 export const keys = {
@@ -30,7 +24,7 @@ export function threadChoices({ threads }) {
 
 /**
  * @param {View} view
- * @param {string} path
+ * @param {KeysPath} path
  * @param {boolean} mayIssue
  */
 export function keyListing(view, path, mayIssue) {
@@ -56,7 +50,7 @@ export function keyListing(view, path, mayIssue) {
 
 /**
  * @param {View} view
- * @param {string} path
+ * @param {KeysPath} path
  * @returns {Form}
  */
 function keyForm(view, path) {
@@ -76,7 +70,7 @@ function keyForm(view, path) {
       }
       const scope = { readOnly, threadIds };
       const { key } = await view.api.post(path, { name, scope, expiresAt: expiryIn(days) });
-      return copyable(key, "Copy this key now. It is never shown again.");
+      return copyable(key ?? "", "Copy this key now. It is never shown again.");
     },
   };
 }

@@ -1,4 +1,4 @@
-/** @import { Member } from "../../api/types.js" */
+/** @import { Holdings, Member } from "byline-api" */
 /** @import { Choices, Field, Form } from "../kit/forms.js" */
 /** @import { Action, View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
@@ -17,7 +17,7 @@ const ROLES = [
   ["owner", "Owner: also sets models and budgets"],
 ];
 
-/** What removal does to each sort of holding. */
+/** @type {Record<keyof Holdings, string>} What removal does to each sort of holding. */
 const FATES = {
   keys: "Keys that stop working",
   invites: "Invites that end",
@@ -40,7 +40,7 @@ export const members = {
     const { api, me, role } = view;
     const isOwner = role.value === "owner";
 
-    /** @param {Member & {createdAt: string, stays: boolean}} member */
+    /** @param {Member & {stays: boolean}} member */
     function row(member) {
       const manages = isOwner || (role.value === "admin" && !holds(member.role, "admin"));
       const isMe = member.id === me.id;
@@ -91,7 +91,7 @@ export function roleChange({ api, role }, member) {
 /**
  * Who can keep a bot or review a document.
  * @param {View} view
- * @param {string} [except]
+ * @param {string | null} [except]
  */
 export function keepers(view, except) {
   return present(view).filter(({ id, kind, role }) => {
@@ -105,11 +105,12 @@ export function keepers(view, except) {
  * @returns {Promise<Form>}
  */
 export async function removalForm(view, { id, name }) {
-  /** @type {Record<string, {name?: string}[]>} */
   const holdings = await view.api.get(`/members/${id}/holdings`);
   const lines = Object.entries(FATES).flatMap(([sort, fate]) => {
-    const held = holdings[sort] ?? [];
-    const names = held.flatMap((item) => item.name ?? []).join(", ");
+    const held = holdings[/** @type {keyof Holdings} */ (sort)];
+    const names = held
+      .flatMap((item) => (typeof item === "object" && "name" in item ? item.name : []))
+      .join(", ");
     return held.length > 0 ? [el("dt", {}, fate), el("dd", {}, names || `${held.length}`)] : [];
   });
   const about = el(

@@ -1,3 +1,4 @@
+/** @import { Forwarding } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { Row, View } from "../kit/listing.js" */
 import { chooseNotify, notifyState } from "../../inbox/notify.js";
@@ -6,14 +7,6 @@ import { button } from "../../page/controls.js";
 import { el, fill } from "../../page/dom.js";
 import { listing, panel, removal, rowList } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
-
-/**
- * @typedef {object} Forwarding
- * @property {string | null} kind
- * @property {string | null} origin
- * @property {string | null} lastError
- * @property {string[]} allowedHosts
- */
 
 /** Deliveries are not in the log, so their outcome is asked for this often. */
 const DELIVERY_CHECK = 3000;
@@ -85,7 +78,7 @@ function forwardingPanel(view) {
    * @param {Forwarding} forwarding
    * @returns {Row}
    */
-  function row({ kind, origin, lastError, allowedHosts }) {
+  function row({ kind = null, origin = null, lastError, allowedHosts }) {
     const mayForward = allowedHosts.length > 0;
     const form = () => forwardingForm(view, kind, allowedHosts);
     if (origin === null) {

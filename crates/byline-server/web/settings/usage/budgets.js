@@ -1,20 +1,10 @@
+/** @import { Budget } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
 import { nameOf, present, tag } from "../kit/parts.js";
 import { compact, meter } from "./charts.js";
-
-/**
- * @typedef {object} Budget
- * @property {string} id
- * @property {string | null} principalId
- * @property {"day" | "month"} period
- * @property {number | null} tokens
- * @property {number | null} cost
- * @property {number} usedTokens
- * @property {number} usedCost
- */
 
 /**
  * @param {View} view
@@ -25,7 +15,6 @@ export function budgetListing(view, onLoad) {
   return listing(view, {
     title: "Budgets",
     async load() {
-      /** @type {Budget[]} */
       const budgets = await view.api.list("/budgets");
       onLoad(budgets);
       return budgets;
@@ -33,7 +22,7 @@ export function budgetListing(view, onLoad) {
     empty: `No budgets. ${manages ? "Set one" : "Ask an owner"} to cap a day's or a month's use.`,
     actions: [manages && ["Set budget", () => budgetForm(view)]],
     row(budget) {
-      const { id, principalId, period, tokens, cost, usedTokens, usedCost } = budget;
+      const { id, principalId, period, tokens = null, cost = null, usedTokens, usedCost } = budget;
       const share = Math.max(shareOf(usedTokens, tokens), shareOf(usedCost, cost));
       return {
         name: `${principalId ? nameOf(view, principalId) : "Whole workspace"}, each ${period}`,

@@ -1,3 +1,4 @@
+/** @import { TokenCount, UsageItem } from "byline-api" */
 /** @import { View } from "../kit/listing.js" */
 import { explain } from "../../api/problem.js";
 import { holds } from "../../members/roles.js";
@@ -9,19 +10,15 @@ import { DAY, nameOf } from "../kit/parts.js";
 import { budgetListing } from "./budgets.js";
 import { compact, dayChart, meter } from "./charts.js";
 
-/** @typedef {{inputTokens: number, outputTokens: number}} Count */
-/** @typedef {Count & {estimated: Count, reported: Count, cost: number}} Spending */
-/** @typedef {Spending & Record<"day" | "agentId" | "principalId" | "threadId", string>} Item */
-
 const DATE = new Intl.DateTimeFormat(undefined, {
   month: "short",
   day: "numeric",
   timeZone: "UTC",
 });
 
-/** @param {Spending[]} items */
+/** @param {UsageItem[]} items */
 function sum(items) {
-  /** @param {Count[]} counts */
+  /** @param {TokenCount[]} counts */
   const tokens = (counts) => counts.reduce((n, c) => n + c.inputTokens + c.outputTokens, 0);
   return {
     metered: tokens(items),
@@ -86,7 +83,6 @@ export const usage = {
 async function reportOf(view, { span, groupBy = "bot" }, cap) {
   const first = (Math.floor(Date.now() / DAY) + 1 - Number(span)) * DAY;
   const since = new Date(first).toISOString();
-  /** @type {[Item[], Item[]]} */
   const [byDay, groups] = await Promise.all([
     view.api.list("/usage", { since, groupBy: "day" }),
     view.api.list("/usage", { since, groupBy }),
@@ -99,7 +95,7 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
     const day = first + index * DAY;
     return {
       label: DATE.format(day),
-      ...sum(byDay.filter((item) => Date.parse(item.day) === day)),
+      ...sum(byDay.filter((item) => Date.parse(item.day ?? "") === day)),
     };
   });
   const counted = days.map(({ label, metered, estimated }) => ({
@@ -124,7 +120,7 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
 
 /**
  * @param {View} view
- * @param {Item[]} groups
+ * @param {UsageItem[]} groups
  */
 function breakdown(view, groups) {
   const sums = groups.map((item) => ({ item, ...sum([item]) }));
@@ -132,8 +128,9 @@ function breakdown(view, groups) {
   const most = Math.max(...sums.map(({ metered, estimated }) => metered + estimated));
   const rows = sums.map(({ item, metered, estimated, reported }) => {
     const who = item.agentId ?? item.principalId;
+    const thread = view.threads.get(item.threadId ?? "");
     return {
-      name: who ? nameOf(view, who) : (view.threads.get(item.threadId)?.title ?? "Private threads"),
+      name: who ? nameOf(view, who) : (thread?.title ?? "Private threads"),
       facts: Object.entries({ metered, estimated, reported }).map(([name, amount]) => {
         return amount > 0 && `${compact(amount)} ${name}`;
       }),
