@@ -14,6 +14,6 @@ mod system;
 pub use action::Action;
 pub use byline_types::api::Reason;
 pub use gate::{Gate, Permit, PolicyError, Question, Refusal, Verdict};
-pub use resource::{ArtifactFacts, Held, ProposalFacts, Resource, ThreadFacts};
+pub use resource::{ArtifactFacts, HeldGrant, ProposalFacts, Resource, ThreadFacts};
 pub use subject::{Actor, Proof, RuleRights, Subject, subject_of};
 pub use system::SystemAuthority;

@@ -25,14 +25,14 @@ pub struct ArtifactFacts {
     pub creator: PrincipalId,
     pub reviewers: Vec<PrincipalId>,
     pub proposals_only: bool,
-    pub grant: Option<Held>,
+    pub grant: Option<HeldGrant>,
     pub proposal: Option<ProposalFacts>,
 }
 
 impl ArtifactFacts {
     /// An artifact that is about to be made private, and so to be granted to whoever makes it.
     pub fn private_to_its_creator(self) -> Self {
-        let grant = Held { id: 0.into(), level: GrantLevel::Editor, expires_at: None };
+        let grant = HeldGrant { id: 0.into(), level: GrantLevel::Editor, expires_at: None };
         Self { private: true, grant: Some(grant), ..self }
     }
 }
@@ -52,12 +52,12 @@ pub struct ThreadFacts {
     pub title: String,
     pub private: bool,
     pub creator: PrincipalId,
-    pub grant: Option<Held>,
+    pub grant: Option<HeldGrant>,
 }
 
 /// The unexpired grant that the checked principal holds on a resource.
 #[derive(Clone, Copy, Debug)]
-pub struct Held {
+pub struct HeldGrant {
     pub id: GrantId,
     pub level: GrantLevel,
     pub expires_at: Option<Timestamp>,
@@ -75,7 +75,7 @@ impl Resource {
         }
     }
 
-    pub fn grant(&self) -> Option<Held> {
+    pub fn grant(&self) -> Option<HeldGrant> {
         match self {
             Self::Thread(thread) => thread.grant,
             Self::Artifact(artifact) => artifact.grant,

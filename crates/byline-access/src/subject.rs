@@ -73,7 +73,7 @@ pub enum Proof<'a> {
         system: Actor,
         principal: Actor,
     },
-    /// A hosted bot's turn, which only the runtime can conduct.
+    /// A hosted bot's turn, which only the runtime can run.
     Turn {
         runtime: &'a SystemAuthority,
         id: TurnId,

@@ -1,5 +1,6 @@
 use std::time::{Duration, Instant};
 
+use byline_types::Backoff;
 use byline_types::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
 use byline_types::entry::{Entry, Payload};
 use byline_types::id::{AttachmentId, RunId, ThreadId};
@@ -11,8 +12,8 @@ use url::Url;
 
 use crate::Error;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const BACKOFF: Backoff =
+    Backoff { first: Duration::from_millis(100), factor: 2, longest: Duration::from_secs(2) };
 
 /// One credential's way into one workspace. Clones share their connections.
 #[derive(Clone)]
@@ -210,8 +211,10 @@ impl Client {
         request: impl Fn() -> RequestBuilder,
         read: impl Fn(Response) -> F,
     ) -> Result<T, Error> {
-        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let (started, mut attempts) = (Instant::now(), 0);
         loop {
+            attempts += 1;
+            let pause = BACKOFF.after(attempts);
             let outcome = match request().send().await {
                 Err(error) => Err(self.unreachable(error)),
                 Ok(response) if response.status().is_success() => read(response).await,
@@ -224,7 +227,6 @@ impl Client {
                 outcome => return outcome,
             }
             tokio::time::sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
 

@@ -23,11 +23,12 @@
 mod client;
 mod error;
 mod follow;
+pub mod kind;
 mod pages;
 
 pub use byline_types::WritePolicy;
 pub use byline_types::entry::{
-    Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, Stamp, Via, ViaKind, kind,
+    Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, Stamp, Via, ViaKind,
 };
 pub use byline_types::{Timestamp, api, id};
 pub use client::Client;

@@ -1,7 +1,7 @@
 //! What a caller sends to be appended, checked and made ready for the log.
 
 use byline_types::api::RunStatus;
-use byline_types::entry::{Chat, Fact, Handover, Payload, Tier, Tokens, kind};
+use byline_types::entry::{Chat, EntryKind, Fact, Handover, Payload, Tier, Tokens};
 use byline_types::id::EntryId;
 use byline_types::{Invalid, json, limits};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ const STAMPED: [&str; 3] = ["authorId", "actingFor", "via"];
 
 /// A payload, serialized once, with what Byline needs to know of it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Draft {
+pub struct NewEntry {
     pub kind: String,
     pub json: String,
     pub meaning: Meaning,
@@ -29,7 +29,7 @@ pub enum Meaning {
     Other,
 }
 
-impl Draft {
+impl NewEntry {
     fn new(kind: &str, payload: &impl Serialize, meaning: Meaning) -> Self {
         // Payloads are maps with string keys, which always serialize.
         let json = serde_json::to_string(payload).unwrap_or_default();
@@ -69,23 +69,23 @@ impl Draft {
                 format!("{field} is stamped by the server from your credential; leave it out"),
             ));
         }
-        let draft = Self::new(&payload.kind, payload, meaning(payload)?);
-        if draft.json.len() > limits::ENTRY_BYTES {
-            let size = draft.json.len();
+        let new = Self::new(&payload.kind, payload, meaning(payload)?);
+        if new.json.len() > limits::ENTRY_BYTES {
+            let size = new.json.len();
             return Err(Invalid::too_large(format!("an entry may be 1 MiB; this is {size} bytes")));
         }
-        Ok(draft)
+        Ok(new)
     }
 }
 
-impl From<Fact> for Draft {
+impl From<Fact> for NewEntry {
     fn from(fact: Fact) -> Self {
         let payload = serde_json::json!(fact);
         Self::new(payload["type"].as_str().unwrap_or_default(), &payload, Meaning::Other)
     }
 }
 
-impl From<Chat> for Draft {
+impl From<Chat> for NewEntry {
     fn from(chat: Chat) -> Self {
         #[derive(Serialize)]
         #[serde(tag = "type", rename = "chat")]
@@ -93,7 +93,7 @@ impl From<Chat> for Draft {
             #[serde(flatten)]
             chat: &'a Chat,
         }
-        Self::new(kind::CHAT, &Tagged { chat: &chat }, Meaning::of(&chat))
+        Self::new(EntryKind::Chat.as_str(), &Tagged { chat: &chat }, Meaning::of(&chat))
     }
 }
 
@@ -110,8 +110,8 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
         usage: Option<Tokens>,
     }
 
-    match payload.kind.as_str() {
-        kind::CHAT => {
+    match payload.entry_kind() {
+        EntryKind::Chat => {
             let chat: Chat = json::read(&payload.fields)?;
             if chat.to.is_some() {
                 return Err(Invalid::input("`to` is set only on a rule's messages; write @name"));
@@ -121,12 +121,12 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
             }
             Ok(Meaning::of(&chat))
         }
-        kind::ASSISTANT => {
+        EntryKind::Assistant => {
             let Assistant { text, usage } = json::read(&payload.fields)?;
             let has_text = text.is_some_and(|text| !text.is_empty());
             Ok(Meaning::Assistant { has_text, usage: usage.unwrap_or_default() })
         }
-        kind::STATUS_CHANGED => {
+        EntryKind::StatusChanged => {
             let status = payload.str("status").unwrap_or_default().parse();
             status.map(Meaning::Status).map_err(|invalid| invalid.at("status"))
         }
@@ -138,7 +138,7 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
 #[derive(Debug)]
 pub enum Batch {
     /// Conversation and transcript, with the tiers that occur in it.
-    Ordinary { tiers: Vec<Tier>, drafts: Vec<Draft> },
+    Ordinary { tiers: Vec<Tier>, entries: Vec<NewEntry> },
     /// Exactly the pair that reports a run's end.
     Handover(Handover),
     /// Anything else with a runtime fact in it. Its fields are not read: no caller may append it.
@@ -165,7 +165,7 @@ impl Batch {
         let mut tiers = each(payloads, Payload::tier)?;
         tiers.sort_unstable();
         tiers.dedup();
-        Ok(Self::Ordinary { tiers, drafts: each(payloads, Draft::checked)? })
+        Ok(Self::Ordinary { tiers, entries: each(payloads, NewEntry::checked)? })
     }
 }
 

@@ -5,7 +5,6 @@
 pub mod artifact;
 pub mod authority;
 pub mod batch;
-pub mod director;
 pub mod hash_chain;
 pub mod hosts;
 pub mod markdown;
@@ -15,6 +14,7 @@ pub mod name;
 pub mod rule;
 pub mod search;
 pub mod stream;
+pub mod turn_taking;
 
 /// Property tests try the same cases each time. `PROPTEST_CASES` asks for more.
 #[cfg(test)]

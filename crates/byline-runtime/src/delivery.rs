@@ -5,8 +5,8 @@ use std::time::Duration;
 use byline_core::mask::Mask;
 use byline_types::json;
 use byline_types::time::HOUR;
-use byline_workspace::destinations::Target;
-use byline_workspace::inbox::forwarding::{self, Letter};
+use byline_workspace::destinations::HttpTarget;
+use byline_workspace::inbox::forwarding::{self, ForwardRequest};
 use byline_workspace::rules::conduct::{REQUEST_TIME, Request, Response};
 use byline_workspace::{Caller, Workspaces};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
@@ -24,17 +24,17 @@ pub(crate) async fn send(workspaces: Workspaces, system: Caller, request: Reques
     }
 }
 
-pub(crate) async fn forward(workspaces: Workspaces, system: Caller, letter: Letter) {
-    let response = post(&letter.target, Some(&letter.body), &letter.idempotency_key).await;
+pub(crate) async fn forward(workspaces: Workspaces, system: Caller, request: ForwardRequest) {
+    let response = post(&request.target, Some(&request.body), &request.idempotency_key).await;
     if let Err(error) =
-        workspaces.write(&system, move |op| forwarding::take_response(op, &letter, response)).await
+        workspaces.write(&system, move |op| forwarding::take_response(op, &request, response)).await
     {
         tracing::error!(%error, "an inbox item's forwarding cannot be stored, so it will be repeated");
     }
 }
 
 /// A string is sent as text, and anything else as JSON.
-async fn post(target: &Target, body: Option<&Value>, idempotency_key: &str) -> Response {
+async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) -> Response {
     let request = match http::client() {
         Ok(client) => client
             .post(&target.url)
@@ -57,7 +57,7 @@ async fn post(target: &Target, body: Option<&Value>, idempotency_key: &str) -> R
     let mut response = match request.send().await {
         Ok(response) => response,
         Err(error) => {
-            return Response::Passing(format!("no answer came: {}", http::cause(error)), None);
+            return Response::Transient(format!("no answer came: {}", http::cause(error)), None);
         }
     };
     let seconds = response
@@ -84,9 +84,10 @@ async fn post(target: &Target, body: Option<&Value>, idempotency_key: &str) -> R
         300..400 => {
             Response::Refused(format!("it answered {status}, and redirects are not followed"))
         }
-        408 | 425 | 429 | 500.. => {
-            Response::Passing(said(), seconds.map(|seconds| Duration::from_secs(seconds).min(HOUR)))
-        }
+        408 | 425 | 429 | 500.. => Response::Transient(
+            said(),
+            seconds.map(|seconds| Duration::from_secs(seconds).min(HOUR)),
+        ),
         _ => Response::Refused(said()),
     }
 }

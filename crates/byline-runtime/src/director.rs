@@ -8,27 +8,27 @@ use std::time::Duration;
 use byline_types::Timestamp;
 use byline_types::id::Seq;
 use byline_workspace::inbox::forwarding;
-use byline_workspace::turns::conduct::Conduct;
-use byline_workspace::turns::director::{advance, glance};
-use byline_workspace::turns::schedule::{self, Node, Ticket};
+use byline_workspace::turns::conduct::RunningTurn;
+use byline_workspace::turns::director::{advance, scan_log};
+use byline_workspace::turns::schedule::{self, Lease, Node};
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::pace::Pace;
+use crate::retry::Retry;
 use crate::{delivery, turn};
 
 /// How soon room that another workspace's turns have left is noticed.
 const CROWDED: Duration = Duration::from_millis(200);
-const RETRY: Duration = Duration::from_secs(1);
 
 /// What all of a process's directors share.
-pub(crate) struct Stage {
+pub(crate) struct TurnSlots {
     room: Arc<Semaphore>,
 }
 
-impl Stage {
+impl TurnSlots {
     pub(crate) fn new(max_turns: usize) -> Self {
         Self { room: Arc::new(Semaphore::new(max_turns)) }
     }
@@ -37,14 +37,14 @@ impl Stage {
 struct Director {
     workspaces: Workspaces,
     caller: Caller,
-    stage: Arc<Stage>,
+    slots: Arc<TurnSlots>,
     seen: Seq,
     plan_at: Option<Timestamp>,
     listening_since: Timestamp,
     is_first_plan: bool,
-    running: HashMap<Ticket, CancellationToken>,
+    running: HashMap<Lease, CancellationToken>,
     tasks: JoinSet<()>,
-    tickets: HashMap<tokio::task::Id, Ticket>,
+    leases: HashMap<tokio::task::Id, Lease>,
 }
 
 /// What a step left to do.
@@ -56,22 +56,23 @@ enum Next {
 pub(crate) async fn run(
     workspaces: Workspaces,
     caller: Caller,
-    stage: Arc<Stage>,
+    slots: Arc<TurnSlots>,
     stop: CancellationToken,
 ) {
     let (clock, mut pace) = (workspaces.clock().clone(), Pace::new(&workspaces, &caller));
     let mut director = Director {
         workspaces,
         caller,
-        stage,
+        slots,
         seen: 0,
         plan_at: Some(Timestamp::EPOCH),
         listening_since: clock.now(),
         is_first_plan: true,
         running: HashMap::new(),
         tasks: JoinSet::new(),
-        tickets: HashMap::new(),
+        leases: HashMap::new(),
     };
+    let mut retry = Retry::default();
     while !stop.is_cancelled() {
         match director.step().await {
             Ok(Next::GoOn) => continue,
@@ -79,7 +80,7 @@ pub(crate) async fn run(
             Err(error) => {
                 tracing::error!(%error, "the director cannot work, and will try again");
                 director.listening_since = clock.now();
-                stop.run_until_cancelled(tokio::time::sleep(RETRY)).await;
+                stop.run_until_cancelled(tokio::time::sleep(retry.next_wait())).await;
                 continue;
             }
         }
@@ -97,7 +98,7 @@ pub(crate) async fn run(
 impl Director {
     async fn step(&mut self) -> Result<Next> {
         let seen = self.seen;
-        let found = self.workspaces.read(&self.caller, move |op| glance(op, seen)).await?;
+        let found = self.workspaces.read(&self.caller, move |op| scan_log(op, seen)).await?;
         self.seen = found.through;
         self.workspaces.note_position("director", self.caller.workspace(), self.seen);
         if !found.has_work && self.plan_at.is_none_or(|at| at > self.workspaces.clock().now()) {
@@ -106,7 +107,7 @@ impl Director {
 
         let node = Node {
             running: self.running.keys().copied().collect(),
-            room: self.stage.room.available_permits(),
+            room: self.slots.room.available_permits(),
             alone: self.is_first_plan && !self.workspaces.may_be_shared(),
             listening_since: self.listening_since,
         };
@@ -114,34 +115,34 @@ impl Director {
         let planning = self.workspaces.write(&self.caller, move |op| {
             Ok((advance(op, seen)?, schedule::plan(op, &node)?, forwarding::take_due(op)?))
         });
-        let (seen, plan, (letters, next_letter)) = planning.await?;
-        for letter in letters {
+        let (seen, plan, (requests, next_forward)) = planning.await?;
+        for request in requests {
             self.tasks.spawn(delivery::forward(
                 self.workspaces.clone(),
                 self.caller.clone(),
-                letter,
+                request,
             ));
         }
         (self.seen, self.is_first_plan) = (seen, false);
         self.plan_at = Timestamp::earliest(
-            Timestamp::earliest(plan.next, next_letter),
+            Timestamp::earliest(plan.next, next_forward),
             plan.crowded.then(|| self.workspaces.clock().now() + CROWDED),
         );
-        for (_, cancel) in self.running.iter().filter(|(ticket, _)| !plan.keep.contains(ticket)) {
+        for (_, cancel) in self.running.iter().filter(|(lease, _)| !plan.keep.contains(lease)) {
             cancel.cancel();
         }
-        plan.start.into_iter().try_for_each(|ticket| self.start(ticket))?;
+        plan.start.into_iter().try_for_each(|lease| self.start(lease))?;
         Ok(Next::GoOn)
     }
 
-    fn start(&mut self, ticket: Ticket) -> Result<()> {
-        let conduct = Conduct::new(self.workspaces.clone(), self.caller.clone(), ticket)?;
+    fn start(&mut self, lease: Lease) -> Result<()> {
+        let running = RunningTurn::new(self.workspaces.clone(), self.caller.clone(), lease)?;
         let (cancel, room, clock) = (
             CancellationToken::new(),
-            Arc::clone(&self.stage.room),
+            Arc::clone(&self.slots.room),
             self.workspaces.clock().clone(),
         );
-        self.running.insert(ticket, cancel.clone());
+        self.running.insert(lease, cancel.clone());
         // Another workspace may have taken the room meanwhile, and then this turn waits for it.
         let place = Arc::clone(&room).try_acquire_owned();
         let task = self.tasks.spawn(async move {
@@ -149,16 +150,16 @@ impl Director {
                 Ok(place) => Ok(place),
                 Err(_) => room.acquire_owned().await,
             };
-            turn::take(conduct, clock, cancel).await;
+            turn::take(running, clock, cancel).await;
         });
-        self.tickets.insert(task.id(), ticket);
+        self.leases.insert(task.id(), lease);
         Ok(())
     }
 
     /// A turn that ended unsettled is taken up again once its lease has run out.
     fn forget(&mut self, task: tokio::task::Id) {
-        if let Some(ticket) = self.tickets.remove(&task) {
-            self.running.remove(&ticket);
+        if let Some(lease) = self.leases.remove(&task) {
+            self.running.remove(&lease);
         }
         self.plan_at = Some(Timestamp::EPOCH);
     }

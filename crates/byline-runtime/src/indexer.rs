@@ -3,24 +3,26 @@
 use std::time::Duration;
 
 use byline_types::id::Seq;
-use byline_workspace::search::{self, Stretch};
+use byline_workspace::search::{self, IndexBatch};
 use byline_workspace::{Caller, Result, Workspaces};
+
+use crate::retry::Retry;
 
 /// New entries gather for this long, so that they are indexed in few commits.
 const GATHER: Duration = Duration::from_millis(100);
-const RETRY: Duration = Duration::from_secs(1);
 
 struct Indexer {
     workspaces: Workspaces,
     caller: Caller,
-    /// What was read while the last stretch was being stored.
-    ahead: Option<Stretch>,
+    /// What was read while the last batch was being stored.
+    ahead: Option<IndexBatch>,
 }
 
 pub(crate) async fn run(workspaces: Workspaces, caller: Caller) {
     let (workspace, mut is_quiet) = (caller.workspace(), false);
     let mut changes = workspaces.changes(workspace);
     let mut indexer = Indexer { workspaces, caller, ahead: None };
+    let mut retry = Retry::default();
     loop {
         changes.mark_unchanged();
         let indexed = indexer.step(std::mem::take(&mut is_quiet)).await;
@@ -37,7 +39,7 @@ pub(crate) async fn run(workspaces: Workspaces, caller: Caller) {
             Ok(_) => is_quiet = true,
             Err(error) => {
                 tracing::error!(%error, "the search index cannot be updated, and will be tried again");
-                tokio::time::sleep(RETRY).await;
+                tokio::time::sleep(retry.next_wait()).await;
             }
         }
     }
@@ -49,12 +51,12 @@ impl Indexer {
         let Self { workspaces, caller, ahead } = self;
         let size = if is_quiet { search::LONG_STEP } else { search::SHORT_STEP };
         let gather = |after| workspaces.read(caller, move |op| search::gather(op, after, size));
-        let stretch = match ahead.take().filter(|_| is_quiet) {
-            Some(stretch) => stretch,
+        let batch = match ahead.take().filter(|_| is_quiet) {
+            Some(batch) => batch,
             None => gather(None).await?,
         };
-        let through = stretch.through;
-        let storing = workspaces.write(caller, move |op| search::index(op, stretch));
+        let through = batch.through;
+        let storing = workspaces.write(caller, move |op| search::index(op, batch));
         if !is_quiet {
             return storing.await;
         }

@@ -11,6 +11,7 @@ pub mod model;
 mod pace;
 mod prompt;
 mod reconciler;
+mod retry;
 mod rules;
 pub mod runner;
 pub mod sandbox;
@@ -27,7 +28,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 /// How soon this process notices new workspaces, and another's writes if no notification tells it.
-const LOOK_AROUND: Duration = Duration::from_millis(200);
+const POLL_EVERY: Duration = Duration::from_millis(200);
 
 /// Every workspace's workers.
 ///
@@ -36,7 +37,7 @@ const LOOK_AROUND: Duration = Duration::from_millis(200);
 pub struct Runtime {
     workspaces: Workspaces,
     authority: Arc<SystemAuthority>,
-    stage: Arc<director::Stage>,
+    slots: Arc<director::TurnSlots>,
     host: Arc<sandbox::Host>,
     stop: CancellationToken,
     known: HashSet<WorkspaceKey>,
@@ -54,16 +55,16 @@ impl Runtime {
     ) -> Result<Self> {
         let mut dropped = JoinSet::new();
         dropped.spawn(sandbox::sweep(host.data.clone()));
-        let stage = Arc::new(director::Stage::new(workspaces.settings().max_turns));
+        let slots = Arc::new(director::TurnSlots::new(workspaces.settings().max_turns));
         let (host, known, awaited) = (Arc::new(host), HashSet::new(), JoinSet::new());
         let mut runtime =
-            Self { workspaces, authority, stage, host, stop, known, dropped, awaited };
-        runtime.look_around().await.map(|()| runtime)
+            Self { workspaces, authority, slots, host, stop, known, dropped, awaited };
+        runtime.find_new_workspaces().await.map(|()| runtime)
     }
 
     pub async fn until_stopped(mut self) {
-        while self.stop.run_until_cancelled(tokio::time::sleep(LOOK_AROUND)).await.is_some() {
-            if let Err(error) = self.look_around().await {
+        while self.stop.run_until_cancelled(tokio::time::sleep(POLL_EVERY)).await.is_some() {
+            if let Err(error) = self.find_new_workspaces().await {
                 tracing::error!(%error, "cannot list the workspaces");
             }
         }
@@ -71,17 +72,17 @@ impl Runtime {
         self.awaited.join_all().await;
     }
 
-    async fn look_around(&mut self) -> Result<()> {
+    async fn find_new_workspaces(&mut self) -> Result<()> {
         for workspace in self.workspaces.list().await? {
             if self.workspaces.latest(workspace.1) > 0 && !self.known.contains(&workspace.1) {
-                self.staff(&workspace).await?;
+                self.start_workers(&workspace).await?;
                 self.known.insert(workspace.1);
             }
         }
         Ok(())
     }
 
-    async fn staff(&mut self, workspace: &(String, WorkspaceKey)) -> Result<()> {
+    async fn start_workers(&mut self, workspace: &(String, WorkspaceKey)) -> Result<()> {
         let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
         let caller = |part| Caller::system(&self.authority, workspace, part);
         for clash in self.workspaces.write(&caller("rules"), configured::bring_up_to_date).await? {
@@ -97,7 +98,7 @@ impl Runtime {
         self.awaited.spawn(director::run(
             all(),
             caller("director"),
-            Arc::clone(&self.stage),
+            Arc::clone(&self.slots),
             stop(),
         ));
         self.awaited.spawn(sandbox::run(all(), caller("runner"), Arc::clone(&self.host), stop()));

@@ -6,15 +6,17 @@ use byline_types::Timestamp;
 use byline_types::time::HOUR;
 use byline_workspace::{Caller, Result, Workspaces, handover};
 
+use crate::retry::Retry;
+
 /// A busy log is looked at no more often than this.
 const REST: Duration = Duration::from_millis(50);
-const RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) async fn run(workspaces: Workspaces, caller: Caller) {
     let clock = workspaces.clock();
     let mut changes = workspaces.changes(caller.workspace());
     let mut listening_since = clock.now();
     let mut tidy_at = clock.now() + HOUR;
+    let mut retry = Retry::default();
     loop {
         changes.mark_unchanged();
         let next = pass(&workspaces, &caller, listening_since, &mut tidy_at).await.unwrap_or_else(
@@ -22,7 +24,7 @@ pub(crate) async fn run(workspaces: Workspaces, caller: Caller) {
                 tracing::error!(%error, "the reconciler cannot work, and will try again");
                 // While the database is away, no run can be heard.
                 listening_since = clock.now();
-                clock.now() + RETRY
+                clock.now() + retry.next_wait()
             },
         );
         tokio::time::sleep(REST).await;

@@ -1,7 +1,6 @@
 //! One workspace's rules: one loop fires them, and another takes their runs through their steps.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use byline_types::Timestamp;
 use byline_types::id::{RuleRunId, Seq};
@@ -11,14 +10,14 @@ use tokio::task::JoinSet;
 
 use crate::delivery;
 use crate::pace::Pace;
-
-const RETRY: Duration = Duration::from_secs(1);
+use crate::retry::Retry;
 
 pub(crate) async fn fire(workspaces: Workspaces, system: Caller) {
     let (mut pace, mut seen) = (Pace::new(&workspaces, &system), 0);
+    let mut retry = Retry::default();
     loop {
         let next = fire_what_is_due(&workspaces, &system, &mut seen).await;
-        pace.wait(or_retry(&workspaces, next)).await;
+        pace.wait(or_retry(&workspaces, &mut retry, next)).await;
     }
 }
 
@@ -30,11 +29,11 @@ async fn fire_what_is_due(
 ) -> Result<Option<Timestamp>> {
     loop {
         let from = *seen;
-        let glance = workspaces.read(system, move |op| triggers::glance(op, from)).await?;
+        let scan = workspaces.read(system, move |op| triggers::scan_log(op, from)).await?;
         let (through, next_due, goes_on) =
-            (glance.through, glance.next_due, glance.has_work || glance.has_more);
-        if glance.has_work {
-            workspaces.write(system, move |op| triggers::advance(op, &glance)).await?;
+            (scan.through, scan.next_due, scan.has_work || scan.has_more);
+        if scan.has_work {
+            workspaces.write(system, move |op| triggers::advance(op, &scan)).await?;
         }
         *seen = through;
         workspaces.note_position("rules", system.workspace(), through);
@@ -44,20 +43,26 @@ async fn fire_what_is_due(
     }
 }
 
-fn or_retry(workspaces: &Workspaces, next: Result<Option<Timestamp>>) -> Option<Timestamp> {
+fn or_retry(
+    workspaces: &Workspaces,
+    retry: &mut Retry,
+    next: Result<Option<Timestamp>>,
+) -> Option<Timestamp> {
     next.unwrap_or_else(|error| {
         tracing::error!(%error, "the rules cannot work, and will try again");
-        Some(workspaces.clock().now() + RETRY)
+        Some(workspaces.clock().now() + retry.next_wait())
     })
 }
 
 pub(crate) async fn step(workspaces: Workspaces, system: Caller) {
     let (mut pace, mut requests) = (Pace::new(&workspaces, &system), JoinSet::new());
     let mut troubled = HashMap::new();
+    let mut retry = Retry::default();
     loop {
-        let next = take_due_steps(&workspaces, &system, &mut requests, &mut troubled).await;
+        let next =
+            take_due_steps(&workspaces, &system, &mut requests, &mut troubled, &mut retry).await;
         tokio::select! {
-            () = pace.wait(or_retry(&workspaces, next)) => {}
+            () = pace.wait(or_retry(&workspaces, &mut retry, next)) => {}
             Some(_) = requests.join_next() => {}
         }
     }
@@ -70,6 +75,7 @@ async fn take_due_steps(
     system: &Caller,
     requests: &mut JoinSet<()>,
     troubled: &mut HashMap<RuleRunId, Timestamp>,
+    retry: &mut Retry,
 ) -> Result<Option<Timestamp>> {
     loop {
         let (agenda, now) =
@@ -91,7 +97,7 @@ async fn take_due_steps(
                 }
                 Err(error) => {
                     tracing::error!(%error, run = %id, "a rule's step cannot be stored, and will be tried again");
-                    troubled.insert(id, now + RETRY);
+                    troubled.insert(id, now + retry.next_wait());
                 }
             }
         }

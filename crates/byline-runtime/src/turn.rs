@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use byline_core::mask::MaskedStream;
+use byline_types::Backoff;
 use byline_types::api::TurnStatus;
 use byline_types::time::MINUTE;
 use byline_workspace::models::Endpoint;
-use byline_workspace::turns::conduct::{CallPlace, Conduct};
-use byline_workspace::turns::context::{BYTES_PER_TOKEN, Briefing, Step};
-use byline_workspace::turns::drafts::Pen;
+use byline_workspace::turns::conduct::{CallPlace, RunningTurn};
+use byline_workspace::turns::context::{BYTES_PER_TOKEN, Step, TurnContext};
+use byline_workspace::turns::drafts::DraftWriter;
 use byline_workspace::{Clock, Error};
 use tokio_util::sync::CancellationToken;
 
@@ -19,9 +20,8 @@ const STEPS: usize = 16;
 const CALLS_IN_A_STEP: usize = 32;
 const TIME: Duration = MINUTE.saturating_mul(10);
 const ATTEMPTS: u32 = 4;
-const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
-/// A server that asks for a longer wait than this is not waited for.
-const LONGEST_BACK_OFF: Duration = MINUTE;
+/// A server that asks for a longer wait than the longest is not waited for.
+const BACKOFF: Backoff = Backoff { first: Duration::from_millis(500), factor: 2, longest: MINUTE };
 
 /// How a turn ends without an answer.
 enum Halt {
@@ -44,25 +44,25 @@ impl From<Error> for Halt {
 }
 
 struct Turn<'a> {
-    conduct: &'a Conduct,
+    running: &'a RunningTurn,
     clock: Clock,
     cancel: CancellationToken,
     deadline: byline_types::Timestamp,
-    briefing: Briefing,
-    pen: Pen,
+    context: TurnContext,
+    draft: DraftWriter,
 }
 
-pub(crate) async fn take(conduct: Conduct, clock: Clock, cancel: CancellationToken) {
-    let playing = async {
-        let (briefing, pen) = conduct.brief().await?;
-        Turn { conduct: &conduct, deadline: clock.now() + TIME, clock, cancel, briefing, pen }
-            .play()
+pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: CancellationToken) {
+    let taking = async {
+        let (context, draft) = running.load().await?;
+        Turn { running: &running, deadline: clock.now() + TIME, clock, cancel, context, draft }
+            .run()
             .await
     };
-    let settled = match playing.await {
+    let settled = match taking.await {
         Ok(()) | Err(Halt::Cancelled) => Ok(()),
-        Err(Halt::Skipped(reason)) => conduct.give_up(TurnStatus::Skipped, reason).await,
-        Err(Halt::Failed(reason)) => conduct.give_up(TurnStatus::Failed, reason).await,
+        Err(Halt::Skipped(reason)) => running.give_up(TurnStatus::Skipped, reason).await,
+        Err(Halt::Failed(reason)) => running.give_up(TurnStatus::Failed, reason).await,
         Err(Halt::Interrupted(error)) => Err(error),
     };
     if let Err(error) = settled {
@@ -71,10 +71,10 @@ pub(crate) async fn take(conduct: Conduct, clock: Clock, cancel: CancellationTok
 }
 
 impl Turn<'_> {
-    async fn play(mut self) -> Result<(), Halt> {
-        if let Some(judge) = self.briefing.judge.clone() {
+    async fn run(mut self) -> Result<(), Halt> {
+        if let Some(judge) = self.context.judge.clone() {
             let verdict = self
-                .ask(&judge, prompt::judging(&self.briefing, judge.context_tokens), false)
+                .ask(&judge, prompt::judging(&self.context, judge.context_tokens), false)
                 .await?
                 .text;
             if !verdict
@@ -88,16 +88,16 @@ impl Turn<'_> {
         self.summarize().await?;
         loop {
             self.make_calls().await?;
-            if self.briefing.steps.len() >= STEPS {
+            if self.context.steps.len() >= STEPS {
                 return Err(Halt::Failed(format!(
                     "it reached the cap of {STEPS} steps without answering"
                 )));
             }
             let Answer { text, calls, .. } =
-                self.ask(&self.briefing.model, prompt::answering(&self.briefing), true).await?;
+                self.ask(&self.context.model, prompt::answering(&self.context), true).await?;
             match (calls.len(), text.trim()) {
                 (0, "") => return Err(Halt::Failed("the model gave an empty answer".into())),
-                (0, text) => return Ok(self.conduct.answer(text.into()).await?),
+                (0, text) => return Ok(self.running.answer(text.into()).await?),
                 (..=CALLS_IN_A_STEP, _) => {}
                 _ => {
                     return Err(Halt::Failed(format!(
@@ -105,44 +105,42 @@ impl Turn<'_> {
                     )));
                 }
             }
-            let (step, steps) = (Step { said: text, calls }, &mut self.briefing.steps);
+            let (step, steps) = (Step { said: text, calls }, &mut self.context.steps);
             let made: usize = steps.iter().map(|step| step.calls.len()).sum();
-            self.conduct.begin_step(steps.len(), made + 1, step.clone()).await?;
-            self.pen.start_afresh();
+            self.running.begin_step(steps.len(), made + 1, step.clone()).await?;
+            self.draft.restart();
             steps.push(step);
         }
     }
 
     /// Folds the messages that no longer fit into the thread's summary.
     async fn summarize(&mut self) -> Result<(), Halt> {
-        let Some(overflow) = self.briefing.overflow.take() else { return Ok(()) };
-        let model = &self.briefing.model;
+        let Some(overflow) = self.context.overflow.take() else { return Ok(()) };
+        let model = &self.context.model;
         let mut summary =
-            self.ask(model, prompt::summarizing(&self.briefing, &overflow), false).await?.text;
+            self.ask(model, prompt::summarizing(&self.context, &overflow), false).await?.text;
         summary.truncate(
             summary.floor_char_boundary(model.context_tokens as usize * BYTES_PER_TOKEN / 8),
         );
         if !summary.trim().is_empty() {
-            self.conduct
-                .keep_summary(summary.clone(), overflow.through, self.briefing.head)
-                .await?;
-            self.briefing.summary = Some(summary);
+            self.running.keep_summary(summary.clone(), overflow.through, self.context.head).await?;
+            self.context.summary = Some(summary);
         }
         Ok(())
     }
 
     /// Makes each call that has no result yet. After a crash, those are the ones that were not made.
     async fn make_calls(&mut self) -> Result<(), Halt> {
-        let steps = self.briefing.steps.iter().enumerate();
+        let steps = self.context.steps.iter().enumerate();
         let places = steps
             .flat_map(|(step, stored)| (0..stored.calls.len()).map(move |index| (step, index)));
         for ((step, index), number) in places.zip(1..).collect::<Vec<_>>() {
-            let call = &self.briefing.steps[step].calls[index];
+            let call = &self.context.steps[step].calls[index];
             if call.result.is_none() {
                 let result = self
-                    .unless_halted(self.conduct.call(CallPlace { step, index, number }, call))
+                    .unless_halted(self.running.call(CallPlace { step, index, number }, call))
                     .await??;
-                self.briefing.steps[step].calls[index].result = Some(result);
+                self.context.steps[step].calls[index].result = Some(result);
             }
         }
         Ok(())
@@ -152,20 +150,20 @@ impl Turn<'_> {
     async fn ask(&self, model: &Endpoint, prompt: Prompt, live: bool) -> Result<Answer, Halt> {
         let mut attempt = 1;
         loop {
-            self.conduct.check().await?;
+            self.running.check().await?;
             let fault = match self.attempt(model, &prompt, live).await? {
                 Ok(answer) => return Ok(answer),
                 Err(fault) => fault,
             };
-            let wait = fault.retry_after.unwrap_or(FIRST_BACK_OFF * 2u32.pow(attempt - 1));
-            if !fault.passing || attempt == ATTEMPTS || wait > LONGEST_BACK_OFF {
+            let wait = fault.retry_after.unwrap_or(BACKOFF.after(attempt));
+            if !fault.is_transient || attempt == ATTEMPTS || wait > BACKOFF.longest {
                 return Err(Halt::Failed(format!(
                     "model {}: {}",
                     model.name,
-                    fault.brief(&self.briefing.mask)
+                    fault.summary(&self.context.mask)
                 )));
             }
-            self.pen.start_afresh();
+            self.draft.restart();
             self.unless_halted(self.clock.sleep(wait)).await?;
             attempt += 1;
         }
@@ -177,12 +175,12 @@ impl Turn<'_> {
         prompt: &Prompt,
         live: bool,
     ) -> Result<Result<Answer, Fault>, Halt> {
-        let mask = &self.briefing.mask;
+        let mask = &self.context.mask;
         let (mut shown, mut received) = (MaskedStream::new(mask.as_ref().clone()), 0);
         let streaming = model::stream(model, prompt, |piece| {
             received += piece.len();
             if live {
-                self.pen.write(&shown.push(piece));
+                self.draft.write(&shown.push(piece));
             }
         });
         let outcome = self.unless_halted(streaming).await;
@@ -193,7 +191,7 @@ impl Turn<'_> {
             _ => Some(prompt.estimate(received)),
         };
         if let Some(used) = used {
-            self.conduct.meter(model, used).await?;
+            self.running.meter(model, used).await?;
         }
         Ok(outcome?.map(|mut answer| {
             answer.text = mask.apply(&answer.text);

@@ -13,8 +13,8 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use rust_embed::RustEmbed;
 
-use crate::Server;
 use crate::problem::{Answer, Failure};
+use crate::state::Server;
 
 /// Nothing inline, and nothing from elsewhere.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \

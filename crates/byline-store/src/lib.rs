@@ -28,5 +28,5 @@ pub use sql::{Database, Identified, Query, Record};
 pub use store::{Store, WorkspaceKey};
 pub use tx::{AccessVersion, Tx};
 pub use verify::{Break, ChainHead};
-pub use wake::{Fresh, Subscription, Wakeups};
+pub use wake::{LatestCommit, Subscription, Wakeups};
 pub use writer::{WriteTx, Writer};

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::{Arc, LazyLock};
 
-use byline_core::batch::Draft;
+use byline_core::batch::NewEntry;
 use byline_core::hash_chain::{self, Hash, Salt};
 use byline_types::api::{AuditQuery, Order};
-use byline_types::entry::{Entry, Envelope, Payload, kind};
+use byline_types::entry::{ERASED_PAYLOAD, Entry, EntryKind, Envelope, Payload};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
 use byline_types::{Timestamp, limits};
 
@@ -34,7 +34,11 @@ impl StoredEntry {
     }
 
     /// The payload's kind, with nothing parsed. It is always the payload's first field.
-    pub fn kind(&self) -> &str {
+    pub fn kind(&self) -> EntryKind {
+        EntryKind::of(self.kind_name())
+    }
+
+    pub fn kind_name(&self) -> &str {
         let rest = self.payload_json().strip_prefix(r#"{"type":""#).unwrap_or_default();
         rest.split('"').next().unwrap_or_default()
     }
@@ -80,14 +84,14 @@ pub(crate) struct Staged {
     action: &'static str,
     ts: Timestamp,
     envelope: String,
-    draft: Draft,
+    new: NewEntry,
     salt: Salt,
     hash: Hash,
 }
 
 impl Writer<'_, '_> {
     /// Appends an entry. Its author is the permit's: there is no way to name another.
-    pub fn append(&self, placement: Placement, draft: Draft) -> Result<(EntryId, StoredEntry)> {
+    pub fn append(&self, placement: Placement, new: NewEntry) -> Result<(EntryId, StoredEntry)> {
         let Placement { thread, about, cause } = placement;
         let (ts, stamp) = (self.tx.now(), self.permit.stamp());
         let mut state = self.tx.state.borrow_mut();
@@ -108,9 +112,9 @@ impl Writer<'_, '_> {
             &state.head.hash,
             &envelope,
             action,
-            &hash_chain::digest(&salt, &draft.json),
+            &hash_chain::digest(&salt, &new.json),
         );
-        let entry = StoredEntry::join((seq, thread, about), &envelope, &draft.json);
+        let entry = StoredEntry::join((seq, thread, about), &envelope, &new.json);
         (state.head.seq, state.head.hash) = (seq, hash);
         let (author, acting_for) = (stamp.author_id, stamp.acting_for);
         state.staged.push(Staged {
@@ -120,7 +124,7 @@ impl Writer<'_, '_> {
             action,
             ts,
             envelope,
-            draft,
+            new,
             salt,
             hash,
         });
@@ -131,14 +135,16 @@ impl Writer<'_, '_> {
     /// Readers' caches are dropped, as for a change of access.
     pub fn erase_payload(&self, seq: Seq) -> Result<()> {
         let sql = "SELECT seal, payload FROM entries WHERE workspace = ? AND seq = ? AND kind <> ?";
-        let params = [seq.to_value(), Value::Text(kind::REDACTED.into())];
+        let params = [seq.to_value(), Value::Text(EntryKind::Erased.as_str().into())];
         let digests = self.tx.rows(sql, &params, |mut row| {
             Ok(hash_chain::digest(&row.take::<Salt>()?, &row.take::<String>()?))
         })?;
         for digest in digests {
             let sql = "UPDATE entries SET payload = ?, kind = ?, seal = ? WHERE workspace = ? AND seq = ?";
-            let (payload, kind) =
-                (Value::Text(kind::REDACTED_PAYLOAD.into()), Value::Text(kind::REDACTED.into()));
+            let (payload, kind) = (
+                Value::Text(ERASED_PAYLOAD.into()),
+                Value::Text(EntryKind::Erased.as_str().into()),
+            );
             let workspace = self.tx.workspace();
             let params = [payload, kind, digest.to_value(), workspace.to_value(), seq.to_value()];
             self.tx.with_connection(|connection| connection.execute(sql, &params))?;
@@ -177,10 +183,10 @@ pub(crate) fn insert(
                     row.author.to_value(),
                     row.acting_for.to_value(),
                     Value::Text(row.action.into()),
-                    row.draft.kind.to_value(),
+                    row.new.kind.to_value(),
                     row.ts.to_value(),
                     row.envelope.to_value(),
-                    row.draft.json.to_value(),
+                    row.new.json.to_value(),
                     row.salt.to_value(),
                     row.hash.to_value(),
                 ]
@@ -202,7 +208,7 @@ pub struct Scan {
     /// Leave out this `seq` and those below it.
     pub beyond: Option<Seq>,
     pub about: Option<ResourceId>,
-    pub kind: Option<String>,
+    pub kind: Option<EntryKind>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
 }
@@ -253,7 +259,7 @@ impl Tx<'_> {
         let Query { condition, mut params, .. } = Query::<()>::every()
             .and("thread_id = ?", scan.thread)
             .and(past, scan.after)
-            .and("kind = ?", scan.kind.clone())
+            .and("kind = ?", scan.kind.map(|kind| kind.as_str().to_owned()))
             .and("seq > ?", scan.beyond)
             .and("resource_id = ?", scan.about)
             .and("ts >= ?", scan.since)

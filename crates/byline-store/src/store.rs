@@ -33,10 +33,10 @@ impl Field for WorkspaceKey {
     }
 }
 
-type Errand = Box<dyn FnOnce(&mut Connection) + Send>;
+type ConnectionTask = Box<dyn FnOnce(&mut Connection) + Send>;
 
 pub struct Store {
-    readers: flume::Sender<Errand>,
+    readers: flume::Sender<ConnectionTask>,
     committers: Vec<flume::Sender<Write>>,
     peers: Option<Peers>,
     wakeups: Arc<Wakeups>,
@@ -70,11 +70,11 @@ impl Store {
         let wakeups = Arc::new(Wakeups::default());
         let mut threads = Vec::new();
 
-        let (readers, errands) = flume::unbounded::<Errand>();
+        let (readers, tasks) = flume::unbounded::<ConnectionTask>();
         for _ in 0..READERS {
-            let (mut connection, errands) = (Connection::open(database)?, errands.clone());
+            let (mut connection, tasks) = (Connection::open(database)?, tasks.clone());
             threads.push(spawn("byline-read", move || {
-                errands.iter().for_each(|run| run(&mut connection))
+                tasks.iter().for_each(|run| run(&mut connection))
             })?);
         }
 
@@ -164,7 +164,7 @@ impl Store {
     }
 
     /// Runs a transaction that belongs to no workspace.
-    async fn errand<T: Send + 'static>(
+    async fn outside_workspaces<T: Send + 'static>(
         &self,
         mode: Mode,
         work: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
@@ -181,7 +181,9 @@ impl Store {
     pub async fn workspaces(&self) -> Result<Vec<(String, WorkspaceKey)>> {
         let sql = "SELECT workspace, slug, seq, access_version FROM workspaces ORDER BY slug";
         let mut workspaces = Vec::new();
-        for mut row in self.errand(Mode::Read, |connection| connection.rows(sql, &[])).await? {
+        for mut row in
+            self.outside_workspaces(Mode::Read, |connection| connection.rows(sql, &[])).await?
+        {
             let workspace = row.take()?;
             workspaces.push((row.take()?, workspace));
             self.wakeups.observed(workspace, row.take()?, AccessVersion(row.take()?));
@@ -192,8 +194,9 @@ impl Store {
     pub async fn find_workspace(&self, slug: &str) -> Result<Option<WorkspaceKey>> {
         let params = [Value::Text(slug.to_owned().into())];
         let sql = "SELECT workspace FROM workspaces WHERE slug = ?";
-        let mut rows =
-            self.errand(Mode::Read, move |connection| connection.rows(sql, &params)).await?;
+        let mut rows = self
+            .outside_workspaces(Mode::Read, move |connection| connection.rows(sql, &params))
+            .await?;
         rows.pop().map(|mut row| row.take()).transpose()
     }
 
@@ -209,7 +212,10 @@ impl Store {
             }
             let params =
                 [Value::Text(slug.to_owned().into()), hash_chain::ORIGIN.to_value().into_owned()];
-            self.errand(Mode::Write, move |connection| connection.execute(sql, &params)).await?;
+            self.outside_workspaces(Mode::Write, move |connection| {
+                connection.execute(sql, &params)
+            })
+            .await?;
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use byline_core::hash_chain::{self, Hash};
 use byline_types::Timestamp;
-use byline_types::entry::{Envelope, kind};
+use byline_types::entry::{ERASED_PAYLOAD, EntryKind, Envelope};
 use byline_types::id::Seq;
 use serde::Deserialize;
 
@@ -94,7 +94,7 @@ impl Walk {
         if link.seq != seq {
             return Err(broken("is missing"));
         }
-        let digest = if link.payload == kind::REDACTED_PAYLOAD {
+        let digest = if link.payload == ERASED_PAYLOAD {
             self.unexplained.insert(seq);
             link.seal.as_slice().try_into().map_err(|_| broken("was altered"))?
         } else if link.seal.len() == size_of::<hash_chain::Salt>() {
@@ -109,8 +109,8 @@ impl Walk {
         let envelope = link
             .columns_agree()
             .ok_or(broken("is filed under the wrong thread, author, kind or time"))?;
-        if let (kind::REDACTION, Some(byline_types::id::ResourceId::Entry(id))) =
-            (link.kind.as_str(), envelope.resource())
+        if let (EntryKind::Redacted, Some(byline_types::id::ResourceId::Entry(id))) =
+            (EntryKind::of(&link.kind), envelope.resource())
         {
             self.unexplained.remove(&id.seq());
         }

@@ -22,14 +22,14 @@ const EARLIER_ENTRY_BYTES: usize = 4 * 1024;
 
 /// All of a thread's entries with a `seq` above `after`, up to and including `through`.
 #[derive(Debug)]
-pub struct Fresh {
+pub struct LatestCommit {
     pub after: Seq,
     pub through: Seq,
     pub access: AccessVersion,
     pub entries: Vec<StoredEntry>,
 }
 
-impl Fresh {
+impl LatestCommit {
     /// Puts the end of what came just before in front.
     fn follow(&mut self, earlier: &Self) {
         let newest_first = earlier.entries.iter().rev().take(EARLIER_ENTRIES);
@@ -41,8 +41,8 @@ impl Fresh {
 }
 
 /// `None` says only that something has changed.
-pub type Subscription = watch::Receiver<Option<Arc<Fresh>>>;
-type Topic = watch::Sender<Option<Arc<Fresh>>>;
+pub type Subscription = watch::Receiver<Option<Arc<LatestCommit>>>;
+type Topic = watch::Sender<Option<Arc<LatestCommit>>>;
 
 #[derive(Default)]
 struct Topics {
@@ -138,7 +138,7 @@ impl Topics {
         for (thread, entries) in followed {
             let Some((topic, told)) = self.threads.get_mut(&thread) else { continue };
             let small = entries.iter().map(|entry| entry.json.len()).sum::<usize>() <= FRESH_BYTES;
-            let mut fresh = Fresh { after: *told, through, access: self.access, entries };
+            let mut fresh = LatestCommit { after: *told, through, access: self.access, entries };
             if let Some(earlier) = &*topic.borrow() {
                 fresh.follow(earlier);
             }

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use byline_access::{
-    Action, ArtifactFacts, Gate, Held, Permit, ProposalFacts, Question, Refusal, Resource,
+    Action, ArtifactFacts, Gate, HeldGrant, Permit, ProposalFacts, Question, Refusal, Resource,
     ThreadFacts,
 };
 use byline_core::authority::Authority;
@@ -17,9 +17,11 @@ use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 use crate::{Error, Reading, Result, identity};
 
 /// A cache whose values last while the access version stands and no expiry has passed.
-pub(crate) struct Memo<K, V>(quick_cache::sync::Cache<K, (V, AccessVersion, Option<Timestamp>)>);
+pub(crate) struct AccessCache<K, V>(
+    quick_cache::sync::Cache<K, (V, AccessVersion, Option<Timestamp>)>,
+);
 
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+impl<K: Eq + Hash, V: Clone> AccessCache<K, V> {
     pub(crate) fn new(capacity: usize) -> Self {
         Self(quick_cache::sync::Cache::new(capacity))
     }
@@ -94,7 +96,12 @@ pub(crate) fn resource(
                     let thread = row.thread_id.map(|id| tx.require(id)).transpose()?;
                     ArtifactFacts {
                         creator: asker,
-                        ..unborn(tx, principal, (&row.kind, &row.name), thread.as_ref())?
+                        ..new_artifact_facts(
+                            tx,
+                            principal,
+                            (&row.kind, &row.name),
+                            thread.as_ref(),
+                        )?
                     }
                 }
             };
@@ -107,10 +114,14 @@ pub(crate) fn resource(
     }
 }
 
-fn grant(tx: &Tx, principal: PrincipalId, on_private: Option<ResourceId>) -> Result<Option<Held>> {
+fn grant(
+    tx: &Tx,
+    principal: PrincipalId,
+    on_private: Option<ResourceId>,
+) -> Result<Option<HeldGrant>> {
     let Some(resource) = on_private else { return Ok(None) };
     let row = tx.first(GrantRow::between(resource, principal).unexpired(tx.now()))?;
-    Ok(row.map(|row| Held { id: row.id, level: row.level, expires_at: row.expires_at }))
+    Ok(row.map(|row| HeldGrant { id: row.id, level: row.level, expires_at: row.expires_at }))
 }
 
 pub(crate) fn artifact_facts(
@@ -124,12 +135,12 @@ pub(crate) fn artifact_facts(
         creator: row.created_by,
         reviewers: row.reviewers.clone(),
         grant: grant(tx, principal, row.private.then_some(row.id.into()))?,
-        ..unborn(tx, principal, (&row.kind, &row.name), None)?
+        ..new_artifact_facts(tx, principal, (&row.kind, &row.name), None)?
     })
 }
 
 /// An artifact that is yet to be made. Until it is, it is as private as the thread that it comes from.
-pub(crate) fn unborn(
+pub(crate) fn new_artifact_facts(
     tx: &Tx,
     principal: PrincipalId,
     (kind, name): (&str, &str),
@@ -156,7 +167,7 @@ impl Reading<'_, '_> {
 
     pub(crate) fn decide(&self, action: Action, target: impl Into<Target>) -> Result<Decision> {
         let target = target.into();
-        let key = self.identity.map(|who| (self.caller.workspace, who, action, target.0));
+        let key = self.caller_key.map(|who| (self.caller.workspace, who, action, target.0));
         let access = self.tx.access_version();
         if let Some(known) = key.and_then(|key| self.shared.decisions.get(&key, access, self.now()))
         {
@@ -219,7 +230,7 @@ impl Reading<'_, '_> {
         authority: &Authority,
         question: Question<'_>,
     ) -> Result<Option<String>> {
-        let Some(subject) = identity::suppose(self.tx, authority)? else {
+        let Some(subject) = identity::hypothetical(self.tx, authority)? else {
             return Ok(Some("their key or their membership has ended".into()));
         };
         let verdict = self.gate()?.explain(&subject, question);

@@ -1,7 +1,7 @@
 //! Files in threads. They are under their thread's access rules, and go when their message is redacted.
 
 use byline_access::{Action, Permit};
-use byline_core::batch::Draft;
+use byline_core::batch::NewEntry;
 use byline_store::tables::{AttachmentBodyRow, AttachmentRow};
 use byline_types::api::{Attachment, AttachmentName, Nothing};
 use byline_types::entry::{Chat, Entry, Fact, Payload};
@@ -63,7 +63,7 @@ pub fn content(op: &Reading, id: AttachmentId) -> Result<(Attachment, Vec<u8>)> 
 }
 
 /// Someone else's file under one's own byline would be writing as them.
-pub(crate) fn check_are_authors(op: &Reading, thread: ThreadId, chat: &Draft) -> Result<()> {
+pub(crate) fn check_are_authors(op: &Reading, thread: ThreadId, chat: &NewEntry) -> Result<()> {
     for id in serde_json::from_str::<Payload>(&chat.json)?.as_chat().unwrap_or_default().attachments
     {
         if op

@@ -6,7 +6,7 @@ use byline_access::Action;
 use byline_store::Stamped;
 use byline_store::tables::{NoticeRow, RefusalRow, SummaryRow};
 use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
-use byline_types::entry::{Entry, Fact, Stamp, Tier, kind};
+use byline_types::entry::{Entry, EntryKind, Fact, Stamp, Tier};
 use byline_types::id::{EntryId, ResourceId, Seq};
 
 use crate::access::{Target, WORKSPACE};
@@ -114,9 +114,9 @@ pub fn redact(op: &Writing, id: EntryId, redaction: Redaction) -> Result<Entry> 
         .about
         .filter(|about| matches!(about, ResourceId::Thread(_) | ResourceId::Artifact(_)));
     let permit = op.authorize(Action::Redact, Target(entry.thread.map(Into::into).or(about)))?;
-    match &*entry.parse()?.payload.kind {
-        kind::REDACTED => {}
-        kind::REDACTION => {
+    match entry.parse()?.payload.entry_kind() {
+        EntryKind::Erased => {}
+        EntryKind::Redacted => {
             return Err(Error::conflict("not_redactable", "the record of a redaction stays"));
         }
         _ => {

@@ -133,12 +133,12 @@ pub fn transfer(
     id: PrincipalId,
     BotTransfer { keeper_id }: BotTransfer,
 ) -> Result<Bot> {
-    show(op, hand_on(op, id, keeper_id)?)
+    show(op, change_keeper(op, id, keeper_id)?)
 }
 
 /// The old keeper has seen the bot's keys, so they end. Its grants end too, or a transfer would be
 /// a quiet way into whatever is private to it.
-pub(crate) fn hand_on(
+pub(crate) fn change_keeper(
     op: &Writing,
     id: PrincipalId,
     keeper_id: PrincipalId,

@@ -62,7 +62,7 @@ pub(crate) enum Origin {
 
 /// What a caller's standing and decisions are remembered under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Identity {
+pub(crate) enum CallerKey {
     Of(ResourceId),
     /// A part of the system, acting for nobody.
     Part(&'static str),
@@ -124,12 +124,12 @@ impl Caller {
     }
 
     /// Nothing is remembered of the system while it acts for someone.
-    pub(crate) fn identity(&self) -> Option<Identity> {
+    pub(crate) fn key(&self) -> Option<CallerKey> {
         match self.origin {
-            Origin::Credential(id) => Some(Identity::Of(id.into())),
-            Origin::Turn { id, .. } => Some(Identity::Of(id.into())),
-            Origin::Rule { rule, run } => Some(Identity::Of(run.map_or(rule.into(), Into::into))),
-            Origin::System { part, acting_for: None, .. } => Some(Identity::Part(part)),
+            Origin::Credential(id) => Some(CallerKey::Of(id.into())),
+            Origin::Turn { id, .. } => Some(CallerKey::Of(id.into())),
+            Origin::Rule { rule, run } => Some(CallerKey::Of(run.map_or(rule.into(), Into::into))),
+            Origin::System { part, acting_for: None, .. } => Some(CallerKey::Part(part)),
             Origin::Instruction { .. } | Origin::System { .. } => None,
         }
     }
@@ -174,7 +174,7 @@ impl Workspaces {
         if self
             .shared
             .subjects
-            .get(&(caller.workspace, Identity::Of(id.into())), access, now)
+            .get(&(caller.workspace, CallerKey::Of(id.into())), access, now)
             .is_none()
         {
             self.read(&caller, |_| Ok(())).await?;

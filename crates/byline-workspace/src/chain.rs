@@ -5,7 +5,7 @@ use std::time::Duration;
 use byline_access::Permit;
 use byline_core::authority::{Authority, Reach};
 use byline_store::Placement;
-use byline_store::tables::{PrincipalRow, RuleRunRow, RunRow, SandboxRow, SpentChainRow, TurnRow};
+use byline_store::tables::{DepthNoticeRow, PrincipalRow, RuleRunRow, RunRow, SandboxRow, TurnRow};
 use byline_types::entry::{Chat, Entry, ViaKind};
 use byline_types::id::{EntryId, RuleRunId, ThreadId, TurnId};
 use byline_types::limits;
@@ -17,14 +17,14 @@ use crate::{Reading, Result, Writing, identity};
 const MEMORY: Duration = MINUTE.saturating_mul(10);
 
 /// An authority, and the entry at the head of its chain.
-pub(crate) type Link = (Authority, EntryId);
+pub(crate) type Cause = (Authority, EntryId);
 
 pub(crate) fn deeper(authority: Authority) -> Authority {
     Authority { depth: authority.depth + 1, ..authority }
 }
 
 /// What an entry passes on. Byline's own entries pass on nothing.
-pub(crate) fn behind(op: &Reading, entry: &Entry) -> Result<Option<Link>> {
+pub(crate) fn behind(op: &Reading, entry: &Entry) -> Result<Option<Cause>> {
     let (via, author) = (&entry.stamp.via, entry.stamp.author_id);
     let is_outside_bot =
         || op.tx.require::<PrincipalRow>(author).map(|row| row.keeper_id.is_some());
@@ -66,7 +66,7 @@ pub(crate) fn root_of(op: &Reading, run: &RunRow) -> Result<EntryId> {
 
 /// An outside bot brings its own authority, but not a fresh depth: that goes on from the request
 /// that it last had, whether or not it answers through the reply route.
-fn continued_by_outside_bot(op: &Reading, entry: &Entry, own: Authority) -> Result<Link> {
+fn continued_by_outside_bot(op: &Reading, entry: &Entry, own: Authority) -> Result<Cause> {
     let recent = || TurnRow::put_to(entry.stamp.author_id, entry.ts - MEMORY, entry.id);
     let answered = entry
         .cause_id
@@ -102,10 +102,10 @@ pub(crate) fn note_the_limit(
     root_id: EntryId,
     (thread, cause): (ThreadId, EntryId),
 ) -> Result<()> {
-    if op.tx.get::<SpentChainRow>(root_id)?.is_some() {
+    if op.tx.get::<DepthNoticeRow>(root_id)?.is_some() {
         return Ok(());
     }
-    op.with(permit).insert(&SpentChainRow { root_id })?;
+    op.with(permit).insert(&DepthNoticeRow { root_id })?;
     let text = format!(
         "Bots and rules have reached the depth limit of {} steps with no person in between, so they stop here.",
         limits::DEPTH

@@ -16,13 +16,13 @@ use crate::{Error, Reading, Result, Writing};
 
 /// Where a request goes, and what it proves itself with.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Target {
+pub struct HttpTarget {
     pub url: String,
     pub secret: Option<String>,
     pub header: Option<String>,
 }
 
-impl Target {
+impl HttpTarget {
     pub(crate) fn checked(
         url: Url,
         secret: Option<String>,
@@ -61,7 +61,7 @@ pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
     let permit = op.authorize(Action::ManageDestinations, WORKSPACE)?;
     let (name, url) = (name::member(&new.name)?, web_address("url", &new.url)?);
     let (origin, target) =
-        (url.origin().ascii_serialization(), Target::checked(url, new.secret, new.header)?);
+        (url.origin().ascii_serialization(), HttpTarget::checked(url, new.secret, new.header)?);
     let id = op.tx.first(DestinationRow::called(&name))?.map_or_else(fresh_id, |old| old.id);
     let (has_secret, target) = (target.secret.is_some(), serde_json::to_string(&target)?);
     let row =
@@ -87,11 +87,11 @@ pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
     op.log(&permit, row.id, Fact::DestinationRemoved { name: row.name }).map(drop)
 }
 
-pub(crate) fn unseal(op: &Reading, row: &DestinationRow) -> Option<Target> {
+pub(crate) fn unseal(op: &Reading, row: &DestinationRow) -> Option<HttpTarget> {
     serde_json::from_str(&op.shared.vault.open(row.id, &row.sealed)?).ok()
 }
 
-pub(crate) fn target(op: &Reading, name: &str) -> Result<Target> {
+pub(crate) fn target(op: &Reading, name: &str) -> Result<HttpTarget> {
     let row = op.tx.first(DestinationRow::called(name))?;
     row.and_then(|row| unseal(op, &row)).ok_or_else(|| {
         let name = Quoted(name);

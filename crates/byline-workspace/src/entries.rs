@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use byline_access::{Action, Permit};
-use byline_core::batch::{Batch, Draft, Meaning};
+use byline_core::batch::{Batch, Meaning, NewEntry};
 use byline_core::stream::ProducerVerdict;
 use byline_store::{Placement, Scan, StoredEntry};
 use byline_types::api::{Nothing, Order, OrderedPaging, Page};
-use byline_types::entry::{Entry, kind};
+use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{EntryId, Seq, ThreadId};
 use byline_types::limits;
 use serde::{Deserialize, Serialize};
@@ -69,8 +69,8 @@ pub fn append(
     batch: Batch,
     sequencing: &Sequencing,
 ) -> Result<Receipt> {
-    let (tiers, drafts) = match batch {
-        Batch::Ordinary { tiers, drafts } => (tiers, drafts),
+    let (tiers, entries) = match batch {
+        Batch::Ordinary { tiers, entries } => (tiers, entries),
         Batch::Handover(handover) if handover::is_callers(op, thread, handover)? => {
             return handover::report(op, handover);
         }
@@ -91,28 +91,28 @@ pub fn append(
         let tail = op.tx.thread_tail(thread)?;
         return Ok(Receipt { first: tail, last: tail, verdict, entries: Vec::new() });
     }
-    store(op, &permit, thread, drafts).map(Receipt::of)
+    store(op, &permit, thread, entries).map(Receipt::of)
 }
 
 pub(crate) fn store(
     op: &Writing,
     permit: &Permit,
     thread: ThreadId,
-    drafts: Vec<Draft>,
+    batch: Vec<NewEntry>,
 ) -> Result<Vec<StoredEntry>> {
     let mut evidence = runs::Evidence::of_caller(op)?;
     let cause = evidence.as_ref().map(runs::Evidence::cause).or(op.caller.cause);
     let mask = op.own_mask()?;
-    let mut entries = Vec::with_capacity(drafts.len());
+    let mut entries = Vec::with_capacity(batch.len());
     let mut printed = evidence
         .as_ref()
         .filter(|_| mask.longest() > 0)
         .map(|_| last_output(op, thread))
         .transpose()?;
-    for mut draft in drafts {
+    for mut new in batch {
         // A local runner does not know the workspace's secrets, so it may cut its output within one.
-        if let Some(printed) = printed.as_mut().filter(|_| draft.kind == kind::OUTPUT) {
-            draft = draft.masked_after(&mask, |piece| {
+        if let Some(printed) = printed.as_mut().filter(|_| new.kind == EntryKind::Output.as_str()) {
+            new = new.masked_after(&mask, |piece| {
                 let tail =
                     printed.entry(piece.str("stream").unwrap_or_default().into()).or_default();
                 let before = tail
@@ -122,9 +122,9 @@ pub(crate) fn store(
                 before
             });
         }
-        let meaning = draft.meaning;
+        let meaning = new.meaning;
         if let Meaning::Chat { has_files: true, .. } = meaning {
-            attachments::check_are_authors(op, thread, &draft)?;
+            attachments::check_are_authors(op, thread, &new)?;
         }
         if let Meaning::Chat { reply_to: Some(id), .. } = meaning
             && op.tx.entry(id)?.is_none_or(|entry| entry.thread != Some(thread))
@@ -133,7 +133,7 @@ pub(crate) fn store(
         }
         let (_, entry) = op
             .with(permit)
-            .append(Placement { thread: Some(thread), about: None, cause }, draft.masked(&mask))?;
+            .append(Placement { thread: Some(thread), about: None, cause }, new.masked(&mask))?;
         if let Some(evidence) = &mut evidence {
             evidence.take_in(entry.seq, meaning);
         }
@@ -152,7 +152,7 @@ fn last_output(op: &Reading, thread: ThreadId) -> Result<HashMap<String, String>
         .take(16)
     {
         let payload = entry?.parse()?.payload;
-        if payload.kind == kind::OUTPUT {
+        if payload.is(EntryKind::Output) {
             let so_far =
                 printed.entry(payload.str("stream").unwrap_or_default().to_owned()).or_default();
             so_far.insert_str(0, payload.text().unwrap_or_default());

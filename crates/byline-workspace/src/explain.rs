@@ -53,7 +53,7 @@ fn answer(
         set_off_in,
         ..Authority::whole(principal.id)
     };
-    let Some(subject) = identity::suppose(op.tx, &authority)? else {
+    let Some(subject) = identity::hypothetical(op.tx, &authority)? else {
         let reason = Reason {
             policy: "credential_ended".into(),
             text: "they are no longer a member".into(),
@@ -93,7 +93,7 @@ fn ordinary(op: &Reading, principal: &Actor, action: Action) -> Result<Resource>
     let candidates = [
         Resource::Workspace,
         Resource::Thread(thread),
-        Resource::Artifact(access::unborn(op.tx, nobody, (kind, ""), None)?),
+        Resource::Artifact(access::new_artifact_facts(op.tx, nobody, (kind, ""), None)?),
     ];
     match candidates.into_iter().find(|resource| op.shared.gate.applies(action, resource)) {
         Some(resource) => Ok(resource),

@@ -3,7 +3,7 @@
 use byline_access::Action;
 use byline_store::{Placement, Scan};
 use byline_types::api::{Feedback, NewFeedback, Page, Paging, ResourceQuery};
-use byline_types::entry::{Entry, Fact, kind};
+use byline_types::entry::{Entry, EntryKind, Fact};
 use byline_types::id::{ResourceId, ThreadId};
 
 use crate::artifacts::{self, revisions};
@@ -31,7 +31,7 @@ pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Feedback>
     let paging = Paging { after: query.after, limit: query.limit };
     let scan = Scan {
         about: Some(query.resource_id),
-        kind: Some(kind::FEEDBACK.into()),
+        kind: Some(EntryKind::FeedbackGiven),
         after: paging.cursor()?,
         ..Scan::default()
     };
@@ -47,8 +47,8 @@ fn thread_of(op: &Reading, resource: ResourceId) -> Result<Option<ThreadId>> {
         ResourceId::Artifact(id) => artifacts::readable(op, id).map(|_| None),
         ResourceId::Entry(id) => {
             let entry = entries::visible(op, id)?.parse()?;
-            let is_message =
-                [kind::CHAT, kind::ASSISTANT, kind::REDACTED].contains(&&*entry.payload.kind);
+            let kind = entry.payload.entry_kind();
+            let is_message = kind.is_message() || kind == EntryKind::Erased;
             entry
                 .thread_id
                 .filter(|_| is_message && entry.resource_id.is_none())

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use byline_access::Action;
 use byline_core::stream::Start;
-use byline_store::{AccessVersion, Fresh, Scan, StoredEntry, Subscription};
+use byline_store::{AccessVersion, LatestCommit, Scan, StoredEntry, Subscription};
 use byline_types::id::{Seq, ThreadId};
 use byline_types::{Invalid, Timestamp, limits};
 
@@ -94,14 +94,14 @@ impl Follower {
     /// Differs between readers, and changes with any redaction or change of access.
     pub fn view(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.caller.identity(), self.checked.map(|checked| (checked.access, checked.until)))
+        (self.caller.key(), self.checked.map(|checked| (checked.access, checked.until)))
             .hash(&mut hasher);
         hasher.finish()
     }
 
     /// Serves the latest entries from memory, if this reader has missed nothing before them and was
     /// authorized under the same access version that they were committed under.
-    fn take_fresh(&mut self, fresh: &Fresh) -> Option<Chunk> {
+    fn take_fresh(&mut self, fresh: &LatestCommit) -> Option<Chunk> {
         let checked = self.checked.as_mut()?;
         let unexpired = checked.until.is_none_or(|until| self.workspaces.clock().now() < until);
         let follows_on = (fresh.after..fresh.through).contains(&checked.through);

@@ -23,7 +23,7 @@ use crate::{Caller, Error, Result, bots};
 type Standing = Result<Option<Timestamp>, &'static str>;
 
 pub(crate) fn subject(tx: &Tx, shared: &Shared, caller: &Caller) -> Result<Arc<Subject>> {
-    let key = caller.identity().map(|identity| (caller.workspace, identity));
+    let key = caller.key().map(|key| (caller.workspace, key));
     let access = tx.access_version();
     if let Some(subject) = key.and_then(|key| shared.subjects.get(&key, access, tx.now())) {
         return Ok(subject);
@@ -155,7 +155,7 @@ fn standing(tx: &Tx, authority: &Authority) -> Result<Standing> {
 }
 
 /// Someone who is not the caller, for asking what they may do. `None` if their authority has ended.
-pub(crate) fn suppose(tx: &Tx, authority: &Authority) -> Result<Option<Subject>> {
+pub(crate) fn hypothetical(tx: &Tx, authority: &Authority) -> Result<Option<Subject>> {
     let Ok(until) = standing(tx, authority)? else { return Ok(None) };
     let holder = actor(tx, authority.principal)?;
     let id = authority.key.unwrap_or(0.into());

@@ -144,7 +144,7 @@ pub(crate) fn end(
     }
     for bot in bots {
         match heir {
-            Some(heir) => bots::hand_on(op, bot.id, heir).map(drop)?,
+            Some(heir) => bots::change_keeper(op, bot.id, heir).map(drop)?,
             None => end(op, permit, op.tx.require(bot.id)?, None)?,
         }
     }

@@ -10,7 +10,7 @@ use byline_types::Timestamp;
 use byline_types::entry::Fact;
 use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 
-use crate::caller::{Identity, Origin};
+use crate::caller::{CallerKey, Origin};
 use crate::workspaces::Shared;
 use crate::{Caller, Error, Result, identity};
 
@@ -21,13 +21,13 @@ pub struct Reading<'t, 'c> {
     pub(crate) caller: Caller,
     pub(crate) subject: Arc<Subject>,
     /// None where the subject is not the caller's own, so that its decisions are not remembered.
-    pub(crate) identity: Option<Identity>,
+    pub(crate) caller_key: Option<CallerKey>,
 }
 
 impl<'t, 'c> Reading<'t, 'c> {
     pub(crate) fn new(tx: &'t Tx<'c>, shared: &'t Shared, caller: Caller) -> Result<Self> {
         let subject = identity::subject(tx, shared, &caller)?;
-        Ok(Self { subject, identity: caller.identity(), tx, shared, caller })
+        Ok(Self { subject, caller_key: caller.key(), tx, shared, caller })
     }
 
     /// The same snapshot, for another caller.
@@ -41,10 +41,10 @@ impl<'t, 'c> Reading<'t, 'c> {
             return Err(Error::Internal("only the system looks through another's eyes".into()));
         }
         let subject =
-            identity::suppose(self.tx, &byline_core::authority::Authority::whole(member))?;
+            identity::hypothetical(self.tx, &byline_core::authority::Authority::whole(member))?;
         Ok(subject.map(|subject| Self {
             subject: Arc::new(subject),
-            identity: None,
+            caller_key: None,
             caller: self.caller.clone(),
             ..*self
         }))

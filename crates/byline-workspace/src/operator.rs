@@ -46,7 +46,7 @@ impl Operator {
                     shared: &shared,
                     caller: founder,
                     subject,
-                    identity: None,
+                    caller_key: None,
                 },
             );
             let permit = op.authorize(Action::Operate, WORKSPACE)?;

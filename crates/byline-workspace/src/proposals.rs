@@ -14,7 +14,7 @@ use byline_types::id::ProposalId;
 
 use crate::access::{self, WORKSPACE};
 use crate::artifacts;
-use crate::artifacts::revisions::{self, Credit};
+use crate::artifacts::revisions::{self, Authorship};
 use crate::token::fresh_id;
 use crate::{Error, Reading, Result, Writing, kinds, rules};
 
@@ -32,7 +32,12 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
         }
         (None, None, Some(kind), Some(name)) if edit.content.is_some() => {
             let name = op.title("name", &name)?;
-            let facts = access::unborn(op.tx, op.principal().id, (&kind, &name), from.as_ref())?;
+            let facts = access::new_artifact_facts(
+                op.tx,
+                op.principal().id,
+                (&kind, &name),
+                from.as_ref(),
+            )?;
             (
                 op.ask(Question::new(Action::ProposeChange, &Resource::Artifact(facts)))?,
                 kind,
@@ -134,7 +139,7 @@ pub fn accept(op: &Writing, id: ProposalId, mut acceptance: Acceptance) -> Resul
     let mut row = pending(op, id)?;
 
     let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
-    let credit = Credit {
+    let authorship = Authorship {
         author: row.author_id,
         acting_for: row.acting_for,
         accepted: Some((id, op.author())),
@@ -157,7 +162,7 @@ pub fn accept(op: &Writing, id: ProposalId, mut acceptance: Acceptance) -> Resul
     let artifact = match base {
         Some(base) => {
             let artifact: ArtifactRow = op.tx.require(base.revision.artifact_id)?;
-            let revision = revisions::merge_in(op, &permit, &artifact, base, &text, &credit)?;
+            let revision = revisions::merge_in(op, &permit, &artifact, base, &text, &authorship)?;
             artifacts::show(artifact, &revision)
         }
         None => {
@@ -166,7 +171,7 @@ pub fn accept(op: &Writing, id: ProposalId, mut acceptance: Acceptance) -> Resul
                 row.name.clone(),
                 row.acting_for.unwrap_or(op.author()),
             );
-            artifacts::bring_forth(op, &permit, new, &text, &credit)?
+            artifacts::insert(op, &permit, new, &text, &authorship)?
         }
     };
     if row.kind == RULE {

@@ -4,7 +4,9 @@ use byline_access::{Action, Permit};
 use byline_core::authority::Authority;
 use byline_core::batch::Meaning;
 use byline_store::Query;
-use byline_store::tables::{CredentialRow, Job, RunProgressRow, RunRow, SandboxRow, ThreadRow};
+use byline_store::tables::{
+    CredentialRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
+};
 use byline_types::api::{
     NewRun, Nothing, Page, Paging, PatchInfo, Run, RunKind, RunStatus, TokenCount, Tool,
 };
@@ -22,7 +24,7 @@ pub fn start(op: &Writing, (): (), new: NewRun) -> Result<Run> {
     if let (RunKind::Sandbox, Some(task)) = (new.kind, new.task.clone()) {
         op.visible(new.parent_thread_id)?;
         tools::authorize(op, Tool::DelegateTask)?;
-        return show(op, sandboxes::request(op, new, Job::Task(task), (authority, None))?);
+        return show(op, sandboxes::request(op, new, SandboxJob::Task(task), (authority, None))?);
     }
     let permit = op.authorize(Action::StartRun, new.parent_thread_id)?;
     if new.kind != RunKind::Local || new.environment.is_some() || new.task.is_some() {

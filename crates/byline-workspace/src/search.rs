@@ -8,7 +8,7 @@ use byline_core::search::{self, Term};
 use byline_store::tables::{ArtifactRow, CursorRow, IndexedRow, ThreadRow};
 use byline_store::{AccessVersion, Scan, Tx};
 use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery};
-use byline_types::entry::{Entry, kind};
+use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{ResourceId, Seq};
 
 use crate::access::WORKSPACE;
@@ -21,25 +21,24 @@ pub const SHORT_STEP: usize = 256;
 /// A step while nobody else is writing. Larger commits leave the index less to merge.
 pub const LONG_STEP: usize = 4_096;
 const STEP_BYTES: usize = 2 * 1024 * 1024;
-const MESSAGES: [&str; 2] = [kind::CHAT, kind::ASSISTANT];
 const FETCH: usize = 256;
 /// How long a search waits for the index to take in what was written just before it.
 const CATCHING_UP: Duration = Duration::from_secs(2);
 
 /// The thread or artifact that this entry gives new words to.
 fn renewed(entry: &Entry) -> Option<ResourceId> {
-    match &*entry.payload.kind {
-        "signal.thread.changed" => entry.thread_id.map(Into::into),
-        "signal.thread.created"
-        | "signal.artifact.created"
-        | "signal.artifact.edited"
-        | "signal.artifact.changed" => entry.resource(),
+    match entry.payload.entry_kind() {
+        EntryKind::ThreadChanged => entry.thread_id.map(Into::into),
+        EntryKind::ThreadCreated
+        | EntryKind::ArtifactCreated
+        | EntryKind::ArtifactEdited
+        | EntryKind::ArtifactChanged => entry.resource(),
         _ => None,
     }
 }
 
 fn message(entry: &Entry) -> Option<&str> {
-    entry.payload.text().filter(|_| MESSAGES.contains(&&*entry.payload.kind))
+    entry.payload.text().filter(|_| entry.payload.entry_kind().is_message())
 }
 
 /// The title of a thread or an artifact, and its text.
@@ -54,8 +53,8 @@ fn words_of(tx: &Tx, resource: ResourceId) -> Result<(String, String)> {
     })
 }
 
-/// The words of a stretch of the log, found on a snapshot so that the writer has only to store them.
-pub struct Stretch {
+/// The words of a range of the log, found on a snapshot so that the writer has only to store them.
+pub struct IndexBatch {
     after: Seq,
     pub through: Seq,
     /// A redaction changes this, and the words may then be ones that were erased.
@@ -65,7 +64,7 @@ pub struct Stretch {
 }
 
 /// Reads up to `entries` past `after`, or else past what the index holds.
-pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<Stretch> {
+pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<IndexBatch> {
     op.authorize(Action::Operate, WORKSPACE)?;
     let after = after.map_or_else(|| op.tx.cursor(WORKER), Ok)?;
     let (mut through, mut bytes) = (after, 0);
@@ -73,27 +72,27 @@ pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<Stretc
     for stored in op.tx.entries(Scan { after: Some(after), ..Scan::default() }).take(entries) {
         let stored = stored?;
         through = stored.seq;
-        if MESSAGES.contains(&stored.kind()) {
+        if stored.kind().is_message() {
             let words = stored.payload()?.text().map(search::vocabulary);
             messages.extend(words.map(|words| (through, words)));
             bytes += stored.json.len();
-        } else if stored.kind().starts_with("signal.") {
+        } else if stored.kind_name().starts_with("signal.") {
             renewals.extend(renewed(&stored.parse()?).map(|resource| (resource, through)));
         }
         if bytes >= STEP_BYTES {
             break;
         }
     }
-    Ok(Stretch { after, through, access: op.tx.access_version(), messages, renewals })
+    Ok(IndexBatch { after, through, access: op.tx.access_version(), messages, renewals })
 }
 
-/// Stores a stretch, or a fresh one if it is out of date. Gives its end, and the log's head.
-pub fn index(op: &Writing, mut stretch: Stretch) -> Result<(Seq, Seq)> {
+/// Stores a batch, or a fresh one if it is out of date. Gives its end, and the log's head.
+pub fn index(op: &Writing, mut batch: IndexBatch) -> Result<(Seq, Seq)> {
     let permit = op.authorize(Action::Operate, WORKSPACE)?;
-    if (stretch.after, stretch.access) != (op.tx.cursor(WORKER)?, op.tx.access_version()) {
-        stretch = gather(op, None, SHORT_STEP)?;
+    if (batch.after, batch.access) != (op.tx.cursor(WORKER)?, op.tx.access_version()) {
+        batch = gather(op, None, SHORT_STEP)?;
     }
-    let Stretch { after, through, messages, renewals, .. } = stretch;
+    let IndexBatch { after, through, messages, renewals, .. } = batch;
     op.with(&permit).index(&messages)?;
     for (resource_id, seq) in renewals {
         renew(op, &permit, IndexedRow { resource_id, seq })?;

@@ -44,7 +44,7 @@ impl Workspaces {
         let joining = self.store.write(workspace, move |tx| {
             let invite = invites::offered(&tx, &code)?;
             let row = members::new_row(&tx, &name, PrincipalKind::Person, Some(invite.role))?;
-            let (op, id) = arrive(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
+            let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
             invites::check_still_backed(&op, &invite)?;
             let permit = op.authorize(Action::SignIn, WORKSPACE)?;
             op.with(&permit).delete(&invite)?;
@@ -87,7 +87,7 @@ impl Workspaces {
         let (shared, slug) = (Arc::clone(&self.shared), slug.to_owned());
         let outcome = self.store.write(workspace, move |tx| {
             let row: PrincipalRow = tx.require(proven(&tx)?)?;
-            let (op, id) = arrive(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
+            let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
             start(&op, &op.authorize(Action::SignIn, WORKSPACE)?, id, &row)
         });
         self.audited(workspace, outcome.await).await
@@ -119,7 +119,7 @@ impl Workspaces {
 }
 
 /// An operation for someone who has just proved who they are, under the session they are to get.
-fn arrive<'t, 'c>(
+fn as_new_session<'t, 'c>(
     tx: WriteTx<'t, 'c>,
     shared: &'t Shared,
     slug: &str,
@@ -131,7 +131,7 @@ fn arrive<'t, 'c>(
     (
         Writing::from_parts(
             tx,
-            Reading { tx: tx.for_reading(), shared, caller, subject, identity: None },
+            Reading { tx: tx.for_reading(), shared, caller, subject, caller_key: None },
         ),
         id,
     )
@@ -176,7 +176,7 @@ pub(crate) fn set_password(
     op.with(permit).put(&PasswordRow { principal_id: person, hash })?;
     op.log(permit, person, Fact::PasswordChanged { by_operator: op.author() != person })?;
     for session in op.tx.all(CredentialRow::live(person, ViaKind::Session, op.now()))? {
-        if op.caller.identity() != Some(crate::caller::Identity::Of(session.id.into())) {
+        if op.caller.key() != Some(crate::caller::CallerKey::Of(session.id.into())) {
             end(op, permit, session)?;
         }
     }

@@ -12,13 +12,13 @@ const LANES: usize = 256;
 const IN_A_LANE: usize = 4;
 const IN_ALL: usize = 16;
 
-pub(crate) struct Turnstile {
+pub(crate) struct ReadLimiter {
     lanes: [Semaphore; LANES],
     all: Semaphore,
     hasher: RandomState,
 }
 
-impl Default for Turnstile {
+impl Default for ReadLimiter {
     fn default() -> Self {
         Self {
             lanes: std::array::from_fn(|_| Semaphore::new(IN_A_LANE)),
@@ -28,7 +28,7 @@ impl Default for Turnstile {
     }
 }
 
-impl Turnstile {
+impl ReadLimiter {
     /// `reading` must do nothing until it is awaited.
     pub(crate) async fn admit<T>(&self, who: CredentialId, reading: impl Future<Output = T>) -> T {
         let _lane = self.lanes[self.hasher.hash_one(who) as usize % LANES].acquire().await;

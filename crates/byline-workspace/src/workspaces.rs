@@ -18,12 +18,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
-use crate::access::{Decision, Memo};
-use crate::caller::{Identity, Origin};
-use crate::rules::library::Library;
+use crate::access::{AccessCache, Decision};
+use crate::caller::{CallerKey, Origin};
+use crate::rules::library::RuleCache;
 use crate::throttle::Throttle;
 use crate::turns::drafts::Drafts;
-use crate::turnstile::Turnstile;
+use crate::turnstile::ReadLimiter;
 use crate::{Caller, Error, Reading, Result, Vault, Writing, replay};
 
 /// The operator's settings that operations need.
@@ -49,21 +49,21 @@ pub(crate) struct Shared {
     pub gate: Gate,
     /// Gates with guardrails, by the ids of those guardrails.
     pub gates: quick_cache::sync::Cache<Vec<GuardrailId>, Gate>,
-    pub gate_of: Memo<WorkspaceKey, Gate>,
+    pub gate_of: AccessCache<WorkspaceKey, Gate>,
     pub vault: Vault,
     /// For one principal, or with `None` for all that the workspace holds.
-    pub masks: Memo<(WorkspaceKey, Option<PrincipalId>), Arc<Mask>>,
+    pub masks: AccessCache<(WorkspaceKey, Option<PrincipalId>), Arc<Mask>>,
     pub drafts: Drafts,
-    pub library: Library,
+    pub library: RuleCache,
     /// Whether each thread belongs to a sandbox run, which never changes.
     pub sandbox_threads: quick_cache::sync::Cache<ThreadId, bool>,
     /// How far each of this process's workers has followed each log.
     pub positions: Mutex<HashMap<(&'static str, WorkspaceKey), Seq>>,
     pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,
-    pub subjects: Memo<(WorkspaceKey, Identity), Arc<Subject>>,
-    pub decisions: Memo<(WorkspaceKey, Identity, Action, Option<ResourceId>), Decision>,
+    pub subjects: AccessCache<(WorkspaceKey, CallerKey), Arc<Subject>>,
+    pub decisions: AccessCache<(WorkspaceKey, CallerKey, Action, Option<ResourceId>), Decision>,
     pub requests: Option<Throttle<ResourceId>>,
-    pub reads: Turnstile,
+    pub reads: ReadLimiter,
     pub guesses_by_name: Throttle<(WorkspaceKey, Hash)>,
     pub guesses_by_address: Throttle<IpAddr>,
     /// Each argon2 hash takes 19 MiB and a core, so only a few run at once.
@@ -83,18 +83,18 @@ impl Workspaces {
         let shared = Shared {
             gate: Gate::new()?,
             vault,
-            masks: Memo::new(4096),
+            masks: AccessCache::new(4096),
             drafts: Drafts::shared_with(store.peers()),
-            library: Library::default(),
+            library: RuleCache::default(),
             sandbox_threads: quick_cache::sync::Cache::new(20_000),
             positions: Mutex::default(),
             gates: quick_cache::sync::Cache::new(256),
-            gate_of: Memo::new(1024),
+            gate_of: AccessCache::new(1024),
             tokens: quick_cache::sync::Cache::new(20_000),
-            subjects: Memo::new(20_000),
-            decisions: Memo::new(50_000),
+            subjects: AccessCache::new(20_000),
+            decisions: AccessCache::new(50_000),
             requests: (per_second > 0).then(|| Throttle::new(per_second, Duration::from_secs(1))),
-            reads: Turnstile::default(),
+            reads: ReadLimiter::default(),
             guesses_by_name: Throttle::new(5, Duration::from_secs(5 * 60)),
             guesses_by_address: Throttle::new(50, Duration::from_secs(5 * 60)),
             hashing: Arc::new(Semaphore::new(2)),

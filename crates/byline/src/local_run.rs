@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use byline_client::api::{self, Protocol, Run, RunStatus};
-use byline_client::{Client, Handover, Payload, kind};
+use byline_client::{Client, Handover, Payload};
 use byline_core::mask::Mask;
 use byline_runtime::runner::{
     self, AgentTask, Echo, Failure, FailureClass, Process, TranscriptWriter,
 };
+use byline_types::entry::EntryKind;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -110,7 +111,7 @@ async fn work(
 ) -> Result<Ending> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let started = Payload::new(kind::SESSION_STARTED).with("command", job.command);
+    let started = Payload::of(EntryKind::CodingSessionStarted).with("command", job.command);
     transcript
         .post(job.task.iter().fold(started, |entry, task| entry.with("task", task.as_str())))
         .await;

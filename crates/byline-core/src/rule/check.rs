@@ -4,7 +4,7 @@ use byline_types::api::Tool;
 use byline_types::entry::Payload;
 use serde_json::{Value, json};
 
-use super::{Condition, Deed, Definition, Schedule, Sequel, Step, When, template};
+use super::{Condition, Definition, LaterEntry, Schedule, Step, StepAction, When, template};
 use crate::name;
 
 const MOST_STEPS: usize = 100;
@@ -143,7 +143,7 @@ impl Checker {
             .chain(when.unless.iter().map(|one| ("when.unless".into(), one)));
         self.variables.push("first");
         let later = sequels
-            .map(|(path, Sequel { on, condition })| self.matcher(&path, Some(on), condition));
+            .map(|(path, LaterEntry { on, condition })| self.matcher(&path, Some(on), condition));
         let matchers = [first].into_iter().chain(later).collect();
         self.variables.pop();
         matchers
@@ -177,8 +177,8 @@ impl Checker {
         for field in TEMPLATE_FIELDS {
             self.templates(&format!("{path}.{field}"), &fields[field]);
         }
-        match &step.deed {
-            Deed::Message { to, tools, .. } | Deed::Task { to, tools, .. } => {
+        match &step.action {
+            StepAction::Message { to, tools, .. } | StepAction::Task { to, tools, .. } => {
                 let is_name = name::member(to.trim_start_matches('@')).is_ok();
                 self.require(is_name, &format!("{path}.to"), "write out the name of one bot");
                 for invalid in tools.iter().flatten().filter_map(|tool| tool.parse::<Tool>().err())
@@ -186,11 +186,11 @@ impl Checker {
                     self.fault(&format!("{path}.tools"), invalid.message);
                 }
             }
-            Deed::Edit { append, content, edits, patch, .. } => {
+            StepAction::Edit { append, content, edits, patch, .. } => {
                 let given = [append.is_some(), content.is_some(), edits.is_some(), patch.is_some()];
                 self.one_of(&given, path, "append, content, edits and patch");
             }
-            Deed::Run { task, command, .. } => {
+            StepAction::Run { task, command, .. } => {
                 self.one_of(&[task.is_some(), command.is_some()], path, "task and command");
             }
             _ => {}
@@ -239,20 +239,28 @@ pub(super) fn uncovered(definition: &Definition, is_outside: &dyn Fn(&str) -> bo
         let all: Vec<_> = names.iter().chain([name]).map(|name| json!(name).to_string()).collect();
         (!names.contains(name)).then(|| format!("{field} = [{}]", all.join(", ")))
     };
-    let line = |step: &Step| match &step.deed {
-        Deed::Message { to, .. } | Deed::Task { to, .. } if !allow.turns && !is_outside(to) => {
+    let line = |step: &Step| match &step.action {
+        StepAction::Message { to, .. } | StepAction::Task { to, .. }
+            if !allow.turns && !is_outside(to) =>
+        {
             Some("turns = true".into())
         }
-        Deed::CreateThread { .. } if !allow.create_threads => Some("create_threads = true".into()),
-        Deed::Http { destination, .. } => listing("destinations", &allow.destinations, destination),
-        Deed::Run { environment, .. } => listing("environments", &allow.environments, environment),
-        Deed::Sleep { .. } | Deed::CreateThread { .. } => None,
+        StepAction::CreateThread { .. } if !allow.create_threads => {
+            Some("create_threads = true".into())
+        }
+        StepAction::Http { destination, .. } => {
+            listing("destinations", &allow.destinations, destination)
+        }
+        StepAction::Run { environment, .. } => {
+            listing("environments", &allow.environments, environment)
+        }
+        StepAction::Sleep { .. } | StepAction::CreateThread { .. } => None,
         _ => {
             let named = step.thread.as_ref().filter(|thread| !thread.contains("{{"))?;
             match &allow.threads {
-                super::Threads::Word(super::Breadth::Any) => None,
-                super::Threads::Word(super::Breadth::Chain) if allow.create_threads => None,
-                super::Threads::Word(super::Breadth::Chain) => listing("threads", &[], named),
+                super::Threads::Word(super::ThreadScope::Any) => None,
+                super::Threads::Word(super::ThreadScope::Chain) if allow.create_threads => None,
+                super::Threads::Word(super::ThreadScope::Chain) => listing("threads", &[], named),
                 super::Threads::Listed(threads) => listing("threads", threads, named),
             }
         }
@@ -260,7 +268,7 @@ pub(super) fn uncovered(definition: &Definition, is_outside: &dyn Fn(&str) -> bo
     let fault = |(index, step): (usize, &Step)| {
         let message = format!(
             "the allowlist does not cover this {} step; add `{}` under [allow]",
-            step.deed.verb(),
+            step.action.verb(),
             line(step)?
         );
         Some(Fault { path: format!("steps.{index}.do"), message })

@@ -1,11 +1,12 @@
 //! A rule as it is written. The doc comments here are the published JSON Schema's descriptions.
 
-use byline_types::api::{Replacement, Role};
+use byline_types::api::{Replacement, Role, StepRecord};
+use byline_types::string_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Lapse;
+use super::TimeSpan;
 
 macro_rules! tables {
     ($($item:item)+) => {$(
@@ -52,20 +53,20 @@ tables! {
         pub count: Option<usize>,
         /// Fire when these follow the first match, in order, `within` a time.
         #[serde(default)]
-        pub then: Vec<Sequel>,
+        pub then: Vec<LaterEntry>,
         /// Fire unless this follows the first match `within` a time.
-        pub unless: Option<Sequel>,
-        pub within: Option<Lapse>,
+        pub unless: Option<LaterEntry>,
+        pub within: Option<TimeSpan>,
         /// A template. A firing with the same value as an earlier one is dropped.
         pub dedupe: Option<String>,
         /// How long such a value is remembered. 24 hours by default.
-        pub dedupe_for: Option<Lapse>,
+        pub dedupe_for: Option<TimeSpan>,
         /// 60 firings a minute for each key, by default.
         pub throttle: Option<Throttle>,
     }
 
     /// A later entry of a pattern. Its condition also has `first`, the entry that began the pattern.
-    pub struct Sequel {
+    pub struct LaterEntry {
         pub on: String,
         #[serde(rename = "if")]
         pub condition: Option<String>,
@@ -74,7 +75,7 @@ tables! {
     #[derive(Copy)]
     pub struct Throttle {
         pub max: usize,
-        pub per: Lapse,
+        pub per: TimeSpan,
     }
 
     /// What a rule may do besides reading, posting and proposing.
@@ -94,14 +95,14 @@ tables! {
     #[derive(PartialEq)]
     #[serde(untagged, expecting = r#"expected "chain", "any" or a list of threads"#)]
     pub enum Threads {
-        Word(Breadth),
+        Word(ThreadScope),
         /// By id or by title.
         Listed(Vec<String>),
     }
 
     #[derive(Copy, PartialEq)]
     #[serde(rename_all = "snake_case")]
-    pub enum Breadth {
+    pub enum ThreadScope {
         /// The threads that set it off, and those that it creates.
         Chain,
         Any,
@@ -109,7 +110,7 @@ tables! {
 
     /// What a step does. Its texts are templates.
     #[serde(tag = "do", rename_all = "snake_case")]
-    pub enum Deed {
+    pub enum StepAction {
         /// Posts a message that wakes nobody.
         Notice { text: String },
         /// Posts a message that starts a turn of one bot.
@@ -133,7 +134,7 @@ tables! {
         Http { destination: String, body: Option<Value> },
         Sleep {
             #[serde(rename = "for")]
-            lapse: Lapse,
+            span: TimeSpan,
         },
         /// Waits for one of `approvers`, or anyone with `role` or above. Admins, by default.
         Approval {
@@ -142,7 +143,7 @@ tables! {
             approvers: Vec<String>,
             role: Option<Role>,
             /// 7 days by default.
-            deadline: Option<Lapse>,
+            deadline: Option<TimeSpan>,
         },
         /// Gives a `task` to an environment's agent, or runs a shell `command` there, and waits.
         Run {
@@ -164,30 +165,52 @@ pub struct Step {
     /// An id or a title. By default the thread that set the rule off, or else the last that it made.
     pub thread: Option<String>,
     #[serde(flatten)]
-    pub deed: Deed,
+    pub action: StepAction,
 }
 
 impl Default for Threads {
     fn default() -> Self {
-        Self::Word(Breadth::Chain)
+        Self::Word(ThreadScope::Chain)
     }
 }
 
-impl Deed {
-    /// The word after `do`.
-    pub fn verb(&self) -> &'static str {
+impl StepAction {
+    pub fn verb(&self) -> StepVerb {
         match self {
-            Self::Notice { .. } => "notice",
-            Self::Message { .. } => "message",
-            Self::Task { .. } => "task",
-            Self::CreateThread { .. } => "create_thread",
-            Self::Create { .. } => "create",
-            Self::Edit { .. } => "edit",
-            Self::Http { .. } => "http",
-            Self::Sleep { .. } => "sleep",
-            Self::Approval { .. } => "approval",
-            Self::Run { .. } => "run",
+            Self::Notice { .. } => StepVerb::Notice,
+            Self::Message { .. } => StepVerb::Message,
+            Self::Task { .. } => StepVerb::Task,
+            Self::CreateThread { .. } => StepVerb::CreateThread,
+            Self::Create { .. } => StepVerb::Create,
+            Self::Edit { .. } => StepVerb::Edit,
+            Self::Http { .. } => StepVerb::Http,
+            Self::Sleep { .. } => StepVerb::Sleep,
+            Self::Approval { .. } => StepVerb::Approval,
+            Self::Run { .. } => StepVerb::Run,
         }
+    }
+}
+
+string_enum! {
+    /// The word after `do`.
+    pub enum StepVerb {
+        Notice = "notice",
+        Message = "message",
+        Task = "task",
+        CreateThread = "create_thread",
+        Create = "create",
+        Edit = "edit",
+        Http = "http",
+        Sleep = "sleep",
+        Approval = "approval",
+        Run = "run",
+    }
+}
+
+impl StepVerb {
+    /// Whether a run's record is of such a step.
+    pub fn is_of(self, record: &StepRecord) -> bool {
+        record.verb == self.as_str()
     }
 }
 
@@ -197,6 +220,6 @@ impl When {
     }
 
     pub fn throttle(&self) -> Throttle {
-        self.throttle.unwrap_or(Throttle { max: 60, per: Lapse(byline_types::time::MINUTE) })
+        self.throttle.unwrap_or(Throttle { max: 60, per: TimeSpan(byline_types::time::MINUTE) })
     }
 }

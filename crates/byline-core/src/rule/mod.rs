@@ -1,25 +1,25 @@
 //! Rules: their one file format, and every decision about them that needs no database.
 
-mod book;
 mod check;
 mod condition;
 mod format;
-mod lapse;
+mod index;
 mod pattern;
 mod rights;
 mod schedule;
 mod source;
 mod template;
+mod time_span;
 
-pub use self::book::Book;
 pub use self::check::{Compiled, Matcher};
 pub use self::condition::{Condition, Scope};
 pub use self::format::*;
-pub use self::lapse::Lapse;
-pub use self::pattern::{Progress, Sighting};
+pub use self::index::RuleIndex;
+pub use self::pattern::{MatchedEntry, Progress};
 pub use self::schedule::Schedule;
 pub use self::source::{digest, mistake_at, read};
 pub use self::template::{Script, render, render_json, render_script};
+pub use self::time_span::TimeSpan;
 
 /// The JSON Schema of a rule, for editors. They read draft 7 best.
 pub fn schema() -> serde_json::Value {

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::When;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct MatchedEntry {
     pub id: EntryId,
     pub ts: Timestamp,
 }
 
 /// What has been seen so far. A sequence has a run for each length, the one that began latest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Progress(Vec<Vec<Sighting>>);
+pub struct Progress(Vec<Vec<MatchedEntry>>);
 
 impl Progress {
     /// Takes in an entry, and gives the entries of the pattern if that completes it.
@@ -23,13 +23,13 @@ impl Progress {
     pub fn take_in<E>(
         &mut self,
         when: &When,
-        entry: Sighting,
+        entry: MatchedEntry,
         mut matches: impl FnMut(usize, Option<EntryId>) -> Result<bool, E>,
-    ) -> Result<Option<Vec<Sighting>>, E> {
+    ) -> Result<Option<Vec<MatchedEntry>>, E> {
         let Some(within) = when.within else {
             return Ok(matches(0, None)?.then(|| vec![entry]));
         };
-        let is_recent = |seen: &Sighting| entry.ts < seen.ts + within.0;
+        let is_recent = |seen: &MatchedEntry| entry.ts < seen.ts + within.0;
         self.0.resize(when.then.len() + 1, Vec::new());
         let mut complete = None;
         if let Some(count) = when.count {
@@ -72,7 +72,7 @@ impl Progress {
     }
 
     /// The pattern that is complete because its time has passed, which only an absence can be.
-    pub fn lapse(self, when: &When) -> Option<Vec<Sighting>> {
+    pub fn expire(self, when: &When) -> Option<Vec<MatchedEntry>> {
         when.unless.as_ref().and(self.0.into_iter().next()).filter(|waiting| !waiting.is_empty())
     }
 }
@@ -88,12 +88,14 @@ mod tests {
         let when: When = toml::from_str(&format!("on = 'chat'\nwithin = '4m'\n{pattern}")).unwrap();
         let (mut progress, mut found) = (Progress::default(), Vec::new());
         for (letter, minute) in entries.bytes().zip(0u32..) {
-            let entry =
-                Sighting { id: u128::from(minute).into(), ts: Timestamp::EPOCH + MINUTE * minute };
+            let entry = MatchedEntry {
+                id: u128::from(minute).into(),
+                ts: Timestamp::EPOCH + MINUTE * minute,
+            };
             let matches = |part, _| Ok::<_, ()>(usize::from(letter) == usize::from(b'a') + part);
             found.extend(progress.take_in(&when, entry, matches).unwrap());
         }
-        found.extend(progress.lapse(&when));
+        found.extend(progress.expire(&when));
         let found: Vec<Vec<_>> =
             found.iter().map(|run| run.iter().map(|seen| seen.id).collect()).collect();
         let expected: Vec<Vec<EntryId>> =

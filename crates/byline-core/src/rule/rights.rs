@@ -2,7 +2,7 @@
 
 use byline_types::api::Right;
 
-use super::{Allow, Breadth, Definition, Threads};
+use super::{Allow, Definition, ThreadScope, Threads};
 use crate::name;
 
 impl Allow {
@@ -24,8 +24,8 @@ impl Threads {
     /// Whether a thread that the rule did not create is one of these. `ids` has its ancestors' too.
     pub fn include(&self, ids: &[String], title: &str, set_it_off: bool) -> bool {
         match self {
-            Self::Word(Breadth::Any) => true,
-            Self::Word(Breadth::Chain) => set_it_off,
+            Self::Word(ThreadScope::Any) => true,
+            Self::Word(ThreadScope::Chain) => set_it_off,
             Self::Listed(threads) => {
                 threads.iter().any(|one| ids.contains(one) || name::fold(one) == name::fold(title))
             }
@@ -45,8 +45,8 @@ impl Definition {
             (!names.is_empty()).then(|| format!("{what} {}", quoted(names)))
         };
         let places = match threads {
-            Threads::Word(Breadth::Any) => "any thread that it can read".into(),
-            Threads::Word(Breadth::Chain) => "the threads that set it off".into(),
+            Threads::Word(ThreadScope::Any) => "any thread that it can read".into(),
+            Threads::Word(ThreadScope::Chain) => "the threads that set it off".into(),
             Threads::Listed(threads) if threads.is_empty() => "no existing thread".into(),
             Threads::Listed(threads) => format!("the threads {}", quoted(threads)),
         };

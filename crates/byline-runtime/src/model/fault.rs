@@ -13,17 +13,17 @@ pub(crate) struct Fault {
     /// What is wrong: `address`, `key`, `model` or `server`.
     pub part: &'static str,
     pub message: String,
-    pub passing: bool,
+    pub is_transient: bool,
     pub retry_after: Option<Duration>,
 }
 
 impl Fault {
     pub(super) fn permanent(part: &'static str, message: impl Into<String>) -> Self {
-        Self { part, message: message.into(), passing: false, retry_after: None }
+        Self { part, message: message.into(), is_transient: false, retry_after: None }
     }
 
     /// The message, masked and only then cut short, since half of a secret would not be found.
-    pub(crate) fn brief(&self, mask: &Mask) -> String {
+    pub(crate) fn summary(&self, mask: &Mask) -> String {
         let message = mask.apply(&self.message);
         message[..message.floor_char_boundary(MESSAGE_BYTES)]
             .split_whitespace()
@@ -32,7 +32,7 @@ impl Fault {
     }
 
     fn transient(part: &'static str, message: impl Into<String>) -> Self {
-        Self { passing: true, ..Self::permanent(part, message) }
+        Self { is_transient: true, ..Self::permanent(part, message) }
     }
 
     /// The stream ended with no word that it was whole.

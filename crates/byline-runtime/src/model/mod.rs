@@ -209,7 +209,7 @@ pub async fn test(model: &Endpoint) -> ModelTest {
         Err(fault) => ModelTest {
             ok: false,
             fault: Some(fault.part.into()),
-            detail: fault.brief(&Default::default()),
+            detail: fault.summary(&Default::default()),
         },
     }
 }

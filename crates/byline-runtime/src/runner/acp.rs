@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
     ToolCallId, ToolCallStatus, ToolCallUpdate,
 };
 use agent_client_protocol::{Agent, Client, Lines};
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use futures_util::{SinkExt, TryStreamExt};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -187,7 +187,7 @@ impl UpdateRecorder {
     }
 
     async fn record_call(&self, call: &ToolCall) {
-        let entry = Payload::new(kind::TOOL_CALL).with("tool", call.title.as_str());
+        let entry = Payload::of(EntryKind::ToolCall).with("tool", call.title.as_str());
         let entry = entry.with("call", call.tool_call_id.to_string());
         self.transcript.record(entry.with("arguments", json!(call.raw_input).to_string())).await;
     }
@@ -207,7 +207,7 @@ impl UpdateRecorder {
         let raw = fields.raw_output.filter(|_| text.is_empty());
         let text =
             raw.map_or(text, |raw| raw.as_str().map_or_else(|| raw.to_string(), String::from));
-        let entry = Payload::new(kind::TOOL_RESULT).with("call", tool_call_id.to_string());
+        let entry = Payload::of(EntryKind::ToolResult).with("call", tool_call_id.to_string());
         self.transcript
             .record(entry.with("ok", status == ToolCallStatus::Completed).with("text", text))
             .await;
@@ -217,7 +217,7 @@ impl UpdateRecorder {
         let text = std::mem::take(&mut *self.message.lock());
         if !text.trim().is_empty() {
             self.transcript
-                .record_message(Payload::new(kind::ASSISTANT).with("text", text.trim()))
+                .record_message(Payload::of(EntryKind::Assistant).with("text", text.trim()))
                 .await;
         }
     }
@@ -229,7 +229,7 @@ impl UpdateRecorder {
         let choice =
             offered(PermissionOptionKind::AllowOnce).or(offered(PermissionOptionKind::AllowAlways));
         let ToolCallUpdate { tool_call_id, fields, .. } = &request.tool_call;
-        let entry = Payload::new(kind::PERMISSION).with("call", tool_call_id.to_string());
+        let entry = Payload::of(EntryKind::Permission).with("call", tool_call_id.to_string());
         let entry = entry.with("tool", fields.title.clone()).with("granted", choice.is_some());
         self.transcript
             .record(entry.with("arguments", fields.raw_input.as_ref().map(Value::to_string)))

@@ -1,6 +1,6 @@
 //! Why a run failed, in a class that a rule or a person can act on.
 
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use byline_types::string_enum;
 
 const QUOTED_BYTES: usize = 1000;
@@ -58,7 +58,7 @@ impl Failure {
     }
 
     pub fn entry(&self) -> Payload {
-        let entry = Payload::new(kind::RUN_FAILED)
+        let entry = Payload::of(EntryKind::RunFailed)
             .with("class", self.class.as_str())
             .with("message", self.message.as_str());
         self.code.into_iter().fold(entry, |entry, code| entry.with("exitCode", code))

@@ -1,6 +1,6 @@
 //! How an agent's process ended, and what it printed.
 
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 
 use super::failure::Failure;
 
@@ -19,6 +19,6 @@ impl Outcome {
     /// The entry that the handover's text is taken from.
     pub fn report(&self) -> Option<Payload> {
         let text = self.stdout.trim();
-        (!text.is_empty()).then(|| Payload::new(kind::ASSISTANT).with("text", text))
+        (!text.is_empty()).then(|| Payload::of(EntryKind::Assistant).with("text", text))
     }
 }

@@ -1,6 +1,6 @@
 //! The JSON mode of `pi`, which prints one event a line.
 
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::io::AsyncRead;
@@ -27,7 +27,7 @@ pub(super) async fn follow(
         };
         let event: Value = serde_json::from_str(&line).unwrap_or_default();
         let call = |kind| {
-            Payload::new(kind)
+            Payload::of(kind)
                 .with("tool", text(&event["toolName"]))
                 .with("call", text(&event["toolCallId"]))
         };
@@ -46,17 +46,17 @@ pub(super) async fn follow(
                 let usage = json!({"input": count("input"), "output": count("output")});
                 if !has_failed {
                     let said =
-                        Payload::new(kind::ASSISTANT).with("text", texts(&message["content"]));
+                        Payload::of(EntryKind::Assistant).with("text", texts(&message["content"]));
                     transcript.record_message(said.with("usage", usage)).await;
                 }
             }
             Some("tool_execution_start") => {
                 transcript
-                    .record(call(kind::TOOL_CALL).with("arguments", event["args"].to_string()))
+                    .record(call(EntryKind::ToolCall).with("arguments", event["args"].to_string()))
                     .await
             }
             Some("tool_execution_end") => {
-                let result = call(kind::TOOL_RESULT).with("ok", event["isError"] != true);
+                let result = call(EntryKind::ToolResult).with("ok", event["isError"] != true);
                 transcript.record(result.with("text", texts(&event["result"]["content"]))).await
             }
             Some("agent_settled") => has_settled = true,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use byline_core::mask::{Mask, MaskedStream};
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -69,7 +69,8 @@ impl TranscriptWriter {
         let texts = entry.fields.values().filter_map(Value::as_str);
         if self.has_room(texts.map(str::len).sum()).await {
             let _ = self.entries.send(entry).await;
-        } else if entry.kind == kind::ASSISTANT && entry.text().is_some_and(|text| !text.is_empty())
+        } else if entry.is(EntryKind::Assistant)
+            && entry.text().is_some_and(|text| !text.is_empty())
         {
             *self.final_message.lock() = Some(entry);
         }
@@ -158,7 +159,7 @@ impl TranscriptWriter {
 }
 
 pub(super) fn output(stream: &str, text: String) -> Payload {
-    Payload::new(kind::OUTPUT).with("stream", stream).with("text", text)
+    Payload::of(EntryKind::Output).with("stream", stream).with("text", text)
 }
 
 impl TranscriptQueue {
@@ -176,7 +177,7 @@ impl TranscriptQueue {
             {
                 Ok(0) => return Ok(()),
                 Ok(_) => {}
-                Err(_) => entries.push(Payload::new(kind::HEARTBEAT)),
+                Err(_) => entries.push(Payload::of(EntryKind::Heartbeat)),
             }
             while let room @ 1.. = QUEUED_ENTRIES - entries.len() {
                 let more =
@@ -194,7 +195,7 @@ impl TranscriptQueue {
 /// Joins neighbouring pieces of one output.
 fn joined(mut entries: Vec<Payload>) -> Vec<Payload> {
     entries.dedup_by(|next, last| {
-        let continues = last.kind == kind::OUTPUT && next.str("stream") == last.str("stream");
+        let continues = last.is(EntryKind::Output) && next.str("stream") == last.str("stream");
         match last.fields.get_mut("text") {
             Some(Value::String(so_far)) if continues && so_far.len() < READ_BYTES => {
                 so_far.push_str(next.text().unwrap_or_default());

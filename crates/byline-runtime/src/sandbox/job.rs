@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use byline_core::batch::Batch;
 use byline_types::api::RunStatus;
-use byline_types::entry::{Handover, Payload, kind};
+use byline_types::entry::{EntryKind, Handover, Payload};
 use byline_types::id::ThreadId;
 use byline_workspace::producers::Sequencing;
 use byline_workspace::sandboxes::launch::{self, Claim};
@@ -15,11 +15,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::host::Host;
 use super::work::RunContext;
+use crate::retry::Retry;
 use crate::runner::{Echo, Failure, FailureClass, TranscriptWriter};
 
 /// How soon a stop is noticed when the log is busy, and an expiry when it is quiet.
 const CHECK_EVERY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(2)];
-const RETRY: Duration = Duration::from_millis(500);
 
 pub(super) async fn supervise(
     workspaces: Workspaces,
@@ -71,7 +71,9 @@ async fn work(
             transcript.post(failure.entry()).await;
         }
         let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
-        transcript.post(Payload::new(kind::STATUS_CHANGED).with("status", status.as_str())).await;
+        transcript
+            .post(Payload::of(EntryKind::StatusChanged).with("status", status.as_str()))
+            .await;
         Ok(status)
     };
     let heartbeat = workspaces.settings().stuck_after / 3;
@@ -88,11 +90,12 @@ async fn append(
     entries: Vec<Payload>,
 ) -> Result<()> {
     let (caller, started) = (caller.once(), tokio::time::Instant::now());
+    let mut retry = Retry::default();
     loop {
         match workspaces.append(&caller, thread, Batch::new(&entries)?, Sequencing::default()).await
         {
             Err(Error::Store(_)) if started.elapsed() < workspaces.settings().stuck_after => {
-                tokio::time::sleep(RETRY).await
+                tokio::time::sleep(retry.next_wait()).await
             }
             outcome => return outcome.map(drop),
         }

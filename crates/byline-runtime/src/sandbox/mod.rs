@@ -14,19 +14,18 @@ mod variables;
 mod work;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use byline_workspace::sandboxes::launch;
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+use crate::pace::Pace;
+use crate::retry::Retry;
+
 pub use self::bubblewrap::probe;
 pub(crate) use self::folders::sweep;
 pub use self::host::Host;
-use crate::pace::Pace;
-
-const RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) async fn run(
     workspaces: Workspaces,
@@ -35,6 +34,7 @@ pub(crate) async fn run(
     stop: CancellationToken,
 ) {
     let (mut pace, mut jobs) = (Pace::new(&workspaces, &system), JoinSet::new());
+    let mut retry = Retry::default();
     let launching = async {
         loop {
             match launch_next(&workspaces, &system, &host, &mut jobs, &stop).await {
@@ -42,7 +42,7 @@ pub(crate) async fn run(
                 Ok(false) => pace.wait(None).await,
                 Err(error) => {
                     tracing::error!(%error, "no sandbox can be launched, and it will be tried again");
-                    tokio::time::sleep(RETRY).await;
+                    tokio::time::sleep(retry.next_wait()).await;
                 }
             }
             while jobs.try_join_next().is_some() {}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use byline_types::api::{Protocol, WORKSPACES};
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use byline_types::limits;
 use byline_workspace::sandboxes::launch::{self, Claim, Plan, Work};
 use byline_workspace::{Caller, Workspaces};
@@ -153,7 +153,7 @@ impl RunContext<'_> {
         if self.plan.folder != self.claim.id {
             let text = "[byline: the earlier work folder is not here, so this run starts afresh]\n";
             self.transcript
-                .post(Payload::new(kind::OUTPUT).with("stream", "stderr").with("text", text))
+                .post(Payload::of(EntryKind::Output).with("stream", "stderr").with("text", text))
                 .await;
         }
         folders::remove(&folder).await?;
@@ -252,8 +252,8 @@ impl RunContext<'_> {
             session: state.session.clone(),
             ..AgentTask::default()
         };
-        let mut started =
-            Payload::new(kind::SESSION_STARTED).with("environment", environment.name.as_str());
+        let mut started = Payload::of(EntryKind::CodingSessionStarted)
+            .with("environment", environment.name.as_str());
         let mut words = match &self.plan.work {
             Work::Task(task) => {
                 (agent_task.protocol, agent_task.task) = (environment.agent.protocol, task.clone());

@@ -62,14 +62,14 @@ record! {
 
 record! {
     /// An inbox item that has yet to be forwarded.
-    LetterRow in "letters" {
+    ForwardQueueRow in "letters" {
         key { person_id: PrincipalId, seq: Seq }
         attempts: i64,
         due_at: Timestamp,
     }
 }
 
-impl LetterRow {
+impl ForwardQueueRow {
     pub fn to(person: PrincipalId) -> Query<Self> {
         query!("person_id = ?", person)
     }

@@ -2,7 +2,9 @@ use byline_core::authority::Authority;
 use byline_core::name;
 use byline_core::rule::Allow;
 use byline_types::Timestamp;
-use byline_types::api::{ApprovalStatus, DropReason, Right, Role, RunStatus, Spark, StepRecord};
+use byline_types::api::{
+    ApprovalStatus, DropReason, Right, Role, RunStatus, StepRecord, TriggerKind,
+};
 use byline_types::id::{
     ApprovalId, DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId,
 };
@@ -93,7 +95,8 @@ impl DropRow {
 /// What set a rule off. Entries are kept by id, so that a redaction leaves no copy here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Firing {
-    pub spark: Spark,
+    #[serde(rename = "spark")]
+    pub trigger: TriggerKind,
     pub entries: Vec<EntryId>,
     pub thread: Option<ThreadId>,
     /// Who ran it by hand.
@@ -209,7 +212,7 @@ impl DestinationRow {
 
 record! {
     /// A chain of work whose reaching the depth limit has been announced.
-    SpentChainRow in "spent_chains" {
+    DepthNoticeRow in "spent_chains" {
         key { root_id: EntryId }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sql::{Query, json_fields, query, record};
 
-json_fields!(NewEnvironment, Job);
+json_fields!(NewEnvironment, SandboxJob);
 
 record! {
     EnvironmentRow in "environments" {
@@ -32,7 +32,7 @@ record! {
 
 /// What a sandbox is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Job {
+pub enum SandboxJob {
     /// For the environment's agent.
     Task(String),
     /// The same, from a chat in the run's thread.
@@ -47,7 +47,7 @@ record! {
     SandboxRow in "sandboxes" {
         key { id: RunId }
         environment: String,
-        job: Job,
+        job: SandboxJob,
         /// The run whose work folder it uses: its own, or that of the run that it continues.
         folder: RunId,
         /// The entry at the head of its chain.

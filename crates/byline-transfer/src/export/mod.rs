@@ -14,7 +14,8 @@ use byline_client::api::{
     VersionQuery,
 };
 use byline_client::id::PrincipalId;
-use byline_client::{Client, Entry, Error, kind};
+use byline_client::{Client, Entry, Error};
+use byline_types::entry::EntryKind;
 use byline_types::limits;
 use serde::Serialize;
 use serde_json::Value;
@@ -138,7 +139,7 @@ impl Exporter<'_> {
             self.summary.entries += page.len();
             for entry in &page {
                 lines.line(entry)?;
-                if entry.payload.kind != kind::HEARTBEAT {
+                if !entry.payload.is(EntryKind::Heartbeat) {
                     prose.text(&self.render_entry(entry).await?)?;
                 }
             }

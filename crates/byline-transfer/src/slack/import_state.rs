@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 
 use byline_client::id::{EntryId, PrincipalId};
-use byline_client::{Entry, ViaKind, kind};
+use byline_client::{Entry, ViaKind};
+use byline_types::entry::EntryKind;
 
 use super::json::Ts;
 use super::message::{Event, Message, SOURCE};
@@ -91,7 +92,7 @@ impl ImportState {
             return;
         }
         // An import never comes with a browser's session.
-        if entry.payload.kind == kind::REDACTED && entry.stamp.via.kind != ViaKind::Session {
+        if entry.payload.is(EntryKind::Erased) && entry.stamp.via.kind != ViaKind::Session {
             self.widen_gap(entry.id);
         } else if let Some(ts) = imported_ts(entry) {
             self.mark_imported(ts, entry.id);

@@ -21,13 +21,17 @@ string_enum! {
 
 string_enum! {
     /// What sets a rule off.
-    pub open enum Spark {
+    #[schemars(rename = "Spark")]
+    pub open enum TriggerKind {
         Entry = "entry",
         Schedule = "schedule",
         Webhook = "webhook",
         Manual = "manual",
     }
 }
+
+/// The name that the OpenAPI document and `byline-client` publish.
+pub use TriggerKind as Spark;
 
 string_enum! {
     pub open enum StepStatus {
@@ -98,7 +102,7 @@ answer! {
         pub origin: RuleOrigin,
         pub version: i64,
         pub paused: bool,
-        pub trigger: Spark,
+        pub trigger: TriggerKind,
         /// What a run by hand must be given.
         pub inputs: Vec<String>,
         /// What it holds now: the actions that both its allowlist and its grant have.
@@ -170,7 +174,7 @@ answer! {
         pub status: RunStatus,
         pub rule: String,
         pub version: i64,
-        pub trigger: Spark,
+        pub trigger: TriggerKind,
         pub entry_id: Option<EntryId>,
         pub thread_id: Option<ThreadId>,
         /// Those that it has reached. Their outputs are left out for a reader who may not see all

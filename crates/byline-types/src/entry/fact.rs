@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Handover;
 use crate::api::{
     ApprovalStatus, Budget, GrantLevel, KeyScope, PrincipalKind, ProposalStatus, Rating, Right,
-    Role, RunStatus, Spark, Tool, Trigger, Version,
+    Role, RunStatus, Tool, Trigger, TriggerKind, Version,
 };
 use crate::id::{
     ApprovalId, ArtifactId, AttachmentId, CredentialId, EntryId, InviteId, PrincipalId, ProposalId,
@@ -13,187 +13,183 @@ use crate::id::{
 };
 use crate::{Timestamp, WritePolicy};
 
-/// A `signal.*` payload that Byline composes. What it is about is the envelope's `resourceId`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all_fields = "camelCase")]
-#[non_exhaustive]
-pub enum Fact {
-    #[serde(rename = "signal.workspace.created")]
-    WorkspaceCreated { slug: String },
+/// Declares [`Fact`], and [`EntryKind`] with a variant for each fact and each other kind.
+macro_rules! entry_kinds {
+    (
+        others { $($(#[$meta:meta])* $other_word:literal => $other:ident,)+ }
+        facts { $($word:literal => $fact:ident $({ $($fields:tt)* })? $(($inner:ty))?,)+ }
+    ) => {
+        /// A `signal.*` payload that Byline composes. What it is about is the envelope's `resourceId`.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(tag = "type", rename_all_fields = "camelCase")]
+        #[non_exhaustive]
+        pub enum Fact {
+            $(#[serde(rename = $word)] $fact $({ $($fields)* })? $(($inner))?,)+
+        }
 
-    #[serde(rename = "signal.member.joined")]
-    MemberJoined {
-        name: String,
-        kind: PrincipalKind,
-        role: Option<Role>,
-        invite_id: Option<InviteId>,
-    },
-    #[serde(rename = "signal.member.role_changed")]
-    RoleChanged { role: Role },
-    #[serde(rename = "signal.member.removed")]
-    MemberRemoved { transferred_to: Option<PrincipalId> },
-    #[serde(rename = "signal.member.password_changed")]
-    PasswordChanged { by_operator: bool },
-    #[serde(rename = "signal.member.identity_changed")]
-    IdentityChanged { linked: bool },
-    #[serde(rename = "signal.forwarding.changed")]
-    ForwardingChanged { origin: Option<String> },
-    #[serde(rename = "signal.forwarding.hosts_set")]
-    ForwardingHostsSet { hosts: Vec<String> },
-    #[serde(rename = "signal.workspace.key_rotated")]
-    KeyRotated,
-    #[serde(rename = "signal.bot.transferred")]
-    BotTransferred { keeper_id: PrincipalId },
-    #[serde(rename = "signal.bot.changed")]
-    BotChanged {
-        write_policy: WritePolicy,
-        trigger: Trigger,
-        tools: Vec<Tool>,
-        model: Option<String>,
-    },
+        /// A payload's `type`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum EntryKind {
+            $($(#[$meta])* $other,)+
+            $($fact,)+
+            /// One that Byline does not read, such as a `pi.*` that an agent named.
+            Unknown,
+        }
 
-    #[serde(rename = "signal.invite.created")]
-    InviteCreated { role: Role, expires_at: Timestamp },
-    #[serde(rename = "signal.invite.revoked")]
-    InviteRevoked,
-    #[serde(rename = "signal.session.started")]
-    SessionStarted,
-    #[serde(rename = "signal.session.ended")]
-    SessionEnded,
-    #[serde(rename = "signal.key.created")]
-    KeyCreated {
-        holder_id: PrincipalId,
-        name: String,
-        scope: KeyScope,
-        expires_at: Option<Timestamp>,
-    },
-    #[serde(rename = "signal.key.revoked")]
-    KeyRevoked { key_id: CredentialId },
+        impl EntryKind {
+            pub fn of(word: &str) -> Self {
+                match word {
+                    $($other_word => Self::$other,)+
+                    $($word => Self::$fact,)+
+                    _ => Self::Unknown,
+                }
+            }
 
-    #[serde(rename = "signal.thread.created")]
-    ThreadCreated {
-        title: String,
-        private: bool,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        imported: bool,
-    },
-    #[serde(rename = "signal.thread.changed")]
-    ThreadChanged { title: String, suggest: bool },
-    #[serde(rename = "signal.thread.resolved")]
-    ThreadResolved,
-    #[serde(rename = "signal.thread.reopened")]
-    ThreadReopened,
-    #[serde(rename = "signal.attachment.added")]
-    AttachmentAdded { attachment_id: AttachmentId, bytes: usize },
-    #[serde(rename = "signal.thread.child_started")]
-    ChildStarted { child_thread_id: ThreadId, run_id: RunId, title: String },
-    #[serde(rename = "signal.thread.child_finished")]
-    ChildFinished(Handover),
-    #[serde(rename = "signal.run.cancelled")]
-    RunCancelled { run_id: RunId, reason: String },
-    #[serde(rename = "signal.run.patched")]
-    RunPatched { run_id: RunId, bytes: usize, branch: Option<String> },
-    #[serde(rename = "signal.environment.saved")]
-    EnvironmentSaved { name: String, revision: i64 },
-    #[serde(rename = "signal.environment.removed")]
-    EnvironmentRemoved { name: String },
-    #[serde(rename = "signal.secret.approved")]
-    SecretApproved { name: String, environment: String, revision: i64 },
-    #[serde(rename = "signal.run.timed_out")]
-    RunTimedOut { run_id: RunId, silent_seconds: u64 },
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$other => $other_word,)+
+                    $(Self::$fact => $word,)+
+                    Self::Unknown => "unknown",
+                }
+            }
+        }
+    };
+}
 
-    #[serde(rename = "signal.access.granted")]
-    Granted { principal_id: PrincipalId, level: GrantLevel, expires_at: Option<Timestamp> },
-    #[serde(rename = "signal.access.revoked")]
-    GrantRevoked { principal_id: PrincipalId },
-    #[serde(rename = "signal.access.taken_over")]
-    TakenOver,
-    #[serde(rename = "signal.guardrail.added")]
-    GuardrailAdded { name: String, policy: String },
-    #[serde(rename = "signal.guardrail.removed")]
-    GuardrailRemoved { name: String },
-    #[serde(rename = "signal.entry.redacted")]
-    Redacted { reason: Option<String> },
+entry_kinds! {
+    others {
+        "chat" => Chat,
+        /// What stands in the place of a redacted payload.
+        "redacted" => Erased,
+        "pi.assistant" => Assistant,
+        "pi.tool_call" => ToolCall,
+        "pi.tool_result" => ToolResult,
+        "pi.output" => Output,
+        "pi.permission" => Permission,
+        "signal.thread.status_changed" => StatusChanged,
+        "signal.thread.pi_heartbeat" => Heartbeat,
+        "signal.thread.coding_session_started" => CodingSessionStarted,
+        "signal.thread.pi_failed" => RunFailed,
+    }
 
-    #[serde(rename = "signal.dispatch.started")]
-    DispatchStarted(Dispatch),
-    #[serde(rename = "signal.dispatch.completed")]
-    DispatchCompleted(Dispatch),
-    #[serde(rename = "signal.dispatch.skipped")]
-    DispatchSkipped(Dispatch),
-    #[serde(rename = "signal.dispatch.failed")]
-    DispatchFailed(Dispatch),
-    #[serde(rename = "signal.dispatch.stopped")]
-    DispatchStopped(Dispatch),
+    facts {
+        "signal.workspace.created" => WorkspaceCreated { slug: String },
 
-    #[serde(rename = "signal.model.saved")]
-    ModelSaved { name: String, model: String },
-    #[serde(rename = "signal.model.removed")]
-    ModelRemoved { name: String },
-    #[serde(rename = "signal.secret.saved")]
-    SecretSaved { name: String, shared: bool },
-    #[serde(rename = "signal.secret.removed")]
-    SecretRemoved { name: String, shared: bool },
-    #[serde(rename = "signal.budget.saved")]
-    BudgetSaved { budget: Budget },
-    #[serde(rename = "signal.budget.removed")]
-    BudgetRemoved,
+        "signal.member.joined" => MemberJoined {
+            name: String,
+            kind: PrincipalKind,
+            role: Option<Role>,
+            invite_id: Option<InviteId>,
+        },
+        "signal.member.role_changed" => RoleChanged { role: Role },
+        "signal.member.removed" => MemberRemoved { transferred_to: Option<PrincipalId> },
+        "signal.member.password_changed" => PasswordChanged { by_operator: bool },
+        "signal.member.identity_changed" => IdentityChanged { linked: bool },
+        "signal.forwarding.changed" => ForwardingChanged { origin: Option<String> },
+        "signal.forwarding.hosts_set" => ForwardingHostsSet { hosts: Vec<String> },
+        "signal.workspace.key_rotated" => KeyRotated,
+        "signal.bot.transferred" => BotTransferred { keeper_id: PrincipalId },
+        "signal.bot.changed" => BotChanged {
+            write_policy: WritePolicy,
+            trigger: Trigger,
+            tools: Vec<Tool>,
+            model: Option<String>,
+        },
 
-    #[serde(rename = "signal.rule.installed")]
-    RuleInstalled { name: String, version: i64, digest: String, actions: Vec<Right> },
-    #[serde(rename = "signal.rule.changed")]
-    RuleChanged { name: String, paused: bool, actions: Vec<Right> },
-    #[serde(rename = "signal.rule.secret_set")]
-    WebhookSecretSet { name: String },
-    #[serde(rename = "signal.rule.fired")]
-    RuleFired { name: String, trigger: Spark },
-    #[serde(rename = "signal.rule.resumed_run")]
-    RuleRunResumed { name: String, skipped: bool },
-    #[serde(rename = "signal.rule.finished")]
-    RuleFinished { name: String, status: RunStatus },
-    #[serde(rename = "signal.rule.http_sent")]
-    HttpSent { destination: String },
-    #[serde(rename = "signal.approval.requested")]
-    ApprovalRequested { approval_id: ApprovalId, text: String, expires_at: Timestamp },
-    #[serde(rename = "signal.approval.closed")]
-    ApprovalClosed { approval_id: ApprovalId, status: ApprovalStatus, comment: Option<String> },
-    #[serde(rename = "signal.destination.saved")]
-    DestinationSaved { name: String, origin: String },
-    #[serde(rename = "signal.destination.removed")]
-    DestinationRemoved { name: String },
+        "signal.invite.created" => InviteCreated { role: Role, expires_at: Timestamp },
+        "signal.invite.revoked" => InviteRevoked,
+        "signal.session.started" => SessionStarted,
+        "signal.session.ended" => SessionEnded,
+        "signal.key.created" => KeyCreated {
+            holder_id: PrincipalId,
+            name: String,
+            scope: KeyScope,
+            expires_at: Option<Timestamp>,
+        },
+        "signal.key.revoked" => KeyRevoked { key_id: CredentialId },
 
-    #[serde(rename = "signal.kind.defined")]
-    KindDefined { name: String, proposals_only: bool },
-    #[serde(rename = "signal.kind.removed")]
-    KindRemoved { name: String },
-    #[serde(rename = "signal.artifact.created")]
-    ArtifactCreated {
-        artifact_id: ArtifactId,
-        kind: String,
-        name: String,
-        proposal_id: Option<ProposalId>,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        imported: bool,
-    },
-    #[serde(rename = "signal.artifact.edited")]
-    ArtifactEdited {
-        artifact_id: ArtifactId,
-        name: String,
-        version: Version,
-        proposal_id: Option<ProposalId>,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        imported: bool,
-    },
-    #[serde(rename = "signal.artifact.changed")]
-    ArtifactChanged { name: String, reviewer_ids: Vec<PrincipalId> },
-    #[serde(rename = "signal.artifact.archived")]
-    ArtifactArchived { archived: bool },
-    #[serde(rename = "signal.proposal.opened")]
-    ProposalOpened { proposal_id: ProposalId, name: String },
-    #[serde(rename = "signal.proposal.closed")]
-    ProposalClosed { proposal_id: ProposalId, name: String, status: ProposalStatus },
-    #[serde(rename = "signal.feedback.given")]
-    FeedbackGiven { version: Option<Version>, rating: Rating, comment: Option<String> },
+        "signal.thread.created" => ThreadCreated {
+            title: String,
+            private: bool,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            imported: bool,
+        },
+        "signal.thread.changed" => ThreadChanged { title: String, suggest: bool },
+        "signal.thread.resolved" => ThreadResolved,
+        "signal.thread.reopened" => ThreadReopened,
+        "signal.attachment.added" => AttachmentAdded { attachment_id: AttachmentId, bytes: usize },
+        "signal.thread.child_started" => ChildStarted { child_thread_id: ThreadId, run_id: RunId, title: String },
+        "signal.thread.child_finished" => ChildFinished(Handover),
+        "signal.run.cancelled" => RunCancelled { run_id: RunId, reason: String },
+        "signal.run.patched" => RunPatched { run_id: RunId, bytes: usize, branch: Option<String> },
+        "signal.environment.saved" => EnvironmentSaved { name: String, revision: i64 },
+        "signal.environment.removed" => EnvironmentRemoved { name: String },
+        "signal.secret.approved" => SecretApproved { name: String, environment: String, revision: i64 },
+        "signal.run.timed_out" => RunTimedOut { run_id: RunId, silent_seconds: u64 },
+
+        "signal.access.granted" => Granted { principal_id: PrincipalId, level: GrantLevel, expires_at: Option<Timestamp> },
+        "signal.access.revoked" => GrantRevoked { principal_id: PrincipalId },
+        "signal.access.taken_over" => TakenOver,
+        "signal.guardrail.added" => GuardrailAdded { name: String, policy: String },
+        "signal.guardrail.removed" => GuardrailRemoved { name: String },
+        "signal.entry.redacted" => Redacted { reason: Option<String> },
+
+        "signal.dispatch.started" => DispatchStarted(Dispatch),
+        "signal.dispatch.completed" => DispatchCompleted(Dispatch),
+        "signal.dispatch.skipped" => DispatchSkipped(Dispatch),
+        "signal.dispatch.failed" => DispatchFailed(Dispatch),
+        "signal.dispatch.stopped" => DispatchStopped(Dispatch),
+
+        "signal.model.saved" => ModelSaved { name: String, model: String },
+        "signal.model.removed" => ModelRemoved { name: String },
+        "signal.secret.saved" => SecretSaved { name: String, shared: bool },
+        "signal.secret.removed" => SecretRemoved { name: String, shared: bool },
+        "signal.budget.saved" => BudgetSaved { budget: Budget },
+        "signal.budget.removed" => BudgetRemoved,
+
+        "signal.rule.installed" => RuleInstalled { name: String, version: i64, digest: String, actions: Vec<Right> },
+        "signal.rule.changed" => RuleChanged { name: String, paused: bool, actions: Vec<Right> },
+        "signal.rule.secret_set" => WebhookSecretSet { name: String },
+        "signal.rule.fired" => RuleFired { name: String, trigger: TriggerKind },
+        "signal.rule.resumed_run" => RuleRunResumed { name: String, skipped: bool },
+        "signal.rule.finished" => RuleFinished { name: String, status: RunStatus },
+        "signal.rule.http_sent" => HttpSent { destination: String },
+        "signal.approval.requested" => ApprovalRequested { approval_id: ApprovalId, text: String, expires_at: Timestamp },
+        "signal.approval.closed" => ApprovalClosed { approval_id: ApprovalId, status: ApprovalStatus, comment: Option<String> },
+        "signal.destination.saved" => DestinationSaved { name: String, origin: String },
+        "signal.destination.removed" => DestinationRemoved { name: String },
+
+        "signal.kind.defined" => KindDefined { name: String, proposals_only: bool },
+        "signal.kind.removed" => KindRemoved { name: String },
+        "signal.artifact.created" => ArtifactCreated {
+            artifact_id: ArtifactId,
+            kind: String,
+            name: String,
+            proposal_id: Option<ProposalId>,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            imported: bool,
+        },
+        "signal.artifact.edited" => ArtifactEdited {
+            artifact_id: ArtifactId,
+            name: String,
+            version: Version,
+            proposal_id: Option<ProposalId>,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            imported: bool,
+        },
+        "signal.artifact.changed" => ArtifactChanged { name: String, reviewer_ids: Vec<PrincipalId> },
+        "signal.artifact.archived" => ArtifactArchived { archived: bool },
+        "signal.proposal.opened" => ProposalOpened { proposal_id: ProposalId, name: String },
+        "signal.proposal.closed" => ProposalClosed { proposal_id: ProposalId, name: String, status: ProposalStatus },
+        "signal.feedback.given" => FeedbackGiven { version: Option<Version>, rating: Rating, comment: Option<String> },
+    }
+}
+
+impl EntryKind {
+    /// Whether its `text` is somebody's words in a conversation.
+    pub fn is_message(self) -> bool {
+        matches!(self, Self::Chat | Self::Assistant)
+    }
 }
 
 /// What became of one bot's being asked by one entry.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
 use crate::{Timestamp, string_enum};
 
-pub use self::fact::{Dispatch, Fact};
-pub use self::payload::{Attribution, Chat, Handover, Payload, Tier, Tokens, kind};
+pub use self::fact::{Dispatch, EntryKind, Fact};
+pub use self::payload::{Attribution, Chat, ERASED_PAYLOAD, Handover, Payload, Tier, Tokens};
 
 string_enum! {
     /// The sort of credential that a write came with.

@@ -2,33 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::Fact;
+use super::{EntryKind, Fact};
 use crate::api::RunStatus;
 use crate::id::{AttachmentId, EntryId, PrincipalId, RunId, ThreadId};
 use crate::invalid::{Invalid, Quoted};
 use crate::string_enum;
 
-/// The kinds that Byline itself reads.
-pub mod kind {
-    pub const CHAT: &str = "chat";
-    pub const REDACTED: &str = "redacted";
-    /// What stands in the place of a redacted payload.
-    pub const REDACTED_PAYLOAD: &str = r#"{"type":"redacted"}"#;
-    /// The fact that records a redaction.
-    pub const REDACTION: &str = "signal.entry.redacted";
-    pub const FEEDBACK: &str = "signal.feedback.given";
-    pub const TOOL_CALL: &str = "pi.tool_call";
-    pub const TOOL_RESULT: &str = "pi.tool_result";
-    pub const OUTPUT: &str = "pi.output";
-    pub const PERMISSION: &str = "pi.permission";
-    pub const ASSISTANT: &str = "pi.assistant";
-    pub const STATUS_CHANGED: &str = "signal.thread.status_changed";
-    pub const HEARTBEAT: &str = "signal.thread.pi_heartbeat";
-    pub const SESSION_STARTED: &str = "signal.thread.coding_session_started";
-    pub const RUN_FAILED: &str = "signal.thread.pi_failed";
-}
+/// What stands in the place of a redacted payload.
+pub const ERASED_PAYLOAD: &str = r#"{"type":"redacted"}"#;
 
 string_enum! {
     /// Who may append a payload depends on its tier.
@@ -53,8 +36,20 @@ impl Payload {
         Self { kind: kind.to_owned(), fields: Map::new() }
     }
 
+    pub fn of(kind: EntryKind) -> Self {
+        Self::new(kind.as_str())
+    }
+
+    pub fn entry_kind(&self) -> EntryKind {
+        EntryKind::of(&self.kind)
+    }
+
+    pub fn is(&self, kind: EntryKind) -> bool {
+        self.kind == kind.as_str()
+    }
+
     pub fn chat(text: impl Into<String>) -> Self {
-        Self::new(kind::CHAT).with("text", text.into())
+        Self::of(EntryKind::Chat).with("text", text.into())
     }
 
     pub fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
@@ -72,7 +67,7 @@ impl Payload {
     }
 
     pub fn as_chat(&self) -> Option<Chat> {
-        (self.kind == kind::CHAT).then(|| Chat::deserialize(&self.fields).ok())?
+        self.is(EntryKind::Chat).then(|| Chat::deserialize(&self.fields).ok())?
     }
 
     pub fn as_fact(&self) -> Option<Fact> {
@@ -90,29 +85,26 @@ impl Payload {
 
     /// Whether an entry could have this kind. Agents name their own `pi.*`, but facts are Byline's.
     pub fn is_kind(kind: &str) -> bool {
-        let is_unknown =
-            |error: serde_json::Error| error.to_string().starts_with("unknown variant");
         match Self::new(kind).tier() {
-            Ok(Tier::RuntimeFact) => {
-                !Fact::deserialize(json!({"type": kind})).is_err_and(is_unknown)
-            }
+            Ok(Tier::RuntimeFact) => EntryKind::of(kind) != EntryKind::Unknown,
             tier => tier.is_ok(),
         }
     }
 
     pub fn tier(&self) -> Result<Tier, Invalid> {
         let in_family = |prefix| self.kind.strip_prefix(prefix).is_some_and(is_kind_suffix);
-        match self.kind.as_str() {
-            kind::CHAT if self.fields.contains_key("handover") => Ok(Tier::RuntimeFact),
-            kind::CHAT => Ok(Tier::Conversation),
-            kind::STATUS_CHANGED | kind::HEARTBEAT | kind::SESSION_STARTED | kind::RUN_FAILED => {
-                Ok(Tier::RunTranscript)
-            }
+        match self.entry_kind() {
+            EntryKind::Chat if self.fields.contains_key("handover") => Ok(Tier::RuntimeFact),
+            EntryKind::Chat => Ok(Tier::Conversation),
+            EntryKind::StatusChanged
+            | EntryKind::Heartbeat
+            | EntryKind::CodingSessionStarted
+            | EntryKind::RunFailed => Ok(Tier::RunTranscript),
             _ if in_family("pi.") => Ok(Tier::RunTranscript),
             _ if in_family("signal.") => Ok(Tier::RuntimeFact),
-            other => Err(Invalid::new(
+            _ => Err(Invalid::new(
                 "unknown_kind",
-                format!("{} is not a kind of entry; send \"chat\" or \"pi.*\"", Quoted(other)),
+                format!("{} is not a kind of entry; send \"chat\" or \"pi.*\"", Quoted(&self.kind)),
             )),
         }
     }
@@ -171,8 +163,8 @@ impl Handover {
         let handover = serde_json::json!(self);
         let fields = handover.as_object().cloned().unwrap_or_default();
         [
-            Payload { kind: "signal.thread.child_finished".into(), fields },
-            Payload::new(kind::CHAT).with("handover", handover),
+            Payload { kind: EntryKind::ChildFinished.as_str().into(), fields },
+            Payload::of(EntryKind::Chat).with("handover", handover),
         ]
     }
 }

@@ -59,13 +59,13 @@ pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<B
         let proposed: HashSet<_> = proposed.iter().flat_map(|text| text.lines()).collect();
         for (number, line) in lines {
             // A line that the proposal did not hold was written by whoever accepted it.
-            let credit = match amendment.filter(|_| !proposed.contains(line)) {
+            let authorship = match amendment.filter(|_| !proposed.contains(line)) {
                 Some((_, author_id)) => {
                     Revision { author_id, acting_for: None, ..revision.clone() }
                 }
                 None => revision.clone(),
             };
-            credited.insert(number, (line, credit));
+            credited.insert(number, (line, authorship));
         }
     }
 

@@ -13,7 +13,7 @@ use byline_types::api::{
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
 
-use self::revisions::Credit;
+use self::revisions::Authorship;
 use crate::access::{self, WORKSPACE};
 use crate::token::fresh_id;
 use crate::{Error, Reading, Result, Writing, grants, kinds, members};
@@ -41,15 +41,17 @@ fn authorize_direct(
 pub fn create(op: &Writing, (): (), new: NewArtifact) -> Result<ArtifactInfo> {
     let from = origin(op, new.thread_id)?;
     let name = op.title("name", &new.name)?;
-    let mut facts = access::unborn(op.tx, op.principal().id, (&new.kind, &name), from.as_ref())?;
+    let mut facts =
+        access::new_artifact_facts(op.tx, op.principal().id, (&new.kind, &name), from.as_ref())?;
     if new.private {
         facts = facts.private_to_its_creator();
     }
     let permit = authorize_direct(op, Action::CreateArtifact, facts, from.as_ref())?;
     let text = kinds::format_of(&new.kind).to_text(op.masked(new.content)?)?;
     let row = ArtifactRow { private: new.private, ..new_row(new.kind, name, op.principal().id) };
-    let credit = Credit { imported: new.imported, ..Credit::of_caller(op, new.thread_id) };
-    bring_forth(op, &permit, row, &text, &credit)
+    let authorship =
+        Authorship { imported: new.imported, ..Authorship::of_caller(op, new.thread_id) };
+    insert(op, &permit, row, &text, &authorship)
 }
 
 pub(crate) fn new_row(kind: String, name: String, created_by: PrincipalId) -> ArtifactRow {
@@ -65,18 +67,18 @@ pub(crate) fn new_row(kind: String, name: String, created_by: PrincipalId) -> Ar
 }
 
 /// Stores a new artifact. One from a private thread is private to that thread's members.
-pub(crate) fn bring_forth(
+pub(crate) fn insert(
     op: &Writing,
     permit: &Permit,
     mut row: ArtifactRow,
     text: &str,
-    credit: &Credit,
+    authorship: &Authorship,
 ) -> Result<ArtifactInfo> {
-    let from: Option<ThreadRow> = credit.thread.map(|id| op.tx.require(id)).transpose()?;
+    let from: Option<ThreadRow> = authorship.thread.map(|id| op.tx.require(id)).transpose()?;
     let inherits = from.filter(|thread| thread.private && !row.private);
     row.private |= inherits.is_some();
     op.with(permit).insert(&row)?;
-    let revision = revisions::add(op, permit, &row, None, text, credit)?;
+    let revision = revisions::add(op, permit, &row, None, text, authorship)?;
     if let Some(thread) = inherits {
         grants::copy(op, permit, thread.root().into(), row.id.into())?;
     } else if row.private {
@@ -110,8 +112,9 @@ pub fn edit(op: &Writing, id: ArtifactId, mut edit: NewEdit) -> Result<ArtifactI
     let change = Change::required(op.masked_edit(edit.take_edit())?)?;
     let base = revisions::base(op.tx, id, edit.base_version)?;
     let text = change.apply(kinds::format_of(&row.kind), &base.text)?;
-    let credit = Credit { imported: edit.imported, ..Credit::of_caller(op, edit.thread_id) };
-    let revision = revisions::merge_in(op, &permit, &row, base, &text, &credit)?;
+    let authorship =
+        Authorship { imported: edit.imported, ..Authorship::of_caller(op, edit.thread_id) };
+    let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
     Ok(show(row, &revision))
 }
 
@@ -120,7 +123,7 @@ pub fn restore(op: &Writing, id: ArtifactId, restore: Restore) -> Result<Artifac
     let text = revisions::base(op.tx, id, restore.version)?.text;
     let base = revisions::base(op.tx, id, restore.base_version)?;
     let revision =
-        revisions::merge_in(op, &permit, &row, base, &text, &Credit::of_caller(op, None))?;
+        revisions::merge_in(op, &permit, &row, base, &text, &Authorship::of_caller(op, None))?;
     Ok(show(row, &revision))
 }
 

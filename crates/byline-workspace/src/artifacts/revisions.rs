@@ -26,7 +26,7 @@ pub(crate) fn deadline() -> Instant {
 }
 
 /// Whose a revision is, and the thread that it is shown in.
-pub(crate) struct Credit {
+pub(crate) struct Authorship {
     pub author: PrincipalId,
     pub acting_for: Option<PrincipalId>,
     pub accepted: Option<(ProposalId, PrincipalId)>,
@@ -35,7 +35,7 @@ pub(crate) struct Credit {
     pub thread: Option<ThreadId>,
 }
 
-impl Credit {
+impl Authorship {
     pub(crate) fn of_caller(op: &Reading, thread: Option<ThreadId>) -> Self {
         let stamp = op.subject.stamp();
         Self {
@@ -90,7 +90,7 @@ pub(crate) fn merge_in(
     artifact: &ArtifactRow,
     base: Base,
     text: &str,
-    credit: &Credit,
+    authorship: &Authorship,
 ) -> Result<RevisionRow> {
     super::check_not_archived(artifact)?;
     let latest = find(op.tx, artifact.id, None)?;
@@ -117,7 +117,7 @@ pub(crate) fn merge_in(
     if merged == head.text {
         return Ok(head.revision);
     }
-    add(op, permit, artifact, Some(&head), &merged, credit)
+    add(op, permit, artifact, Some(&head), &merged, authorship)
 }
 
 pub(super) fn add(
@@ -126,7 +126,7 @@ pub(super) fn add(
     artifact: &ArtifactRow,
     head: Option<&Base>,
     text: &str,
-    credit: &Credit,
+    authorship: &Authorship,
 ) -> Result<RevisionRow> {
     kinds::check(op.tx, &artifact.kind, text)?;
     let delta = Delta::between(head.map_or("", |head| &head.text), text, deadline());
@@ -138,16 +138,16 @@ pub(super) fn add(
     });
     let (snapshot, since_snapshot) = run.unwrap_or((version, 0));
 
-    let proposal_id = credit.accepted.map(|(proposal, _)| proposal);
+    let proposal_id = authorship.accepted.map(|(proposal, _)| proposal);
     let revision = RevisionRow {
         artifact_id,
         version,
         ts: op.now(),
-        author_id: credit.author,
-        acting_for: credit.acting_for,
-        accepted_by: credit.accepted.map(|(_, person)| person),
+        author_id: authorship.author,
+        acting_for: authorship.acting_for,
+        accepted_by: authorship.accepted.map(|(_, person)| person),
         proposal_id,
-        amended: credit.amended,
+        amended: authorship.amended,
         snapshot,
         since_snapshot,
     };
@@ -160,7 +160,7 @@ pub(super) fn add(
         body,
     })?;
 
-    let (name, imported) = (artifact.name.clone(), credit.imported);
+    let (name, imported) = (artifact.name.clone(), authorship.imported);
     let fact = match head {
         None => Fact::ArtifactCreated {
             artifact_id,
@@ -174,7 +174,7 @@ pub(super) fn add(
     // A proposal's own closing is what its thread is shown.
     op.log_at(
         permit,
-        credit.thread.filter(|_| proposal_id.is_none()),
+        authorship.thread.filter(|_| proposal_id.is_none()),
         Some(artifact_id.into()),
         fact,
     )?;

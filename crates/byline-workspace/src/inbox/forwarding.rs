@@ -5,26 +5,26 @@ use std::time::Duration;
 
 use byline_access::{Action, Permit};
 use byline_core::hosts;
-use byline_store::tables::{ForwardingHostRow, ForwardingRow, LetterRow, PrincipalRow};
+use byline_store::tables::{ForwardQueueRow, ForwardingHostRow, ForwardingRow, PrincipalRow};
 use byline_store::{Query, StoredEntry};
 use byline_types::api::{
     ForwardKind, Forwarding, ForwardingHosts, InboxItem, InboxKind, NewForwarding, Nothing,
 };
-use byline_types::entry::Fact;
+use byline_types::entry::{EntryKind, Fact};
 use byline_types::id::{PrincipalId, Seq};
-use byline_types::{Invalid, Timestamp};
+use byline_types::time::HOUR;
+use byline_types::{Backoff, Invalid, Timestamp};
 use serde_json::{Value, json};
 
 use crate::access::WORKSPACE;
-use crate::destinations::{self, Target};
+use crate::destinations::{self, HttpTarget};
 use crate::rules::conduct::{REQUEST_TIME, Response};
 use crate::{Error, Reading, Result, Writing};
 
-pub(super) const CHANGED: &str = "signal.forwarding.changed";
 const MOST_HOSTS: usize = 100;
 const AT_ONCE: usize = 16;
 const ATTEMPTS: i64 = 5;
-const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
+const BACKOFF: Backoff = Backoff { first: Duration::from_secs(2), factor: 4, longest: HOUR };
 
 fn allowed_hosts(op: &Reading) -> Result<Vec<String>> {
     let mut rows = op.tx.all(Query::<ForwardingHostRow>::every())?;
@@ -67,7 +67,7 @@ pub fn set(
     }
     let url = check_host(op, &url)?;
     let (origin, target) =
-        (url.origin().ascii_serialization(), Target::checked(url, secret, None)?);
+        (url.origin().ascii_serialization(), HttpTarget::checked(url, secret, None)?);
     let sealed = op.shared.vault.seal(person_id, &serde_json::to_string(&target)?)?;
     op.with(&permit).put(&ForwardingRow {
         person_id,
@@ -87,7 +87,7 @@ pub fn stop(op: &Writing, (): (), _: Nothing) -> Result<()> {
 pub(super) fn end(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<()> {
     let Some(row) = op.tx.get::<ForwardingRow>(person)? else { return Ok(()) };
     op.with(permit).delete(&row)?;
-    op.with(permit).delete_all(LetterRow::to(person))?;
+    op.with(permit).delete_all(ForwardQueueRow::to(person))?;
     op.log_at(permit, None, None, Fact::ForwardingChanged { origin: None }).map(drop)
 }
 
@@ -119,7 +119,7 @@ pub(super) fn text(
     if !theirs.may(Action::ForwardInbox, WORKSPACE)? {
         return Ok(None);
     }
-    if entry.kind() == CHANGED {
+    if entry.kind() == EntryKind::ForwardingChanged {
         return Ok((entry.parse()?.stamp.author_id == person)
             .then(|| format!("Your Byline inbox is forwarded here.\n{home}/inbox")));
     }
@@ -143,21 +143,21 @@ pub(super) fn text(
 }
 
 /// A request that is made outside any transaction.
-pub struct Letter {
-    pub target: Target,
+pub struct ForwardRequest {
+    pub target: HttpTarget,
     pub body: Value,
     pub idempotency_key: String,
     place: (PrincipalId, Seq),
 }
 
-/// Takes the letters that are due, for as long as sending one may take, and says when more will be.
-pub fn take_due(op: &Writing) -> Result<(Vec<Letter>, Option<Timestamp>)> {
+/// Takes the requests that are due, for as long as sending one may take, and says when more will be.
+pub fn take_due(op: &Writing) -> Result<(Vec<ForwardRequest>, Option<Timestamp>)> {
     let permit = op.authorize(Action::Operate, WORKSPACE)?;
-    let (mut letters, mut next) = (Vec::new(), None);
-    for mut row in op.tx.all(Query::<LetterRow>::every())? {
-        if row.due_at <= op.now() && letters.len() < AT_ONCE {
+    let (mut requests, mut next) = (Vec::new(), None);
+    for mut row in op.tx.all(Query::<ForwardQueueRow>::every())? {
+        if row.due_at <= op.now() && requests.len() < AT_ONCE {
             match compose(op, &row) {
-                Ok(Some(letter)) if row.attempts < ATTEMPTS => letters.push(letter),
+                Ok(Some(request)) if row.attempts < ATTEMPTS => requests.push(request),
                 Err(error @ Error::Store(_)) => return Err(error),
                 dropped => {
                     dropped
@@ -171,19 +171,22 @@ pub fn take_due(op: &Writing) -> Result<(Vec<Letter>, Option<Timestamp>)> {
             (row.attempts, row.due_at) = (row.attempts + 1, op.now() + 2 * REQUEST_TIME);
             op.with(&permit).put(&row)?;
         }
-        next = Timestamp::earliest(next, Some(row.due_at.max(op.now() + FIRST_BACK_OFF / 2)));
+        next = Timestamp::earliest(next, Some(row.due_at.max(op.now() + BACKOFF.first / 2)));
     }
-    Ok((letters, next))
+    Ok((requests, next))
 }
 
-fn compose(op: &Reading, &LetterRow { person_id, seq, .. }: &LetterRow) -> Result<Option<Letter>> {
+fn compose(
+    op: &Reading,
+    &ForwardQueueRow { person_id, seq, .. }: &ForwardQueueRow,
+) -> Result<Option<ForwardRequest>> {
     let Some((row, entry)) = op.tx.get::<ForwardingRow>(person_id)?.zip(op.tx.entry_at(seq)?)
     else {
         return Ok(None);
     };
     let Some(text) = text(op, person_id, &entry)? else { return Ok(None) };
     let lost = || Error::invalid("the address was encrypted with another secret key; set it again");
-    let target: Target =
+    let target: HttpTarget =
         serde_json::from_str(&op.shared.vault.open(person_id, &row.sealed).ok_or_else(lost)?)?;
     check_host(op, &target.url)?;
     let body = match row.kind {
@@ -198,7 +201,7 @@ fn compose(op: &Reading, &LetterRow { person_id, seq, .. }: &LetterRow) -> Resul
         }
         _ => text.into(),
     };
-    Ok(Some(Letter {
+    Ok(Some(ForwardRequest {
         target,
         body,
         idempotency_key: format!("{person_id}-{seq}"),
@@ -206,20 +209,19 @@ fn compose(op: &Reading, &LetterRow { person_id, seq, .. }: &LetterRow) -> Resul
     }))
 }
 
-pub fn take_response(op: &Writing, letter: &Letter, response: Response) -> Result<()> {
-    let (permit, (person, seq)) = (op.authorize(Action::Operate, WORKSPACE)?, letter.place);
-    let Some(row) = op.tx.first(LetterRow::at(person, seq))? else { return Ok(()) };
+pub fn take_response(op: &Writing, request: &ForwardRequest, response: Response) -> Result<()> {
+    let (permit, (person, seq)) = (op.authorize(Action::Operate, WORKSPACE)?, request.place);
+    let Some(row) = op.tx.first(ForwardQueueRow::at(person, seq))? else { return Ok(()) };
     match &response {
-        Response::Passing(_, wait) => {
-            let due_at =
-                op.now() + wait.unwrap_or(FIRST_BACK_OFF * 4u32.pow(row.attempts as u32 - 1));
-            op.with(&permit).put(&LetterRow { due_at, ..row })?
+        Response::Transient(_, wait) => {
+            let due_at = op.now() + wait.unwrap_or(BACKOFF.after(row.attempts as u32));
+            op.with(&permit).put(&ForwardQueueRow { due_at, ..row })?
         }
         _ => op.with(&permit).delete(&row)?,
     }
     match response {
         Response::Answered(_) => note(op, &permit, person, None),
-        Response::Passing(cause, _) | Response::Refused(cause) => {
+        Response::Transient(cause, _) | Response::Refused(cause) => {
             note(op, &permit, person, Some(cause))
         }
     }

@@ -8,13 +8,13 @@ use byline_access::{Action, Permit};
 use byline_core::mention;
 use byline_store::StoredEntry;
 use byline_store::tables::{
-    ApprovalRow, LetterRow, MarkRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow,
+    ApprovalRow, ForwardQueueRow, MarkRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow,
     RuleVersionRow, RunRow, ThreadRow,
 };
 use byline_types::api::{
     ApprovalStatus, InboxItem, InboxKind, Nothing, Order, Page, Paging, PrincipalKind, RunStatus,
 };
-use byline_types::entry::{Entry, Fact, Handover, kind};
+use byline_types::entry::{Entry, EntryKind, Fact, Handover};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq};
 
 use crate::access::WORKSPACE;
@@ -122,7 +122,7 @@ fn item(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
                 InboxItem { rule_run_id: Some(id), ..told(InboxKind::FailedRun, name, None) };
             (op.tx.require::<RuleRunRow>(id)?.status == RunStatus::Failed).then_some(item)
         }
-        (_, Some(thread), _) if entry.payload.kind == kind::CHAT => {
+        (_, Some(thread), _) if entry.payload.is(EntryKind::Chat) => {
             Some(told(InboxKind::Mention, title_of(thread)?, entry.payload.text()))
         }
         _ => None,
@@ -132,12 +132,14 @@ fn item(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
 /// A cheap test that is true of every entry that could reach an inbox.
 pub(crate) fn may_care(entry: &StoredEntry) -> bool {
     match entry.kind() {
-        kind::CHAT => entry.json.contains('@'),
-        "signal.thread.child_finished" | "signal.rule.finished" => {
+        EntryKind::Chat => entry.json.contains('@'),
+        EntryKind::ChildFinished | EntryKind::RuleFinished => {
             entry.json.contains(r#""status":"failed""#)
         }
-        other => ["signal.proposal.opened", "signal.approval.requested", forwarding::CHANGED]
-            .contains(&other),
+        EntryKind::ProposalOpened | EntryKind::ApprovalRequested | EntryKind::ForwardingChanged => {
+            true
+        }
+        _ => false,
     }
 }
 
@@ -145,7 +147,7 @@ pub(crate) fn may_care(entry: &StoredEntry) -> bool {
 /// is the director.
 pub(crate) fn hear(op: &Writing, permit: &Permit, stored: &StoredEntry) -> Result<()> {
     let entry = stored.parse()?;
-    let mention_in = entry.thread_id.filter(|_| entry.payload.kind == kind::CHAT);
+    let mention_in = entry.thread_id.filter(|_| entry.payload.is(EntryKind::Chat));
     for person_id in told_of(op, &entry)? {
         let mark = mention_in
             .map(|thread| op.tx.first(MarkRow::at(person_id, thread)))
@@ -161,7 +163,7 @@ pub(crate) fn hear(op: &Writing, permit: &Permit, stored: &StoredEntry) -> Resul
     }
     for person_id in forwarding::people(op)? {
         if forwarding::text(op, person_id, stored)?.is_some() {
-            op.with(permit).put(&LetterRow {
+            op.with(permit).put(&ForwardQueueRow {
                 person_id,
                 seq: entry.seq,
                 attempts: 0,

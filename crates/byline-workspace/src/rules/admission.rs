@@ -3,10 +3,10 @@
 //! The worker and the preview both decide here. They differ only in where they remember things.
 
 use byline_access::Permit;
-use byline_core::rule::{self, Compiled, Progress, Scope, Sighting};
+use byline_core::rule::{self, Compiled, MatchedEntry, Progress, Scope};
 use byline_store::tables::{Firing, WatchRow};
 use byline_types::Timestamp;
-use byline_types::api::{DropReason, Spark};
+use byline_types::api::{DropReason, TriggerKind};
 use byline_types::entry::Entry;
 use byline_types::id::{EntryId, PrincipalId};
 use byline_types::time::DAY;
@@ -22,7 +22,7 @@ const DEDUPE: &str = "dedupe";
 const THROTTLE: &str = "throttle";
 
 /// What one rule remembers, each thing until a time.
-pub(super) trait Memory {
+pub(super) trait RuleState {
     fn recall(&self, purpose: &str, key: &str) -> Result<Option<(Value, Timestamp)>>;
     /// With no time, forgets it.
     fn keep(
@@ -41,7 +41,7 @@ pub(super) struct Watches<'a, 't, 'c> {
     pub rule: PrincipalId,
 }
 
-impl Memory for Watches<'_, '_, '_> {
+impl RuleState for Watches<'_, '_, '_> {
     fn recall(&self, purpose: &str, key: &str) -> Result<Option<(Value, Timestamp)>> {
         let row = self.op.tx.first(WatchRow::at(self.rule, purpose.into(), rule::digest(key)))?;
         Ok(row.map(|row| (row.state, row.due_at)))
@@ -100,7 +100,7 @@ fn key(rule: &Compiled, firing_thread: Option<impl ToString>, scope: &Scope) -> 
 /// Takes in an entry that the rule may read, and gives the firing that it completes, if any.
 pub(super) fn hear(
     op: &Reading,
-    memory: &mut impl Memory,
+    kept: &mut impl RuleState,
     rule: &Compiled,
     entry: &Entry,
 ) -> Result<Option<Firing>> {
@@ -119,12 +119,12 @@ pub(super) fn hear(
         return matches(0, None)?.then(|| firing_of(op, &[entry.id])).transpose();
     }
     let key = key(rule, variables::thread_of(entry), &scope)?;
-    let before = memory.recall(PATTERN, &key)?.map(|(state, _)| serde_json::from_value(state));
+    let before = kept.recall(PATTERN, &key)?.map(|(state, _)| serde_json::from_value(state));
     let before: Progress = before.transpose()?.unwrap_or_default();
     let mut progress = before.clone();
-    let complete = progress.take_in(when, Sighting { id: entry.id, ts: entry.ts }, matches)?;
+    let complete = progress.take_in(when, MatchedEntry { id: entry.id, ts: entry.ts }, matches)?;
     if progress != before && (progress.due(when), before.due(when)) != (None, None) {
-        memory.keep(PATTERN, &key, json!(progress), progress.due(when))?;
+        kept.keep(PATTERN, &key, json!(progress), progress.due(when))?;
     }
     complete
         .map(|seen| firing_of(op, &seen.iter().map(|one| one.id).collect::<Vec<_>>()))
@@ -132,21 +132,27 @@ pub(super) fn hear(
 }
 
 /// The firing of a pattern whose time has passed, if that completes it.
-pub(super) fn lapse(op: &Reading, rule: &Compiled, state: Value) -> Result<Option<Firing>> {
-    let seen = serde_json::from_value::<Progress>(state)?.lapse(&rule.definition.when);
+pub(super) fn expire(op: &Reading, rule: &Compiled, state: Value) -> Result<Option<Firing>> {
+    let seen = serde_json::from_value::<Progress>(state)?.expire(&rule.definition.when);
     seen.map(|seen| firing_of(op, &seen.iter().map(|one| one.id).collect::<Vec<_>>())).transpose()
 }
 
 fn firing_of(op: &Reading, entries: &[EntryId]) -> Result<Firing> {
     let last = entries.last().map(|id| variables::entry(op, *id)).transpose()?;
     let thread = last.as_ref().and_then(variables::thread_of);
-    Ok(Firing { spark: Spark::Entry, entries: entries.into(), thread, by: None, data: Map::new() })
+    Ok(Firing {
+        trigger: TriggerKind::Entry,
+        entries: entries.into(),
+        thread,
+        by: None,
+        data: Map::new(),
+    })
 }
 
 /// Counts a firing against the rule's dedupe and throttle, or says why it is dropped.
 pub(super) fn admit(
     op: &Reading,
-    memory: &mut impl Memory,
+    kept: &mut impl RuleState,
     rule: &Compiled,
     firing: &Firing,
     at: Timestamp,
@@ -155,7 +161,7 @@ pub(super) fn admit(
     let same = when.dedupe.as_ref().map(|template| rule::render(template, &scope));
     let same = same.transpose().map_err(|fault| Error::invalid(format!("dedupe: {fault}")))?;
     if let Some(same) = &same
-        && memory.recall(DEDUPE, same)?.is_some_and(|(_, until)| at < until)
+        && kept.recall(DEDUPE, same)?.is_some_and(|(_, until)| at < until)
     {
         return Ok(Some((
             DropReason::Duplicate,
@@ -164,7 +170,7 @@ pub(super) fn admit(
     }
 
     let (key, throttle) = (key(rule, firing.thread, &scope)?, when.throttle());
-    let recent = memory.recall(THROTTLE, &key)?.map(|(state, _)| serde_json::from_value(state));
+    let recent = kept.recall(THROTTLE, &key)?.map(|(state, _)| serde_json::from_value(state));
     let mut recent: Vec<i64> = recent.transpose()?.unwrap_or_default();
     recent.retain(|fired| at < Timestamp::from_millis(*fired) + throttle.per.0);
     if recent.len() >= throttle.max {
@@ -173,13 +179,13 @@ pub(super) fn admit(
         return Ok(Some((DropReason::Throttled, detail)));
     }
     recent.push(at.millis());
-    memory.keep(THROTTLE, &key, json!(recent), Some(at + throttle.per.0))?;
+    kept.keep(THROTTLE, &key, json!(recent), Some(at + throttle.per.0))?;
     if let Some(same) = same {
-        memory.keep(
+        kept.keep(
             DEDUPE,
             &same,
             Value::Null,
-            Some(at + when.dedupe_for.map_or(DAY, |lapse| lapse.0)),
+            Some(at + when.dedupe_for.map_or(DAY, |span| span.0)),
         )?;
     }
     Ok(None)

@@ -4,32 +4,33 @@
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::rule::{Compiled, Deed, Scope, Step};
+use byline_core::rule::{Compiled, Scope, Step, StepAction};
 use byline_store::tables::{
     ApprovalRow, PrincipalRow, RuleRow, RuleRunRow, RunRow, SandboxRow, TurnRow,
 };
-use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, RunStatus, StepRecord, StepStatus, TurnStatus};
 use byline_types::id::{ResourceId, RuleRunId};
+use byline_types::time::HOUR;
+use byline_types::{Backoff, Timestamp};
 use serde_json::{Value, json};
 
-use super::deeds::{Doing, Effect};
+use super::deeds::{Effect, StepExecutor};
 use super::{approvals, library, runs, variables};
 use crate::access::WORKSPACE;
 use crate::caller::Origin;
-use crate::destinations::Target;
+use crate::destinations::HttpTarget;
 use crate::{Caller, Error, Reading, Result, Workspaces, Writing, grants, handover, turns};
 
 const MOST_AT_ONCE: u32 = 64;
 /// How long a request may take. If nothing is heard of it by twice this, it is sent again.
 pub const REQUEST_TIME: Duration = Duration::from_secs(8);
 const ATTEMPTS: u32 = 6;
-const FIRST_BACK_OFF: Duration = Duration::from_secs(1);
+const BACKOFF: Backoff = Backoff { first: Duration::from_secs(1), factor: 4, longest: HOUR };
 const OUTPUT_BYTES: usize = 64 * 1024;
 
 /// An `http` step's request, which is made outside any transaction.
 pub struct Request {
-    pub target: Target,
+    pub target: HttpTarget,
     pub body: Option<Value>,
     /// The same for every attempt at one step.
     pub idempotency_key: String,
@@ -40,7 +41,7 @@ pub struct Request {
 /// How a request ended.
 pub enum Response {
     Answered(Value),
-    Passing(String, Option<Duration>),
+    Transient(String, Option<Duration>),
     Refused(String),
 }
 
@@ -107,12 +108,12 @@ fn conclude(op: &Writing, id: RuleRunId, at: (usize, u32), response: Response) -
             mask.apply_to_json(&mut output);
             record_effect(op, &permit, run, record, Effect::Done(output))
         }
-        Response::Passing(cause, wait) if record.attempts < ATTEMPTS => {
-            let wait = wait.unwrap_or(FIRST_BACK_OFF * 4u32.pow(record.attempts - 1));
+        Response::Transient(cause, wait) if record.attempts < ATTEMPTS => {
+            let wait = wait.unwrap_or(BACKOFF.after(record.attempts));
             let record = StepRecord { error: Some(mask.apply(&cause)), ..record };
             record_effect(op, &permit, run, record, Effect::Waiting(None, Some(op.now() + wait)))
         }
-        Response::Passing(cause, _) | Response::Refused(cause) => {
+        Response::Transient(cause, _) | Response::Refused(cause) => {
             let error = mask.apply(&format!("step {} ({}): {cause}", record.name, record.verb));
             // An attempt that was undone was not counted.
             run.steps.push(StepRecord { attempts: record.attempts.max(1), ..record });
@@ -130,7 +131,7 @@ fn open_record(op: &Reading, run: &mut RuleRunRow, rule: &Compiled) -> Result<St
     let step = rule.definition.steps.get(run.steps.len()).ok_or(Error::NotFound)?;
     Ok(StepRecord {
         name: step.id.clone().unwrap_or_else(|| (run.steps.len() + 1).to_string()),
-        verb: step.deed.verb().into(),
+        verb: step.action.verb().to_string(),
         status: StepStatus::Waiting,
         attempts: 0,
         started_at: op.now(),
@@ -157,7 +158,7 @@ fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<Request>> {
         None if record.until.is_some_and(|until| until > op.now()) => {
             Effect::Waiting(None, record.until)
         }
-        None if record.attempts > 0 && matches!(step.deed, Deed::Sleep { .. }) => {
+        None if record.attempts > 0 && matches!(step.action, StepAction::Sleep { .. }) => {
             Effect::Done(json!({}))
         }
         None if record.attempts >= ATTEMPTS => {
@@ -194,7 +195,7 @@ fn attempt(system: &Writing, run: &RuleRunRow, rule: &Compiled, step: &Step) -> 
     {
         return Ok(Effect::Skipped);
     }
-    Doing { system, op: &op, run, step, scope: &scope }.perform()
+    StepExecutor { system, op: &op, run, step, scope: &scope }.perform()
 }
 
 fn record_effect(

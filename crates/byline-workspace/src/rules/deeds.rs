@@ -2,9 +2,9 @@
 
 use byline_access::{Action, Question, Resource};
 use byline_core::authority::Authority;
-use byline_core::batch::Draft;
-use byline_core::rule::{self, Deed, Lapse, Scope, Step};
-use byline_store::tables::{ArtifactRow, BotRow, Job, PrincipalRow, RuleRunRow, ThreadRow};
+use byline_core::batch::NewEntry;
+use byline_core::rule::{self, Scope, Step, StepAction, StepVerb, TimeSpan};
+use byline_store::tables::{ArtifactRow, BotRow, PrincipalRow, RuleRunRow, SandboxJob, ThreadRow};
 use byline_types::api::{
     Edit, Format, NewArtifact, NewEdit, NewProposal, NewRun, NewThread, PrincipalKind, Protocol,
     Role, RunKind, Tool,
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::approvals;
 use crate::access::WORKSPACE;
 use crate::artifacts::{self, revisions};
-use crate::destinations::{self, Target};
+use crate::destinations::{self, HttpTarget};
 use crate::tools::artifacts::or_propose;
 use crate::turns::director;
 use crate::{Error, Result, Writing, chain, entries, environments, kinds, sandboxes, threads};
@@ -31,13 +31,13 @@ pub(super) enum Effect {
     Skipped,
     /// For something to end, or for a time, whichever is first.
     Waiting(Option<ResourceId>, Option<Timestamp>),
-    Sending(Target, Option<Value>),
+    Sending(HttpTarget, Option<Value>),
     Failed(String),
     /// A person said no, which is no fault.
     Declined(String),
 }
 
-pub(super) struct Doing<'a, 't, 'c> {
+pub(super) struct StepExecutor<'a, 't, 'c> {
     pub system: &'a Writing<'t, 'c>,
     /// The rule.
     pub op: &'a Writing<'t, 'c>,
@@ -46,32 +46,32 @@ pub(super) struct Doing<'a, 't, 'c> {
     pub scope: &'a Scope,
 }
 
-impl Doing<'_, '_, '_> {
+impl StepExecutor<'_, '_, '_> {
     pub(super) fn perform(&self) -> Result<Effect> {
-        match &self.step.deed {
-            Deed::Notice { text } => {
+        match &self.step.action {
+            StepAction::Notice { text } => {
                 let notice =
                     Chat { text: self.fill("text", text)?, notice: true, ..Chat::default() };
                 Ok(Effect::Done(json!({"entryId": self.post(self.op, notice)?.id})))
             }
-            Deed::Message { to, text, tools } => self
+            StepAction::Message { to, text, tools } => self
                 .address(self.op, to, text, tools)
                 .map(|(entry, _)| Effect::Done(json!({"entryId": entry}))),
-            Deed::Task { to, text, tools } => {
+            StepAction::Task { to, text, tools } => {
                 let voice = self.system.caller.instructing(self.run.id, self.run.cause_id)?;
                 let (_, turn) = self.address(&self.system.as_caller(voice)?, to, text, tools)?;
                 // The turn may have been skipped already, so it is looked at once straight away.
                 Ok(Effect::Waiting(Some(turn), Some(self.op.now())))
             }
-            Deed::CreateThread { title, key } => self.create_thread(title, key),
-            Deed::Create { kind, name, content } => self.create(kind, name, content),
-            Deed::Edit { artifact, append, .. } => self.edit(artifact, append),
-            Deed::Http { destination, body } => self.send(destination, body),
-            Deed::Sleep { lapse } => Ok(Effect::Waiting(None, Some(self.op.now() + lapse.0))),
-            Deed::Approval { text, approvers, role, deadline } => {
+            StepAction::CreateThread { title, key } => self.create_thread(title, key),
+            StepAction::Create { kind, name, content } => self.create(kind, name, content),
+            StepAction::Edit { artifact, append, .. } => self.edit(artifact, append),
+            StepAction::Http { destination, body } => self.send(destination, body),
+            StepAction::Sleep { span } => Ok(Effect::Waiting(None, Some(self.op.now() + span.0))),
+            StepAction::Approval { text, approvers, role, deadline } => {
                 self.ask(text, approvers, *role, *deadline)
             }
-            Deed::Run { environment, task, command, title } => {
+            StepAction::Run { environment, task, command, title } => {
                 self.launch(environment, task, command, title)
             }
         }
@@ -95,7 +95,8 @@ impl Doing<'_, '_, '_> {
 
     fn thread_if_any(&self) -> Result<Option<ThreadId>> {
         let Some(template) = &self.step.thread else {
-            let made = self.run.steps.iter().rev().filter(|step| step.verb == "create_thread");
+            let made =
+                self.run.steps.iter().rev().filter(|step| StepVerb::CreateThread.is_of(step));
             let mut made = made.filter_map(|step| step.output["threadId"].as_str()?.parse().ok());
             return Ok(self.run.firing.thread.or_else(|| made.next()));
         };
@@ -158,7 +159,7 @@ impl Doing<'_, '_, '_> {
     fn post(&self, voice: &Writing, chat: Chat) -> Result<byline_types::entry::Entry> {
         let thread = self.thread()?;
         let permit = voice.authorize(Action::PostMessage, thread)?;
-        Draft::checked(&Payload::chat(chat.text.as_str()))?;
+        NewEntry::checked(&Payload::chat(chat.text.as_str()))?;
         Ok(entries::store(voice, &permit, thread, vec![chat.into()])?.remove(0).parse()?)
     }
 
@@ -244,7 +245,7 @@ impl Doing<'_, '_, '_> {
                 Edit { content: Some(text.into()), ..Edit::default() }
             }
             None => {
-                let fields = json!(self.step.deed);
+                let fields = json!(self.step.action);
                 let given = ["content", "edits", "patch"]
                     .into_iter()
                     .filter(|field| !fields[field].is_null());
@@ -290,12 +291,12 @@ impl Doing<'_, '_, '_> {
         text: &str,
         names: &[String],
         role: Option<Role>,
-        deadline: Option<Lapse>,
+        deadline: Option<TimeSpan>,
     ) -> Result<Effect> {
         let people = names.iter().map(|name| self.member(name, PrincipalKind::Person));
         let deciders =
             (people.collect::<Result<_>>()?, role.or(names.is_empty().then_some(Role::Admin)));
-        let expires_at = self.op.now() + deadline.map_or(7 * DAY, |lapse| lapse.0);
+        let expires_at = self.op.now() + deadline.map_or(7 * DAY, |span| span.0);
         let text = self.op.remark("text", Some(self.fill("text", text)?))?.unwrap_or_default();
         let id = approvals::request(self.op, self.run, self.thread()?, text, deciders, expires_at)?;
         Ok(Effect::Waiting(Some(id.into()), Some(expires_at)))
@@ -326,13 +327,15 @@ impl Doing<'_, '_, '_> {
             && program.is_some_and(|program| SHELLS.contains(&program))
             && agent.command.iter().skip(1).all(|word| word.starts_with('-'));
         let job = match (command, task) {
-            (None, Some(task)) if !reads_a_script => Job::Task(self.fill("task", task)?),
+            (None, Some(task)) if !reads_a_script => SandboxJob::Task(self.fill("task", task)?),
             (script, task) => {
                 let script = rule::render_script(
                     script.as_ref().or(task.as_ref()).map_or("", String::as_str),
                     self.scope,
                 );
-                Job::Script(script.map_err(|fault| Error::invalid(format!("command: {fault}")))?)
+                SandboxJob::Script(
+                    script.map_err(|fault| Error::invalid(format!("command: {fault}")))?,
+                )
             }
         };
         let tools = Some(Tool::ALL.iter().copied().filter(|tool| !tool.uses_a_sandbox()).collect());

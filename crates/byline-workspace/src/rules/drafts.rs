@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use byline_access::Action;
-use byline_core::rule::{self, Book, Compiled, Deed, Scope};
+use byline_core::rule::{self, Compiled, RuleIndex, Scope, StepAction};
 use byline_store::tables::{DestinationRow, Firing, PrincipalRow, RuleRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::{
     Foreseen, Mistake, Nothing, Page, PreviewRequest, PrincipalKind, RuleCheck, RuleExample,
-    RulePreview, RuleSource, Spark,
+    RulePreview, RuleSource, TriggerKind,
 };
 use byline_types::entry::Entry;
 use byline_types::id::{EntryId, ResourceId, ThreadId};
@@ -17,7 +17,7 @@ use byline_types::time::DAY;
 use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
-use super::admission::{self, Dropped, Memory, PATTERN, dropping};
+use super::admission::{self, Dropped, PATTERN, RuleState, dropping};
 use super::{variables, webhook};
 use crate::access::WORKSPACE;
 use crate::caller::Origin;
@@ -64,21 +64,21 @@ pub(crate) fn review(op: &Reading, source: &str) -> Result<RuleCheck> {
 pub(super) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Vec<Mistake>> {
     let (mut outside, mut missing) = (Vec::new(), Vec::new());
     for (index, step) in rule.definition.steps.iter().enumerate() {
-        let (field, noun, name, is_here) = match &step.deed {
-            Deed::Message { to, .. } | Deed::Task { to, .. } => {
+        let (field, noun, name, is_here) = match &step.action {
+            StepAction::Message { to, .. } | StepAction::Task { to, .. } => {
                 let bot = op.tx.first(PrincipalRow::named(to.trim_start_matches('@')))?;
                 let bot =
                     bot.filter(|row| row.kind == PrincipalKind::Bot && row.removed_at.is_none());
                 outside.extend(bot.as_ref().and_then(|bot| bot.keeper_id).map(|_| to.as_str()));
                 ("to", "bot", to, bot.is_some())
             }
-            Deed::Http { destination: name, .. } => (
+            StepAction::Http { destination: name, .. } => (
                 "destination",
                 "destination",
                 name,
                 op.tx.first(DestinationRow::called(name))?.is_some(),
             ),
-            Deed::Run { environment: name, .. } => {
+            StepAction::Run { environment: name, .. } => {
                 ("environment", "environment", name, environments::find(op, name)?.is_some())
             }
             _ => continue,
@@ -92,9 +92,9 @@ pub(super) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Ve
 }
 
 #[derive(Default)]
-struct Scratch(HashMap<(String, String), (Value, Timestamp)>);
+struct SimulatedState(HashMap<(String, String), (Value, Timestamp)>);
 
-impl Memory for Scratch {
+impl RuleState for SimulatedState {
     fn recall(&self, purpose: &str, key: &str) -> Result<Option<(Value, Timestamp)>> {
         Ok(self.0.get(&(purpose.into(), key.into())).cloned())
     }
@@ -115,20 +115,20 @@ impl Memory for Scratch {
     }
 }
 
-struct Rehearsal<'a, 't, 'c> {
+struct Simulation<'a, 't, 'c> {
     op: &'a Reading<'t, 'c>,
     rule: Compiled,
-    memory: Scratch,
+    kept: SimulatedState,
     until: Instant,
     preview: RulePreview,
 }
 
 pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePreview> {
     op.authorize(Action::InspectRules, WORKSPACE)?;
-    let mut rehearsal = Rehearsal {
+    let mut simulation = Simulation {
         op,
         rule: super::compile(&request.source)?,
-        memory: Scratch::default(),
+        kept: SimulatedState::default(),
         until: Instant::now() + PREVIEWING,
         preview: RulePreview {
             items: Vec::new(),
@@ -139,29 +139,29 @@ pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePrev
         },
     };
     let (since, when) =
-        (request.since.unwrap_or(op.now() - 7 * DAY), &rehearsal.rule.definition.when);
+        (request.since.unwrap_or(op.now() - 7 * DAY), &simulation.rule.definition.when);
     match (request.payload, when.webhook, when.manual) {
         (Some(body), true, _) => {
             let headers =
                 request.headers.into_iter().map(|(name, value)| (name.to_lowercase(), value));
-            rehearsal.offer(webhook::firing(headers.collect(), body), op.now())?;
+            simulation.offer(webhook::firing(headers.collect(), body), op.now())?;
         }
         (Some(inputs), _, true) => {
-            let firing = variables::firing(Spark::Manual, "inputs", inputs);
-            rehearsal.offer(Firing { by: Some(op.author()), ..firing }, op.now())?;
+            let firing = variables::firing(TriggerKind::Manual, "inputs", inputs);
+            simulation.offer(Firing { by: Some(op.author()), ..firing }, op.now())?;
         }
-        (None, false, false) if when.on.is_some() => rehearsal.replay_log(since)?,
-        (None, false, false) => rehearsal.replay_schedule(since)?,
+        (None, false, false) if when.on.is_some() => simulation.replay_log(since)?,
+        (None, false, false) => simulation.replay_schedule(since)?,
         _ => {
             return Err(Error::invalid(
                 "a payload goes with, and only with, a webhook or a rule's inputs",
             ));
         }
     }
-    Ok(rehearsal.preview)
+    Ok(simulation.preview)
 }
 
-impl Rehearsal<'_, '_, '_> {
+impl Simulation<'_, '_, '_> {
     fn has_time(&mut self) -> bool {
         self.preview.complete = Instant::now() < self.until;
         self.preview.complete
@@ -178,7 +178,11 @@ impl Rehearsal<'_, '_, '_> {
             && self.has_time()
         {
             self.offer(
-                variables::firing(Spark::Schedule, "schedule", json!({"due": due, "last": last})),
+                variables::firing(
+                    TriggerKind::Schedule,
+                    "schedule",
+                    json!({"due": due, "last": last}),
+                ),
                 due,
             )?;
             last = Some(due);
@@ -192,15 +196,17 @@ impl Rehearsal<'_, '_, '_> {
         let installed = op.tx.first(RuleRow::named(&self.rule.definition.name))?.map(|row| row.id);
         let as_rule =
             installed.map(|rule| op.read_as(Origin::Rule { rule, run: None })).transpose()?;
-        let book = Book::new([&self.rule].into_iter());
+        let rule_index = RuleIndex::new([&self.rule].into_iter());
         for stored in op.tx.entries(Scan { since: Some(since), ..Scan::default() }) {
             let stored = stored?;
             if !self.has_time() {
                 return Ok(());
             }
             self.preview.entries_read += 1;
-            let kind = stored.kind();
-            if book.awaiting(kind).is_empty() && book.candidates(kind, &stored.json).is_empty() {
+            let kind = stored.kind_name();
+            if rule_index.awaiting(kind).is_empty()
+                && rule_index.candidates(kind, &stored.json).is_empty()
+            {
                 continue;
             }
             let (entry, rule_sees) = (
@@ -211,12 +217,12 @@ impl Rehearsal<'_, '_, '_> {
                 self.hear(&entry)?;
             }
         }
-        self.let_lapse(op.now())
+        self.expire_patterns(op.now())
     }
 
     fn hear(&mut self, entry: &Entry) -> Result<()> {
-        self.let_lapse(entry.ts)?;
-        match dropping(admission::hear(self.op, &mut self.memory, &self.rule, entry))? {
+        self.expire_patterns(entry.ts)?;
+        match dropping(admission::hear(self.op, &mut self.kept, &self.rule, entry))? {
             Ok(Some(firing)) if chain::depth_after(self.op, entry)?.0 < limits::DEPTH => {
                 self.admit(&firing, entry.ts)?
             }
@@ -226,13 +232,13 @@ impl Rehearsal<'_, '_, '_> {
         Ok(())
     }
 
-    fn let_lapse(&mut self, now: Timestamp) -> Result<()> {
-        let lapsed = self.memory.0.extract_if(|_, (_, until)| *until <= now);
-        let mut lapsed: Vec<_> =
-            lapsed.filter(|((purpose, _), _)| purpose == PATTERN).map(|(_, kept)| kept).collect();
-        lapsed.sort_by_key(|(_, until)| *until);
-        for (state, at) in lapsed {
-            if let Some(firing) = admission::lapse(self.op, &self.rule, state)? {
+    fn expire_patterns(&mut self, now: Timestamp) -> Result<()> {
+        let expired = self.kept.0.extract_if(|_, (_, until)| *until <= now);
+        let mut expired: Vec<_> =
+            expired.filter(|((purpose, _), _)| purpose == PATTERN).map(|(_, kept)| kept).collect();
+        expired.sort_by_key(|(_, until)| *until);
+        for (state, at) in expired {
+            if let Some(firing) = admission::expire(self.op, &self.rule, state)? {
                 self.admit(&firing, at)?;
             }
         }
@@ -250,7 +256,7 @@ impl Rehearsal<'_, '_, '_> {
     }
 
     fn admit(&mut self, firing: &Firing, at: Timestamp) -> Result<()> {
-        let admitted = admission::admit(self.op, &mut self.memory, &self.rule, firing, at);
+        let admitted = admission::admit(self.op, &mut self.kept, &self.rule, firing, at);
         let outcome = match dropping(admitted)?.unwrap_or_else(Some) {
             Some(dropped) => Err(dropped),
             None if self.preview.items.len() >= SHOWN => Ok(Vec::new()),

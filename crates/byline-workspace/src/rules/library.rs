@@ -2,33 +2,37 @@
 
 use std::sync::Arc;
 
-use byline_core::rule::{Book, Compiled};
+use byline_core::rule::{Compiled, RuleIndex};
 use byline_store::tables::{RuleRow, RuleVersionRow};
 use byline_store::{Query, StoreError, WorkspaceKey};
 use byline_types::id::PrincipalId;
 use quick_cache::sync::Cache;
 
-use crate::access::Memo;
+use crate::access::AccessCache;
 use crate::{Reading, Result};
 
-pub(crate) struct Library {
+pub(crate) struct RuleCache {
     /// By the text, since a version's number may be used again after a write is undone.
     compiled: Cache<String, Arc<Compiled>>,
-    current: Memo<WorkspaceKey, Arc<Listeners>>,
-    latest: Cache<WorkspaceKey, Arc<Listeners>>,
+    current: AccessCache<WorkspaceKey, Arc<ActiveRules>>,
+    latest: Cache<WorkspaceKey, Arc<ActiveRules>>,
 }
 
-impl Default for Library {
+impl Default for RuleCache {
     fn default() -> Self {
-        Self { compiled: Cache::new(20_000), current: Memo::new(1024), latest: Cache::new(1024) }
+        Self {
+            compiled: Cache::new(20_000),
+            current: AccessCache::new(1024),
+            latest: Cache::new(1024),
+        }
     }
 }
 
-/// A workspace's rules that are not paused, in the order that `book` knows them by.
-pub(super) struct Listeners {
+/// A workspace's rules that are not paused, in the order that `rule_index` knows them by.
+pub(super) struct ActiveRules {
     pub rows: Vec<RuleRow>,
     pub compiled: Vec<Arc<Compiled>>,
-    pub book: Book,
+    pub rule_index: RuleIndex,
 }
 
 pub(super) fn source(op: &Reading, rule: PrincipalId, version: i64) -> Result<String> {
@@ -42,7 +46,7 @@ pub(super) fn compiled(op: &Reading, rule: PrincipalId, version: i64) -> Result<
 }
 
 /// For a snapshot, which holds only versions that are committed.
-pub(super) fn listeners(op: &Reading) -> Result<Arc<Listeners>> {
+pub(super) fn active(op: &Reading) -> Result<Arc<ActiveRules>> {
     let (library, workspace, access) =
         (&op.shared.library, op.caller.workspace, op.tx.access_version());
     if let Some(known) = library.current.get(&workspace, access, op.now()) {
@@ -51,19 +55,19 @@ pub(super) fn listeners(op: &Reading) -> Result<Arc<Listeners>> {
     let mut rows = op.tx.all(Query::<RuleRow>::every())?;
     rows.retain(|row| !row.paused);
     // Most changes of access are not to rules, and leave the index as it was.
-    let listeners = match library.latest.get(&workspace).filter(|latest| latest.rows == rows) {
+    let rules = match library.latest.get(&workspace).filter(|latest| latest.rows == rows) {
         Some(unchanged) => unchanged,
         None => {
             let compiled = rows.iter().map(|row| compiled(op, row.id, row.version));
             let compiled = compiled.collect::<Result<Vec<_>>>()?;
-            Arc::new(Listeners {
-                book: Book::new(compiled.iter().map(Arc::as_ref)),
+            Arc::new(ActiveRules {
+                rule_index: RuleIndex::new(compiled.iter().map(Arc::as_ref)),
                 rows,
                 compiled,
             })
         }
     };
-    library.latest.insert(workspace, Arc::clone(&listeners));
-    library.current.insert(workspace, Arc::clone(&listeners), access, None);
-    Ok(listeners)
+    library.latest.insert(workspace, Arc::clone(&rules));
+    library.current.insert(workspace, Arc::clone(&rules), access, None);
+    Ok(rules)
 }

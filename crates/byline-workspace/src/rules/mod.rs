@@ -20,7 +20,7 @@ use byline_store::tables::{PrincipalRow, RuleRow, RuleRunRow, RuleVersionRow, Wa
 use byline_types::Invalid;
 use byline_types::api::{
     Nothing, Page, Paging, PrincipalKind, Right, Rule, RuleGrant, RuleOrigin, RuleSource,
-    RuleVersion, Spark, WORKSPACES,
+    RuleVersion, TriggerKind, WORKSPACES,
 };
 use byline_types::entry::Fact;
 use serde_json::json;
@@ -117,12 +117,12 @@ fn save(
         row.id,
         Fact::RuleInstalled { name: name.clone(), version, digest, actions: held(&row) },
     )?;
-    rewind(op, permit, &row, compiled)?;
+    reset_watches(op, permit, &row, compiled)?;
     Ok(row)
 }
 
 /// Starts a rule's patterns afresh, and its schedule from now.
-fn rewind(op: &Writing, permit: &Permit, row: &RuleRow, compiled: &Compiled) -> Result<()> {
+fn reset_watches(op: &Writing, permit: &Permit, row: &RuleRow, compiled: &Compiled) -> Result<()> {
     op.with(permit).delete_all(WatchRow::of(row.id, Some(PATTERN)))?;
     let last = op.tx.first(WatchRow::of(row.id, Some(SCHEDULE)))?.map(|watch| watch.state);
     op.with(permit).delete_all(WatchRow::of(row.id, Some(SCHEDULE)))?;
@@ -166,7 +166,7 @@ pub fn resume(op: &Writing, name: String, _: Nothing) -> Result<Rule> {
     if !row.paused {
         return show(op, &row);
     }
-    rewind(op, &permit, &row, &*library::compiled(op, row.id, row.version)?)?;
+    reset_watches(op, &permit, &row, &*library::compiled(op, row.id, row.version)?)?;
     for run in op.tx.all(RuleRunRow::unfinished(row.id))? {
         op.with(&permit).put(&RuleRunRow { due_at: Some(op.now()), ..run })?;
     }
@@ -204,7 +204,7 @@ pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
 
 fn end(op: &Writing, permit: &Permit, row: &RuleRow) -> Result<()> {
     for run in op.tx.all(RuleRunRow::unfinished(row.id))? {
-        runs::call_off(op, permit, run, "its rule was removed")?;
+        runs::cancel_run(op, permit, run, "its rule was removed")?;
     }
     op.with(permit).delete_all(WatchRow::of(row.id, None))?;
     op.with(permit).delete(row)?;
@@ -225,10 +225,10 @@ fn show(op: &Reading, row: &RuleRow) -> Result<Rule> {
     let (definition, source) = (&compiled.definition, library::source(op, row.id, row.version)?);
     let (name, when, actions) = (definition.name.clone(), &definition.when, held(row));
     let trigger = match when {
-        rule::When { on: Some(_), .. } => Spark::Entry,
-        rule::When { schedule: Some(_), .. } => Spark::Schedule,
-        rule::When { webhook: true, .. } => Spark::Webhook,
-        _ => Spark::Manual,
+        rule::When { on: Some(_), .. } => TriggerKind::Entry,
+        rule::When { schedule: Some(_), .. } => TriggerKind::Schedule,
+        rule::When { webhook: true, .. } => TriggerKind::Webhook,
+        _ => TriggerKind::Manual,
     };
     let next = op.tx.first(WatchRow::of(row.id, Some(SCHEDULE)))?.filter(|_| !row.paused);
     let (base, slug) = (&op.shared.settings.public_url, &op.caller.slug);

@@ -1,18 +1,18 @@
 //! A rule's runs, as people see and steer them.
 
 use byline_access::{Action, Permit};
-use byline_core::rule::Scope;
+use byline_core::rule::{Scope, StepVerb};
 use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
 use byline_types::api::{
-    ApprovalStatus, Dropped, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus, Spark,
-    StepRecord, StepStatus, TurnStatus,
+    ApprovalStatus, Dropped, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus,
+    StepRecord, StepStatus, TriggerKind, TurnStatus,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{ResourceId, RuleRunId};
 use byline_types::{Invalid, limits};
 use serde_json::Value;
 
-use super::triggers::Trigger;
+use super::triggers::FiringRule;
 use super::{admission, approvals, variables};
 use crate::access::WORKSPACE;
 use crate::token::fresh_id;
@@ -26,8 +26,8 @@ pub fn start(
 ) -> Result<RuleRun> {
     let permit = op.authorize(Action::RunRule, WORKSPACE)?;
     let row = super::find(op, &name)?;
-    let trigger = Trigger::new(op, &row)?;
-    let when = &trigger.rule.definition.when;
+    let firing_rule = FiringRule::new(op, &row)?;
+    let when = &firing_rule.rule.definition.when;
     if !when.manual {
         op.authorize(Action::ManageRules, WORKSPACE)?;
     }
@@ -56,23 +56,23 @@ pub fn start(
     let mut firing = Firing {
         thread: thread_id,
         by: Some(op.author()),
-        ..variables::firing(Spark::Manual, "inputs", inputs)
+        ..variables::firing(TriggerKind::Manual, "inputs", inputs)
     };
     let last =
         op.tx.first(WatchRow::of(row.id, Some(admission::SCHEDULE)))?.map(|watch| watch.state);
     firing.data.insert("schedule".into(), serde_json::json!({"due": op.now(), "last": last}));
     if !admission::holds(
-        &trigger.rule,
+        &firing_rule.rule,
         0,
-        &Scope::new(variables::of_firing(&trigger.op, &firing, op.now())?),
+        &Scope::new(variables::of_firing(&firing_rule.op, &firing, op.now())?),
     )? {
         return Err(Error::conflict("condition_false", "the rule's condition is false for this"));
     }
-    if let Some((reason, detail)) = trigger.refusal(&firing, op.now())? {
+    if let Some((reason, detail)) = firing_rule.refusal(&firing, op.now())? {
         return Err(Error::conflict(reason.as_str(), detail));
     }
-    let (id, name) = (fresh_id::<RuleRunId>(), trigger.rule.definition.name.clone());
-    let fired = op.log(&permit, id, Fact::RuleFired { name, trigger: Spark::Manual })?;
+    let (id, name) = (fresh_id::<RuleRunId>(), firing_rule.rule.definition.name.clone());
+    let fired = op.log(&permit, id, Fact::RuleFired { name, trigger: TriggerKind::Manual })?;
     let (depth, root) =
         chain::depth_after(op, &op.tx.entry(fired)?.ok_or(Error::NotFound)?.parse()?)?;
     if depth >= limits::DEPTH {
@@ -81,7 +81,7 @@ pub fn start(
             "this chain of bots and rules is at the depth limit",
         ));
     }
-    show(op, op.tx.require(trigger.start(id, firing, fired, (depth, root))?)?)
+    show(op, op.tx.require(firing_rule.start(id, firing, fired, (depth, root))?)?)
 }
 
 pub fn list(op: &Reading, name: String, query: OrderedPaging) -> Result<Page<RuleRun>> {
@@ -129,7 +129,7 @@ fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
         ));
     }
     let failed = run.steps.pop_if(|step| step.status == StepStatus::Failed).filter(|_| skipped);
-    if failed.as_ref().is_some_and(|step| step.verb == "approval") {
+    if failed.as_ref().is_some_and(|step| StepVerb::Approval.is_of(step)) {
         return Err(Error::conflict(
             "not_skippable",
             "an approval is never skipped; retry to ask again",
@@ -152,13 +152,18 @@ pub fn cancel(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
     let permit = op.authorize(Action::ManageRules, WORKSPACE)?;
     let run: RuleRunRow = op.find(id)?;
     if matches!(run.status, RunStatus::Running | RunStatus::Failed) {
-        call_off(op, &permit, run, &format!("{} cancelled it", op.subject.author().name))?;
+        cancel_run(op, &permit, run, &format!("{} cancelled it", op.subject.author().name))?;
     }
     show(op, op.find(id)?)
 }
 
 /// Cancels a run, and whatever it waits for.
-pub(super) fn call_off(op: &Writing, permit: &Permit, run: RuleRunRow, reason: &str) -> Result<()> {
+pub(super) fn cancel_run(
+    op: &Writing,
+    permit: &Permit,
+    run: RuleRunRow,
+    reason: &str,
+) -> Result<()> {
     match run.waiting_on {
         Some(ResourceId::Turn(id)) => {
             turns::settle(op, permit, op.tx.require(id)?, TurnStatus::Stopped, reason).map(drop)?
@@ -229,7 +234,7 @@ fn show(op: &Reading, mut run: RuleRunRow) -> Result<RuleRun> {
         id: run.id,
         status: run.status,
         version: run.version,
-        trigger: run.firing.spark,
+        trigger: run.firing.trigger,
         entry_id,
         thread_id: op.if_open(run.firing.thread)?,
         steps: run.steps,

@@ -9,15 +9,15 @@ use byline_core::authority::Authority;
 use byline_core::rule::{self, Compiled, Scope};
 use byline_store::tables::{CursorRow, DropRow, Firing, RuleRow, RuleRunRow, WatchRow};
 use byline_store::{Scan, StoredEntry};
-use byline_types::api::{DropReason, RunStatus, Spark};
-use byline_types::entry::Fact;
+use byline_types::api::{DropReason, RunStatus, TriggerKind};
+use byline_types::entry::{EntryKind, Fact};
 use byline_types::id::{EntryId, PrincipalId, RuleRunId, Seq};
 use byline_types::time::MINUTE;
 use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
-use super::admission::{self, Dropped, Memory, PATTERN, SCHEDULE, Watches, dropping};
-use super::library::{self, Listeners};
+use super::admission::{self, Dropped, PATTERN, RuleState, SCHEDULE, Watches, dropping};
+use super::library::{self, ActiveRules};
 use super::variables;
 use crate::access::WORKSPACE;
 use crate::caller::Origin;
@@ -32,13 +32,24 @@ const MOST_AT_ONCE: usize = 200;
 const UNSTORED_ENTRIES: Seq = 50_000;
 /// These change what a condition reads. The cursor is stored past them, so that a restart does not
 /// try older entries against newer facts.
-const CHANGES: [&str; 4] =
-    ["signal.thread.changed", "signal.thread.re", "signal.member.", "signal.access."];
+const CHANGES: [EntryKind; 11] = [
+    EntryKind::ThreadChanged,
+    EntryKind::ThreadResolved,
+    EntryKind::ThreadReopened,
+    EntryKind::MemberJoined,
+    EntryKind::RoleChanged,
+    EntryKind::MemberRemoved,
+    EntryKind::PasswordChanged,
+    EntryKind::IdentityChanged,
+    EntryKind::Granted,
+    EntryKind::GrantRevoked,
+    EntryKind::TakenOver,
+];
 /// A rule with this many unfinished runs starts no more.
 const BACKLOG: i64 = 1_000;
 
 /// What a look at the log found, with no write.
-pub struct Glance {
+pub struct LogScan {
     pub through: Seq,
     pub has_work: bool,
     pub has_more: bool,
@@ -49,10 +60,10 @@ pub struct Glance {
 }
 
 /// Conditions are tried here, on a snapshot, so that entries which fire nothing cost the writer nothing.
-pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
+pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
     op.authorize(Action::Operate, WORKSPACE)?;
-    let (listeners, cursor, head) = (library::listeners(op)?, op.tx.cursor(WORKER)?, op.tx.head());
-    let hearing = listeners.rows.iter().zip(&listeners.compiled);
+    let (rules, cursor, head) = (library::active(op)?, op.tx.cursor(WORKER)?, op.tx.head());
+    let hearing = rules.rows.iter().zip(&rules.compiled);
     let hearing = hearing.filter(|(_, rule)| rule.definition.when.on.is_some());
     let earliest = hearing.map(|(row, _)| row.since_seq).min();
     let mut through = seen.max(cursor).max(earliest.unwrap_or(head)).min(head);
@@ -60,9 +71,9 @@ pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
     let (mut heard_until, mut has_changed) = (op.now(), false);
     for entry in op.tx.entries(Scan { after: Some(through), ..Scan::default() }) {
         let entry = entry?;
-        let concerned = concerned(op, &listeners, &entry, &mut under_way)?;
+        let concerned = concerned(op, &rules, &entry, &mut under_way)?;
         candidates.extend(concerned.into_iter().map(|rule| (entry.seq, rule)));
-        has_changed |= CHANGES.iter().any(|family| entry.kind().starts_with(family));
+        has_changed |= CHANGES.contains(&entry.kind());
         through = entry.seq;
         if through < head && (candidates.len() >= MOST_AT_ONCE || started.elapsed() > LOOKING) {
             heard_until = entry.parse()?.ts;
@@ -73,32 +84,32 @@ pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
     let is_due = next_due.is_some_and(|due| due <= heard_until);
     let is_unstored = earliest.is_some() && (has_changed || through - cursor > UNSTORED_ENTRIES);
     let has_work = is_due || is_unstored || !candidates.is_empty();
-    Ok(Glance { through, has_work, has_more: through < head, next_due, heard_until, candidates })
+    Ok(LogScan { through, has_work, has_more: through < head, next_due, heard_until, candidates })
 }
 
 /// `under_way` knows, for some rules, whether a pattern of theirs has begun.
 fn concerned(
     op: &Reading,
-    listeners: &Listeners,
+    rules: &ActiveRules,
     stored: &StoredEntry,
     under_way: &mut HashMap<usize, bool>,
 ) -> Result<Vec<PrincipalId>> {
-    let (kind, mut concerned) = (stored.kind(), Vec::new());
-    for &index in listeners.book.awaiting(kind) {
-        let begun = || op.tx.first(WatchRow::of(listeners.rows[index].id, Some(PATTERN)));
+    let (kind, mut concerned) = (stored.kind_name(), Vec::new());
+    for &index in rules.rule_index.awaiting(kind) {
+        let begun = || op.tx.first(WatchRow::of(rules.rows[index].id, Some(PATTERN)));
         let is_begun = under_way
             .get(&index)
             .map_or_else(|| begun().map(|row| row.is_some()), |known| Ok(*known))?;
         under_way.insert(index, is_begun);
         concerned.extend(is_begun.then_some(index));
     }
-    let candidates = listeners.book.candidates(kind, &stored.json);
+    let candidates = rules.rule_index.candidates(kind, &stored.json);
     if !candidates.is_empty() {
         let entry = stored.parse()?;
         let scope = Scope::new(variables::of_entry(op, &entry)?);
         for index in candidates {
-            let is_heard = admission::can_set_off(&entry, Some(listeners.rows[index].id));
-            if is_heard && admission::holds(&listeners.compiled[index], 0, &scope).unwrap_or(true) {
+            let is_heard = admission::can_set_off(&entry, Some(rules.rows[index].id));
+            if is_heard && admission::holds(&rules.compiled[index], 0, &scope).unwrap_or(true) {
                 under_way.insert(index, true);
                 concerned.push(index);
             }
@@ -106,55 +117,56 @@ fn concerned(
     }
     concerned.sort_unstable();
     concerned.dedup();
-    let rows = concerned.into_iter().map(|index| &listeners.rows[index]);
+    let rows = concerned.into_iter().map(|index| &rules.rows[index]);
     Ok(rows.filter(|row| row.since_seq < stored.seq).map(|row| row.id).collect())
 }
 
-/// Acts on what a glance found. Whatever another node has dealt with meanwhile is passed over.
-pub fn advance(op: &Writing, glance: &Glance) -> Result<()> {
+/// Acts on what a scan found. Whatever another node has dealt with meanwhile is passed over.
+pub fn advance(op: &Writing, scan: &LogScan) -> Result<()> {
     let permit = op.authorize(Action::Operate, WORKSPACE)?;
     let cursor = op.tx.cursor(WORKER)?;
-    for (seq, rule) in glance.candidates.iter().filter(|(seq, _)| *seq > cursor) {
+    for (seq, rule) in scan.candidates.iter().filter(|(seq, _)| *seq > cursor) {
         let row = op.tx.get::<RuleRow>(*rule)?.filter(|row| !row.paused && row.since_seq < *seq);
         if let Some((row, entry)) = row.zip(op.tx.entry_at(*seq)?) {
             hear(op, &permit, &row, &entry)?;
         }
     }
-    if glance.through > cursor {
-        op.with(&permit).put(&CursorRow { worker: WORKER.into(), seq: glance.through })?;
+    if scan.through > cursor {
+        op.with(&permit).put(&CursorRow { worker: WORKER.into(), seq: scan.through })?;
     }
     // One at a time, soonest first: a firing renews its throttle and dedupe, which are watches too.
     for _ in 0..MOST_AT_ONCE {
-        let Some(watch) = op.tx.first_watch_due(glance.heard_until)? else {
+        let Some(watch) = op.tx.first_watch_due(scan.heard_until)? else {
             break;
         };
         op.with(&permit).delete(&watch)?;
         if let Some(row) =
             op.tx.get(watch.rule_id)?.filter(|_| [SCHEDULE, PATTERN].contains(&&*watch.purpose))
         {
-            ring(op, &permit, &row, watch)?;
+            fire_timer(op, &permit, &row, watch)?;
         }
     }
     Ok(())
 }
 
 fn hear(op: &Writing, permit: &Permit, row: &RuleRow, stored: &StoredEntry) -> Result<()> {
-    let (trigger, entry) = (Trigger::new(op, row)?, stored.parse()?);
-    if !admission::can_set_off(&entry, Some(row.id)) || !trigger.op.sees(stored)? {
+    let (firing_rule, entry) = (FiringRule::new(op, row)?, stored.parse()?);
+    if !admission::can_set_off(&entry, Some(row.id)) || !firing_rule.op.sees(stored)? {
         return Ok(());
     }
-    let heard = admission::hear(&trigger.op, &mut trigger.watches(), &trigger.rule, &entry);
+    let heard =
+        admission::hear(&firing_rule.op, &mut firing_rule.watches(), &firing_rule.rule, &entry);
     match dropping(heard)? {
-        Ok(Some(firing)) => fire_from_the_log(op, permit, &trigger, firing, entry.ts),
+        Ok(Some(firing)) => fire_from_the_log(op, permit, &firing_rule, firing, entry.ts),
         Ok(None) => Ok(()),
-        Err(dropped) => trigger.note_drop(dropped, Some(entry.id)).map(drop),
+        Err(dropped) => firing_rule.note_drop(dropped, Some(entry.id)).map(drop),
     }
 }
 
 fn fire_from_the_log(
     op: &Writing,
     permit: &Permit,
-    trigger: &Trigger,
+    firing_rule: &FiringRule,
     firing: Firing,
     at: Timestamp,
 ) -> Result<()> {
@@ -164,36 +176,36 @@ fn fire_from_the_log(
     let last = last.parse()?;
     let (depth, root) = chain::depth_after(op, &last)?;
     if depth < limits::DEPTH {
-        return trigger.fire(firing, at, Some((depth, root))).map(drop);
+        return firing_rule.fire(firing, at, Some((depth, root))).map(drop);
     }
     if let Some(thread) = firing.thread {
         chain::note_the_limit(op, permit, root, (thread, last.id))?;
     }
     let dropped =
         (DropReason::TooDeep, "its chain of bots and rules reached the depth limit".into());
-    trigger.note_drop(dropped, Some(last.id)).map(drop)
+    firing_rule.note_drop(dropped, Some(last.id)).map(drop)
 }
 
 /// A schedule fires once however many times it was due, and then goes on from now.
-fn ring(op: &Writing, permit: &Permit, row: &RuleRow, watch: WatchRow) -> Result<()> {
-    let trigger = Trigger::new(op, row)?;
+fn fire_timer(op: &Writing, permit: &Permit, row: &RuleRow, watch: WatchRow) -> Result<()> {
+    let firing_rule = FiringRule::new(op, row)?;
     if watch.purpose == SCHEDULE {
         let last = if row.paused { watch.state.clone() } else { json!(op.now()) };
-        schedule_next(op, permit, row.id, &trigger.rule, last)?;
+        schedule_next(op, permit, row.id, &firing_rule.rule, last)?;
     }
     if row.paused {
         return Ok(());
     }
     if watch.purpose == SCHEDULE {
         let schedule = json!({"due": watch.due_at, "last": watch.state});
-        return trigger
-            .fire_if_it_holds(variables::firing(Spark::Schedule, "schedule", schedule))
+        return firing_rule
+            .fire_if_it_holds(variables::firing(TriggerKind::Schedule, "schedule", schedule))
             .map(drop);
     }
-    match dropping(admission::lapse(&trigger.op, &trigger.rule, watch.state))? {
-        Ok(Some(firing)) => fire_from_the_log(op, permit, &trigger, firing, watch.due_at),
+    match dropping(admission::expire(&firing_rule.op, &firing_rule.rule, watch.state))? {
+        Ok(Some(firing)) => fire_from_the_log(op, permit, &firing_rule, firing, watch.due_at),
         Ok(None) => Ok(()),
-        Err(dropped) => trigger.note_drop(dropped, None).map(drop),
+        Err(dropped) => firing_rule.note_drop(dropped, None).map(drop),
     }
 }
 
@@ -210,7 +222,7 @@ pub(super) fn schedule_next(
 }
 
 /// A rule that is deciding whether to fire. All that it reads and writes here, it does as itself.
-pub(super) struct Trigger<'t, 'c> {
+pub(super) struct FiringRule<'t, 'c> {
     pub op: Writing<'t, 'c>,
     permit: Permit,
     row: RuleRow,
@@ -220,7 +232,7 @@ pub(super) struct Trigger<'t, 'c> {
 /// The run that was started, or why there is none.
 pub(super) type Outcome = Result<RuleRunId, DropReason>;
 
-impl<'t, 'c> Trigger<'t, 'c> {
+impl<'t, 'c> FiringRule<'t, 'c> {
     pub(super) fn new(op: &Writing<'t, 'c>, row: &RuleRow) -> Result<Self> {
         let op =
             op.as_caller(op.caller.becoming(Origin::Rule { rule: row.id, run: None }, None))?;
@@ -254,7 +266,7 @@ impl<'t, 'c> Trigger<'t, 'c> {
         }
         let (id, name) = (fresh_id::<RuleRunId>(), self.rule.definition.name.clone());
         let op = self.op.as_caller(self.op.caller.becoming(self.op.caller.origin.clone(), last))?;
-        let fired = op.log(&self.permit, id, Fact::RuleFired { name, trigger: firing.spark })?;
+        let fired = op.log(&self.permit, id, Fact::RuleFired { name, trigger: firing.trigger })?;
         self.start(id, firing, last.unwrap_or(fired), chain.unwrap_or((1, fired))).map(Ok)
     }
 

@@ -3,16 +3,16 @@
 use byline_access::Action;
 use byline_store::tables::{Firing, PrincipalRow, ThreadRow};
 use byline_types::Timestamp;
-use byline_types::api::Spark;
+use byline_types::api::TriggerKind;
 use byline_types::entry::Entry;
 use byline_types::id::{EntryId, PrincipalId, ThreadId};
 use serde_json::{Map, Value, json};
 
 use crate::{Error, Reading, Result, entries};
 
-pub(super) fn firing(spark: Spark, name: &str, value: Value) -> Firing {
+pub(super) fn firing(trigger: TriggerKind, name: &str, value: Value) -> Firing {
     let data = Map::from_iter([(name.into(), value)]);
-    Firing { spark, entries: Vec::new(), thread: None, by: None, data }
+    Firing { trigger, entries: Vec::new(), thread: None, by: None, data }
 }
 
 fn common(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use byline_access::Permit;
 use byline_core::rule;
 use byline_store::tables::{Firing, RuleRow};
-use byline_types::api::{Delivery, DropReason, Rule, Spark, WebhookSecret};
+use byline_types::api::{Delivery, DropReason, Rule, TriggerKind, WebhookSecret};
 use byline_types::entry::Fact;
 use byline_types::json;
 use byline_types::time::DAY;
@@ -13,8 +13,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::Sha256;
 
-use super::admission::{DELIVERY, Memory};
-use super::triggers::Trigger;
+use super::admission::{DELIVERY, RuleState};
+use super::triggers::FiringRule;
 use super::variables;
 use crate::caller::Origin;
 use crate::{Caller, Error, Result, Workspaces, Writing};
@@ -38,7 +38,7 @@ pub fn set_secret(
     WebhookSecret { secret }: WebhookSecret,
 ) -> Result<Rule> {
     let (permit, row) = super::manage(op, &name)?;
-    if super::show(op, &row)?.trigger != Spark::Webhook {
+    if super::show(op, &row)?.trigger != TriggerKind::Webhook {
         return Err(Error::invalid("this rule has no webhook"));
     }
     if secret.as_ref().is_some_and(|secret| !(16..=1024).contains(&secret.len())) {
@@ -87,7 +87,7 @@ fn read_body(body: &[u8], headers: &Headers) -> Result<Value> {
 
 pub(super) fn firing(mut headers: Headers, body: Value) -> Firing {
     headers.retain(|name, _| !WITHHELD.contains(&name.as_str()));
-    variables::firing(Spark::Webhook, "webhook", json!({"headers": headers, "body": body}))
+    variables::firing(TriggerKind::Webhook, "webhook", json!({"headers": headers, "body": body}))
 }
 
 impl Workspaces {
@@ -123,21 +123,21 @@ impl Workspaces {
 }
 
 fn take(op: &Writing, row: &RuleRow, delivery: &str, firing: Firing) -> Result<Delivery> {
-    let trigger = Trigger::new(op, row)?;
-    if !trigger.rule.definition.when.webhook {
+    let firing_rule = FiringRule::new(op, row)?;
+    if !firing_rule.rule.definition.when.webhook {
         return Err(UNSIGNED);
     }
     let outcome = if row.paused {
-        Some(trigger.note_drop((DropReason::Paused, "the rule was paused".into()), None)?)
-    } else if trigger.watches().recall(DELIVERY, delivery)?.is_some() {
+        Some(firing_rule.note_drop((DropReason::Paused, "the rule was paused".into()), None)?)
+    } else if firing_rule.watches().recall(DELIVERY, delivery)?.is_some() {
         let detail = "this delivery had already fired it".into();
-        Some(trigger.note_drop((DropReason::RepeatedDelivery, detail), None)?)
+        Some(firing_rule.note_drop((DropReason::RepeatedDelivery, detail), None)?)
     } else {
-        trigger.fire_if_it_holds(firing)?
+        firing_rule.fire_if_it_holds(firing)?
     };
     let (run_id, dropped) = (outcome.and_then(Result::ok), outcome.and_then(Result::err));
     if run_id.is_some() {
-        trigger.watches().keep(DELIVERY, delivery, Value::Null, Some(op.now() + REMEMBERED))?;
+        firing_rule.watches().keep(DELIVERY, delivery, Value::Null, Some(op.now() + REMEMBERED))?;
     }
     Ok(Delivery { run_id, dropped })
 }

@@ -8,7 +8,7 @@ use byline_core::mask::Mask;
 use byline_core::rule::Script;
 use byline_store::Placement;
 use byline_store::tables::{
-    Job, PatchRow, PrincipalRow, RunProgressRow, RunRow, SandboxRow, ThreadRow,
+    PatchRow, PrincipalRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
 };
 use byline_types::api::{NewEnvironment, RunKind, RunStatus};
 use byline_types::entry::{Fact, ViaKind};
@@ -110,12 +110,12 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
         settings.repository.as_ref().and_then(|repository| repository.credential.as_ref());
     let model =
         settings.model.as_ref().map(|model| models::endpoint(op, models::named(op, model)?));
-    let is_private = matches!(sandbox.job, Job::PrivateCommand(_));
+    let is_private = matches!(sandbox.job, SandboxJob::PrivateCommand(_));
     let work = match sandbox.job {
-        Job::Task(task) => Work::Task(task),
-        Job::Script(script) => Work::Script(script),
-        Job::PrivateCommand(text) => Work::Script(Script { text, variables: Vec::new() }),
-        Job::FollowUp(id) => {
+        SandboxJob::Task(task) => Work::Task(task),
+        SandboxJob::Script(script) => Work::Script(script),
+        SandboxJob::PrivateCommand(text) => Work::Script(Script { text, variables: Vec::new() }),
+        SandboxJob::FollowUp(id) => {
             let chat = op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?.payload.as_chat();
             Work::Task(
                 chat.ok_or_else(|| Error::invalid("the message that asked has been redacted"))?

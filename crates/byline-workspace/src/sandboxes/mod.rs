@@ -5,11 +5,11 @@ pub mod launch;
 use byline_access::{Action, Permit, Question};
 use byline_core::authority::Authority;
 use byline_store::tables::{
-    BotRow, EnvironmentRow, Job, PatchRow, RunProgressRow, RunRow, SandboxRow, ThreadRow,
+    BotRow, EnvironmentRow, PatchRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
 };
 use byline_store::{Placement, Scan};
 use byline_types::api::{NewRun, Nothing, Order, RunKind, RunStatus};
-use byline_types::entry::{Chat, Entry, Fact, ViaKind, kind};
+use byline_types::entry::{Chat, Entry, EntryKind, Fact, ViaKind};
 use byline_types::id::{EntryId, RunId, ThreadId};
 use byline_types::{Invalid, limits};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ const LONGEST_QUEUE: usize = 1_000;
 pub(crate) fn request(
     op: &Writing,
     new: NewRun,
-    mut job: Job,
+    mut job: SandboxJob,
     (authority, root): (Authority, Option<EntryId>),
 ) -> Result<RunRow> {
     let parent = op.resource(new.parent_thread_id)?;
@@ -40,9 +40,9 @@ pub(crate) fn request(
     check_ready(op, &environment, &authority)?;
     let mask = op.own_mask()?;
     let texts = match &mut job {
-        Job::Task(text) | Job::PrivateCommand(text) => vec![text],
-        Job::Script(script) => script.variables.iter_mut().map(|(_, value)| value).collect(),
-        Job::FollowUp(_) => Vec::new(),
+        SandboxJob::Task(text) | SandboxJob::PrivateCommand(text) => vec![text],
+        SandboxJob::Script(script) => script.variables.iter_mut().map(|(_, value)| value).collect(),
+        SandboxJob::FollowUp(_) => Vec::new(),
     };
     for text in texts {
         if text.len() > limits::ENTRY_BYTES {
@@ -56,7 +56,7 @@ pub(crate) fn request(
     Ok(run)
 }
 
-fn row(run: &RunRow, environment: String, job: Job, root_id: EntryId) -> SandboxRow {
+fn row(run: &RunRow, environment: String, job: SandboxJob, root_id: EntryId) -> SandboxRow {
     SandboxRow {
         id: run.id,
         environment,
@@ -108,7 +108,7 @@ pub(crate) fn follow_up(
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, chain::behind(op, entry)?);
     let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
     let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
-    if matches!(sandbox.job, Job::PrivateCommand(_)) {
+    if matches!(sandbox.job, SandboxJob::PrivateCommand(_)) {
         return Ok(());
     }
     // Only a hosted bot's voice passes to someone else's run. Nobody continues as another person.
@@ -163,7 +163,7 @@ pub(crate) fn follow_up(
     Ok(op.with(permit).insert(&SandboxRow {
         folder: if is_same_principal { sandbox.folder } else { id },
         wakes: sandbox.wakes && bot.is_some(),
-        ..row(&run, sandbox.environment, Job::FollowUp(entry.id), root)
+        ..row(&run, sandbox.environment, SandboxJob::FollowUp(entry.id), root)
     })?)
 }
 
@@ -183,7 +183,7 @@ pub(crate) fn add_ending(
         order: Order::Newest,
         after: run.handover_seq,
         beyond: Some(run.started_by.seq()),
-        kind: Some(kind::RUN_FAILED.into()),
+        kind: Some(EntryKind::RunFailed),
         ..Scan::default()
     };
     if run.status != RunStatus::Failed || !op.may(Action::Open, run.thread_id)? {

@@ -32,7 +32,7 @@ pub fn describe(tool: Tool) -> ToolInfo {
         Tool::ReadArtifact => schema::<artifacts::Read>(),
         Tool::CreateArtifact => schema::<artifacts::Create>(),
         Tool::EditArtifact => schema::<artifacts::Edit>(),
-        Tool::DraftRule => schema::<rules::Draft>(),
+        Tool::DraftRule => schema::<rules::DraftRule>(),
         Tool::RunCommand => schema::<sandboxes::Command>(),
         Tool::DelegateTask => schema::<sandboxes::Delegate>(),
         Tool::Unknown => Default::default(),

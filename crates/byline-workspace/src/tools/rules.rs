@@ -19,7 +19,7 @@ use crate::{Error, Result, Writing, rules};
 /// Texts are templates, as in "{{ entry.payload.text }}". Mistakes are reported back to you.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Draft {
+pub(super) struct DraftRule {
     /// The rule, as TOML.
     #[serde(alias = "content", alias = "rule", alias = "toml", alias = "text")]
     source: String,
@@ -33,7 +33,7 @@ pub(super) struct Draft {
 
 pub(super) fn draft(
     op: &Writing,
-    Draft { source, rationale, supersedes, thread_id }: Draft,
+    DraftRule { source, rationale, supersedes, thread_id }: DraftRule,
 ) -> Result<Value> {
     let review = rules::drafts::review(op, &source)?;
     if let Some(mistake) = review.mistakes.first() {

@@ -1,7 +1,7 @@
 //! The tools that hand work to a sandbox.
 
 use byline_access::Action;
-use byline_store::tables::{Job, RunRow, SandboxRow, TurnRow};
+use byline_store::tables::{RunRow, SandboxJob, SandboxRow, TurnRow};
 use byline_types::api::{NewRun, RunKind};
 use byline_types::entry::ViaKind;
 use byline_types::id::{RunId, ThreadId, TurnId};
@@ -47,7 +47,7 @@ fn start(
     thread: Option<ThreadId>,
     environment: Option<String>,
     title: String,
-    job: Job,
+    job: SandboxJob,
 ) -> Result<RunRow> {
     let thread =
         thread.ok_or_else(|| Error::invalid("give threadId, the thread to run it under"))?;
@@ -68,7 +68,7 @@ pub(super) fn delegate(
         thread_id,
         environment,
         title.unwrap_or("Delegated task".into()),
-        Job::Task(task),
+        SandboxJob::Task(task),
     )?;
     let sandbox = SandboxRow { wakes: true, ..op.tx.require(run.id)? };
     op.with(&op.authorize(Action::PostMessage, run.parent_thread_id)?).put(&sandbox)?;
@@ -80,7 +80,8 @@ pub(super) fn command(
     op: &Writing,
     Command { environment, command, thread_id }: Command,
 ) -> Result<Value> {
-    let run = start(op, thread_id, environment, "Command".into(), Job::PrivateCommand(command))?;
+    let run =
+        start(op, thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command))?;
     Ok(json!({"runId": run.id}))
 }
 

@@ -6,7 +6,7 @@ use byline_store::tables::ThreadRow;
 use byline_store::{Query, Scan};
 use byline_types::Timestamp;
 use byline_types::api::{Order, Paging, SearchQuery};
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::Payload;
 use byline_types::id::{EntryId, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -90,10 +90,7 @@ pub(super) fn read(op: &Reading, Read { thread_id, since, until, after }: Read) 
     let mut labeller = Labeller::new(op, PAGE_TEXT)?;
     for entry in op.tx.entries(scan) {
         let entry = entry?.parse()?;
-        let Some(text) = entry
-            .payload
-            .text()
-            .filter(|_| [kind::CHAT, kind::ASSISTANT].contains(&&*entry.payload.kind))
+        let Some(text) = entry.payload.text().filter(|_| entry.payload.entry_kind().is_message())
         else {
             continue;
         };

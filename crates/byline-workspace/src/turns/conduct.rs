@@ -1,6 +1,6 @@
 //! Each thing that a hosted bot's turn does to the workspace.
 //!
-//! Every write checks the turn's ticket and the asker's rights in its own transaction, and stores
+//! Every write checks the turn's lease and the asker's rights in its own transaction, and stores
 //! its effect together with the record of it. So a stopped or superseded turn writes nothing, and
 //! a resumed one repeats nothing.
 
@@ -9,13 +9,13 @@ use byline_core::batch::Batch;
 use byline_store::Scan;
 use byline_store::tables::{SandboxRow, SummaryRow, TurnRow, TurnStepRow};
 use byline_types::api::{Tool, ToolCall, TurnStatus};
-use byline_types::entry::{Payload, kind};
+use byline_types::entry::{EntryKind, Payload};
 use byline_types::id::Seq;
 use serde_json::{Value, json};
 
-use super::context::{self, Briefing, Step};
-use super::drafts::Pen;
-use super::schedule::Ticket;
+use super::context::{self, Step, TurnContext};
+use super::drafts::DraftWriter;
+use super::schedule::Lease;
 use crate::access::WORKSPACE;
 use crate::models::Endpoint;
 use crate::producers::Sequencing;
@@ -24,16 +24,16 @@ use crate::{Caller, Error, Reading, Result, Workspaces, Writing, budgets, entrie
 
 const LOST: &str = "turn_lost";
 
-pub struct Conduct {
+pub struct RunningTurn {
     workspaces: Workspaces,
     system: Caller,
     as_turn: Caller,
-    ticket: Ticket,
+    lease: Lease,
 }
 
-fn held(op: &Reading, ticket: Ticket) -> Result<TurnRow> {
-    match op.tx.require::<TurnRow>(ticket.id)? {
-        turn if turn.status == TurnStatus::Started && turn.fence == ticket.fence => Ok(turn),
+fn held(op: &Reading, lease: Lease) -> Result<TurnRow> {
+    match op.tx.require::<TurnRow>(lease.id)? {
+        turn if turn.status == TurnStatus::Started && turn.fence == lease.fence => Ok(turn),
         _ => Err(Error::conflict(LOST, "the turn was stopped, or taken over by another node")),
     }
 }
@@ -44,42 +44,37 @@ fn say(op: &Writing, turn: &TurnRow, payloads: &[Payload]) -> Result<()> {
 }
 
 /// The thread is shown that a tool was called, and nothing that the model chose to put in the call.
-fn trace(kind: &str, call: &ToolCall, number: usize) -> Payload {
-    Payload::new(kind)
+fn trace(kind: EntryKind, call: &ToolCall, number: usize) -> Payload {
+    Payload::of(kind)
         .with("tool", call.tool.parse().map_or("unknown", Tool::as_str))
         .with("call", number)
 }
 
-impl Conduct {
-    pub fn new(workspaces: Workspaces, system: Caller, ticket: Ticket) -> Result<Self> {
-        Ok(Self {
-            as_turn: system.in_turn(ticket.id, ticket.asked_by)?,
-            workspaces,
-            system,
-            ticket,
-        })
+impl RunningTurn {
+    pub fn new(workspaces: Workspaces, system: Caller, lease: Lease) -> Result<Self> {
+        Ok(Self { as_turn: system.in_turn(lease.id, lease.asked_by)?, workspaces, system, lease })
     }
 
     async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Reading, TurnRow) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let ticket = self.ticket;
-        self.workspaces.read(&self.as_turn, move |op| work(op, held(op, ticket)?)).await
+        let lease = self.lease;
+        self.workspaces.read(&self.as_turn, move |op| work(op, held(op, lease)?)).await
     }
 
     async fn write<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Writing, TurnRow) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let ticket = self.ticket;
-        self.workspaces.write(&self.as_turn, move |op| work(op, held(op, ticket)?)).await
+        let lease = self.lease;
+        self.workspaces.write(&self.as_turn, move |op| work(op, held(op, lease)?)).await
     }
 
-    /// What the model is to be shown, and a pen for streaming its answer to the thread's readers.
-    pub async fn brief(&self) -> Result<(Briefing, Pen)> {
-        let (briefing, turn) = self.read(|op, turn| Ok((context::brief(op, &turn)?, turn))).await?;
-        Ok((briefing, Pen::new(&self.workspaces, self.system.workspace, &turn)))
+    /// What the model is to be shown, and a writer for streaming its answer to the thread's readers.
+    pub async fn load(&self) -> Result<(TurnContext, DraftWriter)> {
+        let (loaded, turn) = self.read(|op, turn| Ok((context::load(op, &turn)?, turn))).await?;
+        Ok((loaded, DraftWriter::new(&self.workspaces, self.system.workspace, &turn)))
     }
 
     /// Asked before each model call: whether the turn may still write, and has budget left.
@@ -93,7 +88,7 @@ impl Conduct {
 
     /// Counts a model call. It was paid for, so it counts even if the turn has been stopped.
     pub async fn meter(&self, model: &Endpoint, used: Used) -> Result<()> {
-        let (id, prices) = (self.ticket.id, model.prices);
+        let (id, prices) = (self.lease.id, model.prices);
         let counting = self.workspaces.write(&self.system, move |op| {
             let turn: TurnRow = op.tx.require(id)?;
             let whose = (turn.bot_id, turn.authority.principal, turn.thread_id);
@@ -109,7 +104,7 @@ impl Conduct {
             let redactions = Scan {
                 thread: Some(thread_id),
                 after: Some(read_at),
-                kind: Some(kind::REDACTION.into()),
+                kind: Some(EntryKind::Redacted),
                 ..Scan::default()
             };
             let is_newer =
@@ -131,11 +126,11 @@ impl Conduct {
     ) -> Result<()> {
         self.write(move |op, turn| {
             let words = (!said.trim().is_empty())
-                .then(|| Payload::new(kind::ASSISTANT).with("text", said.as_str()));
+                .then(|| Payload::of(EntryKind::Assistant).with("text", said.as_str()));
             let traces = calls
                 .iter()
                 .zip(first..)
-                .map(|(call, number)| trace(kind::TOOL_CALL, call, number));
+                .map(|(call, number)| trace(EntryKind::ToolCall, call, number));
             say(op, &turn, &words.into_iter().chain(traces).collect::<Vec<_>>())?;
             let step = TurnStepRow {
                 turn_id: turn.id,
@@ -222,12 +217,12 @@ impl Conduct {
 
     /// Settles the turn with no answer, if it is still this node's to settle.
     pub async fn give_up(&self, status: TurnStatus, reason: String) -> Result<()> {
-        let ticket = self.ticket;
+        let lease = self.lease;
         let settling = self.workspaces.write(&self.system, move |op| {
             super::settle(
                 op,
                 &op.authorize(Action::Operate, WORKSPACE)?,
-                held(op, ticket)?,
+                held(op, lease)?,
                 status,
                 &reason,
             )
@@ -257,7 +252,7 @@ fn finish_call(
     let mut step =
         op.tx.first(TurnStepRow::at(turn.id, place.step as i64))?.ok_or(Error::NotFound)?;
     let call = step.calls.get_mut(place.index).ok_or(Error::NotFound)?;
-    say(op, turn, &[trace(kind::TOOL_RESULT, call, place.number).with("ok", outcome.is_ok())])?;
+    say(op, turn, &[trace(EntryKind::ToolResult, call, place.number).with("ok", outcome.is_ok())])?;
 
     let mut result = outcome.unwrap_or_else(|error| match &error {
         Error::Conflict { more, .. } if !more.is_null() => {

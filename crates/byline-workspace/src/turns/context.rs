@@ -10,7 +10,7 @@ use byline_core::mask::Mask;
 use byline_store::tables::{BotRow, EnvironmentRow, SummaryRow, ThreadRow, TurnRow, TurnStepRow};
 use byline_store::{Query, Scan};
 use byline_types::api::{Order, Tool, ToolCall, ToolInfo};
-use byline_types::entry::{Entry, kind};
+use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{ModelId, Seq};
 
 use crate::labels::Labeller;
@@ -43,7 +43,7 @@ pub struct Step {
     pub calls: Vec<ToolCall>,
 }
 
-pub struct Briefing {
+pub struct TurnContext {
     pub bot: String,
     pub asker: String,
     pub title: String,
@@ -64,7 +64,7 @@ pub struct Briefing {
 }
 
 /// `op` is the turn itself, so that this is read with its principal's rights.
-pub(super) fn brief(op: &Reading, turn: &TurnRow) -> Result<Briefing> {
+pub(super) fn load(op: &Reading, turn: &TurnRow) -> Result<TurnContext> {
     op.authorize(Action::Open, turn.thread_id)?;
     let bot: BotRow = op.tx.require(turn.bot_id)?;
     let endpoint =
@@ -95,7 +95,7 @@ pub(super) fn brief(op: &Reading, turn: &TurnRow) -> Result<Briefing> {
         info
     };
     let steps = op.tx.all(TurnStepRow::of(turn.id))?.into_iter();
-    Ok(Briefing {
+    Ok(TurnContext {
         bot: op.subject.author().name.clone(),
         asker: op.principal().name.clone(),
         title: op.tx.require::<ThreadRow>(turn.thread_id)?.title,
@@ -120,7 +120,7 @@ fn conversation(
     room: usize,
 ) -> Result<(Vec<Line>, Option<Overflow>)> {
     let asking = op.tx.entry(turn.entry_id)?.ok_or(Error::NotFound)?.parse()?;
-    if asking.payload.kind != kind::CHAT {
+    if !asking.payload.is(EntryKind::Chat) {
         return Err(Error::conflict("redacted", "the message that asked has been redacted"));
     }
     let mut labeller = Labeller::new(op, room / 2)?;
@@ -133,7 +133,7 @@ fn conversation(
     let scan = Scan {
         thread: Some(turn.thread_id),
         order: Order::Newest,
-        kind: Some(kind::CHAT.into()),
+        kind: Some(EntryKind::Chat),
         ..Scan::default()
     };
     let (mut newest_first, mut bytes, mut has_gap) = (Vec::new(), asking_line.len(), false);

@@ -3,14 +3,14 @@
 
 use byline_access::{Action, Permit};
 use byline_core::authority::Authority;
-use byline_core::director::{Listener, Message, cue};
 use byline_core::mention;
+use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
     BotRow, CursorRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, TurnRow,
 };
 use byline_store::{Query, Scan, StoredEntry};
 use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
-use byline_types::entry::{Entry, Handover, ViaKind, kind};
+use byline_types::entry::{Entry, EntryKind, Handover, ViaKind};
 use byline_types::id::{Seq, ThreadId, TurnId};
 use byline_types::{WritePolicy, limits};
 
@@ -29,7 +29,7 @@ const MENTIONS: usize = 100;
 const WAITING: usize = 100;
 
 /// What a look at the log found, with no write.
-pub struct Glance {
+pub struct LogScan {
     /// Nothing up to here concerns the director.
     pub through: Seq,
     pub has_work: bool,
@@ -37,12 +37,12 @@ pub struct Glance {
 }
 
 /// What a workspace has that could make a chat matter with no `@` in it.
-struct Audience {
+struct BotTriggers {
     bots: Vec<BotRow>,
     has_sandboxes: bool,
 }
 
-impl Audience {
+impl BotTriggers {
     fn of(op: &Reading) -> Result<Self> {
         let has_sandboxes = op.tx.count(Query::<EnvironmentRow>::every())? > 0;
         Ok(Self { bots: op.tx.all(Query::every())?, has_sandboxes })
@@ -56,7 +56,7 @@ impl Audience {
                 && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread))
         };
         Ok(match entry.kind() {
-            kind::CHAT => {
+            EntryKind::Chat => {
                 entry.json.contains('@')
                     || entry.json.contains(r#""handover":"#)
                     // A rule's step has made this one's turn, which has yet to be started.
@@ -64,15 +64,20 @@ impl Audience {
                     || self.bots.iter().any(hears_all)
                     || (self.has_sandboxes && sandboxes::is_theirs(op, thread)?)
             }
-            other => other.starts_with("signal.dispatch."),
+            EntryKind::DispatchStarted
+            | EntryKind::DispatchCompleted
+            | EntryKind::DispatchSkipped
+            | EntryKind::DispatchFailed
+            | EntryKind::DispatchStopped => true,
+            _ => false,
         })
     }
 }
 
 /// Looks past `seen` for work. Most entries are none, and passing over them costs no commit.
-pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
+pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
     op.authorize(Action::Operate, WORKSPACE)?;
-    let (cursor, audience) = (op.tx.cursor(WORKER)?, Audience::of(op)?);
+    let (cursor, triggers) = (op.tx.cursor(WORKER)?, BotTriggers::of(op)?);
     let mut through = seen.max(cursor);
     // Another node has dealt with some entries, so there may be turns to stop or to watch over.
     let (is_behind, mut has_work) = (cursor > seen, false);
@@ -80,13 +85,13 @@ pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
         op.tx.entries(Scan { after: Some(through), ..Scan::default() }).take(10 * STEP_ENTRIES)
     {
         let entry = entry?;
-        has_work = inbox::may_care(&entry) || audience.may_care(op, &entry)?;
+        has_work = inbox::may_care(&entry) || triggers.may_care(op, &entry)?;
         if has_work {
             break;
         }
         through = entry.seq;
     }
-    Ok(Glance {
+    Ok(LogScan {
         through,
         has_work: has_work || is_behind || through - cursor > UNSTORED_ENTRIES,
         has_more: through < op.tx.head(),
@@ -96,7 +101,7 @@ pub fn glance(op: &Reading, seen: Seq) -> Result<Glance> {
 /// Deals with the next stretch of the log past `seen`, and says how far that was.
 pub fn advance(op: &Writing, seen: Seq) -> Result<Seq> {
     let permit = op.authorize(Action::Operate, WORKSPACE)?;
-    let audience = Audience::of(op)?;
+    let triggers = BotTriggers::of(op)?;
     let (cursor, head) = (op.tx.cursor(WORKER)?, op.tx.head());
     let mut seq = seen.max(cursor);
     for stored in op
@@ -110,9 +115,9 @@ pub fn advance(op: &Writing, seen: Seq) -> Result<Seq> {
             inbox::hear(op, &permit, &stored)?;
         }
         if let Some(thread) = stored.thread
-            && audience.may_care(op, &stored)?
+            && triggers.may_care(op, &stored)?
         {
-            hear(op, &permit, &audience.bots, thread, &stored.parse()?)?;
+            hear(op, &permit, &triggers.bots, thread, &stored.parse()?)?;
         }
     }
     if seq > cursor {
@@ -168,12 +173,12 @@ fn hear(
     }
     let following =
         op.tx.first(FollowRow::at(thread, author.id))?.map(|row| row.bots).unwrap_or_default();
-    let cues = cue(&message, &listeners, &following);
-    if cues.following != following {
+    let responders = choose_responders(&message, &listeners, &following);
+    if responders.following != following {
         op.with(permit).put(&FollowRow {
             thread_id: thread,
             person_id: author.id,
-            bots: cues.following,
+            bots: responders.following,
         })?;
     }
 
@@ -187,8 +192,11 @@ fn hear(
             op.with(permit).delete(&turn)?;
         }
     }
-    let asked =
-        cues.asked.iter().map(|id| (id, false)).chain(cues.ambient.iter().map(|id| (id, true)));
+    let asked = responders
+        .asked
+        .iter()
+        .map(|id| (id, false))
+        .chain(responders.ambient.iter().map(|id| (id, true)));
     for (id, ambient) in asked {
         if let (Some(bot), Some(chain)) =
             (bots.iter().find(|bot| bot.id == *id), chain::behind(op, entry)?)
@@ -226,7 +234,7 @@ pub(crate) fn ask(
     bot: &BotRow,
     ambient: bool,
     (thread_id, entry): (ThreadId, &Entry),
-    (asker, root_id): chain::Link,
+    (asker, root_id): chain::Cause,
 ) -> Result<TurnId> {
     let mut authority = identity::through_bot(op.tx, asker, bot.id)?.ok_or(Error::NotFound)?;
     if ambient {

@@ -24,7 +24,7 @@ const PIECE_BYTES: usize = 1024;
 /// Another node's draft is dropped after this much silence, in case that node has died.
 const STALE: Duration = Duration::from_secs(30);
 
-struct Sheet {
+struct LiveDraft {
     /// Changes each time that the draft starts afresh.
     start: u32,
     draft: DraftText,
@@ -32,17 +32,17 @@ struct Sheet {
     heard_at: Option<Instant>,
 }
 
-impl Sheet {
+impl LiveDraft {
     fn is_live(&self) -> bool {
         self.heard_at.is_none_or(|at| at.elapsed() < STALE)
     }
 }
 
-type Board = HashMap<TurnId, Sheet>;
+type DraftMap = HashMap<TurnId, LiveDraft>;
 
 /// A change to a draft, as every node applies it.
 #[derive(Serialize, Deserialize)]
-enum Stroke {
+enum DraftChange {
     Start(u32, DraftText),
     /// Text for a start of a turn's draft, and the offset that it goes at.
     Write((TurnId, u32, usize), String),
@@ -50,63 +50,63 @@ enum Stroke {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Drafts(Arc<Mutex<HashMap<WorkspaceKey, watch::Sender<Board>>>>);
+pub(crate) struct Drafts(Arc<Mutex<HashMap<WorkspaceKey, watch::Sender<DraftMap>>>>);
 
 impl Drafts {
     pub(crate) fn shared_with(peers: Option<&Peers>) -> Self {
         let drafts = Self::default();
         if let Some((peers, ours)) = peers.zip(Some(drafts.clone())) {
             peers.on_note(move |workspace, note| {
-                if let Ok(stroke) = serde_json::from_str(note) {
-                    ours.board(workspace)
-                        .send_modify(|board| apply(board, stroke, Some(Instant::now())));
+                if let Ok(change) = serde_json::from_str(note) {
+                    ours.of_workspace(workspace)
+                        .send_modify(|drafts| apply(drafts, change, Some(Instant::now())));
                 }
             });
         }
         drafts
     }
 
-    fn board(&self, workspace: WorkspaceKey) -> watch::Sender<Board> {
+    fn of_workspace(&self, workspace: WorkspaceKey) -> watch::Sender<DraftMap> {
         self.0.lock().entry(workspace).or_default().clone()
     }
 }
 
-/// After a stroke that was lost, a draft stands still until its answer is stored.
-fn apply(board: &mut Board, stroke: Stroke, heard_at: Option<Instant>) {
-    match stroke {
-        Stroke::Start(start, draft) => {
-            drop(board.insert(draft.turn_id, Sheet { start, draft, heard_at }))
+/// After a change that was lost, a draft stands still until its answer is stored.
+fn apply(drafts: &mut DraftMap, change: DraftChange, heard_at: Option<Instant>) {
+    match change {
+        DraftChange::Start(start, draft) => {
+            drop(drafts.insert(draft.turn_id, LiveDraft { start, draft, heard_at }))
         }
-        Stroke::Write((turn, start, offset), text) => {
-            if let Some(sheet) = board
+        DraftChange::Write((turn, start, offset), text) => {
+            if let Some(live) = drafts
                 .get_mut(&turn)
-                .filter(|sheet| (sheet.start, sheet.draft.text.len()) == (start, offset))
+                .filter(|live| (live.start, live.draft.text.len()) == (start, offset))
             {
-                sheet.draft.text.push_str(&text);
-                sheet.heard_at = heard_at;
+                live.draft.text.push_str(&text);
+                live.heard_at = heard_at;
             }
         }
-        Stroke::End(turn, start) => {
-            board.retain(|id, sheet| (*id, sheet.start) != (turn, start) && sheet.is_live())
+        DraftChange::End(turn, start) => {
+            drafts.retain(|id, live| (*id, live.start) != (turn, start) && live.is_live())
         }
     }
 }
 
-/// Writes one turn's draft, which lasts as long as the pen.
-pub struct Pen {
-    board: watch::Sender<Board>,
+/// Writes one turn's draft, which lasts as long as the writer.
+pub struct DraftWriter {
+    drafts: watch::Sender<DraftMap>,
     peers: Option<(Peers, WorkspaceKey)>,
     blank: DraftText,
     /// Which start it is at, and how many bytes into it.
     place: Mutex<(u32, usize)>,
 }
 
-impl Pen {
+impl DraftWriter {
     pub(super) fn new(workspaces: &Workspaces, workspace: WorkspaceKey, turn: &TurnRow) -> Self {
         let &TurnRow { id: turn_id, thread_id, bot_id, .. } = turn;
         let acting_for = turn.authority.principal;
-        let pen = Self {
-            board: workspaces.shared.drafts.board(workspace),
+        let writer = Self {
+            drafts: workspaces.shared.drafts.of_workspace(workspace),
             peers: workspaces.store.peers().map(|peers| (peers.clone(), workspace)),
             blank: DraftText {
                 turn_id,
@@ -118,36 +118,36 @@ impl Pen {
             },
             place: Mutex::default(),
         };
-        pen.start_afresh();
-        pen
+        writer.restart();
+        writer
     }
 
-    fn make(&self, stroke: Stroke) {
+    fn publish(&self, change: DraftChange) {
         if let Some((peers, workspace)) = &self.peers {
-            peers.tell(*workspace, serde_json::json!(stroke).to_string());
+            peers.tell(*workspace, serde_json::json!(change).to_string());
         }
-        self.board.send_modify(|board| apply(board, stroke, None));
+        self.drafts.send_modify(|drafts| apply(drafts, change, None));
     }
 
     pub fn write(&self, mut text: &str) {
         let (start, offset) = &mut *self.place.lock();
         while !text.is_empty() {
             let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
-            self.make(Stroke::Write((self.blank.turn_id, *start, *offset), piece.into()));
+            self.publish(DraftChange::Write((self.blank.turn_id, *start, *offset), piece.into()));
             (text, *offset) = (rest, *offset + piece.len());
         }
     }
 
-    pub fn start_afresh(&self) {
+    pub fn restart(&self) {
         let start = rand::random();
         *self.place.lock() = (start, 0);
-        self.make(Stroke::Start(start, self.blank.clone()));
+        self.publish(DraftChange::Start(start, self.blank.clone()));
     }
 }
 
-impl Drop for Pen {
+impl Drop for DraftWriter {
     fn drop(&mut self) {
-        self.make(Stroke::End(self.blank.turn_id, self.place.lock().0));
+        self.publish(DraftChange::End(self.blank.turn_id, self.place.lock().0));
     }
 }
 
@@ -156,7 +156,7 @@ pub struct DraftReader {
     workspaces: Workspaces,
     caller: Caller,
     thread: Option<ThreadId>,
-    board: watch::Receiver<Board>,
+    drafts: watch::Receiver<DraftMap>,
     /// For each draft, which start this reader has and how many of its bytes.
     sent: HashMap<TurnId, (u32, usize)>,
     read_at: Instant,
@@ -164,13 +164,13 @@ pub struct DraftReader {
 
 impl Workspaces {
     pub(crate) fn follow_drafts(&self, caller: &Caller, thread: Option<ThreadId>) -> DraftReader {
-        let mut board = self.shared.drafts.board(caller.workspace).subscribe();
-        board.mark_changed();
+        let mut drafts = self.shared.drafts.of_workspace(caller.workspace).subscribe();
+        drafts.mark_changed();
         DraftReader {
             workspaces: self.clone(),
             caller: caller.clone(),
             thread,
-            board,
+            drafts,
             sent: HashMap::new(),
             read_at: Instant::now(),
         }
@@ -180,7 +180,7 @@ impl Workspaces {
 impl DraftReader {
     /// Waits until there may be more.
     pub async fn changed(&mut self) {
-        let _ = self.board.clone().changed().await;
+        let _ = self.drafts.clone().changed().await;
         tokio::time::sleep_until(self.read_at + GATHER).await;
     }
 
@@ -189,11 +189,13 @@ impl DraftReader {
         self.read_at = Instant::now();
         let mut news = Vec::new();
         {
-            let board = self.board.borrow_and_update();
-            self.sent.retain(|turn, _| board.contains_key(turn));
-            for (turn, Sheet { start: starts, draft, .. }) in board.iter().filter(|(_, sheet)| {
-                sheet.is_live() && self.thread.is_none_or(|only| only == sheet.draft.thread_id)
-            }) {
+            let drafts = self.drafts.borrow_and_update();
+            self.sent.retain(|turn, _| drafts.contains_key(turn));
+            for (turn, LiveDraft { start: starts, draft, .. }) in
+                drafts.iter().filter(|(_, live)| {
+                    live.is_live() && self.thread.is_none_or(|only| only == live.draft.thread_id)
+                })
+            {
                 let (had_starts, had) =
                     self.sent.insert(*turn, (*starts, draft.text.len())).unwrap_or((*starts, 0));
                 let from = if had_starts == *starts { had } else { 0 };

@@ -12,7 +12,7 @@ use byline_access::{Action, Permit};
 use byline_store::tables::{SandboxRow, TurnRow, TurnStepRow};
 use byline_store::{Placement, Scan};
 use byline_types::api::{Nothing, Page, ToolCall, Turn, TurnStatus};
-use byline_types::entry::{Dispatch, Fact, kind};
+use byline_types::entry::{Dispatch, EntryKind, Fact};
 use byline_types::id::{ThreadId, TurnId};
 
 use crate::{Error, Reading, Result, Writing, rules, runs};
@@ -64,7 +64,7 @@ pub(crate) fn settle(
 pub(crate) fn answer_to(op: &Reading, turn: &TurnRow) -> Result<String> {
     let (thread, after) = (Some(turn.thread_id), Some(turn.entry_id.seq()));
     for entry in
-        op.tx.entries(Scan { thread, after, kind: Some(kind::CHAT.into()), ..Scan::default() })
+        op.tx.entries(Scan { thread, after, kind: Some(EntryKind::Chat), ..Scan::default() })
     {
         let entry = entry?.parse()?;
         if (entry.stamp.author_id, entry.cause_id) == (turn.bot_id, Some(turn.entry_id)) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use byline_access::{Action, Permit};
-use byline_core::batch::Draft;
+use byline_core::batch::NewEntry;
 use byline_store::tables::{RuleRunRow, TurnRow};
 use byline_types::Timestamp;
 use byline_types::api::{
@@ -100,7 +100,8 @@ pub(crate) fn check_instruction(op: &Reading, turn: &TurnRow) -> Result<()> {
 
 pub fn reply(op: &Writing, id: TurnId, Reply { text }: Reply) -> Result<Entry> {
     let (turn, permit) = open(op, id)?;
-    let answer = Draft::checked(&Payload::chat(text).with("replyTo", turn.entry_id.to_string()))?;
+    let answer =
+        NewEntry::checked(&Payload::chat(text).with("replyTo", turn.entry_id.to_string()))?;
     let in_reply = op.as_caller(Caller { cause: Some(turn.entry_id), ..op.caller.clone() })?;
     let entry =
         entries::store(&in_reply, &permit, turn.thread_id, vec![answer])?.remove(0).parse()?;

@@ -19,15 +19,15 @@ const RENEW_EVERY: Duration = Duration::from_secs(3);
 /// A turn that has been cut short this often may be what is killing the server.
 const ATTEMPTS: i64 = 6;
 
-/// A node's right to conduct a turn. It is void once another node has taken the turn up.
+/// A node's right to run a turn. It is void once another node has taken the turn up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ticket {
+pub struct Lease {
     pub(super) id: TurnId,
     pub(super) asked_by: EntryId,
     pub(super) fence: i64,
 }
 
-impl Ticket {
+impl Lease {
     fn of(turn: &TurnRow) -> Self {
         Self { id: turn.id, asked_by: turn.entry_id, fence: turn.fence }
     }
@@ -35,7 +35,7 @@ impl Ticket {
 
 /// Where a node stands.
 pub struct Node {
-    pub running: HashSet<Ticket>,
+    pub running: HashSet<Lease>,
     /// How many more turns it can run.
     pub room: usize,
     /// No other node can be alive, so there are no leases to wait out.
@@ -46,9 +46,9 @@ pub struct Node {
 
 #[derive(Default)]
 pub struct Plan {
-    pub start: Vec<Ticket>,
+    pub start: Vec<Lease>,
     /// Those of the node's turns that it still holds. The others were stopped or taken over.
-    pub keep: HashSet<Ticket>,
+    pub keep: HashSet<Lease>,
     /// When to plan again, if nothing else happens first.
     pub next: Option<Timestamp>,
     /// Some turn waits only for room.
@@ -85,9 +85,9 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
     let mut busy = HashSet::new();
     for turn in turns {
         let (due, started) = (turn.due_at.unwrap_or_default(), turn.status == TurnStatus::Started);
-        if node.running.contains(&Ticket::of(&turn)) {
+        if node.running.contains(&Lease::of(&turn)) {
             busy.insert(turn.thread_id);
-            plan.keep.insert(Ticket::of(&turn));
+            plan.keep.insert(Lease::of(&turn));
             plan.look_again(renew(op, &permit, turn)? - (LEASE - RENEW_EVERY));
         } else if due > op.now() && !(started && node.alone) {
             busy.extend(started.then_some(turn.thread_id));
@@ -95,9 +95,9 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
         } else if !busy.contains(&turn.thread_id) {
             let (thread, has_room) = (turn.thread_id, plan.start.len() < node.room);
             plan.crowded |= !has_room;
-            let ticket = if has_room { take_up(op, &permit, turn)? } else { None };
-            busy.extend((ticket.is_some() || !has_room).then_some(thread));
-            plan.start.extend(ticket);
+            let lease = if has_room { start_or_resume(op, &permit, turn)? } else { None };
+            busy.extend((lease.is_some() || !has_room).then_some(thread));
+            plan.start.extend(lease);
             plan.look_again(op.now() + RENEW_EVERY);
         }
     }
@@ -115,7 +115,7 @@ fn renew(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Timestamp> {
 }
 
 /// Starts a turn or resumes it, unless its asker's authority no longer reaches that far.
-fn take_up(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Option<Ticket>> {
+fn start_or_resume(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Option<Lease>> {
     let resumes = turn.status == TurnStatus::Started;
     let give_up = |turn, reason: &str| {
         settle(
@@ -145,14 +145,14 @@ fn take_up(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Option<Ticket
         (false, true) => announce(op, permit, &turn, "the thread paused")?,
         (false, false) => announce(op, permit, &turn, "it was asked")?,
     }
-    Ok(Some(Ticket::of(&turn)))
+    Ok(Some(Lease::of(&turn)))
 }
 
 /// Ends a stopping node's leases, so that the next one need not wait them out.
-pub fn release(op: &Writing, running: &HashSet<Ticket>) -> Result<()> {
+pub fn release(op: &Writing, running: &HashSet<Lease>) -> Result<()> {
     let permit = op.authorize(Action::Operate, WORKSPACE)?;
     for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
-        if running.contains(&Ticket::of(&turn)) {
+        if running.contains(&Lease::of(&turn)) {
             op.with(&permit).put(&TurnRow { due_at: Some(op.now()), ..turn })?;
         }
     }

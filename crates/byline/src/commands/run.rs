@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use anyhow::Result;
 use byline_client::api::{self, NewRun, Protocol, Run, RunKind, RunStatus};
 use byline_client::id::{RunId, ThreadId};
-use byline_client::kind;
+use byline_types::entry::EntryKind;
 use byline_types::{Invalid, limits};
 
 use super::session::{Session, everything};
@@ -179,7 +179,7 @@ async fn print_new(
     let mut cause = None;
     for entry in session.client.all(api::LIST_ENTRIES, thread, &query).await? {
         *after = Some(entry.seq.to_string());
-        if entry.payload.kind == kind::RUN_FAILED {
+        if entry.payload.is(EntryKind::RunFailed) {
             cause = entry.payload.str("message").map(String::from);
         } else if !session.output.json {
             transcript::print(session, &[entry]).await?;

@@ -3,23 +3,23 @@
 
 use anyhow::Result;
 use byline_client::api::PrincipalKind;
-use byline_client::{Entry, Timestamp, ViaKind, kind};
-use byline_types::entry::Tier;
+use byline_client::{Entry, Timestamp, ViaKind};
+use byline_types::entry::{EntryKind, Tier};
 use serde_json::json;
 
 use super::session::Session;
 use crate::output::printable;
 
 /// These say nothing that the entries around them do not.
-const ROUTINE: [&str; 3] =
-    [kind::HEARTBEAT, "signal.dispatch.started", "signal.dispatch.completed"];
+const ROUTINE: [EntryKind; 3] =
+    [EntryKind::Heartbeat, EntryKind::DispatchStarted, EntryKind::DispatchCompleted];
 
 /// One JSON line for each entry, or each under its byline.
 pub async fn print(session: &Session, entries: &[Entry]) -> Result<()> {
     for entry in entries {
         if session.output.json {
             session.output.line(json!(entry))?;
-        } else if !ROUTINE.contains(&&*entry.payload.kind) {
+        } else if !ROUTINE.contains(&entry.payload.entry_kind()) {
             session.output.line(format!(
                 "{}\n{}",
                 byline(session, entry).await?,

@@ -24,7 +24,7 @@ pub struct Listener {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Cues {
+pub struct Responders {
     /// The bots that answer now, in order.
     pub asked: Vec<PrincipalId>,
     /// The bots that consider speaking, after a pause.
@@ -34,22 +34,26 @@ pub struct Cues {
 }
 
 /// `following` is the bots that were following the author in this thread.
-pub fn cue(message: &Message, bots: &[Listener], following: &[PrincipalId]) -> Cues {
-    let mut cues = Cues { following: following.into(), ..Cues::default() };
+pub fn choose_responders(
+    message: &Message,
+    bots: &[Listener],
+    following: &[PrincipalId],
+) -> Responders {
+    let mut responders = Responders { following: following.into(), ..Responders::default() };
     if message.quiet || !matches!(message.author_kind, PrincipalKind::Person | PrincipalKind::Bot) {
-        return cues;
+        return responders;
     }
     let others = || message.addressed.iter().filter(|id| **id != message.author);
     let mentioned: Vec<_> =
         others().filter_map(|id| bots.iter().find(|bot| bot.id == *id)).collect();
-    cues.asked = mentioned.iter().map(|bot| bot.id).collect();
+    responders.asked = mentioned.iter().map(|bot| bot.id).collect();
     if !message.in_person {
-        return cues;
+        return responders;
     }
 
     let to_nobody = others().next().is_none();
     if !to_nobody {
-        cues.following = mentioned
+        responders.following = mentioned
             .iter()
             .filter(|bot| bot.trigger == Trigger::Follow)
             .map(|bot| bot.id)
@@ -58,15 +62,15 @@ pub fn cue(message: &Message, bots: &[Listener], following: &[PrincipalId]) -> C
     let unasked = || bots.iter().filter(|bot| !message.addressed.contains(&bot.id));
     let answers = |bot: &&Listener| match bot.trigger {
         Trigger::Always => true,
-        Trigger::Follow => cues.following.contains(&bot.id),
+        Trigger::Follow => responders.following.contains(&bot.id),
         _ => false,
     };
-    cues.asked.extend(unasked().filter(answers).map(|bot| bot.id).collect::<Vec<_>>());
-    if to_nobody && cues.asked.is_empty() {
-        cues.ambient =
+    responders.asked.extend(unasked().filter(answers).map(|bot| bot.id).collect::<Vec<_>>());
+    if to_nobody && responders.asked.is_empty() {
+        responders.ambient =
             unasked().filter(|bot| bot.trigger == Trigger::Ambient).map(|bot| bot.id).collect();
     }
-    cues
+    responders
 }
 
 #[cfg(test)]
@@ -82,8 +86,8 @@ mod tests {
         ];
         let [asked, ambient, after] = expected.map(ids);
         assert_eq!(
-            cue(&message, &bots, &ids(following)),
-            Cues { asked, ambient, following: after },
+            choose_responders(&message, &bots, &ids(following)),
+            Responders { asked, ambient, following: after },
             "{message:?}"
         );
     }

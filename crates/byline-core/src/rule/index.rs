@@ -8,7 +8,7 @@ use super::Compiled;
 
 /// An index of rules, which it names by their place in the list that it was made from.
 #[derive(Default)]
-pub struct Book {
+pub struct RuleIndex {
     kinds: HashMap<String, Shelf>,
 }
 
@@ -23,14 +23,14 @@ struct Shelf {
     finder: Option<AhoCorasick>,
 }
 
-impl Book {
+impl RuleIndex {
     pub fn new<'r>(rules: impl Iterator<Item = &'r Compiled>) -> Self {
         let mut kinds: HashMap<String, Shelf> = HashMap::new();
         let mut clued: HashMap<(&str, String), Vec<usize>> = HashMap::new();
         for (index, rule) in rules.enumerate() {
             let Some((first, sequels)) = rule.matchers.split_first() else { continue };
-            for sequel in sequels {
-                kinds.entry(sequel.kind.clone()).or_default().sequels.push(index);
+            for later in sequels {
+                kinds.entry(later.kind.clone()).or_default().sequels.push(index);
             }
             match first.condition.as_ref().and_then(|condition| condition.clues()) {
                 None => kinds.entry(first.kind.clone()).or_default().always.push(index),
