@@ -5,10 +5,9 @@ use std::time::Duration;
 use byline_core::mask::Mask;
 use byline_types::json;
 use byline_types::time::HOUR;
-use byline_workspace::destinations::HttpTarget;
-use byline_workspace::inbox::forwarding::{self, ForwardRequest};
-use byline_workspace::rules::conduct::{REQUEST_TIME, Request, Response};
-use byline_workspace::{Caller, Workspaces};
+use byline_workspace::automation::executor::{self, REQUEST_TIME, Request, Response};
+use byline_workspace::oversight::inbox::forwarding::{self, ForwardRequest};
+use byline_workspace::{Caller, HttpTarget, Workspaces};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use serde_json::{Value, json};
 
@@ -19,7 +18,7 @@ const QUOTED_BYTES: usize = 200;
 
 pub(crate) async fn send(workspaces: Workspaces, system: Caller, request: Request) {
     let response = post(&request.target, request.body.as_ref(), &request.idempotency_key).await;
-    if let Err(error) = workspaces.take_response(&system, request, response).await {
+    if let Err(error) = executor::take_response(&workspaces, &system, request, response).await {
         tracing::error!(%error, "a destination's answer cannot be stored, so the request will be repeated");
     }
 }

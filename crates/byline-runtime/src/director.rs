@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use byline_types::Timestamp;
 use byline_types::id::Seq;
-use byline_workspace::inbox::forwarding;
-use byline_workspace::turns::conduct::RunningTurn;
-use byline_workspace::turns::director::{advance, scan_log};
-use byline_workspace::turns::schedule::{self, Lease, Node};
+use byline_workspace::agents::turns::running::RunningTurn;
+use byline_workspace::agents::turns::schedule::{self, Lease, Node};
+use byline_workspace::oversight::fan_out::{advance, scan_log};
+use byline_workspace::oversight::inbox::forwarding;
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;

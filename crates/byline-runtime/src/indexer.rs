@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use byline_types::id::Seq;
-use byline_workspace::search::{self, IndexBatch};
+use byline_workspace::documents::search::{self, IndexBatch};
 use byline_workspace::{Caller, Result, Workspaces};
 
 use crate::retry::Retry;

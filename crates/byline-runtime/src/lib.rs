@@ -22,7 +22,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_access::SystemAuthority;
-use byline_workspace::rules::configured;
+use byline_workspace::agents::turns::drafts;
+use byline_workspace::oversight::configured_rules;
 use byline_workspace::{Caller, Result, WorkspaceKey, Workspaces};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -53,6 +54,7 @@ impl Runtime {
         host: sandbox::Host,
         stop: CancellationToken,
     ) -> Result<Self> {
+        drafts::listen_to_peers(&workspaces);
         let mut dropped = JoinSet::new();
         dropped.spawn(sandbox::sweep(host.data.clone()));
         let slots = Arc::new(director::TurnSlots::new(workspaces.settings().max_turns));
@@ -85,7 +87,9 @@ impl Runtime {
     async fn start_workers(&mut self, workspace: &(String, WorkspaceKey)) -> Result<()> {
         let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
         let caller = |part| Caller::system(&self.authority, workspace, part);
-        for clash in self.workspaces.write(&caller("rules"), configured::bring_up_to_date).await? {
+        for clash in
+            self.workspaces.write(&caller("rules"), configured_rules::bring_up_to_date).await?
+        {
             tracing::error!(workspace = workspace.0, clash, "a configured rule is left out");
         }
         for worker in ["director", "rules", "indexer"] {

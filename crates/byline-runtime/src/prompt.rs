@@ -1,7 +1,9 @@
 //! Turns a context into a request to a model. Members' text enters only inside JSON strings.
 
 use byline_types::api::ToolInfo;
-use byline_workspace::turns::context::{BYTES_PER_TOKEN, Line, Overflow, Step, TurnContext};
+use byline_workspace::agents::turns::context::{
+    BYTES_PER_TOKEN, Line, Overflow, Step, TurnContext,
+};
 use serde_json::json;
 
 use crate::model::{Message, Prompt};

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use byline_types::Timestamp;
 use byline_types::time::HOUR;
-use byline_workspace::{Caller, Result, Workspaces, handover};
+use byline_workspace::agents::handover;
+use byline_workspace::oversight::retention;
+use byline_workspace::{Caller, Result, Workspaces};
 
 use crate::retry::Retry;
 
@@ -44,7 +46,7 @@ async fn pass(
 ) -> Result<Timestamp> {
     let now = workspaces.clock().now();
     if *tidy_at <= now {
-        workspaces.write(caller, |op| op.forget_old_requests()).await?;
+        workspaces.write(caller, retention::prune).await?;
         *tidy_at = now + HOUR;
     }
     let mut next = *tidy_at;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use byline_types::Timestamp;
 use byline_types::id::{RuleRunId, Seq};
-use byline_workspace::rules::{conduct, triggers};
+use byline_workspace::automation::{executor, triggers};
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::task::JoinSet;
 
@@ -79,7 +79,7 @@ async fn take_due_steps(
 ) -> Result<Option<Timestamp>> {
     loop {
         let (agenda, now) =
-            (workspaces.read(system, conduct::agenda).await?, workspaces.clock().now());
+            (workspaces.read(system, executor::agenda).await?, workspaces.clock().now());
         troubled.retain(|_, until| *until > now);
         let agenda =
             agenda.into_iter().map(|(id, due)| (id, troubled.get(&id).copied().unwrap_or(due)));
@@ -87,8 +87,9 @@ async fn take_due_steps(
         if due.is_empty() {
             return Ok(later.into_iter().map(|(_, due)| due).min());
         }
-        let steps =
-            due.into_iter().map(async |(id, _)| (id, workspaces.take_step(system, id).await));
+        let steps = due
+            .into_iter()
+            .map(async |(id, _)| (id, executor::take_step(&workspaces, system, id).await));
         for (id, step) in futures_util::future::join_all(steps).await {
             match step {
                 Ok(None) => {}

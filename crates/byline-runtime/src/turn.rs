@@ -6,10 +6,10 @@ use byline_core::mask::MaskedStream;
 use byline_types::Backoff;
 use byline_types::api::TurnStatus;
 use byline_types::time::MINUTE;
-use byline_workspace::models::Endpoint;
-use byline_workspace::turns::conduct::{CallPlace, RunningTurn};
-use byline_workspace::turns::context::{BYTES_PER_TOKEN, Step, TurnContext};
-use byline_workspace::turns::drafts::DraftWriter;
+use byline_workspace::agents::models::Endpoint;
+use byline_workspace::agents::turns::context::{BYTES_PER_TOKEN, Step, TurnContext};
+use byline_workspace::agents::turns::drafts::DraftWriter;
+use byline_workspace::agents::turns::running::{CallPlace, RunningTurn};
 use byline_workspace::{Clock, Error};
 use tokio_util::sync::CancellationToken;
 

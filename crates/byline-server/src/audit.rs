@@ -6,7 +6,8 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use byline_types::api::{AUDIT_EXPORT_PATH, AuditItem, AuditQuery, ExportFormat, Order};
 use byline_types::limits;
-use byline_workspace::{Error, audit};
+use byline_workspace::Error;
+use byline_workspace::oversight::audit;
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! The routes about bots that wait on something outside the database.
 
 use byline_types::api::{Nothing, Page, Request};
-use byline_workspace::models;
+use byline_workspace::agents::models;
+use byline_workspace::agents::turns::requests;
 
 use crate::api::reply;
 use crate::incoming::Incoming;
@@ -17,7 +18,10 @@ pub(crate) async fn test_model(mut incoming: Incoming) -> Answer {
 pub(crate) async fn requests(mut incoming: Incoming) -> Answer {
     let (caller, (), query) = incoming.open().await?;
     let server = &incoming.server;
-    let waiting =
-        server.stopping.run_until_cancelled(server.workspaces.await_requests(&caller, query));
+    let waiting = server.stopping.run_until_cancelled(requests::await_requests(
+        &server.workspaces,
+        &caller,
+        query,
+    ));
     reply(200, &waiting.await.transpose()?.unwrap_or(Page::<Request>::whole(Vec::new())))
 }

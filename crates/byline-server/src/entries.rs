@@ -2,8 +2,10 @@
 
 use axum::http::StatusCode;
 use byline_core::batch::Batch;
-use byline_workspace::producers::Sequencing;
-use byline_workspace::{StoredEntry, entries};
+use byline_workspace::StoredEntry;
+use byline_workspace::agents::append;
+use byline_workspace::conversation::entries;
+use byline_workspace::conversation::producers::Sequencing;
 
 use crate::api::json_reply;
 use crate::incoming::Incoming;
@@ -12,8 +14,14 @@ use crate::problem::Answer;
 pub(crate) async fn append(mut incoming: Incoming) -> Answer {
     let (caller, thread) = (incoming.caller().await?, incoming.params()?);
     let (caller, batch) = incoming.body(caller, Batch::parse).await?;
-    let receipt =
-        incoming.server.workspaces.append(&caller, thread, batch, Sequencing::default()).await?;
+    let receipt = append::append_once(
+        &incoming.server.workspaces,
+        &caller,
+        thread,
+        batch,
+        Sequencing::default(),
+    )
+    .await?;
     Ok(json_reply(StatusCode::CREATED, array(r#"{"items":"#, &receipt.entries, "}")))
 }
 

@@ -5,7 +5,8 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_T
 use axum::response::IntoResponse;
 use byline_types::api::{self, Attachment, AttachmentName, Nothing};
 use byline_types::limits;
-use byline_workspace::{attachments, sandboxes};
+use byline_workspace::agents::sandboxes;
+use byline_workspace::conversation::attachments;
 use serde_json::json;
 
 use crate::api::{Api, reply};

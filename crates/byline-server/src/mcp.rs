@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::http::{Method, Request};
 use byline_types::api::{Nothing, ToolInfo};
 use byline_types::{json as strict_json, limits};
-use byline_workspace::tools::{self, Arguments};
+use byline_workspace::agents::tools::{self, Arguments};
 use byline_workspace::{Caller, Error, Workspaces};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -88,7 +88,7 @@ impl Toolbox for CallerToolbox {
     }
 
     async fn call(&self, name: &str, arguments: Arguments) -> Result<Value, String> {
-        self.0.call_tool(&self.1, name, arguments).await.map_err(reason)
+        tools::call_tool(&self.0, &self.1, name, arguments).await.map_err(reason)
     }
 }
 

@@ -3,7 +3,8 @@
 use byline_core::markdown;
 use byline_types::api::{Nothing, Page, Texts};
 use byline_types::{Invalid, limits};
-use byline_workspace::{Error, members};
+use byline_workspace::Error;
+use byline_workspace::people::members;
 
 use crate::api::reply;
 use crate::incoming::Incoming;

@@ -1,15 +1,18 @@
 //! Which operation each route calls.
 
 use byline_types::api::*;
-use byline_workspace::artifacts::{self, history};
-use byline_workspace::inbox::{self, forwarding, marks};
-use byline_workspace::rules::{self, approvals, drafts, webhook};
-use byline_workspace::turns::{self, requests};
-use byline_workspace::{
-    audit, bots, budgets, destinations, entries, environments, explain, feedback, grants,
-    guardrails, invites, keys, kinds, members, models, proposals, runs, secrets, threads, tools,
-    usage, why,
+use byline_workspace::agents::turns::{self, requests};
+use byline_workspace::agents::{
+    bots, budgets, environments, models, runs, secrets, start_run, tools, usage,
 };
+use byline_workspace::automation::{
+    acceptance, approvals, destinations, preview, rule_runs, rules,
+};
+use byline_workspace::conversation::{entries, threads};
+use byline_workspace::documents::{artifacts, feedback, history, kinds, proposals, rule_review};
+use byline_workspace::oversight::inbox::{self, forwarding, marks};
+use byline_workspace::oversight::{audit, explain, removal, revocation, why};
+use byline_workspace::people::{grants, guardrails, invites, keys, members};
 
 use crate::api::Api;
 
@@ -44,12 +47,12 @@ fn identity(api: &mut Api) {
     api.read(LIST_MEMBERS, members::list);
     api.read(GET_MEMBER, members::get);
     api.write(CHANGE_MEMBER, members::change);
-    api.read(GET_HOLDINGS, members::holdings);
-    api.write(REMOVE_MEMBER, members::remove);
+    api.read(GET_HOLDINGS, removal::holdings);
+    api.write(REMOVE_MEMBER, removal::remove_member);
 
     api.write(CREATE_KEY, keys::create);
     api.read(LIST_KEYS, keys::list);
-    api.write(REVOKE_KEY, keys::revoke);
+    api.write(REVOKE_KEY, revocation::revoke_key);
     api.write(CREATE_BOT_KEY, keys::create_for_bot);
     api.read(LIST_BOT_KEYS, keys::list_for_bot);
 
@@ -57,7 +60,7 @@ fn identity(api: &mut Api) {
     api.read(LIST_BOTS, bots::list);
     api.read(GET_BOT, bots::get);
     api.write(CHANGE_BOT, bots::change);
-    api.write(TRANSFER_BOT, bots::transfer);
+    api.write(TRANSFER_BOT, revocation::transfer_bot);
 }
 
 fn conversation(api: &mut Api) {
@@ -75,7 +78,7 @@ fn conversation(api: &mut Api) {
     api.read(WHY, why::why);
     api.custom(RENDER, crate::render::render);
 
-    api.write(START_RUN, runs::start);
+    api.write(START_RUN, start_run::start);
     api.read(LIST_RUNS, runs::list);
     api.read(GET_RUN, runs::get);
     api.write(CANCEL_RUN, runs::cancel);
@@ -103,7 +106,7 @@ fn documents(api: &mut Api) {
     api.write(CREATE_PROPOSAL, proposals::create);
     api.read(LIST_PROPOSALS, proposals::list);
     api.read(GET_PROPOSAL, proposals::get);
-    api.write(ACCEPT_PROPOSAL, proposals::accept);
+    api.write(ACCEPT_PROPOSAL, acceptance::accept);
     api.write(REJECT_PROPOSAL, proposals::reject);
     api.write(WITHDRAW_PROPOSAL, proposals::withdraw);
 
@@ -145,26 +148,26 @@ fn automation(api: &mut Api) {
     api.custom(INSTALL_RULE, crate::rules::install);
     api.read(LIST_RULES, rules::list);
     api.read(GET_RULE, rules::get);
-    api.write(REMOVE_RULE, rules::remove);
+    api.write(REMOVE_RULE, removal::remove_rule);
     api.read(LIST_RULE_VERSIONS, rules::versions);
     api.write(PAUSE_RULE, rules::pause);
     api.write(RESUME_RULE, rules::resume);
     api.write(NARROW_RULE, rules::narrow);
     api.write(REVOKE_RULE, rules::revoke);
-    api.write(SET_WEBHOOK_SECRET, webhook::set_secret);
+    api.write(SET_WEBHOOK_SECRET, rules::set_webhook_secret);
     api.custom(DELIVER_WEBHOOK, crate::rules::deliver);
 
-    api.write(RUN_RULE, rules::runs::start);
-    api.read(LIST_RULE_RUNS, rules::runs::list);
-    api.read(LIST_DROPPED, rules::runs::dropped);
-    api.read(GET_RULE_RUN, rules::runs::get);
-    api.write(RETRY_RULE_RUN, rules::runs::retry);
-    api.write(SKIP_RULE_STEP, rules::runs::skip);
-    api.write(CANCEL_RULE_RUN, rules::runs::cancel);
+    api.write(RUN_RULE, rule_runs::start);
+    api.read(LIST_RULE_RUNS, rule_runs::list);
+    api.read(LIST_DROPPED, rule_runs::dropped);
+    api.read(GET_RULE_RUN, rule_runs::get);
+    api.write(RETRY_RULE_RUN, rule_runs::retry);
+    api.write(SKIP_RULE_STEP, rule_runs::skip);
+    api.write(CANCEL_RULE_RUN, rule_runs::cancel);
 
     api.custom(CHECK_RULE, crate::rules::check);
-    api.read(PREVIEW_RULE, drafts::preview);
-    api.read(LIST_RULE_EXAMPLES, drafts::examples);
+    api.read(PREVIEW_RULE, preview::preview);
+    api.read(LIST_RULE_EXAMPLES, rule_review::examples);
 
     api.read(LIST_APPROVALS, approvals::list);
     api.read(GET_APPROVAL, approvals::get);

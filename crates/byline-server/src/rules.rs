@@ -2,7 +2,8 @@
 
 use byline_types::api::RuleSource;
 use byline_types::{Invalid, json, limits};
-use byline_workspace::rules::{self, drafts};
+use byline_workspace::automation::{rules, webhook};
+use byline_workspace::documents::rule_review;
 use serde_json::Value;
 
 use crate::api::reply;
@@ -25,7 +26,10 @@ pub(crate) async fn install(mut incoming: Incoming) -> Answer {
 pub(crate) async fn check(mut incoming: Incoming) -> Answer {
     let caller = incoming.caller().await?;
     let (caller, source) = incoming.body(caller, source).await?;
-    reply(200, &incoming.server.workspaces.read(&caller, |op| drafts::check(op, (), source)).await?)
+    reply(
+        200,
+        &incoming.server.workspaces.read(&caller, |op| rule_review::check(op, (), source)).await?,
+    )
 }
 
 /// The rule's own text, or that text in `source`.
@@ -49,10 +53,13 @@ pub(crate) async fn deliver(mut incoming: Incoming) -> Answer {
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
     reply(
         202,
-        &incoming
-            .server
-            .workspaces
-            .deliver(&incoming.slug, name, headers.collect(), body.into())
-            .await?,
+        &webhook::deliver(
+            &incoming.server.workspaces,
+            &incoming.slug,
+            name,
+            headers.collect(),
+            body.into(),
+        )
+        .await?,
     )
 }

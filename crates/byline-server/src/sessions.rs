@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::http::header::SET_COOKIE;
 use axum::response::IntoResponse;
 use byline_types::api::{Nothing, WORKSPACES};
-use byline_workspace::sessions::{self, SESSION_LIFE, Session};
+use byline_workspace::people::sessions::{self, SESSION_LIFE, Session};
 use cookie::{Cookie, SameSite};
 use serde::de::DeserializeOwned;
 
@@ -18,13 +18,14 @@ const UNAUTHENTICATED_BODY_BYTES: usize = 16 * 1024;
 
 pub(crate) async fn join(mut incoming: Incoming) -> Answer {
     let join = unauthenticated_body(&mut incoming).await?;
-    let session = incoming.server.workspaces.join(&incoming.slug, join).await?;
+    let session = sessions::join(&incoming.server.workspaces, &incoming.slug, join).await?;
     signed_in_response(&incoming, session)
 }
 
 pub(crate) async fn sign_in(mut incoming: Incoming) -> Answer {
     let (sign_in, address) = (unauthenticated_body(&mut incoming).await?, incoming.address());
-    let session = incoming.server.workspaces.sign_in(&incoming.slug, address, sign_in).await?;
+    let session =
+        sessions::sign_in(&incoming.server.workspaces, &incoming.slug, address, sign_in).await?;
     signed_in_response(&incoming, session)
 }
 
@@ -40,7 +41,10 @@ pub(crate) async fn sign_out(mut incoming: Incoming) -> Answer {
 
 pub(crate) async fn change_password(mut incoming: Incoming) -> Answer {
     let ((caller, (), change), address) = (incoming.open().await?, incoming.address());
-    reply(204, &incoming.server.workspaces.change_password(&caller, address, change).await?)
+    reply(
+        204,
+        &sessions::change_password(&incoming.server.workspaces, &caller, address, change).await?,
+    )
 }
 
 async fn unauthenticated_body<I: DeserializeOwned>(incoming: &mut Incoming) -> Answer<I> {

@@ -11,7 +11,7 @@ use byline_types::api::{self, Nothing, SsoOffer, SsoRedirect, WORKSPACES};
 use byline_types::id::PrincipalId;
 use byline_types::{Invalid, Timestamp};
 use byline_workspace::Error;
-use byline_workspace::sso::{self, Identity};
+use byline_workspace::people::sso::{self, Identity};
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
@@ -156,7 +156,7 @@ async fn begin(incoming: Incoming, links: Option<PrincipalId>) -> Answer {
         links,
         expires_at: workspaces.clock().now() + ATTEMPT_LIFE,
     };
-    let sealed = workspaces.seal_for_browser(&json!(attempt).to_string())?;
+    let sealed = sso::seal_for_browser(&workspaces, &json!(attempt).to_string())?;
     let cookie = cookie(&incoming, (ATTEMPT_COOKIE, sealed), ATTEMPT_LIFE);
     Ok(([(SET_COOKIE, cookie)], reply(200, &SsoRedirect { url: url.into() })?).into_response())
 }
@@ -196,7 +196,7 @@ async fn link_or_sign_in(incoming: &mut Incoming) -> Answer<Option<String>> {
     let (server, Reply { state, code }) = (incoming.server.clone(), incoming.query()?);
     let opened = incoming
         .cookie(ATTEMPT_COOKIE)
-        .and_then(|sealed| server.workspaces.open_from_browser(sealed));
+        .and_then(|sealed| sso::open_from_browser(&server.workspaces, sealed));
     let attempt = opened.and_then(|text| serde_json::from_str::<Attempt>(&text).ok());
     let attempt = attempt.filter(|attempt| {
         Some(&attempt.state) == state.as_ref()
@@ -224,7 +224,7 @@ async fn link_or_sign_in(incoming: &mut Incoming) -> Answer<Option<String>> {
         Identity { issuer: claims.issuer().to_string(), subject: claims.subject().to_string() };
 
     let Some(person) = attempt.links else {
-        return match server.workspaces.sign_in_as(&incoming.slug, identity).await {
+        return match sso::sign_in_as(&server.workspaces, &incoming.slug, identity).await {
             Err(error @ Error::Unauthenticated(_)) => {
                 Err(Invalid::new("not_linked", error.to_string()).into())
             }

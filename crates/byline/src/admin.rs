@@ -6,7 +6,7 @@ use anyhow::Result;
 use byline_access::SystemAuthority;
 use byline_store::ChainHead;
 use byline_types::Invalid;
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
 use serde_json::json;
 
 use crate::config::Location;

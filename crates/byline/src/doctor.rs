@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use byline_access::SystemAuthority;
 use byline_runtime::{model, sandbox};
 use byline_store::Database;
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
 use serde_json::json;
 
 use crate::config::Config;

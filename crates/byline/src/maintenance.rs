@@ -8,7 +8,7 @@ use byline_access::SystemAuthority;
 use byline_store::{Database, StoreError};
 use byline_types::Invalid;
 use byline_workspace::Vault;
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
 use serde_json::json;
 
 use crate::config::{self, Config, Location};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use byline_access::SystemAuthority;
 use byline_store::{ChainHead, Clock};
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
 use serde_json::json;
 
 use crate::config::Config;

@@ -10,7 +10,7 @@ use byline_access::SystemAuthority;
 use byline_runtime::{Runtime, sandbox};
 use byline_server::{Metrics, Server};
 use byline_store::Clock;
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
 use rustix::process::{Resource, Rlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use byline_core::mask::Mask;
-use byline_workspace::models::Endpoint;
+use byline_workspace::agents::models::Endpoint;
 use serde_json::Value;
 
 const MESSAGE_BYTES: usize = 400;

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use byline_types::api::{ModelApi, ModelTest, ToolCall, ToolInfo};
 use byline_types::entry::Tokens;
-use byline_workspace::models::Endpoint;
-use byline_workspace::turns::context::BYTES_PER_TOKEN;
-use byline_workspace::usage::Used;
+use byline_workspace::agents::models::Endpoint;
+use byline_workspace::agents::turns::context::BYTES_PER_TOKEN;
+use byline_workspace::agents::usage::Used;
 use futures_util::StreamExt;
 use genai::adapter::AdapterKind;
 use genai::chat::{

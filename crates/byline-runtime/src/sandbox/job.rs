@@ -8,8 +8,9 @@ use byline_core::batch::Batch;
 use byline_types::api::RunStatus;
 use byline_types::entry::{EntryKind, Handover, Payload};
 use byline_types::id::ThreadId;
-use byline_workspace::producers::Sequencing;
-use byline_workspace::sandboxes::launch::{self, Claim};
+use byline_workspace::agents::append;
+use byline_workspace::agents::sandboxes::launch::{self, Claim};
+use byline_workspace::conversation::producers::Sequencing;
 use byline_workspace::{Caller, Error, Result, Workspaces};
 use tokio_util::sync::CancellationToken;
 
@@ -92,7 +93,14 @@ async fn append(
     let (caller, started) = (caller.once(), tokio::time::Instant::now());
     let mut retry = Retry::default();
     loop {
-        match workspaces.append(&caller, thread, Batch::new(&entries)?, Sequencing::default()).await
+        match append::append_once(
+            &workspaces,
+            &caller,
+            thread,
+            Batch::new(&entries)?,
+            Sequencing::default(),
+        )
+        .await
         {
             Err(Error::Store(_)) if started.elapsed() < workspaces.settings().stuck_after => {
                 tokio::time::sleep(retry.next_wait()).await

@@ -15,7 +15,7 @@ mod work;
 
 use std::sync::Arc;
 
-use byline_workspace::sandboxes::launch;
+use byline_workspace::agents::sandboxes::launch;
 use byline_workspace::{Caller, Result, Workspaces};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use byline_types::api::{ModelApi, NewEnvironment};
 use byline_types::id::{RunId, ThreadId};
-use byline_workspace::models::Endpoint;
+use byline_workspace::agents::models::Endpoint;
 use serde_json::json;
 
 use super::init::ADDRESS;

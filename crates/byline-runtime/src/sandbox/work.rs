@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use byline_types::api::{Protocol, WORKSPACES};
 use byline_types::entry::{EntryKind, Payload};
 use byline_types::limits;
-use byline_workspace::sandboxes::launch::{self, Claim, Plan, Work};
+use byline_workspace::agents::sandboxes::launch::{self, Claim, Plan, Work};
 use byline_workspace::{Caller, Workspaces};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;

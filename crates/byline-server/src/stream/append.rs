@@ -5,7 +5,8 @@ use axum::response::IntoResponse;
 use byline_core::batch::Batch;
 use byline_core::stream::{ProducerMark, ProducerVerdict};
 use byline_types::{Invalid, Offset, limits};
-use byline_workspace::producers::Sequencing;
+use byline_workspace::agents::append;
+use byline_workspace::conversation::producers::Sequencing;
 
 use super::protocol::{NEXT_OFFSET, unmanaged};
 use crate::incoming::Incoming;
@@ -28,7 +29,9 @@ pub(super) async fn post(mut incoming: Incoming) -> Answer {
     let sequencing = sequencing(&incoming)?;
     let sent = sequencing.producer.as_ref().map(|(_, mark)| *mark);
     let (caller, batch) = incoming.body(caller, Batch::parse).await?;
-    let receipt = incoming.server.workspaces.append(&caller, thread, batch, sequencing).await?;
+    let receipt =
+        append::append_once(&incoming.server.workspaces, &caller, thread, batch, sequencing)
+            .await?;
 
     let offset = [(NEXT_OFFSET, Offset(receipt.last).to_string())];
     let Some(sent) = sent else { return Ok((StatusCode::NO_CONTENT, offset).into_response()) };

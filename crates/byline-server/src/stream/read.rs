@@ -7,7 +7,7 @@ use axum::http::{HeaderName, StatusCode};
 use axum::response::IntoResponse;
 use byline_core::stream::Start;
 use byline_types::{Invalid, Offset, Timestamp};
-use byline_workspace::follow::{Chunk, Follower};
+use byline_workspace::conversation::follow::{self, Chunk, Follower};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -50,7 +50,7 @@ async fn follow(
 ) -> Answer<Follower> {
     let caller = incoming.caller().await?;
     let thread = if incoming.has_params() { Some(incoming.params()?) } else { None };
-    Ok(incoming.server.workspaces.follow(&caller, thread, start(incoming)?))
+    Ok(follow::follow(&incoming.server.workspaces, &caller, thread, start(incoming)?))
 }
 
 pub(super) async fn head(mut incoming: Incoming) -> Answer {

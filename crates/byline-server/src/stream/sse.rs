@@ -10,8 +10,8 @@ use axum::http::HeaderName;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use byline_types::Offset;
-use byline_workspace::follow::{Chunk, Follower};
-use byline_workspace::turns::drafts::DraftReader;
+use byline_workspace::agents::turns::drafts::DraftReader;
+use byline_workspace::conversation::follow::{Chunk, Follower};
 use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
@@ -36,7 +36,7 @@ pub(super) fn respond(
     cursor: i64,
     with_drafts: bool,
 ) -> Response {
-    let drafts = with_drafts.then(|| follower.drafts());
+    let drafts = with_drafts.then(|| DraftReader::beside(&follower));
     let reader = Reader { follower, drafts, cursor, up_to_date: first.up_to_date };
     let first = stream::iter([format!("retry: 1000\n{}", reader.events(&first))]);
     let events = stream::unfold(reader, |mut reader| async { Some((reader.next().await, reader)) });

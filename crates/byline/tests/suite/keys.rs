@@ -97,8 +97,10 @@ async fn a_revocation_on_another_node_binds_this_ones_cache() {
         .await
         .unwrap();
     let key = doomed.key_id.parse().unwrap();
-    node.write(&caller, move |op| byline_workspace::keys::revoke(op, key, Default::default()))
-        .await
-        .unwrap();
+    node.write(&caller, move |op| {
+        byline_workspace::oversight::revocation::revoke_key(op, key, Default::default())
+    })
+    .await
+    .unwrap();
     doomed.append(&thread, chat("late")).await.is(401);
 }

@@ -14,7 +14,8 @@ use byline::config::Config;
 use byline::serve::{self, Running};
 use byline_access::SystemAuthority;
 use byline_store::Clock;
-use byline_workspace::operator::Operator;
+use byline_workspace::oversight::operator::Operator;
+
 pub use serde_json::{Value, json};
 
 pub use self::database::Place;

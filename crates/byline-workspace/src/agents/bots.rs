@@ -1,0 +1,139 @@
+//! Bots. A hosted one has no rights of its own, and acts for whoever asks. An outside one runs
+//! elsewhere and acts as itself, with keys that only its keeper issues.
+
+use byline_access::{Action, Permit};
+use byline_store::tables::{BotRow, ModelRow, PrincipalRow};
+use byline_types::api::{
+    Bot, BotChange, NewBot, Nothing, Page, Paging, PrincipalKind, Tool, Trigger,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{ModelId, PrincipalId};
+use byline_types::{WritePolicy, limits};
+
+use crate::agents::models;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Error, Reading, Result, Writing, identity};
+use crate::people::members;
+
+pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
+    let hosted = new.model.is_some();
+    let permit =
+        op.authorize(if hosted { Action::CreateHostedBot } else { Action::CreateBot }, WORKSPACE)?;
+    let role = match (hosted, new.role) {
+        (true, Some(_)) => {
+            return Err(Error::invalid("a hosted bot has no role: it acts for whoever asks"));
+        }
+        (true, None) => None,
+        (false, role) => Some(members::check_bot_role(role.unwrap_or_default())?),
+    };
+    let row = PrincipalRow {
+        keeper_id: (!hosted).then(|| op.principal().id),
+        write_policy: WritePolicy::default(),
+        ..members::new_row(op.tx, &new.name, PrincipalKind::Bot, role)?
+    };
+    members::admit(op, &permit, &row, None)?;
+    let settings = BotRow {
+        id: row.id,
+        model_id: None,
+        instructions: String::new(),
+        speaks: Trigger::Mention,
+        thread_ids: Vec::new(),
+        ambient_model_id: None,
+        pause_seconds: 10,
+        tools: None,
+        born_seq: op.tx.head(),
+        changed_seq: op.tx.head(),
+    };
+    configure(op, &permit, row, settings, new.into())
+}
+
+pub fn change(op: &Writing, id: PrincipalId, change: BotChange) -> Result<Bot> {
+    let row = members::find_bot(op, id)?;
+    configure(op, &op.authorize(Action::ManageBot, id)?, row, op.tx.require(id)?, change)
+}
+
+fn configure(
+    op: &Writing,
+    permit: &Permit,
+    mut row: PrincipalRow,
+    old: BotRow,
+    change: BotChange,
+) -> Result<Bot> {
+    let is_outside = row.keeper_id.is_some();
+    if is_outside
+        && (change.model.is_some()
+            || change.ambient_model.is_some()
+            || change.trigger == Some(Trigger::Ambient))
+    {
+        return Err(Error::invalid(
+            "an outside bot has no model, and so cannot be ambient; make a hosted bot",
+        ));
+    }
+    let model = |name: Option<String>| {
+        name.map(|name| models::named(op, &name).map(|model| model.id)).transpose()
+    };
+    let tools = change
+        .tools
+        .map(|names| names.iter().map(|name| name.parse()).collect::<Result<Vec<Tool>, _>>());
+    let listens_anew = change.trigger.is_some() || change.thread_ids.is_some();
+    for thread in change.thread_ids.iter().flatten().take(limits::SCOPE_THREADS) {
+        op.authorize(Action::Open, *thread)?;
+    }
+    let settings = BotRow {
+        model_id: model(change.model)?.or(old.model_id),
+        ambient_model_id: model(change.ambient_model)?.or(old.ambient_model_id),
+        instructions: match change.instructions {
+            Some(text) => op.remark("instructions", Some(text))?.unwrap_or_default(),
+            None => old.instructions,
+        },
+        speaks: change.trigger.unwrap_or(old.speaks),
+        thread_ids: change.thread_ids.unwrap_or(old.thread_ids),
+        pause_seconds: change.pause_seconds.unwrap_or(old.pause_seconds),
+        tools: tools.transpose().map_err(|invalid| invalid.at("tools"))?.or(old.tools),
+        changed_seq: if listens_anew { op.tx.head() } else { old.changed_seq },
+        ..old
+    };
+    if settings.speaks == Trigger::Unknown {
+        return Err(Error::invalid("trigger must be mention, always, follow or ambient"));
+    }
+    if settings.thread_ids.len() > limits::SCOPE_THREADS || settings.pause_seconds > 3600 {
+        return Err(Error::invalid("a bot may have 100 threadIds, and a pause of 3600 seconds"));
+    }
+    row.write_policy = change.write_policy.unwrap_or(row.write_policy);
+    op.with(permit).put(&row)?;
+    op.with(permit).put(&settings)?;
+
+    let bot = show(op, row)?;
+    let Bot { write_policy, trigger, tools, model, .. } = bot.clone();
+    op.log(permit, settings.id, Fact::BotChanged { write_policy, trigger, tools, model })?;
+    Ok(bot)
+}
+
+pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Bot>> {
+    op.authorize(Action::ListMembers, WORKSPACE)?;
+    op.page(PrincipalRow::of_kind(PrincipalKind::Bot), &paging, |row| show(op, row).map(Some))
+}
+
+pub fn get(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Bot> {
+    op.authorize(Action::ListMembers, WORKSPACE)?;
+    show(op, members::find_bot(op, id)?)
+}
+
+pub(crate) fn show(op: &Reading, row: PrincipalRow) -> Result<Bot> {
+    let settings: BotRow = op.tx.require(row.id)?;
+    let name = |id: Option<ModelId>| {
+        id.map(|id| op.tx.require::<ModelRow>(id).map(|model| model.name)).transpose()
+    };
+    let seen = settings.thread_ids.iter().filter_map(|id| op.if_open(Some(*id)).transpose());
+    Ok(Bot {
+        model: name(settings.model_id)?,
+        ambient_model: name(settings.ambient_model_id)?,
+        tools: identity::tools_of(&settings),
+        trigger: settings.speaks,
+        thread_ids: seen.collect::<Result<_>>()?,
+        pause_seconds: settings.pause_seconds,
+        instructions: settings.instructions,
+        write_policy: row.write_policy,
+        member: members::show(op, row)?,
+    })
+}

@@ -1,0 +1,98 @@
+//! Daily and monthly caps, for the workspace, a bot or a principal.
+
+use byline_access::Action;
+use byline_store::Query;
+use byline_store::tables::{BudgetRow, PrincipalRow};
+use byline_types::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
+use byline_types::entry::Fact;
+use byline_types::id::{BudgetId, PrincipalId};
+use byline_types::time::DAY;
+
+use crate::agents::usage::COST_UNITS;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Error, Reading, Result, Writing};
+use crate::people::members;
+
+pub fn set(
+    op: &Writing,
+    (): (),
+    NewBudget { principal_id, period, tokens, cost }: NewBudget,
+) -> Result<Budget> {
+    let permit = op.authorize(Action::ManageBudgets, WORKSPACE)?;
+    principal_id.map(|id| members::present(op, id)).transpose()?;
+    let in_range = tokens.is_none_or(|tokens| tokens >= 0)
+        && cost.is_none_or(|cost| (0.0..=1e9).contains(&cost));
+    if !in_range || (tokens.is_none() && cost.is_none()) {
+        return Err(Error::invalid(
+            "give tokens or cost, each 0 or more, and a cost of at most a billion",
+        ));
+    }
+    let mut others = op.tx.all(Query::<BudgetRow>::every())?.into_iter();
+    let id = others
+        .find(|old| (old.principal_id, old.period) == (principal_id, period))
+        .map_or_else(fresh_id, |old| old.id);
+    let row = BudgetRow {
+        id,
+        principal_id,
+        period,
+        tokens,
+        cost: cost.map(|cost| (cost * COST_UNITS).round() as i64),
+    };
+    op.with(&permit).put(&row)?;
+    let budget = show(op, &row)?;
+    op.log(&permit, id, Fact::BudgetSaved { budget: budget.clone() })?;
+    Ok(budget)
+}
+
+pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Budget>> {
+    op.authorize(Action::ReadUsage, WORKSPACE)?;
+    let sees_all = op.may(Action::ReadAudit, WORKSPACE)?;
+    op.page(Query::every(), &paging, |row: BudgetRow| {
+        (sees_all || row.principal_id == Some(op.principal().id))
+            .then(|| show(op, &row))
+            .transpose()
+    })
+}
+
+pub fn remove(op: &Writing, id: BudgetId, _: Nothing) -> Result<()> {
+    let permit = op.authorize(Action::ManageBudgets, WORKSPACE)?;
+    op.with(&permit).delete(&op.find::<BudgetRow>(id)?)?;
+    op.log(&permit, id, Fact::BudgetRemoved).map(drop)
+}
+
+/// Refuses another model call if the workspace, the bot or the principal has reached a cap.
+pub(crate) fn check(op: &Reading, bot: PrincipalId, principal: PrincipalId) -> Result<()> {
+    let rows = op.tx.all(Query::<BudgetRow>::every())?;
+    for row in
+        rows.iter().filter(|row| row.principal_id.is_none_or(|id| id == bot || id == principal))
+    {
+        let Budget { tokens, cost, used_tokens, used_cost, period, .. } = show(op, row)?;
+        if tokens.is_some_and(|cap| used_tokens >= cap) || cost.is_some_and(|cap| used_cost >= cap)
+        {
+            let whose = row.principal_id.map(|id| op.tx.require::<PrincipalRow>(id)).transpose()?;
+            let whose = whose.map_or("the workspace".into(), |row| row.name);
+            let message = format!(
+                "the budget of {whose} for this {period} is used up; an owner can raise its cap"
+            );
+            return Err(Error::conflict("over_budget", message));
+        }
+    }
+    Ok(())
+}
+
+fn show(op: &Reading, row: &BudgetRow) -> Result<Budget> {
+    let &BudgetRow { id, principal_id, period, tokens, cost } = row;
+    let since = if period == Period::Day { op.now().floor(DAY) } else { op.now().floor_to_month() };
+    let (used_tokens, used) = op.tx.spent(since, principal_id)?;
+    let cost = cost.map(|cost| cost as f64 / COST_UNITS);
+    Ok(Budget {
+        id,
+        principal_id,
+        period,
+        tokens,
+        cost,
+        used_tokens,
+        used_cost: used as f64 / COST_UNITS,
+    })
+}

@@ -1,0 +1,198 @@
+//! The tools that read and change artifacts. A change becomes a proposal where policy says so.
+
+use byline_access::Action;
+use byline_store::tables::{PrincipalRow, ProposalRow};
+use byline_types::api::{
+    ArtifactInfo, ArtifactQuery, Format, NewArtifact, NewEdit, NewProposal, Order, ProposalStatus,
+    Replacement, Version,
+};
+use byline_types::id::{ArtifactId, ProposalId, ThreadId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::documents::{artifacts, kinds, proposals, revisions};
+use crate::kernel::{Error, Reading, Result, Writing};
+
+/// Longer content is read a part at a time.
+const PART_BYTES: usize = 48 * 1024;
+const OPEN_PROPOSALS: usize = 20;
+const RECENT_REJECTIONS: usize = 5;
+
+/// Lists documents and other artifacts.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct List {
+    kind: Option<String>,
+    /// The `next` of an earlier call, for more.
+    after: Option<String>,
+}
+
+pub(super) fn list(op: &Reading, List { kind, after }: List) -> Result<Value> {
+    let page = artifacts::list(op, (), ArtifactQuery { kind, after, ..ArtifactQuery::default() })?;
+    Ok(json!(page.map(
+        |info| json!({"id": info.id, "kind": info.kind, "name": info.name, "version": info.version})
+    )))
+}
+
+/// Reads an artifact, with its open proposals and recent rejections. Look at those before you
+/// propose a change.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Read {
+    artifact_id: ArtifactId,
+    /// The `nextOffset` of an earlier call, for the next part of long content.
+    offset: Option<usize>,
+}
+
+pub(super) fn read(op: &Reading, Read { artifact_id, offset }: Read) -> Result<Value> {
+    let row = artifacts::readable(op, artifact_id)?;
+    let head = revisions::find(op.tx, artifact_id, None)?;
+    let text = revisions::text(op.tx, &head)?;
+    // Long content is masked before it is cut, and the rest as a whole result.
+    let text = if text.len() > PART_BYTES { op.mask_for_reading()?.apply(&text) } else { text };
+    let mut result = json!({
+        "id": row.id, "kind": row.kind, "name": row.name, "version": head.version, "archived": row.archived,
+        "openProposals": proposals_of(op, artifact_id, ProposalStatus::Pending, OPEN_PROPOSALS)?,
+        "recentRejections": proposals_of(op, artifact_id, ProposalStatus::Rejected, RECENT_REJECTIONS)?,
+    });
+    if text.len() <= PART_BYTES {
+        result["content"] = kinds::format_of(&row.kind).to_value(text)?;
+    } else {
+        // Under another name, so that a part is not sent back as the whole.
+        let start = text.floor_char_boundary(offset.unwrap_or(0));
+        let end = text.floor_char_boundary(start + PART_BYTES);
+        result["nextOffset"] = json!((end < text.len()).then_some(end));
+        result["contentPart"] = text[start..end].into();
+    }
+    Ok(result)
+}
+
+fn proposals_of(
+    op: &Reading,
+    artifact: ArtifactId,
+    status: ProposalStatus,
+    most: usize,
+) -> Result<Vec<Value>> {
+    let rows =
+        op.tx.select(ProposalRow::matching(Some(status), Some(artifact)), Order::Newest, most)?;
+    let summary = |row: ProposalRow| {
+        let author = op.tx.require::<PrincipalRow>(row.author_id)?.name;
+        Ok(
+            json!({"id": row.id, "author": author, "baseVersion": row.base_version, "rationale": row.rationale, "reason": row.reason}),
+        )
+    };
+    rows.into_iter().map(summary).collect()
+}
+
+/// Creates an artifact. Where policy says so, this makes a proposal that a person must accept.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Create {
+    /// `doc` for Markdown, `data` for JSON, or a kind that this workspace defines.
+    kind: String,
+    name: String,
+    /// A string for a doc, and JSON for the others.
+    content: Value,
+    /// Why, for whoever reviews it.
+    rationale: Option<String>,
+    /// The thread to show it in.
+    thread_id: Option<ThreadId>,
+}
+
+pub(super) fn create(
+    op: &Writing,
+    Create { kind, name, content, rationale, thread_id }: Create,
+) -> Result<Value> {
+    let content = unwrap_json(&kind, content);
+    let new = NewArtifact {
+        kind: kind.clone(),
+        name: name.clone(),
+        content: content.clone(),
+        thread_id,
+        ..NewArtifact::default()
+    };
+    let proposal = NewProposal {
+        kind: Some(kind),
+        name: Some(name),
+        content: Some(content),
+        rationale,
+        thread_id,
+        ..NewProposal::default()
+    };
+    or_propose(op, artifacts::create(op, (), new), proposal)
+}
+
+/// Edits an artifact: give edits, or the whole new content. Others' later edits are kept. Where
+/// policy says so, this makes a proposal that a person must accept.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Edit {
+    artifact_id: ArtifactId,
+    /// The version that you read.
+    base_version: Version,
+    /// Replacements, made in order. Each `old` must occur exactly once.
+    edits: Option<Vec<Replacement>>,
+    /// The whole new content, in place of edits.
+    content: Option<Value>,
+    /// Why, for whoever reviews it.
+    rationale: Option<String>,
+    /// A pending proposal of yours that this replaces.
+    supersedes: Option<ProposalId>,
+    /// The thread to show it in.
+    thread_id: Option<ThreadId>,
+}
+
+pub(super) fn edit(op: &Writing, edit: Edit) -> Result<Value> {
+    let Edit { artifact_id, base_version, edits, content, rationale, supersedes, thread_id } = edit;
+    let kind = artifacts::readable(op, artifact_id)?.kind;
+    let content = content.map(|content| unwrap_json(&kind, content));
+    let direct = NewEdit {
+        base_version,
+        thread_id,
+        content: content.clone(),
+        edits: edits.clone(),
+        ..NewEdit::default()
+    };
+    let (artifact, base_version) = (Some(artifact_id), Some(base_version));
+    let proposal = NewProposal {
+        artifact_id: artifact,
+        base_version,
+        content,
+        edits,
+        rationale,
+        supersedes,
+        thread_id,
+        ..NewProposal::default()
+    };
+    or_propose(op, artifacts::edit(op, artifact_id, direct), proposal)
+}
+
+/// Models often send an object or an array as a string of JSON.
+fn unwrap_json(kind: &str, content: Value) -> Value {
+    let text = content.as_str().filter(|_| kinds::format_of(kind) == Format::Json);
+    let inner = text.and_then(|text| byline_types::json::parse(text.as_bytes()).ok());
+    inner.filter(|inner| inner.is_object() || inner.is_array()).unwrap_or(content)
+}
+
+/// An operation authorizes before it writes, so a refused one has left nothing behind.
+pub(crate) fn or_propose(
+    op: &Writing,
+    direct: Result<ArtifactInfo>,
+    proposal: NewProposal,
+) -> Result<Value> {
+    match direct {
+        Ok(info) => {
+            Ok(json!({"outcome": "applied", "artifactId": info.id, "version": info.version}))
+        }
+        Err(Error::Refused(refusal))
+            if matches!(refusal.action, Action::CreateArtifact | Action::EditArtifact) =>
+        {
+            let proposal = proposals::create(op, (), proposal)?;
+            Ok(
+                json!({"outcome": "proposed", "proposalId": proposal.id, "note": "Nothing changes until a person accepts it."}),
+            )
+        }
+        Err(error) => Err(error),
+    }
+}

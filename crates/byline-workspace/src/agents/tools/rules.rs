@@ -1,0 +1,60 @@
+//! The tool that drafts a rule. It only ever proposes: a person installs.
+
+use byline_types::api::NewProposal;
+use byline_types::id::{ProposalId, ThreadId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::documents::proposals::{self, RULE};
+use crate::documents::rule_review;
+use crate::kernel::{Error, Result, Writing};
+
+/// Proposes an automation rule, which an admin may then install. It is TOML: `name`; a `[when]` table
+/// with one of `on = "chat"` (and `if`, a CEL condition over entry.payload.text, author.name and
+/// thread.title), `schedule = "0 9 * * MON"` (and `time_zone`), `webhook = true` or `manual = true`;
+/// an optional `[allow]` table (`turns`, `create_threads`, `direct`, `threads`, `destinations`,
+/// `environments`); and `[[steps]]`, each with `do`: notice (text), message or task (to, text),
+/// create_thread (title, key), create (kind, name, content), edit (artifact, append), http
+/// (destination, body), sleep (for), approval (text, role, deadline) or run (environment, task).
+/// Texts are templates, as in "{{ entry.payload.text }}". Mistakes are reported back to you.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct DraftRule {
+    /// The rule, as TOML.
+    #[serde(alias = "content", alias = "rule", alias = "toml", alias = "text")]
+    source: String,
+    /// Why, for whoever reviews it.
+    rationale: Option<String>,
+    /// A pending proposal of yours that this replaces.
+    supersedes: Option<ProposalId>,
+    /// The thread to show it in.
+    thread_id: Option<ThreadId>,
+}
+
+pub(super) fn draft(
+    op: &Writing,
+    DraftRule { source, rationale, supersedes, thread_id }: DraftRule,
+) -> Result<Value> {
+    let review = rule_review::review(op, &source)?;
+    if let Some(mistake) = review.mistakes.first() {
+        return Err(Error::invalid(format!("the rule has a mistake: {mistake}")));
+    }
+    let (kind, content) = (Some(RULE.into()), Some(source.into()));
+    let new = NewProposal {
+        kind,
+        name: review.name,
+        content,
+        rationale,
+        supersedes,
+        thread_id,
+        ..NewProposal::default()
+    };
+    Ok(json!({
+        "outcome": "proposed",
+        "proposalId": proposals::create(op, (), new)?.id,
+        "itMay": review.may,
+        "warnings": review.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "note": "Nothing is installed until an admin accepts it.",
+    }))
+}

@@ -1,0 +1,215 @@
+//! Makes a turn for each bot that a message asks, by name or through the bot's trigger.
+
+use byline_access::{Action, Permit};
+use byline_core::authority::Authority;
+use byline_core::mention;
+use byline_core::turn_taking::{Listener, Message, choose_responders};
+use byline_store::tables::{
+    BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, TurnRow,
+};
+use byline_store::{Query, StoredEntry};
+use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
+use byline_types::entry::{Entry, EntryKind, Handover, ViaKind};
+use byline_types::id::{ThreadId, TurnId};
+use byline_types::{WritePolicy, limits};
+
+use crate::agents::turns::{announce, requests, settle};
+use crate::agents::{causation, handover, sandboxes};
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Error, Reading, Result, Writing, identity};
+
+/// Names past this many in one message are not looked up.
+const MENTIONS: usize = 100;
+/// A bot with this many turns waiting in one thread is asked for no more there.
+const WAITING: usize = 100;
+
+/// What a workspace has that could make a chat matter with no `@` in it.
+pub(crate) struct BotTriggers {
+    bots: Vec<BotRow>,
+    has_sandboxes: bool,
+}
+
+impl BotTriggers {
+    pub(crate) fn of(op: &Reading) -> Result<Self> {
+        let has_sandboxes = op.tx.count(Query::<EnvironmentRow>::every())? > 0;
+        Ok(Self { bots: op.tx.all(Query::every())?, has_sandboxes })
+    }
+
+    /// A cheap test that is true of every entry that could start or settle a turn.
+    pub(crate) fn may_care(&self, op: &Reading, entry: &StoredEntry) -> Result<bool> {
+        let Some(thread) = entry.thread else { return Ok(false) };
+        let hears_all = |bot: &BotRow| {
+            bot.speaks != Trigger::Mention
+                && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread))
+        };
+        Ok(match entry.kind() {
+            EntryKind::Chat => {
+                entry.json.contains('@')
+                    || entry.json.contains(r#""handover":"#)
+                    // A rule's step has made this one's turn, which has yet to be started.
+                    || entry.json.contains(r#""to":"#)
+                    || self.bots.iter().any(hears_all)
+                    || (self.has_sandboxes && sandboxes::is_theirs(op, thread)?)
+            }
+            EntryKind::DispatchStarted
+            | EntryKind::DispatchCompleted
+            | EntryKind::DispatchSkipped
+            | EntryKind::DispatchFailed
+            | EntryKind::DispatchStopped => true,
+            _ => false,
+        })
+    }
+}
+
+pub(crate) fn hear(
+    op: &Writing,
+    permit: &Permit,
+    BotTriggers { bots, .. }: &BotTriggers,
+    thread: ThreadId,
+    entry: &Entry,
+) -> Result<()> {
+    let Some(chat) = entry.payload.as_chat() else { return Ok(()) };
+    if let Some(handover) = chat.handover {
+        return wake_delegator(op, permit, entry, handover);
+    }
+    let author: PrincipalRow = op.tx.require(entry.stamp.author_id)?;
+    let named = mention::mentions(&chat.text)
+        .into_iter()
+        .take(MENTIONS)
+        .map(|name| op.tx.first(PrincipalRow::named(&name)));
+    let message = Message {
+        author: author.id,
+        author_kind: author.kind,
+        in_person: author.kind == PrincipalKind::Person
+            && matches!(entry.stamp.via.kind, ViaKind::Session | ViaKind::Key),
+        quiet: chat.notice || chat.attribution.is_some(),
+        addressed: named
+            .filter_map(Result::transpose)
+            .map(|row| Ok(row?.id))
+            .collect::<Result<_>>()?,
+    };
+    if message.in_person
+        && !message.quiet
+        && message.addressed.is_empty()
+        && sandboxes::is_theirs(op, thread)?
+    {
+        return sandboxes::follow_up(op, permit, thread, entry);
+    }
+    let mut listeners = Vec::new();
+    for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {
+        let is_its_place = bot.changed_seq < entry.seq
+            && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread));
+        let listens =
+            is_its_place && bot.speaks != Trigger::Mention && can_answer(op, bot, thread)?;
+        listeners.push(Listener {
+            id: bot.id,
+            trigger: if listens { bot.speaks } else { Trigger::Mention },
+        });
+    }
+    let following =
+        op.tx.first(FollowRow::at(thread, author.id))?.map(|row| row.bots).unwrap_or_default();
+    let responders = choose_responders(&message, &listeners, &following);
+    if responders.following != following {
+        op.with(permit).put(&FollowRow {
+            thread_id: thread,
+            person_id: author.id,
+            bots: responders.following,
+        })?;
+    }
+
+    if message.in_person
+        && !message.quiet
+        && listeners.iter().any(|bot| bot.trigger == Trigger::Ambient)
+    {
+        // The pause is over before it ended. Nobody asked for these turns, so nobody is told.
+        let waiting = op.tx.all(TurnRow::unsettled().in_thread(thread))?.into_iter();
+        for turn in waiting.filter(|turn| turn.ambient && turn.status == TurnStatus::Queued) {
+            op.with(permit).delete(&turn)?;
+        }
+    }
+    let asked = responders
+        .asked
+        .iter()
+        .map(|id| (id, false))
+        .chain(responders.ambient.iter().map(|id| (id, true)));
+    for (id, ambient) in asked {
+        if let (Some(bot), Some(chain)) =
+            (bots.iter().find(|bot| bot.id == *id), causation::behind(op, entry)?)
+        {
+            ask(op, permit, bot, ambient, (thread, entry), chain)?;
+        }
+    }
+    Ok(())
+}
+
+/// An outside bot answers as itself, so it needs its own right to post there.
+fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId) -> Result<bool> {
+    Ok(bot.model_id.is_some()
+        || op.would_allow(&Authority::whole(bot.id), Action::PostMessage, thread)?)
+}
+
+/// A handover wakes the bot that delegated, acting for the same principal as before.
+fn wake_delegator(op: &Writing, permit: &Permit, entry: &Entry, handover: Handover) -> Result<()> {
+    let sandbox = op.tx.get::<SandboxRow>(handover.run_id)?.filter(|sandbox| sandbox.wakes);
+    let Some(sandbox) = sandbox else { return Ok(()) };
+    let run: RunRow = op.tx.require(sandbox.id)?;
+    if let Some(bot) = op.tx.get::<BotRow>(run.agent_id)?
+        && handover::is_genuine(op, entry, handover)?
+    {
+        let link = (causation::deeper(run.authority), sandbox.root_id);
+        ask(op, permit, &bot, false, (run.parent_thread_id, entry), link)?;
+    }
+    Ok(())
+}
+
+/// Makes a bot's turn for an entry, which may be settled at once.
+pub(crate) fn ask(
+    op: &Writing,
+    permit: &Permit,
+    bot: &BotRow,
+    ambient: bool,
+    (thread_id, entry): (ThreadId, &Entry),
+    (asker, root_id): causation::Cause,
+) -> Result<TurnId> {
+    let mut authority = identity::through_bot(op.tx, asker, bot.id)?.ok_or(Error::NotFound)?;
+    if ambient {
+        authority = authority.through(WritePolicy::None, &[]);
+    }
+    let pause = std::time::Duration::from_secs(if ambient { bot.pause_seconds.into() } else { 0 });
+    let turn = TurnRow {
+        id: fresh_id(),
+        status: TurnStatus::Queued,
+        bot_id: bot.id,
+        hosted: bot.model_id.is_some(),
+        ambient,
+        thread_id,
+        entry_id: entry.id,
+        root_id,
+        authority,
+        created_at: op.now(),
+        due_at: Some(entry.ts + pause),
+        fence: 0,
+    };
+    let id = turn.id;
+    let skip = |turn, reason: &str| settle(op, permit, turn, TurnStatus::Skipped, reason).map(drop);
+    let made = if turn.authority.depth >= limits::DEPTH {
+        causation::note_the_limit(op, permit, root_id, (thread_id, entry.id))?;
+        skip(turn, "the chain of bots reached the depth limit")
+    } else if !can_answer(op, bot, thread_id)? {
+        skip(turn, "this outside bot may not post in this thread")
+    } else if op.tx.all(TurnRow::unsettled().in_thread(thread_id).for_bot(bot.id))?.len() >= WAITING
+    {
+        skip(turn, "too many turns of this bot are already waiting here")
+    } else if turn.hosted {
+        Ok(op.with(permit).insert(&turn)?)
+    } else {
+        let request = TurnRow {
+            status: TurnStatus::Started,
+            due_at: Some(requests::deadline(op)),
+            fence: 1,
+            ..turn
+        };
+        announce(op, permit, &request, "it waits for the outside bot")
+    };
+    made.map(|()| id)
+}

@@ -1,0 +1,160 @@
+//! Which turns a node runs: one at a time in a thread, each under a lease that it must renew.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use byline_access::{Action, Permit, Question};
+use byline_store::tables::TurnRow;
+use byline_types::Timestamp;
+use byline_types::api::TurnStatus;
+use byline_types::id::{EntryId, TurnId};
+
+use crate::agents::turns::{announce, requests, settle};
+use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::{Result, Writing};
+
+/// How soon a dead node's turns are taken over.
+const LEASE: Duration = Duration::from_secs(10);
+const RENEW_EVERY: Duration = Duration::from_secs(3);
+/// A turn that has been cut short this often may be what is killing the server.
+const ATTEMPTS: i64 = 6;
+
+/// A node's right to run a turn. It is void once another node has taken the turn up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lease {
+    pub(super) id: TurnId,
+    pub(super) asked_by: EntryId,
+    pub(super) fence: i64,
+}
+
+impl Lease {
+    fn of(turn: &TurnRow) -> Self {
+        Self { id: turn.id, asked_by: turn.entry_id, fence: turn.fence }
+    }
+}
+
+/// Where a node stands.
+pub struct Node {
+    pub running: HashSet<Lease>,
+    /// How many more turns it can run.
+    pub room: usize,
+    /// No other node can be alive, so there are no leases to wait out.
+    pub alone: bool,
+    /// An outside bot cannot reply while the server is down.
+    pub listening_since: Timestamp,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub start: Vec<Lease>,
+    /// Those of the node's turns that it still holds. The others were stopped or taken over.
+    pub keep: HashSet<Lease>,
+    /// When to plan again, if nothing else happens first.
+    pub next: Option<Timestamp>,
+    /// Some turn waits only for room.
+    pub crowded: bool,
+}
+
+impl Plan {
+    fn look_again(&mut self, at: Timestamp) {
+        self.next = Timestamp::earliest(self.next, Some(at));
+    }
+}
+
+pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
+    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let mut plan = Plan::default();
+    for request in op.tx.all(TurnRow::unsettled().hosted(false))? {
+        let due =
+            request.due_at.unwrap_or_default().max(node.listening_since + requests::patience(op));
+        if due <= op.now() {
+            settle(
+                op,
+                &permit,
+                request,
+                TurnStatus::Failed,
+                "the outside bot did not reply in time; is it running?",
+            )?;
+        } else {
+            plan.look_again(due);
+        }
+    }
+
+    let mut turns = op.tx.all(TurnRow::unsettled().hosted(true))?;
+    turns.sort_by_key(|turn| (turn.status == TurnStatus::Queued, turn.entry_id, turn.id));
+    let mut busy = HashSet::new();
+    for turn in turns {
+        let (due, started) = (turn.due_at.unwrap_or_default(), turn.status == TurnStatus::Started);
+        if node.running.contains(&Lease::of(&turn)) {
+            busy.insert(turn.thread_id);
+            plan.keep.insert(Lease::of(&turn));
+            plan.look_again(renew(op, &permit, turn)? - (LEASE - RENEW_EVERY));
+        } else if due > op.now() && !(started && node.alone) {
+            busy.extend(started.then_some(turn.thread_id));
+            plan.look_again(due);
+        } else if !busy.contains(&turn.thread_id) {
+            let (thread, has_room) = (turn.thread_id, plan.start.len() < node.room);
+            plan.crowded |= !has_room;
+            let lease = if has_room { start_or_resume(op, &permit, turn)? } else { None };
+            busy.extend((lease.is_some() || !has_room).then_some(thread));
+            plan.start.extend(lease);
+            plan.look_again(op.now() + RENEW_EVERY);
+        }
+    }
+    Ok(plan)
+}
+
+/// Gives the lease's end.
+fn renew(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Timestamp> {
+    let (old, new) = (turn.due_at.unwrap_or_default(), op.now() + LEASE);
+    if new.since(old) < RENEW_EVERY {
+        return Ok(old);
+    }
+    op.with(permit).put(&TurnRow { due_at: Some(new), ..turn })?;
+    Ok(new)
+}
+
+/// Starts a turn or resumes it, unless its asker's authority no longer reaches that far.
+fn start_or_resume(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Option<Lease>> {
+    let resumes = turn.status == TurnStatus::Started;
+    let give_up = |turn, reason: &str| {
+        settle(
+            op,
+            permit,
+            turn,
+            if resumes { TurnStatus::Failed } else { TurnStatus::Skipped },
+            reason,
+        )
+        .map(|_| None)
+    };
+    if turn.fence >= ATTEMPTS {
+        return give_up(turn, "the server stopped in the middle of it too many times");
+    }
+    let thread = facts::resource(op.tx, turn.authority.principal, turn.thread_id)?;
+    if let Some(cause) = op.would_refuse(&turn.authority, Question::new(Action::Record, &thread))? {
+        return give_up(turn, &format!("whoever asked may not start a turn here: {cause}"));
+    }
+    let turn = TurnRow {
+        status: TurnStatus::Started,
+        due_at: Some(op.now() + LEASE),
+        fence: turn.fence + 1,
+        ..turn
+    };
+    match (resumes, turn.ambient) {
+        (true, _) => op.with(permit).put(&turn)?,
+        (false, true) => announce(op, permit, &turn, "the thread paused")?,
+        (false, false) => announce(op, permit, &turn, "it was asked")?,
+    }
+    Ok(Some(Lease::of(&turn)))
+}
+
+/// Ends a stopping node's leases, so that the next one need not wait them out.
+pub fn release(op: &Writing, running: &HashSet<Lease>) -> Result<()> {
+    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
+        if running.contains(&Lease::of(&turn)) {
+            op.with(&permit).put(&TurnRow { due_at: Some(op.now()), ..turn })?;
+        }
+    }
+    Ok(())
+}

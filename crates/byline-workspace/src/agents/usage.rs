@@ -1,0 +1,120 @@
+//! Token usage. What was metered, what was estimated and what runs reported are kept apart.
+
+use std::collections::BTreeMap;
+
+use byline_access::{Action, Permit};
+use byline_store::tables::UsageRow;
+use byline_types::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
+use byline_types::entry::Tokens;
+use byline_types::id::{PrincipalId, ThreadId};
+use byline_types::time::DAY;
+
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Reading, Result, Writing};
+
+/// Costs are stored in billionths of the currency.
+pub(crate) const COST_UNITS: f64 = 1e9;
+
+pub fn get(op: &Reading, (): (), query: UsageQuery) -> Result<Usage> {
+    op.authorize(Action::ReadUsage, WORKSPACE)?;
+    let paging = Paging { after: query.after, limit: query.limit };
+    let (skip, size) = (paging.cursor()?.unwrap_or(0usize), paging.size()?);
+    let only = (!op.may(Action::ReadAudit, WORKSPACE)?).then(|| op.principal().id);
+    let rows = op.tx.all(
+        UsageRow::between(query.since.map(|since| since.floor(DAY)), query.until)
+            .for_principal(only),
+    )?;
+
+    let by = |grouping| query.group_by.is_none_or(|only| only == grouping);
+    let mut groups: BTreeMap<_, Vec<&UsageRow>> = BTreeMap::new();
+    for row in &rows {
+        let thread = op.if_open(by(Grouping::Thread).then_some(row.thread_id))?;
+        let (agent, principal) = (
+            by(Grouping::Bot).then_some(row.agent_id),
+            by(Grouping::Principal).then_some(row.principal_id),
+        );
+        groups
+            .entry((by(Grouping::Day).then_some(row.day), agent, principal, thread))
+            .or_default()
+            .push(row);
+    }
+    let next = Some(skip.saturating_add(size))
+        .filter(|end| *end < groups.len())
+        .map(|end| end.to_string());
+    let items = groups.into_iter().skip(skip).take(size).map(
+        |((day, agent_id, principal_id, thread_id), rows)| UsageItem {
+            day,
+            agent_id,
+            principal_id,
+            thread_id,
+            spending: total(&rows),
+        },
+    );
+    Ok(Usage { items: items.collect(), total: total(&rows.iter().collect::<Vec<_>>()), next })
+}
+
+fn total(rows: &[&UsageRow]) -> Spending {
+    let sum =
+        |part: fn(&UsageRow) -> i64| rows.iter().map(|row| part(row)).fold(0, i64::saturating_add);
+    let count = |input, output| TokenCount { input_tokens: sum(input), output_tokens: sum(output) };
+    Spending {
+        metered: count(|row| row.input_tokens, |row| row.output_tokens),
+        estimated: count(|row| row.estimated_input, |row| row.estimated_output),
+        reported: count(|row| row.reported_input, |row| row.reported_output),
+        cost: sum(|row| row.cost) as f64 / COST_UNITS,
+    }
+}
+
+/// What one call to a model used.
+#[derive(Clone, Copy)]
+pub enum Used {
+    Metered(Tokens),
+    Estimated(Tokens),
+}
+
+/// Counts one of Byline's own calls to a model.
+pub(crate) fn meter(
+    op: &Writing,
+    permit: &Permit,
+    whose: (PrincipalId, PrincipalId, ThreadId),
+    prices: (Option<i64>, Option<i64>),
+    used: Used,
+) -> Result<()> {
+    let (Used::Metered(tokens) | Used::Estimated(tokens)) = used;
+    let (input, output) = (i64::from(tokens.input), i64::from(tokens.output));
+    let cost = |tokens: i64, price: Option<i64>| tokens.saturating_mul(price.unwrap_or(0)) / 1000;
+    add(op, permit, whose, |day| {
+        let (inputs, outputs) = match used {
+            Used::Metered(_) => (&mut day.input_tokens, &mut day.output_tokens),
+            Used::Estimated(_) => (&mut day.estimated_input, &mut day.estimated_output),
+        };
+        (*inputs, *outputs) = (*inputs + input, *outputs + output);
+        day.cost = day.cost.saturating_add(cost(input, prices.0) + cost(output, prices.1));
+    })
+}
+
+/// Adds to today's row for an agent, a principal and a thread.
+pub(crate) fn add(
+    op: &Writing,
+    permit: &Permit,
+    (agent_id, principal_id, thread_id): (PrincipalId, PrincipalId, ThreadId),
+    count: impl FnOnce(&mut UsageRow),
+) -> Result<()> {
+    let day = op.now().floor(DAY);
+    let mut row =
+        op.tx.first(UsageRow::at(day, agent_id, principal_id, thread_id))?.unwrap_or(UsageRow {
+            day,
+            agent_id,
+            principal_id,
+            thread_id,
+            input_tokens: 0,
+            output_tokens: 0,
+            reported_input: 0,
+            reported_output: 0,
+            estimated_input: 0,
+            estimated_output: 0,
+            cost: 0,
+        });
+    count(&mut row);
+    Ok(op.with(permit).put(&row)?)
+}

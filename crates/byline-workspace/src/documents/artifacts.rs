@@ -1,0 +1,225 @@
+//! Artifacts: creating, reading and editing them.
+
+use byline_access::{Action, ArtifactFacts, Permit, Question, Resource};
+use byline_core::artifact::Change;
+use byline_store::tables::{ArtifactRow, RevisionRow, ThreadRow};
+use byline_types::api::{
+    Artifact, ArtifactChange, ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, Nothing, Page,
+    Paging, PrincipalKind, Restore, Role, VersionQuery,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
+
+use crate::documents::kinds;
+use crate::documents::revisions::{self, Authorship};
+use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Error, Reading, Result, Writing};
+use crate::people::{grants, members};
+
+const MOST_REVIEWERS: usize = 50;
+
+/// The thread that a change comes from. It is shown there, so the caller must be a participant.
+pub(crate) fn origin(op: &Reading, thread: Option<ThreadId>) -> Result<Option<ThreadRow>> {
+    let Some(id) = thread else { return Ok(None) };
+    op.authorize(Action::PostMessage, id)?;
+    op.find(id).map(Some)
+}
+
+/// Authorizes a direct change, under the suggest mode of the thread that it comes from.
+fn authorize_direct(
+    op: &Reading,
+    action: Action,
+    facts: ArtifactFacts,
+    from: Option<&ThreadRow>,
+) -> Result<Permit> {
+    let proposals_only = facts.proposals_only || from.is_some_and(|thread| thread.suggest);
+    op.ask(Question::new(action, &Resource::Artifact(ArtifactFacts { proposals_only, ..facts })))
+}
+
+pub fn create(op: &Writing, (): (), new: NewArtifact) -> Result<ArtifactInfo> {
+    let from = origin(op, new.thread_id)?;
+    let name = op.title("name", &new.name)?;
+    let mut facts =
+        facts::new_artifact_facts(op.tx, op.principal().id, (&new.kind, &name), from.as_ref())?;
+    if new.private {
+        facts = facts.private_to_its_creator();
+    }
+    let permit = authorize_direct(op, Action::CreateArtifact, facts, from.as_ref())?;
+    let text = kinds::format_of(&new.kind).to_text(op.masked(new.content)?)?;
+    let row = ArtifactRow { private: new.private, ..new_row(new.kind, name, op.principal().id) };
+    let authorship =
+        Authorship { imported: new.imported, ..Authorship::of_caller(op, new.thread_id) };
+    insert(op, &permit, row, &text, &authorship)
+}
+
+pub(crate) fn new_row(kind: String, name: String, created_by: PrincipalId) -> ArtifactRow {
+    ArtifactRow {
+        id: fresh_id(),
+        kind,
+        name,
+        private: false,
+        archived: false,
+        reviewers: Vec::new(),
+        created_by,
+    }
+}
+
+/// Stores a new artifact. One from a private thread is private to that thread's members.
+pub(crate) fn insert(
+    op: &Writing,
+    permit: &Permit,
+    mut row: ArtifactRow,
+    text: &str,
+    authorship: &Authorship,
+) -> Result<ArtifactInfo> {
+    let from: Option<ThreadRow> = authorship.thread.map(|id| op.tx.require(id)).transpose()?;
+    let inherits = from.filter(|thread| thread.private && !row.private);
+    row.private |= inherits.is_some();
+    op.with(permit).insert(&row)?;
+    let revision = revisions::add(op, permit, &row, None, text, authorship)?;
+    if let Some(thread) = inherits {
+        grants::copy(op, permit, thread.root().into(), row.id.into())?;
+    } else if row.private {
+        grants::give_to_caller(op, permit, row.id.into())?;
+    }
+    Ok(show(row, &revision))
+}
+
+pub fn list(op: &Reading, (): (), query: ArtifactQuery) -> Result<Page<ArtifactInfo>> {
+    op.authorize(Action::Enter, WORKSPACE)?;
+    let matching = ArtifactRow::matching(query.kind, query.archived.or(Some(false)));
+    op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
+        op.may(Action::ReadArtifacts, row.id)?.then(|| show_latest(op, row)).transpose()
+    })
+}
+
+pub fn get(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Artifact> {
+    let row = readable(op, id)?;
+    let revision = revisions::find(op.tx, id, query.version)?;
+    let content = kinds::format_of(&row.kind).to_value(revisions::text(op.tx, &revision)?)?;
+    Ok(Artifact { info: show(row, &revision), content })
+}
+
+pub(crate) fn readable(op: &Reading, id: ArtifactId) -> Result<ArtifactRow> {
+    op.authorize(Action::ReadArtifacts, id)?;
+    op.find(id)
+}
+
+pub fn edit(op: &Writing, id: ArtifactId, mut edit: NewEdit) -> Result<ArtifactInfo> {
+    let (row, permit) = editable(op, id, edit.thread_id)?;
+    let change = Change::required(op.masked_edit(edit.take_edit())?)?;
+    let base = revisions::base(op.tx, id, edit.base_version)?;
+    let text = change.apply(kinds::format_of(&row.kind), &base.text)?;
+    let authorship =
+        Authorship { imported: edit.imported, ..Authorship::of_caller(op, edit.thread_id) };
+    let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
+    Ok(show(row, &revision))
+}
+
+pub fn restore(op: &Writing, id: ArtifactId, restore: Restore) -> Result<ArtifactInfo> {
+    let (row, permit) = editable(op, id, None)?;
+    let text = revisions::base(op.tx, id, restore.version)?.text;
+    let base = revisions::base(op.tx, id, restore.base_version)?;
+    let revision =
+        revisions::merge_in(op, &permit, &row, base, &text, &Authorship::of_caller(op, None))?;
+    Ok(show(row, &revision))
+}
+
+fn editable(
+    op: &Reading,
+    id: ArtifactId,
+    thread: Option<ThreadId>,
+) -> Result<(ArtifactRow, Permit)> {
+    let (row, from) = (op.find::<ArtifactRow>(id)?, origin(op, thread)?);
+    let facts = facts::artifact_facts(op.tx, op.principal().id, &row)?;
+    Ok((row, authorize_direct(op, Action::EditArtifact, facts, from.as_ref())?))
+}
+
+pub fn archive(op: &Writing, id: ArtifactId, _: Nothing) -> Result<ArtifactInfo> {
+    set_archived(op, id, true)
+}
+
+pub fn unarchive(op: &Writing, id: ArtifactId, _: Nothing) -> Result<ArtifactInfo> {
+    set_archived(op, id, false)
+}
+
+fn set_archived(op: &Writing, id: ArtifactId, archived: bool) -> Result<ArtifactInfo> {
+    let permit = op.authorize(Action::ArchiveArtifact, id)?;
+    let row = ArtifactRow { archived, ..op.find(id)? };
+    op.with(&permit).put(&row)?;
+    op.log(&permit, id, Fact::ArtifactArchived { archived })?;
+    show_latest(op, row)
+}
+
+pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<ArtifactInfo> {
+    let permit = op.authorize(Action::ManageArtifact, id)?;
+    let mut row: ArtifactRow = op.find(id)?;
+    if let Some(name) = change.name {
+        row.name = op.title("name", &name)?;
+    }
+    if let Some(reviewers) = change.reviewer_ids {
+        if reviewers.len() > MOST_REVIEWERS {
+            return Err(Error::invalid(format!("an artifact may name {MOST_REVIEWERS} reviewers")));
+        }
+        for reviewer in reviewers.iter().map(|id| members::present(op, *id)) {
+            let reviewer = reviewer?;
+            if reviewer.kind != PrincipalKind::Person || reviewer.role < Some(Role::Member) {
+                return Err(Error::invalid(format!(
+                    "{} is not a person who can respond to proposals",
+                    reviewer.name
+                )));
+            }
+        }
+        row.reviewers = reviewers;
+    }
+    save_settings(op, &permit, &mut row)?;
+    show_latest(op, row)
+}
+
+/// Puts `heir`, if there is one, in the place of a reviewer who is leaving.
+pub(crate) fn replace_reviewer(
+    op: &Writing,
+    permit: &Permit,
+    id: ArtifactId,
+    leaving: PrincipalId,
+    heir: Option<PrincipalId>,
+) -> Result<()> {
+    let mut row: ArtifactRow = op.tx.require(id)?;
+    row.reviewers.retain(|reviewer| *reviewer != leaving);
+    row.reviewers.extend(heir);
+    save_settings(op, permit, &mut row)
+}
+
+fn save_settings(op: &Writing, permit: &Permit, row: &mut ArtifactRow) -> Result<()> {
+    row.reviewers.sort();
+    row.reviewers.dedup();
+    op.with(permit).put(row)?;
+    op.log(
+        permit,
+        row.id,
+        Fact::ArtifactChanged { name: row.name.clone(), reviewer_ids: row.reviewers.clone() },
+    )
+    .map(drop)
+}
+
+fn show_latest(op: &Reading, row: ArtifactRow) -> Result<ArtifactInfo> {
+    let head = revisions::find(op.tx, row.id, None)?;
+    Ok(show(row, &head))
+}
+
+pub(crate) fn show(row: ArtifactRow, revision: &RevisionRow) -> ArtifactInfo {
+    let ArtifactRow { id, kind, name, private, archived, reviewers, created_by } = row;
+    let (version, updated_at) = (revision.version, revision.ts);
+    ArtifactInfo {
+        id,
+        kind,
+        name,
+        version,
+        private,
+        archived,
+        reviewer_ids: reviewers,
+        created_by,
+        updated_at,
+    }
+}

@@ -1,0 +1,10 @@
+//! Artifacts, their history, and proposals to change them.
+
+pub mod artifacts;
+pub mod feedback;
+pub mod history;
+pub mod kinds;
+pub mod proposals;
+pub(crate) mod revisions;
+pub mod rule_review;
+pub mod search;

@@ -1,0 +1,262 @@
+//! Proposals: a change that one principal writes and a person decides on.
+
+use byline_access::{Action, Permit, Question, Resource};
+use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
+use byline_core::rule;
+use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow};
+use byline_store::{Placement, Tx};
+use byline_types::api::{
+    Acceptance, NewProposal, Nothing, Page, Paging, Proposal, ProposalDetail, ProposalQuery,
+    ProposalStatus, Rejection,
+};
+use byline_types::entry::Fact;
+use byline_types::id::ProposalId;
+
+use crate::documents::revisions::{self, Authorship};
+use crate::documents::{artifacts, kinds, rule_review};
+use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Error, Reading, Result, Writing};
+
+pub(crate) const RULE: &str = "rule";
+
+pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
+    let edit = op.masked_edit(new.take_edit())?;
+    let from = artifacts::origin(op, new.thread_id)?;
+    let (permit, kind, name, base) = match (new.artifact_id, new.base_version, new.kind, new.name) {
+        (Some(id), Some(version), None, None) => {
+            let permit = op.authorize(Action::ProposeChange, id)?;
+            let artifact: ArtifactRow = op.find(id)?;
+            revisions::check_not_archived(&artifact)?;
+            (permit, artifact.kind, artifact.name, revisions::base(op.tx, id, version)?.text)
+        }
+        (None, None, Some(kind), Some(name)) if edit.content.is_some() => {
+            let name = op.title("name", &name)?;
+            let facts =
+                facts::new_artifact_facts(op.tx, op.principal().id, (&kind, &name), from.as_ref())?;
+            (
+                op.ask(Question::new(Action::ProposeChange, &Resource::Artifact(facts)))?,
+                kind,
+                name,
+                String::new(),
+            )
+        }
+        _ => {
+            return Err(Error::invalid(
+                "give artifactId and baseVersion to edit, or kind, name and content to create",
+            ));
+        }
+    };
+    let text = Change::required(edit)?.apply(kinds::format_of(&kind), &base)?;
+    kinds::check(op.tx, &kind, &text)?;
+    if new.artifact_id.is_some() && text == base {
+        return Err(Error::invalid("this proposal changes nothing"));
+    }
+    if let Some(old) = new.supersedes {
+        supersede(op, old)?;
+    }
+
+    let (id, stamp) = (fresh_id(), op.subject.stamp());
+    let opened = Fact::ProposalOpened { proposal_id: id, name: name.clone() };
+    let row = ProposalRow {
+        id,
+        status: ProposalStatus::Pending,
+        artifact_id: new.artifact_id,
+        base_version: new.base_version.unwrap_or(0),
+        kind,
+        name,
+        author_id: stamp.author_id,
+        acting_for: stamp.acting_for,
+        thread_id: new.thread_id,
+        rationale: op.remark("rationale", new.rationale)?,
+        opened_by: op.log_at(&permit, new.thread_id, Some(id.into()), opened)?,
+        created_at: op.now(),
+        decided_by: None,
+        reason: None,
+        version: None,
+    };
+    let Delta { pieces, text: body } = Delta::between(&base, &text, revisions::deadline());
+    op.with(&permit).insert(&row)?;
+    op.with(&permit).insert(&ProposalTextRow { id, pieces, body })?;
+    show(op, row)
+}
+
+fn supersede(op: &Writing, id: ProposalId) -> Result<()> {
+    let permit = op.authorize(Action::WithdrawProposal, id)?;
+    close(op, &permit, pending(op, id)?, ProposalStatus::Superseded).map(drop)
+}
+
+pub fn list(op: &Reading, (): (), query: ProposalQuery) -> Result<Page<Proposal>> {
+    op.authorize(Action::Enter, WORKSPACE)?;
+    let matching = ProposalRow::matching(query.status, query.artifact_id);
+    op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
+        op.may(Action::ReadArtifacts, row.id)?.then(|| show(op, row)).transpose()
+    })
+}
+
+pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
+    op.authorize(Action::ReadArtifacts, id)?;
+    let row: ProposalRow = op.find(id)?;
+    let (base, text) = texts(op.tx, &row)?;
+    let is_rule = row.kind == RULE;
+
+    Ok(ProposalDetail {
+        digest: is_rule.then(|| rule::digest(&text)),
+        rule: is_rule.then(|| rule_review::review(op, &text)).transpose()?,
+        diff: unified_diff(
+            (&format!("v{}", row.base_version), &base),
+            ("proposed", &text),
+            revisions::deadline(),
+        ),
+        content: kinds::format_of(&row.kind).to_value(text)?,
+        may_accept: may_accept(op, &row)?,
+        proposal: show(op, row)?,
+    })
+}
+
+fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
+    let may_install = row.kind != RULE || op.may(Action::ManageRules, WORKSPACE)?;
+    Ok(may_install
+        && op.may(Action::RespondToProposal, row.id)?
+        && op.may(direct_action(row), row.id)?)
+}
+
+pub(crate) fn waits_for_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
+    Ok(row.status == ProposalStatus::Pending && may_accept(op, row)?)
+}
+
+/// Accepts a proposal, merging it with any edits made since it was written. If it is a rule's,
+/// `install` is given the merged text.
+pub(crate) fn accept(
+    op: &Writing,
+    id: ProposalId,
+    mut acceptance: Acceptance,
+    install: impl FnOnce(String) -> Result<()>,
+) -> Result<Proposal> {
+    let permit = op.authorize(Action::RespondToProposal, id)?;
+    op.authorize(direct_action(&op.find(id)?), id)?;
+    if op.find::<ProposalRow>(id)?.kind == RULE {
+        op.authorize(Action::ManageRules, WORKSPACE)?;
+    }
+    let mut row = pending(op, id)?;
+
+    let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
+    let authorship = Authorship {
+        author: row.author_id,
+        acting_for: row.acting_for,
+        accepted: Some((id, op.author())),
+        amended: amendment.is_some(),
+        imported: false,
+        thread: row.thread_id,
+    };
+    let format = kinds::format_of(&row.kind);
+    let edited = row
+        .artifact_id
+        .map(|id| revisions::base(op.tx, id, acceptance.base_version.unwrap_or(row.base_version)));
+    let base = edited.transpose()?;
+    let text = match (amendment, acceptance.base_version, &base) {
+        (None, None, _) => texts(op.tx, &row)?.1,
+        (Some(change), None, _) => change.apply(format, &texts(op.tx, &row)?.1)?,
+        (Some(change), Some(_), Some(base)) => change.apply(format, &base.text)?,
+        _ => return Err(Error::invalid("baseVersion goes with an edit that resolves a conflict")),
+    };
+
+    let artifact = match base {
+        Some(base) => {
+            let artifact: ArtifactRow = op.tx.require(base.revision.artifact_id)?;
+            let revision = revisions::merge_in(op, &permit, &artifact, base, &text, &authorship)?;
+            artifacts::show(artifact, &revision)
+        }
+        None => {
+            let new = artifacts::new_row(
+                row.kind.clone(),
+                row.name.clone(),
+                row.acting_for.unwrap_or(op.author()),
+            );
+            artifacts::insert(op, &permit, new, &text, &authorship)?
+        }
+    };
+    if row.kind == RULE {
+        let merged = revisions::base(op.tx, artifact.id, artifact.version)?.text;
+        install(merged)?;
+    }
+    (row.artifact_id, row.version) = (Some(artifact.id), Some(artifact.version));
+    show(op, close(op, &permit, row, ProposalStatus::Accepted)?)
+}
+
+/// Accepting needs the right to make the same change directly.
+fn direct_action(row: &ProposalRow) -> Action {
+    if row.base_version == 0 { Action::CreateArtifact } else { Action::EditArtifact }
+}
+
+pub fn reject(op: &Writing, id: ProposalId, rejection: Rejection) -> Result<Proposal> {
+    let permit = op.authorize(Action::RespondToProposal, id)?;
+    let row = ProposalRow { reason: op.remark("reason", rejection.reason)?, ..pending(op, id)? };
+    show(op, close(op, &permit, row, ProposalStatus::Rejected)?)
+}
+
+pub fn withdraw(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
+    let permit = op.authorize(Action::WithdrawProposal, id)?;
+    show(op, close(op, &permit, pending(op, id)?, ProposalStatus::Withdrawn)?)
+}
+
+fn pending(op: &Reading, id: ProposalId) -> Result<ProposalRow> {
+    match op.find::<ProposalRow>(id)? {
+        row if row.status == ProposalStatus::Pending => Ok(row),
+        row => Err(Error::conflict(
+            "proposal_closed",
+            format!("this proposal was already {}", row.status),
+        )),
+    }
+}
+
+pub(crate) fn close(
+    op: &Writing,
+    permit: &Permit,
+    row: ProposalRow,
+    status: ProposalStatus,
+) -> Result<ProposalRow> {
+    let row = ProposalRow { status, decided_by: Some(op.author()), ..row };
+    op.with(permit).put(&row)?;
+    let placement =
+        Placement { thread: row.thread_id, about: Some(row.id.into()), cause: Some(row.opened_by) };
+    op.with(permit).append(
+        placement,
+        Fact::ProposalClosed { proposal_id: row.id, name: row.name.clone(), status }.into(),
+    )?;
+    Ok(row)
+}
+
+/// The text of the base version, and the text as proposed.
+fn texts(tx: &Tx, row: &ProposalRow) -> Result<(String, String)> {
+    let base = match row.artifact_id.filter(|_| row.base_version > 0) {
+        Some(artifact) => revisions::base(tx, artifact, row.base_version)?.text,
+        None => String::new(),
+    };
+    let ProposalTextRow { pieces, body, .. } = tx.require(row.id)?;
+    let text = rebuild(&base, &[Delta { pieces, text: body }]).ok_or_else(revisions::damaged)?;
+    Ok((base, text))
+}
+
+pub(crate) fn proposed_text(tx: &Tx, id: ProposalId) -> Result<String> {
+    Ok(texts(tx, &tx.require(id)?)?.1)
+}
+
+pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
+    Ok(Proposal {
+        id: row.id,
+        status: row.status,
+        author_id: row.author_id,
+        acting_for: row.acting_for,
+        artifact_id: row.artifact_id,
+        kind: row.kind,
+        name: row.name,
+        base_version: Some(row.base_version).filter(|version| *version > 0),
+        rationale: row.rationale,
+        thread_id: op.if_open(row.thread_id)?,
+        created_at: row.created_at,
+        decided_by: row.decided_by,
+        reason: row.reason,
+        version: row.version,
+    })
+}

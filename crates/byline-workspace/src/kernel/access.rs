@@ -1,0 +1,142 @@
+//! Asks the gate for an operation, and remembers its answers for as long as they hold.
+
+use byline_access::{Action, Gate, Permit, Question, Resource};
+use byline_core::authority::Authority;
+use byline_store::tables::{CredentialRow, GuardrailRow};
+use byline_store::{Query, StoredEntry};
+use byline_types::id::{ResourceId, ThreadId};
+
+use crate::kernel::cache::Decision;
+use crate::kernel::error::Result;
+use crate::kernel::facts::{self, Target, WORKSPACE};
+use crate::kernel::identity;
+use crate::kernel::operation::Reading;
+
+impl Reading<'_, '_> {
+    /// The gate, with this workspace's guardrails.
+    pub(crate) fn gate(&self) -> Result<Gate> {
+        let (shared, workspace, access) =
+            (self.shared, self.caller.workspace, self.tx.access_version());
+        if let Some(gate) = shared.gate_of.get(&workspace, access, self.now()) {
+            return Ok(gate);
+        }
+        let rows = self.tx.all(Query::<GuardrailRow>::every())?;
+        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+        let compile =
+            || shared.gate.with_guardrails(rows.iter().map(|row| (&*row.name, &*row.policy)));
+        let gate = shared.gates.get_or_insert_with(&ids, compile)?;
+        shared.gate_of.insert(workspace, gate.clone(), access, None);
+        Ok(gate)
+    }
+
+    pub(crate) fn resource(&self, target: impl Into<Target>) -> Result<Resource> {
+        facts::resource(self.tx, self.principal().id, target)
+    }
+
+    pub(crate) fn decide(&self, action: Action, target: impl Into<Target>) -> Result<Decision> {
+        let target = target.into();
+        let key = self.caller_key.map(|who| (self.caller.workspace, who, action, target.0));
+        let access = self.tx.access_version();
+        if let Some(known) = key.and_then(|key| self.shared.decisions.get(&key, access, self.now()))
+        {
+            return Ok(known);
+        }
+        let resource = self.resource(target)?;
+        let answer = self.gate()?.authorize(&self.subject, Question::new(action, &resource));
+        let decision = Decision { answer, until: Gate::holds_until(&self.subject, &resource) };
+        if let Some(key) = key {
+            self.shared.decisions.insert(key, decision.clone(), access, decision.until);
+        }
+        Ok(decision)
+    }
+
+    pub(crate) fn authorize(&self, action: Action, target: impl Into<Target>) -> Result<Permit> {
+        Ok(self.decide(action, target)?.answer?)
+    }
+
+    /// Authorizes a question that is about more than an action and a resource.
+    pub(crate) fn ask(&self, question: Question<'_>) -> Result<Permit> {
+        Ok(self.gate()?.authorize(&self.subject, question)?)
+    }
+
+    /// The facts about a resource, or a refusal as if it were absent.
+    pub(crate) fn visible(&self, target: impl Into<Target>) -> Result<Resource> {
+        let resource = self.resource(target)?;
+        if let Some(seeing) = resource.seen_by() {
+            self.ask(Question::new(seeing, &resource))?;
+        }
+        Ok(resource)
+    }
+
+    /// For choosing what to show. A no is not a refusal, and is not audited.
+    pub(crate) fn may(&self, action: Action, target: impl Into<Target>) -> Result<bool> {
+        Ok(self.decide(action, target)?.answer.is_ok())
+    }
+
+    /// A thread's id, unless the caller is not to know of that thread.
+    pub(crate) fn if_open(&self, thread: Option<ThreadId>) -> Result<Option<ThreadId>> {
+        Ok(match thread {
+            Some(id) if self.may(Action::Open, id)? => thread,
+            _ => None,
+        })
+    }
+
+    /// Whether an authority other than the caller's would be allowed something now.
+    pub(crate) fn would_allow(
+        &self,
+        authority: &Authority,
+        action: Action,
+        target: impl Into<Target>,
+    ) -> Result<bool> {
+        let resource = facts::resource(self.tx, authority.principal, target)?;
+        Ok(self.would_refuse(authority, Question::new(action, &resource))?.is_none())
+    }
+
+    /// Why an authority other than the caller's would be refused, if it would.
+    pub(crate) fn would_refuse(
+        &self,
+        authority: &Authority,
+        question: Question<'_>,
+    ) -> Result<Option<String>> {
+        let Some(subject) = identity::hypothetical(self.tx, authority)? else {
+            return Ok(Some("their key or their membership has ended".into()));
+        };
+        let verdict = self.gate()?.explain(&subject, question);
+        let reason = verdict.reasons.into_iter().next().map(|reason| reason.text);
+        Ok(reason.filter(|_| !verdict.allowed))
+    }
+
+    /// Whether the caller can see every one of these.
+    pub(crate) fn sees_all(&self, resources: &[ResourceId]) -> Result<bool> {
+        resources.iter().try_fold(true, |all, id| Ok(all && self.sees_about(*id)?))
+    }
+
+    /// An entry is visible to those who can see both its thread and what it is about.
+    pub(crate) fn sees(&self, entry: &StoredEntry) -> Result<bool> {
+        Ok(match (entry.thread, entry.about) {
+            (Some(thread), None) => self.may(Action::Open, thread)?,
+            (Some(thread), Some(about)) => {
+                self.may(Action::Open, thread)? && self.sees_about(about)?
+            }
+            (None, Some(about)) => self.sees_about(about)?,
+            (None, None) => self.may(Action::ReadAudit, WORKSPACE)?,
+        })
+    }
+
+    fn sees_about(&self, about: ResourceId) -> Result<bool> {
+        match about {
+            ResourceId::Thread(id) => self.may(Action::Open, id),
+            ResourceId::Artifact(_) | ResourceId::Proposal(_) => {
+                self.may(Action::ReadArtifacts, about)
+            }
+            ResourceId::Entry(id) => {
+                self.tx.entry(id)?.map_or(Ok(false), |entry| self.sees(&entry))
+            }
+            ResourceId::Principal(_) => self.may(Action::ListMembers, WORKSPACE),
+            ResourceId::Credential(id) => {
+                self.may(Action::ListKeys, self.tx.require::<CredentialRow>(id)?.principal_id)
+            }
+            _ => self.may(Action::ReadAudit, WORKSPACE),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Turns a presented secret into a [`Caller`].
+
+use byline_store::tables::CredentialRow;
+use byline_types::entry::ViaKind;
+use byline_types::id::ResourceId;
+
+use crate::kernel::caller::{Caller, CallerKey, Origin, Presented};
+use crate::kernel::error::{Error, Result};
+use crate::kernel::token;
+use crate::kernel::workspaces::Workspaces;
+
+const UNKNOWN: Error = Error::Unauthenticated("the credential is not valid in this workspace");
+
+impl Workspaces {
+    pub(crate) fn count_request(&self, by: ResourceId) -> Result<()> {
+        let Some(requests) = &self.shared.requests else { return Ok(()) };
+        let too_fast =
+            |wait| Error::TooFast { what: "this credential is over its rate limit", wait };
+        requests.take(by, self.clock().now()).map_err(too_fast)
+    }
+
+    /// Finds who holds a secret, and counts the request against their rate limit.
+    ///
+    /// This turns strangers away before their body is read. Each operation checks again, inside
+    /// its own transaction, which is what makes revocation exact.
+    pub async fn authenticate(&self, slug: &str, presented: Presented<'_>) -> Result<Caller> {
+        let hash = token::hash(presented.secret());
+        let (caller, id, kind) = match self.shared.tokens.get(&hash) {
+            Some(known) => known,
+            None => {
+                let workspace = self.find(slug).await?.ok_or(UNKNOWN)?;
+                let row =
+                    self.store.read(workspace, move |tx| tx.first(CredentialRow::hashed(hash)));
+                let row = row.await?.ok_or(UNKNOWN)?;
+                let known =
+                    (Caller::new(workspace, slug, Origin::Credential(row.id)), row.id, row.kind);
+                self.shared.tokens.insert(hash, known.clone());
+                known
+            }
+        };
+        let is_cookie = matches!(presented, Presented::Cookie(_));
+        if *caller.slug != *slug || is_cookie != (kind == ViaKind::Session) {
+            return Err(UNKNOWN);
+        }
+        self.count_request(id.into())?;
+        let now = self.clock().now();
+        let access = self.store.wakeups().latest(caller.workspace).map(|(_, access)| access);
+        if self
+            .shared
+            .subjects
+            .get(&(caller.workspace, CallerKey::Of(id.into())), access, now)
+            .is_none()
+        {
+            self.read(&caller, |_| Ok(())).await?;
+        }
+        Ok(caller)
+    }
+}

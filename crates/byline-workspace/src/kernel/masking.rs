@@ -1,0 +1,98 @@
+//! Hides secrets' values in what is stored, or sent to a model.
+
+use std::sync::Arc;
+
+use byline_core::mask::Mask;
+use byline_core::name;
+use byline_store::Query;
+use byline_store::tables::{DestinationRow, ModelRow, SecretRow};
+use byline_types::api::Edit;
+use byline_types::entry::ViaKind;
+use byline_types::id::PrincipalId;
+use serde_json::Value;
+
+use crate::kernel::error::Result;
+use crate::kernel::http_target::HttpTarget;
+use crate::kernel::operation::Reading;
+
+/// Masking anything shorter would mangle ordinary text.
+pub(crate) const SHORTEST_SECRET: usize = 6;
+
+impl Reading<'_, '_> {
+    /// For what the caller stores: their own secrets and the shared ones. With other people's too,
+    /// anyone could test guesses at those by posting them.
+    pub(crate) fn own_mask(&self) -> Result<Arc<Mask>> {
+        self.mask(Some(self.principal().id))
+    }
+
+    /// For what goes to a model or comes from one: every secret, and the models' own keys.
+    pub(crate) fn whole_mask(&self) -> Result<Arc<Mask>> {
+        self.mask(None)
+    }
+
+    /// For what a tool reads: a turn's goes to a model, and anyone else's to the caller.
+    pub(crate) fn mask_for_reading(&self) -> Result<Arc<Mask>> {
+        if self.subject.stamp().via.kind == ViaKind::Runtime {
+            self.whole_mask()
+        } else {
+            self.own_mask()
+        }
+    }
+
+    fn mask(&self, principal: Option<PrincipalId>) -> Result<Arc<Mask>> {
+        let (key, access, vault) =
+            ((self.caller.workspace, principal), self.tx.access_version(), &self.shared.vault);
+        if let Some(mask) = self.shared.masks.get(&key, access, self.now()) {
+            return Ok(mask);
+        }
+        let secrets = self.tx.all(principal.map_or_else(Query::every, SecretRow::open_to))?;
+        let mut values: Vec<_> =
+            secrets.iter().filter_map(|row| vault.open(row.id, &row.sealed)).collect();
+        if principal.is_none() {
+            for row in self.tx.all(Query::<DestinationRow>::every())? {
+                let target = HttpTarget::unseal(vault, row.id, &row.sealed);
+                values.extend(target.and_then(|target| target.secret));
+            }
+            let models = self.tx.all(Query::<ModelRow>::every())?;
+            values.extend(
+                models.iter().filter_map(|row| vault.open(row.id, row.sealed_key.as_ref()?)),
+            );
+        }
+        // A value that was saved with its line end is as secret without it.
+        let values = values
+            .iter()
+            .map(|value| value.trim().to_owned())
+            .filter(|value| value.len() >= SHORTEST_SECRET);
+        let mask = Arc::new(Mask::with_escaped(values.collect()));
+        self.shared.masks.insert(key, Arc::clone(&mask), access, None);
+        Ok(mask)
+    }
+
+    pub(crate) fn masked(&self, mut content: Value) -> Result<Value> {
+        self.own_mask()?.apply_to_json(&mut content);
+        Ok(content)
+    }
+
+    pub(crate) fn masked_edit(&self, mut edit: Edit) -> Result<Edit> {
+        let mask = self.own_mask()?;
+        let patched =
+            edit.patch.iter_mut().flatten().filter_map(|operation| operation.get_mut("value"));
+        edit.content.iter_mut().chain(patched).for_each(|value| mask.apply_to_json(value));
+        edit.edits
+            .iter_mut()
+            .flatten()
+            .for_each(|replacement| replacement.new = mask.apply(&replacement.new));
+        Ok(edit)
+    }
+
+    /// Checks and masks a title or a name, called `field` in any message.
+    pub(crate) fn title(&self, field: &str, text: &str) -> Result<String> {
+        Ok(name::title(field, &self.own_mask()?.apply(text))?)
+    }
+
+    /// Checks and masks free text that goes with a change, called `field` in any message.
+    pub(crate) fn remark(&self, field: &str, text: Option<String>) -> Result<Option<String>> {
+        let mask = self.own_mask()?;
+        Ok(name::remark(field, text)?.map(|text| mask.apply(&text)))
+    }
+}

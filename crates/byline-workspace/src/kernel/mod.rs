@@ -1,0 +1,29 @@
+//! What every operation stands on: its caller, its transaction and the gate.
+
+mod access;
+mod authenticate;
+pub(crate) mod cache;
+pub(crate) mod caller;
+mod error;
+pub(crate) mod facts;
+pub(crate) mod http_target;
+pub(crate) mod identity;
+pub(crate) mod masking;
+mod operation;
+mod paging;
+mod read_limiter;
+mod replay;
+pub(crate) mod shared;
+pub mod throttle;
+pub(crate) mod token;
+mod vault;
+pub(crate) mod waiting;
+mod workspaces;
+
+pub use self::caller::{Caller, Presented};
+pub use self::error::{Error, Result};
+pub use self::http_target::HttpTarget;
+pub use self::operation::{Reading, Writing};
+pub use self::shared::Settings;
+pub use self::vault::Vault;
+pub use self::workspaces::Workspaces;

@@ -1,0 +1,89 @@
+//! What operations share, whichever thread they run on.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_access::{Action, Gate, Subject};
+use byline_core::hash_chain::Hash;
+use byline_core::mask::Mask;
+use byline_store::WorkspaceKey;
+use byline_types::entry::ViaKind;
+use byline_types::id::{CredentialId, GuardrailId, PrincipalId, ResourceId, Seq};
+use parking_lot::Mutex;
+
+use crate::kernel::cache::{AccessCache, Decision};
+use crate::kernel::caller::{Caller, CallerKey};
+use crate::kernel::error::Result;
+use crate::kernel::read_limiter::ReadLimiter;
+use crate::kernel::throttle::Throttle;
+use crate::kernel::vault::Vault;
+
+/// The operator's settings that operations need.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Where people reach this server, with no slash at the end.
+    pub public_url: String,
+    /// Requests a second for each credential. 0 is no limit.
+    pub rate_limit: u32,
+    /// How long a run may be silent.
+    pub stuck_after: Duration,
+    /// How many hosted bots' turns this process runs at once.
+    pub max_turns: usize,
+    /// The texts of the configured rules.
+    pub rules: Vec<String>,
+    /// The folders under which an environment may mount.
+    pub mount_roots: Vec<PathBuf>,
+}
+
+pub(crate) struct Shared {
+    pub settings: Settings,
+    pub gate: Gate,
+    /// Gates with guardrails, by the ids of those guardrails.
+    pub gates: quick_cache::sync::Cache<Vec<GuardrailId>, Gate>,
+    pub gate_of: AccessCache<WorkspaceKey, Gate>,
+    pub vault: Vault,
+    /// For one principal, or with `None` for all that the workspace holds.
+    pub masks: AccessCache<(WorkspaceKey, Option<PrincipalId>), Arc<Mask>>,
+    /// How far each of this process's workers has followed each log.
+    pub positions: Mutex<HashMap<(&'static str, WorkspaceKey), Seq>>,
+    pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,
+    pub subjects: AccessCache<(WorkspaceKey, CallerKey), Arc<Subject>>,
+    pub decisions: AccessCache<(WorkspaceKey, CallerKey, Action, Option<ResourceId>), Decision>,
+    pub requests: Option<Throttle<ResourceId>>,
+    pub reads: ReadLimiter,
+    extensions: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+}
+
+impl Shared {
+    pub(crate) fn new(vault: Vault, settings: Settings) -> Result<Self> {
+        let per_second = settings.rate_limit;
+        Ok(Self {
+            gate: Gate::new()?,
+            gates: quick_cache::sync::Cache::new(256),
+            gate_of: AccessCache::new(1024),
+            vault,
+            masks: AccessCache::new(4096),
+            positions: Mutex::default(),
+            tokens: quick_cache::sync::Cache::new(20_000),
+            subjects: AccessCache::new(20_000),
+            decisions: AccessCache::new(50_000),
+            requests: (per_second > 0).then(|| Throttle::new(per_second, Duration::from_secs(1))),
+            reads: ReadLimiter::default(),
+            extensions: Mutex::default(),
+            settings,
+        })
+    }
+
+    /// A higher layer's own state, such as a cache. There is one of each type, made on first use.
+    pub(crate) fn extension<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut extensions = self.extensions.lock();
+        extensions.iter().find_map(|one| Arc::clone(one).downcast().ok()).unwrap_or_else(|| {
+            let made = Arc::new(T::default());
+            extensions.push(made.clone());
+            made
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Configured rules: the operator's files, which every workspace has.
+
+use byline_access::Action;
+use byline_core::name;
+use byline_store::Query;
+use byline_store::tables::RuleRow;
+
+use crate::automation::{rule_cache, rules};
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Error, Result, Writing};
+use crate::oversight::removal;
+
+/// Makes a workspace's configured rules those of this server, and says which it could not add.
+pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
+    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let mut left = op.tx.all(Query::<RuleRow>::every())?;
+    left.retain(|row| row.granted.is_none());
+    let mut clashes = Vec::new();
+    for source in &op.shared.settings.rules {
+        let compiled = rule_cache::compile(source)?;
+        let folded = name::fold(&compiled.definition.name);
+        let old = left.extract_if(.., |row| row.folded_name == folded).next();
+        if let Some(old) = &old
+            && rule_cache::source(op, old.id, old.version)? == *source
+        {
+            continue;
+        }
+        match rules::save(op, &permit, old, (source.clone(), &compiled), None) {
+            Err(Error::Conflict { message, .. }) => clashes.push(message),
+            saved => drop(saved?),
+        }
+    }
+    left.iter().try_for_each(|row| removal::end_rule(op, &permit, row))?;
+    Ok(clashes)
+}

@@ -1,0 +1,71 @@
+//! What an entry is in one person's inbox.
+
+use byline_store::StoredEntry;
+use byline_store::tables::{NoticeRow, ProposalRow, RuleRunRow, ThreadRow};
+use byline_types::api::{InboxItem, InboxKind, RunStatus};
+use byline_types::entry::{EntryKind, Fact, Handover};
+use byline_types::id::ResourceId;
+
+use crate::automation::approvals;
+use crate::documents::proposals;
+use crate::kernel::{Reading, Result};
+
+const EXCERPT_CHARS: usize = 200;
+
+/// What an entry is to the caller, if they may see it and it still waits for them.
+pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
+    if !op.sees(stored)? {
+        return Ok(None);
+    }
+    let (entry, mask) = (stored.parse()?, op.own_mask()?);
+    let title_of = |id| op.tx.require::<ThreadRow>(id).map(|thread| thread.title);
+    let told = |kind, title, text: Option<&str>| InboxItem {
+        id: entry.id,
+        kind,
+        ts: entry.ts,
+        author_id: entry.stamp.author_id,
+        acting_for: entry.stamp.acting_for,
+        title,
+        text: mask.apply(text.unwrap_or_default()).chars().take(EXCERPT_CHARS).collect(),
+        thread_id: entry.thread_id,
+        proposal_id: None,
+        approval_id: None,
+        run_id: None,
+        rule_run_id: None,
+    };
+    let is_noticed = op.tx.first(NoticeRow::at(op.author(), entry.seq))?.is_some();
+    Ok(match (entry.payload.as_fact(), entry.thread_id, entry.resource()) {
+        (Some(Fact::ProposalOpened { proposal_id, name }), ..) => {
+            let row: ProposalRow = op.tx.require(proposal_id)?;
+            let item = InboxItem {
+                proposal_id: Some(row.id),
+                ..told(InboxKind::Proposal, name, row.rationale.as_deref())
+            };
+            proposals::waits_for_caller(op, &row)?.then_some(item)
+        }
+        (Some(Fact::ApprovalRequested { approval_id, text, .. }), Some(thread), _) => {
+            let item = InboxItem {
+                approval_id: Some(approval_id),
+                ..told(InboxKind::Approval, title_of(thread)?, Some(&text))
+            };
+            approvals::show(op, op.tx.require(approval_id)?)?.may_decide.then_some(item)
+        }
+        _ if !is_noticed => None,
+        (Some(Fact::ChildFinished(Handover { child_thread_id, run_id, .. })), ..) => {
+            Some(InboxItem {
+                run_id: Some(run_id),
+                thread_id: Some(child_thread_id),
+                ..told(InboxKind::FailedRun, title_of(child_thread_id)?, None)
+            })
+        }
+        (Some(Fact::RuleFinished { name, .. }), _, Some(ResourceId::RuleRun(id))) => {
+            let item =
+                InboxItem { rule_run_id: Some(id), ..told(InboxKind::FailedRun, name, None) };
+            (op.tx.require::<RuleRunRow>(id)?.status == RunStatus::Failed).then_some(item)
+        }
+        (_, Some(thread), _) if entry.payload.is(EntryKind::Chat) => {
+            Some(told(InboxKind::Mention, title_of(thread)?, entry.payload.text()))
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,13 @@
+//! What looks across all the other layers, or reaches into each of them.
+
+pub mod audit;
+pub mod configured_rules;
+pub mod explain;
+pub mod fan_out;
+pub mod inbox;
+mod key_rotation;
+pub mod operator;
+pub mod removal;
+pub mod retention;
+pub mod revocation;
+pub mod why;

@@ -1,0 +1,178 @@
+//! The operator's tools. Each takes the system's authority, so no request can reach one.
+
+use std::sync::Arc;
+
+use byline_access::{Action, Proof, SystemAuthority, subject_of};
+use byline_core::name;
+use byline_store::tables::{InviteRow, ModelRow, PrincipalRow};
+use byline_store::{Break, ChainHead, Query};
+use byline_types::api::{Key, NewInvite, NewKey, PrincipalKind, Role};
+use byline_types::entry::Fact;
+
+use crate::agents::models::{self, Endpoint};
+use crate::documents::search;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Caller, Error, Reading, Result, Vault, Workspaces, Writing, identity};
+use crate::oversight::key_rotation;
+use crate::people::{invites, keys, members, passwords, sessions, sso};
+
+const PART: &str = "operator";
+
+pub struct Operator {
+    pub workspaces: Workspaces,
+    pub authority: Arc<SystemAuthority>,
+}
+
+impl Operator {
+    /// Creates a workspace with its system agent, unless it exists.
+    async fn ensure(&self, slug: &str) -> Result<Caller> {
+        let (store, shared) = (&self.workspaces.store, Arc::clone(&self.workspaces.shared));
+        let workspace = store.ensure_workspace(&self.authority, name::slug(slug)?).await?;
+        let caller = Caller::system(&self.authority, &(slug.to_owned(), workspace), PART);
+        let (authority, founder) = (Arc::clone(&self.authority), caller.clone());
+        let founding = store.write(workspace, move |tx| -> Result<()> {
+            if tx.head() > 0 {
+                return Ok(());
+            }
+            let row = members::new_row(&tx, name::SYSTEM, PrincipalKind::System, None)?;
+            let system = identity::actor_of(&tx, &row)?;
+            let proof =
+                Proof::System { authority: &authority, system, part: PART, acting_for: None };
+            let subject = Arc::new(subject_of(proof, None));
+            let op = Writing::from_parts(
+                tx,
+                Reading {
+                    tx: tx.for_reading(),
+                    shared: &shared,
+                    caller: founder,
+                    subject,
+                    caller_key: None,
+                },
+            );
+            let permit = op.authorize(Action::Operate, WORKSPACE)?;
+            members::admit(&op, &permit, &row, None)?;
+            op.log_at(
+                &permit,
+                None,
+                None,
+                Fact::WorkspaceCreated { slug: op.caller.slug.to_string() },
+            )
+            .map(drop)
+        });
+        founding.await?;
+        Ok(caller)
+    }
+
+    async fn existing(&self, slug: &str) -> Result<Caller> {
+        let workspace = self.workspaces.find(slug).await?;
+        let workspace =
+            workspace.ok_or_else(|| Error::invalid(format!("there is no workspace {slug:?}")))?;
+        Ok(Caller::system(&self.authority, &(slug.to_owned(), workspace), PART))
+    }
+
+    /// A one-time link that makes the workspace's first owner, or `None` if it has one.
+    pub async fn first_owner_link(&self, slug: &str) -> Result<Option<String>> {
+        let caller = self.ensure(slug).await?;
+        let linking = self.workspaces.write(&caller, |op| match is_unclaimed(op)? {
+            true => {
+                Ok(invites::create(op, (), NewInvite { role: Role::Owner, expires_at: None })?.url)
+            }
+            false => Ok(None),
+        });
+        linking.await
+    }
+
+    /// Makes a workspace's first owner, and a key for them.
+    pub async fn first_owner(&self, slug: &str, name: &str) -> Result<Key> {
+        let name = name::member(name)?;
+        let caller = self.ensure(slug).await?;
+        let making = self.workspaces.write(&caller, move |op| {
+            if !is_unclaimed(op)? {
+                let message = format!("workspace {} already has an owner", op.caller.slug);
+                return Err(Error::conflict("already_initialized", message));
+            }
+            let row = members::new_row(op.tx, &name, PrincipalKind::Person, Some(Role::Owner))?;
+            members::admit(op, &op.authorize(Action::Operate, WORKSPACE)?, &row, None)?;
+            keys::issue(op, row.id, NewKey { name: "first key".into(), ..NewKey::default() })
+        });
+        making.await
+    }
+
+    /// Sets a person's password, signs them out everywhere, and unlinks their single sign-on.
+    pub async fn reset_password(&self, slug: &str, name: &str, password: String) -> Result<()> {
+        let (caller, name) = (self.existing(slug).await?, name.to_owned());
+        let hash = passwords::hash(&self.workspaces, password).await?;
+        let resetting = self.workspaces.write(&caller, move |op| {
+            let person = op.tx.first(PrincipalRow::named(&name))?;
+            let person =
+                person.filter(|row| row.kind == PrincipalKind::Person && row.removed_at.is_none());
+            let person =
+                person.ok_or_else(|| Error::invalid(format!("nobody here is called {name:?}")))?;
+            let permit = op.authorize(Action::Operate, WORKSPACE)?;
+            sso::forget(op, &permit, person.id)?;
+            sessions::set_password(op, &permit, person.id, hash)
+        });
+        resetting.await
+    }
+
+    /// Builds a workspace's search index afresh, and says how many entries that covers.
+    pub async fn reindex(&self, slug: &str) -> Result<i64> {
+        let caller = self.existing(slug).await?;
+        let step = |op: &Writing| search::index(op, search::gather(op, None, search::LONG_STEP)?);
+        let starting = move |op: &Writing| search::start_over(op).and_then(|()| step(op));
+        let (_, head) = self.workspaces.write(&caller, starting).await?;
+        while self.workspaces.write(&caller, step).await?.0 < head {}
+        Ok(head)
+    }
+
+    /// Encrypts a workspace's secrets under a new key, and gives how many neither key opens.
+    pub async fn reseal(&self, slug: &str, new: Arc<Vault>) -> Result<usize> {
+        self.workspaces
+            .write(&self.existing(slug).await?, move |op| key_rotation::reseal(op, Some(&new)))
+            .await
+    }
+
+    /// How many of all the workspaces' secrets the key does not open.
+    pub async fn unopened(&self) -> Result<usize> {
+        let mut lost = 0;
+        for (slug, _) in self.workspaces.list().await? {
+            lost += self
+                .workspaces
+                .write(&self.existing(&slug).await?, |op| key_rotation::reseal(op, None))
+                .await?;
+        }
+        Ok(lost)
+    }
+
+    /// Each of a workspace's models by name, with the way to it or what stands in that way.
+    pub async fn models(&self, slug: &str) -> Result<Vec<(String, Result<Endpoint>)>> {
+        let caller = self.existing(slug).await?;
+        let listing = self.workspaces.read(&caller, |op| {
+            op.authorize(Action::Operate, WORKSPACE)?;
+            let rows = op.tx.all(Query::<ModelRow>::every())?.into_iter();
+            Ok(rows.map(|row| (row.name.clone(), models::endpoint(op, row))).collect())
+        });
+        listing.await
+    }
+
+    pub async fn verify(
+        &self,
+        slug: &str,
+        saved: Vec<ChainHead>,
+    ) -> Result<Result<ChainHead, Break>> {
+        let workspace = self.existing(slug).await?.workspace;
+        Ok(self.workspaces.store.read(workspace, move |tx| tx.verify_chain(&saved)).await?)
+    }
+}
+
+/// Whether the workspace still has no owner. If so, any earlier link to become one is ended.
+fn is_unclaimed(op: &Writing) -> Result<bool> {
+    if op.tx.first(PrincipalRow::owners())?.is_some() {
+        return Ok(false);
+    }
+    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    for invite in op.tx.all(InviteRow::open(op.now()))? {
+        invites::end(op, &permit, &invite)?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,145 @@
+//! Grants, which open something private to one member.
+
+use byline_access::{Action, Permit, Question, Resource};
+use byline_store::tables::GrantRow;
+use byline_types::api::{
+    Grant, GrantLevel, NewGrant, Nothing, Page, Paging, ResourceQuery, Takeover,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{GrantId, PrincipalId, ResourceId};
+
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Error, Reading, Result, Writing, identity};
+use crate::people::members;
+
+pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
+    let resource = grantable(op, new.resource_id)?;
+    let own_expiry = resource.grant().and_then(|held| held.expires_at);
+    let widens = own_expiry.is_some_and(|own| new.expires_at.is_none_or(|asked| asked > own));
+    let permit = op.ask(Question { widens, ..Question::new(Action::Share, &resource) })?;
+    check_private(&resource)?;
+    op.check_future(new.expires_at)?;
+    let grantee = identity::actor_of(op.tx, &members::present(op, new.principal_id)?)?;
+    if grantee.rule.as_ref().is_some_and(|rule| rule.grant.is_none()) {
+        return Err(Error::invalid(
+            "a configured rule holds nothing private; install a stored one",
+        ));
+    }
+    if grantee.role.is_none() && grantee.rule.is_none() {
+        return Err(Error::invalid(
+            "this principal has no rights of its own, so a grant would do nothing",
+        ));
+    }
+    give(op, &permit, new)
+}
+
+pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Grant>> {
+    let ResourceQuery { resource_id, after, limit } = query;
+    grantable(op, resource_id)?;
+    op.visible(resource_id)?;
+    op.page(GrantRow::on(resource_id).unexpired(op.now()), &Paging { after, limit }, |row| {
+        Ok(Some(show(row)))
+    })
+}
+
+pub fn revoke(op: &Writing, id: GrantId, _: Nothing) -> Result<()> {
+    let grant: GrantRow = op.find(id)?;
+    let action =
+        if grant.principal_id == op.principal().id { Action::GiveUpGrant } else { Action::Share };
+    end(op, &op.authorize(action, grant.resource_id)?, &grant)
+}
+
+/// An owner's way into something private. It cannot be done quietly.
+pub fn take_over(op: &Writing, (): (), Takeover { resource_id }: Takeover) -> Result<Grant> {
+    let resource = grantable(op, resource_id)?;
+    let permit = op.authorize(Action::TakeOver, resource_id)?;
+    check_private(&resource)?;
+    let thread = if let ResourceId::Thread(id) = resource_id { Some(id) } else { None };
+    op.log_at(&permit, thread, Some(resource_id), Fact::TakenOver)?;
+    give_to_caller(op, &permit, resource_id)
+}
+
+fn grantable(op: &Reading, id: ResourceId) -> Result<Resource> {
+    match id {
+        ResourceId::Thread(_) | ResourceId::Artifact(_) => op.resource(id),
+        _ => Err(Error::invalid("resourceId must be the id of a thread or an artifact")),
+    }
+}
+
+fn check_private(resource: &Resource) -> Result<()> {
+    match resource {
+        Resource::Thread(thread) if thread.private => match thread.ancestors.first() {
+            Some(root) => {
+                Err(Error::invalid(format!("a child thread follows its parent; use {root}")))
+            }
+            None => Ok(()),
+        },
+        Resource::Artifact(artifact) if artifact.private => Ok(()),
+        _ => Err(Error::invalid("this is not private, so every member can already see it")),
+    }
+}
+
+pub(crate) fn give_to_caller(
+    op: &Writing,
+    permit: &Permit,
+    resource_id: ResourceId,
+) -> Result<Grant> {
+    let principal_id = op.principal().id;
+    give(
+        op,
+        permit,
+        NewGrant { resource_id, principal_id, level: GrantLevel::Editor, expires_at: None },
+    )
+}
+
+/// Opens what was made in a private thread to that thread's members.
+pub(crate) fn copy(
+    op: &Writing,
+    permit: &Permit,
+    from: ResourceId,
+    resource_id: ResourceId,
+) -> Result<()> {
+    for GrantRow { principal_id, level, expires_at, .. } in
+        op.tx.all(GrantRow::on(from).unexpired(op.now()))?
+    {
+        give(op, permit, NewGrant { resource_id, principal_id, level, expires_at })?;
+    }
+    Ok(())
+}
+
+fn give(op: &Writing, permit: &Permit, new: NewGrant) -> Result<Grant> {
+    let NewGrant { resource_id, principal_id, level, expires_at } = new;
+    let id = op
+        .tx
+        .first(GrantRow::between(resource_id, principal_id))?
+        .map_or_else(fresh_id, |old| old.id);
+    let row =
+        GrantRow { id, resource_id, principal_id, level, granted_by: op.author(), expires_at };
+    op.with(permit).put(&row)?;
+    op.log(permit, resource_id, Fact::Granted { principal_id, level, expires_at })?;
+    Ok(show(row))
+}
+
+pub(crate) fn end(op: &Writing, permit: &Permit, grant: &GrantRow) -> Result<()> {
+    op.with(permit).delete(grant)?;
+    op.log(permit, grant.resource_id, Fact::GrantRevoked { principal_id: grant.principal_id })
+        .map(drop)
+}
+
+pub(crate) fn show(row: GrantRow) -> Grant {
+    let GrantRow { id, resource_id, principal_id, level, granted_by, expires_at } = row;
+    Grant { id, resource_id, principal_id, level, granted_by, expires_at }
+}
+
+/// Adds the private things that a principal can read now to `sources`.
+pub(crate) fn note_held(
+    op: &Reading,
+    principal: PrincipalId,
+    sources: &mut Vec<ResourceId>,
+) -> Result<()> {
+    let held = op.tx.all(GrantRow::held_by(principal).unexpired(op.now()))?;
+    sources.extend(held.iter().map(|grant| grant.resource_id));
+    sources.sort();
+    sources.dedup();
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! Invites: single use, expiring, and good only while their maker could still make them.
+
+use byline_access::{Action, Permit, Question, Resource};
+use byline_core::authority::Authority;
+use byline_store::Tx;
+use byline_store::tables::InviteRow;
+use byline_types::api::{Invite, NewInvite, Nothing, Page, Paging, Role};
+use byline_types::entry::Fact;
+use byline_types::id::InviteId;
+use byline_types::time::DAY;
+
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::token::{self, Token, fresh_id};
+use crate::kernel::{Error, Reading, Result, Writing, identity};
+
+pub(crate) const NOT_VALID: Error =
+    Error::Unauthenticated("this invite is unknown, used, revoked or expired; ask for a new one");
+
+fn question(role: Role) -> Question<'static> {
+    Question { role: Some(role), ..Question::new(Action::Invite, &Resource::Workspace) }
+}
+
+pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
+    let permit = op.ask(question(new.role))?;
+    op.check_future(new.expires_at)?;
+    let token = Token::for_invite();
+    let row = InviteRow {
+        id: fresh_id(),
+        hash: token.hash,
+        role: new.role,
+        created_by: op.author(),
+        made_with: op.subject.authority().key,
+        expires_at: new.expires_at.unwrap_or(op.now() + 7 * DAY),
+    };
+    op.with(&permit).insert(&row)?;
+    op.log(&permit, row.id, Fact::InviteCreated { role: row.role, expires_at: row.expires_at })?;
+
+    let invite = show(row);
+    op.repeat_as(&invite)?;
+    // The code is in the fragment, which a browser sends to no server and no log.
+    let url =
+        format!("{}/w/{}/join#{}", op.shared.settings.public_url, op.caller.slug, token.secret);
+    Ok(Invite { code: Some(token.secret), url: Some(url), ..invite })
+}
+
+pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Invite>> {
+    op.authorize(Action::ReadAudit, WORKSPACE)?;
+    op.page(InviteRow::open(op.now()), &paging, |row| Ok(Some(show(row))))
+}
+
+pub fn revoke(op: &Writing, id: InviteId, _: Nothing) -> Result<()> {
+    let permit = op.authorize(Action::Invite, WORKSPACE)?;
+    end(op, &permit, &op.find(id)?)
+}
+
+pub(crate) fn end(op: &Writing, permit: &Permit, invite: &InviteRow) -> Result<()> {
+    op.with(permit).delete(invite)?;
+    op.log(permit, invite.id, Fact::InviteRevoked).map(drop)
+}
+
+/// The open invite that has this code.
+pub(crate) fn offered(tx: &Tx, code: &str) -> Result<InviteRow> {
+    let invite = tx.first(InviteRow::hashed(token::hash(code.trim())))?;
+    invite.filter(|invite| invite.expires_at > tx.now()).ok_or(NOT_VALID)
+}
+
+/// An invite dies with its maker's right to make it: by demotion, or by the expiry of their key.
+pub(crate) fn check_still_backed(op: &Reading, invite: &InviteRow) -> Result<()> {
+    if invite.created_by == identity::system_agent(op.tx)?.id {
+        return Ok(());
+    }
+    let authority = Authority { key: invite.made_with, ..Authority::whole(invite.created_by) };
+    let maker = identity::hypothetical(op.tx, &authority)?.ok_or(NOT_VALID)?;
+    op.gate()?.explain(&maker, question(invite.role)).allowed.then_some(()).ok_or(NOT_VALID)
+}
+
+pub(crate) fn show(row: InviteRow) -> Invite {
+    let InviteRow { id, role, created_by, expires_at, .. } = row;
+    Invite { id, role, created_by, expires_at, code: None, url: None }
+}

@@ -1,0 +1,10 @@
+//! Who is in a workspace, how they prove it, and what they have been granted.
+
+pub mod grants;
+pub mod guardrails;
+pub mod invites;
+pub mod keys;
+pub mod members;
+pub(crate) mod passwords;
+pub mod sessions;
+pub mod sso;

@@ -1,0 +1,189 @@
+//! Joining, signing in and out, and changing a password.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byline_access::{Action, Actor, Permit, Proof, subject_of};
+use byline_store::tables::{CredentialRow, PasswordRow, PrincipalRow};
+use byline_store::{Tx, WorkspaceKey, WriteTx};
+use byline_types::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
+use byline_types::entry::{Fact, ViaKind};
+use byline_types::id::{CredentialId, PrincipalId};
+use byline_types::time::DAY;
+
+use crate::kernel::caller::Origin;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::shared::Shared;
+use crate::kernel::token::fresh_id;
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing, identity};
+use crate::people::{invites, keys, members, passwords};
+
+pub const SESSION_LIFE: Duration = DAY.saturating_mul(30);
+
+const WRONG: Error = Error::Unauthenticated("the name or the password is wrong");
+
+/// A person, and the secret for their cookie.
+pub struct Session {
+    pub member: Member,
+    pub secret: String,
+}
+
+/// Makes a person from an invite, which is then used up, and signs them in.
+pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Session> {
+    let workspace = workspaces.find(slug).await?.ok_or(invites::NOT_VALID)?;
+    let Join { code, name, password } = join;
+    // Hashing is costly, so it is done only for someone who holds an invite.
+    let offered = code.clone();
+    workspaces.store.read(workspace, move |tx| invites::offered(tx, &offered)).await?;
+    let hash = passwords::hash(workspaces, password).await?;
+
+    let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
+    let joining = workspaces.store.write(workspace, move |tx| {
+        let invite = invites::offered(&tx, &code)?;
+        let row = members::new_row(&tx, &name, PrincipalKind::Person, Some(invite.role))?;
+        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
+        invites::check_still_backed(&op, &invite)?;
+        let permit = op.authorize(Action::SignIn, WORKSPACE)?;
+        op.with(&permit).delete(&invite)?;
+        members::admit(&op, &permit, &row, Some(invite.id))?;
+        op.with(&permit).insert(&PasswordRow { principal_id: row.id, hash })?;
+        start(&op, &permit, id, &row)
+    });
+    joining.await
+}
+
+pub async fn sign_in(
+    workspaces: &Workspaces,
+    slug: &str,
+    address: IpAddr,
+    sign_in: SignIn,
+) -> Result<Session> {
+    let workspace = workspaces.find(slug).await?.ok_or(WRONG)?;
+    let named = PrincipalRow::named(&sign_in.name);
+    let stored = workspaces.store.read(workspace, move |tx| match tx.first(named)? {
+        Some(person) => tx.get::<PasswordRow>(person.id),
+        None => Ok(None),
+    });
+    let stored = stored.await?;
+    let hash = stored.as_ref().map(|stored| stored.hash.clone());
+    let right =
+        passwords::check(workspaces, (workspace, &sign_in.name, address), sign_in.password, hash)
+            .await?;
+    let stored = stored.filter(|_| right).ok_or(WRONG)?;
+
+    // The password may have been changed, or its person removed, while it was being checked.
+    let still_theirs = move |tx: &Tx| match tx.get(stored.principal_id)?.as_ref() == Some(&stored) {
+        true => Ok(stored.principal_id),
+        false => Err(WRONG),
+    };
+    start_session(workspaces, (slug, workspace), still_theirs).await
+}
+
+/// Signs in whoever `proven` names, in the same transaction.
+pub(crate) async fn start_session(
+    workspaces: &Workspaces,
+    (slug, workspace): (&str, WorkspaceKey),
+    proven: impl FnOnce(&Tx) -> Result<PrincipalId> + Send + 'static,
+) -> Result<Session> {
+    let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
+    let outcome = workspaces.store.write(workspace, move |tx| {
+        let row: PrincipalRow = tx.require(proven(&tx)?)?;
+        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
+        start(&op, &op.authorize(Action::SignIn, WORKSPACE)?, id, &row)
+    });
+    workspaces.audited(workspace, outcome.await).await
+}
+
+pub async fn change_password(
+    workspaces: &Workspaces,
+    caller: &Caller,
+    address: IpAddr,
+    change: PasswordChange,
+) -> Result<()> {
+    let stored = workspaces.read(caller, |op| {
+        op.authorize(Action::ChangePassword, WORKSPACE)?;
+        Ok((op.principal().name.clone(), op.tx.require::<PasswordRow>(op.author())?))
+    });
+    let (name, stored) = stored.await?;
+    if !passwords::check(
+        workspaces,
+        (caller.workspace, &name, address),
+        change.current,
+        Some(stored.hash),
+    )
+    .await?
+    {
+        return Err(Error::invalid("current is not your present password"));
+    }
+    let hash = passwords::hash(workspaces, change.password).await?;
+    let changing = workspaces.write(caller, |op| {
+        set_password(op, &op.authorize(Action::ChangePassword, WORKSPACE)?, op.author(), hash)
+    });
+    changing.await
+}
+
+/// An operation for someone who has just proved who they are, under the session they are to get.
+fn as_new_session<'t, 'c>(
+    tx: WriteTx<'t, 'c>,
+    shared: &'t Shared,
+    slug: &str,
+    person: Actor,
+) -> (Writing<'t, 'c>, CredentialId) {
+    let id = fresh_id();
+    let caller = Caller::new(tx.workspace(), slug, Origin::Credential(id));
+    let subject = Arc::new(subject_of(Proof::Session { id, person }, None));
+    (
+        Writing::from_parts(
+            tx,
+            Reading { tx: tx.for_reading(), shared, caller, subject, caller_key: None },
+        ),
+        id,
+    )
+}
+
+fn start(
+    op: &Writing,
+    permit: &Permit,
+    id: CredentialId,
+    person: &PrincipalRow,
+) -> Result<Session> {
+    let (row, secret) = keys::mint(op, ViaKind::Session, person.id);
+    op.with(permit).insert(&CredentialRow {
+        id,
+        expires_at: Some(op.now() + SESSION_LIFE),
+        ..row
+    })?;
+    op.log(permit, id, Fact::SessionStarted)?;
+    Ok(Session { member: members::show(op, person.clone())?, secret })
+}
+
+pub fn sign_out(op: &Writing, (): (), _: Nothing) -> Result<()> {
+    let permit = op.authorize(Action::SignOut, WORKSPACE)?;
+    if let Origin::Credential(id) = op.caller.origin {
+        end(op, &permit, op.tx.require(id)?)?;
+    }
+    Ok(())
+}
+
+fn end(op: &Writing, permit: &Permit, session: CredentialRow) -> Result<()> {
+    op.log(permit, session.id, Fact::SessionEnded)?;
+    Ok(op.with(permit).put(&CredentialRow { revoked_at: Some(op.now()), ..session })?)
+}
+
+/// Sets a password, and ends each of its person's sessions but the caller's own.
+pub(crate) fn set_password(
+    op: &Writing,
+    permit: &Permit,
+    person: PrincipalId,
+    hash: String,
+) -> Result<()> {
+    op.with(permit).put(&PasswordRow { principal_id: person, hash })?;
+    op.log(permit, person, Fact::PasswordChanged { by_operator: op.author() != person })?;
+    for session in op.tx.all(CredentialRow::live(person, ViaKind::Session, op.now()))? {
+        if op.caller.key() != Some(crate::kernel::caller::CallerKey::Of(session.id.into())) {
+            end(op, permit, session)?;
+        }
+    }
+    Ok(())
+}
