@@ -1,16 +1,88 @@
-//! The actions that the policies name.
+//! The actions that the policies name, and the narrower types that permits are made for.
 
 use byline_types::api::Right;
 use byline_types::entry::{Tier, ViaKind};
 use byline_types::string_enum;
 
-string_enum! {
-    /// Something that a caller may or may not do.
-    pub enum Action {
+macro_rules! actions {
+    (
+        reads { $($(#[$read_meta:meta])* $read:ident = $read_word:literal,)+ }
+        writes { $($(#[$write_meta:meta])* $write:ident = $write_word:literal,)+ }
+        duties { $($(#[$duty_meta:meta])* $duty:ident,)+ }
+    ) => {
+        string_enum! {
+            /// Something that a caller may or may not do, as policies and the audit view name it.
+            pub enum Action {
+                $($(#[$read_meta])* $read = $read_word,)+
+                $($(#[$write_meta])* $write = $write_word,)+
+                /// Byline's own work, and the operator's tools.
+                Operate = "operate",
+            }
+        }
+
+        /// An action whose permit writes nothing.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum ReadAction {
+            $($(#[$read_meta])* $read,)+
+            /// Byline's looking for work to do. To the policies it is `operate`.
+            FindWork,
+        }
+
+        /// An action whose permit writes the rows and entries that name it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum WriteAction {
+            $($(#[$write_meta])* $write,)+
+            $($(#[$duty_meta])* $duty,)+
+        }
+
+        impl From<ReadAction> for Action {
+            fn from(action: ReadAction) -> Self {
+                match action {
+                    $(ReadAction::$read => Self::$read,)+
+                    ReadAction::FindWork => Self::Operate,
+                }
+            }
+        }
+
+        impl From<WriteAction> for Action {
+            fn from(action: WriteAction) -> Self {
+                match action {
+                    $(WriteAction::$write => Self::$write,)+
+                    $(WriteAction::$duty)|+ => Self::Operate,
+                }
+            }
+        }
+
+        #[cfg(test)]
+        pub(crate) const READS: &[Action] = &[$(Action::$read),+];
+    };
+}
+
+actions! {
+    reads {
         Enter = "enter",
         ListMembers = "list_members",
         ReadUsage = "read_usage",
         ReadAudit = "read_audit",
+        ListGuardrails = "list_guardrails",
+        /// Asking what others may do.
+        Explain = "explain",
+        ListModels = "list_models",
+        ListSecrets = "list_secrets",
+        CallTool = "call_tool",
+        ListRules = "list_rules",
+        /// Reading a rule's runs, and previewing one.
+        InspectRules = "inspect_rules",
+        ListEnvironments = "list_environments",
+        /// One's own inbox, and marks on threads.
+        ReadInbox = "read_inbox",
+        ListKeys = "list_keys",
+        ReadToolCalls = "read_tool_calls",
+        Open = "open",
+        ReadArtifacts = "read_artifacts",
+    }
+
+    writes {
         SignIn = "sign_in",
         SignOut = "sign_out",
         ChangePassword = "change_password",
@@ -18,49 +90,30 @@ string_enum! {
         CreateBot = "create_bot",
         Invite = "invite",
         ManageKinds = "manage_kinds",
-        ListGuardrails = "list_guardrails",
         AddGuardrail = "add_guardrail",
         RemoveGuardrail = "remove_guardrail",
-        /// Asking what others may do.
-        Explain = "explain",
         CreateHostedBot = "create_hosted_bot",
-        ListModels = "list_models",
         ManageModels = "manage_models",
         ManageBudgets = "manage_budgets",
-        ListSecrets = "list_secrets",
         KeepSecret = "keep_secret",
         ManageSharedSecrets = "manage_shared_secrets",
-        CallTool = "call_tool",
-        ListRules = "list_rules",
-        /// Reading a rule's runs, and previewing one.
-        InspectRules = "inspect_rules",
         ManageRules = "manage_rules",
         RunRule = "run_rule",
         /// A rule's starting a run of its own.
         Fire = "fire",
         SendHttp = "send_http",
         ManageDestinations = "manage_destinations",
-        ListEnvironments = "list_environments",
         ManageEnvironments = "manage_environments",
-        /// One's own inbox, and marks on threads.
-        ReadInbox = "read_inbox",
         KeepInbox = "keep_inbox",
         ForwardInbox = "forward_inbox",
         AllowForwarding = "allow_forwarding",
         LinkIdentity = "link_identity",
-        /// Upkeep, and the operator's tools.
-        Operate = "operate",
-
-        ListKeys = "list_keys",
-        ReadToolCalls = "read_tool_calls",
         IssueKey = "issue_key",
         RevokeKey = "revoke_key",
         ChangeRole = "change_role",
         RemoveMember = "remove_member",
         ManageBot = "manage_bot",
         TransferBot = "transfer_bot",
-
-        Open = "open",
         PostMessage = "post_message",
         Record = "record",
         AppendFact = "append_fact",
@@ -71,8 +124,6 @@ string_enum! {
         ManageThread = "manage_thread",
         ResolveThread = "resolve_thread",
         RespondToApproval = "respond_to_approval",
-
-        ReadArtifacts = "read_artifacts",
         CreateArtifact = "create_artifact",
         EditArtifact = "edit_artifact",
         ArchiveArtifact = "archive_artifact",
@@ -80,16 +131,36 @@ string_enum! {
         ProposeChange = "propose_change",
         RespondToProposal = "respond_to_proposal",
         WithdrawProposal = "withdraw_proposal",
-
         GiveFeedback = "give_feedback",
         Redact = "redact",
         Share = "share",
         GiveUpGrant = "give_up_grant",
         TakeOver = "take_over",
     }
+
+    // The policies see each of these as `operate`, and each has a permit that writes only its own rows.
+    duties {
+        FoundWorkspace,
+        ResetPassword,
+        RotateKey,
+        ConfigureRules,
+        Prune,
+        IndexSearch,
+        /// Moving the director's cursor.
+        FanOut,
+        FillInboxes,
+        SendForwards,
+        /// Making, starting and settling turns.
+        ScheduleTurns,
+        MeterUsage,
+        RunSandboxes,
+        ReconcileRuns,
+        FireRules,
+        StepRules,
+    }
 }
 
-impl Action {
+impl WriteAction {
     /// What it takes to append a payload of this tier.
     pub fn to_append(tier: Tier) -> Self {
         match tier {
@@ -98,10 +169,12 @@ impl Action {
             Tier::RuntimeFact => Self::AppendFact,
         }
     }
+}
 
+impl Action {
     /// The tier that this action appends, which a refusal names.
     pub fn tier(self) -> Option<Tier> {
-        Tier::ALL.iter().copied().find(|tier| Self::to_append(*tier) == self)
+        Tier::ALL.iter().copied().find(|tier| self == WriteAction::to_append(*tier).into())
     }
 
     /// The part of a rule's grant that this action comes under, if a rule can hold it.

@@ -4,16 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::error::Error;
 
 use byline_core::authority::Reach;
-use byline_types::api::Role;
+use byline_types::api::{Reason, Role};
 use cedar_policy::{
     Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName, EntityUid, PolicyId,
     PolicySet, Request, RestrictedExpression as Expr, Schema, ValidationMode, Validator,
 };
 
-use crate::{
-    Action, Actor, ArtifactFacts, PolicyError, Question, Reason, Resource, RuleRights, Subject,
-    Verdict,
-};
+use crate::action::Action;
+use crate::question::Question;
+use crate::resource::{ArtifactFacts, Resource};
+use crate::subject::{Actor, RuleRights, Subject};
+use crate::verdict::{PolicyError, Verdict};
 
 const SCHEMA: &str = include_str!("../policy/byline.cedarschema");
 const POLICIES: &str = concat!(

@@ -3,86 +3,16 @@
 use std::sync::Arc;
 
 use byline_types::Timestamp;
-use byline_types::api::{Reason, Role, Tool};
-use byline_types::entry::{Stamp, ViaKind};
-use byline_types::id::ResourceId;
+use byline_types::entry::ViaKind;
 
+use crate::action::Action;
 use crate::cedar::Policies;
-use crate::{Action, Resource, Subject, guardrail};
-
-/// What is asked of the gate.
-#[derive(Clone, Copy, Debug)]
-pub struct Question<'a> {
-    pub action: Action,
-    pub resource: &'a Resource,
-    /// The role that is being given out, if one is.
-    pub role: Option<Role>,
-    /// Whether what is being given out goes beyond what the caller holds.
-    pub widens: bool,
-    /// The tool that is being called, if one is.
-    pub tool: Option<Tool>,
-    /// The environment of a run, or the destination of a request.
-    pub named: Option<&'a str>,
-    /// Whether an approval names the principal, or their role.
-    pub approver: bool,
-}
-
-impl<'a> Question<'a> {
-    pub fn new(action: Action, resource: &'a Resource) -> Self {
-        Self {
-            action,
-            resource,
-            role: None,
-            widens: false,
-            tool: None,
-            named: None,
-            approver: false,
-        }
-    }
-}
-
-/// Proof that the gate allowed a write. The store writes nothing without one, and stamps each
-/// entry from it.
-#[derive(Clone, Debug)]
-pub struct Permit {
-    subject: Arc<Subject>,
-    action: Action,
-}
-
-impl Permit {
-    pub fn stamp(&self) -> &Stamp {
-        self.subject.stamp()
-    }
-
-    pub fn action(&self) -> Action {
-        self.action
-    }
-}
-
-/// A decision, with the policies that made it.
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    pub allowed: bool,
-    /// Never empty: where no policy speaks, the default does.
-    pub reasons: Vec<Reason>,
-}
-
-/// The gate's no.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{action} is refused: {}", reason.text)]
-pub struct Refusal {
-    pub stamp: Stamp,
-    pub action: Action,
-    pub resource: Option<ResourceId>,
-    pub reason: Reason,
-    /// The caller may not see the resource, and must be answered as if it were absent.
-    pub hidden: bool,
-}
-
-/// A policy that does not parse, or does not fit the schema.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct PolicyError(pub(crate) String);
+use crate::guardrail;
+use crate::permit::Permit;
+use crate::question::Question;
+use crate::resource::Resource;
+use crate::subject::Subject;
+use crate::verdict::{PolicyError, Refusal, Verdict};
 
 #[derive(Clone)]
 pub struct Gate {
@@ -115,25 +45,26 @@ impl Gate {
     }
 
     /// Decides, and says why. This allows nothing: only [`Gate::authorize`] makes a permit.
-    pub fn explain(&self, subject: &Subject, question: Question<'_>) -> Verdict {
+    pub fn explain(&self, subject: &Subject, question: Question<'_, impl Into<Action>>) -> Verdict {
+        let question = question.for_policies();
         let policies =
             if guardrail::binds(subject, question.action) { &self.guarded } else { &self.built_in };
         policies.decide(subject, question)
     }
 
-    pub fn authorize(
+    pub fn authorize<A: Copy + Into<Action>>(
         &self,
         subject: &Arc<Subject>,
-        question: Question<'_>,
-    ) -> Result<Permit, Box<Refusal>> {
+        question: Question<'_, A>,
+    ) -> Result<Permit<A>, Box<Refusal>> {
         let Question { action, resource, .. } = question;
         let mut verdict = self.explain(subject, question);
         if verdict.allowed {
-            return Ok(Permit { subject: Arc::clone(subject), action });
+            return Ok(Permit::new(subject, action, resource));
         }
         Err(Box::new(Refusal {
             stamp: subject.stamp().clone(),
-            action,
+            action: action.into(),
             resource: resource.id(),
             reason: verdict.reasons.swap_remove(0),
             hidden: !self.reveals(subject, resource),
@@ -145,7 +76,7 @@ impl Gate {
         // A handover token cannot read its parent thread, but was told of it.
         let seeing = match subject.stamp().via.kind {
             ViaKind::Handover => resource.seen_by().map(|_| Action::HandOver),
-            _ => resource.seen_by(),
+            _ => resource.seen_by().map(Action::from),
         };
         seeing.is_none_or(|action| self.explain(subject, Question::new(action, resource)).allowed)
     }

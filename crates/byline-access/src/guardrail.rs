@@ -5,8 +5,10 @@ use byline_types::entry::ViaKind;
 use cedar_policy::{Effect, PolicyId, PolicySet, ValidationMode, Validator};
 use miette::Diagnostic;
 
+use crate::action::Action;
 use crate::cedar::Policies;
-use crate::{Action, PolicyError, Subject};
+use crate::subject::Subject;
+use crate::verdict::PolicyError;
 
 /// Cedar's parser recurses without a limit of its own, so these bound how deep it can go.
 const LONGEST: usize = 4096;

@@ -4,7 +4,8 @@ use byline_types::Timestamp;
 use byline_types::api::GrantLevel;
 use byline_types::id::{ArtifactId, GrantId, PrincipalId, ProposalId, ResourceId, ThreadId};
 
-use crate::{Action, Actor};
+use crate::action::ReadAction;
+use crate::subject::Actor;
 
 #[derive(Clone, Debug)]
 pub enum Resource {
@@ -64,13 +65,19 @@ pub struct HeldGrant {
 }
 
 impl Resource {
+    /// For a proposal, its own id.
     pub fn id(&self) -> Option<ResourceId> {
+        self.ids().into_iter().flatten().next()
+    }
+
+    /// Its id and, for a proposal, that of the artifact that it would change.
+    pub(crate) fn ids(&self) -> [Option<ResourceId>; 2] {
         match self {
-            Self::Workspace => None,
-            Self::Member(actor) => Some(actor.id.into()),
-            Self::Thread(thread) => Some(thread.id.into()),
-            Self::Artifact(artifact) => {
-                artifact.proposal.map(|proposal| proposal.id.into()).or(artifact.id.map(Into::into))
+            Self::Workspace => [None, None],
+            Self::Member(actor) => [Some(actor.id.into()), None],
+            Self::Thread(thread) => [Some(thread.id.into()), None],
+            Self::Artifact(ArtifactFacts { id, proposal, .. }) => {
+                [proposal.map(|proposal| proposal.id.into()), id.map(Into::into)]
             }
         }
     }
@@ -94,10 +101,10 @@ impl Resource {
     }
 
     /// The action without which a caller is not told that this exists.
-    pub fn seen_by(&self) -> Option<Action> {
+    pub fn seen_by(&self) -> Option<ReadAction> {
         match self {
-            Self::Artifact(_) => self.id().map(|_| Action::ReadArtifacts),
-            Self::Thread(_) => Some(Action::Open),
+            Self::Artifact(_) => self.id().map(|_| ReadAction::ReadArtifacts),
+            Self::Thread(_) => Some(ReadAction::Open),
             Self::Workspace | Self::Member(_) => None,
         }
     }

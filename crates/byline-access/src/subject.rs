@@ -9,10 +9,14 @@ use byline_types::api::{PrincipalKind, Right, Role};
 use byline_types::entry::{Stamp, Via, ViaKind};
 use byline_types::id::{CredentialId, PrincipalId, RunId, ThreadId, TurnId};
 
-use crate::SystemAuthority;
+use crate::system::SystemAuthority;
 
 /// The application belongs to no workspace, so it has no row, and this id in all of them.
 const APPLICATION: u128 = 1;
+
+/// A workspace, as every table's key begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkspaceKey(pub i64);
 
 /// A principal, as the policies see one.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,21 +106,65 @@ pub enum Proof<'a> {
         part: &'a str,
         acting_for: Option<PrincipalId>,
     },
+    /// Someone who is not the caller, for asking what they may do. Its permits write nothing.
+    Hypothetical {
+        actor: Actor,
+        authority: Authority,
+    },
+}
+
+/// A proof that names a principal who cannot have it, such as a rule's that names the system agent.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("a proof names a principal of a kind that cannot hold it")]
+pub struct IllFormedProof;
+
+impl Proof<'_> {
+    fn is_well_formed(&self) -> bool {
+        use PrincipalKind::{Bot, Person, Rule, System};
+        let is_outside_bot = |actor: &Actor| actor.kind == Bot && actor.keeper.is_some();
+        let is_hosted_bot = |actor: &Actor| actor.kind == Bot && actor.keeper.is_none();
+        let has_keys = |actor: &Actor| actor.kind == Person || is_outside_bot(actor);
+        // No chain of work ends in the system's authority, or in a hosted bot's, which is none.
+        let can_ask = |actor: &Actor| has_keys(actor) || actor.kind == Rule;
+        match self {
+            Self::Session { person, .. } => person.kind == Person,
+            Self::Key { holder, .. } => has_keys(holder),
+            Self::Run { agent, principal, .. } => {
+                can_ask(principal) && (agent.id == principal.id || is_hosted_bot(agent))
+            }
+            Self::Handover { system, principal, .. } => system.kind == System && can_ask(principal),
+            Self::Turn { bot, principal, .. } => is_hosted_bot(bot) && can_ask(principal),
+            Self::Rule { rule, .. } => rule.kind == Rule,
+            Self::Instruction { system, rule, .. } => system.kind == System && rule.kind == Rule,
+            Self::System { system, .. } => system.kind == System,
+            Self::Hypothetical { .. } => true,
+        }
+    }
 }
 
 /// A caller, ready to be checked.
 #[derive(Clone, Debug)]
 pub struct Subject {
+    workspace: WorkspaceKey,
     stamp: Stamp,
     author: Actor,
     principal: Actor,
     authority: Authority,
     until: Option<Timestamp>,
+    is_hypothetical: bool,
 }
 
 /// The one place that decides authorship. `until` is when the credential expires.
-pub fn subject_of(proof: Proof<'_>, until: Option<Timestamp>) -> Subject {
+pub fn subject_of(
+    workspace: WorkspaceKey,
+    proof: Proof<'_>,
+    until: Option<Timestamp>,
+) -> Result<Subject, IllFormedProof> {
+    if !proof.is_well_formed() {
+        return Err(IllFormedProof);
+    }
     let subject = |author: Actor, principal: Actor, kind, id, authority| Subject {
+        workspace,
         stamp: Stamp {
             author_id: author.id,
             acting_for: (principal.id != author.id).then_some(principal.id),
@@ -126,8 +174,9 @@ pub fn subject_of(proof: Proof<'_>, until: Option<Timestamp>) -> Subject {
         principal,
         authority,
         until,
+        is_hypothetical: false,
     };
-    match proof {
+    Ok(match proof {
         Proof::Session { id, person } => {
             let authority = Authority::whole(person.id);
             subject(person.clone(), person, ViaKind::Session, id.to_string(), authority)
@@ -160,10 +209,29 @@ pub fn subject_of(proof: Proof<'_>, until: Option<Timestamp>) -> Subject {
             subject.stamp.acting_for = acting_for;
             subject
         }
-    }
+        Proof::Hypothetical { actor, authority } => {
+            let via = match actor.kind {
+                PrincipalKind::Person if authority == Authority::whole(actor.id) => {
+                    ViaKind::Session
+                }
+                PrincipalKind::Rule => ViaKind::Runtime,
+                _ => ViaKind::Key,
+            };
+            let subject = subject(actor.clone(), actor, via, String::new(), authority);
+            Subject { is_hypothetical: true, ..subject }
+        }
+    })
 }
 
 impl Subject {
+    pub(crate) fn workspace(&self) -> WorkspaceKey {
+        self.workspace
+    }
+
+    pub(crate) fn is_hypothetical(&self) -> bool {
+        self.is_hypothetical
+    }
+
     pub fn stamp(&self) -> &Stamp {
         &self.stamp
     }

@@ -16,6 +16,7 @@ const STAMPED: [&str; 3] = ["authorId", "actingFor", "via"];
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewEntry {
     pub kind: String,
+    pub tier: Tier,
     pub json: String,
     pub meaning: Meaning,
 }
@@ -30,10 +31,10 @@ pub enum Meaning {
 }
 
 impl NewEntry {
-    fn new(kind: &str, payload: &impl Serialize, meaning: Meaning) -> Self {
+    fn new(kind: &str, tier: Tier, payload: &impl Serialize, meaning: Meaning) -> Self {
         // Payloads are maps with string keys, which always serialize.
         let json = serde_json::to_string(payload).unwrap_or_default();
-        Self { kind: kind.to_owned(), json, meaning }
+        Self { kind: kind.to_owned(), tier, json, meaning }
     }
 
     /// Hides the secrets in it. Its kind and the names of its fields stay as they are.
@@ -69,7 +70,7 @@ impl NewEntry {
                 format!("{field} is stamped by the server from your credential; leave it out"),
             ));
         }
-        let new = Self::new(&payload.kind, payload, meaning(payload)?);
+        let new = Self::new(&payload.kind, payload.tier()?, payload, meaning(payload)?);
         if new.json.len() > limits::ENTRY_BYTES {
             let size = new.json.len();
             return Err(Invalid::too_large(format!("an entry may be 1 MiB; this is {size} bytes")));
@@ -81,7 +82,12 @@ impl NewEntry {
 impl From<Fact> for NewEntry {
     fn from(fact: Fact) -> Self {
         let payload = serde_json::json!(fact);
-        Self::new(payload["type"].as_str().unwrap_or_default(), &payload, Meaning::Other)
+        Self::new(
+            payload["type"].as_str().unwrap_or_default(),
+            Tier::RuntimeFact,
+            &payload,
+            Meaning::Other,
+        )
     }
 }
 
@@ -93,7 +99,8 @@ impl From<Chat> for NewEntry {
             #[serde(flatten)]
             chat: &'a Chat,
         }
-        Self::new(EntryKind::Chat.as_str(), &Tagged { chat: &chat }, Meaning::of(&chat))
+        let tier = if chat.handover.is_some() { Tier::RuntimeFact } else { Tier::Conversation };
+        Self::new(EntryKind::Chat.as_str(), tier, &Tagged { chat: &chat }, Meaning::of(&chat))
     }
 }
 

@@ -22,6 +22,8 @@ pub enum StoreError {
     Refused(&'static str),
     #[error("the target already holds a workspace, and is never overwritten")]
     Occupied,
+    #[error(transparent)]
+    Unpermitted(#[from] byline_access::PermitMismatch),
     #[error("the database work was abandoned")]
     Abandoned,
 }

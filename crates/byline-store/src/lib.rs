@@ -20,12 +20,13 @@ mod verify;
 mod wake;
 mod writer;
 
+pub use byline_access::WorkspaceKey;
 pub use clock::Clock;
 pub use error::{Result, StoreError};
 pub use log::{Placement, Scan, Stamped, StoredEntry};
 pub use peers::Peers;
 pub use sql::{Database, Identified, Query, Record};
-pub use store::{Store, WorkspaceKey};
+pub use store::Store;
 pub use tx::{AccessVersion, Tx};
 pub use verify::{Break, ChainHead};
 pub use wake::{LatestCommit, Subscription, Wakeups};

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::{Arc, LazyLock};
 
+use byline_access::{Action, Writers, writers};
 use byline_core::batch::NewEntry;
 use byline_core::hash_chain::{self, Hash, Salt};
 use byline_types::api::{AuditQuery, Order};
@@ -93,6 +94,8 @@ impl Writer<'_, '_> {
     /// Appends an entry. Its author is the permit's: there is no way to name another.
     pub fn append(&self, placement: Placement, new: NewEntry) -> Result<(EntryId, StoredEntry)> {
         let Placement { thread, about, cause } = placement;
+        self.check_writes(&new.kind, Writers::of_entry(EntryKind::of(&new.kind), new.tier))?;
+        self.permit.check_covers(&new.kind, &[thread.map(Into::into), about])?;
         let (ts, stamp) = (self.tx.now(), self.permit.stamp());
         let mut state = self.tx.state.borrow_mut();
         let seq = state.head.seq + 1;
@@ -107,7 +110,7 @@ impl Writer<'_, '_> {
             cause_id: cause,
         })?;
         let salt: Salt = rand::random();
-        let action = self.permit.action().as_str();
+        let action = Action::from(self.permit.action()).as_str();
         let hash = hash_chain::link(
             &state.head.hash,
             &envelope,
@@ -133,7 +136,10 @@ impl Writer<'_, '_> {
 
     /// Erases a payload and its salt, and keeps their digest so that the chain still holds.
     /// Readers' caches are dropped, as for a change of access.
-    pub fn erase_payload(&self, seq: Seq) -> Result<()> {
+    pub fn erase_payload(&self, entry: &StoredEntry) -> Result<()> {
+        let &StoredEntry { seq, thread, about, .. } = entry;
+        self.check_writes("a payload's erasure", writers![Redact])?;
+        self.permit.check_covers("a payload's erasure", &[thread.map(Into::into), about])?;
         let sql = "SELECT seal, payload FROM entries WHERE workspace = ? AND seq = ? AND kind <> ?";
         let params = [seq.to_value(), Value::Text(EntryKind::Erased.as_str().into())];
         let digests = self.tx.rows(sql, &params, |mut row| {
@@ -150,7 +156,7 @@ impl Writer<'_, '_> {
             self.tx.with_connection(|connection| connection.execute(sql, &params))?;
         }
         self.tx.change_access();
-        self.unindex(seq)?;
+        self.remove_from_index(seq)?;
         self.purge_index()
     }
 }

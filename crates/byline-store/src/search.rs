@@ -1,5 +1,6 @@
 //! The full-text index: FTS5 on SQLite, and GIN on PostgreSQL. It maps words to `seq`s.
 
+use byline_access::writers;
 use byline_core::search::Term;
 use byline_types::id::Seq;
 
@@ -15,6 +16,7 @@ const WORDS_IN_A_PART: usize = 5_000;
 impl Writer<'_, '_> {
     /// Indexes entries' words, as `byline_core::search::vocabulary` gives them.
     pub fn index(&self, entries: &[(Seq, String)]) -> Result<()> {
+        self.check_may_index()?;
         if !self.tx.is_postgres() {
             let sql = format!("INSERT INTO search (rowid, words) VALUES ({ROWID}, ?)");
             return entries.iter().try_for_each(|(seq, words)| {
@@ -45,6 +47,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn clear_index(&self) -> Result<()> {
+        self.check_may_index()?;
         let sql = match self.tx.is_postgres() {
             true => "DELETE FROM search WHERE workspace = ?",
             false => "DELETE FROM search WHERE rowid >> 40 = ?",
@@ -53,6 +56,15 @@ impl Writer<'_, '_> {
     }
 
     pub fn unindex(&self, seq: Seq) -> Result<()> {
+        self.check_may_index()?;
+        self.remove_from_index(seq)
+    }
+
+    fn check_may_index(&self) -> Result<()> {
+        self.check_writes("the search index", writers![IndexSearch])
+    }
+
+    pub(crate) fn remove_from_index(&self, seq: Seq) -> Result<()> {
         let sql = match self.tx.is_postgres() {
             true => "DELETE FROM search WHERE workspace = ? AND seq = ?".into(),
             false => format!("DELETE FROM search WHERE rowid = {ROWID}"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use byline_access::SystemAuthority;
+use byline_access::{SystemAuthority, WorkspaceKey};
 use byline_core::hash_chain;
 use tokio::sync::oneshot;
 
@@ -18,10 +18,6 @@ const READERS: usize = 4;
 const POSTGRES_COMMITTERS: usize = 4;
 /// Room for the last index page of a few thousand busy threads, in KiB.
 const SQLITE_WRITER: &str = "PRAGMA cache_size = -12000";
-
-/// A workspace, as every table's key begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct WorkspaceKey(pub(crate) i64);
 
 impl Field for WorkspaceKey {
     fn to_value(&self) -> Value<'_> {

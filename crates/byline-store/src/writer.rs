@@ -1,8 +1,8 @@
-//! Writing rows, which takes a permit.
+//! Writing rows, which takes a permit that fits them.
 
 use std::ops::Deref;
 
-use byline_access::Permit;
+use byline_access::{WritePermit, Writers};
 
 use crate::sql::{Query, Record, Value};
 use crate::{Result, Tx};
@@ -12,7 +12,7 @@ use crate::{Result, Tx};
 pub struct WriteTx<'t, 'c>(pub(crate) &'t Tx<'c>);
 
 impl<'t, 'c> WriteTx<'t, 'c> {
-    pub fn writer(self, permit: &'t Permit) -> Writer<'t, 'c> {
+    pub fn writer(self, permit: &'t WritePermit) -> Writer<'t, 'c> {
         Writer { tx: self.0, permit }
     }
 
@@ -32,28 +32,46 @@ impl<'c> Deref for WriteTx<'_, 'c> {
 /// A transaction that a permit has opened for writing.
 pub struct Writer<'t, 'c> {
     pub(crate) tx: &'t Tx<'c>,
-    pub(crate) permit: &'t Permit,
+    pub(crate) permit: &'t WritePermit,
 }
 
 impl Writer<'_, '_> {
     /// Adds a row that no decision can yet rest on, such as a new thread or a new key.
     pub fn insert<R: Record>(&self, record: &R) -> Result<()> {
+        self.check(record)?;
         self.tx.execute(&insert_sql::<R>(), &record.values()).map(drop)
     }
 
     /// Adds or replaces a row. If it governs access, every cached decision is dropped.
     pub fn put<R: Record>(&self, record: &R) -> Result<()> {
+        self.check(record)?;
         self.note_change::<R>();
         self.tx.execute(&upsert_sql::<R>(), &record.values()).map(drop)
     }
 
     pub fn delete<R: Record>(&self, record: &R) -> Result<()> {
+        self.check(record)?;
         let condition = format!("{} = ?", R::KEY.join(" = ? AND "));
         let key = record.values().into_iter().take(R::KEY.len()).map(Value::into_owned);
-        self.delete_all::<R>(Query::new(&condition, key.collect())).map(drop)
+        self.delete_where::<R>(Query::new(&condition, key.collect())).map(drop)
     }
 
     pub fn delete_all<R: Record>(&self, query: Query<R>) -> Result<u64> {
+        self.check_writes(R::TABLE, R::WRITERS)?;
+        self.permit.check_covers_all(R::TABLE)?;
+        self.delete_where(query)
+    }
+
+    pub(crate) fn check_writes(&self, what: &str, writers: Writers) -> Result<()> {
+        Ok(self.permit.check_writes(self.tx.workspace(), what, writers)?)
+    }
+
+    fn check<R: Record>(&self, record: &R) -> Result<()> {
+        self.check_writes(R::TABLE, R::WRITERS)?;
+        Ok(self.permit.check_covers(R::TABLE, &record.belongs_to())?)
+    }
+
+    fn delete_where<R: Record>(&self, query: Query<R>) -> Result<u64> {
         self.note_change::<R>();
         let sql = format!("DELETE FROM {} WHERE workspace = ? AND {}", R::TABLE, query.condition);
         self.tx.execute(&sql, &query.params)

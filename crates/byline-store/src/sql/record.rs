@@ -4,6 +4,9 @@
 
 use std::marker::PhantomData;
 
+use byline_access::Writers;
+use byline_types::id::ResourceId;
+
 use super::{Field, Row, Value};
 use crate::Result;
 
@@ -15,7 +18,11 @@ pub trait Record: Sized {
     const COLUMNS: &[&str];
     /// Whether the gate's decisions rest on this table.
     const GOVERNS_ACCESS: bool;
+    /// Whose permits may write it.
+    const WRITERS: Writers;
 
+    /// The threads, members or artifacts that it belongs to. A permit for another does not write it.
+    fn belongs_to(&self) -> Vec<Option<ResourceId>>;
     fn from_row(row: Row) -> Result<Self>;
     fn values(&self) -> Vec<Value<'_>>;
 }
@@ -69,8 +76,12 @@ macro_rules! query {
 }
 
 /// Declares a table's row. The fields in `key` come first, and are the primary key.
+///
+/// `written_by` lists actions and, after a semicolon, cascades.
 macro_rules! record {
     ($(#[$meta:meta])* $name:ident in $table:literal $(, governs_access = $governs:literal)? {
+        written_by [$($writers:tt)*]
+        $(belongs_to [$($owner:ident),+])?
         key { $($key:ident: $key_type:ty),+ $(,)? }
         $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
     }) => {
@@ -86,6 +97,11 @@ macro_rules! record {
             const KEY: &[&str] = &[$(stringify!($key)),+];
             const COLUMNS: &[&str] = &[$(stringify!($key),)+ $(stringify!($field)),*];
             const GOVERNS_ACCESS: bool = false $(|| $governs)?;
+            const WRITERS: byline_access::Writers = byline_access::writers![$($writers)*];
+
+            fn belongs_to(&self) -> Vec<Option<byline_types::id::ResourceId>> {
+                vec![$($(Some(self.$owner.into())),+)?]
+            }
 
             fn from_row(mut row: $crate::sql::Row) -> $crate::Result<Self> {
                 Ok(Self { $($key: row.take()?,)+ $($field: row.take()?),* })

@@ -11,6 +11,7 @@ json_fields!(Vec<PrincipalId>, Vec<Piece>, serde_json::Value);
 record! {
     /// A kind that an admin defined, or a built-in one whose setting they changed.
     KindRow in "kinds", governs_access = true {
+        written_by [ManageKinds]
         key { name: String }
         json_schema: Option<serde_json::Value>,
         proposals_only: bool,
@@ -19,6 +20,11 @@ record! {
 
 record! {
     ArtifactRow in "artifacts", governs_access = true {
+        written_by [
+            CreateArtifact, ArchiveArtifact, ManageArtifact, RespondToProposal;
+            MemberRemoved
+        ]
+        belongs_to [id]
         key { id: ArtifactId }
         kind: String,
         name: String,
@@ -45,6 +51,8 @@ impl ArtifactRow {
 
 record! {
     RevisionRow in "revisions" {
+        written_by [CreateArtifact, EditArtifact, RespondToProposal]
+        belongs_to [artifact_id]
         key { artifact_id: ArtifactId, version: Version }
         ts: Timestamp,
         author_id: PrincipalId,
@@ -67,6 +75,8 @@ impl RevisionRow {
 
 record! {
     RevisionTextRow in "revision_texts" {
+        written_by [CreateArtifact, EditArtifact, RespondToProposal]
+        belongs_to [artifact_id]
         key { artifact_id: ArtifactId, version: Version }
         pieces: Vec<Piece>,
         /// For a snapshot, the whole text. Otherwise only what is new.

@@ -4,6 +4,8 @@ use crate::sql::{Query, query, record};
 
 record! {
     AttachmentRow in "attachments" {
+        written_by [PostMessage; EntryRedacted]
+        belongs_to [thread_id]
         key { id: AttachmentId }
         thread_id: ThreadId,
         author_id: PrincipalId,
@@ -15,6 +17,7 @@ record! {
 
 record! {
     AttachmentBodyRow in "attachment_bodies" {
+        written_by [PostMessage; EntryRedacted]
         key { id: AttachmentId }
         body: Vec<u8>,
     }

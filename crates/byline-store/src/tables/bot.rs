@@ -9,6 +9,7 @@ json_fields!(Vec<Tool>);
 record! {
     /// Its key is among what is masked, and masks are cached as decisions are.
     ModelRow in "models", governs_access = true {
+        written_by [ManageModels, RotateKey]
         key { id: ModelId }
         name: String,
         api: ModelApi,
@@ -31,6 +32,8 @@ impl ModelRow {
 record! {
     /// The settings of a bot that has not been removed.
     BotRow in "bots", governs_access = true {
+        written_by [CreateBot, CreateHostedBot, ManageBot; MemberRemoved]
+        belongs_to [id]
         key { id: PrincipalId }
         /// `None` for an outside bot.
         model_id: Option<ModelId>,

@@ -12,6 +12,12 @@ json_fields!(KeyScope);
 record! {
     /// A cookie, key, run token or handover token. Only its hash is stored.
     CredentialRow in "credentials", governs_access = true {
+        written_by [
+            SignIn, SignOut, ChangePassword, ResetPassword, IssueKey, RevokeKey, StartRun,
+            RunSandboxes;
+            KeyRevoked, MemberRemoved, BotTransferred
+        ]
+        belongs_to [principal_id]
         key { id: CredentialId }
         hash: Hash,
         kind: ViaKind,
@@ -50,6 +56,7 @@ impl CredentialRow {
 record! {
     /// An invite that has not been used or revoked.
     InviteRow in "invites" {
+        written_by [Invite, FoundWorkspace; InviteAccepted, KeyRevoked, MemberRemoved]
         key { id: InviteId }
         hash: Hash,
         role: Role,
@@ -80,6 +87,7 @@ impl InviteRow {
 record! {
     /// Who a person is at the operator's single sign-on provider.
     IdentityRow in "identities" {
+        written_by [LinkIdentity, ResetPassword; MemberRemoved]
         key { person_id: PrincipalId }
         issuer: String,
         subject: String,

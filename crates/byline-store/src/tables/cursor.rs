@@ -13,6 +13,7 @@ impl Tx<'_> {
 record! {
     /// How far a worker has followed the log. It moves in the same transaction as the work.
     CursorRow in "cursors" {
+        written_by [IndexSearch, FanOut, FireRules]
         key { worker: String }
         seq: Seq,
     }
@@ -21,6 +22,7 @@ record! {
 record! {
     /// The entry under which a thread's title or an artifact's content is now indexed.
     IndexedRow in "indexed" {
+        written_by [IndexSearch]
         key { resource_id: ResourceId }
         seq: Seq,
     }

@@ -8,6 +8,11 @@ text_fields!(GrantLevel);
 
 record! {
     GrantRow in "grants", governs_access = true {
+        written_by [
+            Share, GiveUpGrant, TakeOver;
+            PrivateThingCreated, MemberRemoved, BotTransferred
+        ]
+        belongs_to [resource_id]
         key { id: GrantId }
         resource_id: ResourceId,
         principal_id: PrincipalId,
@@ -40,6 +45,7 @@ impl Query<GrantRow> {
 record! {
     /// Never changed in place, so a list of ids names a set of policies.
     GuardrailRow in "guardrails", governs_access = true {
+        written_by [AddGuardrail, RemoveGuardrail]
         key { id: GuardrailId }
         name: String,
         policy: String,

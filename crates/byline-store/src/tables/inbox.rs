@@ -12,6 +12,7 @@ const LOOKED_AT: i64 = 500;
 
 record! {
     MarkRow in "marks" {
+        written_by [KeepInbox; MemberRemoved]
         key { person_id: PrincipalId, thread_id: ThreadId }
         read_seq: Seq,
         pinned: bool,
@@ -28,6 +29,7 @@ impl MarkRow {
 record! {
     /// A mention or a failed run, until its person has seen it.
     NoticeRow in "notices" {
+        written_by [KeepInbox, FillInboxes; EntryRedacted, MemberRemoved]
         key { person_id: PrincipalId, seq: Seq }
         thread_id: Option<ThreadId>,
     }
@@ -45,6 +47,7 @@ impl NoticeRow {
 
 record! {
     ForwardingRow in "forwardings" {
+        written_by [ForwardInbox, SendForwards, RotateKey; MemberRemoved]
         key { person_id: PrincipalId }
         kind: ForwardKind,
         origin: String,
@@ -55,6 +58,7 @@ record! {
 
 record! {
     ForwardingHostRow in "forwarding_hosts" {
+        written_by [AllowForwarding]
         key { host: String }
         place: i64,
     }
@@ -63,6 +67,7 @@ record! {
 record! {
     /// An inbox item that has yet to be forwarded.
     ForwardQueueRow in "letters" {
+        written_by [FillInboxes, SendForwards, ForwardInbox; MemberRemoved]
         key { person_id: PrincipalId, seq: Seq }
         attempts: i64,
         due_at: Timestamp,

@@ -10,6 +10,12 @@ text_fields!(PrincipalKind, Role, WritePolicy);
 record! {
     /// A principal. The row stays when they leave, for their entries and their name.
     PrincipalRow in "principals", governs_access = true {
+        written_by [
+            FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules, ManageBot,
+            TransferBot, ChangeRole;
+            InviteAccepted, MemberRemoved
+        ]
+        belongs_to [id]
         key { id: PrincipalId }
         name: String,
         folded_name: String,
@@ -47,6 +53,10 @@ impl PrincipalRow {
 record! {
     /// A form of a name that no other principal's name may share.
     LikenessRow in "likenesses" {
+        written_by [
+            FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules;
+            InviteAccepted
+        ]
         key { likeness: String }
         principal_id: PrincipalId,
     }
@@ -54,6 +64,7 @@ record! {
 
 record! {
     PasswordRow in "passwords" {
+        written_by [ChangePassword, ResetPassword; InviteAccepted, MemberRemoved]
         key { principal_id: PrincipalId }
         /// An argon2 hash, as a PHC string.
         hash: String,

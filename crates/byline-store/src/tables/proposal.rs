@@ -9,6 +9,8 @@ text_fields!(ProposalStatus);
 
 record! {
     ProposalRow in "proposals", governs_access = true {
+        written_by [ProposeChange, RespondToProposal, WithdrawProposal; MemberRemoved]
+        belongs_to [id]
         key { id: ProposalId }
         status: ProposalStatus,
         artifact_id: Option<ArtifactId>,
@@ -52,6 +54,7 @@ impl Query<ProposalRow> {
 record! {
     /// A proposal's content, as a delta from its base version.
     ProposalTextRow in "proposal_texts" {
+        written_by [ProposeChange]
         key { id: ProposalId }
         pieces: Vec<Piece>,
         body: String,

@@ -14,6 +14,7 @@ json_fields!(Via);
 record! {
     /// A refusal, and its repeats within the same hour.
     RefusalRow in "refusals" {
+        written_by []
         key { number: i64 }
         repeat_key: String,
         first_at: Timestamp,

@@ -9,6 +9,7 @@ use crate::sql::{Query, query, record};
 record! {
     /// The outcome of a request that carried an `Idempotency-Key`.
     ReplayRow in "replays" {
+        written_by [Prune; OutcomeKept]
         key { credential_id: CredentialId, label: String }
         fingerprint: Hash,
         outcome: String,
@@ -25,6 +26,8 @@ impl ReplayRow {
 record! {
     /// How far one of a writer's idempotent producers has come in a thread.
     ProducerRow in "producers" {
+        written_by [PostMessage, Record]
+        belongs_to [thread_id]
         key { thread_id: ThreadId, writer: String, label: String }
         epoch: i64,
         seq: i64,
@@ -34,6 +37,8 @@ record! {
 record! {
     /// A writer's latest `Stream-Seq` in a thread.
     StreamSeqRow in "stream_seqs" {
+        written_by [PostMessage, Record]
+        belongs_to [thread_id]
         key { thread_id: ThreadId, writer: String }
         latest: String,
     }

@@ -20,6 +20,7 @@ json_fields!(Allow, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
 record! {
     /// A rule that has not been removed.
     RuleRow in "rules", governs_access = true {
+        written_by [ManageRules, ConfigureRules, RotateKey]
         key { id: PrincipalId }
         folded_name: String,
         version: i64,
@@ -42,6 +43,7 @@ impl RuleRow {
 record! {
     /// Never changed, so a run finishes with the steps that it began with.
     RuleVersionRow in "rule_versions" {
+        written_by [ManageRules, ConfigureRules]
         key { rule_id: PrincipalId, version: i64 }
         source: String,
         installed_by: PrincipalId,
@@ -58,6 +60,7 @@ impl RuleVersionRow {
 record! {
     /// Something that a rule remembers until a time: its schedule, a pattern's progress, a throttle.
     WatchRow in "rule_watches" {
+        written_by [Fire, FireRules, ManageRules, ConfigureRules]
         key { rule_id: PrincipalId, purpose: String, label: String }
         state: Value,
         due_at: Timestamp,
@@ -72,6 +75,7 @@ impl WatchRow {
 
 record! {
     DropRow in "rule_drops" {
+        written_by [Fire, Prune]
         key { id: String }
         rule_id: PrincipalId,
         reason: DropReason,
@@ -107,6 +111,7 @@ pub struct Firing {
 
 record! {
     RuleRunRow in "rule_runs" {
+        written_by [Fire, StepRules, ManageRules, ConfigureRules; WaitEnded]
         key { id: RuleRunId }
         rule_id: PrincipalId,
         version: i64,
@@ -171,6 +176,8 @@ impl Tx<'_> {
 
 record! {
     ApprovalRow in "approvals" {
+        written_by [PostMessage, RespondToApproval, StepRules; RuleRunCancelled]
+        belongs_to [thread_id]
         key { id: ApprovalId }
         status: ApprovalStatus,
         rule_id: PrincipalId,
@@ -195,6 +202,7 @@ impl ApprovalRow {
 record! {
     /// Its secret is among what is masked, and masks are cached as decisions are.
     DestinationRow in "destinations", governs_access = true {
+        written_by [ManageDestinations, RotateKey]
         key { id: DestinationId }
         name: String,
         origin: String,
@@ -213,6 +221,7 @@ impl DestinationRow {
 record! {
     /// A chain of work whose reaching the depth limit has been announced.
     DepthNoticeRow in "spent_chains" {
+        written_by [ScheduleTurns, FireRules]
         key { root_id: EntryId }
     }
 }

@@ -10,6 +10,11 @@ json_fields!(Authority);
 
 record! {
     RunRow in "runs", governs_access = true {
+        written_by [
+            StartRun, StopRun, Record, HandOver, RunSandboxes, ReconcileRuns;
+            KeyRevoked, MemberRemoved, TurnSettled, RuleRunCancelled
+        ]
+        belongs_to [thread_id, parent_thread_id]
         key { id: RunId }
         kind: RunKind,
         status: RunStatus,
@@ -36,6 +41,10 @@ impl RunRow {
 record! {
     /// What changes with each of a run's entries. No decision rests on it.
     RunProgressRow in "run_progress" {
+        written_by [
+            StartRun, StopRun, PostMessage, Record, RunSandboxes, ReconcileRuns;
+            KeyRevoked, MemberRemoved, TurnSettled, RuleRunCancelled
+        ]
         key { id: RunId }
         /// When its token last wrote. `None` once it is cancelled: nobody waits for its runner.
         heard_at: Option<Timestamp>,

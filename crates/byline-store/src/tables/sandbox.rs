@@ -9,6 +9,7 @@ json_fields!(NewEnvironment, SandboxJob);
 
 record! {
     EnvironmentRow in "environments" {
+        written_by [ManageEnvironments]
         key { id: EnvironmentId }
         name: String,
         revision: i64,
@@ -25,6 +26,7 @@ impl EnvironmentRow {
 record! {
     /// A personal secret may enter this revision of an environment, and no other.
     SecretApprovalRow in "secret_approvals" {
+        written_by [KeepSecret]
         key { secret_id: SecretId, environment_id: EnvironmentId }
         revision: i64,
     }
@@ -45,6 +47,7 @@ pub enum SandboxJob {
 record! {
     /// What a sandbox run has beyond any other run.
     SandboxRow in "sandboxes" {
+        written_by [StartRun, Record, RunSandboxes]
         key { id: RunId }
         environment: String,
         job: SandboxJob,
@@ -71,6 +74,7 @@ impl SandboxRow {
 
 record! {
     PatchRow in "patches" {
+        written_by [RunSandboxes]
         key { id: RunId }
         body: Vec<u8>,
     }

@@ -6,6 +6,7 @@ use crate::sql::{Query, query, record};
 record! {
     /// Masks are made from these, and cached as decisions are.
     SecretRow in "secrets", governs_access = true {
+        written_by [KeepSecret, ManageSharedSecrets, RotateKey; MemberRemoved]
         key { id: SecretId }
         name: String,
         /// `None` for a shared one.

@@ -7,6 +7,8 @@ json_fields!(Vec<ThreadId>);
 
 record! {
     ThreadRow in "threads", governs_access = true {
+        written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted]
+        belongs_to [id]
         key { id: ThreadId }
         title: String,
         private: bool,
@@ -38,6 +40,7 @@ impl ThreadRow {
 record! {
     /// The thread that a principal made under a key of their own choosing.
     ThreadKeyRow in "thread_keys" {
+        written_by [CreateThread]
         key { principal_id: PrincipalId, label: String }
         thread_id: ThreadId,
     }

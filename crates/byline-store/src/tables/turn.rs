@@ -11,6 +11,8 @@ json_fields!(Vec<ToolCall>);
 record! {
     /// One bot, asked by one entry. The table allows no second row for the same pair.
     TurnRow in "turns" {
+        written_by [ScheduleTurns, StopTurn; RequestAnswered, MemberRemoved, RuleRunCancelled]
+        belongs_to [thread_id]
         key { id: TurnId }
         status: TurnStatus,
         bot_id: PrincipalId,
@@ -64,6 +66,7 @@ impl Query<TurnRow> {
 record! {
     /// One answer of the model that called tools. It is for the turn's principal alone.
     TurnStepRow in "turn_steps" {
+        written_by [Record]
         key { turn_id: TurnId, number: i64 }
         said: String,
         calls: Vec<ToolCall>,
@@ -81,6 +84,7 @@ impl TurnStepRow {
 record! {
     /// The bots that go on answering a person in a thread.
     FollowRow in "follows" {
+        written_by [ScheduleTurns]
         key { thread_id: ThreadId, person_id: PrincipalId }
         bots: Vec<PrincipalId>,
     }
@@ -89,6 +93,8 @@ record! {
 record! {
     /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
     SummaryRow in "summaries" {
+        written_by [Record; EntryRedacted]
+        belongs_to [thread_id]
         key { thread_id: ThreadId }
         through: Seq,
         body: String,

@@ -9,6 +9,8 @@ text_fields!(Period);
 
 record! {
     UsageRow in "usage" {
+        written_by [MeterUsage, Record]
+        belongs_to [thread_id]
         key { day: Timestamp, agent_id: PrincipalId, principal_id: PrincipalId, thread_id: ThreadId }
         input_tokens: i64,
         output_tokens: i64,
@@ -35,6 +37,7 @@ impl Query<UsageRow> {
 
 record! {
     BudgetRow in "budgets" {
+        written_by [ManageBudgets]
         key { id: BudgetId }
         /// `None` for the whole workspace.
         principal_id: Option<PrincipalId>,

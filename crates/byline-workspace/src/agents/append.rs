@@ -3,10 +3,9 @@
 //! It is in this layer because a run's token appends too: its entries are evidence of how the run
 //! is doing, and its runner's pair is the handover.
 
-use byline_access::{Action, Permit};
+use byline_access::WriteAction;
 use byline_core::batch::{Batch, NewEntry};
 use byline_core::stream::ProducerVerdict;
-use byline_store::StoredEntry;
 use byline_types::id::ThreadId;
 
 use crate::agents::output_masking::OutputMask;
@@ -45,42 +44,39 @@ pub fn append(
             return handover::report(op, handover);
         }
         Batch::Handover(_) | Batch::RuntimeFacts => {
-            op.authorize(Action::AppendFact, thread)?;
+            op.authorize(WriteAction::AppendFact, thread)?;
             return Err(Error::Internal(
                 "Byline composes its own facts, and is never sent them".into(),
             ));
         }
     };
-    let mut permits = tiers.into_iter().map(|tier| op.authorize(Action::to_append(tier), thread));
+    let authorize = |tier| op.authorize(WriteAction::to_append(tier), thread);
+    let permits = tiers.into_iter().map(authorize).collect::<Result<Vec<_>>>()?;
+    // The transcript's, if there is one, which a run's status and usage are written with.
     let permit =
-        permits.next().ok_or_else(|| Error::invalid("a batch needs at least one entry"))??;
-    permits.try_for_each(|permit| permit.map(drop))?;
+        permits.last().ok_or_else(|| Error::invalid("a batch needs at least one entry"))?;
 
-    let verdict = producers::advance(op, &permit, thread, sequencing)?;
+    let verdict = producers::advance(op, permit, thread, sequencing)?;
     if verdict != ProducerVerdict::Accept {
         let tail = op.tx.thread_tail(thread)?;
         return Ok(Receipt { first: tail, last: tail, verdict, entries: Vec::new() });
     }
-    store(op, &permit, thread, entries).map(Receipt::of)
-}
-
-fn store(
-    op: &Writing,
-    permit: &Permit,
-    thread: ThreadId,
-    batch: Vec<NewEntry>,
-) -> Result<Vec<StoredEntry>> {
-    let store = |new, cause| entries::store(op, permit, (thread, cause), new);
-    let Some(mut evidence) = runs::Evidence::of_caller(op)? else {
-        return batch.into_iter().map(|new| store(new, op.caller.cause)).collect();
+    // Each entry is chained with the action that allows its own tier.
+    let store = |new: NewEntry, cause| {
+        let own = permits.iter().find(|one| one.action() == WriteAction::to_append(new.tier));
+        entries::store(op, own.unwrap_or(permit), (thread, cause), new)
     };
-    let (mut output, mut stored) = (OutputMask::new(op, thread)?, Vec::with_capacity(batch.len()));
-    for new in batch {
+    let Some(mut evidence) = runs::Evidence::of_caller(op)? else {
+        let stored = entries.into_iter().map(|new| store(new, op.caller.cause));
+        return stored.collect::<Result<_>>().map(Receipt::of);
+    };
+    let (mut output, mut stored) = (OutputMask::new(op, thread)?, Vec::new());
+    for new in entries {
         let meaning = new.meaning;
         let entry = store(output.apply(new), Some(evidence.cause()))?;
         evidence.take_in(entry.seq, meaning);
         stored.push(entry);
     }
     evidence.save(op, permit)?;
-    Ok(stored)
+    Ok(Receipt::of(stored))
 }

@@ -1,7 +1,7 @@
 //! Bots. A hosted one has no rights of its own, and acts for whoever asks. An outside one runs
 //! elsewhere and acts as itself, with keys that only its keeper issues.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{BotRow, ModelRow, PrincipalRow};
 use byline_types::api::{
     Bot, BotChange, NewBot, Nothing, Page, Paging, PrincipalKind, Tool, Trigger,
@@ -17,8 +17,10 @@ use crate::people::members;
 
 pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
     let hosted = new.model.is_some();
-    let permit =
-        op.authorize(if hosted { Action::CreateHostedBot } else { Action::CreateBot }, WORKSPACE)?;
+    let permit = op.authorize(
+        if hosted { WriteAction::CreateHostedBot } else { WriteAction::CreateBot },
+        WORKSPACE,
+    )?;
     let role = match (hosted, new.role) {
         (true, Some(_)) => {
             return Err(Error::invalid("a hosted bot has no role: it acts for whoever asks"));
@@ -49,12 +51,12 @@ pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
 
 pub fn change(op: &Writing, id: PrincipalId, change: BotChange) -> Result<Bot> {
     let row = members::find_bot(op, id)?;
-    configure(op, &op.authorize(Action::ManageBot, id)?, row, op.tx.require(id)?, change)
+    configure(op, &op.authorize(WriteAction::ManageBot, id)?, row, op.tx.require(id)?, change)
 }
 
 fn configure(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     mut row: PrincipalRow,
     old: BotRow,
     change: BotChange,
@@ -77,7 +79,7 @@ fn configure(
         .map(|names| names.iter().map(|name| name.parse()).collect::<Result<Vec<Tool>, _>>());
     let listens_anew = change.trigger.is_some() || change.thread_ids.is_some();
     for thread in change.thread_ids.iter().flatten().take(limits::SCOPE_THREADS) {
-        op.authorize(Action::Open, *thread)?;
+        op.authorize(ReadAction::Open, *thread)?;
     }
     let settings = BotRow {
         model_id: model(change.model)?.or(old.model_id),
@@ -110,12 +112,12 @@ fn configure(
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Bot>> {
-    op.authorize(Action::ListMembers, WORKSPACE)?;
+    op.authorize(ReadAction::ListMembers, WORKSPACE)?;
     op.page(PrincipalRow::of_kind(PrincipalKind::Bot), &paging, |row| show(op, row).map(Some))
 }
 
 pub fn get(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Bot> {
-    op.authorize(Action::ListMembers, WORKSPACE)?;
+    op.authorize(ReadAction::ListMembers, WORKSPACE)?;
     show(op, members::find_bot(op, id)?)
 }
 

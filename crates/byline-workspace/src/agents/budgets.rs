@@ -1,6 +1,6 @@
 //! Daily and monthly caps, for the workspace, a bot or a principal.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_store::Query;
 use byline_store::tables::{BudgetRow, PrincipalRow};
 use byline_types::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
@@ -19,7 +19,7 @@ pub fn set(
     (): (),
     NewBudget { principal_id, period, tokens, cost }: NewBudget,
 ) -> Result<Budget> {
-    let permit = op.authorize(Action::ManageBudgets, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageBudgets, WORKSPACE)?;
     principal_id.map(|id| members::present(op, id)).transpose()?;
     let in_range = tokens.is_none_or(|tokens| tokens >= 0)
         && cost.is_none_or(|cost| (0.0..=1e9).contains(&cost));
@@ -46,8 +46,8 @@ pub fn set(
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Budget>> {
-    op.authorize(Action::ReadUsage, WORKSPACE)?;
-    let sees_all = op.may(Action::ReadAudit, WORKSPACE)?;
+    op.authorize(ReadAction::ReadUsage, WORKSPACE)?;
+    let sees_all = op.may(ReadAction::ReadAudit, WORKSPACE)?;
     op.page(Query::every(), &paging, |row: BudgetRow| {
         (sees_all || row.principal_id == Some(op.principal().id))
             .then(|| show(op, &row))
@@ -56,7 +56,7 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Budget>> {
 }
 
 pub fn remove(op: &Writing, id: BudgetId, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::ManageBudgets, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageBudgets, WORKSPACE)?;
     op.with(&permit).delete(&op.find::<BudgetRow>(id)?)?;
     op.log(&permit, id, Fact::BudgetRemoved).map(drop)
 }

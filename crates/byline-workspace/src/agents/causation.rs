@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use byline_access::Permit;
+use byline_access::WritePermit;
 use byline_core::authority::{Authority, Reach};
 use byline_store::Placement;
 use byline_store::tables::{DepthNoticeRow, PrincipalRow, RuleRunRow, RunRow, SandboxRow, TurnRow};
@@ -98,7 +98,7 @@ pub(crate) fn depth_after(op: &Reading, entry: &Entry) -> Result<(u32, EntryId)>
 /// One notice for each chain, however many of its branches reach the limit. `op` is the system's.
 pub(crate) fn note_the_limit(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     root_id: EntryId,
     (thread, cause): (ThreadId, EntryId),
 ) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_core::{hosts, name};
 use byline_store::Query;
 use byline_store::tables::{EnvironmentRow, SecretApprovalRow, SecretRow};
@@ -47,7 +47,7 @@ pub(crate) fn named(op: &Reading, name: Option<&str>) -> Result<EnvironmentRow> 
 }
 
 pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environment> {
-    let permit = op.authorize(Action::ManageEnvironments, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageEnvironments, WORKSPACE)?;
     settings.name = name::member(&settings.name)?;
     settings.allowed_hosts =
         settings.allowed_hosts.iter().map(|host| hosts::pattern(host)).collect::<Result<_, _>>()?;
@@ -132,22 +132,22 @@ fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Environment>> {
-    op.authorize(Action::ListEnvironments, WORKSPACE)?;
+    op.authorize(ReadAction::ListEnvironments, WORKSPACE)?;
     op.page(Query::every(), &paging, |row| show(op, row).map(Some))
 }
 
 pub fn presets(op: &Reading, (): (), _: Nothing) -> Result<Page<Preset>> {
-    op.authorize(Action::ListEnvironments, WORKSPACE)?;
+    op.authorize(ReadAction::ListEnvironments, WORKSPACE)?;
     Ok(Page::whole(byline_types::api::presets()))
 }
 
 pub fn get(op: &Reading, name: String, _: Nothing) -> Result<Environment> {
-    op.authorize(Action::ListEnvironments, WORKSPACE)?;
+    op.authorize(ReadAction::ListEnvironments, WORKSPACE)?;
     show(op, find(op, &name)?.ok_or(Error::NotFound)?)
 }
 
 pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::ManageEnvironments, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageEnvironments, WORKSPACE)?;
     let row = find(op, &name)?.ok_or(Error::NotFound)?;
     op.with(&permit).delete(&row)?;
     op.log(&permit, row.id, Fact::EnvironmentRemoved { name: row.name }).map(drop)
@@ -156,7 +156,7 @@ pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
 pub fn approve_secret(op: &Writing, id: SecretId, approval: SecretApproval) -> Result<Secret> {
     let secret = op.tx.get::<SecretRow>(id)?.filter(|row| row.holder_id == Some(op.principal().id));
     let (secret, permit) =
-        (secret.ok_or(Error::NotFound)?, op.authorize(Action::KeepSecret, WORKSPACE)?);
+        (secret.ok_or(Error::NotFound)?, op.authorize(WriteAction::KeepSecret, WORKSPACE)?);
     let EnvironmentRow { id: environment_id, name, revision, .. } =
         named(op, Some(&approval.environment))?;
     if approval.revision.is_some_and(|read| read != revision) {

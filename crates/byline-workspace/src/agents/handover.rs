@@ -1,7 +1,7 @@
 //! A run's end reaches its parent thread once, as a pair by the system agent. The runner reports
 //! it, or else the reconciler does, and whoever is first wins.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Reach;
 use byline_store::Placement;
 use byline_store::tables::{RunProgressRow, RunRow, ThreadRow};
@@ -25,13 +25,13 @@ pub(crate) fn is_callers(op: &Reading, thread: ThreadId, handover: Handover) -> 
 
 pub(crate) fn report(op: &Writing, handover: Handover) -> Result<Receipt> {
     let run: RunRow = op.tx.require(handover.run_id)?;
-    let permit = op.authorize(Action::HandOver, run.parent_thread_id)?;
+    let permit = op.authorize(WriteAction::HandOver, run.parent_thread_id)?;
     // A run that someone stopped stays stopped, though its runner gets here before the reconciler.
     let stopped = op.tx.require::<RunProgressRow>(run.id)?.heard_at.is_none();
     store(op, &permit, run, if stopped { RunStatus::Cancelled } else { handover.status })
 }
 
-fn store(op: &Writing, permit: &Permit, run: RunRow, status: RunStatus) -> Result<Receipt> {
+fn store(op: &Writing, permit: &WritePermit, run: RunRow, status: RunStatus) -> Result<Receipt> {
     if let Some(first) = run.handover_seq {
         return entries::span(op, first, first + 1).map(Receipt::of);
     }
@@ -60,7 +60,11 @@ fn last_words(op: &Reading, run: &RunRow) -> Result<String> {
     let entry = report.map(|seq| op.tx.entry_at(seq)).transpose()?.flatten();
     match entry {
         Some(entry)
-            if op.would_allow(&run.authority, Action::PostMessage, run.parent_thread_id)? =>
+            if op.would_allow(
+                &run.authority,
+                WriteAction::PostMessage,
+                run.parent_thread_id,
+            )? =>
         {
             Ok(entry.parse()?.payload.text().unwrap_or_default().to_owned())
         }
@@ -72,7 +76,7 @@ fn last_words(op: &Reading, run: &RunRow) -> Result<String> {
 ///
 /// Silence counts only from `listening_since`: no run can be heard while the server is down.
 pub fn deadlines(op: &Reading, listening_since: Timestamp) -> Result<Vec<(RunId, Timestamp)>> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let runs = op.tx.all(RunRow::unsettled())?;
     runs.iter().map(|run| Ok((run.id, deadline(op, run, listening_since)?))).collect()
 }
@@ -102,7 +106,7 @@ fn ends_with_its_parent(op: &Reading, run: &RunRow) -> Result<bool> {
 
 /// Ends a run whose deadline has passed, and stores its handover. Otherwise it does nothing.
 pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<()> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ReconcileRuns, WORKSPACE)?;
     let mut run: RunRow = op.tx.require(id)?;
     if run.handover_seq.is_some() || deadline(op, &run, listening_since)? > op.now() {
         return Ok(());
@@ -118,7 +122,7 @@ pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<
 
     let op = op.as_caller(op.caller.reporting_for(run.authority.principal))?;
     let status = run.status;
-    store(&op, &op.authorize(Action::HandOver, run.parent_thread_id)?, run, status).map(drop)
+    store(&op, &op.authorize(WriteAction::HandOver, run.parent_thread_id)?, run, status).map(drop)
 }
 
 /// A reader's own check: a chat is a handover only if the system agent wrote it, about a child of

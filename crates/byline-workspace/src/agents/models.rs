@@ -1,6 +1,6 @@
 //! Models. Owners add them, and their keys go to the model's server and nowhere else.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::{BotRow, EnvironmentRow, ModelRow, PrincipalRow};
@@ -55,7 +55,7 @@ pub(crate) fn endpoint(op: &Reading, row: ModelRow) -> Result<Endpoint> {
 }
 
 pub fn for_test(op: &Reading, name: &str) -> Result<Endpoint> {
-    op.authorize(Action::ManageModels, WORKSPACE)?;
+    op.authorize(WriteAction::ManageModels, WORKSPACE)?;
     endpoint(op, find(op, name)?.ok_or(Error::NotFound)?)
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn named(op: &Reading, name: &str) -> Result<ModelRow> {
 }
 
 pub fn create(op: &Writing, (): (), new: NewModel) -> Result<Model> {
-    let permit = op.authorize(Action::ManageModels, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageModels, WORKSPACE)?;
     let NewModel { name, api, base_url, model, api_key, context_tokens, input_price, output_price } =
         new;
     let name = name::member(&name)?;
@@ -118,7 +118,7 @@ pub fn create(op: &Writing, (): (), new: NewModel) -> Result<Model> {
 }
 
 pub fn change(op: &Writing, name: String, change: ModelChange) -> Result<Model> {
-    let permit = op.authorize(Action::ManageModels, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageModels, WORKSPACE)?;
     let row = find(op, &name)?.ok_or(Error::NotFound)?;
     // Otherwise an owner could read a key that another had set, by pointing it at their own server.
     let moves =
@@ -158,7 +158,7 @@ fn price(asked: Option<f64>, old: Option<i64>) -> Result<Option<i64>> {
     }
 }
 
-fn save(op: &Writing, permit: &Permit, old: ModelRow, change: ModelChange) -> Result<Model> {
+fn save(op: &Writing, permit: &WritePermit, old: ModelRow, change: ModelChange) -> Result<Model> {
     let sealed_key = match change.api_key.as_deref().map(str::trim) {
         None => old.sealed_key,
         Some("") => None,
@@ -198,12 +198,12 @@ fn save(op: &Writing, permit: &Permit, old: ModelRow, change: ModelChange) -> Re
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Model>> {
-    op.authorize(Action::ListModels, WORKSPACE)?;
+    op.authorize(ReadAction::ListModels, WORKSPACE)?;
     op.page(Query::every(), &paging, |row| Ok(Some(show(row))))
 }
 
 pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::ManageModels, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageModels, WORKSPACE)?;
     let row = find(op, &name)?.ok_or(Error::NotFound)?;
     if let Some(bot) = op.tx.first(BotRow::using(row.id))? {
         let bot = op.tx.require::<PrincipalRow>(bot.id)?.name;

@@ -1,6 +1,6 @@
 //! Runs: a child thread, a token that writes only there, and a token that reports the end.
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::batch::Meaning;
 use byline_store::Query;
@@ -23,7 +23,7 @@ use crate::people::keys;
 /// Makes a run and its thread, with the caller as its agent.
 pub(crate) fn open(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     new: &NewRun,
     authority: Authority,
 ) -> Result<RunRow> {
@@ -57,8 +57,8 @@ pub(crate) fn open(
         created_at: op.now(),
         handover_seq: None,
     };
+    op.with(&permit.cascade(Cascade::RunStarted)?).insert(&child)?;
     let writer = op.with(permit);
-    writer.insert(&child)?;
     writer.insert(&row)?;
     writer.insert(&RunProgressRow { id, heard_at: Some(op.now()), report_seq: None })?;
     Ok(row)
@@ -66,7 +66,7 @@ pub(crate) fn open(
 
 pub(crate) fn issue_token(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     run: &RunRow,
     kind: ViaKind,
 ) -> Result<(String, Caller)> {
@@ -77,26 +77,31 @@ pub(crate) fn issue_token(
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Run>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     op.page(Query::every(), &paging, |row: RunRow| {
-        op.may(Action::Open, row.thread_id)?.then(|| show(op, row)).transpose()
+        op.may(ReadAction::Open, row.thread_id)?.then(|| show(op, row)).transpose()
     })
 }
 
 pub fn get(op: &Reading, id: RunId, _: Nothing) -> Result<Run> {
     let row: RunRow = op.find(id)?;
-    op.authorize(Action::Open, row.thread_id)?;
+    op.authorize(ReadAction::Open, row.thread_id)?;
     show(op, row)
 }
 
 pub fn cancel(op: &Writing, id: RunId, _: Nothing) -> Result<Run> {
     let row: RunRow = op.find(id)?;
-    let permit = op.authorize(Action::StopRun, row.thread_id)?;
+    let permit = op.authorize(WriteAction::StopRun, row.thread_id)?;
     show(op, stop(op, &permit, row, "it was stopped")?)
 }
 
 /// Ends a run, and so its token. Only Byline can write its handover, so the reconciler does that.
-pub(crate) fn stop(op: &Writing, permit: &Permit, run: RunRow, reason: &str) -> Result<RunRow> {
+pub(crate) fn stop(
+    op: &Writing,
+    permit: &WritePermit,
+    run: RunRow,
+    reason: &str,
+) -> Result<RunRow> {
     if run.status.is_final() {
         return Ok(run);
     }
@@ -157,7 +162,7 @@ impl Evidence {
         }
     }
 
-    pub(crate) fn save(self, op: &Writing, permit: &Permit) -> Result<()> {
+    pub(crate) fn save(self, op: &Writing, permit: &WritePermit) -> Result<()> {
         op.with(permit).put(&self.progress)?;
         if self.reported != TokenCount::default() {
             usage::add(op, permit, (op.author(), op.principal().id, self.run.thread_id), |day| {

@@ -1,6 +1,6 @@
 //! Secrets: encrypted at rest, and never returned.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_store::tables::SecretRow;
 use byline_types::Invalid;
 use byline_types::api::{NewSecret, Nothing, Page, Paging, Secret};
@@ -15,8 +15,8 @@ use crate::kernel::{Error, Reading, Result, Writing};
 const LONGEST: usize = 16 * 1024;
 const MOST: usize = 100;
 
-fn action(shared: bool) -> Action {
-    if shared { Action::ManageSharedSecrets } else { Action::KeepSecret }
+fn action(shared: bool) -> WriteAction {
+    if shared { WriteAction::ManageSharedSecrets } else { WriteAction::KeepSecret }
 }
 
 pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -> Result<Secret> {
@@ -56,7 +56,7 @@ pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Secret>> {
-    op.authorize(Action::ListSecrets, WORKSPACE)?;
+    op.authorize(ReadAction::ListSecrets, WORKSPACE)?;
     op.page(SecretRow::open_to(op.principal().id), &paging, |row| Ok(Some(show(row))))
 }
 
@@ -68,7 +68,7 @@ pub fn remove(op: &Writing, id: SecretId, _: Nothing) -> Result<()> {
     erase(op, &op.authorize(action(row.holder_id.is_none()), WORKSPACE)?, &row)
 }
 
-pub(crate) fn erase(op: &Writing, permit: &Permit, row: &SecretRow) -> Result<()> {
+pub(crate) fn erase(op: &Writing, permit: &WritePermit, row: &SecretRow) -> Result<()> {
     op.with(permit).delete(row)?;
     op.log(
         permit,

@@ -1,11 +1,12 @@
 //! Starting a run: a local one, whose tokens its caller is given, or one in a sandbox.
 
-use byline_access::Action;
+use byline_access::WriteAction;
 use byline_store::tables::SandboxJob;
 use byline_types::api::{NewRun, Run, RunKind, Tool};
 use byline_types::entry::ViaKind;
 
-use crate::agents::{runs, sandboxes, tools};
+use crate::agents::sandboxes::{self, SandboxRequest};
+use crate::agents::{runs, tools};
 use crate::kernel::{Error, Result, Writing};
 
 pub fn start(op: &Writing, (): (), new: NewRun) -> Result<Run> {
@@ -13,12 +14,11 @@ pub fn start(op: &Writing, (): (), new: NewRun) -> Result<Run> {
     if let (RunKind::Sandbox, Some(task)) = (new.kind, new.task.clone()) {
         op.visible(new.parent_thread_id)?;
         tools::authorize(op, Tool::DelegateTask)?;
-        return runs::show(
-            op,
-            sandboxes::request(op, new, SandboxJob::Task(task), (authority, None))?,
-        );
+        let request =
+            SandboxRequest { job: SandboxJob::Task(task), authority, root: None, wakes: false };
+        return runs::show(op, sandboxes::request(op, new, request)?);
     }
-    let permit = op.authorize(Action::StartRun, new.parent_thread_id)?;
+    let permit = op.authorize(WriteAction::StartRun, new.parent_thread_id)?;
     if new.kind != RunKind::Local || new.environment.is_some() || new.task.is_some() {
         return Err(Error::invalid(
             r#"kind must be "local", or "sandbox" with an environment and a task"#,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WritePermit};
 use byline_store::tables::UsageRow;
 use byline_types::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
 use byline_types::entry::Tokens;
@@ -16,10 +16,10 @@ use crate::kernel::{Reading, Result, Writing};
 pub(crate) const COST_UNITS: f64 = 1e9;
 
 pub fn get(op: &Reading, (): (), query: UsageQuery) -> Result<Usage> {
-    op.authorize(Action::ReadUsage, WORKSPACE)?;
+    op.authorize(ReadAction::ReadUsage, WORKSPACE)?;
     let paging = Paging { after: query.after, limit: query.limit };
     let (skip, size) = (paging.cursor()?.unwrap_or(0usize), paging.size()?);
-    let only = (!op.may(Action::ReadAudit, WORKSPACE)?).then(|| op.principal().id);
+    let only = (!op.may(ReadAction::ReadAudit, WORKSPACE)?).then(|| op.principal().id);
     let rows = op.tx.all(
         UsageRow::between(query.since.map(|since| since.floor(DAY)), query.until)
             .for_principal(only),
@@ -75,7 +75,7 @@ pub enum Used {
 /// Counts one of Byline's own calls to a model.
 pub(crate) fn meter(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     whose: (PrincipalId, PrincipalId, ThreadId),
     prices: (Option<i64>, Option<i64>),
     used: Used,
@@ -96,7 +96,7 @@ pub(crate) fn meter(
 /// Adds to today's row for an agent, a principal and a thread.
 pub(crate) fn add(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     (agent_id, principal_id, thread_id): (PrincipalId, PrincipalId, ThreadId),
     count: impl FnOnce(&mut UsageRow),
 ) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! The worker and the preview both decide here. They differ only in where they remember things.
 
-use byline_access::Permit;
+use byline_access::WritePermit;
 use byline_core::rule::{self, Compiled, MatchedEntry, Progress, Scope};
 use byline_store::tables::{Firing, WatchRow};
 use byline_types::Timestamp;
@@ -37,7 +37,7 @@ pub(crate) trait RuleState {
 /// The rule's watches. A key is users' text of any length, so only its digest is stored.
 pub(crate) struct Watches<'a, 't, 'c> {
     pub op: &'a Writing<'t, 'c>,
-    pub permit: &'a Permit,
+    pub permit: &'a WritePermit,
     pub rule: PrincipalId,
 }
 

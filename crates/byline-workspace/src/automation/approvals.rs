@@ -1,6 +1,6 @@
 //! Approvals. Only a person whom one names decides it, once, and before its deadline.
 
-use byline_access::{Action, Permit, Question};
+use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_store::Placement;
 use byline_store::tables::{ApprovalRow, RuleRunRow};
 use byline_types::Timestamp;
@@ -22,7 +22,7 @@ pub(crate) fn request(
     (approvers, role): (Vec<PrincipalId>, Option<Role>),
     expires_at: Timestamp,
 ) -> Result<ApprovalId> {
-    let (permit, id) = (op.authorize(Action::PostMessage, thread_id)?, fresh_id());
+    let (permit, id) = (op.authorize(WriteAction::PostMessage, thread_id)?, fresh_id());
     op.with(&permit).insert(&ApprovalRow {
         id,
         status: ApprovalStatus::Pending,
@@ -44,17 +44,17 @@ pub(crate) fn request(
 }
 
 pub fn list(op: &Reading, (): (), query: ApprovalQuery) -> Result<Page<Approval>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     op.page(
         ApprovalRow::with_status(query.status),
         &Paging { after: query.after, limit: query.limit },
-        |row| op.may(Action::Open, row.thread_id)?.then(|| show(op, row)).transpose(),
+        |row| op.may(ReadAction::Open, row.thread_id)?.then(|| show(op, row)).transpose(),
     )
 }
 
 pub fn get(op: &Reading, id: ApprovalId, _: Nothing) -> Result<Approval> {
     let row: ApprovalRow = op.find(id)?;
-    op.authorize(Action::Open, row.thread_id)?;
+    op.authorize(ReadAction::Open, row.thread_id)?;
     show(op, row)
 }
 
@@ -66,13 +66,13 @@ pub fn reject(op: &Writing, id: ApprovalId, verdict: Verdict) -> Result<Approval
     decide(op, id, ApprovalStatus::Rejected, verdict)
 }
 
-fn authorize(op: &Reading, row: &ApprovalRow) -> Result<Permit> {
+fn authorize(op: &Reading, row: &ApprovalRow) -> Result<WritePermit> {
     let person = op.principal();
     let approver =
         row.approvers.contains(&person.id) || (row.role.is_some() && person.role >= row.role);
     op.ask(Question {
         approver,
-        ..Question::new(Action::RespondToApproval, &op.resource(row.thread_id)?)
+        ..Question::new(WriteAction::RespondToApproval, &op.resource(row.thread_id)?)
     })
 }
 
@@ -115,7 +115,7 @@ fn decide(
 /// Closes an approval, unless it already is.
 pub(crate) fn close(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     row: ApprovalRow,
     status: ApprovalStatus,
 ) -> Result<ApprovalRow> {

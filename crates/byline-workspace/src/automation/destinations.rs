@@ -1,6 +1,6 @@
 //! Destinations. An admin names them, so a rule's text never chooses where a request goes.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::DestinationRow;
@@ -14,7 +14,7 @@ use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 
 pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
-    let permit = op.authorize(Action::ManageDestinations, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageDestinations, WORKSPACE)?;
     let (name, url) = (name::member(&new.name)?, web_address("url", &new.url)?);
     let (origin, target) =
         (url.origin().ascii_serialization(), HttpTarget::checked(url, new.secret, new.header)?);
@@ -32,12 +32,12 @@ pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Destination>> {
-    op.authorize(Action::InspectRules, WORKSPACE)?;
+    op.authorize(ReadAction::InspectRules, WORKSPACE)?;
     op.page(Query::every(), &paging, |row| Ok(Some(show(row))))
 }
 
 pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::ManageDestinations, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageDestinations, WORKSPACE)?;
     let row = op.tx.first(DestinationRow::called(&name))?.ok_or(Error::NotFound)?;
     op.with(&permit).delete(&row)?;
     op.log(&permit, row.id, Fact::DestinationRemoved { name: row.name }).map(drop)

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::rule::{Compiled, Scope, Step, StepAction};
 use byline_store::tables::{
     ApprovalRow, PrincipalRow, RuleRow, RuleRunRow, RunRow, SandboxRow, TurnRow,
@@ -49,7 +49,7 @@ pub enum Response {
 
 /// The runs that are due soonest, and when.
 pub fn agenda(op: &Reading) -> Result<Vec<(RuleRunId, Timestamp)>> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     Ok(op.tx.next_rule_runs(MOST_AT_ONCE)?)
 }
 
@@ -100,7 +100,7 @@ pub async fn take_response(
 
 /// Ends an attempt at a step, unless the run has moved on without it.
 fn conclude(op: &Writing, id: RuleRunId, at: (usize, u32), response: Response) -> Result<()> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
     let mut run: RuleRunRow = op.tx.require(id)?;
     if run.status != RunStatus::Running || place(&run) != at {
         return Ok(());
@@ -148,7 +148,7 @@ fn open_record(op: &Reading, run: &mut RuleRunRow, rule: &Compiled) -> Result<St
 }
 
 fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<Request>> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
     if op.tx.require::<RuleRow>(run.rule_id)?.paused {
         op.with(&permit).put(&RuleRunRow { due_at: None, ..run })?;
         return Ok(None);
@@ -205,7 +205,7 @@ fn attempt(system: &Writing, run: &RuleRunRow, rule: &Compiled, step: &Step) -> 
 
 fn record_effect(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     mut run: RuleRunRow,
     record: StepRecord,
     effect: Effect,
@@ -248,7 +248,7 @@ fn clipped(mut text: String) -> String {
 }
 
 /// What has come of the turn, run or approval that a step waits for.
-fn outcome(op: &Writing, permit: &Permit, awaited: ResourceId) -> Result<Effect> {
+fn outcome(op: &Writing, permit: &WritePermit, awaited: ResourceId) -> Result<Effect> {
     Ok(match awaited {
         ResourceId::Turn(id) => match op.tx.require::<TurnRow>(id)? {
             turn if turn.status == TurnStatus::Completed => {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::rule::{self, Compiled, RuleIndex, Scope};
 use byline_store::tables::{Firing, RuleRow};
 use byline_store::{Scan, StoredEntry};
@@ -57,7 +57,7 @@ struct Simulation<'a, 't, 'c> {
 }
 
 pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePreview> {
-    op.authorize(Action::InspectRules, WORKSPACE)?;
+    op.authorize(ReadAction::InspectRules, WORKSPACE)?;
     let mut simulation = Simulation {
         op,
         rule: rule_cache::compile(&request.source)?,

@@ -1,6 +1,6 @@
 //! A rule's runs, as people see and steer them.
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_core::rule::{Scope, StepVerb};
 use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
 use byline_types::api::{
@@ -27,12 +27,12 @@ pub fn start(
     name: String,
     ManualRun { inputs, thread_id }: ManualRun,
 ) -> Result<RuleRun> {
-    let permit = op.authorize(Action::RunRule, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::RunRule, WORKSPACE)?;
     let row = rules::find(op, &name)?;
     let firing_rule = FiringRule::new(op, &row)?;
     let when = &firing_rule.rule.definition.when;
     if !when.manual {
-        op.authorize(Action::ManageRules, WORKSPACE)?;
+        op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     }
     if when.on.is_some() || when.webhook {
         return Err(Error::invalid(
@@ -88,7 +88,7 @@ pub fn start(
 }
 
 pub fn list(op: &Reading, name: String, query: OrderedPaging) -> Result<Page<RuleRun>> {
-    op.authorize(Action::InspectRules, WORKSPACE)?;
+    op.authorize(ReadAction::InspectRules, WORKSPACE)?;
     let (order, paging) = query.split();
     op.page_from(RuleRunRow::of(rules::find(op, &name)?.id), order, &paging, |row| {
         show(op, row).map(Some)
@@ -99,12 +99,15 @@ pub fn list(op: &Reading, name: String, query: OrderedPaging) -> Result<Page<Rul
 pub fn get(op: &Reading, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
     let row = op.tx.get::<RuleRunRow>(id)?;
     let is_theirs = row.as_ref().is_some_and(|row| row.firing.by == Some(op.principal().id));
-    op.authorize(if is_theirs { Action::ListRules } else { Action::InspectRules }, WORKSPACE)?;
+    op.authorize(
+        if is_theirs { ReadAction::ListRules } else { ReadAction::InspectRules },
+        WORKSPACE,
+    )?;
     show(op, row.ok_or(Error::NotFound)?)
 }
 
 pub fn dropped(op: &Reading, name: String, query: OrderedPaging) -> Result<Page<Dropped>> {
-    op.authorize(Action::InspectRules, WORKSPACE)?;
+    op.authorize(ReadAction::InspectRules, WORKSPACE)?;
     let (order, paging) = query.split();
     op.page_from(DropRow::of(rules::find(op, &name)?.id), order, &paging, |row| {
         let DropRow { reason, detail, times, entry_id, last_at, .. } = row;
@@ -123,7 +126,7 @@ pub fn skip(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
 }
 
 fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
-    let permit = op.authorize(Action::ManageRules, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     let mut run: RuleRunRow = op.find(id)?;
     if run.status != RunStatus::Failed || op.tx.get::<RuleRow>(run.rule_id)?.is_none() {
         return Err(Error::conflict(
@@ -152,7 +155,7 @@ fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
 }
 
 pub fn cancel(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
-    let permit = op.authorize(Action::ManageRules, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     let run: RuleRunRow = op.find(id)?;
     if matches!(run.status, RunStatus::Running | RunStatus::Failed) {
         cancel_run(op, &permit, run, &format!("{} cancelled it", op.subject.author().name))?;
@@ -163,19 +166,21 @@ pub fn cancel(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
 /// Cancels a run, and whatever it waits for.
 pub(crate) fn cancel_run(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     run: RuleRunRow,
     reason: &str,
 ) -> Result<()> {
+    let cascade = &permit.cascade(Cascade::RuleRunCancelled)?;
     match run.waiting_on {
         Some(ResourceId::Turn(id)) => {
-            turns::settle(op, permit, op.tx.require(id)?, TurnStatus::Stopped, reason).map(drop)?
+            turns::settle(op, cascade, op.tx.require(id)?, TurnStatus::Stopped, reason).map(drop)?
         }
         Some(ResourceId::Run(id)) => {
-            runs::stop(op, permit, op.tx.require(id)?, reason).map(drop)?
+            runs::stop(op, cascade, op.tx.require(id)?, reason).map(drop)?
         }
         Some(ResourceId::Approval(id)) => {
-            approvals::close(op, permit, op.tx.require(id)?, ApprovalStatus::Cancelled).map(drop)?
+            approvals::close(op, cascade, op.tx.require(id)?, ApprovalStatus::Cancelled)
+                .map(drop)?
         }
         _ => {}
     }
@@ -184,7 +189,7 @@ pub(crate) fn cancel_run(
 
 pub(crate) fn finish(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     mut run: RuleRunRow,
     status: RunStatus,
     error: Option<String>,

@@ -1,6 +1,6 @@
 //! Rules: installing them, their one grant, their webhooks' secrets, and pausing them.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::name;
 use byline_core::rule::{self, Compiled};
 use byline_store::Query;
@@ -33,7 +33,7 @@ pub(crate) fn check_stored(row: &RuleRow) -> Result<()> {
 }
 
 pub fn install(op: &Writing, (): (), RuleSource { source }: RuleSource) -> Result<Rule> {
-    let permit = op.authorize(Action::ManageRules, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     if op.own_mask()?.finds(&source) {
         return Err(Error::invalid("members can read a rule, and this one holds a secret's value"));
     }
@@ -51,7 +51,7 @@ pub fn install(op: &Writing, (): (), RuleSource { source }: RuleSource) -> Resul
 /// Stores a version, with the principal and the grant, in this one transaction.
 pub(crate) fn save(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     old: Option<RuleRow>,
     (source, compiled): (String, &Compiled),
     granted: Option<Vec<Right>>,
@@ -106,7 +106,12 @@ pub(crate) fn save(
 }
 
 /// Starts a rule's patterns afresh, and its schedule from now.
-fn reset_watches(op: &Writing, permit: &Permit, row: &RuleRow, compiled: &Compiled) -> Result<()> {
+fn reset_watches(
+    op: &Writing,
+    permit: &WritePermit,
+    row: &RuleRow,
+    compiled: &Compiled,
+) -> Result<()> {
     op.with(permit).delete_all(WatchRow::of(row.id, Some(PATTERN)))?;
     let last = op.tx.first(WatchRow::of(row.id, Some(SCHEDULE)))?.map(|watch| watch.state);
     op.with(permit).delete_all(WatchRow::of(row.id, Some(SCHEDULE)))?;
@@ -114,17 +119,17 @@ fn reset_watches(op: &Writing, permit: &Permit, row: &RuleRow, compiled: &Compil
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Rule>> {
-    op.authorize(Action::ListRules, WORKSPACE)?;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
     op.page(Query::every(), &paging, |row| show(op, &row).map(Some))
 }
 
 pub fn get(op: &Reading, name: String, _: Nothing) -> Result<Rule> {
-    op.authorize(Action::ListRules, WORKSPACE)?;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
     show(op, &find(op, &name)?)
 }
 
 pub fn versions(op: &Reading, name: String, _: Nothing) -> Result<Page<RuleVersion>> {
-    op.authorize(Action::ListRules, WORKSPACE)?;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
     let rows = op.tx.all(RuleVersionRow::of(find(op, &name)?.id))?;
     Ok(Page::whole(rows).map(
         |RuleVersionRow { version, source, installed_by, installed_at, .. }| RuleVersion {
@@ -136,8 +141,8 @@ pub fn versions(op: &Reading, name: String, _: Nothing) -> Result<Page<RuleVersi
     ))
 }
 
-pub(crate) fn manage(op: &Reading, name: &str) -> Result<(Permit, RuleRow)> {
-    Ok((op.authorize(Action::ManageRules, WORKSPACE)?, find(op, name)?))
+pub(crate) fn manage(op: &Reading, name: &str) -> Result<(WritePermit, RuleRow)> {
+    Ok((op.authorize(WriteAction::ManageRules, WORKSPACE)?, find(op, name)?))
 }
 
 pub fn pause(op: &Writing, name: String, _: Nothing) -> Result<Rule> {
@@ -172,7 +177,7 @@ pub fn revoke(op: &Writing, name: String, _: Nothing) -> Result<()> {
     narrow(op, name, RuleGrant { actions: Vec::new() }).map(drop)
 }
 
-fn change(op: &Writing, permit: &Permit, row: RuleRow) -> Result<Rule> {
+fn change(op: &Writing, permit: &WritePermit, row: RuleRow) -> Result<Rule> {
     op.with(permit).put(&row)?;
     let rule = show(op, &row)?;
     let (name, actions) = (rule.name.clone(), rule.actions.clone());
@@ -239,7 +244,7 @@ pub fn set_webhook_secret(
 
 fn replace_secret(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     row: RuleRow,
     secret: Option<String>,
 ) -> Result<Rule> {

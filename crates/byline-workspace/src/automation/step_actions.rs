@@ -1,6 +1,6 @@
 //! What each step does. It calls the same operations as anyone, as the rule.
 
-use byline_access::{Action, Question, Resource};
+use byline_access::{Question, ReadAction, Resource, WriteAction};
 use byline_core::authority::Authority;
 use byline_core::batch::NewEntry;
 use byline_core::rule::{self, Scope, Step, StepAction, StepVerb, TimeSpan};
@@ -16,9 +16,10 @@ use byline_types::time::DAY;
 use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
+use crate::agents::sandboxes::{self, SandboxRequest};
 use crate::agents::tools::artifacts::or_propose;
 use crate::agents::turns::mentions;
-use crate::agents::{causation, environments, sandboxes};
+use crate::agents::{causation, environments};
 use crate::automation::{approvals, destinations};
 use crate::conversation::{entries, threads};
 use crate::documents::{artifacts, kinds, revisions};
@@ -107,7 +108,7 @@ impl StepExecutor<'_, '_, '_> {
             return Ok(Some(id));
         }
         let ids = self.op.tx.all(ThreadRow::titled(named.trim()))?.into_iter().map(|row| row.id);
-        self.the_one("thread", &named, Action::Open, ids).map(Some)
+        self.the_one("thread", &named, ReadAction::Open, ids).map(Some)
     }
 
     fn thread(&self) -> Result<ThreadId> {
@@ -121,7 +122,9 @@ impl StepExecutor<'_, '_, '_> {
     /// The thread to show a change in, where the rule has one that it may post in.
     fn origin(&self) -> Result<Option<ThreadId>> {
         Ok(match self.thread_if_any()? {
-            Some(id) if self.step.thread.is_some() || self.op.may(Action::PostMessage, id)? => {
+            Some(id)
+                if self.step.thread.is_some() || self.op.may(WriteAction::PostMessage, id)? =>
+            {
                 Some(id)
             }
             _ => None,
@@ -132,7 +135,7 @@ impl StepExecutor<'_, '_, '_> {
         &self,
         noun: &str,
         name: &str,
-        seeing: Action,
+        seeing: ReadAction,
         ids: impl Iterator<Item = Id>,
     ) -> Result<Id> {
         let seen =
@@ -160,7 +163,7 @@ impl StepExecutor<'_, '_, '_> {
 
     fn post(&self, voice: &Writing, chat: Chat) -> Result<byline_types::entry::Entry> {
         let thread = self.thread()?;
-        let permit = voice.authorize(Action::PostMessage, thread)?;
+        let permit = voice.authorize(WriteAction::PostMessage, thread)?;
         NewEntry::checked(&Payload::chat(chat.text.as_str()))?;
         Ok(entries::store(voice, &permit, (thread, voice.caller.cause), chat.into())?.parse()?)
     }
@@ -187,7 +190,7 @@ impl StepExecutor<'_, '_, '_> {
             Authority { tools, ..causation::deeper(self.run.authority.clone()) },
             self.run.root_id,
         );
-        let permit = self.system.authorize(Action::Operate, WORKSPACE)?;
+        let permit = self.system.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
         let turn =
             mentions::ask(self.system, &permit, &bot, false, (self.thread()?, &entry), link)?;
         Ok((entry.id.into(), turn.into()))
@@ -235,7 +238,7 @@ impl StepExecutor<'_, '_, '_> {
                     .all(ArtifactRow::called(named.trim()))?
                     .into_iter()
                     .map(|row| row.id);
-                self.the_one("artifact", &named, Action::ReadArtifacts, ids)?
+                self.the_one("artifact", &named, ReadAction::ReadArtifacts, ids)?
             }
         };
         let (kind, head) =
@@ -281,7 +284,7 @@ impl StepExecutor<'_, '_, '_> {
     }
 
     fn send(&self, destination: &str, body: &Option<Value>) -> Result<Effect> {
-        let question = Question::new(Action::SendHttp, &Resource::Workspace);
+        let question = Question::new(WriteAction::SendHttp, &Resource::Workspace);
         let permit = self.op.ask(Question { named: Some(destination), ..question })?;
         let target = destinations::target(self.op, destination)?;
         let body =
@@ -344,7 +347,8 @@ impl StepExecutor<'_, '_, '_> {
         };
         let tools = Some(Tool::ALL.iter().copied().filter(|tool| !tool.uses_a_sandbox()).collect());
         let authority = Authority { tools, ..self.run.authority.clone() };
-        let run = sandboxes::request(self.op, new, job, (authority, Some(self.run.root_id)))?;
+        let request = SandboxRequest { job, authority, root: Some(self.run.root_id), wakes: false };
+        let run = sandboxes::request(self.op, new, request)?;
         Ok(Effect::Waiting(Some(run.id.into()), None))
     }
 }

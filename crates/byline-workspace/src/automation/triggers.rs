@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::rule::{self, Compiled, Scope};
 use byline_store::tables::{CursorRow, DropRow, Firing, RuleRow, RuleRunRow, WatchRow};
@@ -64,7 +64,7 @@ pub struct LogScan {
 
 /// Conditions are tried here, on a snapshot, so that entries which fire nothing cost the writer nothing.
 pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let (rules, cursor, head) = (rule_cache::active(op)?, op.tx.cursor(WORKER)?, op.tx.head());
     let hearing = rules.rows.iter().zip(&rules.compiled);
     let hearing = hearing.filter(|(_, rule)| rule.definition.when.on.is_some());
@@ -126,7 +126,7 @@ fn concerned(
 
 /// Acts on what a scan found. Whatever another node has dealt with meanwhile is passed over.
 pub fn advance(op: &Writing, scan: &LogScan) -> Result<()> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::FireRules, WORKSPACE)?;
     let cursor = op.tx.cursor(WORKER)?;
     for (seq, rule) in scan.candidates.iter().filter(|(seq, _)| *seq > cursor) {
         let row = op.tx.get::<RuleRow>(*rule)?.filter(|row| !row.paused && row.since_seq < *seq);
@@ -152,7 +152,7 @@ pub fn advance(op: &Writing, scan: &LogScan) -> Result<()> {
     Ok(())
 }
 
-fn hear(op: &Writing, permit: &Permit, row: &RuleRow, stored: &StoredEntry) -> Result<()> {
+fn hear(op: &Writing, permit: &WritePermit, row: &RuleRow, stored: &StoredEntry) -> Result<()> {
     let (firing_rule, entry) = (FiringRule::new(op, row)?, stored.parse()?);
     if !admission::can_set_off(&entry, Some(row.id)) || !firing_rule.op.sees(stored)? {
         return Ok(());
@@ -168,7 +168,7 @@ fn hear(op: &Writing, permit: &Permit, row: &RuleRow, stored: &StoredEntry) -> R
 
 fn fire_from_the_log(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     firing_rule: &FiringRule,
     firing: Firing,
     at: Timestamp,
@@ -190,7 +190,7 @@ fn fire_from_the_log(
 }
 
 /// A schedule fires once however many times it was due, and then goes on from now.
-fn fire_timer(op: &Writing, permit: &Permit, row: &RuleRow, watch: WatchRow) -> Result<()> {
+fn fire_timer(op: &Writing, permit: &WritePermit, row: &RuleRow, watch: WatchRow) -> Result<()> {
     let firing_rule = FiringRule::new(op, row)?;
     if watch.purpose == SCHEDULE {
         let last = if row.paused { watch.state.clone() } else { json!(op.now()) };
@@ -215,7 +215,7 @@ fn fire_timer(op: &Writing, permit: &Permit, row: &RuleRow, watch: WatchRow) -> 
 /// `last` is when it last fired, or null.
 pub(crate) fn schedule_next(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     rule: PrincipalId,
     compiled: &Compiled,
     last: Value,
@@ -227,7 +227,7 @@ pub(crate) fn schedule_next(
 /// A rule that is deciding whether to fire. All that it reads and writes here, it does as itself.
 pub(crate) struct FiringRule<'t, 'c> {
     pub op: Writing<'t, 'c>,
-    permit: Permit,
+    permit: WritePermit,
     row: RuleRow,
     pub rule: std::sync::Arc<Compiled>,
 }
@@ -240,7 +240,7 @@ impl<'t, 'c> FiringRule<'t, 'c> {
         let op =
             op.as_caller(op.caller.becoming(Origin::Rule { rule: row.id, run: None }, None))?;
         let (permit, rule) = (
-            op.authorize(Action::Fire, WORKSPACE)?,
+            op.authorize(WriteAction::Fire, WORKSPACE)?,
             rule_cache::compiled(&op, row.id, row.version)?,
         );
         Ok(Self { op, permit, row: row.clone(), rule })

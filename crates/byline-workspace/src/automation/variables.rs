@@ -1,6 +1,6 @@
 //! What a rule's conditions and templates can read.
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_store::tables::{Firing, PrincipalRow, ThreadRow};
 use byline_types::Timestamp;
 use byline_types::api::TriggerKind;
@@ -57,7 +57,7 @@ pub(crate) fn entry(op: &Reading, id: EntryId) -> Result<Entry> {
 
 /// Whoever runs a rule by hand lends it nothing, not even the title of the thread that they name.
 fn check_reads(rule: &Reading, thread: ThreadId) -> Result<()> {
-    rule.authorize(Action::Open, thread).map(drop).map_err(|error| match error {
+    rule.authorize(ReadAction::Open, thread).map(drop).map_err(|error| match error {
         // Whoever named the thread can see it.
         Error::Hidden(mut refusal) => {
             refusal.hidden = false;

@@ -1,6 +1,6 @@
 //! Files in threads. They are under their thread's access rules, and go when their message is redacted.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
 use byline_store::tables::{AttachmentBodyRow, AttachmentRow};
 use byline_types::api::{Attachment, AttachmentName, Nothing};
@@ -27,7 +27,7 @@ pub fn add(
     AttachmentName { name }: AttachmentName,
     body: Vec<u8>,
 ) -> Result<Attachment> {
-    let permit = op.authorize(Action::PostMessage, thread_id)?;
+    let permit = op.authorize(WriteAction::PostMessage, thread_id)?;
     if op.own_mask()?.finds(&String::from_utf8_lossy(&body)) {
         return Err(Error::invalid(
             "this file holds the value of a secret; take that out and attach it again",
@@ -54,7 +54,7 @@ pub fn add(
 
 pub fn get(op: &Reading, id: AttachmentId, _: Nothing) -> Result<Attachment> {
     let row: AttachmentRow = op.find(id)?;
-    op.authorize(Action::Open, row.thread_id)?;
+    op.authorize(ReadAction::Open, row.thread_id)?;
     Ok(show(row))
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn check_are_authors(op: &Reading, thread: ThreadId, chat: &NewEntry)
 }
 
 /// Erases the files of a message, or the one whose upload an entry records.
-pub(crate) fn erase_with(op: &Writing, permit: &Permit, entry: &Entry) -> Result<()> {
+pub(crate) fn erase_with(op: &Writing, permit: &WritePermit, entry: &Entry) -> Result<()> {
     let ids = match (entry.payload.as_chat(), entry.payload.as_fact()) {
         (Some(Chat { attachments, .. }), _) => attachments,
         (_, Some(Fact::AttachmentAdded { attachment_id, .. })) => vec![attachment_id],

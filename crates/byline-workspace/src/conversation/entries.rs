@@ -1,6 +1,6 @@
 //! Storing a thread's messages, and reading its entries.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WritePermit};
 use byline_core::batch::{Meaning, NewEntry};
 use byline_core::stream::ProducerVerdict;
 use byline_store::{Placement, Scan, StoredEntry};
@@ -46,7 +46,7 @@ pub(crate) fn span(op: &Reading, first: Seq, last: Seq) -> Result<Vec<StoredEntr
 /// Stores one checked payload in a thread, with the caller's secrets masked.
 pub(crate) fn store(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     (thread, cause): (ThreadId, Option<EntryId>),
     new: NewEntry,
 ) -> Result<StoredEntry> {
@@ -65,7 +65,7 @@ pub(crate) fn store(
 }
 
 pub fn list(op: &Reading, thread: ThreadId, query: OrderedPaging) -> Result<Page<StoredEntry>> {
-    op.authorize(Action::Open, thread)?;
+    op.authorize(ReadAction::Open, thread)?;
     let (order, paging) = query.split();
     let scan = Scan { thread: Some(thread), order, after: paging.cursor()?, ..Scan::default() };
     page(op, scan, paging.size()?)
@@ -95,7 +95,7 @@ pub fn get(op: &Reading, id: EntryId, _: Nothing) -> Result<Entry> {
 pub(crate) fn visible(op: &Reading, id: EntryId) -> Result<StoredEntry> {
     let entry = op.tx.entry(id)?.ok_or(Error::NotFound)?;
     if let Some(thread) = entry.thread {
-        op.authorize(Action::Open, thread)?;
+        op.authorize(ReadAction::Open, thread)?;
     }
     if op.sees(&entry)? { Ok(entry) } else { Err(Error::NotFound) }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::stream::Start;
 use byline_store::{AccessVersion, LatestCommit, Scan, StoredEntry, Subscription};
 use byline_types::id::{Seq, ThreadId};
@@ -121,8 +121,8 @@ impl Follower {
 
 fn read(op: &Reading, thread: Option<ThreadId>, start: Start) -> Result<(Chunk, Checked)> {
     let decision = match thread {
-        Some(thread) => op.decide(Action::Open, thread)?,
-        None => op.decide(Action::Enter, WORKSPACE)?,
+        Some(thread) => op.decide(ReadAction::Open, thread)?,
+        None => op.decide(ReadAction::Enter, WORKSPACE)?,
     };
     decision.answer?;
     let offset = match (start, thread) {

@@ -1,6 +1,6 @@
 //! The Durable Streams ways of ordering one writer's appends.
 
-use byline_access::Permit;
+use byline_access::WritePermit;
 use byline_core::stream::{ProducerMark, ProducerVerdict};
 use byline_store::tables::{ProducerRow, StreamSeqRow};
 use byline_types::entry::ViaKind;
@@ -18,7 +18,7 @@ pub struct Sequencing {
 /// Judges an append, and records it if it is accepted.
 pub(crate) fn advance(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     thread_id: ThreadId,
     sequencing: &Sequencing,
 ) -> Result<ProducerVerdict> {

@@ -1,6 +1,6 @@
 //! Threads.
 
-use byline_access::Action;
+use byline_access::{Cascade, ReadAction, WriteAction};
 use byline_store::Query;
 use byline_store::tables::{ThreadKeyRow, ThreadRow};
 use byline_types::api::{NewThread, Nothing, Page, Paging, Thread, ThreadChange};
@@ -14,7 +14,7 @@ use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::grants;
 
 pub fn create(op: &Writing, (): (), new: NewThread) -> Result<Thread> {
-    let permit = op.authorize(Action::CreateThread, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::CreateThread, WORKSPACE)?;
     let row = ThreadRow { private: new.private, suggest: new.suggest, ..new_row(op, &new.title)? };
     if let Some(label) = new.key {
         if let Some(known) = keyed(op, &label)? {
@@ -34,7 +34,7 @@ pub fn create(op: &Writing, (): (), new: NewThread) -> Result<Thread> {
         },
     )?;
     if row.private {
-        grants::give_to_caller(op, &permit, row.id.into())?;
+        grants::give_to_caller(op, &permit.cascade(Cascade::PrivateThingCreated)?, row.id.into())?;
     }
     Ok(show(row))
 }
@@ -63,19 +63,19 @@ pub(crate) fn new_row(op: &Reading, title: &str) -> Result<ThreadRow> {
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Thread>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     op.page(Query::every(), &paging, |row: ThreadRow| {
-        Ok(op.may(Action::Open, row.id)?.then(|| show(row)))
+        Ok(op.may(ReadAction::Open, row.id)?.then(|| show(row)))
     })
 }
 
 pub fn get(op: &Reading, id: ThreadId, _: Nothing) -> Result<Thread> {
-    op.authorize(Action::Open, id)?;
+    op.authorize(ReadAction::Open, id)?;
     Ok(show(op.find(id)?))
 }
 
 pub fn change(op: &Writing, id: ThreadId, change: ThreadChange) -> Result<Thread> {
-    let permit = op.authorize(Action::ManageThread, id)?;
+    let permit = op.authorize(WriteAction::ManageThread, id)?;
     let mut row: ThreadRow = op.find(id)?;
     if let Some(title) = change.title {
         row.title = op.title("title", &title)?;
@@ -99,7 +99,7 @@ pub fn reopen(op: &Writing, id: ThreadId, _: Nothing) -> Result<Thread> {
 }
 
 fn set_resolved(op: &Writing, id: ThreadId, resolved: bool) -> Result<Thread> {
-    let permit = op.authorize(Action::ResolveThread, id)?;
+    let permit = op.authorize(WriteAction::ResolveThread, id)?;
     let mut row: ThreadRow = op.find(id)?;
     if std::mem::replace(&mut row.resolved, resolved) != resolved {
         op.with(&permit).put(&row)?;

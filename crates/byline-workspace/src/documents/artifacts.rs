@@ -1,6 +1,8 @@
 //! Artifacts: creating, reading and editing them.
 
-use byline_access::{Action, ArtifactFacts, Permit, Question, Resource};
+use byline_access::{
+    ArtifactFacts, Cascade, Question, ReadAction, Resource, WriteAction, WritePermit,
+};
 use byline_core::artifact::Change;
 use byline_store::tables::{ArtifactRow, RevisionRow, ThreadRow};
 use byline_types::api::{
@@ -22,17 +24,17 @@ const MOST_REVIEWERS: usize = 50;
 /// The thread that a change comes from. It is shown there, so the caller must be a participant.
 pub(crate) fn origin(op: &Reading, thread: Option<ThreadId>) -> Result<Option<ThreadRow>> {
     let Some(id) = thread else { return Ok(None) };
-    op.authorize(Action::PostMessage, id)?;
+    op.authorize(WriteAction::PostMessage, id)?;
     op.find(id).map(Some)
 }
 
 /// Authorizes a direct change, under the suggest mode of the thread that it comes from.
 fn authorize_direct(
     op: &Reading,
-    action: Action,
+    action: WriteAction,
     facts: ArtifactFacts,
     from: Option<&ThreadRow>,
-) -> Result<Permit> {
+) -> Result<WritePermit> {
     let proposals_only = facts.proposals_only || from.is_some_and(|thread| thread.suggest);
     op.ask(Question::new(action, &Resource::Artifact(ArtifactFacts { proposals_only, ..facts })))
 }
@@ -45,7 +47,7 @@ pub fn create(op: &Writing, (): (), new: NewArtifact) -> Result<ArtifactInfo> {
     if new.private {
         facts = facts.private_to_its_creator();
     }
-    let permit = authorize_direct(op, Action::CreateArtifact, facts, from.as_ref())?;
+    let permit = authorize_direct(op, WriteAction::CreateArtifact, facts, from.as_ref())?;
     let text = kinds::format_of(&new.kind).to_text(op.masked(new.content)?)?;
     let row = ArtifactRow { private: new.private, ..new_row(new.kind, name, op.principal().id) };
     let authorship =
@@ -68,7 +70,7 @@ pub(crate) fn new_row(kind: String, name: String, created_by: PrincipalId) -> Ar
 /// Stores a new artifact. One from a private thread is private to that thread's members.
 pub(crate) fn insert(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     mut row: ArtifactRow,
     text: &str,
     authorship: &Authorship,
@@ -78,19 +80,20 @@ pub(crate) fn insert(
     row.private |= inherits.is_some();
     op.with(permit).insert(&row)?;
     let revision = revisions::add(op, permit, &row, None, text, authorship)?;
+    let granting = permit.cascade(Cascade::PrivateThingCreated)?;
     if let Some(thread) = inherits {
-        grants::copy(op, permit, thread.root().into(), row.id.into())?;
+        grants::copy(op, &granting, thread.root().into(), row.id.into())?;
     } else if row.private {
-        grants::give_to_caller(op, permit, row.id.into())?;
+        grants::give_to_caller(op, &granting, row.id.into())?;
     }
     Ok(show(row, &revision))
 }
 
 pub fn list(op: &Reading, (): (), query: ArtifactQuery) -> Result<Page<ArtifactInfo>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     let matching = ArtifactRow::matching(query.kind, query.archived.or(Some(false)));
     op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
-        op.may(Action::ReadArtifacts, row.id)?.then(|| show_latest(op, row)).transpose()
+        op.may(ReadAction::ReadArtifacts, row.id)?.then(|| show_latest(op, row)).transpose()
     })
 }
 
@@ -102,7 +105,7 @@ pub fn get(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Artifact
 }
 
 pub(crate) fn readable(op: &Reading, id: ArtifactId) -> Result<ArtifactRow> {
-    op.authorize(Action::ReadArtifacts, id)?;
+    op.authorize(ReadAction::ReadArtifacts, id)?;
     op.find(id)
 }
 
@@ -130,10 +133,10 @@ fn editable(
     op: &Reading,
     id: ArtifactId,
     thread: Option<ThreadId>,
-) -> Result<(ArtifactRow, Permit)> {
+) -> Result<(ArtifactRow, WritePermit)> {
     let (row, from) = (op.find::<ArtifactRow>(id)?, origin(op, thread)?);
     let facts = facts::artifact_facts(op.tx, op.principal().id, &row)?;
-    Ok((row, authorize_direct(op, Action::EditArtifact, facts, from.as_ref())?))
+    Ok((row, authorize_direct(op, WriteAction::EditArtifact, facts, from.as_ref())?))
 }
 
 pub fn archive(op: &Writing, id: ArtifactId, _: Nothing) -> Result<ArtifactInfo> {
@@ -145,7 +148,7 @@ pub fn unarchive(op: &Writing, id: ArtifactId, _: Nothing) -> Result<ArtifactInf
 }
 
 fn set_archived(op: &Writing, id: ArtifactId, archived: bool) -> Result<ArtifactInfo> {
-    let permit = op.authorize(Action::ArchiveArtifact, id)?;
+    let permit = op.authorize(WriteAction::ArchiveArtifact, id)?;
     let row = ArtifactRow { archived, ..op.find(id)? };
     op.with(&permit).put(&row)?;
     op.log(&permit, id, Fact::ArtifactArchived { archived })?;
@@ -153,7 +156,7 @@ fn set_archived(op: &Writing, id: ArtifactId, archived: bool) -> Result<Artifact
 }
 
 pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<ArtifactInfo> {
-    let permit = op.authorize(Action::ManageArtifact, id)?;
+    let permit = op.authorize(WriteAction::ManageArtifact, id)?;
     let mut row: ArtifactRow = op.find(id)?;
     if let Some(name) = change.name {
         row.name = op.title("name", &name)?;
@@ -180,7 +183,7 @@ pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<Ar
 /// Puts `heir`, if there is one, in the place of a reviewer who is leaving.
 pub(crate) fn replace_reviewer(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     id: ArtifactId,
     leaving: PrincipalId,
     heir: Option<PrincipalId>,
@@ -191,7 +194,7 @@ pub(crate) fn replace_reviewer(
     save_settings(op, permit, &mut row)
 }
 
-fn save_settings(op: &Writing, permit: &Permit, row: &mut ArtifactRow) -> Result<()> {
+fn save_settings(op: &Writing, permit: &WritePermit, row: &mut ArtifactRow) -> Result<()> {
     row.reviewers.sort();
     row.reviewers.dedup();
     op.with(permit).put(row)?;

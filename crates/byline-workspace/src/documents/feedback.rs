@@ -1,6 +1,6 @@
 //! Feedback on a message or a revision. It lives only in the log, so that it can be redacted.
 
-use byline_access::Action;
+use byline_access::WriteAction;
 use byline_store::{Placement, Scan};
 use byline_types::api::{Feedback, NewFeedback, Page, Paging, ResourceQuery};
 use byline_types::entry::{Entry, EntryKind, Fact};
@@ -12,7 +12,8 @@ use crate::kernel::{Error, Reading, Result, Writing};
 
 pub fn give(op: &Writing, (): (), new: NewFeedback) -> Result<Feedback> {
     let thread = thread_of(op, new.resource_id)?;
-    let permit = op.authorize(Action::GiveFeedback, thread.map_or(new.resource_id, Into::into))?;
+    let permit =
+        op.authorize(WriteAction::GiveFeedback, thread.map_or(new.resource_id, Into::into))?;
     let version = match (new.resource_id, new.version) {
         (ResourceId::Artifact(id), version) => Some(revisions::find(op.tx, id, version)?.version),
         (_, None) => None,

@@ -1,6 +1,6 @@
 //! The kinds of artifact: the built-in ones, and JSON kinds that an admin defines with a schema.
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::name;
 use byline_store::tables::{ArtifactRow, KindRow, ProposalRow};
 use byline_store::{Query, Tx};
@@ -69,7 +69,7 @@ fn compile(schema: &Value) -> Result<Validator, Invalid> {
 }
 
 pub fn create(op: &Writing, (): (), new: NewKind) -> Result<Kind> {
-    let permit = op.authorize(Action::ManageKinds, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageKinds, WORKSPACE)?;
     if find(op.tx, name::slug(&new.name)?)?.is_some() {
         return Err(Error::conflict(
             "name_taken",
@@ -88,7 +88,7 @@ pub fn create(op: &Writing, (): (), new: NewKind) -> Result<Kind> {
 }
 
 pub fn change(op: &Writing, name: String, change: KindChange) -> Result<Kind> {
-    let permit = op.authorize(Action::ManageKinds, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageKinds, WORKSPACE)?;
     let row = find(op.tx, &name)?.ok_or(Error::NotFound)?;
     if change.schema.is_some() && is_built_in(&name) {
         return Err(Error::invalid("a built-in kind takes no schema; define a kind of your own"));
@@ -101,7 +101,7 @@ pub fn change(op: &Writing, name: String, change: KindChange) -> Result<Kind> {
     )
 }
 
-fn save(op: &Writing, permit: &Permit, row: KindRow) -> Result<Kind> {
+fn save(op: &Writing, permit: &WritePermit, row: KindRow) -> Result<Kind> {
     if let Some(schema) = &row.json_schema {
         if schema.to_string().len() > SCHEMA_BYTES {
             return Err(Invalid::too_large("a schema may be at most 64 KiB").into());
@@ -119,7 +119,7 @@ fn save(op: &Writing, permit: &Permit, row: KindRow) -> Result<Kind> {
 }
 
 pub fn list(op: &Reading, (): (), _: Nothing) -> Result<Page<Kind>> {
-    op.authorize(Action::ListMembers, WORKSPACE)?;
+    op.authorize(ReadAction::ListMembers, WORKSPACE)?;
     let mut rows = op.tx.all(Query::<KindRow>::every())?;
     rows.retain(|row| !is_built_in(&row.name));
     for (name, _) in BUILT_IN {
@@ -130,7 +130,7 @@ pub fn list(op: &Reading, (): (), _: Nothing) -> Result<Page<Kind>> {
 }
 
 pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::ManageKinds, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ManageKinds, WORKSPACE)?;
     let row = find(op.tx, &name)?.ok_or(Error::NotFound)?;
     let has_artifacts = op.tx.first(ArtifactRow::matching(Some(name.clone()), None))?.is_some();
     if is_built_in(&name)

@@ -1,6 +1,6 @@
 //! Proposals: a change that one principal writes and a person decides on.
 
-use byline_access::{Action, Permit, Question, Resource};
+use byline_access::{Question, ReadAction, Resource, WriteAction, WritePermit};
 use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
 use byline_core::rule;
 use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow};
@@ -25,7 +25,7 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
     let from = artifacts::origin(op, new.thread_id)?;
     let (permit, kind, name, base) = match (new.artifact_id, new.base_version, new.kind, new.name) {
         (Some(id), Some(version), None, None) => {
-            let permit = op.authorize(Action::ProposeChange, id)?;
+            let permit = op.authorize(WriteAction::ProposeChange, id)?;
             let artifact: ArtifactRow = op.find(id)?;
             revisions::check_not_archived(&artifact)?;
             (permit, artifact.kind, artifact.name, revisions::base(op.tx, id, version)?.text)
@@ -35,7 +35,7 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
             let facts =
                 facts::new_artifact_facts(op.tx, op.principal().id, (&kind, &name), from.as_ref())?;
             (
-                op.ask(Question::new(Action::ProposeChange, &Resource::Artifact(facts)))?,
+                op.ask(Question::new(WriteAction::ProposeChange, &Resource::Artifact(facts)))?,
                 kind,
                 name,
                 String::new(),
@@ -82,20 +82,20 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
 }
 
 fn supersede(op: &Writing, id: ProposalId) -> Result<()> {
-    let permit = op.authorize(Action::WithdrawProposal, id)?;
+    let permit = op.authorize(WriteAction::WithdrawProposal, id)?;
     close(op, &permit, pending(op, id)?, ProposalStatus::Superseded).map(drop)
 }
 
 pub fn list(op: &Reading, (): (), query: ProposalQuery) -> Result<Page<Proposal>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     let matching = ProposalRow::matching(query.status, query.artifact_id);
     op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
-        op.may(Action::ReadArtifacts, row.id)?.then(|| show(op, row)).transpose()
+        op.may(ReadAction::ReadArtifacts, row.id)?.then(|| show(op, row)).transpose()
     })
 }
 
 pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
-    op.authorize(Action::ReadArtifacts, id)?;
+    op.authorize(ReadAction::ReadArtifacts, id)?;
     let row: ProposalRow = op.find(id)?;
     let (base, text) = texts(op.tx, &row)?;
     let is_rule = row.kind == RULE;
@@ -115,9 +115,9 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
 }
 
 fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
-    let may_install = row.kind != RULE || op.may(Action::ManageRules, WORKSPACE)?;
+    let may_install = row.kind != RULE || op.may(WriteAction::ManageRules, WORKSPACE)?;
     Ok(may_install
-        && op.may(Action::RespondToProposal, row.id)?
+        && op.may(WriteAction::RespondToProposal, row.id)?
         && op.may(direct_action(row), row.id)?)
 }
 
@@ -133,10 +133,10 @@ pub(crate) fn accept(
     mut acceptance: Acceptance,
     install: impl FnOnce(String) -> Result<()>,
 ) -> Result<Proposal> {
-    let permit = op.authorize(Action::RespondToProposal, id)?;
+    let permit = op.authorize(WriteAction::RespondToProposal, id)?;
     op.authorize(direct_action(&op.find(id)?), id)?;
     if op.find::<ProposalRow>(id)?.kind == RULE {
-        op.authorize(Action::ManageRules, WORKSPACE)?;
+        op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     }
     let mut row = pending(op, id)?;
 
@@ -185,18 +185,18 @@ pub(crate) fn accept(
 }
 
 /// Accepting needs the right to make the same change directly.
-fn direct_action(row: &ProposalRow) -> Action {
-    if row.base_version == 0 { Action::CreateArtifact } else { Action::EditArtifact }
+fn direct_action(row: &ProposalRow) -> WriteAction {
+    if row.base_version == 0 { WriteAction::CreateArtifact } else { WriteAction::EditArtifact }
 }
 
 pub fn reject(op: &Writing, id: ProposalId, rejection: Rejection) -> Result<Proposal> {
-    let permit = op.authorize(Action::RespondToProposal, id)?;
+    let permit = op.authorize(WriteAction::RespondToProposal, id)?;
     let row = ProposalRow { reason: op.remark("reason", rejection.reason)?, ..pending(op, id)? };
     show(op, close(op, &permit, row, ProposalStatus::Rejected)?)
 }
 
 pub fn withdraw(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
-    let permit = op.authorize(Action::WithdrawProposal, id)?;
+    let permit = op.authorize(WriteAction::WithdrawProposal, id)?;
     show(op, close(op, &permit, pending(op, id)?, ProposalStatus::Withdrawn)?)
 }
 
@@ -212,7 +212,7 @@ fn pending(op: &Reading, id: ProposalId) -> Result<ProposalRow> {
 
 pub(crate) fn close(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     row: ProposalRow,
     status: ProposalStatus,
 ) -> Result<ProposalRow> {

@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use byline_access::Permit;
+use byline_access::WritePermit;
 use byline_core::artifact::{Delta, merge, rebuild};
 use byline_store::tables::{ArtifactRow, RevisionRow, RevisionTextRow};
 use byline_store::{StoreError, Tx};
@@ -87,7 +87,7 @@ pub(crate) fn damaged() -> Error {
 /// there is no new revision.
 pub(crate) fn merge_in(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     artifact: &ArtifactRow,
     base: Base,
     text: &str,
@@ -123,7 +123,7 @@ pub(crate) fn merge_in(
 
 pub(crate) fn add(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     artifact: &ArtifactRow,
     head: Option<&Base>,
     text: &str,

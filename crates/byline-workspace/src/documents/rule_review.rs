@@ -1,6 +1,6 @@
 //! What a reviewer is told of a rule's text: its mistakes, and what it would be allowed to do.
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::rule::{self, Compiled, StepAction};
 use byline_store::tables::{DestinationRow, EnvironmentRow, PrincipalRow, RuleRow};
 use byline_types::api::{
@@ -11,14 +11,14 @@ use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Reading, Result};
 
 pub fn examples(op: &Reading, (): (), _: Nothing) -> Result<Page<RuleExample>> {
-    op.authorize(Action::ListRules, WORKSPACE)?;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
     let examples = rule::EXAMPLES
         .map(|(name, source)| RuleExample { name: name.into(), source: source.into() });
     Ok(Page::whole(examples.into()))
 }
 
 pub fn check(op: &Reading, (): (), RuleSource { source }: RuleSource) -> Result<RuleCheck> {
-    op.authorize(Action::ListRules, WORKSPACE)?;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
     review(op, &source)
 }
 

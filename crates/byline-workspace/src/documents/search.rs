@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::search::{self, Term};
 use byline_store::tables::{ArtifactRow, CursorRow, IndexedRow, ThreadRow};
 use byline_store::{AccessVersion, Scan, Tx};
@@ -65,7 +65,7 @@ pub struct IndexBatch {
 
 /// Reads up to `entries` past `after`, or else past what the index holds.
 pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<IndexBatch> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let after = after.map_or_else(|| op.tx.cursor(WORKER), Ok)?;
     let (mut through, mut bytes) = (after, 0);
     let (mut messages, mut renewals) = (Vec::new(), HashMap::new());
@@ -88,7 +88,7 @@ pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<IndexB
 
 /// Stores a batch, or a fresh one if it is out of date. Gives its end, and the log's head.
 pub fn index(op: &Writing, mut batch: IndexBatch) -> Result<(Seq, Seq)> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::IndexSearch, WORKSPACE)?;
     if (batch.after, batch.access) != (op.tx.cursor(WORKER)?, op.tx.access_version()) {
         batch = gather(op, None, SHORT_STEP)?;
     }
@@ -104,13 +104,13 @@ pub fn index(op: &Writing, mut batch: IndexBatch) -> Result<(Seq, Seq)> {
 }
 
 pub(crate) fn start_over(op: &Writing) -> Result<()> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::IndexSearch, WORKSPACE)?;
     op.with(&permit).clear_index()?;
     op.with(&permit).delete_all(byline_store::Query::<IndexedRow>::every())?;
     Ok(op.with(&permit).put(&CursorRow { worker: WORKER.into(), seq: 0 })?)
 }
 
-fn renew(op: &Writing, permit: &Permit, row: IndexedRow) -> Result<()> {
+fn renew(op: &Writing, permit: &WritePermit, row: IndexedRow) -> Result<()> {
     let writer = op.with(permit);
     if let Some(old) = op.tx.get::<IndexedRow>(row.resource_id)? {
         writer.unindex(old.seq)?;
@@ -133,7 +133,7 @@ pub async fn await_index(workspaces: &Workspaces, caller: &Caller) -> Result<()>
 }
 
 pub fn find(op: &Reading, (): (), query: SearchQuery) -> Result<Page<Hit>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     let paging = Paging { after: query.after, limit: query.limit };
     let (size, terms) = (paging.size()?, search::terms(&query.q));
     let in_time = |entry: &Entry| {
@@ -169,13 +169,13 @@ fn hit(op: &Reading, entry: &Entry, terms: &[Term]) -> Result<Option<Hit>> {
         return Ok(None);
     };
     let (kind, thread_id, artifact_id) = match resource {
-        ResourceId::Thread(id) if op.may(Action::Open, id)? => (
+        ResourceId::Thread(id) if op.may(ReadAction::Open, id)? => (
             if message(entry).is_some() { HitKind::Message } else { HitKind::Thread },
             Some(id),
             None,
         ),
         ResourceId::Artifact(id)
-            if op.may(Action::ReadArtifacts, id)?
+            if op.may(ReadAction::ReadArtifacts, id)?
                 && !op.tx.require::<ArtifactRow>(id)?.archived =>
         {
             (HitKind::Artifact, None, Some(id))

@@ -1,6 +1,6 @@
 //! Asks the gate for an operation, and remembers its answers for as long as they hold.
 
-use byline_access::{Action, Gate, Permit, Question, Resource};
+use byline_access::{Gate, Permit, Question, ReadAction, Resource};
 use byline_core::authority::Authority;
 use byline_store::tables::{CredentialRow, GuardrailRow};
 use byline_store::{Query, StoredEntry};
@@ -11,6 +11,7 @@ use crate::kernel::error::Result;
 use crate::kernel::facts::{self, Target, WORKSPACE};
 use crate::kernel::identity;
 use crate::kernel::operation::Reading;
+use crate::kernel::shared::GateAction;
 
 impl Reading<'_, '_> {
     /// The gate, with this workspace's guardrails.
@@ -33,11 +34,16 @@ impl Reading<'_, '_> {
         facts::resource(self.tx, self.principal().id, target)
     }
 
-    pub(crate) fn decide(&self, action: Action, target: impl Into<Target>) -> Result<Decision> {
+    pub(crate) fn decide<A: GateAction>(
+        &self,
+        action: A,
+        target: impl Into<Target>,
+    ) -> Result<Decision<A>> {
         let target = target.into();
         let key = self.caller_key.map(|who| (self.caller.workspace, who, action, target.0));
         let access = self.tx.access_version();
-        if let Some(known) = key.and_then(|key| self.shared.decisions.get(&key, access, self.now()))
+        if let Some(known) =
+            key.and_then(|key| A::decisions(self.shared).get(&key, access, self.now()))
         {
             return Ok(known);
         }
@@ -45,17 +51,21 @@ impl Reading<'_, '_> {
         let answer = self.gate()?.authorize(&self.subject, Question::new(action, &resource));
         let decision = Decision { answer, until: Gate::holds_until(&self.subject, &resource) };
         if let Some(key) = key {
-            self.shared.decisions.insert(key, decision.clone(), access, decision.until);
+            A::decisions(self.shared).insert(key, decision.clone(), access, decision.until);
         }
         Ok(decision)
     }
 
-    pub(crate) fn authorize(&self, action: Action, target: impl Into<Target>) -> Result<Permit> {
+    pub(crate) fn authorize<A: GateAction>(
+        &self,
+        action: A,
+        target: impl Into<Target>,
+    ) -> Result<Permit<A>> {
         Ok(self.decide(action, target)?.answer?)
     }
 
     /// Authorizes a question that is about more than an action and a resource.
-    pub(crate) fn ask(&self, question: Question<'_>) -> Result<Permit> {
+    pub(crate) fn ask<A: GateAction>(&self, question: Question<'_, A>) -> Result<Permit<A>> {
         Ok(self.gate()?.authorize(&self.subject, question)?)
     }
 
@@ -69,14 +79,14 @@ impl Reading<'_, '_> {
     }
 
     /// For choosing what to show. A no is not a refusal, and is not audited.
-    pub(crate) fn may(&self, action: Action, target: impl Into<Target>) -> Result<bool> {
+    pub(crate) fn may(&self, action: impl GateAction, target: impl Into<Target>) -> Result<bool> {
         Ok(self.decide(action, target)?.answer.is_ok())
     }
 
     /// A thread's id, unless the caller is not to know of that thread.
     pub(crate) fn if_open(&self, thread: Option<ThreadId>) -> Result<Option<ThreadId>> {
         Ok(match thread {
-            Some(id) if self.may(Action::Open, id)? => thread,
+            Some(id) if self.may(ReadAction::Open, id)? => thread,
             _ => None,
         })
     }
@@ -85,7 +95,7 @@ impl Reading<'_, '_> {
     pub(crate) fn would_allow(
         &self,
         authority: &Authority,
-        action: Action,
+        action: impl GateAction,
         target: impl Into<Target>,
     ) -> Result<bool> {
         let resource = facts::resource(self.tx, authority.principal, target)?;
@@ -96,7 +106,7 @@ impl Reading<'_, '_> {
     pub(crate) fn would_refuse(
         &self,
         authority: &Authority,
-        question: Question<'_>,
+        question: Question<'_, impl GateAction>,
     ) -> Result<Option<String>> {
         let Some(subject) = identity::hypothetical(self.tx, authority)? else {
             return Ok(Some("their key or their membership has ended".into()));
@@ -114,29 +124,29 @@ impl Reading<'_, '_> {
     /// An entry is visible to those who can see both its thread and what it is about.
     pub(crate) fn sees(&self, entry: &StoredEntry) -> Result<bool> {
         Ok(match (entry.thread, entry.about) {
-            (Some(thread), None) => self.may(Action::Open, thread)?,
+            (Some(thread), None) => self.may(ReadAction::Open, thread)?,
             (Some(thread), Some(about)) => {
-                self.may(Action::Open, thread)? && self.sees_about(about)?
+                self.may(ReadAction::Open, thread)? && self.sees_about(about)?
             }
             (None, Some(about)) => self.sees_about(about)?,
-            (None, None) => self.may(Action::ReadAudit, WORKSPACE)?,
+            (None, None) => self.may(ReadAction::ReadAudit, WORKSPACE)?,
         })
     }
 
     fn sees_about(&self, about: ResourceId) -> Result<bool> {
         match about {
-            ResourceId::Thread(id) => self.may(Action::Open, id),
+            ResourceId::Thread(id) => self.may(ReadAction::Open, id),
             ResourceId::Artifact(_) | ResourceId::Proposal(_) => {
-                self.may(Action::ReadArtifacts, about)
+                self.may(ReadAction::ReadArtifacts, about)
             }
             ResourceId::Entry(id) => {
                 self.tx.entry(id)?.map_or(Ok(false), |entry| self.sees(&entry))
             }
-            ResourceId::Principal(_) => self.may(Action::ListMembers, WORKSPACE),
+            ResourceId::Principal(_) => self.may(ReadAction::ListMembers, WORKSPACE),
             ResourceId::Credential(id) => {
-                self.may(Action::ListKeys, self.tx.require::<CredentialRow>(id)?.principal_id)
+                self.may(ReadAction::ListKeys, self.tx.require::<CredentialRow>(id)?.principal_id)
             }
-            _ => self.may(Action::ReadAudit, WORKSPACE),
+            _ => self.may(ReadAction::ReadAudit, WORKSPACE),
         }
     }
 }

@@ -37,7 +37,7 @@ impl<K: Eq + Hash, V: Clone> AccessCache<K, V> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Decision {
-    pub answer: Result<Permit, Box<Refusal>>,
+pub(crate) struct Decision<A> {
+    pub answer: Result<Permit<A>, Box<Refusal>>,
     pub until: Option<Timestamp>,
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use byline_access::{PolicyError, Refusal};
+use byline_access::{IllFormedProof, PermitMismatch, PolicyError, Refusal};
 use byline_store::StoreError;
 use byline_types::Invalid;
 use serde_json::Value;
@@ -71,6 +71,18 @@ impl From<PolicyError> for Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
+        StoreError::from(error).into()
+    }
+}
+
+impl From<IllFormedProof> for Error {
+    fn from(error: IllFormedProof) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+impl From<PermitMismatch> for Error {
+    fn from(error: PermitMismatch) -> Self {
         StoreError::from(error).into()
     }
 }

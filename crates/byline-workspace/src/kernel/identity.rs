@@ -36,18 +36,19 @@ pub(crate) fn subject(tx: &Tx, shared: &Shared, caller: &Caller) -> Result<Arc<S
             let part = run.as_ref().map_or("trigger".into(), |run| run.id.to_string());
             let authority = run.map_or(Authority::whole(*rule), |run| run.authority);
             let standing = standing(tx, &authority)?;
-            conclude(Proof::Rule { part, rule: actor(tx, *rule)?, authority }, standing)?
+            conclude(tx, Proof::Rule { part, rule: actor(tx, *rule)?, authority }, standing)?
         }
         Origin::Instruction { runtime, run } => {
             let RuleRunRow { id, rule_id, authority, .. } = tx.require(*run)?;
             let (system, rule) = (system_agent(tx)?, actor(tx, rule_id)?);
             let standing = standing(tx, &authority)?;
             let part = id.to_string();
-            conclude(Proof::Instruction { runtime, part, system, rule, authority }, standing)?
+            conclude(tx, Proof::Instruction { runtime, part, system, rule, authority }, standing)?
         }
         Origin::System { authority, part, acting_for } => {
             let system = system_agent(tx)?;
-            subject_of(Proof::System { authority, system, part, acting_for: *acting_for }, None)
+            let proof = Proof::System { authority, system, part, acting_for: *acting_for };
+            subject_of(tx.workspace(), proof, None)?
         }
     });
     if let Some(key) = key {
@@ -88,7 +89,7 @@ fn of_credential(tx: &Tx, id: CredentialId) -> Result<Subject> {
         }
         _ => return Err(StoreError::Corrupt(format!("credential {id} is of no known kind")).into()),
     };
-    conclude(proof, standing)
+    conclude(tx, proof, standing)
 }
 
 pub(crate) fn of_key(tx: &Tx, key: CredentialRow) -> Result<Authority> {
@@ -119,14 +120,14 @@ fn of_turn(tx: &Tx, runtime: &SystemAuthority, id: TurnId) -> Result<Subject> {
         None => (Err("the bot has been removed"), asked),
     };
     let (bot, principal) = (actor(tx, bot_id)?, actor(tx, authority.principal)?);
-    conclude(Proof::Turn { runtime, id, bot, principal, authority }, standing)
+    conclude(tx, Proof::Turn { runtime, id, bot, principal, authority }, standing)
 }
 
-fn conclude(proof: Proof<'_>, standing: Standing) -> Result<Subject> {
+fn conclude(tx: &Tx, proof: Proof<'_>, standing: Standing) -> Result<Subject> {
     match standing {
-        Ok(until) => Ok(subject_of(proof, until)),
+        Ok(until) => Ok(subject_of(tx.workspace(), proof, until)?),
         Err(why) => Err(Error::Ended(Box::new(Refusal {
-            stamp: subject_of(proof, None).stamp().clone(),
+            stamp: subject_of(tx.workspace(), proof, None)?.stamp().clone(),
             action: Action::Enter,
             resource: None,
             reason: Reason { policy: "credential_ended".into(), text: why.into() },
@@ -157,18 +158,8 @@ fn standing(tx: &Tx, authority: &Authority) -> Result<Standing> {
 /// Someone who is not the caller, for asking what they may do. `None` if their authority has ended.
 pub(crate) fn hypothetical(tx: &Tx, authority: &Authority) -> Result<Option<Subject>> {
     let Ok(until) = standing(tx, authority)? else { return Ok(None) };
-    let holder = actor(tx, authority.principal)?;
-    let id = authority.key.unwrap_or(0.into());
-    let proof = match holder.kind {
-        PrincipalKind::Person if *authority == Authority::whole(holder.id) => {
-            Proof::Session { id, person: holder }
-        }
-        PrincipalKind::Rule => {
-            Proof::Rule { part: String::new(), rule: holder, authority: authority.clone() }
-        }
-        _ => Proof::Key { id, holder, authority: authority.clone() },
-    };
-    Ok(Some(subject_of(proof, until)))
+    let (actor, authority) = (actor(tx, authority.principal)?, authority.clone());
+    Ok(Some(subject_of(tx.workspace(), Proof::Hypothetical { actor, authority }, until)?))
 }
 
 pub(crate) fn actor(tx: &Tx, id: PrincipalId) -> Result<Actor> {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use byline_access::{Actor, Permit, Subject};
+use byline_access::{Actor, Subject, WritePermit};
 use byline_store::{Identified, Placement, Tx, WriteTx, Writer};
 use byline_types::Timestamp;
 use byline_types::entry::Fact;
@@ -86,7 +86,7 @@ pub struct Writing<'t, 'c> {
     reading: Reading<'t, 'c>,
     write_tx: WriteTx<'t, 'c>,
     /// The permit that it first wrote with, which also covers remembering its outcome.
-    pub(crate) first_permit: RefCell<Option<Permit>>,
+    pub(crate) first_permit: RefCell<Option<WritePermit>>,
     /// What a repeat is answered with, where that is not the outcome itself.
     pub(crate) replay: RefCell<Option<String>>,
 }
@@ -113,7 +113,7 @@ impl<'t, 'c> Writing<'t, 'c> {
         Self::new(self.write_tx, self.shared, caller)
     }
 
-    pub(crate) fn with<'p>(&'p self, permit: &'p Permit) -> Writer<'p, 'c> {
+    pub(crate) fn with<'p>(&'p self, permit: &'p WritePermit) -> Writer<'p, 'c> {
         self.first_permit.borrow_mut().get_or_insert_with(|| permit.clone());
         self.write_tx.writer(permit)
     }
@@ -121,7 +121,7 @@ impl<'t, 'c> Writing<'t, 'c> {
     /// Logs a fact about something, for those who can see that thing.
     pub(crate) fn log(
         &self,
-        permit: &Permit,
+        permit: &WritePermit,
         about: impl Into<ResourceId>,
         fact: Fact,
     ) -> Result<EntryId> {
@@ -131,7 +131,7 @@ impl<'t, 'c> Writing<'t, 'c> {
     /// Logs a fact in a thread, for those who can read it.
     pub(crate) fn announce(
         &self,
-        permit: &Permit,
+        permit: &WritePermit,
         thread: ThreadId,
         fact: Fact,
     ) -> Result<EntryId> {
@@ -140,7 +140,7 @@ impl<'t, 'c> Writing<'t, 'c> {
 
     pub(crate) fn log_at(
         &self,
-        permit: &Permit,
+        permit: &WritePermit,
         thread: Option<ThreadId>,
         about: Option<ResourceId>,
         fact: Fact,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use byline_access::Cascade;
 use byline_store::StoreError;
 use byline_store::tables::ReplayRow;
 use byline_types::time::DAY;
@@ -90,7 +91,7 @@ pub(crate) fn once<T: Serialize>(
 
     let outcome = operation(op)?;
     if let Some(permit) = op.first_permit.take() {
-        op.with(&permit).put(&ReplayRow {
+        op.with(&permit.cascade(Cascade::OutcomeKept)?).put(&ReplayRow {
             credential_id,
             label: retry.label.clone(),
             fingerprint: retry.fingerprint,

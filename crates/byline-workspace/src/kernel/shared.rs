@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_access::{Action, Gate, Subject};
+use byline_access::{Action, Gate, ReadAction, Subject, WriteAction};
 use byline_core::hash_chain::Hash;
 use byline_core::mask::Mask;
 use byline_store::WorkspaceKey;
@@ -51,7 +51,8 @@ pub(crate) struct Shared {
     pub positions: Mutex<HashMap<(&'static str, WorkspaceKey), Seq>>,
     pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,
     pub subjects: AccessCache<(WorkspaceKey, CallerKey), Arc<Subject>>,
-    pub decisions: AccessCache<(WorkspaceKey, CallerKey, Action, Option<ResourceId>), Decision>,
+    read_decisions: DecisionCache<ReadAction>,
+    write_decisions: DecisionCache<WriteAction>,
     pub requests: Option<Throttle<ResourceId>>,
     pub reads: ReadLimiter,
     extensions: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
@@ -69,7 +70,8 @@ impl Shared {
             positions: Mutex::default(),
             tokens: quick_cache::sync::Cache::new(20_000),
             subjects: AccessCache::new(20_000),
-            decisions: AccessCache::new(50_000),
+            read_decisions: AccessCache::new(50_000),
+            write_decisions: AccessCache::new(20_000),
             requests: (per_second > 0).then(|| Throttle::new(per_second, Duration::from_secs(1))),
             reads: ReadLimiter::default(),
             extensions: Mutex::default(),
@@ -85,5 +87,24 @@ impl Shared {
             extensions.push(made.clone());
             made
         })
+    }
+}
+
+type DecisionCache<A> = AccessCache<(WorkspaceKey, CallerKey, A, Option<ResourceId>), Decision<A>>;
+
+/// A sort of action that operations ask the gate about.
+pub(crate) trait GateAction: Copy + Eq + std::hash::Hash + Into<Action> {
+    fn decisions(shared: &Shared) -> &DecisionCache<Self>;
+}
+
+impl GateAction for ReadAction {
+    fn decisions(shared: &Shared) -> &DecisionCache<Self> {
+        &shared.read_decisions
+    }
+}
+
+impl GateAction for WriteAction {
+    fn decisions(shared: &Shared) -> &DecisionCache<Self> {
+        &shared.write_decisions
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The waiter's row names what it waits for, so work that ends needs no code of the waiter's.
 
-use byline_access::Permit;
+use byline_access::{Cascade, WritePermit};
 use byline_store::tables::RuleRunRow;
 use byline_types::id::ResourceId;
 
@@ -10,9 +10,14 @@ use crate::kernel::error::Result;
 use crate::kernel::operation::Writing;
 
 /// Makes the rule's run that waits for this turn, run or approval due.
-pub(crate) fn wake(op: &Writing, permit: &Permit, awaited: impl Into<ResourceId>) -> Result<()> {
+pub(crate) fn wake(
+    op: &Writing,
+    permit: &WritePermit,
+    awaited: impl Into<ResourceId>,
+) -> Result<()> {
+    let permit = permit.cascade(Cascade::WaitEnded)?;
     if let Some(run) = op.tx.first(RuleRunRow::waiting_on(awaited.into()))? {
-        op.with(permit).put(&RuleRunRow { due_at: Some(op.now()), ..run })?;
+        op.with(&permit).put(&RuleRunRow { due_at: Some(op.now()), ..run })?;
     }
     Ok(())
 }

@@ -2,14 +2,14 @@
 
 use std::str::FromStr;
 
-use byline_access::Action;
+use byline_access::{Action, Cascade, ReadAction, WriteAction};
 use byline_store::Stamped;
 use byline_store::tables::{NoticeRow, RefusalRow, SummaryRow};
 use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
 use byline_types::entry::{Entry, EntryKind, Fact, Stamp, Tier};
 use byline_types::id::{EntryId, ResourceId, Seq};
 
-use crate::conversation::entries;
+use crate::conversation::{attachments, entries};
 use crate::kernel::facts::{Target, WORKSPACE};
 use crate::kernel::{Error, Reading, Result, Writing};
 
@@ -27,7 +27,7 @@ impl FromStr for Place {
 }
 
 pub fn list(op: &Reading, (): (), query: AuditQuery) -> Result<Page<AuditItem>> {
-    op.authorize(Action::ReadAudit, WORKSPACE)?;
+    op.authorize(ReadAction::ReadAudit, WORKSPACE)?;
     query
         .action
         .as_deref()
@@ -114,20 +114,22 @@ pub fn redact(op: &Writing, id: EntryId, redaction: Redaction) -> Result<Entry> 
     let about = entry
         .about
         .filter(|about| matches!(about, ResourceId::Thread(_) | ResourceId::Artifact(_)));
-    let permit = op.authorize(Action::Redact, Target(entry.thread.map(Into::into).or(about)))?;
+    let permit =
+        op.authorize(WriteAction::Redact, Target(entry.thread.map(Into::into).or(about)))?;
     match entry.parse()?.payload.entry_kind() {
         EntryKind::Erased => {}
         EntryKind::Redacted => {
             return Err(Error::conflict("not_redactable", "the record of a redaction stays"));
         }
         _ => {
-            crate::conversation::attachments::erase_with(op, &permit, &entry.parse()?)?;
-            op.with(&permit).erase_payload(entry.seq)?;
-            op.with(&permit).delete_all(NoticeRow::about(entry.seq))?;
+            let cascade = permit.cascade(Cascade::EntryRedacted)?;
+            attachments::erase_with(op, &cascade, &entry.parse()?)?;
+            op.with(&permit).erase_payload(&entry)?;
+            op.with(&cascade).delete_all(NoticeRow::about(entry.seq))?;
             if let Some(summary) =
                 entry.thread.map(|id| op.tx.get::<SummaryRow>(id)).transpose()?.flatten()
             {
-                op.with(&permit).delete(&summary)?;
+                op.with(&cascade).delete(&summary)?;
             }
             let reason = op.remark("reason", redaction.reason)?;
             op.log_at(&permit, entry.thread, Some(id.into()), Fact::Redacted { reason })?;

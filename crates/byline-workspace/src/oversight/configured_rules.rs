@@ -1,6 +1,6 @@
 //! Configured rules: the operator's files, which every workspace has.
 
-use byline_access::Action;
+use byline_access::WriteAction;
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::RuleRow;
@@ -12,7 +12,7 @@ use crate::oversight::removal;
 
 /// Makes a workspace's configured rules those of this server, and says which it could not add.
 pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ConfigureRules, WORKSPACE)?;
     let mut left = op.tx.all(Query::<RuleRow>::every())?;
     left.retain(|row| row.granted.is_none());
     let mut clashes = Vec::new();

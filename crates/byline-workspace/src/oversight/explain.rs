@@ -1,6 +1,6 @@
 //! May this principal do that, and why? The answer comes from the gate itself.
 
-use byline_access::{Action, Actor, Question, Reason, Resource, ThreadFacts};
+use byline_access::{Action, Actor, Question, ReadAction, Reason, Resource, ThreadFacts};
 use byline_core::authority::Authority;
 use byline_store::tables::PrincipalRow;
 use byline_types::api::{AccessQuestion, Entitled, Explanation, Page, Paging, WhoQuery};
@@ -12,13 +12,13 @@ use crate::people::{grants, members};
 
 pub fn explain(op: &Reading, (): (), question: AccessQuestion) -> Result<Explanation> {
     let own = question.principal_id == op.principal().id;
-    op.authorize(if own { Action::Enter } else { Action::Explain }, WORKSPACE)?;
+    op.authorize(if own { ReadAction::Enter } else { ReadAction::Explain }, WORKSPACE)?;
     let action = parse(op, &question.action, question.resource_id)?;
     answer(op, &op.find(question.principal_id)?, action, question.resource_id)
 }
 
 pub fn who(op: &Reading, (): (), query: WhoQuery) -> Result<Page<Entitled>> {
-    op.authorize(Action::Explain, WORKSPACE)?;
+    op.authorize(ReadAction::Explain, WORKSPACE)?;
     let action = parse(op, &query.action, query.resource_id)?;
     op.page(PrincipalRow::present(), &Paging { after: query.after, limit: query.limit }, |row| {
         let explanation = answer(op, &row, action, query.resource_id)?;

@@ -1,7 +1,7 @@
 //! The director's pass over the log: each entry goes to the inboxes and the bots that it concerns.
 //! Their rows and the cursor commit together, so a crash neither skips an entry nor doubles one.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_store::Scan;
 use byline_store::tables::CursorRow;
 use byline_types::id::Seq;
@@ -28,7 +28,7 @@ pub struct LogScan {
 
 /// Looks past `seen` for work. Most entries are none, and passing over them costs no commit.
 pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let (cursor, triggers) = (op.tx.cursor(WORKER)?, BotTriggers::of(op)?);
     let mut through = seen.max(cursor);
     // Another node has dealt with some entries, so there may be turns to stop or to watch over.
@@ -52,7 +52,9 @@ pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
 
 /// Deals with the next stretch of the log past `seen`, and says how far that was.
 pub fn advance(op: &Writing, seen: Seq) -> Result<Seq> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::FanOut, WORKSPACE)?;
+    let inboxes = op.authorize(WriteAction::FillInboxes, WORKSPACE)?;
+    let turns = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
     let triggers = BotTriggers::of(op)?;
     let (cursor, head) = (op.tx.cursor(WORKER)?, op.tx.head());
     let mut seq = seen.max(cursor);
@@ -64,12 +66,12 @@ pub fn advance(op: &Writing, seen: Seq) -> Result<Seq> {
         let stored = stored?;
         seq = stored.seq;
         if inbox::may_care(&stored) {
-            inbox::hear(op, &permit, &stored)?;
+            inbox::hear(op, &inboxes, &stored)?;
         }
         if let Some(thread) = stored.thread
             && triggers.may_care(op, &stored)?
         {
-            mentions::hear(op, &permit, &triggers, thread, &stored.parse()?)?;
+            mentions::hear(op, &turns, &triggers, thread, &stored.parse()?)?;
         }
     }
     if seq > cursor {

@@ -1,6 +1,6 @@
 //! Encrypts all that a workspace keeps sealed under a new key.
 
-use byline_access::Action;
+use byline_access::WriteAction;
 use byline_store::tables::{DestinationRow, ForwardingRow, ModelRow, RuleRow, SecretRow};
 use byline_store::{Query, Record};
 use byline_types::entry::Fact;
@@ -18,7 +18,7 @@ pub(crate) fn reseal(op: &Writing, new: Option<&Vault>) -> Result<usize> {
         new: Option<&Vault>,
         sealed: fn(&mut R) -> Sealed<'_>,
     ) -> Result<usize> {
-        let (permit, mut lost) = (op.authorize(Action::Operate, WORKSPACE)?, 0);
+        let (permit, mut lost) = (op.authorize(WriteAction::RotateKey, WORKSPACE)?, 0);
         for mut row in op.tx.all(Query::<R>::every())? {
             let Some((id, value)) = sealed(&mut row) else { continue };
             match (op.shared.vault.open(id, value), new) {
@@ -33,7 +33,7 @@ pub(crate) fn reseal(op: &Writing, new: Option<&Vault>) -> Result<usize> {
         Ok(lost)
     }
     if new.is_some() {
-        op.log_at(&op.authorize(Action::Operate, WORKSPACE)?, None, None, Fact::KeyRotated)?;
+        op.log_at(&op.authorize(WriteAction::RotateKey, WORKSPACE)?, None, None, Fact::KeyRotated)?;
     }
     Ok(table::<SecretRow>(op, new, |row| Some((row.id.into(), &mut row.sealed)))?
         + table::<ModelRow>(op, new, |row| Some((row.id.into(), row.sealed_key.as_mut()?)))?

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use byline_access::{Action, Proof, SystemAuthority, subject_of};
+use byline_access::{Proof, ReadAction, SystemAuthority, WriteAction, subject_of};
 use byline_core::name;
 use byline_store::tables::{InviteRow, ModelRow, PrincipalRow};
 use byline_store::{Break, ChainHead, Query};
@@ -38,7 +38,7 @@ impl Operator {
             let system = identity::actor_of(&tx, &row)?;
             let proof =
                 Proof::System { authority: &authority, system, part: PART, acting_for: None };
-            let subject = Arc::new(subject_of(proof, None));
+            let subject = Arc::new(subject_of(workspace, proof, None)?);
             let op = Writing::from_parts(
                 tx,
                 Reading {
@@ -49,7 +49,7 @@ impl Operator {
                     caller_key: None,
                 },
             );
-            let permit = op.authorize(Action::Operate, WORKSPACE)?;
+            let permit = op.authorize(WriteAction::FoundWorkspace, WORKSPACE)?;
             members::admit(&op, &permit, &row, None)?;
             op.log_at(
                 &permit,
@@ -92,7 +92,7 @@ impl Operator {
                 return Err(Error::conflict("already_initialized", message));
             }
             let row = members::new_row(op.tx, &name, PrincipalKind::Person, Some(Role::Owner))?;
-            members::admit(op, &op.authorize(Action::Operate, WORKSPACE)?, &row, None)?;
+            members::admit(op, &op.authorize(WriteAction::FoundWorkspace, WORKSPACE)?, &row, None)?;
             keys::issue(op, row.id, NewKey { name: "first key".into(), ..NewKey::default() })
         });
         making.await
@@ -108,7 +108,7 @@ impl Operator {
                 person.filter(|row| row.kind == PrincipalKind::Person && row.removed_at.is_none());
             let person =
                 person.ok_or_else(|| Error::invalid(format!("nobody here is called {name:?}")))?;
-            let permit = op.authorize(Action::Operate, WORKSPACE)?;
+            let permit = op.authorize(WriteAction::ResetPassword, WORKSPACE)?;
             sso::forget(op, &permit, person.id)?;
             sessions::set_password(op, &permit, person.id, hash)
         });
@@ -148,7 +148,7 @@ impl Operator {
     pub async fn models(&self, slug: &str) -> Result<Vec<(String, Result<Endpoint>)>> {
         let caller = self.existing(slug).await?;
         let listing = self.workspaces.read(&caller, |op| {
-            op.authorize(Action::Operate, WORKSPACE)?;
+            op.authorize(ReadAction::FindWork, WORKSPACE)?;
             let rows = op.tx.all(Query::<ModelRow>::every())?.into_iter();
             Ok(rows.map(|row| (row.name.clone(), models::endpoint(op, row))).collect())
         });
@@ -170,7 +170,7 @@ fn is_unclaimed(op: &Writing) -> Result<bool> {
     if op.tx.first(PrincipalRow::owners())?.is_some() {
         return Ok(false);
     }
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::FoundWorkspace, WORKSPACE)?;
     for invite in op.tx.all(InviteRow::open(op.now()))? {
         invites::end(op, &permit, &invite)?;
     }

@@ -1,6 +1,6 @@
 //! Removing a member or a rule, with all that is theirs in every layer.
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::tables::{
     ArtifactRow, BotRow, GrantRow, InviteRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow,
     RuleRunRow, RunRow, SecretRow, TurnRow, WatchRow,
@@ -18,7 +18,7 @@ use crate::people::{grants, invites, keys, members, sso};
 
 pub fn holdings(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Holdings> {
     let row = members::present(op, id)?;
-    op.authorize(Action::RemoveMember, id)?;
+    op.authorize(WriteAction::RemoveMember, id)?;
     let mut holdings = own_holdings(op, row.id)?;
     for bot in &holdings.bots {
         let of_bot = own_holdings(op, bot.id)?;
@@ -60,7 +60,7 @@ pub fn remove_member(
     Removal { transfer_to }: Removal,
 ) -> Result<()> {
     let row = members::present(op, id)?;
-    let permit = op.authorize(Action::RemoveMember, id)?;
+    let permit = op.authorize(WriteAction::RemoveMember, id)?;
     members::keep_an_owner(op, &row)?;
     if let Some(heir) = transfer_to {
         members::check_keeper(op, heir)?;
@@ -73,10 +73,11 @@ pub fn remove_member(
 
 fn end_member(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     row: PrincipalRow,
     heir: Option<PrincipalId>,
 ) -> Result<()> {
+    let permit = &permit.cascade(Cascade::MemberRemoved)?;
     // Taken apart in full, so that a new sort of holding does not compile until it is dealt with.
     let Holdings { keys, invites, runs, bots, grants, proposals, reviews, secrets, turns } =
         own_holdings(op, row.id)?;
@@ -134,7 +135,7 @@ pub fn remove_rule(op: &Writing, name: String, _: Nothing) -> Result<()> {
     end_rule(op, &permit, &row)
 }
 
-pub(crate) fn end_rule(op: &Writing, permit: &Permit, row: &RuleRow) -> Result<()> {
+pub(crate) fn end_rule(op: &Writing, permit: &WritePermit, row: &RuleRow) -> Result<()> {
     for run in op.tx.all(RuleRunRow::unfinished(row.id))? {
         rule_runs::cancel_run(op, permit, run, "its rule was removed")?;
     }

@@ -1,6 +1,6 @@
 //! Revoking a key, with all that derives from it. A bot's transfer revokes its keys too.
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{CredentialRow, GrantRow, InviteRow, PrincipalRow, RunRow};
 use byline_types::api::{Bot, BotTransfer, Nothing};
 use byline_types::entry::{Fact, ViaKind};
@@ -12,8 +12,8 @@ use crate::people::{grants, invites, keys, members};
 
 pub fn revoke_key(op: &Writing, id: CredentialId, _: Nothing) -> Result<()> {
     let key: CredentialRow = op.find(id)?;
-    op.authorize(Action::ListKeys, key.principal_id).map_err(Error::hidden)?;
-    let permit = op.authorize(Action::RevokeKey, key.principal_id)?;
+    op.authorize(ReadAction::ListKeys, key.principal_id).map_err(Error::hidden)?;
+    let permit = op.authorize(WriteAction::RevokeKey, key.principal_id)?;
     if key.kind != ViaKind::Key || key.revoked_at.is_some() {
         return Err(Error::NotFound);
     }
@@ -21,9 +21,10 @@ pub fn revoke_key(op: &Writing, id: CredentialId, _: Nothing) -> Result<()> {
 }
 
 /// Revokes a key, and all that derives from it: the keys, invites and runs that it made.
-pub(crate) fn end_key(op: &Writing, permit: &Permit, key: CredentialId) -> Result<()> {
-    let mut ending = vec![key];
-    while let Some(key_id) = ending.pop() {
+pub(crate) fn end_key(op: &Writing, permit: &WritePermit, key: CredentialId) -> Result<()> {
+    let cascade = permit.cascade(Cascade::KeyRevoked)?;
+    let mut ending = vec![(key, permit)];
+    while let Some((key_id, permit)) = ending.pop() {
         let key: CredentialRow = op.tx.require(key_id)?;
         if key.revoked_at.is_some() {
             continue;
@@ -31,14 +32,15 @@ pub(crate) fn end_key(op: &Writing, permit: &Permit, key: CredentialId) -> Resul
         op.with(permit).put(&CredentialRow { revoked_at: Some(op.now()), ..key })?;
         op.log(permit, key_id, Fact::KeyRevoked { key_id })?;
         for invite in op.tx.all(InviteRow::made_with(key_id))? {
-            invites::end(op, permit, &invite)?;
+            invites::end(op, &cascade, &invite)?;
         }
         for run in op.tx.all(RunRow::unsettled())? {
             if run.authority.key == Some(key_id) {
-                runs::stop(op, permit, run, "the key that started it was revoked")?;
+                runs::stop(op, &cascade, run, "the key that started it was revoked")?;
             }
         }
-        ending.extend(op.tx.all(CredentialRow::made_with(key_id))?.iter().map(|child| child.id));
+        let children = op.tx.all(CredentialRow::made_with(key_id))?;
+        ending.extend(children.iter().map(|child| (child.id, &cascade)));
     }
     Ok(())
 }
@@ -59,14 +61,15 @@ pub(crate) fn change_keeper(
     keeper_id: PrincipalId,
 ) -> Result<PrincipalRow> {
     let row = members::find_bot(op, id)?;
-    let permit = op.authorize(Action::TransferBot, id)?;
+    let permit = op.authorize(WriteAction::TransferBot, id)?;
     members::check_outside(&row)?;
     members::check_keeper(op, keeper_id)?;
+    let cascade = permit.cascade(Cascade::BotTransferred)?;
     for key in keys::held_by(op, id)? {
-        end_key(op, &permit, key.id)?;
+        end_key(op, &cascade, key.id)?;
     }
     for grant in op.tx.all(GrantRow::held_by(id))? {
-        grants::end(op, &permit, &grant)?;
+        grants::end(op, &cascade, &grant)?;
     }
     let row = PrincipalRow { keeper_id: Some(keeper_id), ..row };
     op.with(&permit).put(&row)?;

@@ -1,6 +1,6 @@
 //! Why an entry happened: a walk back along the log, with the authority at each link.
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::authority::{Authority, Reach};
 use byline_store::tables::{PrincipalRow, RuleRow, RunRow, TurnRow};
 use byline_types::WritePolicy;
@@ -24,7 +24,7 @@ pub fn why(op: &Reading, id: EntryId, _: Nothing) -> Result<Page<Cause>> {
         next = entry.cause_id.map(|id| op.tx.entry(id)).transpose()?.flatten();
         // A firing says only which rule, and what sort of trigger.
         let is_firing = matches!(entry.payload.as_fact(), Some(Fact::RuleFired { .. }));
-        if op.sees(&stored)? || (is_firing && op.may(Action::ListRules, WORKSPACE)?) {
+        if op.sees(&stored)? || (is_firing && op.may(ReadAction::ListRules, WORKSPACE)?) {
             let (checked_as, words) = authority(op, &entry)?;
             causes.push(Cause {
                 hidden: false,

@@ -1,6 +1,6 @@
 //! Grants, which open something private to one member.
 
-use byline_access::{Action, Permit, Question, Resource};
+use byline_access::{Question, Resource, WriteAction, WritePermit};
 use byline_store::tables::GrantRow;
 use byline_types::api::{
     Grant, GrantLevel, NewGrant, Nothing, Page, Paging, ResourceQuery, Takeover,
@@ -16,7 +16,7 @@ pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
     let resource = grantable(op, new.resource_id)?;
     let own_expiry = resource.grant().and_then(|held| held.expires_at);
     let widens = own_expiry.is_some_and(|own| new.expires_at.is_none_or(|asked| asked > own));
-    let permit = op.ask(Question { widens, ..Question::new(Action::Share, &resource) })?;
+    let permit = op.ask(Question { widens, ..Question::new(WriteAction::Share, &resource) })?;
     check_private(&resource)?;
     op.check_future(new.expires_at)?;
     let grantee = identity::actor_of(op.tx, &members::present(op, new.principal_id)?)?;
@@ -44,15 +44,18 @@ pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Grant>> {
 
 pub fn revoke(op: &Writing, id: GrantId, _: Nothing) -> Result<()> {
     let grant: GrantRow = op.find(id)?;
-    let action =
-        if grant.principal_id == op.principal().id { Action::GiveUpGrant } else { Action::Share };
+    let action = if grant.principal_id == op.principal().id {
+        WriteAction::GiveUpGrant
+    } else {
+        WriteAction::Share
+    };
     end(op, &op.authorize(action, grant.resource_id)?, &grant)
 }
 
 /// An owner's way into something private. It cannot be done quietly.
 pub fn take_over(op: &Writing, (): (), Takeover { resource_id }: Takeover) -> Result<Grant> {
     let resource = grantable(op, resource_id)?;
-    let permit = op.authorize(Action::TakeOver, resource_id)?;
+    let permit = op.authorize(WriteAction::TakeOver, resource_id)?;
     check_private(&resource)?;
     let thread = if let ResourceId::Thread(id) = resource_id { Some(id) } else { None };
     op.log_at(&permit, thread, Some(resource_id), Fact::TakenOver)?;
@@ -81,7 +84,7 @@ fn check_private(resource: &Resource) -> Result<()> {
 
 pub(crate) fn give_to_caller(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     resource_id: ResourceId,
 ) -> Result<Grant> {
     let principal_id = op.principal().id;
@@ -95,7 +98,7 @@ pub(crate) fn give_to_caller(
 /// Opens what was made in a private thread to that thread's members.
 pub(crate) fn copy(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     from: ResourceId,
     resource_id: ResourceId,
 ) -> Result<()> {
@@ -107,7 +110,7 @@ pub(crate) fn copy(
     Ok(())
 }
 
-fn give(op: &Writing, permit: &Permit, new: NewGrant) -> Result<Grant> {
+fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<Grant> {
     let NewGrant { resource_id, principal_id, level, expires_at } = new;
     let id = op
         .tx
@@ -120,7 +123,7 @@ fn give(op: &Writing, permit: &Permit, new: NewGrant) -> Result<Grant> {
     Ok(show(row))
 }
 
-pub(crate) fn end(op: &Writing, permit: &Permit, grant: &GrantRow) -> Result<()> {
+pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Result<()> {
     op.with(permit).delete(grant)?;
     op.log(permit, grant.resource_id, Fact::GrantRevoked { principal_id: grant.principal_id })
         .map(drop)

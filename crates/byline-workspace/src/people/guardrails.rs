@@ -1,6 +1,6 @@
 //! Guardrails: an owner's `forbid` policies, which bind the very next check.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::GuardrailRow;
@@ -17,7 +17,7 @@ use crate::kernel::{Error, Reading, Result, Writing};
 const MOST: usize = 100;
 
 pub fn create(op: &Writing, (): (), new: NewGuardrail) -> Result<Guardrail> {
-    let permit = op.authorize(Action::AddGuardrail, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::AddGuardrail, WORKSPACE)?;
     let name = name::slug(&new.name)?.to_owned();
     let others = op.tx.all(Query::<GuardrailRow>::every())?;
     if others.iter().any(|other| other.name == name) {
@@ -49,12 +49,12 @@ pub fn create(op: &Writing, (): (), new: NewGuardrail) -> Result<Guardrail> {
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Guardrail>> {
-    op.authorize(Action::ListGuardrails, WORKSPACE)?;
+    op.authorize(ReadAction::ListGuardrails, WORKSPACE)?;
     op.page(Query::every(), &paging, |row| Ok(Some(show(row))))
 }
 
 pub fn remove(op: &Writing, id: GuardrailId, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::RemoveGuardrail, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::RemoveGuardrail, WORKSPACE)?;
     let row: GuardrailRow = op.find(id)?;
     op.with(&permit).delete(&row)?;
     op.log(&permit, id, Fact::GuardrailRemoved { name: row.name }).map(drop)

@@ -1,6 +1,6 @@
 //! Invites: single use, expiring, and good only while their maker could still make them.
 
-use byline_access::{Action, Permit, Question, Resource};
+use byline_access::{Question, ReadAction, Resource, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_store::Tx;
 use byline_store::tables::InviteRow;
@@ -16,8 +16,8 @@ use crate::kernel::{Error, Reading, Result, Writing, identity};
 pub(crate) const NOT_VALID: Error =
     Error::Unauthenticated("this invite is unknown, used, revoked or expired; ask for a new one");
 
-fn question(role: Role) -> Question<'static> {
-    Question { role: Some(role), ..Question::new(Action::Invite, &Resource::Workspace) }
+fn question(role: Role) -> Question<'static, WriteAction> {
+    Question { role: Some(role), ..Question::new(WriteAction::Invite, &Resource::Workspace) }
 }
 
 pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
@@ -44,16 +44,16 @@ pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Invite>> {
-    op.authorize(Action::ReadAudit, WORKSPACE)?;
+    op.authorize(ReadAction::ReadAudit, WORKSPACE)?;
     op.page(InviteRow::open(op.now()), &paging, |row| Ok(Some(show(row))))
 }
 
 pub fn revoke(op: &Writing, id: InviteId, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::Invite, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::Invite, WORKSPACE)?;
     end(op, &permit, &op.find(id)?)
 }
 
-pub(crate) fn end(op: &Writing, permit: &Permit, invite: &InviteRow) -> Result<()> {
+pub(crate) fn end(op: &Writing, permit: &WritePermit, invite: &InviteRow) -> Result<()> {
     op.with(permit).delete(invite)?;
     op.log(permit, invite.id, Fact::InviteRevoked).map(drop)
 }

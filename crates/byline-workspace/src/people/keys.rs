@@ -1,6 +1,6 @@
 //! API keys: shown once, stored hashed, and never wider than the credential that made them.
 
-use byline_access::{Action, Question};
+use byline_access::{Question, ReadAction, WriteAction};
 use byline_core::authority::Reach;
 use byline_core::name;
 use byline_store::tables::{CredentialRow, ThreadRow};
@@ -32,10 +32,10 @@ pub(crate) fn issue(op: &Writing, holder: PrincipalId, new: NewKey) -> Result<Ke
     let outlives = own_expiry.is_some_and(|own| new.expires_at.is_none_or(|asked| asked > own));
     let widens = outlives || reaches_further(op, &scope)?;
     let permit =
-        op.ask(Question { widens, ..Question::new(Action::IssueKey, &op.resource(holder)?) })?;
+        op.ask(Question { widens, ..Question::new(WriteAction::IssueKey, &op.resource(holder)?) })?;
     op.check_future(new.expires_at)?;
     for thread in named.unwrap_or_default() {
-        op.authorize(Action::Open, *thread)?;
+        op.authorize(ReadAction::Open, *thread)?;
     }
 
     let (row, secret) = mint(op, ViaKind::Key, holder);
@@ -94,7 +94,7 @@ pub fn list_for_bot(op: &Reading, bot: PrincipalId, paging: Paging) -> Result<Pa
 }
 
 fn list_of(op: &Reading, holder: PrincipalId, paging: &Paging) -> Result<Page<Key>> {
-    op.authorize(Action::ListKeys, holder)?;
+    op.authorize(ReadAction::ListKeys, holder)?;
     op.page(CredentialRow::live(holder, ViaKind::Key, op.now()), paging, |row| Ok(Some(show(row))))
 }
 

@@ -1,6 +1,6 @@
 //! Members: admitting them, and their roles.
 
-use byline_access::{Action, Permit, Question};
+use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::name;
 use byline_store::Tx;
 use byline_store::tables::{LikenessRow, PrincipalRow};
@@ -14,18 +14,18 @@ use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
 
 pub fn me(op: &Reading, (): (), _: Nothing) -> Result<Member> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     show(op, op.tx.require(op.author())?)
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Member>> {
-    op.authorize(Action::ListMembers, WORKSPACE)?;
+    op.authorize(ReadAction::ListMembers, WORKSPACE)?;
     op.page(PrincipalRow::present(), &paging, |row| show(op, row).map(Some))
 }
 
 /// Anyone who has seen an id on an entry may learn whose it is, even after they have left.
 pub fn get(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Member> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     show(op, op.find(id)?)
 }
 
@@ -37,7 +37,7 @@ pub fn change(
     let row = present(op, id)?;
     let permit = op.ask(Question {
         role: Some(role),
-        ..Question::new(Action::ChangeRole, &op.resource(id)?)
+        ..Question::new(WriteAction::ChangeRole, &op.resource(id)?)
     })?;
     if row.kind == PrincipalKind::Bot {
         check_outside(&row)?;
@@ -103,7 +103,7 @@ pub(crate) fn new_row(
 
 pub(crate) fn admit(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     row: &PrincipalRow,
     invite_id: Option<InviteId>,
 ) -> Result<()> {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_access::{Action, Actor, Permit, Proof, subject_of};
+use byline_access::{Actor, Cascade, Proof, WriteAction, WritePermit, subject_of};
 use byline_store::tables::{CredentialRow, PasswordRow, PrincipalRow};
 use byline_store::{Tx, WorkspaceKey, WriteTx};
 use byline_types::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
@@ -42,12 +42,13 @@ pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Ses
     let joining = workspaces.store.write(workspace, move |tx| {
         let invite = invites::offered(&tx, &code)?;
         let row = members::new_row(&tx, &name, PrincipalKind::Person, Some(invite.role))?;
-        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
+        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
         invites::check_still_backed(&op, &invite)?;
-        let permit = op.authorize(Action::SignIn, WORKSPACE)?;
-        op.with(&permit).delete(&invite)?;
-        members::admit(&op, &permit, &row, Some(invite.id))?;
-        op.with(&permit).insert(&PasswordRow { principal_id: row.id, hash })?;
+        let permit = op.authorize(WriteAction::SignIn, WORKSPACE)?;
+        let joining = permit.cascade(Cascade::InviteAccepted)?;
+        op.with(&joining).delete(&invite)?;
+        members::admit(&op, &joining, &row, Some(invite.id))?;
+        op.with(&joining).insert(&PasswordRow { principal_id: row.id, hash })?;
         start(&op, &permit, id, &row)
     });
     joining.await
@@ -89,8 +90,8 @@ pub(crate) async fn start_session(
     let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
     let outcome = workspaces.store.write(workspace, move |tx| {
         let row: PrincipalRow = tx.require(proven(&tx)?)?;
-        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?);
-        start(&op, &op.authorize(Action::SignIn, WORKSPACE)?, id, &row)
+        let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
+        start(&op, &op.authorize(WriteAction::SignIn, WORKSPACE)?, id, &row)
     });
     workspaces.audited(workspace, outcome.await).await
 }
@@ -102,7 +103,7 @@ pub async fn change_password(
     change: PasswordChange,
 ) -> Result<()> {
     let stored = workspaces.read(caller, |op| {
-        op.authorize(Action::ChangePassword, WORKSPACE)?;
+        op.authorize(WriteAction::ChangePassword, WORKSPACE)?;
         Ok((op.principal().name.clone(), op.tx.require::<PasswordRow>(op.author())?))
     });
     let (name, stored) = stored.await?;
@@ -118,7 +119,7 @@ pub async fn change_password(
     }
     let hash = passwords::hash(workspaces, change.password).await?;
     let changing = workspaces.write(caller, |op| {
-        set_password(op, &op.authorize(Action::ChangePassword, WORKSPACE)?, op.author(), hash)
+        set_password(op, &op.authorize(WriteAction::ChangePassword, WORKSPACE)?, op.author(), hash)
     });
     changing.await
 }
@@ -129,22 +130,17 @@ fn as_new_session<'t, 'c>(
     shared: &'t Shared,
     slug: &str,
     person: Actor,
-) -> (Writing<'t, 'c>, CredentialId) {
+) -> Result<(Writing<'t, 'c>, CredentialId)> {
     let id = fresh_id();
     let caller = Caller::new(tx.workspace(), slug, Origin::Credential(id));
-    let subject = Arc::new(subject_of(Proof::Session { id, person }, None));
-    (
-        Writing::from_parts(
-            tx,
-            Reading { tx: tx.for_reading(), shared, caller, subject, caller_key: None },
-        ),
-        id,
-    )
+    let subject = Arc::new(subject_of(tx.workspace(), Proof::Session { id, person }, None)?);
+    let reading = Reading { tx: tx.for_reading(), shared, caller, subject, caller_key: None };
+    Ok((Writing::from_parts(tx, reading), id))
 }
 
 fn start(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     id: CredentialId,
     person: &PrincipalRow,
 ) -> Result<Session> {
@@ -159,14 +155,14 @@ fn start(
 }
 
 pub fn sign_out(op: &Writing, (): (), _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::SignOut, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::SignOut, WORKSPACE)?;
     if let Origin::Credential(id) = op.caller.origin {
         end(op, &permit, op.tx.require(id)?)?;
     }
     Ok(())
 }
 
-fn end(op: &Writing, permit: &Permit, session: CredentialRow) -> Result<()> {
+fn end(op: &Writing, permit: &WritePermit, session: CredentialRow) -> Result<()> {
     op.log(permit, session.id, Fact::SessionEnded)?;
     Ok(op.with(permit).put(&CredentialRow { revoked_at: Some(op.now()), ..session })?)
 }
@@ -174,7 +170,7 @@ fn end(op: &Writing, permit: &Permit, session: CredentialRow) -> Result<()> {
 /// Sets a password, and ends each of its person's sessions but the caller's own.
 pub(crate) fn set_password(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     person: PrincipalId,
     hash: String,
 ) -> Result<()> {

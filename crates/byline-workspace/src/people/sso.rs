@@ -1,7 +1,7 @@
 //! Single sign-on identities. One is linked only by its person, while they are signed in, and never
 //! by a name or an address that the provider gives. So the provider cannot choose whom to become.
 
-use byline_access::{Action, Permit};
+use byline_access::{WriteAction, WritePermit};
 use byline_store::tables::IdentityRow;
 use byline_types::api::{Nothing, SsoLink};
 use byline_types::entry::Fact;
@@ -21,7 +21,7 @@ pub struct Identity {
 
 /// Who is asking to link an identity.
 pub fn linker(op: &Reading) -> Result<PrincipalId> {
-    op.authorize(Action::LinkIdentity, WORKSPACE).map(|_| op.author())
+    op.authorize(WriteAction::LinkIdentity, WORKSPACE).map(|_| op.author())
 }
 
 pub fn get(op: &Reading, (): (), _: Nothing) -> Result<SsoLink> {
@@ -34,7 +34,7 @@ pub fn link(
     person_id: PrincipalId,
     Identity { issuer, subject }: Identity,
 ) -> Result<()> {
-    let permit = op.authorize(Action::LinkIdentity, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::LinkIdentity, WORKSPACE)?;
     if op.author() != person_id {
         return Err(Error::Unauthenticated("someone else has signed in since this began"));
     }
@@ -50,10 +50,10 @@ pub fn link(
 }
 
 pub fn unlink(op: &Writing, (): (), _: Nothing) -> Result<()> {
-    forget(op, &op.authorize(Action::LinkIdentity, WORKSPACE)?, op.author())
+    forget(op, &op.authorize(WriteAction::LinkIdentity, WORKSPACE)?, op.author())
 }
 
-pub(crate) fn forget(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<()> {
+pub(crate) fn forget(op: &Writing, permit: &WritePermit, person: PrincipalId) -> Result<()> {
     let Some(row) = op.tx.get::<IdentityRow>(person)? else { return Ok(()) };
     op.with(permit).delete(&row)?;
     op.log(permit, person, Fact::IdentityChanged { linked: false }).map(drop)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use byline_access::{Action, Permit, Question};
+use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::mask::Mask;
 use byline_core::rule::Script;
 use byline_store::Placement;
@@ -57,7 +57,7 @@ pub struct Plan {
 
 /// The queued runs that could start now, oldest first. A thread has one run at a time.
 pub fn waiting(op: &Reading) -> Result<Vec<RunId>> {
-    op.authorize(Action::Operate, WORKSPACE)?;
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let mut threads = HashSet::new();
     let first =
         op.tx.all(RunRow::unsettled())?.into_iter().filter(|run| threads.insert(run.thread_id));
@@ -68,15 +68,17 @@ pub fn waiting(op: &Reading) -> Result<Vec<RunId>> {
 
 /// Takes a queued run, unless another node has.
 pub fn claim(op: &Writing, id: RunId) -> Result<Option<Claim>> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     let run: RunRow = op.tx.require(id)?;
     if run.status != RunStatus::Queued {
         return Ok(None);
     }
     let sandbox: SandboxRow = op.tx.require(id)?;
     let parent = facts::resource(op.tx, run.authority.principal, run.parent_thread_id)?;
-    let question =
-        Question { named: Some(&sandbox.environment), ..Question::new(Action::StartRun, &parent) };
+    let question = Question {
+        named: Some(&sandbox.environment),
+        ..Question::new(WriteAction::StartRun, &parent)
+    };
     if let Some(cause) = op.would_refuse(&run.authority, question)? {
         runs::stop(op, &permit, run, &format!("whoever asked may no longer start it: {cause}"))?;
         return Ok(None);
@@ -144,7 +146,7 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
 /// Asked with the run's token: whether it may go on, and what must not leave in its name.
 pub fn check(op: &Reading) -> Result<Arc<Mask>> {
     let run = runs::of_token(op, ViaKind::Run)?.ok_or(Error::NotFound)?;
-    op.authorize(Action::Record, run.thread_id)?;
+    op.authorize(WriteAction::Record, run.thread_id)?;
     op.whole_mask()
 }
 
@@ -158,15 +160,15 @@ pub fn check_budget(op: &Reading) -> Result<Arc<Mask>> {
 pub fn meter(op: &Writing, id: RunId, model: &Endpoint, used: Used) -> Result<()> {
     let run: RunRow = op.tx.require(id)?;
     let whose: (PrincipalId, _, _) = (run.agent_id, run.authority.principal, run.thread_id);
-    usage::meter(op, &op.authorize(Action::Operate, WORKSPACE)?, whose, model.prices, used)
+    usage::meter(op, &op.authorize(WriteAction::MeterUsage, WORKSPACE)?, whose, model.prices, used)
 }
 
 fn change(
     op: &Writing,
     id: RunId,
     change: impl FnOnce(SandboxRow) -> SandboxRow,
-) -> Result<Permit> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+) -> Result<WritePermit> {
+    let permit = op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     op.with(&permit).put(&change(op.tx.require(id)?))?;
     Ok(permit)
 }

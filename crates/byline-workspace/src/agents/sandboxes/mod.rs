@@ -2,7 +2,7 @@
 
 pub mod launch;
 
-use byline_access::{Action, Permit, Question};
+use byline_access::{Question, ReadAction, WriteAction};
 use byline_core::authority::Authority;
 use byline_store::tables::{
     BotRow, EnvironmentRow, PatchRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
@@ -16,20 +16,29 @@ use quick_cache::sync::Cache;
 use serde_json::{Value, json};
 
 use crate::agents::{causation, environments, runs};
+use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
+use crate::kernel::{Error, Reading, Result, Writing, identity};
 
 /// A workspace with this many runs waiting takes no more.
 const LONGEST_QUEUE: usize = 1_000;
 
+/// What a sandbox run is asked for with, beyond any run.
+pub(crate) struct SandboxRequest {
+    pub job: SandboxJob,
+    /// The caller's, or narrower.
+    pub authority: Authority,
+    /// The head of the chain of work that it belongs to. With none, it begins one.
+    pub root: Option<EntryId>,
+    /// Whether its handover starts a turn of its agent.
+    pub wakes: bool,
+}
+
 /// Queues a run. Its tokens are minted only at its launch, and no route returns them.
-///
-/// `authority` is the caller's, or narrower. With no root, the run begins a chain.
 pub(crate) fn request(
     op: &Writing,
     new: NewRun,
-    mut job: SandboxJob,
-    (authority, root): (Authority, Option<EntryId>),
+    SandboxRequest { mut job, authority, root, wakes }: SandboxRequest,
 ) -> Result<RunRow> {
     let parent = op.resource(new.parent_thread_id)?;
     let environment = environments::named(op, new.environment.as_deref());
@@ -37,7 +46,7 @@ pub(crate) fn request(
         .as_ref()
         .map_or(new.environment.as_deref().unwrap_or_default(), |row| &row.name);
     let permit =
-        op.ask(Question { named: Some(named), ..Question::new(Action::StartRun, &parent) })?;
+        op.ask(Question { named: Some(named), ..Question::new(WriteAction::StartRun, &parent) })?;
     let environment = environment?;
     check_ready(op, &environment, &authority)?;
     let mask = op.own_mask()?;
@@ -54,7 +63,8 @@ pub(crate) fn request(
     }
 
     let run = runs::open(op, &permit, &new, authority)?;
-    op.with(&permit).insert(&row(&run, environment.name, job, root.unwrap_or(run.started_by)))?;
+    let sandbox = row(&run, environment.name, job, root.unwrap_or(run.started_by));
+    op.with(&permit).insert(&SandboxRow { wakes, ..sandbox })?;
     Ok(run)
 }
 
@@ -110,12 +120,8 @@ pub(crate) fn is_theirs(op: &Reading, thread: ThreadId) -> Result<bool> {
 
 /// A person's message in a sandbox's thread continues its work, as a new run with their own
 /// authority. `op` is the director.
-pub(crate) fn follow_up(
-    op: &Writing,
-    permit: &Permit,
-    thread: ThreadId,
-    entry: &Entry,
-) -> Result<()> {
+pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result<()> {
+    let permit = &op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
     let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
     let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
@@ -130,8 +136,10 @@ pub(crate) fn follow_up(
     let authority = through.unwrap_or(asker);
 
     let parent = facts::resource(op.tx, authority.principal, last.parent_thread_id)?;
-    let question =
-        Question { named: Some(&sandbox.environment), ..Question::new(Action::StartRun, &parent) };
+    let question = Question {
+        named: Some(&sandbox.environment),
+        ..Question::new(WriteAction::StartRun, &parent)
+    };
     let ready = environments::named(op, Some(&sandbox.environment))
         .and_then(|row| check_ready(op, &row, &authority));
     let hindrance = match ready {
@@ -154,7 +162,7 @@ pub(crate) fn follow_up(
     let started = Fact::ChildStarted { child_thread_id: thread, run_id: id, title: child.title };
     let is_same_principal = authority.principal == last.authority.principal;
     let for_asker = op.as_caller(op.caller.reporting_for(authority.principal))?;
-    let announcing = for_asker.authorize(Action::AppendFact, last.parent_thread_id)?;
+    let announcing = for_asker.authorize(WriteAction::AppendFact, last.parent_thread_id)?;
     let run = RunRow {
         id,
         kind: RunKind::Sandbox,
@@ -197,7 +205,7 @@ pub(crate) fn add_ending(
         kind: Some(EntryKind::RunFailed),
         ..Scan::default()
     };
-    if run.status != RunStatus::Failed || !op.may(Action::Open, run.thread_id)? {
+    if run.status != RunStatus::Failed || !op.may(ReadAction::Open, run.thread_id)? {
         return Ok(());
     }
     for entry in op.tx.entries(failures) {
@@ -214,7 +222,7 @@ pub(crate) fn add_ending(
 }
 
 pub fn patch(op: &Reading, id: RunId, _: Nothing) -> Result<Vec<u8>> {
-    op.authorize(Action::Open, op.find::<RunRow>(id)?.thread_id)?;
+    op.authorize(ReadAction::Open, op.find::<RunRow>(id)?.thread_id)?;
     let row = op.tx.get::<PatchRow>(id)?;
     Ok(row.map(|row| row.body).unwrap_or_default())
 }

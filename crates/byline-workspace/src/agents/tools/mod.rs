@@ -6,7 +6,7 @@ mod rules;
 pub(crate) mod sandboxes;
 mod threads;
 
-use byline_access::{Action, Question, Resource};
+use byline_access::{Question, ReadAction, Resource};
 use byline_store::Query;
 use byline_store::tables::EnvironmentRow;
 use byline_types::api::{Nothing, Page, Tool, ToolInfo};
@@ -55,7 +55,7 @@ fn schema<T: JsonSchema>() -> (String, Arguments) {
 }
 
 pub fn list(op: &Reading, (): (), _: Nothing) -> Result<Page<ToolInfo>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     offered(op).map(Page::whole)
 }
 
@@ -118,8 +118,11 @@ fn parse<T: DeserializeOwned>(arguments: &Arguments) -> Result<T> {
 }
 
 pub(crate) fn authorize(op: &Reading, tool: Tool) -> Result<()> {
-    op.ask(Question { tool: Some(tool), ..Question::new(Action::CallTool, &Resource::Workspace) })
-        .map(drop)
+    op.ask(Question {
+        tool: Some(tool),
+        ..Question::new(ReadAction::CallTool, &Resource::Workspace)
+    })
+    .map(drop)
 }
 
 pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Arguments) -> Result<Value> {

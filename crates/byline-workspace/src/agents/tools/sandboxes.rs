@@ -1,6 +1,6 @@
 //! The tools that hand work to a sandbox.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_store::tables::{RunRow, SandboxJob, SandboxRow, TurnRow};
 use byline_types::api::{NewRun, RunKind};
 use byline_types::entry::ViaKind;
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::agents::sandboxes;
+use crate::agents::sandboxes::{self, SandboxRequest};
 use crate::kernel::{Error, Reading, Result, Writing};
 
 /// Gives a task to a coding agent, in a sandbox and a thread of its own. This returns at once. Its
@@ -57,7 +57,9 @@ fn start(
         .transpose()?
         .map(|turn| turn.root_id);
     let new = NewRun { kind: RunKind::Sandbox, environment, ..NewRun::local(thread, title) };
-    sandboxes::request(op, new, job, (op.subject.authority().clone(), root))
+    // A command's output is its call's result, and a task's report comes later.
+    let (authority, wakes) = (op.subject.authority().clone(), matches!(job, SandboxJob::Task(_)));
+    sandboxes::request(op, new, SandboxRequest { job, authority, root, wakes })
 }
 
 pub(super) fn delegate(
@@ -71,8 +73,8 @@ pub(super) fn delegate(
         title.unwrap_or("Delegated task".into()),
         SandboxJob::Task(task),
     )?;
-    let sandbox = SandboxRow { wakes: true, ..op.tx.require(run.id)? };
-    op.with(&op.authorize(Action::PostMessage, run.parent_thread_id)?).put(&sandbox)?;
+    // Its report is posted there.
+    op.authorize(WriteAction::PostMessage, run.parent_thread_id)?;
     Ok(json!({"runId": run.id, "threadId": run.thread_id, "status": run.status}))
 }
 
@@ -93,7 +95,7 @@ pub(crate) fn started(result: &Value) -> Result<RunId> {
 /// `None` while it runs. The caller is whoever started it.
 pub(crate) fn outcome(op: &Reading, id: RunId) -> Result<Option<Value>> {
     let run: RunRow = op.tx.require(id)?;
-    op.authorize(Action::Open, run.parent_thread_id)?;
+    op.authorize(ReadAction::Open, run.parent_thread_id)?;
     let output = op.tx.require::<SandboxRow>(id)?.private_output;
     let mut told = json!({"status": run.status, "output": output});
     sandboxes::add_ending(op, id, &mut told, str::to_owned)?;

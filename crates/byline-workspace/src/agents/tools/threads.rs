@@ -1,6 +1,6 @@
 //! The tools that search, read and post in threads.
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::batch::Batch;
 use byline_store::tables::ThreadRow;
 use byline_store::{Query, Scan};
@@ -55,10 +55,10 @@ pub(super) struct List {
 }
 
 pub(super) fn list(op: &Reading, List { since, until, after }: List) -> Result<Value> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     let page = op.page(Query::every(), &Paging { after, limit: None }, |row: ThreadRow| {
         let scan = Scan { thread: Some(row.id), order: Order::Newest, since, until, ..Scan::default() };
-        let shown = op.may(Action::Open, row.id)? && (since.or(until).is_none() || op.tx.entries(scan).next().transpose()?.is_some());
+        let shown = op.may(ReadAction::Open, row.id)? && (since.or(until).is_none() || op.tx.entries(scan).next().transpose()?.is_some());
         Ok(shown.then(|| json!({"id": row.id, "title": row.title, "private": row.private, "parentThreadId": row.ancestors.last()})))
     })?;
     Ok(json!(page))
@@ -77,7 +77,7 @@ pub(super) struct Read {
 }
 
 pub(super) fn read(op: &Reading, Read { thread_id, since, until, after }: Read) -> Result<Value> {
-    op.authorize(Action::Open, thread_id)?;
+    op.authorize(ReadAction::Open, thread_id)?;
     let after = Paging { after, limit: None }.cursor()?;
     let scan = Scan {
         thread: Some(thread_id),

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_core::mask::Mask;
 use byline_store::tables::{BotRow, EnvironmentRow, SummaryRow, ThreadRow, TurnRow, TurnStepRow};
 use byline_store::{Query, Scan};
@@ -66,7 +66,7 @@ pub struct TurnContext {
 
 /// `op` is the turn itself, so that this is read with its principal's rights.
 pub(super) fn load(op: &Reading, turn: &TurnRow) -> Result<TurnContext> {
-    op.authorize(Action::Open, turn.thread_id)?;
+    op.authorize(ReadAction::Open, turn.thread_id)?;
     let bot: BotRow = op.tx.require(turn.bot_id)?;
     let endpoint =
         |id: Option<ModelId>| models::endpoint(op, op.tx.require(id.ok_or(Error::NotFound)?)?);

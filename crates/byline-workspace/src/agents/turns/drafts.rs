@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use byline_access::Action;
+use byline_access::ReadAction;
 use byline_store::tables::TurnRow;
 use byline_store::{Peers, WorkspaceKey};
 use byline_types::api::DraftText;
@@ -211,7 +211,7 @@ impl DraftReader {
         let visible = self.workspaces.read(&self.caller, |op| {
             let shown = news
                 .into_iter()
-                .map(|draft| Ok(op.may(Action::Open, draft.thread_id)?.then_some(draft)));
+                .map(|draft| Ok(op.may(ReadAction::Open, draft.thread_id)?.then_some(draft)));
             shown.filter_map(Result::transpose).collect()
         });
         visible.await

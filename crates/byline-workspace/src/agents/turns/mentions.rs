@@ -1,6 +1,6 @@
 //! Makes a turn for each bot that a message asks, by name or through the bot's trigger.
 
-use byline_access::{Action, Permit};
+use byline_access::{WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
@@ -63,7 +63,7 @@ impl BotTriggers {
 
 pub(crate) fn hear(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     BotTriggers { bots, .. }: &BotTriggers,
     thread: ThreadId,
     entry: &Entry,
@@ -93,7 +93,7 @@ pub(crate) fn hear(
         && message.addressed.is_empty()
         && sandboxes::is_theirs(op, thread)?
     {
-        return sandboxes::follow_up(op, permit, thread, entry);
+        return sandboxes::follow_up(op, thread, entry);
     }
     let mut listeners = Vec::new();
     for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {
@@ -145,11 +145,16 @@ pub(crate) fn hear(
 /// An outside bot answers as itself, so it needs its own right to post there.
 fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId) -> Result<bool> {
     Ok(bot.model_id.is_some()
-        || op.would_allow(&Authority::whole(bot.id), Action::PostMessage, thread)?)
+        || op.would_allow(&Authority::whole(bot.id), WriteAction::PostMessage, thread)?)
 }
 
 /// A handover wakes the bot that delegated, acting for the same principal as before.
-fn wake_delegator(op: &Writing, permit: &Permit, entry: &Entry, handover: Handover) -> Result<()> {
+fn wake_delegator(
+    op: &Writing,
+    permit: &WritePermit,
+    entry: &Entry,
+    handover: Handover,
+) -> Result<()> {
     let sandbox = op.tx.get::<SandboxRow>(handover.run_id)?.filter(|sandbox| sandbox.wakes);
     let Some(sandbox) = sandbox else { return Ok(()) };
     let run: RunRow = op.tx.require(sandbox.id)?;
@@ -165,7 +170,7 @@ fn wake_delegator(op: &Writing, permit: &Permit, entry: &Entry, handover: Handov
 /// Makes a bot's turn for an entry, which may be settled at once.
 pub(crate) fn ask(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     bot: &BotRow,
     ambient: bool,
     (thread_id, entry): (ThreadId, &Entry),

@@ -8,7 +8,7 @@ pub mod requests;
 pub mod running;
 pub mod schedule;
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{SandboxRow, TurnRow, TurnStepRow};
 use byline_store::{Placement, Scan};
 use byline_types::api::{Nothing, Page, ToolCall, Turn, TurnStatus};
@@ -21,7 +21,12 @@ use crate::kernel::{Error, Reading, Result, Writing, waiting};
 const REASON_BYTES: usize = 600;
 
 /// Stores a turn's new state, and says so in its thread.
-pub(crate) fn announce(op: &Writing, permit: &Permit, turn: &TurnRow, reason: &str) -> Result<()> {
+pub(crate) fn announce(
+    op: &Writing,
+    permit: &WritePermit,
+    turn: &TurnRow,
+    reason: &str,
+) -> Result<()> {
     op.with(permit).put(turn)?;
     let mask = if turn.hosted { op.whole_mask()? } else { op.own_mask()? };
     let mut reason = mask.apply(reason).replace('\0', "");
@@ -44,7 +49,7 @@ pub(crate) fn announce(op: &Writing, permit: &Permit, turn: &TurnRow, reason: &s
 /// Settles a turn, unless it already is.
 pub(crate) fn settle(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     turn: TurnRow,
     status: TurnStatus,
     reason: &str,
@@ -55,7 +60,8 @@ pub(crate) fn settle(
     let turn = TurnRow { status, due_at: None, ..turn };
     announce(op, permit, &turn, reason)?;
     for command in op.tx.all(SandboxRow::awaited_by(turn.id, None))? {
-        runs::stop(op, permit, op.tx.require(command.id)?, "the turn that ran it ended")?;
+        let permit = permit.cascade(Cascade::TurnSettled)?;
+        runs::stop(op, &permit, op.tx.require(command.id)?, "the turn that ran it ended")?;
     }
     waiting::wake(op, permit, turn.id)?;
     Ok(show(&turn))
@@ -76,13 +82,13 @@ pub(crate) fn answer_to(op: &Reading, turn: &TurnRow) -> Result<String> {
 }
 
 pub fn list(op: &Reading, thread: ThreadId, _: Nothing) -> Result<Page<Turn>> {
-    op.authorize(Action::Open, thread)?;
+    op.authorize(ReadAction::Open, thread)?;
     Ok(Page::whole(op.tx.all(TurnRow::unsettled().in_thread(thread))?.iter().map(show).collect()))
 }
 
 pub fn stop(op: &Writing, id: TurnId, _: Nothing) -> Result<Turn> {
     let turn: TurnRow = op.find(id)?;
-    let permit = op.authorize(Action::StopTurn, turn.thread_id)?;
+    let permit = op.authorize(WriteAction::StopTurn, turn.thread_id)?;
     settle(
         op,
         &permit,
@@ -93,7 +99,7 @@ pub fn stop(op: &Writing, id: TurnId, _: Nothing) -> Result<Turn> {
 }
 
 pub fn stop_all(op: &Writing, thread: ThreadId, _: Nothing) -> Result<Page<Turn>> {
-    op.authorize(Action::StopTurn, thread)?;
+    op.authorize(WriteAction::StopTurn, thread)?;
     let turns = op.tx.all(TurnRow::unsettled().in_thread(thread))?;
     turns.iter().map(|turn| stop(op, turn.id, Nothing {})).collect::<Result<_>>().map(Page::whole)
 }
@@ -101,8 +107,8 @@ pub fn stop_all(op: &Writing, thread: ThreadId, _: Nothing) -> Result<Page<Turn>
 /// A turn's calls may hold what only its principal can read, so only they see them.
 pub fn calls(op: &Reading, id: TurnId, _: Nothing) -> Result<Page<ToolCall>> {
     let turn: TurnRow = op.find(id)?;
-    op.authorize(Action::Open, turn.thread_id)?;
-    op.authorize(Action::ReadToolCalls, turn.authority.principal)?;
+    op.authorize(ReadAction::Open, turn.thread_id)?;
+    op.authorize(ReadAction::ReadToolCalls, turn.authority.principal)?;
     let mut calls = Vec::new();
     for step in op.tx.all(TurnStepRow::of(id))? {
         // An admin sees a rule's calls only as far as they could have made them.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use byline_access::{Action, Permit};
+use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
 use byline_store::tables::{RuleRunRow, TurnRow};
 use byline_types::Timestamp;
@@ -54,19 +54,19 @@ pub async fn await_requests(
 }
 
 fn list(op: &Reading, paging: &Paging) -> Result<Page<Request>> {
-    op.authorize(Action::Enter, WORKSPACE)?;
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
     op.page(TurnRow::unsettled().hosted(false).for_bot(op.author()), paging, |turn| {
-        op.may(Action::Open, turn.thread_id)?.then(|| show(op, &turn)).transpose()
+        op.may(ReadAction::Open, turn.thread_id)?.then(|| show(op, &turn)).transpose()
     })
 }
 
 /// A request that is the calling bot's, and still open.
-fn open(op: &Reading, id: TurnId) -> Result<(TurnRow, Permit)> {
+fn open(op: &Reading, id: TurnId) -> Result<(TurnRow, WritePermit)> {
     let turn: TurnRow = op.find(id)?;
     if turn.hosted || turn.bot_id != op.author() || op.subject.stamp().via.kind != ViaKind::Key {
         return Err(Error::NotFound);
     }
-    let permit = op.authorize(Action::PostMessage, turn.thread_id)?;
+    let permit = op.authorize(WriteAction::PostMessage, turn.thread_id)?;
     if turn.status.is_settled() {
         return Err(Error::conflict(
             "request_settled",
@@ -103,7 +103,13 @@ pub fn reply(op: &Writing, id: TurnId, Reply { text }: Reply) -> Result<Entry> {
         NewEntry::checked(&Payload::chat(text).with("replyTo", turn.entry_id.to_string()))?;
     let entry =
         entries::store(op, &permit, (turn.thread_id, Some(turn.entry_id)), answer)?.parse()?;
-    settle(op, &permit, turn, TurnStatus::Completed, "it answered")?;
+    settle(
+        op,
+        &permit.cascade(Cascade::RequestAnswered)?,
+        turn,
+        TurnStatus::Completed,
+        "it answered",
+    )?;
     // A repeat is answered without the text, so that a redaction leaves no copy behind.
     op.repeat_as(&Entry { payload: Payload::new(&entry.payload.kind), ..entry.clone() })?;
     Ok(entry)
@@ -113,7 +119,7 @@ pub fn decline(op: &Writing, id: TurnId, Decline { reason, failed }: Decline) ->
     let (turn, permit) = open(op, id)?;
     settle(
         op,
-        &permit,
+        &permit.cascade(Cascade::RequestAnswered)?,
         turn,
         if failed { TurnStatus::Failed } else { TurnStatus::Skipped },
         &reason,
@@ -123,7 +129,7 @@ pub fn decline(op: &Writing, id: TurnId, Decline { reason, failed }: Decline) ->
 pub fn extend(op: &Writing, id: TurnId, _: Nothing) -> Result<Request> {
     let (turn, permit) = open(op, id)?;
     let turn = TurnRow { due_at: Some(deadline(op)), ..turn };
-    op.with(&permit).put(&turn)?;
+    op.with(&permit.cascade(Cascade::RequestAnswered)?).put(&turn)?;
     let request = show(op, &turn)?;
     let entry =
         Entry { payload: Payload::new(&request.entry.payload.kind), ..request.entry.clone() };

@@ -4,7 +4,7 @@
 //! its effect together with the record of it. So a stopped or superseded turn writes nothing, and
 //! a resumed one repeats nothing.
 
-use byline_access::Action;
+use byline_access::WriteAction;
 use byline_core::batch::Batch;
 use byline_store::Scan;
 use byline_store::tables::{SandboxRow, SummaryRow, TurnRow, TurnStepRow};
@@ -14,10 +14,10 @@ use byline_types::id::Seq;
 use serde_json::{Value, json};
 
 use crate::agents::models::Endpoint;
-use crate::agents::turns;
 use crate::agents::turns::context::{self, Step, TurnContext};
 use crate::agents::turns::drafts::DraftWriter;
 use crate::agents::turns::schedule::Lease;
+use crate::agents::turns::{self};
 use crate::agents::usage::{self, Used};
 use crate::agents::{append, budgets, tools};
 use crate::conversation::producers::Sequencing;
@@ -84,7 +84,7 @@ impl RunningTurn {
     /// Asked before each model call: whether the turn may still write, and has budget left.
     pub async fn check(&self) -> Result<()> {
         self.read(|op, turn| {
-            op.authorize(Action::Record, turn.thread_id)?;
+            op.authorize(WriteAction::Record, turn.thread_id)?;
             budgets::check(op, turn.bot_id, turn.authority.principal)
         })
         .await
@@ -96,7 +96,13 @@ impl RunningTurn {
         let counting = self.workspaces.write(&self.system, move |op| {
             let turn: TurnRow = op.tx.require(id)?;
             let whose = (turn.bot_id, turn.authority.principal, turn.thread_id);
-            usage::meter(op, &op.authorize(Action::Operate, WORKSPACE)?, whose, prices, used)
+            usage::meter(
+                op,
+                &op.authorize(WriteAction::MeterUsage, WORKSPACE)?,
+                whose,
+                prices,
+                used,
+            )
         });
         counting.await
     }
@@ -104,7 +110,7 @@ impl RunningTurn {
     /// Keeps a summary for later turns, unless something was redacted since its messages were read.
     pub async fn keep_summary(&self, body: String, through: Seq, read_at: Seq) -> Result<()> {
         self.write(move |op, TurnRow { thread_id, .. }| {
-            let permit = op.authorize(Action::Record, thread_id)?;
+            let permit = op.authorize(WriteAction::Record, thread_id)?;
             let redactions = Scan {
                 thread: Some(thread_id),
                 after: Some(read_at),
@@ -143,7 +149,7 @@ impl RunningTurn {
                 calls,
                 private_sources: Vec::new(),
             };
-            Ok(op.with(&op.authorize(Action::Record, turn.thread_id)?).insert(&step)?)
+            Ok(op.with(&op.authorize(WriteAction::Record, turn.thread_id)?).insert(&step)?)
         })
         .await
     }
@@ -195,7 +201,7 @@ impl RunningTurn {
             arguments.insert("threadId".into(), json!(turn.thread_id));
             let id = tools::sandboxes::started(&tools::write(op, Tool::RunCommand, &arguments)?)?;
             let awaited = SandboxRow { turn_id: Some(turn.id), call_number, ..op.tx.require(id)? };
-            op.with(&op.authorize(Action::Record, turn.thread_id)?).put(&awaited)?;
+            op.with(&op.authorize(WriteAction::Record, turn.thread_id)?).put(&awaited)?;
             Ok(id)
         });
         tools::await_command(&self.workspaces, &self.as_turn, starting.await?).await
@@ -209,7 +215,7 @@ impl RunningTurn {
             let op = op.as_caller(system)?;
             turns::settle(
                 &op,
-                &op.authorize(Action::Operate, WORKSPACE)?,
+                &op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?,
                 turn,
                 TurnStatus::Completed,
                 "it answered",
@@ -225,7 +231,7 @@ impl RunningTurn {
         let settling = self.workspaces.write(&self.system, move |op| {
             turns::settle(
                 op,
-                &op.authorize(Action::Operate, WORKSPACE)?,
+                &op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?,
                 held(op, lease)?,
                 status,
                 &reason,
@@ -252,7 +258,7 @@ fn finish_call(
     place: CallPlace,
     outcome: Result<Value>,
 ) -> Result<String> {
-    let permit = op.authorize(Action::Record, turn.thread_id)?;
+    let permit = op.authorize(WriteAction::Record, turn.thread_id)?;
     let mut step =
         op.tx.first(TurnStepRow::at(turn.id, place.step as i64))?.ok_or(Error::NotFound)?;
     let call = step.calls.get_mut(place.index).ok_or(Error::NotFound)?;

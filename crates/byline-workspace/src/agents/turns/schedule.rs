@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use byline_access::{Action, Permit, Question};
+use byline_access::{Question, WriteAction, WritePermit};
 use byline_store::tables::TurnRow;
 use byline_types::Timestamp;
 use byline_types::api::TurnStatus;
@@ -62,7 +62,7 @@ impl Plan {
 }
 
 pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
     let mut plan = Plan::default();
     for request in op.tx.all(TurnRow::unsettled().hosted(false))? {
         let due =
@@ -105,7 +105,7 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
 }
 
 /// Gives the lease's end.
-fn renew(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Timestamp> {
+fn renew(op: &Writing, permit: &WritePermit, turn: TurnRow) -> Result<Timestamp> {
     let (old, new) = (turn.due_at.unwrap_or_default(), op.now() + LEASE);
     if new.since(old) < RENEW_EVERY {
         return Ok(old);
@@ -115,7 +115,7 @@ fn renew(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Timestamp> {
 }
 
 /// Starts a turn or resumes it, unless its asker's authority no longer reaches that far.
-fn start_or_resume(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Option<Lease>> {
+fn start_or_resume(op: &Writing, permit: &WritePermit, turn: TurnRow) -> Result<Option<Lease>> {
     let resumes = turn.status == TurnStatus::Started;
     let give_up = |turn, reason: &str| {
         settle(
@@ -131,7 +131,9 @@ fn start_or_resume(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Optio
         return give_up(turn, "the server stopped in the middle of it too many times");
     }
     let thread = facts::resource(op.tx, turn.authority.principal, turn.thread_id)?;
-    if let Some(cause) = op.would_refuse(&turn.authority, Question::new(Action::Record, &thread))? {
+    if let Some(cause) =
+        op.would_refuse(&turn.authority, Question::new(WriteAction::Record, &thread))?
+    {
         return give_up(turn, &format!("whoever asked may not start a turn here: {cause}"));
     }
     let turn = TurnRow {
@@ -150,7 +152,7 @@ fn start_or_resume(op: &Writing, permit: &Permit, turn: TurnRow) -> Result<Optio
 
 /// Ends a stopping node's leases, so that the next one need not wait them out.
 pub fn release(op: &Writing, running: &HashSet<Lease>) -> Result<()> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
     for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
         if running.contains(&Lease::of(&turn)) {
             op.with(&permit).put(&TurnRow { due_at: Some(op.now()), ..turn })?;

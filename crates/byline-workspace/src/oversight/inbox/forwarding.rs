@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::hosts;
 use byline_store::tables::{ForwardQueueRow, ForwardingHostRow, ForwardingRow, PrincipalRow};
 use byline_store::{Query, StoredEntry};
@@ -47,7 +47,7 @@ fn check_host(op: &Reading, address: &str) -> Result<url::Url> {
 }
 
 pub fn get(op: &Reading, (): (), _: Nothing) -> Result<Forwarding> {
-    op.authorize(Action::ReadInbox, WORKSPACE)?;
+    op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
     let row = op.tx.get::<ForwardingRow>(op.author())?;
     Ok(Forwarding {
         kind: row.as_ref().map(|row| row.kind),
@@ -62,7 +62,7 @@ pub fn set(
     (): (),
     NewForwarding { kind, url, secret }: NewForwarding,
 ) -> Result<Forwarding> {
-    let (permit, person_id) = (op.authorize(Action::ForwardInbox, WORKSPACE)?, op.author());
+    let (permit, person_id) = (op.authorize(WriteAction::ForwardInbox, WORKSPACE)?, op.author());
     if kind == ForwardKind::Unknown {
         return Err(Error::invalid("kind must be slack or ntfy"));
     }
@@ -82,10 +82,10 @@ pub fn set(
 }
 
 pub fn stop(op: &Writing, (): (), _: Nothing) -> Result<()> {
-    end(op, &op.authorize(Action::ForwardInbox, WORKSPACE)?, op.author())
+    end(op, &op.authorize(WriteAction::ForwardInbox, WORKSPACE)?, op.author())
 }
 
-pub(super) fn end(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<()> {
+pub(super) fn end(op: &Writing, permit: &WritePermit, person: PrincipalId) -> Result<()> {
     let Some(row) = op.tx.get::<ForwardingRow>(person)? else { return Ok(()) };
     op.with(permit).delete(&row)?;
     op.with(permit).delete_all(ForwardQueueRow::to(person))?;
@@ -93,7 +93,7 @@ pub(super) fn end(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<
 }
 
 pub fn allow(op: &Writing, (): (), given: ForwardingHosts) -> Result<Forwarding> {
-    let permit = op.authorize(Action::AllowForwarding, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::AllowForwarding, WORKSPACE)?;
     if given.hosts.len() > MOST_HOSTS {
         return Err(Invalid::too_large(format!("there may be {MOST_HOSTS} hosts")).into());
     }
@@ -117,7 +117,7 @@ pub(super) fn text(
 ) -> Result<Option<String>> {
     let Some(theirs) = op.as_if(person)? else { return Ok(None) };
     let home = format!("{}/w/{}", op.shared.settings.public_url, op.caller.slug);
-    if !theirs.may(Action::ForwardInbox, WORKSPACE)? {
+    if !theirs.may(WriteAction::ForwardInbox, WORKSPACE)? {
         return Ok(None);
     }
     if entry.kind() == EntryKind::ForwardingChanged {
@@ -154,7 +154,7 @@ pub struct ForwardRequest {
 
 /// Takes the requests that are due, for as long as sending one may take, and says when more will be.
 pub fn take_due(op: &Writing) -> Result<(Vec<ForwardRequest>, Option<Timestamp>)> {
-    let permit = op.authorize(Action::Operate, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::SendForwards, WORKSPACE)?;
     let (mut requests, mut next) = (Vec::new(), None);
     for mut row in op.tx.all(Query::<ForwardQueueRow>::every())? {
         if row.due_at <= op.now() && requests.len() < AT_ONCE {
@@ -212,7 +212,8 @@ fn compose(
 }
 
 pub fn take_response(op: &Writing, request: &ForwardRequest, response: Response) -> Result<()> {
-    let (permit, (person, seq)) = (op.authorize(Action::Operate, WORKSPACE)?, request.place);
+    let (permit, (person, seq)) =
+        (op.authorize(WriteAction::SendForwards, WORKSPACE)?, request.place);
     let Some(row) = op.tx.first(ForwardQueueRow::at(person, seq))? else { return Ok(()) };
     match &response {
         Response::Transient(_, wait) => {
@@ -231,7 +232,7 @@ pub fn take_response(op: &Writing, request: &ForwardRequest, response: Response)
 
 fn note(
     op: &Writing,
-    permit: &Permit,
+    permit: &WritePermit,
     person: PrincipalId,
     last_error: Option<String>,
 ) -> Result<()> {

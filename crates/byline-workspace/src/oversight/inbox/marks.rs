@@ -1,7 +1,7 @@
 //! How far a person has read in each thread, and which they have pinned or muted. Marks are theirs
 //! alone, so they are kept out of the log, which admins and rules read.
 
-use byline_access::Action;
+use byline_access::{ReadAction, WriteAction};
 use byline_store::tables::{MarkRow, NoticeRow, ThreadRow};
 use byline_types::api::{Mark, MarkChange, Page, Paging};
 use byline_types::id::ThreadId;
@@ -12,15 +12,15 @@ use crate::kernel::{Reading, Result, Writing};
 const MOST_UNREAD: i64 = 100;
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Mark>> {
-    op.authorize(Action::ReadInbox, WORKSPACE)?;
+    op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
     op.page(ThreadRow::top_level(), &paging, |thread| {
-        op.may(Action::Open, thread.id)?.then(|| show(op, find(op, thread.id)?)).transpose()
+        op.may(ReadAction::Open, thread.id)?.then(|| show(op, find(op, thread.id)?)).transpose()
     })
 }
 
 pub fn change(op: &Writing, thread: ThreadId, change: MarkChange) -> Result<Mark> {
-    op.authorize(Action::Open, thread)?;
-    let (permit, old) = (op.authorize(Action::KeepInbox, WORKSPACE)?, find(op, thread)?);
+    op.authorize(ReadAction::Open, thread)?;
+    let (permit, old) = (op.authorize(WriteAction::KeepInbox, WORKSPACE)?, find(op, thread)?);
     let row = MarkRow {
         read_seq: change.read_seq.unwrap_or(0).min(op.tx.thread_tail(thread)?).max(old.read_seq),
         pinned: change.pinned.unwrap_or(old.pinned),

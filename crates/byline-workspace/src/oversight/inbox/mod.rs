@@ -5,7 +5,7 @@ pub mod forwarding;
 mod items;
 pub mod marks;
 
-use byline_access::{Action, Permit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::mention;
 use byline_store::StoredEntry;
 use byline_store::tables::{
@@ -26,7 +26,7 @@ const MENTIONS: usize = 100;
 const FETCH: usize = 256;
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
-    op.authorize(Action::ReadInbox, WORKSPACE)?;
+    op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
     let (size, mut before) = (paging.size()?, paging.cursor::<Seq>()?);
     let proposed = op.tx.all(ProposalRow::pending())?.into_iter().map(|row| row.opened_by.seq());
     let asked = op.tx.all(ApprovalRow::with_status(Some(ApprovalStatus::Pending)))?.into_iter();
@@ -69,7 +69,7 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
 }
 
 pub fn dismiss(op: &Writing, id: EntryId, _: Nothing) -> Result<()> {
-    let permit = op.authorize(Action::KeepInbox, WORKSPACE)?;
+    let permit = op.authorize(WriteAction::KeepInbox, WORKSPACE)?;
     let notice = op.tx.first(NoticeRow::at(op.author(), id.seq()))?.ok_or(Error::NotFound)?;
     Ok(op.with(&permit).delete(&notice)?)
 }
@@ -90,7 +90,7 @@ pub(crate) fn may_care(entry: &StoredEntry) -> bool {
 
 /// Puts an entry in the inboxes that it concerns, and queues it for those that are forwarded. `op`
 /// is the director.
-pub(crate) fn hear(op: &Writing, permit: &Permit, stored: &StoredEntry) -> Result<()> {
+pub(crate) fn hear(op: &Writing, permit: &WritePermit, stored: &StoredEntry) -> Result<()> {
     let entry = stored.parse()?;
     let mention_in = entry.thread_id.filter(|_| entry.payload.is(EntryKind::Chat));
     for person_id in told_of(op, &entry)? {
@@ -151,7 +151,7 @@ fn told_of(op: &Reading, entry: &Entry) -> Result<Vec<PrincipalId>> {
 }
 
 /// Forgets all that was kept for someone who is leaving.
-pub(crate) fn close(op: &Writing, permit: &Permit, person: PrincipalId) -> Result<()> {
+pub(crate) fn close(op: &Writing, permit: &WritePermit, person: PrincipalId) -> Result<()> {
     op.with(permit).delete_all(NoticeRow::of(person, None, None))?;
     op.with(permit).delete_all(MarkRow::of(person))?;
     forwarding::end(op, permit, person)

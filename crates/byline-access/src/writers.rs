@@ -1,0 +1,163 @@
+//! Which permits may write what. Each table declares its own in the store, and entries' are here.
+
+use byline_types::entry::{EntryKind, Tier};
+
+use crate::action::WriteAction;
+
+/// The actions and the cascades whose permits may write something.
+#[derive(Clone, Copy, Debug)]
+pub struct Writers {
+    pub actions: &'static [WriteAction],
+    pub cascades: &'static [Cascade],
+}
+
+/// `writers![actions; cascades]`.
+#[macro_export]
+macro_rules! writers {
+    ($($action:ident),* $(; $($cascade:ident),+)?) => {
+        $crate::Writers {
+            actions: &[$($crate::WriteAction::$action),*],
+            cascades: &[$($($crate::Cascade::$cascade),+)?],
+        }
+    };
+}
+
+/// Why a write goes beyond what the gate was asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cascade {
+    /// An invite is used up, and its holder becomes a member.
+    InviteAccepted,
+    /// All that was theirs ends.
+    MemberRemoved,
+    /// The keys, invites and runs that it made end.
+    KeyRevoked,
+    /// Its keys and grants end.
+    BotTransferred,
+    /// It gets its first grants.
+    PrivateThingCreated,
+    /// Its files, and what inboxes and summaries hold of it, go.
+    EntryRedacted,
+    /// It gets a thread.
+    RunStarted,
+    /// An outside bot's turn is settled or extended.
+    RequestAnswered,
+    /// The commands that it was waiting for stop.
+    TurnSettled,
+    /// What it was waiting for stops.
+    RuleRunCancelled,
+    /// The rule's run that was waiting goes on.
+    WaitEnded,
+    /// A write's outcome is kept under its idempotency key.
+    OutcomeKept,
+}
+
+impl Cascade {
+    /// The permits that can start it. `None` if any can.
+    pub(crate) fn follows(self) -> Option<Writers> {
+        Some(match self {
+            Self::InviteAccepted => writers![SignIn],
+            Self::MemberRemoved => {
+                writers![RemoveMember, ManageRules, ConfigureRules; MemberRemoved]
+            }
+            Self::KeyRevoked => writers![RevokeKey; MemberRemoved, BotTransferred],
+            Self::BotTransferred => writers![TransferBot],
+            Self::PrivateThingCreated => writers![CreateThread, CreateArtifact, RespondToProposal],
+            Self::EntryRedacted => writers![Redact],
+            Self::RunStarted => writers![StartRun],
+            Self::RequestAnswered => writers![PostMessage],
+            Self::TurnSettled => writers![StopTurn, ScheduleTurns; MemberRemoved, RuleRunCancelled],
+            Self::RuleRunCancelled => writers![ManageRules, ConfigureRules],
+            Self::WaitEnded => writers![
+                StopTurn, ScheduleTurns, HandOver, RespondToApproval;
+                MemberRemoved, RuleRunCancelled, RequestAnswered
+            ],
+            Self::OutcomeKept => return None,
+        })
+    }
+}
+
+impl Writers {
+    /// Who may append an entry. A new kind does not compile until it is here.
+    pub fn of_entry(kind: EntryKind, tier: Tier) -> Self {
+        use EntryKind::*;
+        match kind {
+            Chat if tier == Tier::RuntimeFact => writers![HandOver],
+            // Byline's own chats are notices that some work cannot go on.
+            Chat => writers![PostMessage, ScheduleTurns, FireRules, RunSandboxes],
+            Erased => writers![],
+            Assistant | ToolCall | ToolResult | Output | Permission | StatusChanged | Heartbeat
+            | CodingSessionStarted | RunFailed | Unknown => writers![Record],
+
+            WorkspaceCreated => writers![FoundWorkspace],
+            KeyRotated => writers![RotateKey],
+            MemberJoined => writers![
+                FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules;
+                InviteAccepted
+            ],
+            RoleChanged => writers![ChangeRole],
+            MemberRemoved => writers![; MemberRemoved],
+            PasswordChanged => writers![ChangePassword, ResetPassword],
+            IdentityChanged => writers![LinkIdentity, ResetPassword; MemberRemoved],
+            InviteCreated => writers![Invite],
+            InviteRevoked => writers![Invite, FoundWorkspace; MemberRemoved, KeyRevoked],
+            SessionStarted => writers![SignIn],
+            SessionEnded => writers![SignOut, ChangePassword, ResetPassword],
+            KeyCreated => writers![IssueKey],
+            KeyRevoked => writers![RevokeKey; KeyRevoked, MemberRemoved, BotTransferred],
+            Granted => writers![Share, TakeOver; PrivateThingCreated],
+            GrantRevoked => writers![Share, GiveUpGrant; MemberRemoved, BotTransferred],
+            TakenOver => writers![TakeOver],
+            GuardrailAdded => writers![AddGuardrail],
+            GuardrailRemoved => writers![RemoveGuardrail],
+
+            ThreadCreated => writers![CreateThread],
+            ThreadChanged => writers![ManageThread],
+            ThreadResolved | ThreadReopened => writers![ResolveThread],
+            AttachmentAdded => writers![PostMessage],
+
+            KindDefined | KindRemoved => writers![ManageKinds],
+            ArtifactCreated => writers![CreateArtifact, RespondToProposal],
+            ArtifactEdited => writers![EditArtifact, RespondToProposal],
+            ArtifactChanged => writers![ManageArtifact; MemberRemoved],
+            ArtifactArchived => writers![ArchiveArtifact],
+            ProposalOpened => writers![ProposeChange],
+            ProposalClosed => writers![RespondToProposal, WithdrawProposal; MemberRemoved],
+            FeedbackGiven => writers![GiveFeedback],
+
+            BotChanged => writers![CreateBot, CreateHostedBot, ManageBot],
+            BotTransferred => writers![TransferBot],
+            ModelSaved | ModelRemoved => writers![ManageModels],
+            BudgetSaved | BudgetRemoved => writers![ManageBudgets],
+            SecretSaved => writers![KeepSecret, ManageSharedSecrets],
+            SecretRemoved => writers![KeepSecret, ManageSharedSecrets; MemberRemoved],
+            SecretApproved => writers![KeepSecret],
+            EnvironmentSaved | EnvironmentRemoved => writers![ManageEnvironments],
+            DispatchStarted => writers![ScheduleTurns],
+            DispatchCompleted | DispatchSkipped | DispatchFailed => {
+                writers![ScheduleTurns; RequestAnswered]
+            }
+            DispatchStopped => writers![StopTurn; MemberRemoved, RuleRunCancelled],
+            ChildStarted => writers![StartRun, AppendFact],
+            ChildFinished => writers![HandOver],
+            RunCancelled => writers![
+                StopRun, RunSandboxes, ReconcileRuns;
+                KeyRevoked, MemberRemoved, TurnSettled, RuleRunCancelled
+            ],
+            RunPatched => writers![RunSandboxes],
+            RunTimedOut => writers![ReconcileRuns],
+
+            RuleInstalled => writers![ManageRules, ConfigureRules],
+            RuleChanged | WebhookSecretSet | RuleRunResumed => writers![ManageRules],
+            RuleFired => writers![Fire, RunRule],
+            RuleFinished => writers![StepRules, ManageRules, ConfigureRules],
+            HttpSent => writers![SendHttp],
+            ApprovalRequested => writers![PostMessage],
+            ApprovalClosed => writers![RespondToApproval, StepRules; RuleRunCancelled],
+            DestinationSaved | DestinationRemoved => writers![ManageDestinations],
+
+            ForwardingChanged => writers![ForwardInbox; MemberRemoved],
+            ForwardingHostsSet => writers![AllowForwarding],
+            Redacted => writers![Redact],
+        }
+    }
+}
