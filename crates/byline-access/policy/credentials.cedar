@@ -20,16 +20,20 @@ unless {
   (context.via == "key" && action in [Action::"list_members", Action::"issue_key"])
 };
 
+// It names what work may do, so a new action is refused to it until it is added here. Work for a
+// rule has no role to narrow, and holds only what rules.cedar permits.
 @id("work_changes_no_access")
-@reason("a run or a turn does its work, and cannot change who has access")
-forbid (
-  principal,
+@reason("a run or a turn does its work, and cannot change who has access or manage anything")
+forbid (principal, action, resource)
+when { ["run", "runtime"].contains(context.via) && ["person", "bot"].contains(principal.kind) }
+unless {
   action in [
-    Action::"share", Action::"give_up_grant", Action::"take_over", Action::"manage_thread"
-  ],
-  resource
-)
-when { ["run", "runtime"].contains(context.via) && principal.kind != "system" };
+    Action::"reading", Action::"post_message", Action::"record", Action::"start_run",
+    Action::"stop_run", Action::"stop_turn", Action::"create_thread", Action::"resolve_thread",
+    Action::"create_artifact", Action::"edit_artifact", Action::"archive_artifact",
+    Action::"propose_change", Action::"withdraw_proposal", Action::"give_feedback"
+  ]
+};
 
 @id("local_runs_claim_their_caller")
 @reason("a local run's token is handed out, so it never claims a hosted bot or a rule")

@@ -79,6 +79,8 @@ actions! {
         ListKeys = "list_keys",
         ReadToolCalls = "read_tool_calls",
         Open = "open",
+        /// A hosted bot's being asked in a thread.
+        Hear = "hear",
         ReadArtifacts = "read_artifacts",
     }
 
@@ -222,6 +224,7 @@ impl Action {
             ManageModels | ManageBudgets | TakeOver | AddGuardrail | RemoveGuardrail => {
                 "the owner role"
             }
+            Hear => "a hosted bot",
             HandOver => "the run's handover token",
             AppendFact | Operate => "Byline itself",
         }

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::error::Error;
+use std::sync::OnceLock;
 
 use byline_core::authority::Reach;
 use byline_types::api::{Reason, Role};
 use cedar_policy::{
-    Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName, EntityUid, PolicyId,
-    PolicySet, Request, RestrictedExpression as Expr, Schema, ValidationMode, Validator,
+    ActionConstraint, Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName,
+    EntityUid, Policy, PolicyId, PolicySet, Request, RestrictedExpression as Expr, Schema,
+    ValidationMode, Validator,
 };
 
 use crate::action::Action;
@@ -20,6 +22,7 @@ const SCHEMA: &str = include_str!("../policy/byline.cedarschema");
 const POLICIES: &str = concat!(
     include_str!("../policy/roles.cedar"),
     include_str!("../policy/privacy.cedar"),
+    include_str!("../policy/ownership.cedar"),
     include_str!("../policy/artifacts.cedar"),
     include_str!("../policy/credentials.cedar"),
     include_str!("../policy/rules.cedar"),
@@ -31,7 +34,9 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 #[derive(Clone)]
 pub(crate) struct Policies {
     pub schema: Schema,
-    pub set: PolicySet,
+    set: PolicySet,
+    /// For each action, the policies that can apply to it. Cedar would try every one of `set`.
+    slices: Vec<OnceLock<PolicySet>>,
     actions: Entities,
     types: HashMap<&'static str, EntityTypeName>,
 }
@@ -56,7 +61,47 @@ impl Policies {
         for name in ["Action", "Role", "Principal", "Workspace", "Thread", "Artifact"] {
             types.insert(name, name.parse()?);
         }
-        Ok(Self { actions: schema.action_entities()?, schema, set, types })
+        Ok(Self { actions: schema.action_entities()?, schema, set, slices: no_slices(), types })
+    }
+
+    pub(crate) fn add(&mut self, policy: Policy) -> Fallible<()> {
+        self.slices = no_slices();
+        Ok(self.set.add(policy)?)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn without(&self, id: &str) -> Self {
+        let mut set = self.set.clone();
+        set.remove_static(PolicyId::new(id)).unwrap();
+        Self { set, slices: no_slices(), ..self.clone() }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn forbids(&self) -> Vec<String> {
+        let forbids =
+            self.set.policies().filter(|one| one.effect() == cedar_policy::Effect::Forbid);
+        forbids.map(|policy| policy.id().to_string()).collect()
+    }
+
+    /// Whether what this policy refuses is answered as if it were absent.
+    pub(crate) fn hides(&self, reason: &Reason) -> bool {
+        self.set.annotation(&PolicyId::new(&reason.policy), "hides").is_some()
+    }
+
+    fn slice(&self, action: Action, uid: &EntityUid) -> Fallible<&PolicySet> {
+        let slot = &self.slices[action as usize];
+        if let Some(slice) = slot.get() {
+            return Ok(slice);
+        }
+        let can_apply = |policy: &&Policy| match policy.action_constraint() {
+            ActionConstraint::Any => true,
+            ActionConstraint::Eq(named) => named == *uid,
+            ActionConstraint::In(named) => {
+                named.iter().any(|one| one == uid || self.actions.is_ancestor_of(one, uid))
+            }
+        };
+        let slice = PolicySet::from_policies(self.set.policies().filter(can_apply).cloned())?;
+        Ok(slot.get_or_init(|| slice))
     }
 
     pub(crate) fn applies(&self, action: Action, resource: &Resource) -> bool {
@@ -101,7 +146,8 @@ impl Policies {
         entities.retain(|entity| seen.insert(entity.uid()));
         let entities = Entities::from_entities(entities, None)?;
 
-        let response = Authorizer::new().is_authorized(&request, &self.set, &entities);
+        let policies = self.slice(question.action, &action)?;
+        let response = Authorizer::new().is_authorized(&request, policies, &entities);
         // Cedar skips a policy that fails, which would let a broken `forbid` allow something.
         if let Some(error) = response.diagnostics().errors().next() {
             return Err(error.to_string().into());
@@ -243,11 +289,19 @@ impl Policies {
             let given = ("given".into(), Expr::new_bool(authority.has_tool(tool)));
             pairs.push(("tool", Expr::new_record([("name".into(), text(tool)), given])?));
         }
+        if let Some((kind, by)) = question.owned {
+            let by = ("by".into(), self.reference("Principal", by)?);
+            pairs.push(("owned", Expr::new_record([("kind".into(), text(kind)), by])?));
+        }
         if let Some(role) = question.role {
             pairs.push(("role", self.reference("Role", role)?));
         }
         Ok(Context::from_pairs(pairs.into_iter().map(|(name, value)| (name.to_owned(), value)))?)
     }
+}
+
+fn no_slices() -> Vec<OnceLock<PolicySet>> {
+    vec![OnceLock::new(); Action::ALL.len()]
 }
 
 fn text(value: impl ToString) -> Expr {
@@ -273,6 +327,17 @@ mod tests {
         let declared = policies.schema.actions().filter(|uid| !groups.contains(uid));
         let declared: HashSet<_> = declared.map(|uid| uid.id().unescaped()).collect();
         assert_eq!(declared, Action::ALL.iter().map(|action| action.as_str()).collect());
+    }
+
+    #[test]
+    fn the_schema_and_the_code_agree_on_what_only_reads() {
+        let policies = Policies::built_in().unwrap();
+        let reading = policies.uid("Action", "reading").unwrap();
+        for action in Action::ALL {
+            let is_reading =
+                policies.actions.is_ancestor_of(&reading, &policies.uid("Action", action).unwrap());
+            assert_eq!(is_reading, crate::action::READS.contains(action), "{action}");
+        }
     }
 
     #[test]

@@ -62,12 +62,13 @@ impl Gate {
         if verdict.allowed {
             return Ok(Permit::new(subject, action, resource));
         }
+        let hiding = verdict.reasons.iter().position(|reason| self.built_in.hides(reason));
         Err(Box::new(Refusal {
             stamp: subject.stamp().clone(),
             action: action.into(),
             resource: resource.id(),
-            reason: verdict.reasons.swap_remove(0),
-            hidden: !self.reveals(subject, resource),
+            reason: verdict.reasons.swap_remove(hiding.unwrap_or(0)),
+            hidden: hiding.is_some() || !self.reveals(subject, resource),
         }))
     }
 

@@ -14,7 +14,8 @@ use crate::verdict::PolicyError;
 const LONGEST: usize = 4096;
 const DEEPEST: usize = 24;
 
-/// Guardrails never hold back Byline's own work, or an owner's way to remove one.
+/// Guardrails never hold back Byline's own work, or an owner's way to remove one. They bind a
+/// hosted bot in its turn, where the principal is whoever asked, and not in its being asked.
 pub(crate) fn binds(subject: &Subject, action: Action) -> bool {
     use Action::{Enter, IssueKey, ListGuardrails, RemoveGuardrail, SignIn, SignOut};
     let (principal, via) = (subject.principal(), subject.stamp().via.kind);
@@ -24,6 +25,7 @@ pub(crate) fn binds(subject: &Subject, action: Action) -> bool {
         principal.role == Some(Role::Owner) && matches!(via, ViaKind::Session | ViaKind::Key);
     !(principal.kind == PrincipalKind::System
         || (principal.kind == PrincipalKind::Rule && matches!(action, Action::Fire))
+        || action == Action::Hear
         || via == ViaKind::Handover
         || (is_owner && way_out))
 }
@@ -55,7 +57,7 @@ pub(crate) fn add(policies: &mut Policies, name: &str, text: &str) -> Result<(),
     for (policy, number) in parsed.policies().zip(1..) {
         let suffix = if number == 1 { String::new() } else { format!("#{number}") };
         let id = PolicyId::new(format!("guardrail:{name}{suffix}"));
-        policies.set.add(policy.new_id(id)).map_err(|error| wrong(&error.to_string()))?;
+        policies.add(policy.new_id(id)).map_err(|error| wrong(&error.to_string()))?;
     }
     Ok(())
 }

@@ -5,6 +5,8 @@
 
 mod action;
 mod cedar;
+#[cfg(test)]
+mod contract;
 mod gate;
 mod guardrail;
 mod permit;
@@ -19,7 +21,7 @@ pub use action::{Action, ReadAction, WriteAction};
 pub use byline_types::api::Reason;
 pub use gate::Gate;
 pub use permit::{Permit, PermitMismatch, ReadPermit, WritePermit};
-pub use question::Question;
+pub use question::{Owned, Question};
 pub use resource::{ArtifactFacts, HeldGrant, ProposalFacts, Resource, ThreadFacts};
 pub use subject::{Actor, IllFormedProof, Proof, RuleRights, Subject, WorkspaceKey, subject_of};
 pub use system::SystemAuthority;

@@ -1,6 +1,8 @@
 //! What is asked of the gate.
 
 use byline_types::api::{Role, Tool};
+use byline_types::id::PrincipalId;
+use byline_types::string_enum;
 
 use crate::action::Action;
 use crate::resource::Resource;
@@ -19,6 +21,8 @@ pub struct Question<'a, A = Action> {
     pub named: Option<&'a str>,
     /// Whether an approval names the principal, or their role.
     pub approver: bool,
+    /// What is acted on, if it belongs to one principal.
+    pub owned: Option<(Owned, PrincipalId)>,
 }
 
 impl<'a, A: Into<Action>> Question<'a, A> {
@@ -31,12 +35,23 @@ impl<'a, A: Into<Action>> Question<'a, A> {
             tool: None,
             named: None,
             approver: false,
+            owned: None,
         }
     }
 
     /// The question as the policies see it.
     pub(crate) fn for_policies(self) -> Question<'a> {
-        let Self { action, resource, role, widens, tool, named, approver } = self;
-        Question { action: action.into(), resource, role, widens, tool, named, approver }
+        let Self { action, resource, role, widens, tool, named, approver, owned } = self;
+        Question { action: action.into(), resource, role, widens, tool, named, approver, owned }
+    }
+}
+
+string_enum! {
+    /// The things that belong to one principal.
+    pub enum Owned {
+        Secret = "secret",
+        Budget = "budget",
+        Request = "request",
+        Attachment = "attachment",
     }
 }

@@ -1,10 +1,12 @@
 //! The schema, the queries and the log, on SQLite or PostgreSQL.
 //!
 //! This crate is internal. It does not know who may do what, only that a write needs a
-//! [`byline_access::Permit`].
+//! [`byline_access::WritePermit`] that fits it.
 
 mod clock;
 mod commit;
+#[cfg(doctest)]
+mod compile_fail;
 mod copy;
 mod error;
 mod job;

@@ -1,6 +1,6 @@
 //! Daily and monthly caps, for the workspace, a bot or a principal.
 
-use byline_access::{ReadAction, WriteAction};
+use byline_access::{Owned, ReadAction, WriteAction};
 use byline_store::Query;
 use byline_store::tables::{BudgetRow, PrincipalRow};
 use byline_types::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
@@ -49,7 +49,8 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Budget>> {
     op.authorize(ReadAction::ReadUsage, WORKSPACE)?;
     let sees_all = op.may(ReadAction::ReadAudit, WORKSPACE)?;
     op.page(Query::every(), &paging, |row: BudgetRow| {
-        (sees_all || row.principal_id == Some(op.principal().id))
+        let is_open = |whose| op.may_use(ReadAction::ReadUsage, WORKSPACE, (Owned::Budget, whose));
+        (sees_all || row.principal_id.map_or(Ok(false), is_open)?)
             .then(|| show(op, &row))
             .transpose()
     })

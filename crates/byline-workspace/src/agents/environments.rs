@@ -154,9 +154,10 @@ pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
 }
 
 pub fn approve_secret(op: &Writing, id: SecretId, approval: SecretApproval) -> Result<Secret> {
-    let secret = op.tx.get::<SecretRow>(id)?.filter(|row| row.holder_id == Some(op.principal().id));
-    let (secret, permit) =
-        (secret.ok_or(Error::NotFound)?, op.authorize(WriteAction::KeepSecret, WORKSPACE)?);
+    // A shared secret enters any environment that names it, so there is nothing of it to approve.
+    let secret = op.tx.get::<SecretRow>(id)?.filter(|row| row.holder_id.is_some());
+    let secret = secret.ok_or(Error::NotFound)?;
+    let permit = secrets::authorize(op, secret.holder_id)?;
     let EnvironmentRow { id: environment_id, name, revision, .. } =
         named(op, Some(&approval.environment))?;
     if approval.revision.is_some_and(|read| read != revision) {

@@ -1,11 +1,11 @@
 //! Secrets: encrypted at rest, and never returned.
 
-use byline_access::{ReadAction, WriteAction, WritePermit};
+use byline_access::{Owned, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::SecretRow;
 use byline_types::Invalid;
 use byline_types::api::{NewSecret, Nothing, Page, Paging, Secret};
 use byline_types::entry::Fact;
-use byline_types::id::SecretId;
+use byline_types::id::{PrincipalId, SecretId};
 
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::masking::SHORTEST_SECRET;
@@ -15,12 +15,19 @@ use crate::kernel::{Error, Reading, Result, Writing};
 const LONGEST: usize = 16 * 1024;
 const MOST: usize = 100;
 
-fn action(shared: bool) -> WriteAction {
-    if shared { WriteAction::ManageSharedSecrets } else { WriteAction::KeepSecret }
+/// Authorizes a change to a secret of `holder`'s, or to a shared one.
+pub(crate) fn authorize(op: &Reading, holder: Option<PrincipalId>) -> Result<WritePermit> {
+    match holder {
+        Some(holder) => {
+            op.authorize_owned(WriteAction::KeepSecret, WORKSPACE, (Owned::Secret, holder))
+        }
+        None => op.authorize(WriteAction::ManageSharedSecrets, WORKSPACE),
+    }
 }
 
 pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -> Result<Secret> {
-    let permit = op.authorize(action(shared), WORKSPACE)?;
+    let holder_id = (!shared).then(|| op.principal().id);
+    let permit = authorize(op, holder_id)?;
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'));
     if !plain || !(1..=64).contains(&name.len()) {
         return Err(Error::invalid(
@@ -32,7 +39,6 @@ pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -
             "a secret's value must have {SHORTEST_SECRET} to {LONGEST} bytes"
         )));
     }
-    let holder_id = (!shared).then(|| op.principal().id);
     let held = op.tx.all(SecretRow::held_by(holder_id))?;
     let id = match held.iter().find(|row| row.name == name) {
         Some(old) => old.id,
@@ -62,10 +68,7 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Secret>> {
 
 pub fn remove(op: &Writing, id: SecretId, _: Nothing) -> Result<()> {
     let row: SecretRow = op.find(id)?;
-    if row.holder_id.is_some_and(|holder| holder != op.principal().id) {
-        return Err(Error::NotFound);
-    }
-    erase(op, &op.authorize(action(row.holder_id.is_none()), WORKSPACE)?, &row)
+    erase(op, &authorize(op, row.holder_id)?, &row)
 }
 
 pub(crate) fn erase(op: &Writing, permit: &WritePermit, row: &SecretRow) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Files in threads. They are under their thread's access rules, and go when their message is redacted.
 
-use byline_access::{ReadAction, WriteAction, WritePermit};
+use byline_access::{Owned, ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
 use byline_store::tables::{AttachmentBodyRow, AttachmentRow};
 use byline_types::api::{Attachment, AttachmentName, Nothing};
@@ -62,15 +62,15 @@ pub fn content(op: &Reading, id: AttachmentId) -> Result<(Attachment, Vec<u8>)> 
     Ok((get(op, id, Nothing {})?, op.tx.require::<AttachmentBodyRow>(id)?.body))
 }
 
-/// Someone else's file under one's own byline would be writing as them.
-pub(crate) fn check_are_authors(op: &Reading, thread: ThreadId, chat: &NewEntry) -> Result<()> {
-    for id in serde_json::from_str::<Payload>(&chat.json)?.as_chat().unwrap_or_default().attachments
-    {
-        if op
-            .tx
-            .get::<AttachmentRow>(id)?
-            .is_none_or(|row| (row.thread_id, row.author_id) != (thread, op.author()))
-        {
+/// Checks that a chat may show the files that it names.
+pub(crate) fn check_may_show(op: &Reading, thread: ThreadId, chat: &NewEntry) -> Result<()> {
+    let chat = serde_json::from_str::<Payload>(&chat.json)?.as_chat().unwrap_or_default();
+    let may_show = |file: AttachmentRow| {
+        op.may_use(WriteAction::PostMessage, thread, (Owned::Attachment, file.author_id))
+    };
+    for id in chat.attachments {
+        let file = op.tx.get::<AttachmentRow>(id)?.filter(|file| file.thread_id == thread);
+        if !file.map_or(Ok(false), may_show)? {
             return Err(Error::invalid(
                 "attachments must be ids of files that you attached in this thread",
             ));

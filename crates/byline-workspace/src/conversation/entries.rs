@@ -52,7 +52,7 @@ pub(crate) fn store(
 ) -> Result<StoredEntry> {
     if let Meaning::Chat { reply_to, has_files } = new.meaning {
         if has_files {
-            attachments::check_are_authors(op, thread, &new)?;
+            attachments::check_may_show(op, thread, &new)?;
         }
         if let Some(id) = reply_to
             && op.tx.entry(id)?.is_none_or(|entry| entry.thread != Some(thread))

@@ -1,10 +1,10 @@
 //! Asks the gate for an operation, and remembers its answers for as long as they hold.
 
-use byline_access::{Gate, Permit, Question, ReadAction, Resource};
+use byline_access::{Gate, Owned, Permit, Question, ReadAction, Resource};
 use byline_core::authority::Authority;
 use byline_store::tables::{CredentialRow, GuardrailRow};
 use byline_store::{Query, StoredEntry};
-use byline_types::id::{ResourceId, ThreadId};
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::cache::Decision;
 use crate::kernel::error::Result;
@@ -67,6 +67,28 @@ impl Reading<'_, '_> {
     /// Authorizes a question that is about more than an action and a resource.
     pub(crate) fn ask<A: GateAction>(&self, question: Question<'_, A>) -> Result<Permit<A>> {
         Ok(self.gate()?.authorize(&self.subject, question)?)
+    }
+
+    /// Authorizes an action on something that belongs to one principal.
+    pub(crate) fn authorize_owned<A: GateAction>(
+        &self,
+        action: A,
+        target: impl Into<Target>,
+        owned: (Owned, PrincipalId),
+    ) -> Result<Permit<A>> {
+        self.ask(Question { owned: Some(owned), ..Question::new(action, &self.resource(target)?) })
+    }
+
+    /// The same, where a no is not a refusal.
+    pub(crate) fn may_use(
+        &self,
+        action: impl GateAction,
+        target: impl Into<Target>,
+        owned: (Owned, PrincipalId),
+    ) -> Result<bool> {
+        let resource = self.resource(target)?;
+        let question = Question { owned: Some(owned), ..Question::new(action, &resource) };
+        Ok(self.gate()?.explain(&self.subject, question).allowed)
     }
 
     /// The facts about a resource, or a refusal as if it were absent.

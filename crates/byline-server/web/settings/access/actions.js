@@ -3,7 +3,7 @@
 const NAMES = `
   add_guardrail allow_forwarding append_fact archive_artifact call_tool change_password
   change_role create_artifact create_bot create_hosted_bot create_thread edit_artifact enter
-  explain fire forward_inbox give_feedback give_up_grant hand_over inspect_rules invite
+  explain fire forward_inbox give_feedback give_up_grant hand_over hear inspect_rules invite
   issue_key keep_inbox keep_secret link_identity list_environments list_guardrails list_keys
   list_members list_models list_rules list_secrets manage_artifact manage_bot manage_budgets
   manage_destinations manage_environments manage_kinds manage_models manage_rules

@@ -1,6 +1,6 @@
 //! Makes a turn for each bot that a message asks, by name or through the bot's trigger.
 
-use byline_access::{WriteAction, WritePermit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
@@ -142,10 +142,11 @@ pub(crate) fn hear(
     Ok(())
 }
 
-/// An outside bot answers as itself, so it needs its own right to post there.
+/// A hosted bot has only to hear. An outside bot answers as itself, so it must be able to post.
 fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId) -> Result<bool> {
-    Ok(bot.model_id.is_some()
-        || op.would_allow(&Authority::whole(bot.id), WriteAction::PostMessage, thread)?)
+    let as_itself = Authority::whole(bot.id);
+    Ok(op.would_allow(&as_itself, ReadAction::Hear, thread)?
+        || op.would_allow(&as_itself, WriteAction::PostMessage, thread)?)
 }
 
 /// A handover wakes the bot that delegated, acting for the same principal as before.

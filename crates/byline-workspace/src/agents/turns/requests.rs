@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
+use byline_access::{Cascade, Owned, ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
 use byline_store::tables::{RuleRunRow, TurnRow};
 use byline_types::Timestamp;
 use byline_types::api::{
     Decline, Nothing, Page, Paging, Reply, Request, RequestQuery, Turn, TurnStatus,
 };
-use byline_types::entry::{Entry, Payload, ViaKind};
+use byline_types::entry::{Entry, Payload};
 use byline_types::id::TurnId;
 
 use crate::agents::turns::settle;
@@ -63,10 +63,11 @@ fn list(op: &Reading, paging: &Paging) -> Result<Page<Request>> {
 /// A request that is the calling bot's, and still open.
 fn open(op: &Reading, id: TurnId) -> Result<(TurnRow, WritePermit)> {
     let turn: TurnRow = op.find(id)?;
-    if turn.hosted || turn.bot_id != op.author() || op.subject.stamp().via.kind != ViaKind::Key {
-        return Err(Error::NotFound);
-    }
-    let permit = op.authorize(WriteAction::PostMessage, turn.thread_id)?;
+    let permit = op.authorize_owned(
+        WriteAction::PostMessage,
+        turn.thread_id,
+        (Owned::Request, turn.bot_id),
+    )?;
     if turn.status.is_settled() {
         return Err(Error::conflict(
             "request_settled",

@@ -1,7 +1,0 @@
-use byline_access::SystemAuthority;
-
-fn forge() -> SystemAuthority {
-    SystemAuthority(())
-}
-
-fn main() {}
