@@ -4,7 +4,7 @@ use byline_types::Backoff;
 use byline_types::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
 use byline_types::entry::{Entry, Payload};
 use byline_types::id::{AttachmentId, RunId, ThreadId};
-use reqwest::header::{COOKIE, SET_COOKIE};
+use reqwest::header::{COOKIE, HeaderMap, SET_COOKIE};
 use reqwest::{RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -84,15 +84,12 @@ impl Client {
         I: Serialize,
         O: DeserializeOwned,
     {
-        let key = uuid::Uuid::now_v7().to_string();
-        let segments = params.to_segments();
-        let request = || match self.request(route.method, route.path, &segments) {
-            request if route.method.has_body() => {
-                request.header("Idempotency-Key", &key).json(input)
-            }
-            request => request.query(input),
+        let request = self.request(route.method, route.path, &params.to_segments());
+        let request = match route.method.has_body() {
+            true => once(request).json(input),
+            false => request.query(input),
         };
-        self.send(request, |response| self.read(response)).await
+        self.fetch(request).await?.json()
     }
 
     /// Calls a route that takes no input.
@@ -119,7 +116,7 @@ impl Client {
         query: &api::AuditQuery,
         mut write: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let request = || self.request(Method::Get, api::AUDIT_EXPORT_PATH, &[]).query(query);
+        let request = self.request(Method::Get, api::AUDIT_EXPORT_PATH, &[]).query(query);
         let mut response = self.send(request, |response| async { Ok(response) }).await?;
         while let Some(piece) = response.chunk().await.map_err(|error| self.unreachable(error))? {
             write(&piece)?;
@@ -144,26 +141,17 @@ impl Client {
         name: &str,
         content: &[u8],
     ) -> Result<api::Attachment, Error> {
-        let key = uuid::Uuid::now_v7().to_string();
-        let request = || {
-            let request = self.request(Method::Post, api::ATTACH_PATH, &[thread.to_string()]);
-            request.header("Idempotency-Key", &key).query(&[("name", name)]).body(content.to_vec())
-        };
-        self.send(request, |response| self.read(response)).await
+        let request = self.request(Method::Post, api::ATTACH_PATH, &[thread.to_string()]);
+        self.fetch(once(request).query(&[("name", name)]).body(content.to_vec())).await?.json()
     }
 
     async fn download(&self, path: &str, id: String) -> Result<Vec<u8>, Error> {
-        let read = async |response: Response| {
-            response.bytes().await.map_err(|error| self.unreachable(error))
-        };
-        self.send(|| self.request(Method::Get, path, std::slice::from_ref(&id)), read)
-            .await
-            .map(Vec::from)
+        Ok(self.fetch(self.request(Method::Get, path, &[id])).await?.body)
     }
 
     /// Signs in with a password for just long enough to make a key.
     pub async fn key_for(&self, sign_in: &SignIn, key: &NewKey) -> Result<api::Key, Error> {
-        let request = || self.request(Method::Post, api::SIGN_IN.path, &[]).json(sign_in);
+        let request = self.request(Method::Post, api::SIGN_IN.path, &[]).json(sign_in);
         let response = self.send(request, |response| async { Ok(response) }).await?;
         let cookie = response
             .headers()
@@ -205,21 +193,35 @@ impl Client {
         }
     }
 
+    /// Sends a request and receives its whole answer. It is not generic, so it is compiled once.
+    pub(crate) async fn fetch(&self, request: RequestBuilder) -> Result<Answer<'_>, Error> {
+        self.send(request, |response| self.receive(response)).await
+    }
+
     /// Sends a request and reads its answer, trying again through passing faults.
-    pub(crate) async fn send<T, F: Future<Output = Result<T, Error>>>(
+    async fn send<T, F: Future<Output = Result<T, Error>>>(
         &self,
-        request: impl Fn() -> RequestBuilder,
+        request: RequestBuilder,
         read: impl Fn(Response) -> F,
     ) -> Result<T, Error> {
         let (started, mut attempts) = (Instant::now(), 0);
         loop {
             attempts += 1;
             let pause = BACKOFF.after(attempts);
-            let outcome = match request().send().await {
+            let sent = match request.try_clone() {
+                Some(copy) => copy.send().await,
+                // Only a request that could not be built has no copy, and sending it says why.
+                None => {
+                    return read(request.send().await.map_err(|error| self.unreachable(error))?)
+                        .await;
+                }
+            };
+            let outcome = match sent {
                 Err(error) => Err(self.unreachable(error)),
                 Ok(response) if response.status().is_success() => read(response).await,
                 Ok(response) => {
-                    Err(self.read(response).await.map_or_else(|error| error, Error::Problem))
+                    let problem = self.receive(response).await.and_then(|answer| answer.json());
+                    Err(problem.map_or_else(|error| error, Error::Problem))
                 }
             };
             match outcome {
@@ -230,15 +232,34 @@ impl Client {
         }
     }
 
-    pub(crate) async fn read<O: DeserializeOwned>(&self, response: Response) -> Result<O, Error> {
-        let status = response.status().as_u16();
+    async fn receive(&self, mut response: Response) -> Result<Answer<'_>, Error> {
+        let (status, headers) =
+            (response.status().as_u16(), std::mem::take(response.headers_mut()));
         let body = response.bytes().await.map_err(|error| self.unreachable(error))?;
-        let json = if body.is_empty() { b"null".as_slice() } else { &body };
-        serde_json::from_slice(json)
-            .map_err(|_| Error::Unexpected { url: self.url.clone(), status })
+        Ok(Answer { url: &self.url, status, headers, body: body.into() })
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Error {
         Error::Unreachable { url: self.url.clone(), source: error.without_url().into() }
+    }
+}
+
+/// Gives a write an idempotency key, which every attempt at it shares.
+fn once(request: RequestBuilder) -> RequestBuilder {
+    request.header("Idempotency-Key", uuid::Uuid::now_v7().to_string())
+}
+
+pub(crate) struct Answer<'a> {
+    url: &'a str,
+    status: u16,
+    pub headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+impl Answer<'_> {
+    pub(crate) fn json<O: DeserializeOwned>(&self) -> Result<O, Error> {
+        let json = if self.body.is_empty() { b"null".as_slice() } else { &self.body };
+        serde_json::from_slice(json)
+            .map_err(|_| Error::Unexpected { url: self.url.into(), status: self.status })
     }
 }

@@ -27,21 +27,13 @@ impl Follower {
         loop {
             let client = &self.client;
             let query = [("live", "long-poll"), ("offset", &self.offset)];
-            let request = || {
-                client
-                    .request(Method::Get, "/threads/{id}/stream", &[self.thread.to_string()])
-                    .query(&query)
-            };
-            let read = |response: reqwest::Response| async {
-                let offset = response
-                    .headers()
-                    .get("stream-next-offset")
-                    .and_then(|value| value.to_str().ok());
-                Ok((offset.map(str::to_owned), client.read::<Option<Vec<Entry>>>(response).await?))
-            };
-            let (offset, entries) = client.send(request, read).await?;
-            if let Some(offset) = offset {
-                self.offset = offset;
+            let request =
+                client.request(Method::Get, "/threads/{id}/stream", &[self.thread.to_string()]);
+            let answer = client.fetch(request.query(&query)).await?;
+            let entries: Option<Vec<Entry>> = answer.json()?;
+            let offset = answer.headers.get("stream-next-offset");
+            if let Some(offset) = offset.and_then(|value| value.to_str().ok()) {
+                self.offset = offset.into();
             }
             if let Some(entries) = entries.filter(|entries| !entries.is_empty()) {
                 return Ok(entries);

@@ -22,12 +22,8 @@ impl Client {
         let segments = params.to_segments();
         let (mut items, mut after) = (Vec::new(), None::<String>);
         loop {
-            let request = || {
-                self.request(route.method, route.path, &segments)
-                    .query(query)
-                    .query(&[("after", &after)])
-            };
-            let page: Page<T> = self.send(request, |response| self.read(response)).await?;
+            let request = self.request(route.method, route.path, &segments).query(query);
+            let page: Page<T> = self.fetch(request.query(&[("after", &after)])).await?.json()?;
             items.extend(page.items);
             after = page.next;
             if after.is_none() {

@@ -15,7 +15,7 @@ use byline_workspace::{Caller, Error, Presented};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 use tokio::time::Instant;
 
 use crate::problem::{Answer, Failure};
@@ -98,7 +98,12 @@ impl Incoming {
             .value_raw()
     }
 
+    /// Code in this process that already holds a caller may attach it to the request. Nothing on
+    /// the wire can. That is how the access matrix tries each route as a turn and as a rule.
     pub(crate) async fn caller(&mut self) -> Answer<Caller> {
+        if let Some(caller) = self.parts.extensions.remove() {
+            return Ok(caller);
+        }
         let (workspaces, presented) = (&self.server.workspaces, self.presented()?);
         if matches!(presented, Presented::Cookie(_)) && !self.parts.method.is_safe() {
             self.check_origin()?;
@@ -199,17 +204,26 @@ impl Incoming {
         caller: Caller,
         parse: fn(&[u8]) -> Result<T, Invalid>,
     ) -> Answer<(Caller, T)> {
+        let (caller, bytes) = self.repeatable_body(caller).await?;
+        if bytes.len() <= PARSE_IN_PLACE {
+            return Ok((caller, parse(&bytes)?));
+        }
+        // Boxed, so that one kind of task serves every route and is compiled once.
+        let (answer, parsed) = oneshot::channel();
+        let parsing: Box<dyn FnOnce() + Send> = Box::new(move || drop(answer.send(parse(&bytes))));
+        tokio::task::spawn_blocking(parsing);
+        Ok((caller, parsed.await.map_err(|error| Error::Internal(error.to_string()))??))
+    }
+
+    /// Receives the body, and reserves the memory that a large one will parse to.
+    async fn repeatable_body(&mut self, caller: Caller) -> Answer<(Caller, Bytes)> {
         let bytes = self.bytes(limits::REQUEST_BYTES).await?;
         let caller = self.repeatable(caller, &bytes)?;
-        let parsed = if bytes.len() <= PARSE_IN_PLACE {
-            parse(&bytes)
-        } else {
+        if bytes.len() > PARSE_IN_PLACE {
             let values = bytes.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
             self.reserve(values.min(limits::JSON_VALUES) * size_of::<serde_json::Value>())?;
-            let parsing = tokio::task::spawn_blocking(move || parse(&bytes));
-            parsing.await.map_err(|error| Error::Internal(error.to_string()))?
-        };
-        Ok((caller, parsed?))
+        }
+        Ok((caller, bytes))
     }
 
     /// The caller, the path's parameters, and the body or the query, checked in that order.

@@ -54,32 +54,16 @@ impl Document {
     }
 
     pub(crate) fn describe<P, I: JsonSchema, O: JsonSchema>(&mut self, route: &Route<P, I, O>) {
-        let mut success = json!({"description": "Success"});
-        if route.status != 204 {
-            success["content"] = json_content(self.schema::<O>());
-        }
-        let mut operation = json!({"summary": route.summary.trim(), "responses": {route.status.to_string(): success}});
-        if route.method.has_body() {
-            operation["requestBody"] =
-                json!({"required": true, "content": json_content(self.schema::<I>())});
-        } else {
-            operation["parameters"] = self.query_parameters::<I>();
-        }
-        if OPEN.contains(&route.name) {
-            operation["security"] = json!([]);
-        } else if route.method == Method::Post {
-            operation["parameters"] =
-                json!([header("Idempotency-Key", "Makes a repeat within a day harmless.")]);
-        }
+        let output = (route.status != 204).then(|| self.schema::<O>());
+        let input =
+            if route.method.has_body() { self.schema::<I>() } else { self.query_parameters::<I>() };
+        let operation =
+            operation((route.name, route.method, route.summary), input, (route.status, output));
         self.add(route.name, route.method.as_str(), route.path, operation);
     }
 
     pub(crate) fn query_parameters<I: JsonSchema>(&mut self) -> Value {
-        let schema = I::json_schema(&mut self.schemas).to_value();
-        let required = schema["required"].as_array().cloned().unwrap_or_default();
-        let fields = schema["properties"].as_object().into_iter().flatten();
-        let parameter = |(name, schema): (&String, &Value)| json!({"name": name, "in": "query", "required": required.contains(&json!(name)), "schema": schema});
-        fields.map(parameter).collect()
+        parameters(&I::json_schema(&mut self.schemas).to_value())
     }
 
     pub(crate) fn add(&mut self, name: &str, method: &str, path: &str, mut operation: Value) {
@@ -122,6 +106,42 @@ impl Document {
             },
         })
     }
+}
+
+/// `input` is the body's schema, or the query's parameters.
+fn operation(
+    (name, method, summary): (&str, Method, &str),
+    input: Value,
+    (status, output): (u16, Option<Value>),
+) -> Value {
+    let mut success = json!({"description": "Success"});
+    if let Some(schema) = output {
+        success["content"] = json_content(schema);
+    }
+    let mut operation =
+        json!({"summary": summary.trim(), "responses": {status.to_string(): success}});
+    if method.has_body() {
+        operation["requestBody"] = json!({"required": true, "content": json_content(input)});
+    } else {
+        operation["parameters"] = input;
+    }
+    if OPEN.contains(&name) {
+        operation["security"] = json!([]);
+    } else if method == Method::Post {
+        operation["parameters"] =
+            json!([header("Idempotency-Key", "Makes a repeat within a day harmless.")]);
+    }
+    operation
+}
+
+/// A query parameter for each of an object's fields.
+fn parameters(object: &Value) -> Value {
+    let required = object["required"].as_array().cloned().unwrap_or_default();
+    let parameter = |(name, schema): (&String, &Value)| {
+        let is_required = required.contains(&json!(name));
+        json!({"name": name, "in": "query", "required": is_required, "schema": schema})
+    };
+    object["properties"].as_object().into_iter().flatten().map(parameter).collect()
 }
 
 fn problem() -> Value {

@@ -17,7 +17,6 @@ use serde_json::{Value, json};
 use crate::agents::{handover, turns};
 use crate::automation::step_actions::{Effect, StepExecutor};
 use crate::automation::{approvals, rule_cache, rule_runs, variables};
-use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
@@ -188,8 +187,7 @@ fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<Request>> {
 }
 
 fn attempt(system: &Writing, run: &RuleRunRow, rule: &Compiled, step: &Step) -> Result<Effect> {
-    let origin = Origin::Rule { rule: run.rule_id, run: Some(run.id) };
-    let op = system.as_caller(system.caller.becoming(origin, Some(run.cause_id)))?;
+    let op = system.as_caller(system.caller.in_rule_run(run.rule_id, run.id, run.cause_id)?)?;
     let mut variables = variables::of_firing(&op, &run.firing, op.now())?;
     let done = run.steps.iter().filter(|step| step.status == StepStatus::Completed);
     variables["steps"] = done.map(|step| (step.name.clone(), step.output.clone())).collect();

@@ -118,8 +118,14 @@ impl Caller {
     }
 
     /// A hosted bot's turn. Only the system can become one.
-    pub(crate) fn in_turn(&self, id: TurnId, asked_by: EntryId) -> Result<Self> {
+    pub fn in_turn(&self, id: TurnId, asked_by: EntryId) -> Result<Self> {
         Ok(self.becoming(Origin::Turn { runtime: self.runtime()?, id }, Some(asked_by)))
+    }
+
+    /// A rule, in one of its runs. Only the system can become one.
+    pub fn in_rule_run(&self, rule: PrincipalId, run: RuleRunId, cause: EntryId) -> Result<Self> {
+        self.runtime()?;
+        Ok(self.becoming(Origin::Rule { rule, run: Some(run) }, Some(cause)))
     }
 
     /// A workflow's instruction. Only the system can give one.

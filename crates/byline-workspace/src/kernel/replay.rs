@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use byline_access::Cascade;
-use byline_store::StoreError;
 use byline_store::tables::ReplayRow;
 use byline_types::time::DAY;
 use byline_types::{Invalid, limits};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::kernel::caller::{Caller, Origin, Presented, Retry};
@@ -54,15 +52,6 @@ pub(crate) enum Undone {
 impl<E: Into<Error>> From<E> for Undone {
     fn from(error: E) -> Self {
         Self::Failed(error.into())
-    }
-}
-
-impl Undone {
-    pub(crate) fn into_outcome<T: DeserializeOwned>(self) -> Result<T> {
-        match self {
-            Self::Failed(error) => Err(error),
-            Self::Repeat(outcome) => Ok(serde_json::from_str(&outcome).map_err(StoreError::from)?),
-        }
     }
 }
 

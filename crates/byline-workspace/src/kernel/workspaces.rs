@@ -1,5 +1,6 @@
 //! The handle that every operation goes through.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,9 +14,19 @@ use serde::de::DeserializeOwned;
 use crate::kernel::caller::{Caller, Origin};
 use crate::kernel::error::{Error, Result};
 use crate::kernel::operation::{Reading, Writing};
-use crate::kernel::replay;
+use crate::kernel::replay::{self, Undone};
 use crate::kernel::shared::{Settings, Shared};
 use crate::kernel::vault::Vault;
+
+// Operations are boxed, so that the way to the database is compiled once and not for each of them.
+type Outcome = Box<dyn Any + Send>;
+type BoxedRead = Box<dyn FnOnce(&Reading) -> Result<Outcome> + Send>;
+type BoxedWrite = Box<dyn FnOnce(&Writing) -> Result<Outcome, Undone> + Send>;
+
+fn unbox<T: 'static>(outcome: Outcome) -> Result<T> {
+    let wrong = |_| Error::Internal("an operation's outcome is of another type".into());
+    outcome.downcast().map(|outcome| *outcome).map_err(wrong)
+}
 
 /// All the workspaces of one database.
 #[derive(Clone)]
@@ -100,6 +111,33 @@ impl Workspaces {
         caller: &Caller,
         operation: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        unbox(self.read_boxed(caller, Box::new(|op| Ok(Box::new(operation(op)?)))).await?)
+    }
+
+    /// Runs an operation that writes. When it returns, all that it wrote is on disk, or none is.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let writing = self.write_boxed(caller, Box::new(|op| Ok(Box::new(operation(op)?))));
+        unbox(writing.await?.map_err(|_| Error::Internal("a write was taken for a repeat".into()))?)
+    }
+
+    /// Like [`Self::write`], but a repeat with the caller's idempotency key gets the first outcome.
+    pub async fn write_once<T: Serialize + DeserializeOwned + Send + 'static>(
+        &self,
+        caller: &Caller,
+        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let once: BoxedWrite = Box::new(|op| Ok(Box::new(replay::once(op, operation)?)));
+        match self.write_boxed(caller, once).await? {
+            Ok(outcome) => unbox(outcome),
+            Err(first) => Ok(serde_json::from_str(&first)?),
+        }
+    }
+
+    async fn read_boxed(&self, caller: &Caller, operation: BoxedRead) -> Result<Outcome> {
         let (shared, who) = (Arc::clone(&self.shared), caller.clone());
         let reading = self
             .store
@@ -111,30 +149,22 @@ impl Workspaces {
         self.audited(caller.workspace, outcome).await
     }
 
-    /// Runs an operation that writes. When it returns, all that it wrote is on disk, or none is.
-    pub async fn write<T: Send + 'static>(
+    /// For a repeat, the inner error is the first request's outcome, as JSON.
+    async fn write_boxed(
         &self,
         caller: &Caller,
-        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+        operation: BoxedWrite,
+    ) -> Result<Result<Outcome, String>> {
         let (shared, who) = (Arc::clone(&self.shared), caller.clone());
-        let outcome = self
+        let writing = self
             .store
             .write(caller.workspace, move |tx| operation(&Writing::new(tx, &shared, who)?));
-        self.audited(caller.workspace, outcome.await).await
-    }
-
-    /// Like [`Self::write`], but a repeat with the caller's idempotency key gets the first outcome.
-    pub async fn write_once<T: Serialize + DeserializeOwned + Send + 'static>(
-        &self,
-        caller: &Caller,
-        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (shared, who) = (Arc::clone(&self.shared), caller.clone());
-        let outcome = self.store.write(caller.workspace, move |tx| {
-            replay::once(&Writing::new(tx, &shared, who)?, operation)
-        });
-        self.audited(caller.workspace, outcome.await.or_else(replay::Undone::into_outcome)).await
+        let outcome = match writing.await {
+            Ok(outcome) => Ok(Ok(outcome)),
+            Err(Undone::Repeat(first)) => Ok(Err(first)),
+            Err(Undone::Failed(error)) => Err(error),
+        };
+        self.audited(caller.workspace, outcome).await
     }
 
     /// Puts a refusal in the audit view before its caller hears of it.
