@@ -106,6 +106,12 @@ impl Case<'_> {
         self.question.owned.filter(|(owned, _)| *owned == kind).map(|(_, owner)| owner)
     }
 
+    /// A configured rule is checked as the application, which owns nothing.
+    pub fn owns(&self, kind: Owned) -> bool {
+        let is_application = self.caller.me.rule.as_ref().is_some_and(|rule| rule.grant.is_none());
+        self.owner_of(kind) == Some(me()) && !is_application
+    }
+
     /// Whether this is a rule, or work for one, and its allowlist is so.
     pub fn allowlist(&self, is_so: impl Fn(&Allow) -> bool) -> bool {
         self.caller.me.rule.as_ref().is_some_and(|rule| is_so(&rule.allow))

@@ -15,7 +15,7 @@ use self::case::{Case, me};
 use self::sentences::{MAY, NEVER, Sentence};
 use self::subjects::{Caller, Came, WORKSPACE, Who, actor, outside_bot, person, whole};
 use crate::cedar::Policies;
-use crate::{Action, Gate, Question, Resource, Verdict, subject_of};
+use crate::{Action, Gate, Owned, Question, Resource, Verdict, subject_of};
 
 fn each_case(callers: &[Caller], mut visit: impl FnMut(Case)) {
     let gate = Gate::new().unwrap();
@@ -196,7 +196,8 @@ fn a_refusal_is_hidden_exactly_when_the_caller_may_not_see_the_thing() {
         let sees = seeing.is_none_or(|action| {
             is_promised(&Case { question: Question::new(action, case.question.resource), ..case })
         });
-        let is_anothers_secret = case.question.owned.is_some_and(|(_, holder)| holder != me());
+        let is_anothers_secret =
+            case.owner_of(Owned::Secret).is_some() && !case.owns(Owned::Secret);
         assert_eq!(refusal.hidden, !sees || is_anothers_secret, "{case:#?}");
     });
 }

@@ -216,13 +216,13 @@ pub const NEVER: &[Sentence] = &[
     }),
 
     ("a personal secret is its holder's", |c| {
-        c.owner_of(Owned::Secret).is_some_and(|holder| holder != me())
+        c.owner_of(Owned::Secret).is_some() && !c.owns(Owned::Secret)
     }),
     ("a budget is its principal's to read", |c| {
-        c.owner_of(Owned::Budget).is_some_and(|whose| whose != me())
+        c.owner_of(Owned::Budget).is_some() && !c.owns(Owned::Budget)
     }),
     ("a request is answered by its bot, with its key", |c| {
-        c.owner_of(Owned::Request).is_some_and(|bot| bot != me() || !c.came(&[Came::Key]))
+        c.owner_of(Owned::Request).is_some_and(|bot| bot != me() || !c.came(&[Came::Key, Came::Considered]))
     }),
     ("a message shows only its author's files", |c| {
         c.owner_of(Owned::Attachment).is_some_and(|author| author != c.author())

@@ -128,3 +128,39 @@ async fn erasing_a_payload_without_logging_it_breaks_the_chain() {
     ));
     world.place.run(&["admin", "verify"]).await.fails(1, "records no redaction");
 }
+
+#[tokio::test]
+async fn each_entry_of_a_mixed_batch_is_audited_under_its_own_action() {
+    let world = World::new().await;
+    let (owner, thread) = (&world.owner, world.owner.thread().await);
+    let output = json!({"type": "pi.output", "text": "b"});
+    owner.append(&thread, json!([chat("a"), output, chat("c")])).await.ok();
+
+    let items = owner.list(&format!("/audit?resourceId={thread}&order=oldest")).await;
+    let actions: Vec<_> = items.iter().map(|item| text(&item["action"])).collect();
+    assert_eq!(actions, ["create_thread", "post_message", "record", "post_message"]);
+}
+
+#[tokio::test]
+async fn reaching_for_anothers_secret_is_answered_as_absent_and_audited() {
+    let world = World::new().await;
+    let (owner, mia) = (&world.owner, world.person("mia", "member").await);
+    let secret =
+        id(&mia.post("/secrets", json!({"name": "KEY", "value": "a long value"})).await.ok());
+
+    owner.delete(&format!("/secrets/{secret}")).await.problem(404, "not_found");
+
+    assert_eq!(owner.list("/audit?outcome=refused").await[0]["policy"], "own_secrets");
+    assert_eq!(mia.list("/secrets").await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_admins_run_token_redacts_nothing_in_its_own_thread() {
+    let world = World::new().await;
+    let run = LocalRun::start(&world.owner, &world.owner.thread().await).await;
+    let entry = id(&world.owner.say(&run.thread, "keep this").await);
+
+    let refusal = run.agent.post(&format!("/entries/{entry}/redact"), json!({})).await;
+
+    assert_eq!(refusal.problem(403, "forbidden")["policy"], "work_changes_no_access");
+}

@@ -12,6 +12,30 @@ pub struct Fixture {
     keys: Vec<User>,
 }
 
+/// Its model is Byline itself, so the turn fails at once. Its authority is as it was.
+async fn owners_turn(world: &World) -> User {
+    let (owner, thread) = (&world.owner, world.owner.thread().await);
+    let model = json!({"name": "none", "api": "openai", "baseUrl": owner.url, "model": "m"});
+    owner.post("/models", model).await.ok();
+    owner.post("/bots", json!({"name": "helper", "model": "none"})).await.ok();
+    let asking = id(&owner.say(&thread, "@helper").await).parse().unwrap();
+    let entries = owner.wait_for(&thread, "signal.dispatch.started", 1).await;
+    let started = &of_kind(&entries, "signal.dispatch.started")[0]["payload"];
+    let turn = text(&started["turnId"]).parse().unwrap();
+    world.acting_as(|system| system.in_turn(turn, asking).unwrap()).await.identified().await
+}
+
+async fn widest_rule(world: &World) -> User {
+    let owner = &world.owner;
+    let allow = json!({"direct": ["doc"], "create_threads": true, "turns": true, "threads": "any"});
+    let steps = json!([{"do": "sleep", "for": "1d"}]);
+    let new = json!({"name": "widest", "when": {"manual": true}, "allow": allow, "steps": steps});
+    let rule = id(&owner.post("/rules", new).await.ok()).parse().unwrap();
+    let run = id(&owner.post("/rules/widest/runs", json!({})).await.ok()).parse().unwrap();
+    let cause = id(&owner.say(&owner.thread().await, "go").await).parse().unwrap();
+    world.acting_as(|system| system.in_rule_run(rule, run, cause).unwrap()).await.identified().await
+}
+
 impl Fixture {
     pub async fn new() -> Self {
         let world = World::with(|config| config.stuck_after = byline_types::time::DAY).await;
@@ -28,6 +52,8 @@ impl Fixture {
             member.outside_bot(json!({"name": "scribe"})).await,
             run.agent.clone(),
             run.runner.clone(),
+            owners_turn(&world).await,
+            widest_rule(&world).await,
         ];
         let revoked = owner.with_new_key(json!({})).await;
         revoked.get("/me").await.ok();

@@ -112,8 +112,8 @@ async fn the_credential_decides_each_kind_on_both_append_routes() {
     for (tier, payload) in &kinds {
         // The columns are those of the route matrix.
         let threads = match *tier {
-            "runtime_fact" => [(&run.parent, "------?-?-"), (&run.thread, "------?--?")],
-            _ => [(&run.parent, "-yyyy-?y?-"), (&run.thread, "-yyyy-?yy?")],
+            "runtime_fact" => [(&run.parent, "------?-?---"), (&run.thread, "------?--?--")],
+            _ => [(&run.parent, "-yyyy-?y?-yy"), (&run.thread, "-yyyy-?yy?yy")],
         };
         for ((thread, expected), route) in
             threads.iter().flat_map(|thread| [(thread, "entries"), (thread, "stream")])

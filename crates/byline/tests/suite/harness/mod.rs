@@ -13,8 +13,12 @@ use std::time::Duration;
 use byline::config::Config;
 use byline::serve::{self, Running};
 use byline_access::SystemAuthority;
+use byline_server::{Metrics, Server};
 use byline_store::Clock;
+use byline_workspace::Caller;
 use byline_workspace::oversight::operator::Operator;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 pub use serde_json::{Value, json};
 
@@ -74,6 +78,33 @@ impl World {
     pub async fn operator(&self) -> Operator {
         let workspaces = self.config.open(&self.config.listen, self.clock.clone()).await.unwrap();
         Operator { workspaces, authority: AUTHORITY.clone() }
+    }
+
+    /// A client whose every request is made as the caller that the system becomes. Turns and rules
+    /// have no credential, so it goes to a server of its own that attaches that caller.
+    pub async fn acting_as(&self, caller_of: impl FnOnce(Caller) -> Caller) -> User {
+        let workspaces = self.operator().await.workspaces;
+        let main = workspaces.list().await.unwrap().into_iter().find(|(slug, _)| slug == "main");
+        let caller = caller_of(Caller::system(&AUTHORITY, &main.unwrap(), "test"));
+        // With no runtime of its own, this is how it hears of the other server's writes.
+        let watcher = workspaces.clone();
+        tokio::spawn(async move {
+            while watcher.list().await.is_ok() {
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        });
+        let stopping = CancellationToken::new();
+        let server = Server {
+            workspaces,
+            metrics: Metrics::global(),
+            sso: None,
+            stopping: stopping.clone(),
+        };
+        let router = byline_server::router(server).layer(axum::Extension(caller));
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(byline_server::listen(listener, router, stopping));
+        User::stranger(&url, "main")
     }
 
     /// The owner of a new workspace.
