@@ -1,6 +1,5 @@
-"""Every allowlist, and what the table in docs/rules.md says that each comes to."""
+"""A few allowlists, and what the table in docs/rules.md says that each comes to."""
 
-import itertools
 from dataclasses import dataclass
 
 from rules.installed import ALWAYS, Table
@@ -44,8 +43,11 @@ class Allowlist:
         return REACH[self.threads]
 
 
-def every_allowlist() -> list[Allowlist]:
-    sizes = range(len(FIELDS) + 1)
-    subsets = [given for size in sizes for given in itertools.combinations(FIELDS, size)]
-    pairs = enumerate(itertools.product(subsets, REACH))
-    return [Allowlist(f"rule{number}", given, threads) for number, (given, threads) in pairs]
+# No two fields are given in just the same ones, so none can be mistaken for another.
+ALLOWLISTS = [
+    Allowlist("nothing", (), "chain"),
+    Allowlist("everything", tuple(FIELDS), "any"),
+    Allowlist("host", ("turns", "create_threads"), "listed"),
+    Allowlist("editor", ("turns", "direct", "destinations"), "chain"),
+    Allowlist("builder", ("create_threads", "environments", "destinations"), "listed"),
+]

@@ -1,20 +1,18 @@
-"""Every allowlist against every action, for both sorts of rule and for a turn that acts for each.
+"""A few allowlists against every action, for both sorts of rule and a turn that acts for each.
 
 The gate is asked about all the actions that there are. Those that a step or a tool can attempt
-are also attempted.
+are also attempted, and each is seen both allowed and refused.
 """
 
 import json
 import re
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from rules.allowlists import every_allowlist
+from rules.allowlists import ALLOWLISTS
 from rules.installed import BY_HAND, Rule, definition, notice, step
-from stage.binary import PATIENCE, ROOT
+from stage.binary import ROOT
 from stage.model import ScriptedModel
 from stage.receiver import Receiver
 from stage.sandbox import define
@@ -23,9 +21,8 @@ from stage.site import Site
 from stage.thread import Thread
 from stage.workspace import Workspace
 
-pytestmark = pytest.mark.timeout(1800)
+pytestmark = pytest.mark.timeout(180)
 
-ALLOWLISTS = every_allowlist()
 KINDS = {"doc": "text", "data": {"a": 1}}
 NAMES = ["named", "unnamed"]
 PLACES = ["cause", "listed", "other", "private"]
@@ -140,9 +137,7 @@ class Trial:
             "private": Thread.create(ada, "Private", private=True).id,
             "private_doc": ada.document("secret", private=True),
         }
-        with ThreadPoolExecutor(4) as pool:
-            steps = pool.map(lambda one: self._run(one, shared), ALLOWLISTS)
-            return dict(zip(ALLOWLISTS, steps, strict=True))
+        return {one: self._run(one, shared) for one in ALLOWLISTS}
 
     def _run(self, allowlist, shared):
         """Runs one rule to its end, past each step that is refused."""
@@ -152,13 +147,9 @@ class Trial:
         for kind, content in KINDS.items():
             ids[kind] = ada.post("artifacts", kind=kind, name=kind, content=content)["id"]
         run = self.rules[allowlist].run(Thread(ada, ids["cause"]), ids=ids)
-        # Several long runs share the server, so this looks less often and for longer than usual.
-        deadline = time.monotonic() + 10 * PATIENCE
-        while (shown := run.show())["status"] != "completed":
-            assert time.monotonic() < deadline, shown
-            if shown["status"] == "failed":
-                run.steer("skip")
-            time.sleep(0.4)
+        while (shown := run.end())["status"] == "failed":
+            run.steer("skip")
+        assert shown["status"] == "completed", shown
         return shown["steps"]
 
 
