@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { lastingPort } from "./loopback.js";
 
 const BINARY =
   process.env.BYLINE_BIN ?? fileURLToPath(new URL("../../../target/debug/byline", import.meta.url));
@@ -18,7 +19,7 @@ export class Server {
   static async start() {
     const server = new Server();
     server.#folder = await mkdtemp(join(tmpdir(), "byline-browser-"));
-    const output = await server.#serve("127.0.0.1:0");
+    const output = await server.#serve(`127.0.0.1:${await lastingPort()}`);
     server.ownerLink = await firstMatch(output, /(http\S+\/join#\S+)/);
     return server;
   }

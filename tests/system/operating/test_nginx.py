@@ -1,6 +1,5 @@
 """deploy/nginx.conf on a real nginx, with only its addresses and certificate changed."""
 
-import socket
 import ssl
 import subprocess
 from contextlib import closing
@@ -10,6 +9,7 @@ import pytest
 
 from stage.binary import PATIENCE, ROOT
 from stage.member import accepted
+from stage.port import Port
 from stage.site import Site
 from stage.thread import parse_events
 from stage.wait import eventually
@@ -38,14 +38,16 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=1
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+@pytest.fixture
+def plain_address():
+    with closing(Port()) as port:
+        yield port.address
 
 
 @pytest.fixture(scope="module")
 def origin():
-    return f"https://127.0.0.1:{free_port()}"
+    with closing(Port()) as port:
+        yield f"https://{port.address}"
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +57,12 @@ def node(origin, tmp_path_factory):
 
 
 @pytest.fixture
-def proxy(node, origin, ada, tmp_path):
+def proxy(node, origin, plain_address, ada, tmp_path):
     """A client of a fresh nginx. Its paths are under the workspace."""
     text = (ROOT / "deploy/nginx.conf").read_text()
     for theirs, ours in {
         "server 127.0.0.1:7420": f"server {node.url.removeprefix('http://')}",
-        "listen 80": f"listen 127.0.0.1:{free_port()}",
+        "listen 80": f"listen {plain_address}",
         "listen 443": f"listen {origin.removeprefix('https://')}",
         "/etc/ssl/byline": str(tmp_path),
     }.items():

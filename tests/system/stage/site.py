@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from stage.binary import BINARY, ENVIRONMENT, PATIENCE
+from stage.port import Port
 
 POSTGRES = os.environ.get("BYLINE_TEST_DATABASE")
 LISTENING = "Byline is listening on http://"
@@ -79,6 +80,7 @@ class Site:
     def close(self) -> None:
         for node in self.nodes:
             node.kill()
+            node.port.close()
         if self.database:
             self.psql(f"DROP SCHEMA {self._schema} CASCADE")
 
@@ -103,14 +105,14 @@ class Node:
         self.site = site
         self.log = log
         self.flags = flags
-        self._address = "127.0.0.1:0"
+        self.port = Port()
 
     @property
     def url(self) -> str:
-        return f"http://{self._address}"
+        return f"http://{self.port.address}"
 
     def start(self) -> None:
-        command = [BINARY, "serve", *self.site.flags, "--listen", self._address, *self.flags]
+        command = [BINARY, "serve", *self.site.flags, "--listen", self.port.address, *self.flags]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command,
@@ -122,7 +124,6 @@ class Node:
             )
         for line in self.process.stdout:
             if line.startswith(LISTENING):
-                self._address = line.strip().removeprefix(LISTENING)
                 return
         raise RuntimeError(f"byline serve ended before it listened:\n{self.log.read_text()}")
 
