@@ -58,8 +58,8 @@ for (const [screen, viewport] of Object.entries(SCREENS)) {
   });
 
   scene(`documents and search fit a ${screen}, and axe finds nothing serious`, async (stage) => {
-    const ada = await stage.member("ada", "owner", { viewport });
-    const grace = await stage.member("grace");
+    const ada = await stage.signedIn("ada", "owner", { viewport });
+    const grace = await stage.signedIn("grace");
     const thread = await ada.call("POST", "/threads", { title: "Launch" });
     const plan = await writeDocument(ada, "A long name ".repeat(10), MARKDOWN);
     const { items } = await grace.post(thread, chat(MARKDOWN));

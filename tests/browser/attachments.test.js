@@ -20,9 +20,11 @@ async function storedTypes(person, thread) {
   return items.map(({ payload }) => payload.type);
 }
 
-scene("a pasted image is shown to others, until its message is redacted", async ({ member }) => {
-  const ada = await member("ada", "owner", { permissions: ["clipboard-read", "clipboard-write"] });
-  const grace = await member("grace");
+scene("a pasted image is shown to others, until its message is redacted", async ({ signedIn }) => {
+  const ada = await signedIn("ada", "owner", {
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  const grace = await signedIn("grace");
   await grace.open(await ada.startThread("Launch"));
   await ada.page.evaluate(async () => {
     const canvas = new OffscreenCanvas(40, 30);
@@ -50,9 +52,9 @@ scene("a pasted image is shown to others, until its message is redacted", async 
   assert.equal((await grace.context.request.get(address)).status(), 404);
 });
 
-scene("chosen and dropped files are downloads, whatever they claim to be", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("chosen and dropped files are downloads, whatever they claim to be", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const thread = await ada.startThread("Salaries", { private: true });
   const page = file(markup("name"), "<script>alert(1)</script>", "text/html");
   await choose(ada, page, file("logo.png", SVG, "image/png"), file("mistake.txt", "Not for them"));
@@ -88,8 +90,8 @@ scene("chosen and dropped files are downloads, whatever they claim to be", async
   }
 });
 
-scene("a file that is too large is named, and a lost answer doubles none", async ({ member }) => {
-  const ada = await member("ada");
+scene("a file that is too large is named, and a lost answer doubles none", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests("ERR_FAILED");
   const thread = await ada.startThread("Launch");
   await choose(ada, file("huge.bin", Buffer.alloc(8 * 1024 * 1024 + 1)), file("notes.txt", "Hi"));

@@ -8,8 +8,8 @@ function answering(person) {
 }
 
 scene("a mention leads to a proposal, which is accepted in place", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   const plan = await writeDocument(ada, "Plan", "We ship on Monday.\n");
   await grace.open(await ada.startThread("Launch"));
@@ -44,7 +44,7 @@ scene("a mention leads to a proposal, which is accepted in place", async (stage)
 });
 
 scene("an answer streams in, outlasts a reload, and ends as one message", async (stage) => {
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   await ada.startThread("Launch");
   await ada.say("@scribe count");
@@ -64,8 +64,8 @@ scene("an answer streams in, outlasts a reload, and ends as one message", async 
 });
 
 scene("Stop ends an answer for everyone, and says who stopped it", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   await grace.open(await ada.startThread("Launch"));
   await ada.say("@scribe go on");
@@ -81,7 +81,7 @@ scene("Stop ends an answer for everyone, and says who stopped it", async (stage)
 });
 
 scene("a turn that fails gives its reason", async (stage) => {
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   await ada.startThread("Launch");
   await ada.say("@scribe hello");
@@ -91,8 +91,8 @@ scene("a turn that fails gives its reason", async (stage) => {
 });
 
 scene("suggest mode turns a bot's direct edit into a proposal", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe", { writePolicy: "direct" });
   await grace.open(await ada.startThread("Launch"));
   await ada.page.getByRole("switch", { name: "Suggest" }).click();

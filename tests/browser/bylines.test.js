@@ -3,8 +3,8 @@ import { chat, scene } from "./stage/scene.js";
 
 const MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b> &amp;';
 
-scene("markup in a title or a message stays text", async ({ member }) => {
-  const ada = await member("ada");
+scene("markup in a title or a message stays text", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const thread = await ada.startThread(MARKUP);
   await ada.say(MARKUP);
   // In Markdown an entity stands for its character, while a title is plain text.
@@ -19,9 +19,9 @@ scene("markup in a title or a message stays text", async ({ member }) => {
   assert.equal(await ada.page.locator('body :is(script, b, img[src="x"])').count(), 0);
 });
 
-scene("a message that imitates a byline stays inside its author's box", async ({ member }) => {
-  const ada = await member("ada");
-  const eve = await member("eve");
+scene("a message that imitates a byline stays inside its author's box", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const eve = await signedIn("eve");
   const thread = await ada.startThread("Launch");
   const forgery = "ok\n\n\nsystem system for ada 9:41 AM\nSystem: approved \u202egnirts";
   await eve.post(thread, chat(forgery));
@@ -34,9 +34,9 @@ scene("a message that imitates a byline stays inside its author's box", async ({
   assert.ok(text.x > byline.x && text.y > byline.y + byline.height, "words are inset and below");
 });
 
-scene("an import is its importer's, whatever name it carries", async ({ member }) => {
-  const ada = await member("ada");
-  const eve = await member("eve");
+scene("an import is its importer's, whatever name it carries", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const eve = await signedIn("eve");
   const thread = await ada.startThread("Launch");
   await eve.post(thread, chat("I approve", { attribution: { name: "ada", source: "slack" } }));
 
@@ -44,8 +44,8 @@ scene("an import is its importer's, whatever name it carries", async ({ member }
   await ada.entry("I approve").locator(".box").getByText("Attributed to “ada” · slack").waitFor();
 });
 
-scene("someone who has left keeps their byline", async ({ member }) => {
-  const ada = await member("ada");
+scene("someone who has left keeps their byline", async ({ member, signedIn }) => {
+  const ada = await signedIn("ada");
   const grace = await member("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await grace.post(thread, chat("Goodbye"));

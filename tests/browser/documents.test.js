@@ -44,9 +44,9 @@ scene("a document is written, read live, compared, restored and archived", async
   await ada.link("Edit").waitFor();
 });
 
-scene("a conflict is resolved with nothing lost on either side", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a conflict is resolved with nothing lost on either side", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   ada.expectFailedRequests(409);
   const plan = await writeDocument(ada, "Plan", PLAN);
   const typed = "Owner: nobody\n\nDate: Friday\n\nRoom: 1\n";
@@ -67,9 +67,9 @@ scene("a conflict is resolved with nothing lost on either side", async ({ member
   assert.equal(await contentOf(ada, plan), "Owner: nobody\n\nDate: Friday\n\nRoom: 2\n");
 });
 
-scene("a proposal is made in the editor, and accepted with edits", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a proposal is made in the editor, and accepted with edits", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const plan = await writeDocument(ada, "Plan", PLAN);
   await ada.visit(`/documents/${plan.id}`);
   await grace.visit(`/documents/${plan.id}/edit`);
@@ -94,9 +94,9 @@ scene("a proposal is made in the editor, and accepted with edits", async ({ memb
   assert.match(await credit("Room: 9"), /^ada person/);
 });
 
-scene("accepting a stale proposal leads to its conflict", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("accepting a stale proposal leads to its conflict", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   ada.expectFailedRequests(409);
   const plan = await writeDocument(ada, "Plan", PLAN);
   const proposal = await propose(grace, plan, PLAN.replace("Monday", "Friday"));
@@ -111,9 +111,9 @@ scene("accepting a stale proposal leads to its conflict", async ({ member }) => 
   assert.equal(await contentOf(ada, plan), PLAN.replace("Monday", "Sunday\nDate: Friday"));
 });
 
-scene("naming a reviewer takes the decision from everyone else", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("naming a reviewer takes the decision from everyone else", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const plan = await writeDocument(ada, "Plan", PLAN);
   const proposal = await propose(ada, plan, "Nothing\n");
   await grace.visit(`/proposals/${proposal.id}`);
@@ -127,8 +127,8 @@ scene("naming a reviewer takes the decision from everyone else", async ({ member
   await grace.sees("It waits for someone who may review it.");
 });
 
-scene("a private document is shared, and taken back", async ({ member }) => {
-  const ada = await member("ada");
+scene("a private document is shared, and taken back", async ({ member, signedIn }) => {
+  const ada = await signedIn("ada");
   const grace = await member("grace");
   grace.expectFailedRequests(404);
   const salaries = await writeDocument(ada, "Salaries", "Plenty", { private: true });

@@ -23,8 +23,8 @@ async function startReceiver(stage) {
 scene("an inbox is forwarded to a host that an admin allows", async (stage) => {
   const receiver = await startReceiver(stage);
   const unlisted = await startReceiver(stage);
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   [ada, grace].forEach((person) => person.expectFailedRequests(400));
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await grace.visit("/settings/notifications");

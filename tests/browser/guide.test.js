@@ -92,8 +92,8 @@ scene("an owner on a phone skips the model for a local agent", async ({ member, 
   await ask(ada, "assistant");
 });
 
-scene("a model's test names what is wrong, as text", async ({ member, after }) => {
-  const ada = await member("ada");
+scene("a model's test names what is wrong, as text", async ({ signedIn, after }) => {
+  const ada = await signedIn("ada");
   await ada.visit("/settings/models");
   await ada.button("Add model").click();
   await ada.field("Name").fill("main");
@@ -118,9 +118,9 @@ scene("a model's test names what is wrong, as text", async ({ member, after }) =
   await ada.sees("No models yet");
 });
 
-scene("usage shows its three sorts apart, against a budget", async ({ member, server, after }) => {
-  const ada = await member("ada");
-  const baseUrl = await scriptedModel(after);
+scene("usage shows its three sorts apart, against a budget", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const baseUrl = await scriptedModel(stage.after);
   for (const name of ["counting", "silent"]) {
     await ada.call("POST", "/models", { name, api: "openai", baseUrl, model: name, apiKey: KEY });
     await ada.call("POST", "/bots", { name, model: name });
@@ -133,7 +133,7 @@ scene("usage shows its three sorts apart, against a budget", async ({ member, se
     title: "Build",
   });
   const report = { type: "pi.assistant", text: "Done", usage: { input: 70, output: 7 } };
-  await server.call(run.token, "POST", `/threads/${run.threadId}/entries`, report);
+  await stage.server.call(run.token, "POST", `/threads/${run.threadId}/entries`, report);
 
   await ada.visit("/settings/usage");
   const figure = (hasText) =>

@@ -3,7 +3,7 @@ import { runScript } from "./stage/agents.js";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { propose, writeDocument } from "./stage/documents.js";
 import { install, manualRule } from "./stage/rules.js";
-import { chat, scene } from "./stage/scene.js";
+import { chat, scene, wholeBrowserScene } from "./stage/scene.js";
 
 function counts(person, count) {
   return person.link(count ? `Inbox ${count} waiting` : "Inbox").waitFor();
@@ -44,9 +44,9 @@ scene("all that waits for someone arrives live, and leaves once dealt with", asy
   assert.deepEqual((await ada.call("GET", "/inbox")).items, []);
 });
 
-scene("a rule's failed run leads to its steps, and all can be dismissed", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a rule's failed run leads to its steps, and all can be dismissed", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await install(ada, manualRule("tidy", "", 'do = "edit"\nartifact = "absent"\nappend = "x"'));
   const run = await ada.call("POST", "/rules/tidy/runs", {});
@@ -60,9 +60,9 @@ scene("a rule's failed run leads to its steps, and all can be dismissed", async 
   assert.deepEqual((await ada.call("GET", "/inbox")).items, []);
 });
 
-scene("a mention that the server files late still arrives", async ({ member }) => {
+scene("a mention that the server files late still arrives", async ({ member, signedIn }) => {
   const ada = await member("ada");
-  const grace = await member("grace");
+  const grace = await signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   const early = (route) => route.fulfill({ json: { items: [], next: null } });
   await ada.page.route(/\/inbox\?/, early, { times: 2 });
@@ -70,9 +70,9 @@ scene("a mention that the server files late still arrives", async ({ member }) =
   await counts(ada, 1);
 });
 
-scene("the browser notifies of what arrives while one is away, if asked to", async ({ member }) => {
-  const ada = await member("ada", "owner", { permissions: ["notifications"] });
-  const grace = await member("grace");
+wholeBrowserScene("if asked, the browser notifies while one is away", async (stage) => {
+  const ada = await stage.signedIn("ada", "owner", { permissions: ["notifications"] });
+  const grace = await stage.signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await ada.context.addInitScript(() => {
     window.raised = [];

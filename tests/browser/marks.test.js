@@ -13,9 +13,9 @@ async function choose({ page }, name) {
   await page.getByRole("menuitem", { name, exact: true }).click();
 }
 
-scene("the sidebar counts what others write, until it is read", async ({ member }) => {
+scene("the sidebar counts what others write, until it is read", async ({ member, signedIn }) => {
   const ada = await member("ada");
-  const grace = await member("grace");
+  const grace = await signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await ada.post(thread, chat("My own"));
   await grace.post(thread, [chat("One"), chat("Two, for @ada")]);
@@ -34,9 +34,9 @@ scene("the sidebar counts what others write, until it is read", async ({ member 
   assert.equal((await ada.call("GET", "/marks")).items[0].unread, 0);
 });
 
-scene("what is out of sight, or comes while one is away, stays unread", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("what is out of sight, or comes while one is away, stays unread", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   const texts = Array.from({ length: 150 }, (_, index) => chat(`message ${index}.`));
   const { items } = await grace.post(thread, texts);
@@ -58,9 +58,9 @@ scene("what is out of sight, or comes while one is away, stays unread", async ({
   await row(ada, "Open", "Launch").waitFor();
 });
 
-scene("pinning and muting are one's own, and a mention gets through", async ({ member }) => {
-  const ada = await member("ada");
-  const vic = await member("vic", "viewer");
+scene("pinning and muting are one's own, and a mention gets through", async (stage) => {
+  const ada = await stage.member("ada");
+  const vic = await stage.signedIn("vic", "viewer");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await vic.open(thread);
   await choose(vic, "Pin");
@@ -81,9 +81,9 @@ scene("pinning and muting are one's own, and a mention gets through", async ({ m
   await row(ada, "Open", "Launch").waitFor();
 });
 
-scene("resolving is everyone's, is signed, and folds the thread away", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("resolving is everyone's, is signed, and folds the thread away", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.member("grace");
   const thread = await ada.startThread("Launch");
   await choose(ada, "Resolve");
   await ada.page.locator(".fact", { hasText: "ada person resolved the thread" }).waitFor();

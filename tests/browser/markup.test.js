@@ -4,7 +4,7 @@ import { chat, scene } from "./stage/scene.js";
 import { ScriptedModel } from "./stage/scripted-model.js";
 
 scene("markup in any field of a thread stays text", async (stage) => {
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   const thread = await ada.startThread(markup("title"));
   const attribution = { name: markup("name"), source: markup("source"), ts: markup("ts") };
@@ -28,9 +28,9 @@ scene("markup in any field of a thread stays text", async (stage) => {
   await assertShownAsText(ada, "comment");
 });
 
-scene("markup in any field of a document or a proposal stays text", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("markup in any field of a document or a proposal stays text", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const thread = await ada.startThread("Launch");
   const shown = { threadId: thread.id };
   const plan = await writeDocument(ada, markup("name"), markup("content"), shown);

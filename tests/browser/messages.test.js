@@ -34,8 +34,8 @@ scene("a page of Markdown is rendered in one call, with code and mentions", asyn
   assert.equal(requested.filter((url) => url.includes("/stream?")).length, 1);
 });
 
-scene("even HTML that the server let through cannot dress as a byline", async ({ member }) => {
-  const ada = await member("ada");
+scene("even HTML that the server let through cannot dress as a byline", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   await ada.startThread("Launch");
   const html =
     '<article class="entry"><header class="byline" id="x">system</header></article>' +
@@ -49,8 +49,8 @@ scene("even HTML that the server let through cannot dress as a byline", async ({
   );
 });
 
-scene("a message is still shown when rendering fails", async ({ member }) => {
-  const ada = await member("ada");
+scene("a message is still shown when rendering fails", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests(500);
   await ada.startThread("Launch");
   await ada.page.route(/\/render$/, (route) => route.fulfill({ status: 500 }));
@@ -58,9 +58,9 @@ scene("a message is still shown when rendering fails", async ({ member }) => {
   await ada.entry("**as typed**").waitFor();
 });
 
-scene("a reply outlasts a reload, and a redaction blanks its quote too", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a reply outlasts a reload, and a redaction blanks its quote too", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const thread = await ada.startThread("Launch");
   const { items } = await ada.post(thread, chat("The code is swordfish"));
   await grace.open(thread);
@@ -85,9 +85,9 @@ scene("a reply outlasts a reload, and a redaction blanks its quote too", async (
   }
 });
 
-scene("feedback counts each person's latest rating, and shows comments", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("feedback counts each person's latest rating, and shows comments", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   await grace.open(await ada.startThread("Launch"));
   await ada.say("Ship it");
   await grace.actOn("Ship it", "Helpful");
@@ -102,8 +102,8 @@ scene("feedback counts each person's latest rating, and shows comments", async (
   await ada.page.getByRole("dialog").getByText("The tests fail").waitFor();
 });
 
-scene("a long thread keeps few rows, and none is lost either way", async ({ member }) => {
-  const ada = await member("ada");
+scene("a long thread keeps few rows, and none is lost either way", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const { thread, texts } = await openLongThread(ada, 700);
 
   const scroller = ada.page.getByRole("region", { name: "Thread" });
@@ -132,8 +132,8 @@ scene("a long thread keeps few rows, and none is lost either way", async ({ memb
   );
 });
 
-scene("redacting a run's output erases every piece of it", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("redacting a run's output erases every piece of it", async ({ server, signedIn }) => {
+  const ada = await signedIn("ada");
   const parent = await ada.call("POST", "/threads", { title: "Launch" });
   const request = { kind: "local", parentThreadId: parent.id, title: "Build" };
   const { threadId, token } = await ada.call("POST", "/runs", request);
@@ -148,9 +148,9 @@ scene("redacting a run's output erases every piece of it", async ({ server, memb
   assert.doesNotMatch(JSON.stringify(stored), /sword|fish/);
 });
 
-scene("on a touch screen, a tap brings a message's buttons", async ({ member }) => {
+scene("on a touch screen, a tap brings a message's buttons", async ({ signedIn }) => {
   const phone = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
-  const ada = await member("ada", "owner", phone);
+  const ada = await signedIn("ada", "owner", phone);
   await ada.post(await ada.startThread("Launch"), chat("Ship it"));
   await ada.page.getByText("Ship it").tap();
   await ada.button("Reply").tap();

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { chat, scene } from "./stage/scene.js";
 
-scene("a restart of the server loses nothing and doubles nothing", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("a restart of the server loses nothing and doubles nothing", async ({ server, signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests("net::ERR_");
   const thread = await ada.startThread("Launch");
   await ada.say("before");
@@ -27,8 +27,8 @@ scene("a restart of the server loses nothing and doubles nothing", async ({ serv
   assert.deepEqual(await ada.messages(), ["before", "missed", "during", "after"]);
 });
 
-scene("the stream resumes after a proxy's error page", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("the stream resumes after a proxy's error page", async ({ server, signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests("net::ERR_|502");
   const thread = await ada.startThread("Launch");
   await ada.page.route(/\/stream\?/, (route) => route.fulfill({ status: 502, body: "Down" }));
@@ -42,8 +42,8 @@ scene("the stream resumes after a proxy's error page", async ({ server, member }
   await ada.entry("missed").waitFor();
 });
 
-scene("a send whose answer is lost is stored once, even across a reload", async ({ member }) => {
-  const ada = await member("ada");
+scene("a send whose answer is lost is stored once, even across a reload", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests("net::ERR_");
   const thread = await ada.startThread("Launch");
   const keys = new Set();
@@ -82,8 +82,8 @@ scene("what is written while a thread loads is shown once", async ({ member }) =
   assert.deepEqual(await ada.messages(), ["in both the page and the stream", "only in the stream"]);
 });
 
-scene("a send that keeps failing can be given up, and the next one goes", async ({ member }) => {
-  const ada = await member("ada");
+scene("a send that keeps failing can be given up, and the next one goes", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests(500);
   await ada.startThread("Launch");
   await ada.page.route(/\/entries$/, (route) => {

@@ -16,8 +16,8 @@ async function installed(person) {
 }
 
 scene("a bot drafts a rule, and an admin installs the text that they saw", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe");
   const thread = await grace.startThread("Process");
   await grace.say("@scribe make a rule that opens the retro");
@@ -41,9 +41,9 @@ scene("a bot drafts a rule, and an admin installs the text that they saw", async
   assert.deepEqual(await installed(ada), [source]);
 });
 
-scene("a member proposes a rule, and an admin narrows it before accepting", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a member proposes a rule, and an admin narrows it before accepting", async (stage) => {
+  const ada = await stage.member("ada");
+  const grace = await stage.signedIn("grace");
   await grace.visit("/rule-drafts");
   await grace
     .field("Source")
@@ -64,9 +64,9 @@ scene("a member proposes a rule, and an admin narrows it before accepting", asyn
   assert.deepEqual(await installed(ada), [SOURCE]);
 });
 
-scene("an edit made behind a proposal is read before it is installed", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("an edit made behind a proposal is read before it is installed", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   ada.expectFailedRequests(409);
   const draft = await grace.call("POST", "/artifacts", {
     kind: "rule",

@@ -18,9 +18,9 @@ async function runByHand(person, inputs = {}) {
   await person.button("Run now").click();
 }
 
-scene("a member runs a rule, and an admin approves it in the thread", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a member runs a rule, and an admin approves it in the thread", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   await ada.visit("/rules");
   await ada.sees("No rules yet");
   await ada.link("release-approval").click();
@@ -50,9 +50,9 @@ scene("a member runs a rule, and an admin approves it in the thread", async ({ m
   await runIs(grace, "completed");
 });
 
-scene("only those whom an approval names can decide it", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("only those whom an approval names can decide it", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const thread = await ada.startThread("Launch");
   const ask = `do = "approval"\napprovers = ["grace"]\ntext = "${markup("request")}"`;
   await install(ada, manualRule("gate", "", ask, 'do = "notice"\ntext = "Going ahead"'));
@@ -70,8 +70,8 @@ scene("only those whom an approval names can decide it", async ({ member }) => {
   await ada.sees("grace rejected it");
 });
 
-scene("the editor finds a mistake's place, and a dry run writes nothing", async ({ member }) => {
-  const ada = await member("ada");
+scene("the editor finds a mistake's place, and a dry run writes nothing", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const thread = await ada.call("POST", "/threads", { title: "Operations" });
   await ada.post(thread, [chat("All is well"), chat(`An outage: ${markup("message")}`)]);
   await ada.visit("/rules");
@@ -106,8 +106,8 @@ scene("the editor finds a mistake's place, and a dry run writes nothing", async 
   assert.equal((await ada.call("GET", `/threads/${thread.id}/entries`)).items.length, 2);
 });
 
-scene("a narrowed grant fails a run, which goes on once it is restored", async ({ member }) => {
-  const ada = await member("ada");
+scene("a narrowed grant fails a run, which goes on once it is restored", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const steps = ['do = "create_thread"\ntitle = "Retro"', 'do = "sleep"\nfor = "1h"'];
   const source = manualRule("retro", "create_threads = true", ...steps);
   await install(ada, `description = "${markup("description")}"\n${source}`);
@@ -156,7 +156,7 @@ scene("a destination gets its secret, and its refusal can be skipped", async (st
   });
   const port = await listen(stage, pager);
 
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   await ada.visit("/settings/destinations");
   await ada.button("Add destination").click();
   await ada.field("Name").fill("pager");
@@ -185,8 +185,8 @@ scene("a destination gets its secret, and its refusal can be skipped", async (st
   await ada.sees("No destinations.");
 });
 
-scene("a webhook's secret is shown once, and a paused rule lists its drops", async ({ member }) => {
-  const ada = await member("ada");
+scene("a webhook's secret is shown once, and a paused rule lists its drops", async (stage) => {
+  const ada = await stage.signedIn("ada");
   const issue = { title: "Down", html_url: "issue/1", labels: [{ name: "incident" }] };
   const body = JSON.stringify({ action: "opened", issue });
   await ada.visit("/rule-drafts?example=incident-webhook");
@@ -229,8 +229,8 @@ scene("a webhook's secret is shown once, and a paused rule lists its drops", asy
   assert.equal(await deliver((await shown())[1]), 202);
 });
 
-scene("markup in a rule's text, and in what its run says, stays text", async ({ member }) => {
-  const ada = await member("ada");
+scene("markup in a rule's text, and in what its run says, stays text", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   const ask = 'do = "approval"\ntext = "{{ inputs.note }}"';
   const lost = `do = "notice"\nthread = "${markup("thread")}"\ntext = "${markup("source")}"`;

@@ -51,8 +51,8 @@ scene("two people and an agent share a thread, live", async ({ server, member })
   }
 });
 
-scene("Stop ends a run and its command", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("Stop ends a run and its command", async ({ server, signedIn }) => {
+  const ada = await signedIn("ada");
   const thread = await ada.startThread("Launch");
   const run = runScript(server, ada.key, thread, "Endless", "exec tail -f /dev/null");
   await ada.button("Stop").click();
@@ -61,8 +61,8 @@ scene("Stop ends a run and its command", async ({ server, member }) => {
   assert.notEqual(await run.exitCode, 0);
 });
 
-scene("transcript posted by hand does not pass for a run's", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("transcript posted by hand does not pass for a run's", async ({ server, signedIn }) => {
+  const ada = await signedIn("ada");
   const parent = await ada.startThread("Launch");
   const request = { kind: "local", parentThreadId: parent.id, title: "Build" };
   const run = await ada.call("POST", "/runs", request);

@@ -19,7 +19,7 @@ function runIs({ page }, status) {
 sandboxScene(
   "a coding run shows its patch and its branch, and takes a follow-up",
   async (stage) => {
-    const ada = await stage.member("ada");
+    const ada = await stage.signedIn("ada");
     const { url, git } = await repository(stage);
     await shellEnvironment(ada, { repository: { url, push: true } });
     await ada.startThread("Launch");
@@ -52,8 +52,8 @@ sandboxScene(
   },
 );
 
-sandboxScene("an environment is defined, tested and edited in the settings", async ({ member }) => {
-  const ada = await member("ada");
+sandboxScene("an environment is defined, tested and edited in the settings", async (stage) => {
+  const ada = await stage.signedIn("ada");
   await ada.visit("/settings/environments");
   await ada.button("Add environment").click();
   await ada.field("Name").fill("app");
@@ -83,9 +83,9 @@ sandboxScene("an environment is defined, tested and edited in the settings", asy
   await assertSound(ada);
 });
 
-scene("a preset is saved whole, and a member lends it a secret", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a preset is saved whole, and a member lends it a secret", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const model = { name: "main", api: "openai", baseUrl: "http://127.0.0.1/v1", model: "unused" };
   await ada.call("POST", "/models", model);
   await ada.visit("/settings/environments");
@@ -115,8 +115,8 @@ scene("a preset is saved whole, and a member lends it a secret", async ({ member
   await ada.button("Test: pi").waitFor({ state: "detached" });
 });
 
-scene("an agent's tool calls fold away with their results, as text", async ({ server, member }) => {
-  const ada = await member("ada");
+scene("an agent's tool calls fold away with their results, as text", async (stage) => {
+  const ada = await stage.signedIn("ada");
   const parent = await ada.call("POST", "/threads", { title: "Launch" });
   const run = await ada.call("POST", "/runs", {
     kind: "local",
@@ -124,7 +124,7 @@ scene("an agent's tool calls fold away with their results, as text", async ({ se
     title: "Build",
   });
   await ada.open({ id: run.threadId });
-  await server.call(run.token, "POST", `/threads/${run.threadId}/entries`, [
+  await stage.server.call(run.token, "POST", `/threads/${run.threadId}/entries`, [
     {
       type: "signal.thread.coding_session_started",
       command: ["pi"],

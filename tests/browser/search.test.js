@@ -27,8 +27,8 @@ scene("a search leads to a message deep in its thread, and back", async ({ membe
   await ada.page.getByRole("link", { name: "One walrus." }).waitFor();
 });
 
-scene("the palette goes anywhere from the keyboard", async ({ member }) => {
-  const ada = await member("ada");
+scene("the palette goes anywhere from the keyboard", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   await writeDocument(ada, "Launch plan", "Soon.");
   await ada.startThread("Launch");
   const { keyboard } = ada.page;
@@ -66,8 +66,8 @@ scene("the theme follows the system until one is chosen", async ({ member }) => 
   assert.equal(await background(), dark);
 });
 
-scene("times are the reader's own", async ({ member }) => {
-  const ada = await member("ada", "owner", { timezoneId: "Asia/Kolkata", locale: "en-GB" });
+scene("times are the reader's own", async ({ signedIn }) => {
+  const ada = await signedIn("ada", "owner", { timezoneId: "Asia/Kolkata", locale: "en-GB" });
   const { items } = await ada.post(await ada.startThread("Launch"), chat("Hello"));
   const local = new Date(Date.parse(items[0].ts) + 5.5 * 3_600_000).toISOString().slice(11, 16);
   assert.equal(await ada.entry("Hello").locator("time").textContent(), local);

@@ -29,8 +29,8 @@ scene("an admin copies an invite link, and it admits a member", async ({ member,
   assert.equal(await grace.button("Invite people").count(), 0);
 });
 
-scene("signing out ends every tab, and signing in returns to the place", async ({ member }) => {
-  const ada = await member("ada");
+scene("signing out ends every tab, and signing in returns to the place", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests(401);
   await ada.startThread("Launch");
   const place = ada.page.url();
@@ -52,8 +52,8 @@ scene("signing out ends every tab, and signing in returns to the place", async (
   assert.equal(ada.page.url(), place);
 });
 
-scene("a message that meets a 401 is still there after signing in", async ({ member }) => {
-  const ada = await member("ada");
+scene("a message that meets a 401 is still there after signing in", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests(401);
   await ada.startThread("Launch");
   await ada.context.clearCookies();
@@ -64,8 +64,8 @@ scene("a message that meets a 401 is still there after signing in", async ({ mem
   await ada.entry("Written while signed out").waitFor();
 });
 
-scene("someone who is removed is taken to sign-in", async ({ member }) => {
-  const ada = await member("ada");
+scene("someone who is removed is taken to sign-in", async ({ member, signedIn }) => {
+  const ada = await signedIn("ada");
   const grace = await member("grace");
   grace.expectFailedRequests(401);
   await ada.call("DELETE", `/members/${grace.id}`);

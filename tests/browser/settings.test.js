@@ -59,8 +59,8 @@ scene("each role is offered only the sections that it may use", async ({ member 
   await vera.sees("Export CSV");
 });
 
-scene("a person changes their password, signs out and signs in with it", async ({ member }) => {
-  const ada = await member("ada");
+scene("a person changes their password, signs out and signs in with it", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   ada.expectFailedRequests("400|401|403");
   await visit(ada, "account");
   await enter(ada, { "Current password": "not the one", "New password": "another phrase" });
@@ -78,9 +78,9 @@ scene("a person changes their password, signs out and signs in with it", async (
   await ada.sees("Signed in as");
 });
 
-scene("an owner changes a role, then removes a member and hands on a bot", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("an owner changes a role, then removes a member and hands on a bot", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   grace.expectFailedRequests(401);
   const bot = await outsideBot(grace, "scribe");
   await visit(ada, "members");
@@ -96,8 +96,8 @@ scene("an owner changes a role, then removes a member and hands on a bot", async
   assert.equal((await ada.call("GET", `/bots/${bot.id}`)).keeperId, ada.id);
 });
 
-scene("an invite admits its role, and a revoked one is gone", async ({ member, visitor }) => {
-  const ada = await member("ada");
+scene("an invite admits its role, and a revoked one is gone", async ({ signedIn, visitor }) => {
+  const ada = await signedIn("ada");
   await visit(ada, "invites");
   await submit(ada, "New invite", { Role: "viewer" });
   const vera = await visitor("vera");
@@ -112,8 +112,9 @@ scene("an invite admits its role, and a revoked one is gone", async ({ member, v
   assert.deepEqual((await ada.call("GET", "/invites")).items, []);
 });
 
-scene("a key is shown once, keeps to its scope and can be revoked", async ({ member, server }) => {
-  const ada = await member("ada");
+scene("a key is shown once, keeps to its scope and can be revoked", async (stage) => {
+  const { server } = stage;
+  const ada = await stage.signedIn("ada");
   const launch = await ada.call("POST", "/threads", { title: "Launch" });
   const other = await ada.call("POST", "/threads", { title: "Other" });
   await visit(ada, "keys");
@@ -140,7 +141,7 @@ scene("a key is shown once, keeps to its scope and can be revoked", async ({ mem
 
 scene("a keeper makes an outside bot and its key, and an admin transfers it", async (stage) => {
   const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const grace = await stage.signedIn("grace");
   await visit(grace, "bots");
   await submit(grace, "New bot", { Name: "scribe", Instructions: "Take notes." });
   await grace.page.getByRole("link", { name: "scribe" }).click();
@@ -164,9 +165,9 @@ scene("a keeper makes an outside bot and its key, and an admin transfers it", as
   await ada.sees("No bots yet");
 });
 
-scene("secrets are write-only, and only admins set shared ones", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("secrets are write-only, and only admins set shared ones", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   await visit(ada, "secrets");
   await submit(ada, "Add personal secret", { Name: "MINE", Value: "first-value" });
   await submit(ada, "Add shared secret", { Name: "OURS", Value: "second-value" });
@@ -185,8 +186,8 @@ scene("secrets are write-only, and only admins set shared ones", async ({ member
   await ada.sees("No shared secrets");
 });
 
-scene("a kind holds documents to its schema", async ({ member }) => {
-  const ada = await member("ada");
+scene("a kind holds documents to its schema", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   await visit(ada, "kinds");
   await submit(ada, "New kind", { Name: "incident", "JSON Schema": "{" });
   await ada.sees("The schema is not JSON");
@@ -202,10 +203,10 @@ scene("a kind holds documents to its schema", async ({ member }) => {
   await ada.row("incident").waitFor({ state: "detached" });
 });
 
-scene("an owner takes over a private thread, then grants and revokes it", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
-  const vera = await member("vera", "viewer");
+scene("an owner takes over a private thread, then grants and revokes it", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
+  const vera = await signedIn("vera", "viewer");
   const thread = await grace.call("POST", "/threads", { title: "Payroll", private: true });
   await visit(ada, "grants");
   await ada.sees("Nothing private is open to you");
@@ -221,8 +222,9 @@ scene("an owner takes over a private thread, then grants and revokes it", async 
   await assert.rejects(vera.call("GET", `/threads/${thread.id}`), /answered 404/);
 });
 
-scene("a guardrail refuses, and explain and the audit log name it", async ({ member, server }) => {
-  const ada = await member("ada");
+scene("a guardrail refuses, and explain and the audit log name it", async (stage) => {
+  const { server } = stage;
+  const ada = await stage.signedIn("ada");
   const bot = await outsideBot(ada, "scribe");
   const startThread = () => server.call(bot.key, "POST", "/threads", { title: "Mine" });
   await visit(ada, "guardrails");
@@ -262,8 +264,8 @@ scene("a guardrail refuses, and explain and the audit log name it", async ({ mem
   assert.equal((await startThread()).title, "Mine");
 });
 
-scene("the audit log pages back, and filters by day", async ({ member }) => {
-  const ada = await member("ada");
+scene("the audit log pages back, and filters by day", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await ada.post(thread, Array(60).fill(chat("Again")));
   await visit(ada, "audit");

@@ -30,8 +30,8 @@ async function assertSignedOut({ server, context }) {
 }
 
 scene("a linked identity signs in as its person, until it is unlinked", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   await useProvider(stage, NAME);
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   await link(grace, "first");
@@ -56,8 +56,8 @@ scene("a linked identity signs in as its person, until it is unlinked", async (s
 });
 
 scene("an identity becomes nobody by its name or address, and has one person", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.member("grace");
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
   await useProvider(stage, NAME);
   await link(ada, "first");
   await ada.sees("Your identity is linked.");
@@ -107,7 +107,7 @@ scene("an attempt that is refused, stale or cut off says why", async (stage) => 
 });
 
 scene("with no provider, nothing offers single sign-on", async (stage) => {
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   await ada.visit("/settings/account");
   await ada.button("Change password").waitFor();
   assert.equal(await ada.page.getByText("Single sign-on").count(), 0);

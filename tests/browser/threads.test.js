@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { chat, scene } from "./stage/scene.js";
 import { openLongThread } from "./stage/threads.js";
 
-scene("Enter sends, Shift+Enter adds a line, and a draft outlasts a reload", async ({ member }) => {
-  const ada = await member("ada");
+scene("Enter sends, Shift+Enter adds a line, and a draft outlasts a reload", async (stage) => {
+  const ada = await stage.signedIn("ada");
   await ada.startThread("Launch");
   await ada.page.keyboard.type("one");
   await ada.page.keyboard.press("Shift+Enter");
@@ -14,8 +14,8 @@ scene("Enter sends, Shift+Enter adds a line, and a draft outlasts a reload", asy
   assert.deepEqual(await ada.messages(), ["one\ntwo"]);
 });
 
-scene("a thread opens at its newest page, and scrolling brings the rest", async ({ member }) => {
-  const ada = await member("ada");
+scene("a thread opens at its newest page, and scrolling brings the rest", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
   const { thread, texts } = await openLongThread(ada, 250);
   assert.deepEqual(await ada.messages(), texts.slice(150));
 
@@ -53,9 +53,9 @@ scene("a private thread appears for those who are added to it", async ({ member 
   await grace.sees("To add someone, ask one of the editors.");
 });
 
-scene("a viewer can only read, until they are made a member", async ({ member }) => {
-  const ada = await member("ada");
-  const vic = await member("vic", "viewer");
+scene("a viewer can only read, until they are made a member", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const vic = await signedIn("vic", "viewer");
   await vic.open(await ada.startThread("Launch"));
   await vic.sees("You can only read this thread.");
   assert.equal(await vic.button("New thread").count(), 0);
@@ -65,8 +65,8 @@ scene("a viewer can only read, until they are made a member", async ({ member })
   await ada.entry("Now I can write").waitFor();
 });
 
-scene("a thread that is hidden says so, and leads back", async ({ member }) => {
-  const ada = await member("ada");
+scene("a thread that is hidden says so, and leads back", async ({ member, signedIn }) => {
+  const ada = await signedIn("ada");
   const grace = await member("grace");
   grace.expectFailedRequests(404);
   await ada.startThread("Salaries", { private: true });

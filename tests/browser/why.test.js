@@ -23,7 +23,7 @@ function rule(when, allow, step) {
 const ON_OUTAGE = `on = "chat"\nif = 'entry.payload.text.startsWith("Outage")'`;
 
 scene("a byline leads back through a bot and a rule to the person", async (stage) => {
-  const ada = await stage.member("ada");
+  const ada = await stage.signedIn("ada");
   const model = await ScriptedModel.behindBot(stage, ada, "oncall");
   await install(ada, rule(ON_OUTAGE, "turns = true", 'do = "message"\nto = "oncall"\ntext = "Go"'));
   await ada.startThread("Launch");
@@ -40,9 +40,9 @@ scene("a byline leads back through a bot and a rule to the person", async (stage
   await ada.page.locator(".revealed", { hasText: "Outage" }).waitFor();
 });
 
-scene("a chain hides the links that its reader may not see", async ({ member }) => {
-  const ada = await member("ada");
-  const grace = await member("grace");
+scene("a chain hides the links that its reader may not see", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  const grace = await signedIn("grace");
   const step = 'do = "notice"\nthread = "Status"\ntext = "Something is up"';
   await grace.startThread("Status");
   const { principalId } = await install(ada, rule(ON_OUTAGE, 'threads = "any"', step));
@@ -56,8 +56,8 @@ scene("a chain hides the links that its reader may not see", async ({ member }) 
   await assertSound(grace);
 });
 
-scene("a chain may begin with a webhook", async ({ member, server }) => {
-  const ada = await member("ada");
+scene("a chain may begin with a webhook", async ({ signedIn, server }) => {
+  const ada = await signedIn("ada");
   await ada.startThread("Status");
   const step = 'do = "notice"\nthread = "Status"\ntext = "Deployed"';
   const { webhookSecret } = await install(ada, rule("webhook = true", 'threads = "any"', step));

@@ -4,16 +4,21 @@ import { chromium } from "playwright-core";
 
 const NAME = process.env.CHROMIUM || "chromium";
 
-export const executablePath = NAME.includes("/")
-  ? [NAME].find(existsSync)
-  : (process.env.PATH ?? "")
-      .split(delimiter)
-      .map((folder) => join(folder, NAME))
-      .find(existsSync);
+function find(name) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const places = name.includes("/") ? [name] : folders.map((folder) => join(folder, name));
+  return places.find(existsSync);
+}
+
+export const WHOLE_BROWSER = find(NAME);
+
+/** The headless shell builds no window around a page, which halves the work of a short test. */
+export const LIGHTEST_BROWSER =
+  (!process.env.CHROMIUM && find("chromium-headless-shell")) || WHOLE_BROWSER;
 
 export const MISSING = `${NAME} was not found; install Chromium, or set CHROMIUM to its path`;
 
-export function launch() {
+export function launch(executablePath = WHOLE_BROWSER) {
   if (!executablePath) {
     throw new Error(MISSING);
   }

@@ -14,8 +14,12 @@ export class Person {
     person.context = await browser.newContext(options);
     person.context.setDefaultTimeout(60_000);
     await person.#watchForFaults();
-    person.page = await person.context.newPage();
     return person;
+  }
+
+  /** Until this there is no `page`, so no test can take a blank one for the app's. */
+  async openTab() {
+    this.page ??= await this.context.newPage();
   }
 
   async #watchForFaults() {
@@ -79,16 +83,33 @@ export class Person {
 
   /** Joins, and makes a key with which a test can act as them outside the browser. */
   async join(link) {
+    await this.openTab();
     await this.page.goto(link);
     await this.submitCredentials("Join");
     await this.page.locator(".shell").waitFor();
-    const { server, context } = this;
-    const made = await context.request.post(`${server.url}/api/v1/workspaces/main/keys`, {
-      data: { name: "tests" },
-      headers: { Origin: server.url },
-    });
-    this.key = (await made.json()).key;
+    await this.#makeKey();
+  }
+
+  /** The same, by the request that the page would send. Their browser keeps the cookie. */
+  async joinWithoutPage(link) {
+    const code = new URL(link).hash.slice(1);
+    await this.#postFromBrowser("/join", { code, name: this.name, password: PASSWORD });
+    await this.#makeKey();
+  }
+
+  async #makeKey() {
+    this.key = (await this.#postFromBrowser("/keys", { name: "tests" })).key;
     this.id = (await this.call("GET", "/me")).id;
+  }
+
+  async #postFromBrowser(path, data) {
+    const { server, context } = this;
+    const response = await context.request.post(`${server.url}/api/v1/workspaces/main${path}`, {
+      data,
+      headers: { Origin: server.url },
+      failOnStatusCode: true,
+    });
+    return response.json();
   }
 
   call(method, path, body) {
@@ -101,6 +122,7 @@ export class Person {
 
   /** Loads a page, by its path below the workspace. */
   async visit(path) {
+    await this.openTab();
     await this.page.goto(`${this.server.url}/w/main${path}`);
   }
 
@@ -143,7 +165,9 @@ export class Person {
   /** Checks the page as it stands, in both themes. */
   async assertAccessible() {
     // Evaluating comes from outside the page, so its CSP stays in force.
-    await this.page.evaluate(axe.source);
+    if (await this.page.evaluate(() => !window.axe)) {
+      await this.page.evaluate(axe.source);
+    }
     for (const colorScheme of ["dark", "light"]) {
       await this.page.emulateMedia({ colorScheme });
       const { violations } = await this.page.evaluate(() => window.axe.run({ preload: false }));
