@@ -6,7 +6,7 @@ import { install } from "./stage/rules.js";
 import { chat, scene } from "./stage/scene.js";
 import { ScriptedModel } from "./stage/scripted-model.js";
 
-const FACTS = new URL("../../crates/byline-core/src/entry/fact.rs", import.meta.url);
+const FACTS = new URL("../../crates/byline-types/src/entry/fact.rs", import.meta.url);
 
 /** Clicks an entry's byline, and gives the text of each link in its chain. */
 async function why(person, text) {
@@ -73,7 +73,7 @@ scene("a chain may begin with a webhook", async ({ signedIn, server }) => {
 /** A payload for each fact that the server declares, with markup in each field. */
 async function everyFact() {
   const source = await readFile(FACTS, "utf8");
-  const variants = source.matchAll(/rename = "(signal\.[\w.]+)"\)\]\s+\w+ ?(\{[^}]*\}|\(\w+\))?/g);
+  const variants = source.matchAll(/"(signal\.[\w.]+)" =>\s+\w+ ?(\{[^}]*\}|\(\w+\))?/g);
   const shared = { "(Dispatch)": "bot_id: reason:", "(Handover)": "status:" };
   return [...variants].map(([, type, body = ""]) => {
     const names = [...(shared[body] ?? body).matchAll(/(\w+):/g)].map(([, name]) => {
