@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import axe from "axe-core";
+import { readFileSync } from "node:fs";
+
+const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 
 export const PASSWORD = "correct horse battery";
 
@@ -166,11 +168,15 @@ export class Person {
   async assertAccessible() {
     // Evaluating comes from outside the page, so its CSP stays in force.
     if (await this.page.evaluate(() => !window.axe)) {
-      await this.page.evaluate(axe.source);
+      await this.page.evaluate(AXE);
     }
     for (const colorScheme of ["dark", "light"]) {
       await this.page.emulateMedia({ colorScheme });
-      const { violations } = await this.page.evaluate(() => window.axe.run({ preload: false }));
+      // Describing what passed, and carrying that out of the page, costs more than the checks do.
+      const violations = await this.page.evaluate(async () => {
+        const results = await window.axe.run({ preload: false, resultTypes: ["violations"] });
+        return results.violations;
+      });
       const grave = violations
         .filter(({ impact }) => impact === "serious" || impact === "critical")
         .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}: ${id}: ${html}`));
