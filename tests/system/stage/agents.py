@@ -12,7 +12,7 @@ from stage.model import Handler, Request, ScriptedModel
 from stage.script import Answer, Call, Refusal, Reply
 
 INSTALLED = ROOT / "tests/system/sandboxes/agents"
-PACKAGES = INSTALLED / "node_modules"
+PACKAGES = (INSTALLED / "node_modules").resolve()
 
 
 def find_node() -> Path | None:

@@ -6,11 +6,11 @@ import shutil
 from typing import Any
 from urllib.parse import unquote
 
-from stage.agents import INSTALLED
+from stage.agents import INSTALLED, PACKAGES
 from stage.loopback import Loopback, QuietHandler
 
 # npm's cache keeps each tarball under its digest.
-TARBALLS = INSTALLED / ".npm/_cacache/content-v2/sha512"
+TARBALLS = PACKAGES.parent / ".npm/_cacache/content-v2/sha512"
 
 
 class Registry(Loopback):
