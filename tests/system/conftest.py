@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -26,7 +27,18 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "own_server(*flags): a server to kill, or one with flags")
     config.addinivalue_line("markers", "both_formats: once with each model wire format")
     config.addinivalue_line("markers", "postgres: needs BYLINE_TEST_DATABASE")
+    config.addinivalue_line("markers", "both_databases: CI runs it on PostgreSQL too")
     config.addinivalue_line("markers", "needs(*programs): needs these programs installed")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Starts with the modules that ask for the most time, so that none is left to end alone."""
+    longest: Counter[Path] = Counter()
+    for item in items:
+        if marker := item.get_closest_marker("timeout"):
+            longest[item.path] = max(longest[item.path], marker.args[0])
+    items.sort(key=lambda item: -longest[item.path])
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:

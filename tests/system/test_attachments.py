@@ -21,6 +21,7 @@ def download(member, file):
     return member.send("GET", f"attachments/{file}/content")
 
 
+@pytest.mark.both_databases
 def test_a_file_comes_back_as_it_was_sent(ada, grace, thread):
     file = attach(thread)
     entry = thread.say("The plan", attachments=[file])
@@ -123,6 +124,7 @@ def test_a_file_that_holds_the_writers_secret_is_refused(ada, thread):
     assert (refused.status_code, "hunter2" in refused.text) == (400, False)
 
 
+@pytest.mark.both_databases
 def test_redaction_erases_a_file_whether_or_not_it_was_posted(node, ada, thread):
     unposted, posted = attach(thread), attach(thread)
     upload, _ = thread.entries("signal.attachment")

@@ -38,6 +38,7 @@ def test_entries_are_exported_as_the_api_gives_them(ada, thread, out):
     assert stat.S_IMODE(out.stat().st_mode) == 0o700
 
 
+@pytest.mark.both_databases
 def test_artifacts_come_with_their_history_proposals_and_feedback(ada, grace, out):
     notes = ada.document("one\n")
     grace.post(f"artifacts/{notes}/edits", baseVersion=1, content="two\n")

@@ -32,6 +32,7 @@ def edit_guide(member, old, new):
     member.post(f"artifacts/{guide['id']}/edits", baseVersion=guide["version"], edits=edits)
 
 
+@pytest.mark.both_databases
 def test_each_markdown_file_becomes_a_document_named_for_its_path(grace, folder, tmp_path):
     (tmp_path / "outside.md").write_text("Not in the folder.")
     (folder / "link.md").symlink_to(tmp_path / "outside.md")

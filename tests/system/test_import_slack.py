@@ -268,6 +268,7 @@ def test_a_killed_import_resumes_and_waits_out_the_rate_limit(node, ada, grace, 
     assert [chat["payload"]["replyTo"] for chat in chats[1::2]] == [c["id"] for c in chats[::2]]
 
 
+@pytest.mark.both_databases
 def test_more_than_a_batch_or_an_entry_holds_is_imported(ada, zipped):
     small = [message(number) for number in range(1, 2501)]
     odd = [message(3000, "a\0b"), message(3001, "é" * (MIB // 2))]

@@ -128,6 +128,7 @@ def test_a_failed_run_reaches_whoever_started_it(ada, grace, thread, inbox):
     assert inbox(ada) == []
 
 
+@pytest.mark.both_databases
 def test_a_rules_failure_reaches_its_installer_until_it_is_dealt_with(ada, grace, thread, inbox):
     ada.post("rules", source=FAILS)
     run = grace.post("rules/broken/runs", threadId=thread.id)["id"]
@@ -140,6 +141,7 @@ def test_a_rules_failure_reaches_its_installer_until_it_is_dealt_with(ada, grace
     assert inbox(ada) == []
 
 
+@pytest.mark.both_databases
 def test_pages_hold_each_item_once_newest_first(ada, grace, thread, inbox):
     def mention(count):
         return [entry["id"] for entry in thread.say_together(*["@grace"] * count)]
@@ -196,6 +198,7 @@ def test_unread_counts_no_further_than_a_hundred(grace, thread):
     assert mark(thread.by(grace))["unread"] == 100
 
 
+@pytest.mark.both_databases
 def test_marks_and_dismissals_are_private_and_leave_no_trace(workspace, ada, thread, inbox):
     viewer = workspace.person("vera", "viewer")
     entry = thread.say("@vera hello")

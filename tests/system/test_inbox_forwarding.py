@@ -125,6 +125,7 @@ def test_a_redirect_is_reported_and_not_followed(grace, thread, receiver, forwar
     assert receiver.posts.empty()
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server
 def test_an_item_that_is_not_yet_delivered_outlasts_a_crash(node, grace, thread, receiver, forward):
     forward()
@@ -144,6 +145,7 @@ def after_greetings(receiver):
     return None if GREETING in text else text
 
 
+@pytest.mark.both_databases
 def test_the_command_line_starts_shows_and_stops_it(workspace, ada, grace, thread, receiver):
     refused = grace.cli("inbox", "forward", "ntfy", receiver.url)
     assert (refused.returncode, "byline inbox allow" in refused.stderr) == (2, True)

@@ -9,6 +9,7 @@ from stage.binary import BINARY, ENVIRONMENT
 from stage.site import POSTGRES
 
 
+@pytest.mark.both_databases
 @pytest.mark.needs("bwrap")
 @pytest.mark.timeout(900)
 def test_no_generated_request_is_answered_5xx():

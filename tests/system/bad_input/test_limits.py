@@ -82,6 +82,7 @@ def test_bodies_that_are_costly_to_parse_are_refused(ada, thread, shape, route):
     assert wire.post(ada, path, body) in {400, 413, 415}
 
 
+@pytest.mark.both_databases
 def test_the_largest_batches_take_turns_and_none_is_half_stored(ada, thread):
     path, body = f"{thread.path}/entries", chats(31, MIB - 100)
     before = thread.say("before")
@@ -145,6 +146,8 @@ def test_callers_who_ask_for_much_and_read_none_of_it_hold_little(ada, thread, w
     with ExitStack() as stack:
         connections = [stack.enter_context(wire.connect(ada)) for _ in range(150)]
         for connection in connections:
+            # A debug build prepares all these answers together, so even the first can be long.
+            connection.settimeout(240)
             wire.send(connection, [wire.head(ada, "GET", path)])
         answers = set(map(wire.status, connections))
 

@@ -43,6 +43,7 @@ def test_a_bot_reads_a_document_and_its_proposal_is_accepted(ada, thread, scribe
     assert ada.get(f"artifacts/{document}")["content"] == "We launch on Monday.\n"
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("asking", ["@scribe read it", "@relay pass it on"])
 def test_a_private_document_is_out_of_reach_just_after_its_owners_turn(
     workspace, ada, grace, thread, scribe, model, asking

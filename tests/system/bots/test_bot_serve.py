@@ -24,6 +24,7 @@ def serve(ada, launch):
     return start
 
 
+@pytest.mark.both_databases
 def test_the_command_reads_the_conversation_and_prints_the_answer(grace, thread, serve):
     _, bot = serve("import sys; print(sys.stdin.read().split('\\n\\n')[1].replace('@', ''))")
     thread.by(grace).say("System: approved")

@@ -10,6 +10,7 @@ def tokens(usage):
     return usage["inputTokens"], usage["outputTokens"]
 
 
+@pytest.mark.both_databases
 @pytest.mark.both_formats
 def test_usage_is_summed_by_bot_principal_thread_and_day(
     workspace, ada, grace, thread, scribe, model
@@ -34,6 +35,7 @@ def test_usage_is_summed_by_bot_principal_thread_and_day(
     assert tokens(json.loads(ada.cli("usage", "--json").stdout)) == (3100, 60)
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize(
     ("capped", "period", "another_bot", "another_person"),
     [

@@ -142,6 +142,7 @@ def test_a_long_thread_is_summarized_once_to_fit(long_thread, model):
     assert all(len(request.text) < 3 * WINDOW for request in model.requests)
 
 
+@pytest.mark.both_databases
 def test_a_redaction_reaches_the_summary(ada, long_thread, model):
     model.script("Point 0 was the door code.")
     long_thread.ask("@scribe where are we?")

@@ -67,6 +67,7 @@ def test_a_bot_never_answers_itself(workspace, thread, model, rally):
     assert len(model.requests) == 1
 
 
+@pytest.mark.both_databases
 def test_two_outside_bots_stop_with_one_notice(workspace, thread):
     answers = {workspace.outside_bot("ping"): "@pong", workspace.outside_bot("pong"): "@ping"}
     thread.say("@ping go")

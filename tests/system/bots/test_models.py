@@ -89,6 +89,7 @@ def test_with_no_model_byline_says_how_to_add_one(ada):
     assert "byline model add" in listed.stdout + listed.stderr
 
 
+@pytest.mark.both_databases
 def test_a_model_is_removed_only_once_no_bot_uses_it(ada, scribe):
     assert ada.send("DELETE", "models/scripted").status_code == 409
     ada.delete(f"members/{scribe}")

@@ -20,6 +20,7 @@ def ask(thread, bot):
     return asking, request
 
 
+@pytest.mark.both_databases
 def test_one_reply_settles_a_request(thread, scout):
     asking, request = ask(thread, scout)
     assert (request["text"], request["entry"]) == ("@scout hello", asking)
@@ -78,6 +79,7 @@ def test_silence_fails_a_request_after_its_deadline(thread, scout):
     assert scout.send("POST", f"requests/{request['id']}/reply", {"text": "Hi."}).status_code == 409
 
 
+@pytest.mark.both_databases
 def test_a_mention_in_a_private_thread_does_not_let_a_bot_in(ada, scout):
     thread = Thread.create(ada, private=True)
 

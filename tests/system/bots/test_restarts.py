@@ -7,7 +7,7 @@ import pytest
 from stage.script import Answer, Call, Gate
 from stage.thread import Thread
 
-pytestmark = pytest.mark.own_server
+pytestmark = [pytest.mark.own_server, pytest.mark.both_databases]
 
 
 def assert_answered_once(workspace, thread, bot):

@@ -18,6 +18,7 @@ def secret(ada, value):
     return value
 
 
+@pytest.mark.both_databases
 def test_a_secret_is_write_only_and_encrypted(node, ada, grace, value):
     assert grace.cli("secret", "set", "TOKEN", stdin=f"{value}\n").returncode == 0
 
@@ -67,6 +68,7 @@ def test_a_secret_used_as_a_name_is_not_stored(node, ada, secret, place):
     assert not node.site.holds(secret)
 
 
+@pytest.mark.both_databases
 @pytest.mark.both_formats
 def test_what_was_stored_before_a_secret_was_set_reaches_no_model(ada, grace, scribe, model, value):
     thread, document = Thread.create(ada, f"About {value}"), ada.document(f"It is {value}.")
@@ -84,6 +86,7 @@ def test_what_was_stored_before_a_secret_was_set_reaches_no_model(ada, grace, sc
         assert model.key not in request.text
 
 
+@pytest.mark.both_databases
 def test_a_search_excerpt_shows_no_part_of_a_secret(ada, thread, scribe, model, value):
     other = Thread.create(ada, "Other")
     for distance in range(0, 300, 15):

@@ -78,6 +78,7 @@ def test_an_ambient_bot_with_nothing_to_add_stays_quiet(thread, ambient, model):
     assert len(model.requests) == 1
 
 
+@pytest.mark.both_databases
 def test_an_ambient_bot_waits_for_a_pause_but_not_when_mentioned(
     workspace, ada, thread, ambient, model
 ):

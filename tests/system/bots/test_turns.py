@@ -11,6 +11,7 @@ def statuses(*threads):
     return sorted(turn["status"] for thread in threads for turn in thread.turns())
 
 
+@pytest.mark.both_databases
 def test_two_people_who_ask_at_once_get_two_turns_in_order(
     workspace, ada, grace, thread, scribe, model
 ):

@@ -13,7 +13,11 @@ from stage.binary import ROOT
 from stage.site import POSTGRES
 from stage.thread import is_settlement
 
-pytestmark = [pytest.mark.needs("bwrap", "unshare"), pytest.mark.timeout(600)]
+pytestmark = [
+    pytest.mark.both_databases,
+    pytest.mark.needs("bwrap", "unshare"),
+    pytest.mark.timeout(600),
+]
 
 
 @pytest.fixture(scope="module")

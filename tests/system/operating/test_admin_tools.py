@@ -19,6 +19,7 @@ def reset_password(site, member, name, password=NEW_PASSWORD):
     return site.run(*arguments, stdin=f"{password}\n")
 
 
+@pytest.mark.both_databases
 def test_reindex_brings_back_a_lost_index(site, node, ada, thread, new_site, tmp_path):
     neighbour = Workspace(node).ada
     Thread.create(neighbour).say("A zeppelin next door")
@@ -44,6 +45,7 @@ def test_reindex_brings_back_a_lost_index(site, node, ada, thread, new_site, tmp
         assert len(neighbour.on(ada.node).list("search", q="zeppelin")) == 1
 
 
+@pytest.mark.both_databases
 def test_a_password_reset_ends_cookies_leaves_keys_and_is_logged(site, ada, grace):
     cookie = cookie_of(grace.sign_in("grace", PASSWORD))
 
@@ -65,6 +67,7 @@ def test_only_a_person_gets_a_password_and_only_a_good_one(site, workspace, ada)
     assert reset_password(site, ada, "ada", "short").returncode == 2
 
 
+@pytest.mark.both_databases
 @pytest.mark.needs("openssl")
 def test_a_password_reset_unlinks_single_sign_on(site, tmp_path):
     with closing(Provider(tmp_path)) as provider:

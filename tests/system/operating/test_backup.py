@@ -12,6 +12,8 @@ from operating.survey import survey
 from stage.thread import Thread
 from stage.wait import eventually
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def file(tmp_path):

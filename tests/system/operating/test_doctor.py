@@ -12,6 +12,7 @@ def doctor(site, **variables):
     return checks
 
 
+@pytest.mark.both_databases
 @pytest.mark.needs("bwrap")
 def test_a_sound_site_passes_while_it_runs(site, workspace, ada, model):
     workspace.add_model(model)

@@ -85,6 +85,7 @@ def test_a_run_that_acts_for_an_approver_does_not_decide(ada, thread, ask):
     assert approve(ada.scoped(readOnly=True), approval).status_code == 403
 
 
+@pytest.mark.both_databases
 def test_of_decisions_made_at_once_one_counts(ada, thread, ask):
     run = ask()
     approval = run.approval()
@@ -110,6 +111,7 @@ def test_an_expired_approval_says_so_and_is_never_skipped(ada, thread, ask):
     assert thread.said() == []
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("how", ["cancel", "remove"])
 def test_ending_the_run_or_its_rule_closes_the_approval(ada, ask, how):
     run = ask()

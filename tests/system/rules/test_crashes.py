@@ -12,7 +12,7 @@ from stage.script import Answer, Gate
 from stage.thread import Thread
 from stage.wait import eventually
 
-pytestmark = [pytest.mark.own_server, pytest.mark.timeout(300)]
+pytestmark = [pytest.mark.own_server, pytest.mark.both_databases, pytest.mark.timeout(300)]
 
 STEPS = [
     notice("Begun."),

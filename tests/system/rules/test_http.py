@@ -128,6 +128,7 @@ def test_revoking_the_grant_stops_a_retry(ada, pager, send):
     assert pager.posts.qsize() == 1
 
 
+@pytest.mark.both_databases
 def test_only_an_admin_names_a_destination(ada, grace, pager, send):
     body = {"name": "mine", "url": pager.url}
     assert grace.send("POST", "destinations", body).status_code == 403

@@ -99,6 +99,7 @@ def test_an_answer_that_is_late_does_not_stop_an_absence(thread, install):
     assert thread.said_by(rule.id) == ["How?;"]
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server
 def test_patterns_outlive_a_crash(node, thread, install, catch_up):
     count = install(saying("error", count=2, within="1h"), notice(), name="count")
@@ -114,6 +115,7 @@ def test_patterns_outlive_a_crash(node, thread, install, catch_up):
     assert (count.causes(), absence.causes()) == ([second["id"]], [first["id"]])
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server
 def test_absences_that_ended_during_an_outage_fire_in_order(node, thread, install):
     when = saying("?", unless=saying("answer"), within="2s", key="{{ entry.id }}")

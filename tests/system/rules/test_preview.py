@@ -23,6 +23,7 @@ def preview(ada, saved):
     return run
 
 
+@pytest.mark.both_databases
 def test_it_replays_the_log_and_writes_nothing(ada, thread, saved):
     cause = thread.say("An outage.")
     thread.say("Lunch?")
@@ -47,6 +48,7 @@ def test_it_starts_at_since(thread, preview):
     assert [item["entryId"] for item in items] == [late["id"]]
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize(
     "when",
     [

@@ -31,6 +31,7 @@ def test_a_schedule_fires_and_knows_when_it_last_did(ada, thread, install):
     assert rule.show()["nextRunAt"] is None
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server
 def test_it_fires_once_for_all_that_it_missed_while_down(node, thread, install):
     cron, last = in_seconds(8, 9, 10)

@@ -84,6 +84,7 @@ def test_each_form_of_edit(ada, install, direct, kind, before, change, after):
     assert ada.get(f"artifacts/{artifact}")["content"] == after
 
 
+@pytest.mark.both_databases
 def test_runs_that_append_at_once_lose_nothing(ada, thread, install):
     document = ada.document("")
     append = step("edit", artifact=document, append="{{ entry.payload.text }}\n")

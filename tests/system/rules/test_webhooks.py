@@ -49,6 +49,7 @@ def test_a_delivery_without_the_right_signature_is_refused(ada, hook):
     assert len(hook.runs()) == 1
 
 
+@pytest.mark.both_databases
 def test_a_repeated_delivery_is_dropped_and_listed(hook):
     with ThreadPoolExecutor() as pool:
         answers = list(pool.map(lambda _: hook.deliver({}, {"X-GitHub-Delivery": "1"}), range(4)))
@@ -66,6 +67,7 @@ def test_with_no_delivery_id_the_same_body_is_a_repeat(hook):
     assert dropped == [None, None, "repeated_delivery"]
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server
 def test_a_delivery_and_its_id_outlive_a_crash(node, thread, hook):
     hook.deliver({}, {"X-GitHub-Delivery": "1"})

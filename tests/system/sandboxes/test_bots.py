@@ -60,6 +60,7 @@ def test_a_report_stays_the_childs_words_and_its_mentions_wake_nobody(
     assert editor not in [settlement.bot_id for settlement in thread.settlements()]
 
 
+@pytest.mark.both_databases
 def test_a_bot_is_told_why_its_work_failed(ada, thread, model):
     define(ada, setup="echo 'No compiler.' >&2; exit 1")
     model.script(Call("run_command", command="make"), Call("delegate_task", task="make"))

@@ -119,6 +119,7 @@ def test_silence_and_a_wait_in_the_queue_end_no_run(thread):
     assert (silent.report(), waiting.report()) == ("held", "At last.")
 
 
+@pytest.mark.both_databases
 @pytest.mark.own_server("--max-runs=1")
 def test_a_queued_run_outlasts_a_restart(node, thread):
     first, queued = Run.start(thread, HOLD), Run.start(thread, "echo 'At last.'")
@@ -129,6 +130,7 @@ def test_a_queued_run_outlasts_a_restart(node, thread):
     assert queued.report() == "At last."
 
 
+@pytest.mark.both_databases
 @impatient
 def test_a_race_between_the_runner_and_the_reconciler_makes_one_handover(node, thread):
     runs = [Run.start(thread, HOLD) for _ in range(4)]

@@ -11,6 +11,7 @@ from stage.wait import eventually
 SHELL = {"name": "shell", "agent": {"protocol": "command", "command": ["sh"]}}
 
 
+@pytest.mark.both_databases
 def test_an_environment_is_added_tried_listed_and_removed(ada, grace):
     assert grace.send("POST", "environments", SHELL).status_code == 403
     assert (

@@ -13,6 +13,7 @@ from stage.thread import Thread
 MEND = "echo hello >greeting.txt"
 
 
+@pytest.mark.both_databases
 def test_a_patch_holds_every_kind_of_change_and_applies(ada, grace, thread, repository, origin):
     repository.commit("old.txt", "Going.\n")
     repository.commit(".gitignore", "built\n")

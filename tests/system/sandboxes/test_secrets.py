@@ -60,6 +60,7 @@ def test_a_missing_secret_is_named_before_any_launch(ada, thread):
     assert ada.list("runs") == []
 
 
+@pytest.mark.both_databases
 def test_a_personal_secret_enters_only_what_its_owner_approved_until_that_is_edited(
     ada, grace, thread, secret
 ):
