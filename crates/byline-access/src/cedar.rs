@@ -50,7 +50,7 @@ impl Policies {
         let (schema, _) = Schema::from_cedarschema_str(SCHEMA)?;
         let mut set = PolicySet::new();
         for policy in POLICIES.parse::<PolicySet>()?.policies() {
-            let id = policy.annotation("id").ok_or("a policy has no @id")?;
+            let id = annotation(policy, "id").ok_or("a policy has no @id")?;
             set.add(policy.new_id(PolicyId::new(id)))?;
         }
         let validation = Validator::new(schema.clone()).validate(&set, ValidationMode::Strict);
@@ -85,7 +85,8 @@ impl Policies {
 
     /// Whether what this policy refuses is answered as if it were absent.
     pub(crate) fn hides(&self, reason: &Reason) -> bool {
-        self.set.annotation(&PolicyId::new(&reason.policy), "hides").is_some()
+        let policy = self.set.policy(&PolicyId::new(&reason.policy));
+        policy.is_some_and(|policy| annotation(policy, "hides").is_some())
     }
 
     fn slice(&self, action: Action, uid: &EntityUid) -> Fallible<&PolicySet> {
@@ -168,7 +169,8 @@ impl Policies {
     }
 
     fn reason(&self, id: &PolicyId) -> Reason {
-        let text = self.set.annotation(id, "reason").unwrap_or("a guardrail forbids it");
+        let text = self.set.policy(id).and_then(|policy| annotation(policy, "reason"));
+        let text = text.unwrap_or("a guardrail forbids it");
         Reason { policy: AsRef::<str>::as_ref(id).to_owned(), text: text.to_owned() }
     }
 
@@ -298,6 +300,11 @@ impl Policies {
         }
         Ok(Context::from_pairs(pairs.into_iter().map(|(name, value)| (name.to_owned(), value)))?)
     }
+}
+
+/// Cedar's own lookup parses the name each time, which costs more than a whole decision.
+fn annotation<'p>(policy: &'p Policy, name: &str) -> Option<&'p str> {
+    policy.annotations().find(|(key, _)| *key == name).map(|(_, value)| value)
 }
 
 fn no_slices() -> Vec<OnceLock<PolicySet>> {

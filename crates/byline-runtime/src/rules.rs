@@ -89,7 +89,7 @@ async fn take_due_steps(
         }
         let steps = due
             .into_iter()
-            .map(async |(id, _)| (id, executor::take_step(&workspaces, system, id).await));
+            .map(async |(id, _)| (id, executor::take_step(workspaces, system, id).await));
         for (id, step) in futures_util::future::join_all(steps).await {
             match step {
                 Ok(None) => {}

@@ -156,7 +156,7 @@ async fn begin(incoming: Incoming, links: Option<PrincipalId>) -> Answer {
         links,
         expires_at: workspaces.clock().now() + ATTEMPT_LIFE,
     };
-    let sealed = sso::seal_for_browser(&workspaces, &json!(attempt).to_string())?;
+    let sealed = sso::seal_for_browser(workspaces, &json!(attempt).to_string())?;
     let cookie = cookie(&incoming, (ATTEMPT_COOKIE, sealed), ATTEMPT_LIFE);
     Ok(([(SET_COOKIE, cookie)], reply(200, &SsoRedirect { url: url.into() })?).into_response())
 }

@@ -10,7 +10,7 @@ use crate::problem::Answer;
 pub(crate) async fn search(mut incoming: Incoming) -> Answer {
     let (caller, (), query) = incoming.open().await?;
     let workspaces = &incoming.server.workspaces;
-    search::await_index(&workspaces, &caller).await?;
+    search::await_index(workspaces, &caller).await?;
     reply(200, &workspaces.read(&caller, move |op| search::find(op, (), query)).await?)
 }
 

@@ -22,24 +22,24 @@ enum Hint {
     Note(String),
 }
 
-type Hearer = Box<dyn Fn(WorkspaceKey, &str) + Send + Sync>;
+type NoteHandler = Box<dyn Fn(WorkspaceKey, &str) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Peers {
     hints: flume::Sender<(WorkspaceKey, Hint)>,
-    hearer: Arc<OnceLock<Hearer>>,
+    handler: Arc<OnceLock<NoteHandler>>,
 }
 
 impl Peers {
     /// Gives the work of two threads too, which end once every `Peers` is dropped.
     pub(crate) fn new(url: &str, wakeups: Arc<Wakeups>) -> (Self, [Box<dyn FnOnce() + Send>; 2]) {
-        let ((hints, queue), hearer) =
-            (flume::bounded(BACKLOG), Arc::<OnceLock<Hearer>>::default());
+        let ((hints, queue), handler) =
+            (flume::bounded(BACKLOG), Arc::<OnceLock<NoteHandler>>::default());
         let line = Line { url: url.into(), node: rand::random::<u64>().to_string(), queue };
-        let (speaker, heard) = (line.clone(), Arc::clone(&hearer));
+        let (speaker, heard) = (line.clone(), Arc::clone(&handler));
         let speak = move || speaker.keep_up(|postgres| speaker.speak(postgres));
         let listen = move || line.keep_up(|postgres| line.listen(postgres, &wakeups, &heard));
-        (Self { hints, hearer }, [Box::new(speak), Box::new(listen)])
+        (Self { hints, handler }, [Box::new(speak), Box::new(listen)])
     }
 
     pub(crate) fn tell_head(&self, workspace: WorkspaceKey, seq: i64, access: AccessVersion) {
@@ -52,7 +52,7 @@ impl Peers {
     }
 
     pub fn on_note(&self, hear: impl Fn(WorkspaceKey, &str) + Send + Sync + 'static) {
-        self.hearer.get_or_init(|| Box::new(hear));
+        self.handler.get_or_init(|| Box::new(hear));
     }
 }
 
@@ -97,7 +97,7 @@ impl Line {
         &self,
         postgres: &mut Postgres,
         wakeups: &Wakeups,
-        hearer: &OnceLock<Hearer>,
+        handler: &OnceLock<NoteHandler>,
     ) -> Result<()> {
         let hear = |line: &str| {
             let [node, workspace, kind, rest] =
@@ -109,7 +109,7 @@ impl Line {
                     seq.parse().ok()?,
                     AccessVersion(access.parse().ok()?),
                 ),
-                ("note", _) => hearer.get()?(workspace, rest),
+                ("note", _) => handler.get()?(workspace, rest),
                 _ => {}
             }
             Some(())

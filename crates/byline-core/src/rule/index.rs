@@ -9,11 +9,11 @@ use super::Compiled;
 /// An index of rules, which it names by their place in the list that it was made from.
 #[derive(Default)]
 pub struct RuleIndex {
-    kinds: HashMap<String, Shelf>,
+    kinds: HashMap<String, RulesOfKind>,
 }
 
 #[derive(Default)]
-struct Shelf {
+struct RulesOfKind {
     /// Rules whose condition says nothing of what the entry must hold.
     always: Vec<usize>,
     /// Rules that wait for this kind as a later part of a pattern.
@@ -25,7 +25,7 @@ struct Shelf {
 
 impl RuleIndex {
     pub fn new<'r>(rules: impl Iterator<Item = &'r Compiled>) -> Self {
-        let mut kinds: HashMap<String, Shelf> = HashMap::new();
+        let mut kinds: HashMap<String, RulesOfKind> = HashMap::new();
         let mut clued: HashMap<(&str, String), Vec<usize>> = HashMap::new();
         for (index, rule) in rules.enumerate() {
             let Some((first, sequels)) = rule.matchers.split_first() else { continue };
@@ -40,29 +40,29 @@ impl RuleIndex {
             }
         }
         for ((kind, clue), owners) in clued {
-            let shelf = kinds.entry(kind.into()).or_default();
-            shelf.clues.push(clue);
-            shelf.owners.push(owners);
+            let of_kind = kinds.entry(kind.into()).or_default();
+            of_kind.clues.push(clue);
+            of_kind.owners.push(owners);
         }
-        for shelf in kinds.values_mut().filter(|shelf| !shelf.clues.is_empty()) {
-            shelf.finder =
-                AhoCorasick::builder().ascii_case_insensitive(true).build(&shelf.clues).ok();
+        for of_kind in kinds.values_mut().filter(|of_kind| !of_kind.clues.is_empty()) {
+            of_kind.finder =
+                AhoCorasick::builder().ascii_case_insensitive(true).build(&of_kind.clues).ok();
         }
         Self { kinds }
     }
 
     /// The rules whose `when` could be true of an entry, given as its stored JSON.
     pub fn candidates(&self, kind: &str, json: &str) -> Vec<usize> {
-        let Some(shelf) = self.kinds.get(kind) else { return Vec::new() };
-        let mut rules = shelf.always.clone();
-        match &shelf.finder {
+        let Some(of_kind) = self.kinds.get(kind) else { return Vec::new() };
+        let mut rules = of_kind.always.clone();
+        match &of_kind.finder {
             Some(finder) => {
                 let found =
                     finder.find_overlapping_iter(json).map(|found| found.pattern().as_usize());
                 let found: std::collections::BTreeSet<_> = found.collect();
-                rules.extend(found.into_iter().flat_map(|clue| &shelf.owners[clue]));
+                rules.extend(found.into_iter().flat_map(|clue| &of_kind.owners[clue]));
             }
-            None => rules.extend(shelf.owners.iter().flatten()),
+            None => rules.extend(of_kind.owners.iter().flatten()),
         }
         rules.sort_unstable();
         rules.dedup();
@@ -71,6 +71,6 @@ impl RuleIndex {
 
     /// The rules for which an entry of this kind could continue or end a pattern.
     pub fn awaiting(&self, kind: &str) -> &[usize] {
-        self.kinds.get(kind).map_or(&[], |shelf| &shelf.sequels)
+        self.kinds.get(kind).map_or(&[], |of_kind| &of_kind.sequels)
     }
 }

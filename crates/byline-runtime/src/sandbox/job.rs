@@ -94,7 +94,7 @@ async fn append(
     let mut retry = Retry::default();
     loop {
         match append::append_once(
-            &workspaces,
+            workspaces,
             &caller,
             thread,
             Batch::new(&entries)?,
