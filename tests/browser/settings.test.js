@@ -161,6 +161,8 @@ scene("a keeper makes an outside bot and its key, and an admin transfers it", as
   await ada.sees("Kept by ada");
   await assert.rejects(stage.server.call(key, "GET", "/me"), /answered 401/);
   await ada.page.getByRole("link", { name: "scribe" }).click();
+  // If the removal's entry arrives before its answer, the page asks for the bot's keys once more.
+  ada.expectFailedRequests(404);
   await submit(ada, "Remove: scribe");
   await ada.sees("No bots yet");
 });
