@@ -72,7 +72,7 @@ scene("a chain may begin with a webhook", async ({ signedIn, server }) => {
 
 /** A payload for each fact that the server declares, with markup in each field. */
 async function everyFact() {
-  const source = await readFile(FACTS, "utf8");
+  const [, source] = (await readFile(FACTS, "utf8")).split(/^ +facts \{$/m);
   const variants = source.matchAll(/"(signal\.[\w.]+)" =>\s+\w+ ?(\{[^}]*\}|\(\w+\))?/g);
   const shared = { "(Dispatch)": "bot_id: reason:", "(Handover)": "status:" };
   return [...variants].map(([, type, body = ""]) => {
