@@ -9,7 +9,6 @@ use byline_types::api::{Reason, Role};
 use cedar_policy::{
     ActionConstraint, Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName,
     EntityUid, Policy, PolicyId, PolicySet, Request, RestrictedExpression as Expr, Schema,
-    ValidationMode, Validator,
 };
 
 use crate::action::Action;
@@ -52,10 +51,6 @@ impl Policies {
         for policy in POLICIES.parse::<PolicySet>()?.policies() {
             let id = annotation(policy, "id").ok_or("a policy has no @id")?;
             set.add(policy.new_id(PolicyId::new(id)))?;
-        }
-        let validation = Validator::new(schema.clone()).validate(&set, ValidationMode::Strict);
-        if let Some(error) = validation.validation_errors().next() {
-            return Err(error.to_string().into());
         }
         let mut types = HashMap::new();
         for name in ["Action", "Role", "Principal", "Workspace", "Thread", "Artifact"] {
@@ -326,7 +321,10 @@ fn entity(
 
 #[cfg(test)]
 mod tests {
+    use cedar_policy::{ValidationMode, Validator};
+
     use super::*;
+
     #[test]
     fn the_schema_and_the_code_name_the_same_actions() {
         let policies = Policies::built_in().unwrap();
@@ -345,6 +343,14 @@ mod tests {
                 policies.actions.is_ancestor_of(&reading, &policies.uid("Action", action).unwrap());
             assert_eq!(is_reading, crate::action::READS.contains(action), "{action}");
         }
+    }
+
+    /// They are part of the binary, so this need not be checked at each start.
+    #[test]
+    fn the_built_in_policies_fit_the_schema() {
+        let Policies { schema, set, .. } = Policies::built_in().unwrap();
+        let validation = Validator::new(schema).validate(&set, ValidationMode::Strict);
+        assert!(validation.validation_passed(), "{validation}");
     }
 
     #[test]

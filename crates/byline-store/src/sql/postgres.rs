@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 use std::error::Error;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -27,6 +28,10 @@ const SETTINGS: &str = "
     WHERE current_setting('synchronous_commit') = 'off'
 ";
 
+/// Reading the system's root certificates takes longer than connecting, so a process does it once.
+static TLS: LazyLock<Option<MakeRustlsConnect>> =
+    LazyLock::new(|| MakeRustlsConnect::with_native_certs().ok().map(|(tls, _)| tls));
+
 pub(crate) struct Postgres {
     url: String,
     client: Client,
@@ -47,8 +52,9 @@ impl Postgres {
                 .keepalives_idle(seconds(10))
                 .keepalives_interval(seconds(5));
         }
-        let (tls, _) = MakeRustlsConnect::with_native_certs()
-            .map_err(|_| StoreError::Postgres("this system has no root certificates".into()))?;
+        let tls = TLS
+            .clone()
+            .ok_or_else(|| StoreError::Postgres("this system has no root certificates".into()))?;
         // `prefer`, the default, promises no encryption: as in libpq, a failed attempt at TLS is
         // followed by one without. `require` checks the certificate.
         let mut client = match config.connect(tls.clone()) {

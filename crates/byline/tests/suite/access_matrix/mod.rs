@@ -48,17 +48,20 @@ fn every_tool_has_a_row() {
 #[tokio::test(flavor = "multi_thread")]
 async fn each_credential_gets_what_the_matrix_says() {
     let fixture = Fixture::new().await;
-    let mut wrong = Vec::new();
+    let (mut callers, mut wrong) = (fixture.callers().await, Vec::new());
     for (expected, route, body) in ROWS {
         let mut found = String::new();
-        for caller in fixture.callers().await {
-            found.push(match fixture.try_route(&caller, route, body).await.status {
+        for caller in &callers {
+            found.push(match fixture.try_route(caller, route, body).await.status {
                 200..300 => 'y',
                 400 => '!',
                 403 => '-',
                 404 => '?',
                 status => panic!("{route} answered {status} to column {}", found.len() + 1),
             });
+        }
+        if *route == "DELETE /session" {
+            callers = fixture.callers().await;
         }
         if found != *expected {
             wrong.push(format!("{route} {body}: expected {expected}, found {found}"));
