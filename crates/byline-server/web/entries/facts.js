@@ -11,14 +11,14 @@ import { sentence } from "./sentences.js";
  * An entry in one quiet line: who, and then what they did.
  * @param {Entry} entry
  * @param {ThreadView} view
- * @param {Child[]} deed
+ * @param {Child[]} phrase
  */
-export function fact(entry, view, ...deed) {
+export function fact(entry, view, ...phrase) {
   return el(
     "p",
     { class: "fact", "data-seq": String(entry.seq) },
     byline(entry, view),
-    el("span", { class: "deed" }, ...deed),
+    el("span", { class: "phrase" }, ...phrase),
     " ",
     clockTime(entry.ts),
   );

@@ -88,6 +88,6 @@ function gist(workspace, entry) {
     return el("p", { class: "box" }, words(excerpt));
   }
   const wordless = attachments ? "sent files" : "sent a message with no words";
-  const deed = type === "chat" ? [wordless] : sentence(workspace, entry);
-  return el("p", { class: "fact" }, el("span", { class: "deed" }, ...deed));
+  const phrase = type === "chat" ? [wordless] : sentence(workspace, entry);
+  return el("p", { class: "fact" }, el("span", { class: "phrase" }, ...phrase));
 }

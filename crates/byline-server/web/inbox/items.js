@@ -2,7 +2,7 @@
 import { paths } from "../page/router.js";
 
 /** @type {Record<InboxKind, string>} */
-const DEEDS = {
+const PHRASES = {
   mention: "mentioned you in",
   proposal: "proposed a change to",
   approval: "asks for your approval in",
@@ -13,8 +13,8 @@ const DEEDS = {
  * The words between an item's author and its title.
  * @param {InboxItem} item
  */
-export function deedOf({ kind }) {
-  return DEEDS[kind] ?? "has something for you in";
+export function phraseOf({ kind }) {
+  return PHRASES[kind] ?? "has something for you in";
 }
 
 /** @param {InboxItem} item */

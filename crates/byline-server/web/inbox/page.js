@@ -12,7 +12,7 @@ import { icon } from "../page/icon.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
-import { deedOf, mayDismiss, pathOf } from "./items.js";
+import { phraseOf, mayDismiss, pathOf } from "./items.js";
 
 /** @type {Open} */
 export async function inboxPage(workspace, lifetime) {
@@ -107,7 +107,7 @@ function row(workspace, item, lifetime) {
     "p",
     { class: "headline" },
     creditLine(workspace, item),
-    ` ${deedOf(item)} `,
+    ` ${phraseOf(item)} `,
     el("a", { class: "clipped", href, title }, words(title)),
     moment(ts),
   );

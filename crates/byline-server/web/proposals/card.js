@@ -14,7 +14,7 @@ const LINES_SHOWN = 14;
 export function proposalCard(entry, view) {
   const { workspace, lifetime } = view;
   const id = String(entry.payload.proposalId);
-  const deed = el("p", { class: "hint" }, "Proposed a change to");
+  const phrase = el("p", { class: "hint" }, "Proposed a change to");
   const link = el("a", { href: paths.proposal(id) }, words(String(entry.payload.name)));
   const status = el("span", { role: "status" });
   const body = el("div", { class: "stacked" });
@@ -22,7 +22,7 @@ export function proposalCard(entry, view) {
   /** @param {ProposalDetail} proposal */
   function draw(proposal) {
     if (proposal.baseVersion === null) {
-      deed.textContent = `Proposed a new ${proposal.kind === "rule" ? "rule" : "document"}`;
+      phrase.textContent = `Proposed a new ${proposal.kind === "rule" ? "rule" : "document"}`;
     }
     fill(status, proposalStatus(proposal));
     fill(
@@ -42,7 +42,7 @@ export function proposalCard(entry, view) {
     "div",
     { class: "run-card" },
     el("span", { class: "run-mark" }, icon("proposal")),
-    el("div", { class: "run-title" }, deed, link),
+    el("div", { class: "run-title" }, phrase, link),
     status,
   );
   return signed(entry, view, el("div", { class: "box proposal-card stacked" }, head, body));
