@@ -77,21 +77,27 @@ impl Runtime {
     async fn find_new_workspaces(&mut self) -> Result<()> {
         for workspace in self.workspaces.list().await? {
             if self.workspaces.latest(workspace.1) > 0 && !self.known.contains(&workspace.1) {
-                self.start_workers(&workspace).await?;
+                self.configure_rules(&workspace).await?;
+                self.start_workers(&workspace);
                 self.known.insert(workspace.1);
             }
         }
         Ok(())
     }
 
-    async fn start_workers(&mut self, workspace: &(String, WorkspaceKey)) -> Result<()> {
-        let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
-        let caller = |part| Caller::system(&self.authority, workspace, part);
-        for clash in
-            self.workspaces.write(&caller("rules"), configured_rules::bring_up_to_date).await?
-        {
+    async fn configure_rules(&self, workspace: &(String, WorkspaceKey)) -> Result<()> {
+        let system = Caller::system(&self.authority, workspace, "rules");
+        for clash in self.workspaces.write(&system, configured_rules::bring_up_to_date).await? {
             tracing::error!(workspace = workspace.0, clash, "a configured rule is left out");
         }
+        Ok(())
+    }
+
+    /// Not `async`, which would have every worker compiled in the crate that polls it, with less
+    /// optimization than this one's.
+    fn start_workers(&mut self, workspace: &(String, WorkspaceKey)) {
+        let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
+        let caller = |part| Caller::system(&self.authority, workspace, part);
         for worker in ["director", "rules", "indexer"] {
             self.workspaces.note_position(worker, workspace.1, 0);
         }
@@ -106,6 +112,5 @@ impl Runtime {
             stop(),
         ));
         self.awaited.spawn(sandbox::run(all(), caller("runner"), Arc::clone(&self.host), stop()));
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{ConnectInfo, Request};
+use futures_util::future::BoxFuture;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
@@ -20,7 +21,18 @@ const BUFFER_BYTES: usize = 64 * 1024;
 const AFTER_FAILURE: Duration = Duration::from_millis(50);
 
 /// Serves until `stopping`, and then until the requests in flight have finished.
-pub async fn listen(listener: TcpListener, router: Router, stopping: CancellationToken) {
+///
+/// An `async fn` is compiled in the crate that polls it. The box keeps the whole HTTP path in this
+/// one, which is optimized for speed.
+pub fn listen(
+    listener: TcpListener,
+    router: Router,
+    stopping: CancellationToken,
+) -> BoxFuture<'static, ()> {
+    Box::pin(serve(listener, router, stopping))
+}
+
+async fn serve(listener: TcpListener, router: Router, stopping: CancellationToken) {
     let mut connections = JoinSet::new();
     loop {
         let accepted = tokio::select! {
