@@ -30,11 +30,22 @@ type Handler = Arc<dyn Fn(Incoming) -> BoxFuture<'static, Answer> + Send + Sync>
 pub(crate) struct Api {
     router: Router<Arc<Server>>,
     pub document: Document,
+    /// Whether routes are described as they are mounted. That takes megabytes, so a server does it
+    /// only once it is asked for the document.
+    describes: bool,
 }
 
 impl Api {
-    pub(crate) fn finish(self) -> (Router<Arc<Server>>, Value) {
-        (self.router, self.document.finish())
+    pub(crate) fn router(mount: fn(&mut Self)) -> Router<Arc<Server>> {
+        let mut api = Self::default();
+        mount(&mut api);
+        api.router
+    }
+
+    pub(crate) fn openapi(mount: fn(&mut Self)) -> Value {
+        let mut api = Self { describes: true, ..Self::default() };
+        mount(&mut api);
+        api.document.finish()
     }
 
     /// A route that is one reading operation.
@@ -99,7 +110,9 @@ impl Api {
     ) where
         F: Future<Output = Answer> + Send + 'static,
     {
-        self.document.describe(&route);
+        if self.describes {
+            self.document.describe(&route);
+        }
         let method = match route.method {
             Method::Get => MethodFilter::GET,
             Method::Post => MethodFilter::POST,
@@ -123,7 +136,9 @@ impl Api {
     ) where
         F: Future<Output = Answer> + Send + 'static,
     {
-        self.document.add(name, method.as_str(), path, description);
+        if self.describes {
+            self.document.add(name, method.as_str(), path, description);
+        }
         if let Ok(method) = MethodFilter::try_from(method) {
             self.mount(name, method, path, Arc::new(move |incoming| handler(incoming).boxed()));
         }

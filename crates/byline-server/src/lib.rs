@@ -27,13 +27,14 @@ mod state;
 mod stream;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::Response;
 use axum::routing::get;
 
+use crate::api::Api;
 pub use crate::listen::listen;
 pub use crate::mcp::{Mcp, Toolbox};
 use crate::problem::Failure;
@@ -43,18 +44,17 @@ pub use crate::state::Server;
 
 /// Everything that Byline serves.
 pub fn router(server: Server) -> Router {
-    let (api, document) = routes::all().finish();
-    let document = bytes::Bytes::from(document.to_string());
+    static OPENAPI: LazyLock<String> = LazyLock::new(|| Api::openapi(routes::all).to_string());
     let uncached = async |response: Response| ([(CACHE_CONTROL, "no-store")], response);
     health::routes()
         .route(
             "/api/v1/openapi.json",
-            get(async || ([(CONTENT_TYPE, "application/json")], document)),
+            get(async || ([(CONTENT_TYPE, "application/json")], OPENAPI.as_str())),
         )
         .route("/api/v1/rule.schema.json", get(async || axum::Json(byline_core::rule::schema())))
         .route(sso::CALLBACK, get(sso::callback))
         .route_layer(axum::middleware::map_response(uncached))
-        .merge(api)
+        .merge(Api::router(routes::all))
         .merge(pages::routes())
         .fallback(async || Failure::no_route())
         .method_not_allowed_fallback(async || Failure::wrong_method())

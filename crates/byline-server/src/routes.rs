@@ -16,21 +16,19 @@ use byline_workspace::people::{grants, guardrails, invites, keys, members};
 
 use crate::api::Api;
 
-pub(crate) fn all() -> Api {
-    let mut api = Api::default();
-    identity(&mut api);
-    conversation(&mut api);
-    documents(&mut api);
-    models_and_turns(&mut api);
-    automation(&mut api);
-    access(&mut api);
-    inboxes(&mut api);
-    crate::files::mount(&mut api);
-    crate::sso::mount(&mut api);
-    crate::audit::mount(&mut api);
-    crate::mcp::mount(&mut api);
-    crate::stream::mount(&mut api);
-    api
+pub(crate) fn all(api: &mut Api) {
+    identity(api);
+    conversation(api);
+    documents(api);
+    models_and_turns(api);
+    automation(api);
+    access(api);
+    inboxes(api);
+    crate::files::mount(api);
+    crate::sso::mount(api);
+    crate::audit::mount(api);
+    crate::mcp::mount(api);
+    crate::stream::mount(api);
 }
 
 fn identity(api: &mut Api) {
