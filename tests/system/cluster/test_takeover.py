@@ -26,8 +26,9 @@ def test_a_node_that_was_paused_past_its_lease_cannot_write(node, ada, thread, s
     fresh.wait_until_reached()
 
     node.process.send_signal(signal.SIGCONT)
-    # Its call is metered just before it would write, and a stopping node finishes its writes.
-    eventually(lambda: ada.get("usage")["inputTokens"])
+    # Its call is counted just before it would write, and a stopping node finishes its writes. The
+    # count is an estimate if the node learns of the takeover before it has read the whole answer.
+    eventually(lambda: ada.list("usage"))
     thread.say("The node is awake, and takes new writes.", notice=True)
     node.stop()
     fresh.open()
