@@ -13,7 +13,7 @@ from stage.wait import eventually
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A reader takes longer to type these than the server takes to get there.
 ONLY_LOOKS = re.compile(r"byline (inbox|thread read Launch --last 1)\n")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 class Terminal:
