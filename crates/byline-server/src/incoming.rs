@@ -204,10 +204,12 @@ impl Incoming {
         caller: Caller,
         parse: fn(&[u8]) -> Result<T, Invalid>,
     ) -> Answer<(Caller, T)> {
-        let (caller, bytes) = self.repeatable_body(caller).await?;
+        let bytes = self.bytes(limits::REQUEST_BYTES).await?;
+        let caller = self.repeatable(caller, &bytes)?;
         if bytes.len() <= PARSE_IN_PLACE {
             return Ok((caller, parse(&bytes)?));
         }
+        self.reserve_for_parsing(&bytes)?;
         // Boxed, so that one kind of task serves every route and is compiled once.
         let (answer, parsed) = oneshot::channel();
         let parsing: Box<dyn FnOnce() + Send> = Box::new(move || drop(answer.send(parse(&bytes))));
@@ -215,15 +217,10 @@ impl Incoming {
         Ok((caller, parsed.await.map_err(|error| Error::Internal(error.to_string()))??))
     }
 
-    /// Receives the body, and reserves the memory that a large one will parse to.
-    async fn repeatable_body(&mut self, caller: Caller) -> Answer<(Caller, Bytes)> {
-        let bytes = self.bytes(limits::REQUEST_BYTES).await?;
-        let caller = self.repeatable(caller, &bytes)?;
-        if bytes.len() > PARSE_IN_PLACE {
-            let values = bytes.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
-            self.reserve(values.min(limits::JSON_VALUES) * size_of::<serde_json::Value>())?;
-        }
-        Ok((caller, bytes))
+    /// Reserves the memory that this JSON will parse to.
+    fn reserve_for_parsing(&mut self, json: &[u8]) -> Answer<()> {
+        let values = json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+        self.reserve(values.min(limits::JSON_VALUES) * size_of::<serde_json::Value>())
     }
 
     /// The caller, the path's parameters, and the body or the query, checked in that order.

@@ -13,7 +13,6 @@ pub mod oversight;
 pub mod people;
 
 pub use byline_store::{Clock, StoredEntry, Subscription, WorkspaceKey};
-pub use kernel::throttle::Throttle;
 pub use kernel::{
     Caller, Error, HttpTarget, Presented, Reading, Result, Settings, Vault, Workspaces, Writing,
 };

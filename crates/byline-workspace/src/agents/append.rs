@@ -3,6 +3,8 @@
 //! It is in this layer because a run's token appends too: its entries are evidence of how the run
 //! is doing, and its runner's pair is the handover.
 
+use std::collections::BTreeMap;
+
 use byline_access::WriteAction;
 use byline_core::batch::{Batch, NewEntry};
 use byline_core::stream::ProducerVerdict;
@@ -50,11 +52,12 @@ pub fn append(
             ));
         }
     };
-    let authorize = |tier| op.authorize(WriteAction::to_append(tier), thread);
-    let permits = tiers.into_iter().map(authorize).collect::<Result<Vec<_>>>()?;
+    let authorize = |tier| Ok((tier, op.authorize(WriteAction::to_append(tier), thread)?));
+    let permits = tiers.into_iter().map(authorize).collect::<Result<BTreeMap<_, _>>>()?;
     // The transcript's, if there is one, which a run's status and usage are written with.
-    let permit =
-        permits.last().ok_or_else(|| Error::invalid("a batch needs at least one entry"))?;
+    let (_, permit) = permits
+        .last_key_value()
+        .ok_or_else(|| Error::invalid("a batch needs at least one entry"))?;
 
     let verdict = producers::advance(op, permit, thread, sequencing)?;
     if verdict != ProducerVerdict::Accept {
@@ -62,10 +65,8 @@ pub fn append(
         return Ok(Receipt { first: tail, last: tail, verdict, entries: Vec::new() });
     }
     // Each entry is chained with the action that allows its own tier.
-    let store = |new: NewEntry, cause| {
-        let own = permits.iter().find(|one| one.action() == WriteAction::to_append(new.tier));
-        entries::store(op, own.unwrap_or(permit), (thread, cause), new)
-    };
+    let store =
+        |new: NewEntry, cause| entries::store(op, &permits[&new.tier], (thread, cause), new);
     let Some(mut evidence) = runs::Evidence::of_caller(op)? else {
         let stored = entries.into_iter().map(|new| store(new, op.caller.cause));
         return stored.collect::<Result<_>>().map(Receipt::of);

@@ -14,7 +14,7 @@ mod paging;
 mod read_limiter;
 mod replay;
 pub(crate) mod shared;
-pub mod throttle;
+pub(crate) mod throttle;
 pub(crate) mod token;
 mod vault;
 pub(crate) mod waiting;

@@ -8,7 +8,7 @@ use byline_types::Timestamp;
 use parking_lot::Mutex;
 
 /// Allows a burst of `count`, and after that `count` for each `period`.
-pub struct Throttle<K> {
+pub(crate) struct Throttle<K> {
     period: Duration,
     interval: Duration,
     state: Mutex<State<K>>,
@@ -21,13 +21,13 @@ struct State<K> {
 }
 
 impl<K: Eq + Hash> Throttle<K> {
-    pub fn new(count: u32, period: Duration) -> Self {
+    pub(crate) fn new(count: u32, period: Duration) -> Self {
         let state = Mutex::new(State { rested_at: HashMap::new(), prune_at: 1024 });
         Self { period, interval: period / count, state }
     }
 
     /// Counts one, or says how long to wait.
-    pub fn take(&self, key: K, now: Timestamp) -> Result<(), Duration> {
+    pub(crate) fn take(&self, key: K, now: Timestamp) -> Result<(), Duration> {
         let now = now.since(Timestamp::EPOCH);
         let mut state = self.state.lock();
         if state.rested_at.len() >= state.prune_at {
@@ -44,7 +44,7 @@ impl<K: Eq + Hash> Throttle<K> {
     }
 
     /// Uncounts one that turned out not to be the sort that is limited.
-    pub fn give_back(&self, key: &K) {
+    pub(crate) fn give_back(&self, key: &K) {
         if let Some(rested_at) = self.state.lock().rested_at.get_mut(key) {
             *rested_at = rested_at.saturating_sub(self.interval);
         }
