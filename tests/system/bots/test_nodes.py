@@ -1,7 +1,5 @@
 """Two servers on one database."""
 
-import signal
-
 import pytest
 
 from stage.script import Answer, Call, Gate
@@ -57,7 +55,7 @@ def test_a_node_takes_over_a_turn_that_began_while_it_was_busy(
     workspace.come_to_rest(thread)
     other = node.site.node()
     elsewhere = thread.by(ada.on(other))
-    node.process.send_signal(signal.SIGSTOP)
+    node.pause()
     asking = elsewhere.say("@scribe go")
     gate.wait_until_reached()
     # Queuing a turn writes no entry, so the other node's director has then read the whole log.
@@ -66,6 +64,6 @@ def test_a_node_takes_over_a_turn_that_began_while_it_was_busy(
         pass
 
     other.kill()
-    node.process.send_signal(signal.SIGCONT)
+    node.resume()
 
     assert thread.settlement(asking).status == "completed"

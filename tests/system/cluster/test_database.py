@@ -1,6 +1,5 @@
 """The database goes away, or one workspace in it is locked."""
 
-import signal
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -116,12 +115,12 @@ def test_a_node_that_freezes_with_a_workspaces_lock_loses_it(
                 ada.send, "POST", f"{thread.path}/entries", {"type": "chat", "text": "frozen"}
             )
             eventually(lambda: int(postgres.psql(WAITERS)) >= 1)
-            node.process.send_signal(signal.SIGSTOP)
+            node.pause()
 
         try:
             thread.by(ada.on(other)).say("moving on")
         finally:
-            node.process.send_signal(signal.SIGCONT)
+            node.resume()
         status = frozen.result().status_code
 
     # What froze may have been a worker's write, and then the caller's lands late.

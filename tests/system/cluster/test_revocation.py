@@ -1,7 +1,5 @@
 """A revocation holds on every node once it is acknowledged, whatever that node has cached."""
 
-import signal
-
 import pytest
 
 from stage.script import Answer, Gate
@@ -26,10 +24,10 @@ def test_a_node_that_slept_through_a_revocation_honours_it(ada, grace, other, wh
     }[what]
 
     with there.follow(offset="now") as events:
-        other.process.send_signal(signal.SIGSTOP)
+        other.pause()
         revoker.delete(path)
         thread.say("a secret")
-        other.process.send_signal(signal.SIGCONT)
+        other.resume()
 
         assert there.member.send("POST", f"{thread.path}/entries", CHAT).status_code == refusal
         assert there.member.send("GET", f"{thread.path}/entries").status_code == refusal

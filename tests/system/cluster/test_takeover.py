@@ -3,12 +3,11 @@
 Each test starts its second node late, so that the work is known to be the first one's.
 """
 
-import signal
-
 import pytest
 
 from stage import sandbox
 from stage.script import Answer, Call, Gate
+from stage.site import Node
 from stage.wait import eventually
 
 pytestmark = [pytest.mark.postgres, pytest.mark.timeout(120)]
@@ -21,11 +20,11 @@ def test_a_node_that_was_paused_past_its_lease_cannot_write(node, ada, thread, s
     asking = thread.say("@scribe go")
     stale.wait_until_reached()
     elsewhere = thread.by(ada.on(node.site.node()))
-    node.process.send_signal(signal.SIGSTOP)
+    node.pause()
     stale.open()
     fresh.wait_until_reached()
 
-    node.process.send_signal(signal.SIGCONT)
+    node.resume()
     # Its call is counted just before it would write, and a stopping node finishes its writes. The
     # count is an estimate if the node learns of the takeover before it has read the whole answer.
     eventually(lambda: ada.list("usage"))
@@ -57,7 +56,7 @@ def test_a_sleeping_rule_run_is_finished_by_another_node(node, ada, thread, othe
 
 @pytest.mark.needs("bwrap")
 @pytest.mark.own_server("--stuck-after", "6")
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "paused"])
+@pytest.mark.parametrize("how", [Node.kill, Node.pause], ids=["killed", "paused"])
 def test_a_silent_nodes_sandbox_run_is_handed_over_once(node, ada, thread, how):
     sandbox.define(ada)
     run = sandbox.Run.start(thread, "echo begun; sleep 300")
@@ -65,12 +64,12 @@ def test_a_silent_nodes_sandbox_run_is_handed_over_once(node, ada, thread, how):
     there = ada.on(node.site.node(*node.flags))
     run = sandbox.Run(run.id, run.parent.by(there), run.child.by(there))
 
-    node.process.send_signal(how)
+    how(node)
 
     assert run.end() == "failed"
     transcript = run.payloads()
     # A node that is told to stop first reports the end of each run that it thinks it has.
-    node.process.send_signal(signal.SIGCONT)
+    node.resume()
     node.stop()
     assert len(run.handovers()) == 1
     assert run.payloads() == transcript

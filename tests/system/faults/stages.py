@@ -64,10 +64,10 @@ class Stage:
             node.start()
 
     def _pause(self, seconds: float) -> None:
-        process = self.dice.choice(self.site.nodes).process
-        process.send_signal(signal.SIGSTOP)
+        node = self.dice.choice(self.site.nodes)
+        node.pause()
         time.sleep(seconds)
-        process.send_signal(signal.SIGCONT)
+        node.resume()
 
 
 class ThreeNodesOnPostgres(Stage):

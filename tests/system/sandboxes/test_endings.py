@@ -138,11 +138,11 @@ def test_a_race_between_the_runner_and_the_reconciler_makes_one_handover(node, t
         run.wait_until_it_prints("held")
 
     # The server wakes to agents that have finished and to leases that have expired, both at once.
-    node.process.send_signal(signal.SIGSTOP)
+    node.pause()
     for run in runs:
         (run.folder / "home/go").touch()
     time.sleep(STUCK_AFTER + 0.5)
-    node.process.send_signal(signal.SIGCONT)
+    node.resume()
 
     assert {run.end() for run in runs} <= {"completed", "failed"}
     # A server that is stopped politely first lets each runner have its say.
@@ -159,11 +159,11 @@ def test_a_runner_that_comes_back_after_another_node_has_handed_over_adds_nothin
     work = Lingering(thread)
     other = node.site.node(*node.flags)
 
-    node.process.send_signal(signal.SIGSTOP)
+    node.pause()
     try:
         assert Run.under(thread.by(ada.on(other))).end() == "failed"
     finally:
-        node.process.send_signal(signal.SIGCONT)
+        node.resume()
 
     work.wait_until_gone()
     node.restart(signal.SIGTERM)

@@ -135,6 +135,14 @@ class Node:
     def kill(self) -> None:
         self.stop(signal.SIGKILL)
 
+    def pause(self) -> None:
+        """Waits until every thread has stopped. On a busy machine, some run on after the signal."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+
+    def resume(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+
     def restart(self, how: signal.Signals = signal.SIGKILL) -> None:
         self.stop(how)
         self.start()
