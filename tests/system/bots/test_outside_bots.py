@@ -67,7 +67,7 @@ def test_a_stopped_request_takes_no_reply(ada, thread, scout):
     assert scout.send("POST", f"requests/{request['id']}/reply", {"text": "Hi."}).status_code == 409
 
 
-@pytest.mark.own_server("--stuck-after", "1")
+@pytest.mark.own_server("--stuck-after", "3")
 def test_silence_fails_a_request_after_its_deadline(thread, scout):
     asking, request = ask(thread, scout)
     extended = scout.post(f"requests/{request['id']}/extend")

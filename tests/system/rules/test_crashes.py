@@ -135,12 +135,12 @@ def test_two_nodes_share_the_work_and_one_dies(node, workspace, ada, scribe, ins
 
 
 def test_an_approval_that_expires_while_the_server_is_down_says_so(node, ada, thread, install):
-    rule = install(saying("release"), step("approval", text="Ship it?", deadline="1s"), notice())
+    rule = install(saying("release"), step("approval", text="Ship it?", deadline="3s"), notice())
     thread.say("release")
     [approval] = eventually(lambda: ada.list("approvals"))
 
     node.kill()
-    time.sleep(1)
+    time.sleep(3)
     node.start()
 
     refusal = ada.send("POST", f"approvals/{approval['id']}/approve", {})
