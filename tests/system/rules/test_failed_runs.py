@@ -68,7 +68,8 @@ def test_an_answer_that_comes_after_a_cancel_changes_nothing(thread, install, pa
 
 def test_broken_and_waiting_rules_hold_up_no_other(thread, install, pager):
     gate, many = Gate(), {"throttle": {"max": 1000, "per": "1m"}}
-    pager.script(Held(gate), *[Refusal(503, headers={"Retry-After": "3600"})] * 69)
+    # There is a refusal for the held request too, which is sent again after 8 seconds.
+    pager.script(Held(gate), *[Refusal(503, headers={"Retry-After": "3600"})] * 70)
     stuck = [
         install(on_chat(**many), step("sleep", for_="1h"), name="sleeper"),
         install(on_chat(**many), step("http", destination="pager"), destinations=["pager"]),
