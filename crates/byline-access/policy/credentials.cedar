@@ -40,6 +40,12 @@ unless {
 forbid (principal, action == Action::"start_run", resource)
 unless { context has named || context.author.kind == "person" || context.author has keeper };
 
+@id("runs_stay_in_their_environment")
+@reason("a run, and any bot that it asks, starts further runs only in its own environment")
+forbid (principal, action == Action::"start_run", resource)
+when { context.inRun && context has named }
+unless { resource has environment && resource.environment == context.named };
+
 @id("tool_not_given")
 @reason("this bot was not given that tool, or a bot that asked for this turn was not")
 forbid (principal, action == Action::"call_tool", resource)

@@ -56,7 +56,8 @@ permit (
     Action::"stop_run", Action::"share", Action::"create_artifact", Action::"edit_artifact",
     Action::"archive_artifact", Action::"propose_change", Action::"respond_to_proposal",
     Action::"give_feedback", Action::"stop_turn", Action::"keep_secret",
-    Action::"list_environments", Action::"resolve_thread"
+    Action::"list_environments", Action::"resolve_thread", Action::"release_proposal",
+    Action::"share_answer"
   ],
   resource
 );

@@ -126,6 +126,9 @@ actions! {
         ManageThread = "manage_thread",
         ResolveThread = "resolve_thread",
         RespondToApproval = "respond_to_approval",
+        RespondToCall = "respond_to_call",
+        /// Taking a bot's answer out of its thread.
+        ShareAnswer = "share_answer",
         CreateArtifact = "create_artifact",
         EditArtifact = "edit_artifact",
         ArchiveArtifact = "archive_artifact",
@@ -133,6 +136,7 @@ actions! {
         ProposeChange = "propose_change",
         RespondToProposal = "respond_to_proposal",
         WithdrawProposal = "withdraw_proposal",
+        ReleaseProposal = "release_proposal",
         GiveFeedback = "give_feedback",
         Redact = "redact",
         Share = "share",
@@ -210,7 +214,10 @@ impl Action {
             }
             Fire | SendHttp => "a rule",
             RespondToApproval => "a person whom the approval names, by name or by role",
-            CreateBot => "a person with the member role",
+            RespondToCall => {
+                "whoever asked the bot: for an outside bot its keeper, and for a rule an admin"
+            }
+            CreateBot | ReleaseProposal | ShareAnswer => "a person with the member role",
             ManageThread | ManageArtifact => "the person who created it, or an admin",
             WithdrawProposal => "whoever wrote the proposal, or whoever it was written for",
             IssueKey => "the person who is to hold the key, or an outside bot's keeper",

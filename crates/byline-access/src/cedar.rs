@@ -6,13 +6,14 @@ use std::sync::OnceLock;
 
 use byline_core::authority::Reach;
 use byline_types::api::{Reason, Role};
+use byline_types::id::PrincipalId;
 use cedar_policy::{
     ActionConstraint, Authorizer, Context, Decision, Entities, Entity, EntityId, EntityTypeName,
     EntityUid, Policy, PolicyId, PolicySet, Request, RestrictedExpression as Expr, Schema,
 };
 
 use crate::action::Action;
-use crate::question::Question;
+use crate::question::{CallFacts, Overlap, Question};
 use crate::resource::{ArtifactFacts, Resource};
 use crate::subject::{Actor, RuleRights, Subject};
 use crate::verdict::{PolicyError, Verdict};
@@ -21,6 +22,7 @@ const SCHEMA: &str = include_str!("../policy/byline.cedarschema");
 const POLICIES: &str = concat!(
     include_str!("../policy/roles.cedar"),
     include_str!("../policy/privacy.cedar"),
+    include_str!("../policy/audience.cedar"),
     include_str!("../policy/ownership.cedar"),
     include_str!("../policy/artifacts.cedar"),
     include_str!("../policy/credentials.cedar"),
@@ -178,6 +180,11 @@ impl Policies {
         self.uid(type_name, id).map(Expr::new_entity_uid)
     }
 
+    fn principals(&self, ids: &[PrincipalId]) -> Fallible<Expr> {
+        let references = ids.iter().map(|id| self.reference("Principal", id));
+        Ok(Expr::new_set(references.collect::<Fallible<Vec<_>>>()?))
+    }
+
     fn actor(&self, actor: &Actor) -> Fallible<Entity> {
         let mut attributes = vec![("name", text(&actor.name)), ("kind", text(actor.kind))];
         if let Some(keeper) = actor.keeper {
@@ -193,24 +200,26 @@ impl Policies {
             Resource::Workspace => Ok(Entity::with_uid(self.uid("Workspace", "this")?)),
             Resource::Member(actor) => self.actor(actor),
             Resource::Artifact(artifact) => {
-                let reviewers = artifact.reviewers.iter().map(|id| self.reference("Principal", id));
                 let attributes = vec![
                     ("name", text(&artifact.name)),
                     ("kind", text(&artifact.kind)),
                     ("private", Expr::new_bool(artifact.private)),
                     ("creator", self.reference("Principal", artifact.creator)?),
-                    ("reviewers", Expr::new_set(reviewers.collect::<Fallible<Vec<_>>>()?)),
+                    ("reviewers", self.principals(&artifact.reviewers)?),
                     ("proposalsOnly", Expr::new_bool(artifact.proposals_only)),
                 ];
                 let id = artifact.id.map_or("new".into(), |id| id.to_string());
                 entity(self.uid("Artifact", id)?, attributes, HashSet::new())
             }
             Resource::Thread(thread) => {
-                let attributes = vec![
+                let mut attributes = vec![
                     ("title", text(&thread.title)),
                     ("private", Expr::new_bool(thread.private)),
                     ("creator", self.reference("Principal", thread.creator)?),
+                    ("members", self.principals(&thread.members)?),
                 ];
+                attributes
+                    .extend(thread.environment.iter().map(|name| ("environment", text(name))));
                 let parents = thread.ancestors.iter().map(|id| self.uid("Thread", id));
                 entity(
                     self.uid("Thread", thread.id)?,
@@ -266,12 +275,26 @@ impl Policies {
             ("readOnly", Expr::new_bool(authority.read_only)),
             ("confined", Expr::new_bool(confined)),
             ("inScope", Expr::new_bool(in_scope)),
+            ("inRun", Expr::new_bool(matches!(authority.reach, Reach::Run(_)))),
+            ("mentioned", Expr::new_bool(question.mentioned)),
             ("grant", text(grant)),
             ("writePolicy", text(authority.write_policy)),
             ("widens", Expr::new_bool(question.widens)),
             ("approver", Expr::new_bool(question.approver)),
         ];
         pairs.extend(question.named.map(|name| ("named", text(name))));
+        if subject.asked_in().is_some() {
+            // A turn's question that comes without its overlap is refused.
+            let Overlap { thread_may_read, only_thread_reads } =
+                question.overlap.unwrap_or_default();
+            let facts =
+                [("threadMayRead", thread_may_read), ("onlyThreadReads", only_thread_reads)];
+            pairs.push(("audience", flags(&facts)?));
+        }
+        if let Some(CallFacts { leaves, shows_secret, approved }) = question.call {
+            let facts = [("leaves", leaves), ("showsSecret", shows_secret), ("approved", approved)];
+            pairs.push(("call", flags(&facts)?));
+        }
         if let Some(rights) = &subject.principal().rule {
             pairs.push(("rule", self.rule(subject, rights, question)?));
         }
@@ -308,6 +331,10 @@ fn no_slices() -> Vec<OnceLock<PolicySet>> {
 
 fn text(value: impl ToString) -> Expr {
     Expr::new_string(value.to_string())
+}
+
+fn flags(fields: &[(&str, bool)]) -> Fallible<Expr> {
+    Ok(Expr::new_record(fields.iter().map(|(name, flag)| ((*name).into(), Expr::new_bool(*flag))))?)
 }
 
 fn entity(

@@ -9,7 +9,7 @@ use crate::action::Action;
 use crate::cedar::Policies;
 use crate::guardrail;
 use crate::permit::Permit;
-use crate::question::Question;
+use crate::question::{Overlap, Question};
 use crate::resource::Resource;
 use crate::subject::Subject;
 use crate::verdict::{PolicyError, Refusal, Verdict};
@@ -57,7 +57,7 @@ impl Gate {
         subject: &Arc<Subject>,
         question: Question<'_, A>,
     ) -> Result<Permit<A>, Box<Refusal>> {
-        let Question { action, resource, .. } = question;
+        let Question { action, resource, overlap, .. } = question;
         let mut verdict = self.explain(subject, question);
         if verdict.allowed {
             return Ok(Permit::new(subject, action, resource));
@@ -68,18 +68,20 @@ impl Gate {
             action: action.into(),
             resource: resource.id(),
             reason: verdict.reasons.swap_remove(hiding.unwrap_or(0)),
-            hidden: hiding.is_some() || !self.reveals(subject, resource),
+            hidden: hiding.is_some() || !self.reveals(subject, resource, overlap),
         }))
     }
 
     /// Whether a refusal may admit that the resource exists.
-    fn reveals(&self, subject: &Subject, resource: &Resource) -> bool {
+    fn reveals(&self, subject: &Subject, resource: &Resource, overlap: Option<Overlap>) -> bool {
         // A handover token cannot read its parent thread, but was told of it.
         let seeing = match subject.stamp().via.kind {
             ViaKind::Handover => resource.seen_by().map(|_| Action::HandOver),
             _ => resource.seen_by().map(Action::from),
         };
-        seeing.is_none_or(|action| self.explain(subject, Question::new(action, resource)).allowed)
+        seeing.is_none_or(|action| {
+            self.explain(subject, Question { overlap, ..Question::new(action, resource) }).allowed
+        })
     }
 
     /// The first moment at which an answer could change with no write in between.

@@ -21,9 +21,11 @@ pub use action::{Action, ReadAction, WriteAction};
 pub use byline_types::api::Reason;
 pub use gate::Gate;
 pub use permit::{Permit, PermitMismatch, ReadPermit, WritePermit};
-pub use question::{Owned, Question};
+pub use question::{CallFacts, Overlap, Owned, Question};
 pub use resource::{ArtifactFacts, HeldGrant, ProposalFacts, Resource, ThreadFacts};
-pub use subject::{Actor, IllFormedProof, Proof, RuleRights, Subject, WorkspaceKey, subject_of};
+pub use subject::{
+    Actor, AskedIn, IllFormedProof, Proof, RuleRights, Subject, WorkspaceKey, subject_of,
+};
 pub use system::SystemAuthority;
 pub use verdict::{PolicyError, Refusal, Verdict};
 pub use writers::{Cascade, Writers};

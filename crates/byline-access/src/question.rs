@@ -23,6 +23,31 @@ pub struct Question<'a, A = Action> {
     pub approver: bool,
     /// What is acted on, if it belongs to one principal.
     pub owned: Option<(Owned, PrincipalId)>,
+    /// Whether a message names the bot that would hear it.
+    pub mentioned: bool,
+    /// For a turn.
+    pub overlap: Option<Overlap>,
+    /// For a sandbox that a hosted bot starts.
+    pub call: Option<CallFacts>,
+}
+
+/// How the audience of a resource lies to that of a turn's thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Overlap {
+    /// Everyone who reads the thread may read the resource.
+    pub thread_may_read: bool,
+    /// Nobody else reads the resource.
+    pub only_thread_reads: bool,
+}
+
+/// What a call could let out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallFacts {
+    /// It can send what it is given outside Byline.
+    pub leaves: bool,
+    /// It uses the asker's personal secret, in a thread that others read.
+    pub shows_secret: bool,
+    pub approved: bool,
 }
 
 impl<'a, A: Into<Action>> Question<'a, A> {
@@ -36,13 +61,27 @@ impl<'a, A: Into<Action>> Question<'a, A> {
             named: None,
             approver: false,
             owned: None,
+            mentioned: false,
+            overlap: None,
+            call: None,
         }
     }
 
     /// The question as the policies see it.
     pub(crate) fn for_policies(self) -> Question<'a> {
-        let Self { action, resource, role, widens, tool, named, approver, owned } = self;
-        Question { action: action.into(), resource, role, widens, tool, named, approver, owned }
+        Question {
+            action: self.action.into(),
+            resource: self.resource,
+            role: self.role,
+            widens: self.widens,
+            tool: self.tool,
+            named: self.named,
+            approver: self.approver,
+            owned: self.owned,
+            mentioned: self.mentioned,
+            overlap: self.overlap,
+            call: self.call,
+        }
     }
 }
 

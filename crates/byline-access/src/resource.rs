@@ -27,6 +27,8 @@ pub struct ArtifactFacts {
     pub reviewers: Vec<PrincipalId>,
     pub proposals_only: bool,
     pub grant: Option<HeldGrant>,
+    /// The private things whose grants open it. Reading it takes a grant on each.
+    pub granted_through: Vec<ResourceId>,
     pub proposal: Option<ProposalFacts>,
 }
 
@@ -35,6 +37,18 @@ impl ArtifactFacts {
     pub fn private_to_its_creator(self) -> Self {
         let grant = HeldGrant { id: 0.into(), level: GrantLevel::Editor, expires_at: None };
         Self { private: true, grant: Some(grant), ..self }
+    }
+
+    /// The same, for only those who also have a grant on a private thread. `held` is the principal's.
+    pub fn held_in(mut self, root: ThreadId, held: Option<HeldGrant>) -> Self {
+        let weaker = |(own, thread): (HeldGrant, HeldGrant)| HeldGrant {
+            level: own.level.min(thread.level),
+            expires_at: Timestamp::earliest(own.expires_at, thread.expires_at),
+            ..own
+        };
+        self.grant = if self.private { self.grant.zip(held).map(weaker) } else { held };
+        self.granted_through.push(root.into());
+        Self { private: true, ..self }
     }
 }
 
@@ -53,6 +67,10 @@ pub struct ThreadFacts {
     pub title: String,
     pub private: bool,
     pub creator: PrincipalId,
+    /// Empty unless it is a direct thread.
+    pub members: Vec<PrincipalId>,
+    /// That of the sandbox run whose thread it is.
+    pub environment: Option<String>,
     pub grant: Option<HeldGrant>,
 }
 
@@ -87,6 +105,17 @@ impl Resource {
             Self::Thread(thread) => thread.grant,
             Self::Artifact(artifact) => artifact.grant,
             Self::Workspace | Self::Member(_) => None,
+        }
+    }
+
+    /// The private things whose grants open it. With none, every member reads it.
+    pub fn granted_through(&self) -> Vec<ResourceId> {
+        match self {
+            Self::Thread(thread) if thread.private => {
+                vec![thread.ancestors.first().copied().unwrap_or(thread.id).into()]
+            }
+            Self::Artifact(artifact) => artifact.granted_through.clone(),
+            Self::Thread(_) | Self::Workspace | Self::Member(_) => Vec::new(),
         }
     }
 

@@ -53,6 +53,14 @@ impl Actor {
     }
 }
 
+/// The thread that a hosted bot was asked in, as far as its audience goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AskedIn {
+    Open,
+    /// This private thread, or one under it.
+    Private(ThreadId),
+}
+
 /// What a write came with.
 pub enum Proof<'a> {
     Session {
@@ -81,6 +89,7 @@ pub enum Proof<'a> {
     Turn {
         runtime: &'a SystemAuthority,
         id: TurnId,
+        asked_in: AskedIn,
         bot: Actor,
         principal: Actor,
         authority: Authority,
@@ -110,6 +119,8 @@ pub enum Proof<'a> {
     Hypothetical {
         actor: Actor,
         authority: Authority,
+        /// For asking what a bot may do for them there.
+        asked_in: Option<AskedIn>,
     },
 }
 
@@ -150,6 +161,7 @@ pub struct Subject {
     author: Actor,
     principal: Actor,
     authority: Authority,
+    asked_in: Option<AskedIn>,
     until: Option<Timestamp>,
     is_hypothetical: bool,
 }
@@ -173,6 +185,7 @@ pub fn subject_of(
         author,
         principal,
         authority,
+        asked_in: None,
         until,
         is_hypothetical: false,
     };
@@ -193,8 +206,9 @@ pub fn subject_of(
                 Authority { reach: Reach::Run(parent), ..Authority::whole(principal.id) };
             subject(system, principal, ViaKind::Handover, run.to_string(), authority)
         }
-        Proof::Turn { runtime: _, id, bot, principal, authority } => {
-            subject(bot, principal, ViaKind::Runtime, id.to_string(), authority)
+        Proof::Turn { runtime: _, id, asked_in, bot, principal, authority } => {
+            let subject = subject(bot, principal, ViaKind::Runtime, id.to_string(), authority);
+            Subject { asked_in: Some(asked_in), ..subject }
         }
         Proof::Rule { part, rule, authority } => {
             subject(rule.clone(), rule, ViaKind::Runtime, part, authority)
@@ -209,8 +223,9 @@ pub fn subject_of(
             subject.stamp.acting_for = acting_for;
             subject
         }
-        Proof::Hypothetical { actor, authority } => {
+        Proof::Hypothetical { actor, authority, asked_in } => {
             let via = match actor.kind {
+                _ if asked_in.is_some() => ViaKind::Runtime,
                 PrincipalKind::Person if authority == Authority::whole(actor.id) => {
                     ViaKind::Session
                 }
@@ -218,7 +233,7 @@ pub fn subject_of(
                 _ => ViaKind::Key,
             };
             let subject = subject(actor.clone(), actor, via, String::new(), authority);
-            Subject { is_hypothetical: true, ..subject }
+            Subject { is_hypothetical: true, asked_in, ..subject }
         }
     })
 }
@@ -248,6 +263,11 @@ impl Subject {
 
     pub fn authority(&self) -> &Authority {
         &self.authority
+    }
+
+    /// For a hosted bot's turn: the thread whose audience bounds what it reads and writes.
+    pub fn asked_in(&self) -> Option<AskedIn> {
+        self.asked_in
     }
 
     /// When the credential expires.

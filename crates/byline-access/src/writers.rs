@@ -41,12 +41,16 @@ pub enum Cascade {
     RunStarted,
     /// An outside bot's turn is settled or extended.
     RequestAnswered,
-    /// The commands that it was waiting for stop.
+    /// The commands and the call that it was waiting for stop.
     TurnSettled,
     /// What it was waiting for stops.
     RuleRunCancelled,
-    /// The rule's run that was waiting goes on.
+    /// The turn or the rule's run that was waiting goes on.
     WaitEnded,
+    /// Its grants on private things are suspended.
+    RuleRewritten,
+    /// A thread has more readers, or an environment is another, so "always" ends there.
+    TermsChanged,
     /// A write's outcome is kept under its idempotency key.
     OutcomeKept,
 }
@@ -65,12 +69,16 @@ impl Cascade {
             Self::EntryRedacted => writers![Redact],
             Self::RunStarted => writers![StartRun],
             Self::RequestAnswered => writers![PostMessage],
-            Self::TurnSettled => writers![StopTurn, ScheduleTurns; MemberRemoved, RuleRunCancelled],
+            Self::TurnSettled => {
+                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled]
+            }
             Self::RuleRunCancelled => writers![ManageRules, ConfigureRules],
             Self::WaitEnded => writers![
-                StopTurn, ScheduleTurns, HandOver, RespondToApproval;
-                MemberRemoved, RuleRunCancelled, RequestAnswered
+                StopTurn, ScheduleTurns, HandOver, RespondToApproval, RespondToCall;
+                MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered
             ],
+            Self::RuleRewritten => writers![ManageRules],
+            Self::TermsChanged => writers![Share, TakeOver, ManageEnvironments],
             Self::OutcomeKept => return None,
         })
     }
@@ -83,7 +91,7 @@ impl Writers {
         match kind {
             Chat if tier == Tier::RuntimeFact => writers![HandOver],
             // Byline's own chats are notices that some work cannot go on.
-            Chat => writers![PostMessage, ScheduleTurns, FireRules, RunSandboxes],
+            Chat => writers![PostMessage, ScheduleTurns, FireRules, RunSandboxes, ReconcileRuns],
             Erased => writers![],
             Assistant | ToolCall | ToolResult | Output | Permission | StatusChanged | Heartbeat
             | CodingSessionStarted | RunFailed | Unknown => writers![Record],
@@ -106,6 +114,7 @@ impl Writers {
             KeyRevoked => writers![RevokeKey; KeyRevoked, MemberRemoved, BotTransferred],
             Granted => writers![Share, TakeOver; PrivateThingCreated],
             GrantRevoked => writers![Share, GiveUpGrant; MemberRemoved, BotTransferred],
+            GrantSuspended => writers![; RuleRewritten],
             TakenOver => writers![TakeOver],
             GuardrailAdded => writers![AddGuardrail],
             GuardrailRemoved => writers![RemoveGuardrail],
@@ -121,6 +130,7 @@ impl Writers {
             ArtifactChanged => writers![ManageArtifact; MemberRemoved],
             ArtifactArchived => writers![ArchiveArtifact],
             ProposalOpened => writers![ProposeChange],
+            ProposalReleased => writers![ReleaseProposal],
             ProposalClosed => writers![RespondToProposal, WithdrawProposal; MemberRemoved],
             FeedbackGiven => writers![GiveFeedback],
 
@@ -136,7 +146,10 @@ impl Writers {
             DispatchCompleted | DispatchSkipped | DispatchFailed => {
                 writers![ScheduleTurns; RequestAnswered]
             }
-            DispatchStopped => writers![StopTurn; MemberRemoved, RuleRunCancelled],
+            DispatchStopped => writers![StopTurn; MemberRemoved, KeyRevoked, RuleRunCancelled],
+            CallWaiting => writers![Record],
+            CallClosed => writers![RespondToCall, ScheduleTurns; TurnSettled],
+            AlwaysEnded => writers![RespondToCall; TermsChanged],
             ChildStarted => writers![StartRun, AppendFact],
             ChildFinished => writers![HandOver],
             RunCancelled => writers![
@@ -156,6 +169,7 @@ impl Writers {
             DestinationSaved | DestinationRemoved => writers![ManageDestinations],
 
             ForwardingChanged => writers![ForwardInbox; MemberRemoved],
+            PrivateWordsSet => writers![ForwardInbox],
             ForwardingHostsSet => writers![AllowForwarding],
             Redacted => writers![Redact],
         }

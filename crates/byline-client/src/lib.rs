@@ -28,7 +28,7 @@ mod pages;
 
 pub use byline_types::WritePolicy;
 pub use byline_types::entry::{
-    Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, Stamp, Via, ViaKind,
+    Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, SharedAnswer, Stamp, Via, ViaKind,
 };
 pub use byline_types::{Timestamp, api, id};
 pub use client::Client;

@@ -27,6 +27,9 @@ pub struct Authority {
     /// For a rule: the threads that set it off.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub set_off_in: Vec<ThreadId>,
+    /// For a rule: the version that its run follows. `None` for the one that is installed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule_version: Option<i64>,
 }
 
 /// The threads that an authority extends to.
@@ -52,6 +55,7 @@ impl Authority {
             tools: None,
             depth: 0,
             set_off_in: Vec::new(),
+            rule_version: None,
         }
     }
 

@@ -123,6 +123,9 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
             if chat.to.is_some() {
                 return Err(Invalid::input("`to` is set only on a rule's messages; write @name"));
             }
+            if payload.is_shared_answer() {
+                return Err(Invalid::input("`shared` is set only by POST /entries/{id}/share"));
+            }
             if chat.attachments.len() > limits::ATTACHMENTS {
                 return Err(Invalid::too_large("a message may have 20 attachments"));
             }

@@ -3,6 +3,7 @@
 //! This crate is internal.
 
 pub mod artifact;
+pub mod audience;
 pub mod authority;
 pub mod batch;
 pub mod hash_chain;

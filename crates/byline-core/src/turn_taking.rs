@@ -10,7 +10,7 @@ pub struct Message {
     pub author_kind: PrincipalKind,
     /// Whether it came with a person's own cookie or key, and not from a run of theirs.
     pub in_person: bool,
-    /// A notice, an import or a handover.
+    /// A notice, an import, a shared answer or a handover.
     pub quiet: bool,
     /// The members that it mentions, in order.
     pub addressed: Vec<PrincipalId>,

@@ -9,7 +9,7 @@ use byline_types::time::MINUTE;
 use byline_workspace::agents::models::Endpoint;
 use byline_workspace::agents::turns::context::{BYTES_PER_TOKEN, Step, TurnContext};
 use byline_workspace::agents::turns::drafts::DraftWriter;
-use byline_workspace::agents::turns::running::{CallPlace, RunningTurn};
+use byline_workspace::agents::turns::running::{CallPlace, Called, RunningTurn};
 use byline_workspace::{Clock, Error};
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +29,8 @@ enum Halt {
     Failed(String),
     /// It was stopped, or another node has it.
     Cancelled,
+    /// One of its calls waits for a person.
+    Waiting,
     /// The database failed. The turn resumes when its lease runs out.
     Interrupted(Error),
 }
@@ -60,7 +62,7 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
             .await
     };
     let settled = match taking.await {
-        Ok(()) | Err(Halt::Cancelled) => Ok(()),
+        Ok(()) | Err(Halt::Cancelled | Halt::Waiting) => Ok(()),
         Err(Halt::Skipped(reason)) => running.give_up(TurnStatus::Skipped, reason).await,
         Err(Halt::Failed(reason)) => running.give_up(TurnStatus::Failed, reason).await,
         Err(Halt::Interrupted(error)) => Err(error),
@@ -137,9 +139,10 @@ impl Turn<'_> {
         for ((step, index), number) in places.zip(1..).collect::<Vec<_>>() {
             let call = &self.context.steps[step].calls[index];
             if call.result.is_none() {
-                let result = self
-                    .unless_halted(self.running.call(CallPlace { step, index, number }, call))
-                    .await??;
+                let calling = self.running.call(CallPlace { step, index, number }, call);
+                let Called::Result(result) = self.unless_halted(calling).await?? else {
+                    return Err(Halt::Waiting);
+                };
                 self.context.steps[step].calls[index].result = Some(result);
             }
         }

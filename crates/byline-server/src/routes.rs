@@ -1,18 +1,18 @@
 //! Which operation each route calls.
 
 use byline_types::api::*;
-use byline_workspace::agents::turns::{self, requests};
+use byline_workspace::agents::turns::{self, calls, requests};
 use byline_workspace::agents::{
     bots, budgets, environments, models, runs, secrets, start_run, tools, usage,
 };
 use byline_workspace::automation::{
     acceptance, approvals, destinations, preview, rule_runs, rules,
 };
-use byline_workspace::conversation::{entries, threads};
+use byline_workspace::conversation::{directs, entries, sharing, threads};
 use byline_workspace::documents::{artifacts, feedback, history, kinds, proposals, rule_review};
 use byline_workspace::oversight::inbox::{self, forwarding, marks};
 use byline_workspace::oversight::{audit, explain, removal, revocation, why};
-use byline_workspace::people::{grants, guardrails, invites, keys, members};
+use byline_workspace::people::{audiences, grants, guardrails, invites, keys, members};
 
 use crate::api::Api;
 
@@ -63,6 +63,7 @@ fn identity(api: &mut Api) {
 
 fn conversation(api: &mut Api) {
     api.write(CREATE_THREAD, threads::create);
+    api.write(OPEN_DIRECT, directs::open);
     api.read(LIST_THREADS, threads::list);
     api.read(GET_THREAD, threads::get);
     api.write(CHANGE_THREAD, threads::change);
@@ -73,6 +74,7 @@ fn conversation(api: &mut Api) {
     api.custom(APPEND, crate::entries::append);
     api.custom(LIST_ENTRIES, crate::entries::list);
     api.read(GET_ENTRY, entries::get);
+    api.write(SHARE_ANSWER, sharing::share);
     api.read(WHY, why::why);
     api.custom(RENDER, crate::render::render);
 
@@ -105,6 +107,7 @@ fn documents(api: &mut Api) {
     api.read(LIST_PROPOSALS, proposals::list);
     api.read(GET_PROPOSAL, proposals::get);
     api.write(ACCEPT_PROPOSAL, acceptance::accept);
+    api.write(RELEASE_PROPOSAL, proposals::release);
     api.write(REJECT_PROPOSAL, proposals::reject);
     api.write(WITHDRAW_PROPOSAL, proposals::withdraw);
 
@@ -126,7 +129,13 @@ fn models_and_turns(api: &mut Api) {
     api.read(LIST_TURNS, turns::list);
     api.write(STOP_TURNS, turns::stop_all);
     api.write(STOP_TURN, turns::stop);
-    api.read(LIST_TOOL_CALLS, turns::calls);
+    api.read(LIST_TOOL_CALLS, turns::tool_calls);
+
+    api.read(LIST_CALLS, calls::list);
+    api.read(GET_CALL, calls::get);
+    api.write(APPROVE_CALL, calls::approve);
+    api.write(REJECT_CALL, calls::reject);
+    api.write(END_ALWAYS, calls::end_always);
 
     api.custom(LIST_REQUESTS, crate::bots::requests);
     api.write(REPLY_TO_REQUEST, requests::reply);
@@ -192,6 +201,7 @@ fn inboxes(api: &mut Api) {
 
     api.read(GET_FORWARDING, forwarding::get);
     api.write(SET_FORWARDING, forwarding::set);
+    api.write(CHANGE_FORWARDING, forwarding::change);
     api.write(STOP_FORWARDING, forwarding::stop);
     api.write(ALLOW_FORWARDING, forwarding::allow);
 }
@@ -201,11 +211,14 @@ fn access(api: &mut Api) {
     api.read(LIST_GUARDRAILS, guardrails::list);
     api.write(REMOVE_GUARDRAIL, guardrails::remove);
     api.read(EXPLAIN_ACCESS, explain::explain);
+    api.read(EXPLAIN_TURN, explain::explain_turn);
+    api.read(GET_AUDIENCE, audiences::get);
     api.read(LIST_ENTITLED, explain::who);
     api.read(LIST_AUDIT, audit::list);
     api.write(REDACT_ENTRY, audit::redact);
 
     api.write(CREATE_GRANT, grants::create);
+    api.write(GRANT_TO_RULE, rules::grant_access);
     api.read(LIST_GRANTS, grants::list);
     api.write(REVOKE_GRANT, grants::revoke);
     api.write(TAKE_OVER, grants::take_over);

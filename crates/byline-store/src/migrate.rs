@@ -15,6 +15,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/005_rules.sql")),
     Migration::Shared(include_str!("../migrations/006_sandboxes.sql")),
     Migration::Shared(include_str!("../migrations/007_inbox.sql")),
+    Migration::Shared(include_str!("../migrations/008_audiences.sql")),
 ];
 
 enum Migration {
@@ -114,6 +115,8 @@ mod tests {
             ("runs", "handover_seq IS NULL ORDER BY id", "runs_unsettled"),
             ("turns", "due_at IS NOT NULL ORDER BY id", "turns_unsettled"),
             ("rule_runs", "waiting_on = 'w' ORDER BY id", "rule_runs_waiting"),
+            ("turns", "waiting_on = 'w' ORDER BY id", "turns_waiting"),
+            ("calls", "always = 1 AND thread_id = 't' ORDER BY id", "calls_always"),
         ] {
             let sql =
                 format!("EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE workspace = 1 AND {rest}");

@@ -29,6 +29,8 @@ fn permit(workspace: WorkspaceKey, proof: Proof, action: WriteAction) -> Outcome
         title: "Launch".into(),
         private: false,
         creator: owner().id,
+        members: Vec::new(),
+        environment: None,
         grant: None,
     });
     let subject = Arc::new(subject_of(workspace, proof, None)?);
@@ -63,7 +65,11 @@ async fn a_write_is_stored_only_with_a_permit_that_fits_it() -> Outcome {
     let redact = permit(here, cookie(), WriteAction::Redact)?;
     let cascade = redact.cascade(Cascade::EntryRedacted)?;
     let foreign = permit(there, cookie(), WriteAction::PostMessage)?;
-    let supposed = Proof::Hypothetical { actor: owner(), authority: Authority::whole(owner().id) };
+    let supposed = Proof::Hypothetical {
+        actor: owner(),
+        authority: Authority::whole(owner().id),
+        asked_in: None,
+    };
     let supposed = permit(here, supposed, WriteAction::PostMessage)?;
 
     let (unnamed, elsewhere) = (Some("does not name it"), Some("another resource"));

@@ -26,5 +26,6 @@ pub const TITLE_CHARS: usize = 200;
 /// For values that a caller chooses as identifiers: idempotency keys and producer ids.
 pub const LABEL_BYTES: usize = 255;
 pub const SCOPE_THREADS: usize = 100;
+pub const DIRECT_MEMBERS: usize = 50;
 /// How deep threads nest, and how long a chain of work with no person in it may grow.
 pub const DEPTH: u32 = 8;

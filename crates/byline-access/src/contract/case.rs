@@ -106,10 +106,13 @@ impl Case<'_> {
         self.question.owned.filter(|(owned, _)| *owned == kind).map(|(_, owner)| owner)
     }
 
-    /// A configured rule is checked as the application, which owns nothing.
+    /// A configured rule is checked as the application, which owns nothing and is in no thread.
+    pub fn is_application(&self) -> bool {
+        self.caller.me.rule.as_ref().is_some_and(|rule| rule.grant.is_none())
+    }
+
     pub fn owns(&self, kind: Owned) -> bool {
-        let is_application = self.caller.me.rule.as_ref().is_some_and(|rule| rule.grant.is_none());
-        self.owner_of(kind) == Some(me()) && !is_application
+        self.owner_of(kind) == Some(me()) && !self.is_application()
     }
 
     /// Whether this is a rule, or work for one, and its allowlist is so.

@@ -23,7 +23,15 @@ fn each_case(callers: &[Caller], mut visit: impl FnMut(Case)) {
         let targets = questions::targets(&gate, &of_one[0].me);
         for (action, resource) in &targets {
             for question in questions::forms(*action, resource) {
-                of_one.iter().for_each(|caller| visit(Case { caller, question }));
+                for caller in of_one {
+                    let case = Case { caller, question };
+                    visit(case);
+                    // An audience only ever takes away.
+                    if caller.came == Came::Turn && is_promised(&case) {
+                        let others = questions::with_other_audiences(question);
+                        others.into_iter().for_each(|question| visit(Case { caller, question }));
+                    }
+                }
             }
         }
     }
@@ -194,7 +202,10 @@ fn a_refusal_is_hidden_exactly_when_the_caller_may_not_see_the_thing() {
             Resource::Artifact(_) => Some(Action::ReadArtifacts),
         };
         let sees = seeing.is_none_or(|action| {
-            is_promised(&Case { question: Question::new(action, case.question.resource), ..case })
+            is_promised(&Case {
+                question: Question { action, owned: None, ..case.question },
+                ..case
+            })
         });
         let is_anothers_secret =
             case.owner_of(Owned::Secret).is_some() && !case.owns(Owned::Secret);

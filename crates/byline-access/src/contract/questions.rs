@@ -4,8 +4,8 @@ use byline_types::api::{GrantLevel, PrincipalKind, Role, Tool};
 
 use super::subjects::{Place, Who, actor, outside_bot, person};
 use crate::{
-    Action, Actor, ArtifactFacts, Gate, HeldGrant, Owned, ProposalFacts, Question, Resource,
-    ThreadFacts,
+    Action, Actor, ArtifactFacts, CallFacts, Gate, HeldGrant, Overlap, Owned, ProposalFacts,
+    Question, Resource, ThreadFacts,
 };
 
 /// Whether a thing is open, or private with no grant or with one.
@@ -33,24 +33,32 @@ fn members(me: &Actor) -> Vec<Resource> {
     people.chain(others).map(Resource::Member).collect()
 }
 
-fn threads() -> Vec<Resource> {
+fn threads(action: Action) -> Vec<Resource> {
     let places = [Place::Home, Place::UnderHome, Place::Listed, Place::Elsewhere];
     let made = places.map(|place| (place, Who::Other)).into_iter();
-    let thread = |(place, creator): (Place, Who), (private, level)| {
-        Resource::Thread(ThreadFacts {
-            id: place.into(),
-            ancestors: (place == Place::UnderHome)
-                .then(|| Place::Home.into())
-                .into_iter()
-                .collect(),
-            title: format!("{place:?}"),
-            private,
-            creator: creator.into(),
-            grant: held(level),
-        })
+    let thread = |(place, creator): (Place, Who), (private, level)| ThreadFacts {
+        id: place.into(),
+        ancestors: (place == Place::UnderHome).then(|| Place::Home.into()).into_iter().collect(),
+        title: format!("{place:?}"),
+        private,
+        creator: creator.into(),
+        members: Vec::new(),
+        environment: None,
+        grant: held(level),
+    };
+    let variants = |plain: ThreadFacts| match action {
+        Action::Share | Action::GiveUpGrant | Action::TakeOver if plain.private => {
+            let direct = |who: Who| ThreadFacts { members: vec![who.into()], ..plain.clone() };
+            vec![direct(Who::Me), direct(Who::Other), plain]
+        }
+        Action::StartRun if plain.id == Place::Home.into() => {
+            vec![ThreadFacts { environment: Some("named".into()), ..plain.clone() }, plain]
+        }
+        _ => vec![plain],
     };
     let made = made.chain([(Place::Elsewhere, Who::Me)]);
-    made.flat_map(|made| PRIVACY.map(|privacy| thread(made, privacy))).collect()
+    let plain = made.flat_map(|made| PRIVACY.map(|privacy| thread(made, privacy)));
+    plain.flat_map(variants).map(Resource::Thread).collect()
 }
 
 /// An artifact varies in all that the contract says bears on this action.
@@ -64,6 +72,7 @@ fn artifacts(action: Action) -> Vec<Resource> {
         reviewers: Vec::new(),
         proposals_only: false,
         grant: held(level),
+        granted_through: Vec::new(),
         proposal: None,
     });
     let variants = |plain: ArtifactFacts| {
@@ -97,10 +106,10 @@ fn artifacts(action: Action) -> Vec<Resource> {
 
 /// Each action, with each resource that the schema says it applies to.
 pub fn targets(gate: &Gate, me: &Actor) -> Vec<(Action, Resource)> {
-    let common = [vec![Resource::Workspace], members(me), threads()].concat();
+    let common = [vec![Resource::Workspace], members(me)].concat();
     let mut targets = Vec::new();
     for &action in Action::ALL {
-        let resources = common.iter().cloned().chain(artifacts(action));
+        let resources = common.iter().cloned().chain(threads(action)).chain(artifacts(action));
         targets.extend(resources.filter(|one| gate.applies(action, one)).map(|one| (action, one)));
     }
     targets
@@ -108,7 +117,9 @@ pub fn targets(gate: &Gate, me: &Actor) -> Vec<(Action, Resource)> {
 
 /// The ways in which operations put an action to the gate.
 pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
-    let plain = Question::new(action, resource);
+    let overlap =
+        |thread_may_read, only_thread_reads| Some(Overlap { thread_may_read, only_thread_reads });
+    let plain = Question { overlap: overlap(true, true), ..Question::new(action, resource) };
     let owned = |kind, owners: &[Who]| -> Vec<_> {
         let of = |who: &Who| Question { owned: Some((kind, (*who).into())), ..plain };
         owners.iter().map(of).collect()
@@ -122,10 +133,22 @@ pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
         Action::CallTool => [Tool::Search, Tool::RunCommand]
             .map(|tool| Question { tool: Some(tool), ..plain })
             .into(),
+        Action::StartRun if is_home => {
+            let call = |facts: u8| {
+                let [leaves, shows_secret, approved] = [1, 2, 4].map(|bit| facts & bit != 0);
+                Some(CallFacts { leaves, shows_secret, approved })
+            };
+            let calls = (0..8).map(call).chain([None]);
+            let named = calls.map(|call| Question { named: Some("named"), call, ..plain });
+            named.chain([Question { named: Some("unnamed"), ..plain }]).collect()
+        }
+        Action::Hear => vec![Question { mentioned: true, ..plain }],
         Action::StartRun | Action::SendHttp => {
             ["named", "unnamed"].map(|name| Question { named: Some(name), ..plain }).into()
         }
-        Action::RespondToApproval => vec![Question { approver: true, ..plain }],
+        Action::RespondToApproval | Action::RespondToCall => {
+            vec![Question { approver: true, ..plain }]
+        }
         Action::KeepSecret => owned(Owned::Secret, &[Who::Me, Who::Other]),
         Action::ReadUsage => owned(Owned::Budget, &[Who::Me, Who::Other]),
         Action::PostMessage if is_home => [Owned::Request, Owned::Attachment]
@@ -134,4 +157,11 @@ pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
         _ => Vec::new(),
     };
     [vec![plain], more].concat()
+}
+
+/// The same question, where the audiences of a turn's thread and of the resource are not the same.
+pub fn with_other_audiences(question: Question<'_>) -> [Question<'_>; 3] {
+    let narrower = Overlap { thread_may_read: false, only_thread_reads: true };
+    let wider = Overlap { thread_may_read: true, only_thread_reads: false };
+    [Some(narrower), Some(wider), None].map(|overlap| Question { overlap, ..question })
 }

@@ -37,7 +37,7 @@ pub const MAY: &[Sentence] = &[
         c.holds(Member) && c.does(&[
             PostMessage, Record, CreateThread, ResolveThread, StartRun, StopRun, StopTurn, Share,
             CreateArtifact, EditArtifact, ArchiveArtifact, ProposeChange, RespondToProposal,
-            GiveFeedback, KeepSecret, ListEnvironments,
+            GiveFeedback, KeepSecret, ListEnvironments, ReleaseProposal, ShareAnswer,
         ])
     }),
     ("a person who is a member makes outside bots", |c| {
@@ -95,8 +95,11 @@ pub const MAY: &[Sentence] = &[
             proposal.asker == me() && [me(), proposal.author].contains(&c.author())
         })
     }),
-    ("an approval is decided in person, by someone whom it names", |c| {
-        c.holds(Member) && c.in_person() && c.does(&[RespondToApproval]) && c.question.approver
+    ("an approval or a call is decided in person, by someone whom it names", |c| {
+        c.holds(Member)
+            && c.in_person()
+            && c.does(&[RespondToApproval, RespondToCall])
+            && c.question.approver
     }),
     ("a hosted bot can be asked", |c| {
         c.is(Bot) && c.caller.me.keeper.is_none() && c.does(&[Hear])
@@ -144,13 +147,20 @@ pub const NEVER: &[Sentence] = &[
         c.is_private()
             && c.grant().is_none()
             && !c.came(&[Came::System, Came::Handover])
-            && !c.does(&[TakeOver, Hear])
+            && !c.does(&[TakeOver])
+            && !(c.does(&[Hear]) && c.question.mentioned)
     }),
     ("a viewer's grant only reads", |c| {
         c.grant() == Some(GrantLevel::Viewer)
             && !c.came(&[Came::Handover])
             && !c.does(READS)
-            && !c.does(&[GiveUpGrant, TakeOver])
+            && !c.does(&[GiveUpGrant, TakeOver, RespondToCall])
+    }),
+    ("nobody is added to a direct thread, and none of its members leaves", |c| {
+        c.thread().is_some_and(|thread| {
+            (c.does(&[Share]) && !thread.members.is_empty())
+                || (c.does(&[GiveUpGrant]) && thread.members.contains(&me()) && !c.is_application())
+        })
     }),
     ("the system agent gets no key, and is not changed or removed", |c| {
         c.member().is_some_and(|member| member.kind == System)
@@ -213,6 +223,35 @@ pub const NEVER: &[Sentence] = &[
     ("where an artifact names reviewers, only they respond", |c| {
         c.does(&[RespondToProposal])
             && c.artifact().is_some_and(|one| one.reviewers.iter().any(|id| *id != me()))
+    }),
+
+    ("a turn reads only what its whole thread may read", |c| {
+        c.came(&[Came::Turn]) && !c.question.overlap.is_some_and(|both| both.thread_may_read)
+    }),
+    ("a turn reads nothing that is for its asker or for admins alone", |c| {
+        c.came(&[Came::Turn])
+            && c.does(READS)
+            && !c.does(&[Enter, CallTool, ListMembers, ListEnvironments, Open, ReadArtifacts])
+    }),
+    ("a turn writes only where nobody else reads", |c| {
+        c.came(&[Came::Turn])
+            && !c.does(READS)
+            && !c.question.overlap.is_some_and(|both| both.only_thread_reads)
+    }),
+    ("only a person releases a proposal or shares an answer", |c| {
+        c.does(&[ReleaseProposal, ShareAnswer]) && !c.in_person()
+    }),
+    ("a call leaves a private thread only once it is approved", |c| {
+        c.is_private() && c.question.call.is_some_and(|call| call.leaves && !call.approved)
+    }),
+    ("a call shows others a personal secret only once it is approved", |c| {
+        c.question.call.is_some_and(|call| call.shows_secret && !call.approved)
+    }),
+    ("a run starts further runs only in its own environment", |c| {
+        let own = c.thread().and_then(|thread| thread.environment.as_deref());
+        matches!(c.reach(), Reach::Run(_))
+            && c.does(&[StartRun])
+            && c.question.named.is_some_and(|named| Some(named) != own)
     }),
 
     ("a personal secret is its holder's", |c| {

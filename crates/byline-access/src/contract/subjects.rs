@@ -9,7 +9,9 @@ use byline_types::WritePolicy;
 use byline_types::api::{PrincipalKind, Right, Role, Tool};
 use byline_types::id::{PrincipalId, ThreadId};
 
-use crate::{Actor, Proof, RuleRights, Subject, SystemAuthority, WorkspaceKey, subject_of};
+use crate::{
+    Actor, AskedIn, Proof, RuleRights, Subject, SystemAuthority, WorkspaceKey, subject_of,
+};
 
 pub static RUNTIME: LazyLock<SystemAuthority> = LazyLock::new(|| SystemAuthority::take().unwrap());
 pub const WORKSPACE: WorkspaceKey = WorkspaceKey(1);
@@ -101,13 +103,20 @@ pub fn proof(came: Came, me: Actor, authority: Authority) -> Proof<'static> {
         }
         Came::BotsRun => Proof::Run { id: 1.into(), thread, agent: bot, principal: me, authority },
         Came::Handover => Proof::Handover { run: 1.into(), parent: thread, system, principal: me },
-        Came::Turn => Proof::Turn { runtime, id: 1.into(), bot, principal: me, authority },
+        Came::Turn => Proof::Turn {
+            runtime,
+            id: 1.into(),
+            asked_in: AskedIn::Open,
+            bot,
+            principal: me,
+            authority,
+        },
         Came::Rule => Proof::Rule { part, rule: me, authority },
         Came::Instruction => Proof::Instruction { runtime, part, system, rule: me, authority },
         Came::System => {
             Proof::System { authority: runtime, system: me, part: "", acting_for: None }
         }
-        Came::Considered => Proof::Hypothetical { actor: me, authority },
+        Came::Considered => Proof::Hypothetical { actor: me, authority, asked_in: None },
     }
 }
 

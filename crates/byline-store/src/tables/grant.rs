@@ -10,7 +10,7 @@ record! {
     GrantRow in "grants", governs_access = true {
         written_by [
             Share, GiveUpGrant, TakeOver;
-            PrivateThingCreated, MemberRemoved, BotTransferred
+            PrivateThingCreated, MemberRemoved, BotTransferred, RuleRewritten
         ]
         belongs_to [resource_id]
         key { id: GrantId }
@@ -19,6 +19,10 @@ record! {
         level: GrantLevel,
         granted_by: PrincipalId,
         expires_at: Option<Timestamp>,
+        /// For a rule: the version whose text it is for.
+        rule_version: Option<i64>,
+        /// For a rule: another text has been installed since.
+        suspended: bool,
     }
 }
 
@@ -39,6 +43,11 @@ impl GrantRow {
 impl Query<GrantRow> {
     pub fn unexpired(self, now: Timestamp) -> Self {
         self.and("expires_at IS NULL OR expires_at > ?", Some(now))
+    }
+
+    /// Those that open something now.
+    pub fn in_force(self, now: Timestamp) -> Self {
+        self.unexpired(now).and("suspended = ?", Some(false))
     }
 }
 

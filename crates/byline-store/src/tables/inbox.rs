@@ -53,6 +53,7 @@ record! {
         origin: String,
         sealed: Vec<u8>,
         last_error: Option<String>,
+        private_words: bool,
     }
 }
 

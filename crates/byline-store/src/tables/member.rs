@@ -45,6 +45,10 @@ impl PrincipalRow {
         query!("keeper_id = ? AND removed_at IS NULL", keeper)
     }
 
+    pub fn is_hosted_bot(&self) -> bool {
+        self.kind == PrincipalKind::Bot && self.keeper_id.is_none()
+    }
+
     pub fn owners() -> Query<Self> {
         query!("role = ? AND removed_at IS NULL", Role::Owner)
     }

@@ -1,5 +1,6 @@
 //! The tables, a module for each noun: the shape of its rows and the queries that select them.
 
+mod approval;
 mod artifact;
 mod attachment;
 mod bot;
@@ -22,9 +23,9 @@ mod usage;
 use byline_types::id::*;
 
 pub use self::{
-    artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*, member::*,
-    proposal::*, refusal::*, retry::*, rule::*, run::*, sandbox::*, secret::*, thread::*, turn::*,
-    usage::*,
+    approval::*, artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*,
+    member::*, proposal::*, refusal::*, retry::*, rule::*, run::*, sandbox::*, secret::*,
+    thread::*, turn::*, usage::*,
 };
 
 crate::sql::text_fields!(

@@ -9,7 +9,7 @@ text_fields!(ProposalStatus);
 
 record! {
     ProposalRow in "proposals", governs_access = true {
-        written_by [ProposeChange, RespondToProposal, WithdrawProposal; MemberRemoved]
+        written_by [ProposeChange, RespondToProposal, WithdrawProposal, ReleaseProposal; MemberRemoved]
         belongs_to [id]
         key { id: ProposalId }
         status: ProposalStatus,
@@ -28,6 +28,10 @@ record! {
         decided_by: Option<PrincipalId>,
         reason: Option<String>,
         version: Option<Version>,
+        /// Only those who can read its thread see it.
+        held: bool,
+        /// If it was held, the entry that made it an ordinary one.
+        released_by: Option<EntryId>,
     }
 }
 
@@ -38,6 +42,16 @@ impl ProposalRow {
 
     pub fn pending() -> Query<Self> {
         Self::matching(Some(ProposalStatus::Pending), None)
+    }
+
+    /// The entry from which its reviewers know of it.
+    pub fn announced_by(&self) -> EntryId {
+        self.released_by.unwrap_or(self.opened_by)
+    }
+
+    /// The thread that its outcome is shown in. A released one has left its thread behind.
+    pub fn shown_in(&self) -> Option<ThreadId> {
+        self.thread_id.filter(|_| self.released_by.is_none())
     }
 }
 

@@ -2,19 +2,15 @@ use byline_core::authority::Authority;
 use byline_core::name;
 use byline_core::rule::Allow;
 use byline_types::Timestamp;
-use byline_types::api::{
-    ApprovalStatus, DropReason, Right, Role, RunStatus, StepRecord, TriggerKind,
-};
-use byline_types::id::{
-    ApprovalId, DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId,
-};
+use byline_types::api::{DropReason, Right, RunStatus, StepRecord, TriggerKind};
+use byline_types::id::{DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::sql::{Field, Query, Record, json_fields, query, record, text_fields};
 use crate::{Result, Tx};
 
-text_fields!(ApprovalStatus, DropReason);
+text_fields!(DropReason);
 json_fields!(Allow, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
 
 record! {
@@ -171,31 +167,6 @@ impl Tx<'_> {
              ORDER BY due_at, id LIMIT {most}"
         );
         self.rows(&sql, &[], |mut row| Ok((row.take()?, row.take()?)))
-    }
-}
-
-record! {
-    ApprovalRow in "approvals" {
-        written_by [PostMessage, RespondToApproval, StepRules; RuleRunCancelled]
-        belongs_to [thread_id]
-        key { id: ApprovalId }
-        status: ApprovalStatus,
-        rule_id: PrincipalId,
-        run_id: RuleRunId,
-        thread_id: ThreadId,
-        /// The entry that asks, and holds the text.
-        entry_id: EntryId,
-        approvers: Vec<PrincipalId>,
-        role: Option<Role>,
-        expires_at: Timestamp,
-        decided_by: Option<PrincipalId>,
-        comment: Option<String>,
-    }
-}
-
-impl ApprovalRow {
-    pub fn with_status(status: Option<ApprovalStatus>) -> Query<Self> {
-        Query::every().and("status = ?", status)
     }
 }
 

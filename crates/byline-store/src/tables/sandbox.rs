@@ -63,6 +63,8 @@ record! {
         private_output: Option<String>,
         patch_bytes: Option<u32>,
         branch: Option<String>,
+        /// If a hosted bot started it: a digest of what it could let out, as of then.
+        terms: Option<String>,
     }
 }
 

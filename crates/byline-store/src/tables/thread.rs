@@ -17,6 +17,8 @@ record! {
         /// From the root down to the parent.
         ancestors: Vec<ThreadId>,
         run_id: Option<RunId>,
+        /// Empty unless it is a direct thread. It never changes.
+        members: Vec<PrincipalId>,
         created_by: PrincipalId,
         created_at: Timestamp,
     }
@@ -42,6 +44,15 @@ record! {
     ThreadKeyRow in "thread_keys" {
         written_by [CreateThread]
         key { principal_id: PrincipalId, label: String }
+        thread_id: ThreadId,
+    }
+}
+
+record! {
+    /// The direct thread of a set of members, whose ids are in order.
+    DirectRow in "directs" {
+        written_by [CreateThread]
+        key { members: Vec<PrincipalId> }
         thread_id: ThreadId,
     }
 }

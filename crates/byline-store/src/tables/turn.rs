@@ -11,7 +11,10 @@ json_fields!(Vec<ToolCall>);
 record! {
     /// One bot, asked by one entry. The table allows no second row for the same pair.
     TurnRow in "turns" {
-        written_by [ScheduleTurns, StopTurn; RequestAnswered, MemberRemoved, RuleRunCancelled]
+        written_by [
+            ScheduleTurns, StopTurn;
+            RequestAnswered, MemberRemoved, KeyRevoked, RuleRunCancelled, WaitEnded
+        ]
         belongs_to [thread_id]
         key { id: TurnId }
         status: TurnStatus,
@@ -27,10 +30,14 @@ record! {
         authority: Authority,
         created_at: Timestamp,
         /// Queued: when it may start. Started: when its lease, or an outside bot's time, runs out.
-        /// Settled: `None`.
+        /// Waiting: when its call expires. Settled: `None`.
         due_at: Option<Timestamp>,
         /// Rises each time a node takes it up. Only the latest may write.
         fence: i64,
+        /// How often it has been taken up since it last waited.
+        attempts: i64,
+        /// The approval whose end lets it go on.
+        waiting_on: Option<ResourceId>,
     }
 }
 
@@ -39,9 +46,18 @@ impl TurnRow {
         query!("due_at IS NOT NULL")
     }
 
+    /// The unsettled ones that wait for no person.
+    pub fn in_line() -> Query<Self> {
+        query!("due_at IS NOT NULL AND waiting_on IS NULL")
+    }
+
     /// An outside bot's requests since `since` that entries before `entry` asked for.
     pub fn put_to(bot: PrincipalId, since: Timestamp, entry: EntryId) -> Query<Self> {
         query!("bot_id = ? AND created_at >= ? AND entry_id < ? AND fence > 0", bot, since, entry)
+    }
+
+    pub fn waiting_on(id: ResourceId) -> Query<Self> {
+        query!("waiting_on = ?", id)
     }
 
     pub fn asked_by(entry: EntryId) -> Query<Self> {

@@ -12,19 +12,32 @@ pub fn title(thread: &Thread) -> String {
     format!("# {}\n\nThread `{}`, {visibility}.\n", inline(&thread.title), thread.id)
 }
 
-pub fn entry(entry: &Entry, author: &Member, acting_for: Option<&Member>) -> String {
+/// `quoted` is the bot whose answer the entry shares.
+pub fn entry(
+    entry: &Entry,
+    author: &Member,
+    acting_for: Option<&Member>,
+    quoted: Option<&Member>,
+) -> String {
     let reply_to = entry.payload.as_chat().and_then(|chat| chat.reply_to);
     let reply = reply_to.map(|id| format!(", in reply to `{id}`")).unwrap_or_default();
-    let (byline, body) = (inline(&byline(entry, author, acting_for)), indented(&body(entry)));
+    let (byline, body) =
+        (inline(&byline(entry, author, acting_for, quoted)), indented(&body(entry)));
     format!("\n## {byline}\n\n`{}`{reply}\n\n{body}", entry.id)
 }
 
-fn byline(entry: &Entry, author: &Member, acting_for: Option<&Member>) -> String {
+fn byline(
+    entry: &Entry,
+    author: &Member,
+    acting_for: Option<&Member>,
+    quoted: Option<&Member>,
+) -> String {
     let mut parts = vec![match author.kind {
         PrincipalKind::Person | PrincipalKind::System => author.name.clone(),
         kind => format!("{} ({kind})", author.name),
     }];
     parts.extend(acting_for.map(|member| format!("for {}", member.name)));
+    parts.extend(quoted.map(|bot| format!("shared an answer of {} (bot), in its words", bot.name)));
     let is_transcript = entry.payload.tier() == Ok(Tier::RunTranscript);
     match entry.stamp.via.kind {
         ViaKind::Run => parts.push("in a run".into()),

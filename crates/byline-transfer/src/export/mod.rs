@@ -149,9 +149,10 @@ impl Exporter<'_> {
 
     async fn render_entry(&mut self, entry: &Entry) -> Result<String> {
         let (author, acting_for) = (entry.stamp.author_id, entry.stamp.acting_for);
-        self.load_members(&[Some(author), acting_for]).await?;
-        let acting_for = acting_for.and_then(|id| self.members.get(&id));
-        Ok(markdown::entry(entry, &self.members[&author], acting_for))
+        let quoted = entry.payload.as_chat().and_then(|chat| Some(chat.shared?.bot_id));
+        self.load_members(&[Some(author), acting_for, quoted]).await?;
+        let [acting_for, quoted] = [acting_for, quoted].map(|id| self.members.get(&id?));
+        Ok(markdown::entry(entry, &self.members[&author], acting_for, quoted))
     }
 
     async fn artifacts(&mut self) -> Result<()> {

@@ -1,8 +1,8 @@
-//! Guardrails, and asking the gate why.
+//! Guardrails, audiences, and asking the gate why.
 
 use super::{Grant, Member, Nothing, Page, Paging};
 use crate::Timestamp;
-use crate::id::{GuardrailId, PrincipalId, ResourceId};
+use crate::id::{GuardrailId, PrincipalId, ResourceId, ThreadId};
 
 answer! {
     /// An owner's `forbid` policies.
@@ -28,6 +28,14 @@ answer! {
         pub text: String,
     }
 
+    /// Who can read something.
+    pub struct Audience {
+        /// Every member, present and future.
+        pub everyone: bool,
+        /// Those who are members now. Hosted bots are never among them.
+        pub member_ids: Vec<PrincipalId>,
+    }
+
     /// A member who may do something.
     pub struct Entitled {
         #[serde(flatten)]
@@ -51,6 +59,11 @@ request! {
         pub resource_id: Option<ResourceId>,
     }
 
+    pub struct AudienceQuery {
+        /// A thread, an artifact or a proposal.
+        pub resource_id: ResourceId,
+    }
+
     #[derive(Default)]
     pub struct WhoQuery {
         pub action: String,
@@ -69,6 +82,10 @@ routes! {
     REMOVE_GUARDRAIL: Delete "/guardrails/{id}", (GuardrailId, Nothing) -> 204 ();
     /// Says whether a principal may do something, and why.
     EXPLAIN_ACCESS: Post "/access/explain", ((), AccessQuestion) -> 200 Explanation;
+    /// Says whether a hosted bot may do something when a principal asks it in a thread, and why.
+    EXPLAIN_TURN: Post "/threads/{id}/explain", (ThreadId, AccessQuestion) -> 200 Explanation;
+    /// Says who can read something.
+    GET_AUDIENCE: Get "/access/audience", ((), AudienceQuery) -> 200 Audience;
     /// Lists who may do something.
     LIST_ENTITLED: Get "/access/who", ((), WhoQuery) -> 200 Page<Entitled>;
 }

@@ -35,7 +35,7 @@ answer! {
         pub entry_id: Option<EntryId>,
         pub seq: Option<Seq>,
         pub kind: Option<String>,
-        /// A fact's payload, if the caller may see the entry.
+        /// The payload of a fact or of a bot's sandbox call, if the caller may see the entry.
         pub fact: Option<Payload>,
         /// The policy that decided a refusal.
         pub policy: Option<String>,

@@ -9,6 +9,8 @@ string_enum! {
         Mention = "mention",
         Proposal = "proposal",
         Approval = "approval",
+        /// A bot's call that waits for the person.
+        Call = "call",
         /// A run that acted for the person, or one of a rule that they installed.
         FailedRun = "failed_run",
     }
@@ -38,6 +40,7 @@ answer! {
         pub thread_id: Option<ThreadId>,
         pub proposal_id: Option<ProposalId>,
         pub approval_id: Option<ApprovalId>,
+        pub call_id: Option<ApprovalId>,
         pub run_id: Option<RunId>,
         pub rule_run_id: Option<RuleRunId>,
     }
@@ -63,6 +66,9 @@ answer! {
         pub origin: Option<String>,
         /// Why the latest attempt failed, if it did.
         pub last_error: Option<String>,
+        /// Whether the titles and words of private things are sent too.
+        #[serde(default)]
+        pub private_words: bool,
         /// The hosts that an admin lets members forward to.
         pub allowed_hosts: Vec<String>,
     }
@@ -84,6 +90,12 @@ request! {
         pub secret: Option<String>,
     }
 
+    #[derive(Default)]
+    pub struct ForwardingChange {
+        /// Whoever runs the host can then read them. Setting a new address turns it off.
+        pub private_words: Option<bool>,
+    }
+
     pub struct ForwardingHosts {
         /// `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`.
         pub hosts: Vec<String>,
@@ -103,6 +115,8 @@ routes! {
     GET_FORWARDING: Get "/forwarding", ((), Nothing) -> 200 Forwarding;
     /// Forwards the caller's new inbox items, beginning with a greeting.
     SET_FORWARDING: Post "/forwarding", ((), NewForwarding) -> 200 Forwarding;
+    /// Changes what is forwarded of the caller's inbox.
+    CHANGE_FORWARDING: Patch "/forwarding", ((), ForwardingChange) -> 200 Forwarding;
     /// Stops forwarding the caller's inbox.
     STOP_FORWARDING: Delete "/forwarding", ((), Nothing) -> 204 ();
     /// Sets the hosts that members may forward to.

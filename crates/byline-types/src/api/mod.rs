@@ -42,6 +42,7 @@ mod artifact;
 mod attachment;
 mod audit;
 mod bot;
+mod call;
 mod destination;
 mod environment;
 mod feedback;
@@ -69,7 +70,7 @@ mod usage;
 mod why;
 
 pub use self::{
-    access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, destination::*,
+    access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, destination::*,
     environment::*, feedback::*, grant::*, inbox::*, key::*, kind::*, member::*, model::*, page::*,
     problem::*, proposal::*, render::*, route::*, rule::*, run::*, search::*, secret::*,
     session::*, sso::*, thread::*, tool::*, turn::*, usage::*, why::*,

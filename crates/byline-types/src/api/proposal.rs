@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::artifact::with_edit;
-use super::{Nothing, Page, Version};
+use super::{Audience, Nothing, Page, Version};
 use crate::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
 use crate::{Timestamp, string_enum};
 
@@ -30,7 +30,11 @@ answer! {
         pub name: String,
         /// Null for a proposal to create an artifact.
         pub base_version: Option<Version>,
+        /// That of a released proposal is only for those who may see its thread.
         pub rationale: Option<String>,
+        /// A bot wrote it in a private thread, for something that others read. Only that thread sees it.
+        #[serde(default)]
+        pub held: bool,
         /// The thread that it came from, if the caller may see that.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub thread_id: Option<ThreadId>,
@@ -54,6 +58,12 @@ answer! {
         pub diff: String,
         /// Whether the caller has the right to accept it.
         pub may_accept: bool,
+        /// While it is held: who cannot see it yet, and will once it is released or accepted.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub discloses_to: Option<Audience>,
+        /// Whether it is held, and the caller has the right to release it.
+        #[serde(default)]
+        pub may_release: bool,
         /// Of `content`, for a rule. Accepting it, which installs it, needs this.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub digest: Option<String>,
@@ -114,6 +124,8 @@ routes! {
     GET_PROPOSAL: Get "/proposals/{id}", (ProposalId, Nothing) -> 200 ProposalDetail;
     /// Accepts a proposal, merging it with any edits made since its base.
     ACCEPT_PROPOSAL: Post "/proposals/{id}/accept", (ProposalId, Acceptance) -> 200 Proposal;
+    /// Makes a held proposal an ordinary one. That discloses its change, and not its rationale or thread.
+    RELEASE_PROPOSAL: Post "/proposals/{id}/release", (ProposalId, Nothing) -> 200 Proposal;
     /// Rejects a proposal.
     REJECT_PROPOSAL: Post "/proposals/{id}/reject", (ProposalId, Rejection) -> 200 Proposal;
     /// Withdraws a proposal that the caller wrote, or that was written for them.

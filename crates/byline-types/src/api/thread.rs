@@ -19,6 +19,9 @@ answer! {
         /// The run whose transcript this thread holds.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub run_id: Option<RunId>,
+        /// The members of a direct thread. Any other thread has none.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub member_ids: Vec<PrincipalId>,
         pub created_by: PrincipalId,
         pub created_at: Timestamp,
     }
@@ -49,6 +52,17 @@ request! {
         pub suggest: Option<bool>,
     }
 
+    #[derive(Default)]
+    pub struct NewDirect {
+        /// People and bots. The caller is always one of the members.
+        pub member_ids: Vec<PrincipalId>,
+    }
+
+    pub struct NewShare {
+        /// Where to post it.
+        pub thread_id: ThreadId,
+    }
+
     /// One payload, or a batch that is stored whole or not at all.
     #[serde(untagged)]
     pub enum Payloads {
@@ -60,6 +74,8 @@ request! {
 routes! {
     /// Creates a thread.
     CREATE_THREAD: Post "/threads", ((), NewThread) -> 201 Thread;
+    /// Finds or makes the one direct thread of the caller and these members.
+    OPEN_DIRECT: Post "/directs", ((), NewDirect) -> 201 Thread;
     /// Lists the threads that the caller may read, oldest first.
     LIST_THREADS: Get "/threads", ((), Paging) -> 200 Page<Thread>;
     /// Shows a thread.
@@ -76,4 +92,6 @@ routes! {
     LIST_ENTRIES: Get "/threads/{id}/entries", (ThreadId, OrderedPaging) -> 200 Page<Entry>;
     /// Shows one entry.
     GET_ENTRY: Get "/entries/{id}", (EntryId, Nothing) -> 200 Entry;
+    /// Posts a bot's answer in another thread, as the caller's act and marked as the bot's words.
+    SHARE_ANSWER: Post "/entries/{id}/share", (EntryId, NewShare) -> 201 Entry;
 }

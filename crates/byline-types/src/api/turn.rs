@@ -11,6 +11,8 @@ string_enum! {
     pub open enum TurnStatus {
         Queued = "queued",
         Started = "started",
+        /// One of its calls waits for a person.
+        Waiting = "waiting",
         Completed = "completed",
         Skipped = "skipped",
         Failed = "failed",
@@ -20,7 +22,7 @@ string_enum! {
 
 impl TurnStatus {
     pub fn is_settled(self) -> bool {
-        !matches!(self, Self::Queued | Self::Started)
+        !matches!(self, Self::Queued | Self::Started | Self::Waiting)
     }
 }
 
@@ -50,6 +52,9 @@ answer! {
         pub id: TurnId,
         /// Whether a workflow waits for the reply.
         pub is_task: bool,
+        /// Whether whoever asked could reach only some threads, as with a scoped key.
+        #[serde(default)]
+        pub is_scoped: bool,
         pub thread_id: ThreadId,
         pub entry_id: EntryId,
         pub text: String,

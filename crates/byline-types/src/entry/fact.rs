@@ -1,6 +1,7 @@
 //! The facts that operations write about themselves.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Handover;
 use crate::api::{
@@ -86,6 +87,7 @@ entry_kinds! {
         "signal.member.password_changed" => PasswordChanged { by_operator: bool },
         "signal.member.identity_changed" => IdentityChanged { linked: bool },
         "signal.forwarding.changed" => ForwardingChanged { origin: Option<String> },
+        "signal.forwarding.private_words_set" => PrivateWordsSet { forwarded: bool },
         "signal.forwarding.hosts_set" => ForwardingHostsSet { hosts: Vec<String> },
         "signal.workspace.key_rotated" => KeyRotated,
         "signal.bot.transferred" => BotTransferred { keeper_id: PrincipalId },
@@ -129,6 +131,7 @@ entry_kinds! {
 
         "signal.access.granted" => Granted { principal_id: PrincipalId, level: GrantLevel, expires_at: Option<Timestamp> },
         "signal.access.revoked" => GrantRevoked { principal_id: PrincipalId },
+        "signal.access.suspended" => GrantSuspended { principal_id: PrincipalId },
         "signal.access.taken_over" => TakenOver,
         "signal.guardrail.added" => GuardrailAdded { name: String, policy: String },
         "signal.guardrail.removed" => GuardrailRemoved { name: String },
@@ -139,6 +142,15 @@ entry_kinds! {
         "signal.dispatch.skipped" => DispatchSkipped(Dispatch),
         "signal.dispatch.failed" => DispatchFailed(Dispatch),
         "signal.dispatch.stopped" => DispatchStopped(Dispatch),
+        "signal.call.waiting" => CallWaiting {
+            call_id: ApprovalId,
+            tool: String,
+            arguments: Value,
+            reason: String,
+            expires_at: Timestamp,
+        },
+        "signal.call.closed" => CallClosed { call_id: ApprovalId, status: ApprovalStatus, always: bool, comment: Option<String> },
+        "signal.call.always_ended" => AlwaysEnded { call_id: ApprovalId, tool: String },
 
         "signal.model.saved" => ModelSaved { name: String, model: String },
         "signal.model.removed" => ModelRemoved { name: String },
@@ -180,6 +192,7 @@ entry_kinds! {
         "signal.artifact.changed" => ArtifactChanged { name: String, reviewer_ids: Vec<PrincipalId> },
         "signal.artifact.archived" => ArtifactArchived { archived: bool },
         "signal.proposal.opened" => ProposalOpened { proposal_id: ProposalId, name: String },
+        "signal.proposal.released" => ProposalReleased { proposal_id: ProposalId, name: String },
         "signal.proposal.closed" => ProposalClosed { proposal_id: ProposalId, name: String, status: ProposalStatus },
         "signal.feedback.given" => FeedbackGiven { version: Option<Version>, rating: Rating, comment: Option<String> },
     }

@@ -10,7 +10,9 @@ use crate::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
 use crate::{Timestamp, string_enum};
 
 pub use self::fact::{Dispatch, EntryKind, Fact};
-pub use self::payload::{Attribution, Chat, ERASED_PAYLOAD, Handover, Payload, Tier, Tokens};
+pub use self::payload::{
+    Attribution, Chat, ERASED_PAYLOAD, Handover, Payload, SharedAnswer, Tier, Tokens,
+};
 
 string_enum! {
     /// The sort of credential that a write came with.

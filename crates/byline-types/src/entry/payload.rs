@@ -83,6 +83,11 @@ impl Payload {
         }
     }
 
+    /// A bot's answer, under the stamp of the person who shared it.
+    pub fn is_shared_answer(&self) -> bool {
+        self.is(EntryKind::Chat) && self.fields.contains_key("shared")
+    }
+
     /// Whether an entry could have this kind. Agents name their own `pi.*`, but facts are Byline's.
     pub fn is_kind(kind: &str) -> bool {
         match Self::new(kind).tier() {
@@ -132,9 +137,19 @@ pub struct Chat {
     /// The one bot that a rule's message or a workflow's instruction is for. Only Byline sets it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<PrincipalId>,
+    /// The text is a bot's answer, which the author has shared. Only Byline sets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<SharedAnswer>,
     /// Files that the same author has attached in the same thread.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<AttachmentId>,
+}
+
+/// Whose words a shared answer is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SharedAnswer {
+    pub bot_id: PrincipalId,
 }
 
 /// Where imported words first appeared. It is shown, and never counts as authorship.

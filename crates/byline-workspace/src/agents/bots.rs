@@ -2,18 +2,19 @@
 //! elsewhere and acts as itself, with keys that only its keeper issues.
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
-use byline_store::tables::{BotRow, ModelRow, PrincipalRow};
+use byline_store::tables::{BotRow, GrantRow, ModelRow, PrincipalRow};
 use byline_types::api::{
-    Bot, BotChange, NewBot, Nothing, Page, Paging, PrincipalKind, Tool, Trigger,
+    Bot, BotChange, GrantLevel, NewBot, NewGrant, Nothing, Page, Paging, PrincipalKind, Tool,
+    Trigger,
 };
 use byline_types::entry::Fact;
-use byline_types::id::{ModelId, PrincipalId};
+use byline_types::id::{ModelId, PrincipalId, ThreadId};
 use byline_types::{WritePolicy, limits};
 
 use crate::agents::models;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
-use crate::people::members;
+use crate::people::{grants, members};
 
 pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
     let hosted = new.model.is_some();
@@ -80,6 +81,9 @@ fn configure(
     let listens_anew = change.trigger.is_some() || change.thread_ids.is_some();
     for thread in change.thread_ids.iter().flatten().take(limits::SCOPE_THREADS) {
         op.authorize(ReadAction::Open, *thread)?;
+        if !is_outside && !old.thread_ids.contains(thread) {
+            add_if_private(op, row.id, *thread)?;
+        }
     }
     let settings = BotRow {
         model_id: model(change.model)?.or(old.model_id),
@@ -109,6 +113,19 @@ fn configure(
     let Bot { write_policy, trigger, tools, model, .. } = bot.clone();
     op.log(permit, settings.id, Fact::BotChanged { write_policy, trigger, tools, model })?;
     Ok(bot)
+}
+
+/// Naming a private thread for a hosted bot adds the bot to it, which takes one of its editors.
+fn add_if_private(op: &Writing, principal_id: PrincipalId, thread: ThreadId) -> Result<()> {
+    let thread = op.resource(thread)?;
+    let expires_at = thread.grant().and_then(|own| own.expires_at);
+    for resource_id in thread.granted_through() {
+        if op.tx.first(GrantRow::between(resource_id, principal_id).in_force(op.now()))?.is_none() {
+            let level = GrantLevel::Viewer;
+            grants::create(op, (), NewGrant { resource_id, principal_id, level, expires_at })?;
+        }
+    }
+    Ok(())
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Bot>> {

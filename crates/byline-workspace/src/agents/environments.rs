@@ -19,7 +19,7 @@ use crate::agents::{models, secrets};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::web_address;
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing, waiting};
 
 const SETTINGS_BYTES: usize = 64 * 1024;
 const SANDBOXES_OWN: [&str; 6] = ["/work", "/home/agent", "/tools", "/run/byline", "/proc", "/dev"];
@@ -57,6 +57,7 @@ pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environ
     let row = EnvironmentRow { id, name: settings.name.clone(), revision, settings };
     op.with(&permit).put(&row)?;
     op.log(&permit, id, Fact::EnvironmentSaved { name: row.name.clone(), revision })?;
+    waiting::end_always_resting_on(op, &permit, id)?;
     show(op, row)
 }
 
@@ -150,6 +151,7 @@ pub fn remove(op: &Writing, name: String, _: Nothing) -> Result<()> {
     let permit = op.authorize(WriteAction::ManageEnvironments, WORKSPACE)?;
     let row = find(op, &name)?.ok_or(Error::NotFound)?;
     op.with(&permit).delete(&row)?;
+    waiting::end_always_resting_on(op, &permit, row.id)?;
     op.log(&permit, row.id, Fact::EnvironmentRemoved { name: row.name }).map(drop)
 }
 
@@ -175,7 +177,8 @@ pub fn approve_secret(op: &Writing, id: SecretId, approval: SecretApproval) -> R
     Ok(secrets::show(secret))
 }
 
-fn approved(
+/// The holder's own secrets that may enter it.
+pub(crate) fn approved(
     op: &Reading,
     environment: &EnvironmentRow,
     holder: PrincipalId,

@@ -4,7 +4,7 @@
 use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Reach;
 use byline_store::Placement;
-use byline_store::tables::{RunProgressRow, RunRow, ThreadRow};
+use byline_store::tables::{RunProgressRow, RunRow, SandboxRow, ThreadRow};
 use byline_types::Timestamp;
 use byline_types::api::{RunKind, RunStatus};
 use byline_types::entry::{Chat, Fact, Handover, ViaKind};
@@ -118,11 +118,25 @@ pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<
         let silent_seconds = op.shared.settings.stuck_after.as_secs();
         op.announce(&permit, run.thread_id, Fact::RunTimedOut { run_id: id, silent_seconds })?;
         run.status = RunStatus::Failed;
+        note_unknown_outcome(op, &permit, &run)?;
     }
 
     let op = op.as_caller(op.caller.reporting_for(run.authority.principal))?;
     let status = run.status;
     store(&op, &op.authorize(WriteAction::HandOver, run.parent_thread_id)?, run, status).map(drop)
+}
+
+/// Tells the thread of a bot's call that was cut short, which may have had its effect or not.
+fn note_unknown_outcome(op: &Writing, permit: &WritePermit, run: &RunRow) -> Result<()> {
+    if op.tx.get::<SandboxRow>(run.id)?.is_none_or(|sandbox| sandbox.terms.is_none()) {
+        return Ok(());
+    }
+    let text = "The server lost track of a bot's sandbox call part way, so its outcome is unknown. \
+                It was not made again.";
+    let notice = Chat { text: text.into(), notice: true, ..Chat::default() };
+    let placement =
+        Placement { thread: Some(run.parent_thread_id), about: None, cause: Some(run.started_by) };
+    Ok(op.with(permit).append(placement, notice.into()).map(drop)?)
 }
 
 /// A reader's own check: a chat is a handover only if the system agent wrote it, about a child of

@@ -46,12 +46,16 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
             label["importedByAuthor"] = json!({"unverifiedName": self.fit(&original.name)});
         }
         let text = self.fit(entry.payload.text().unwrap_or_default());
-        match chat.handover {
-            Some(run) if handover::is_genuine(self.op, entry, run)? => {
+        match (chat.handover, chat.shared) {
+            (Some(run), _) if handover::is_genuine(self.op, entry, run)? => {
                 label["childRun"] = json!({"status": run.status, "threadId": run.child_thread_id, "itsOwnWords": text});
                 sandboxes::add_ending(self.op, run.run_id, &mut label["childRun"], |text| {
                     self.fit(text)
                 })?;
+            }
+            (_, Some(shared)) => {
+                let bot = &self.member(shared.bot_id)?.name;
+                label["sharedAnswer"] = json!({"bot": bot, "itsOwnWords": text});
             }
             _ => label["text"] = text.into(),
         }

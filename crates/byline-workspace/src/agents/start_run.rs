@@ -14,8 +14,7 @@ pub fn start(op: &Writing, (): (), new: NewRun) -> Result<Run> {
     if let (RunKind::Sandbox, Some(task)) = (new.kind, new.task.clone()) {
         op.visible(new.parent_thread_id)?;
         tools::authorize(op, Tool::DelegateTask)?;
-        let request =
-            SandboxRequest { job: SandboxJob::Task(task), authority, root: None, wakes: false };
+        let request = SandboxRequest::new(SandboxJob::Task(task), authority);
         return runs::show(op, sandboxes::request(op, new, request)?);
     }
     let permit = op.authorize(WriteAction::StartRun, new.parent_thread_id)?;

@@ -75,11 +75,12 @@ pub(crate) fn dropping<T>(outcome: Result<T>) -> Result<Result<T, Dropped>> {
     }
 }
 
-/// A rule never fires on its own writes, on those made for it, or on imports.
+/// A rule never fires on its own writes, on those made for it, or on words that are not their
+/// author's: imports and shared answers.
 pub(crate) fn can_set_off(entry: &Entry, rule: Option<PrincipalId>) -> bool {
     let is_own = rule
         .is_some_and(|rule| entry.stamp.author_id == rule || entry.stamp.acting_for == Some(rule));
-    !is_own && !entry.payload.is_import()
+    !is_own && !entry.payload.is_import() && !entry.payload.is_shared_answer()
 }
 
 /// Whether a rule's own `if` holds.

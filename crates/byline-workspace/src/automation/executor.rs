@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 use crate::agents::{handover, turns};
 use crate::automation::step_actions::{Effect, StepExecutor};
-use crate::automation::{approvals, rule_cache, rule_runs, variables};
+use crate::automation::{rule_cache, rule_runs, variables};
+use crate::conversation::approvals;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
@@ -106,7 +107,7 @@ fn conclude(op: &Writing, id: RuleRunId, at: (usize, u32), response: Response) -
     }
     let rule = rule_cache::compiled(op, run.rule_id, run.version)?;
     let record = open_record(op, &mut run, &rule)?;
-    let mask = op.whole_mask()?;
+    let mask = op.work_mask(run.rule_id)?;
     match response {
         Response::Answered(mut output) => {
             mask.apply_to_json(&mut output);

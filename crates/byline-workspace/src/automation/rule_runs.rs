@@ -14,8 +14,8 @@ use serde_json::Value;
 
 use crate::agents::{causation, runs, turns};
 use crate::automation::triggers::FiringRule;
-use crate::automation::{admission, approvals, rules, variables};
-use crate::conversation::entries;
+use crate::automation::{admission, rules, variables};
+use crate::conversation::{approvals, entries};
 use crate::documents::artifacts;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;

@@ -7,8 +7,8 @@ use byline_store::Query;
 use byline_store::tables::{RuleRow, RuleRunRow, RuleVersionRow, WatchRow};
 use byline_types::Invalid;
 use byline_types::api::{
-    Nothing, Page, Paging, PrincipalKind, Right, Rule, RuleGrant, RuleOrigin, RuleSource,
-    RuleVersion, TriggerKind, WORKSPACES, WebhookSecret,
+    Grant, NewGrant, NewRuleAccess, Nothing, Page, Paging, PrincipalKind, Right, Rule, RuleGrant,
+    RuleOrigin, RuleSource, RuleVersion, TriggerKind, WORKSPACES, WebhookSecret,
 };
 use byline_types::entry::Fact;
 use serde_json::json;
@@ -18,7 +18,7 @@ use crate::automation::{rule_cache, triggers};
 use crate::documents::rule_review;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
-use crate::people::members;
+use crate::people::{grants, members};
 
 const MOST_RULES: i64 = 5_000;
 
@@ -62,6 +62,9 @@ pub(crate) fn save(
             // A new trigger is not tried on entries from before it.
             let before = rule_cache::compiled(op, old.id, old.version)?;
             let is_same = json!(before.definition.when) == json!(compiled.definition.when);
+            if rule_cache::source(op, old.id, old.version)? != source {
+                grants::suspend(op, permit, old.id)?;
+            }
             let since_seq = if is_same { old.since_seq } else { op.tx.head() + 1 };
             RuleRow { version: old.version + 1, allow, granted, since_seq, ..old }
         }
@@ -171,6 +174,20 @@ pub fn narrow(op: &Writing, name: String, RuleGrant { actions }: RuleGrant) -> R
         )));
     }
     change(op, &permit, RuleRow { granted: Some(actions), ..row })
+}
+
+/// Opens something private to the text that the granter has read, and to no other.
+pub fn grant_access(op: &Writing, name: String, access: NewRuleAccess) -> Result<Grant> {
+    let NewRuleAccess { resource_id, level, expires_at, version } = access;
+    op.authorize(ReadAction::ListRules, WORKSPACE)?;
+    let rule = find(op, &name)?;
+    let grant =
+        grants::create(op, (), NewGrant { resource_id, principal_id: rule.id, level, expires_at })?;
+    if version != rule.version {
+        let message = format!("the rule is now at version {}; read it again", rule.version);
+        return Err(Error::conflict("edited", message));
+    }
+    Ok(grant)
 }
 
 pub fn revoke(op: &Writing, name: String, _: Nothing) -> Result<()> {

@@ -20,7 +20,8 @@ use crate::agents::sandboxes::{self, SandboxRequest};
 use crate::agents::tools::artifacts::or_propose;
 use crate::agents::turns::mentions;
 use crate::agents::{causation, environments};
-use crate::automation::{approvals, destinations};
+use crate::automation::destinations;
+use crate::conversation::approvals::{self, NewApproval};
 use crate::conversation::{entries, threads};
 use crate::documents::{artifacts, kinds, revisions};
 use crate::kernel::facts::WORKSPACE;
@@ -301,11 +302,15 @@ impl StepExecutor<'_, '_, '_> {
         deadline: Option<TimeSpan>,
     ) -> Result<Effect> {
         let people = names.iter().map(|name| self.member(name, PrincipalKind::Person));
-        let deciders =
-            (people.collect::<Result<_>>()?, role.or(names.is_empty().then_some(Role::Admin)));
+        let approvers = people.collect::<Result<_>>()?;
+        let role = role.or(names.is_empty().then_some(Role::Admin));
         let expires_at = self.op.now() + deadline.map_or(7 * DAY, |span| span.0);
         let text = self.op.remark("text", Some(self.fill("text", text)?))?.unwrap_or_default();
-        let id = approvals::request(self.op, self.run, self.thread()?, text, deciders, expires_at)?;
+        let (waiter_id, thread_id) = (self.run.id.into(), self.thread()?);
+        let permit = self.op.authorize(WriteAction::PostMessage, thread_id)?;
+        let new = NewApproval { waiter_id, thread_id, approvers, role, expires_at };
+        let asking = |approval_id| Fact::ApprovalRequested { approval_id, text, expires_at };
+        let id = approvals::request(self.op, &permit, new, asking)?;
         Ok(Effect::Waiting(Some(id.into()), Some(expires_at)))
     }
 
@@ -347,7 +352,8 @@ impl StepExecutor<'_, '_, '_> {
         };
         let tools = Some(Tool::ALL.iter().copied().filter(|tool| !tool.uses_a_sandbox()).collect());
         let authority = Authority { tools, ..self.run.authority.clone() };
-        let request = SandboxRequest { job, authority, root: Some(self.run.root_id), wakes: false };
+        let request =
+            SandboxRequest { root: Some(self.run.root_id), ..SandboxRequest::new(job, authority) };
         let run = sandboxes::request(self.op, new, request)?;
         Ok(Effect::Waiting(Some(run.id.into()), None))
     }

@@ -35,7 +35,7 @@ const MOST_AT_ONCE: usize = 200;
 const UNSTORED_ENTRIES: Seq = 50_000;
 /// These change what a condition reads. The cursor is stored past them, so that a restart does not
 /// try older entries against newer facts.
-const CHANGES: [EntryKind; 11] = [
+const CHANGES: [EntryKind; 12] = [
     EntryKind::ThreadChanged,
     EntryKind::ThreadResolved,
     EntryKind::ThreadReopened,
@@ -46,6 +46,7 @@ const CHANGES: [EntryKind; 11] = [
     EntryKind::IdentityChanged,
     EntryKind::Granted,
     EntryKind::GrantRevoked,
+    EntryKind::GrantSuspended,
     EntryKind::TakenOver,
 ];
 /// A rule with this many unfinished runs starts no more.
@@ -307,7 +308,12 @@ impl<'t, 'c> FiringRule<'t, 'c> {
             version: self.row.version,
             status: RunStatus::Running,
             firing,
-            authority: Authority { depth, set_off_in, ..Authority::whole(self.row.id) },
+            authority: Authority {
+                depth,
+                set_off_in,
+                rule_version: Some(self.row.version),
+                ..Authority::whole(self.row.id)
+            },
             cause_id,
             root_id,
             private_sources: Vec::new(),

@@ -81,7 +81,7 @@ pub async fn deliver(
     let delivering = workspaces.write(&caller, move |op| {
         let row = op.tx.get::<RuleRow>(id)?.filter(|row| row.sealed_secret == sealed_secret);
         let mut firing = firing(headers, body);
-        let mask = op.whole_mask()?;
+        let mask = op.work_mask(id)?;
         firing.data.values_mut().for_each(|value| mask.apply_to_json(value));
         take(op, &row.ok_or(UNSIGNED)?, &delivery, firing)
     });

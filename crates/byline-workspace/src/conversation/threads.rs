@@ -57,6 +57,7 @@ pub(crate) fn new_row(op: &Reading, title: &str) -> Result<ThreadRow> {
         resolved: false,
         ancestors: Vec::new(),
         run_id: None,
+        members: Vec::new(),
         created_by: op.principal().id,
         created_at: op.now(),
     })
@@ -77,7 +78,10 @@ pub fn get(op: &Reading, id: ThreadId, _: Nothing) -> Result<Thread> {
 pub fn change(op: &Writing, id: ThreadId, change: ThreadChange) -> Result<Thread> {
     let permit = op.authorize(WriteAction::ManageThread, id)?;
     let mut row: ThreadRow = op.find(id)?;
-    if let Some(title) = change.title {
+    if let Some(title) = change.title.filter(|title| *title != row.title) {
+        if !row.members.is_empty() {
+            return Err(Error::invalid("a direct thread's title is its members' names"));
+        }
         row.title = op.title("title", &title)?;
     }
     row.suggest = change.suggest.unwrap_or(row.suggest);
@@ -121,6 +125,7 @@ pub(crate) fn show(row: ThreadRow) -> Thread {
         resolved,
         ancestors,
         run_id,
+        members,
         created_by,
         created_at,
     } = row;
@@ -132,6 +137,7 @@ pub(crate) fn show(row: ThreadRow) -> Thread {
         suggest,
         parent_thread_id: ancestors.last().copied(),
         run_id,
+        member_ids: members,
         created_by,
         created_at,
     }

@@ -42,8 +42,12 @@ fn authorize_direct(
 pub fn create(op: &Writing, (): (), new: NewArtifact) -> Result<ArtifactInfo> {
     let from = origin(op, new.thread_id)?;
     let name = op.title("name", &new.name)?;
-    let mut facts =
-        facts::new_artifact_facts(op.tx, op.principal().id, (&new.kind, &name), from.as_ref())?;
+    let mut facts = facts::new_artifact_facts(
+        op.tx,
+        op.subject.authority(),
+        (&new.kind, &name),
+        from.as_ref(),
+    )?;
     if new.private {
         facts = facts.private_to_its_creator();
     }
@@ -135,7 +139,7 @@ fn editable(
     thread: Option<ThreadId>,
 ) -> Result<(ArtifactRow, WritePermit)> {
     let (row, from) = (op.find::<ArtifactRow>(id)?, origin(op, thread)?);
-    let facts = facts::artifact_facts(op.tx, op.principal().id, &row)?;
+    let facts = facts::artifact_facts(op.tx, op.subject.authority(), &row)?;
     Ok((row, authorize_direct(op, WriteAction::EditArtifact, facts, from.as_ref())?))
 }
 

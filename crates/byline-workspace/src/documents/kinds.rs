@@ -14,8 +14,9 @@ use serde_json::Value;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 
+pub(crate) const RULE: &str = "rule";
 const BUILT_IN: [(&str, Format); 3] =
-    [("data", Format::Json), ("doc", Format::Text), ("rule", Format::Text)];
+    [("data", Format::Json), ("doc", Format::Text), (RULE, Format::Text)];
 const SCHEMA_BYTES: usize = 64 * 1024;
 
 pub(crate) fn format_of(kind: &str) -> Format {

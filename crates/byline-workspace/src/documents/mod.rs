@@ -2,6 +2,7 @@
 
 pub mod artifacts;
 pub mod feedback;
+pub mod held;
 pub mod history;
 pub mod kinds;
 pub mod proposals;

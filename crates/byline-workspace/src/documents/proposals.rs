@@ -1,6 +1,6 @@
 //! Proposals: a change that one principal writes and a person decides on.
 
-use byline_access::{Question, ReadAction, Resource, WriteAction, WritePermit};
+use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
 use byline_core::rule;
 use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow};
@@ -12,41 +12,38 @@ use byline_types::api::{
 use byline_types::entry::Fact;
 use byline_types::id::ProposalId;
 
+use crate::documents::kinds::{self, RULE};
 use crate::documents::revisions::{self, Authorship};
-use crate::documents::{artifacts, kinds, rule_review};
+use crate::documents::{artifacts, held, rule_review};
 use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 
-pub(crate) const RULE: &str = "rule";
-
 pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
     let edit = op.masked_edit(new.take_edit())?;
     let from = artifacts::origin(op, new.thread_id)?;
-    let (permit, kind, name, base) = match (new.artifact_id, new.base_version, new.kind, new.name) {
-        (Some(id), Some(version), None, None) => {
-            let permit = op.authorize(WriteAction::ProposeChange, id)?;
-            let artifact: ArtifactRow = op.find(id)?;
-            revisions::check_not_archived(&artifact)?;
-            (permit, artifact.kind, artifact.name, revisions::base(op.tx, id, version)?.text)
-        }
-        (None, None, Some(kind), Some(name)) if edit.content.is_some() => {
-            let name = op.title("name", &name)?;
-            let facts =
-                facts::new_artifact_facts(op.tx, op.principal().id, (&kind, &name), from.as_ref())?;
-            (
-                op.ask(Question::new(WriteAction::ProposeChange, &Resource::Artifact(facts)))?,
-                kind,
-                name,
-                String::new(),
-            )
-        }
-        _ => {
-            return Err(Error::invalid(
-                "give artifactId and baseVersion to edit, or kind, name and content to create",
-            ));
-        }
-    };
+    let authority = op.subject.authority();
+    let ((permit, held), kind, name, base) =
+        match (new.artifact_id, new.base_version, new.kind, new.name) {
+            (Some(id), Some(version), None, None) => {
+                let artifact: ArtifactRow = op.find(id)?;
+                let allowed =
+                    held::authorize(op, facts::artifact_facts(op.tx, authority, &artifact)?)?;
+                revisions::check_not_archived(&artifact)?;
+                (allowed, artifact.kind, artifact.name, revisions::base(op.tx, id, version)?.text)
+            }
+            (None, None, Some(kind), Some(name)) if edit.content.is_some() => {
+                let name = op.title("name", &name)?;
+                let facts =
+                    facts::new_artifact_facts(op.tx, authority, (&kind, &name), from.as_ref())?;
+                (held::authorize(op, facts)?, kind, name, String::new())
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "give artifactId and baseVersion to edit, or kind, name and content to create",
+                ));
+            }
+        };
     let text = Change::required(edit)?.apply(kinds::format_of(&kind), &base)?;
     kinds::check(op.tx, &kind, &text)?;
     if new.artifact_id.is_some() && text == base {
@@ -74,6 +71,8 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
         decided_by: None,
         reason: None,
         version: None,
+        held,
+        released_by: None,
     };
     let Delta { pieces, text: body } = Delta::between(&base, &text, revisions::deadline());
     op.with(&permit).insert(&row)?;
@@ -99,6 +98,7 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
     let row: ProposalRow = op.find(id)?;
     let (base, text) = texts(op.tx, &row)?;
     let is_rule = row.kind == RULE;
+    let is_held = row.held && row.status == ProposalStatus::Pending;
 
     Ok(ProposalDetail {
         digest: is_rule.then(|| rule::digest(&text)),
@@ -110,6 +110,8 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
         ),
         content: kinds::format_of(&row.kind).to_value(text)?,
         may_accept: may_accept(op, &row)?,
+        discloses_to: is_held.then(|| held::discloses_to(op, &row)).transpose()?,
+        may_release: is_held && op.may(WriteAction::ReleaseProposal, id)?,
         proposal: show(op, row)?,
     })
 }
@@ -117,12 +119,27 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
 fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
     let may_install = row.kind != RULE || op.may(WriteAction::ManageRules, WORKSPACE)?;
     Ok(may_install
+        && (!row.held || op.may(WriteAction::ReleaseProposal, row.id)?)
         && op.may(WriteAction::RespondToProposal, row.id)?
         && op.may(direct_action(row), row.id)?)
 }
 
 pub(crate) fn waits_for_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
-    Ok(row.status == ProposalStatus::Pending && may_accept(op, row)?)
+    let may_release = || op.may(WriteAction::ReleaseProposal, row.id);
+    Ok(row.status == ProposalStatus::Pending
+        && (may_accept(op, row)? || (row.held && may_release()?)))
+}
+
+pub fn release(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
+    let permit = op.authorize(WriteAction::ReleaseProposal, id)?;
+    match pending(op, id)? {
+        row if row.held => show(op, held::release(op, &permit, row)?),
+        row if row.released_by.is_some() => show(op, row),
+        _ => Err(Error::conflict(
+            "not_held",
+            "this proposal is not held, so there is nothing to release",
+        )),
+    }
 }
 
 /// Accepts a proposal, merging it with any edits made since it was written. If it is a rule's,
@@ -141,13 +158,20 @@ pub(crate) fn accept(
     let mut row = pending(op, id)?;
 
     let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
+    if row.held {
+        let releasing = op.authorize(WriteAction::ReleaseProposal, id)?;
+        // An amendment may take out what was not to be disclosed, so the proposal then stays held.
+        if amendment.is_none() {
+            row = held::release(op, &releasing, row)?;
+        }
+    }
     let authorship = Authorship {
         author: row.author_id,
         acting_for: row.acting_for,
         accepted: Some((id, op.author())),
         amended: amendment.is_some(),
         imported: false,
-        thread: row.thread_id,
+        thread: row.shown_in(),
     };
     let format = kinds::format_of(&row.kind);
     let edited = row
@@ -218,8 +242,8 @@ pub(crate) fn close(
 ) -> Result<ProposalRow> {
     let row = ProposalRow { status, decided_by: Some(op.author()), ..row };
     op.with(permit).put(&row)?;
-    let placement =
-        Placement { thread: row.thread_id, about: Some(row.id.into()), cause: Some(row.opened_by) };
+    let (thread, cause) = (row.shown_in(), Some(row.announced_by()));
+    let placement = Placement { thread, about: Some(row.id.into()), cause };
     op.with(permit).append(
         placement,
         Fact::ProposalClosed { proposal_id: row.id, name: row.name.clone(), status }.into(),
@@ -243,6 +267,7 @@ pub(crate) fn proposed_text(tx: &Tx, id: ProposalId) -> Result<String> {
 }
 
 pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
+    let thread_id = op.if_open(row.thread_id)?;
     Ok(Proposal {
         id: row.id,
         status: row.status,
@@ -252,8 +277,9 @@ pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
         kind: row.kind,
         name: row.name,
         base_version: Some(row.base_version).filter(|version| *version > 0),
-        rationale: row.rationale,
-        thread_id: op.if_open(row.thread_id)?,
+        rationale: row.rationale.filter(|_| row.released_by.is_none() || thread_id.is_some()),
+        held: row.held,
+        thread_id,
         created_at: row.created_at,
         decided_by: row.decided_by,
         reason: row.reason,

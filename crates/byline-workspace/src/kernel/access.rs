@@ -1,9 +1,12 @@
 //! Asks the gate for an operation, and remembers its answers for as long as they hold.
 
-use byline_access::{Gate, Owned, Permit, Question, ReadAction, Resource};
+use byline_access::{
+    Action, Gate, Owned, Permit, Question, ReadAction, Resource, Subject, Verdict,
+};
 use byline_core::authority::Authority;
 use byline_store::tables::{CredentialRow, GuardrailRow};
 use byline_store::{Query, StoredEntry};
+use byline_types::Timestamp;
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::cache::Decision;
@@ -31,7 +34,27 @@ impl Reading<'_, '_> {
     }
 
     pub(crate) fn resource(&self, target: impl Into<Target>) -> Result<Resource> {
-        facts::resource(self.tx, self.principal().id, target)
+        facts::resource(self.tx, self.subject.authority(), target)
+    }
+
+    /// Adds what the gate needs to know of a turn's audience, and says how long that holds.
+    fn with_overlap<'q, A>(
+        &self,
+        subject: &Subject,
+        question: Question<'q, A>,
+    ) -> Result<(Question<'q, A>, Option<Timestamp>)> {
+        let Some(asked_in) = subject.asked_in() else { return Ok((question, None)) };
+        let (overlap, until) = self.overlap(asked_in, question.resource)?;
+        Ok((Question { overlap: Some(overlap), ..question }, until))
+    }
+
+    /// The gate's answer for any subject. It allows nothing, and is not audited.
+    pub(crate) fn verdict(
+        &self,
+        subject: &Subject,
+        question: Question<'_, impl Into<Action>>,
+    ) -> Result<Verdict> {
+        Ok(self.gate()?.explain(subject, self.with_overlap(subject, question)?.0))
     }
 
     pub(crate) fn decide<A: GateAction>(
@@ -48,8 +71,12 @@ impl Reading<'_, '_> {
             return Ok(known);
         }
         let resource = self.resource(target)?;
-        let answer = self.gate()?.authorize(&self.subject, Question::new(action, &resource));
-        let decision = Decision { answer, until: Gate::holds_until(&self.subject, &resource) };
+        let (question, until) =
+            self.with_overlap(&self.subject, Question::new(action, &resource))?;
+        let decision = Decision {
+            answer: self.gate()?.authorize(&self.subject, question),
+            until: Timestamp::earliest(until, Gate::holds_until(&self.subject, &resource)),
+        };
         if let Some(key) = key {
             A::decisions(self.shared).insert(key, decision.clone(), access, decision.until);
         }
@@ -66,6 +93,7 @@ impl Reading<'_, '_> {
 
     /// Authorizes a question that is about more than an action and a resource.
     pub(crate) fn ask<A: GateAction>(&self, question: Question<'_, A>) -> Result<Permit<A>> {
+        let (question, _) = self.with_overlap(&self.subject, question)?;
         Ok(self.gate()?.authorize(&self.subject, question)?)
     }
 
@@ -88,7 +116,7 @@ impl Reading<'_, '_> {
     ) -> Result<bool> {
         let resource = self.resource(target)?;
         let question = Question { owned: Some(owned), ..Question::new(action, &resource) };
-        Ok(self.gate()?.explain(&self.subject, question).allowed)
+        Ok(self.verdict(&self.subject, question)?.allowed)
     }
 
     /// The facts about a resource, or a refusal as if it were absent.
@@ -120,7 +148,7 @@ impl Reading<'_, '_> {
         action: impl GateAction,
         target: impl Into<Target>,
     ) -> Result<bool> {
-        let resource = facts::resource(self.tx, authority.principal, target)?;
+        let resource = facts::resource(self.tx, authority, target)?;
         Ok(self.would_refuse(authority, Question::new(action, &resource))?.is_none())
     }
 
@@ -130,10 +158,10 @@ impl Reading<'_, '_> {
         authority: &Authority,
         question: Question<'_, impl GateAction>,
     ) -> Result<Option<String>> {
-        let Some(subject) = identity::hypothetical(self.tx, authority)? else {
+        let Some(subject) = identity::hypothetical(self.tx, authority, None)? else {
             return Ok(Some("their key or their membership has ended".into()));
         };
-        let verdict = self.gate()?.explain(&subject, question);
+        let verdict = self.verdict(&subject, question)?;
         let reason = verdict.reasons.into_iter().next().map(|reason| reason.text);
         Ok(reason.filter(|_| !verdict.allowed))
     }

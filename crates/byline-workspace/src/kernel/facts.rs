@@ -1,9 +1,13 @@
 //! Gathers what the gate needs to know of the thing that is acted on.
 
 use byline_access::{ArtifactFacts, HeldGrant, ProposalFacts, Resource, ThreadFacts};
+use byline_core::authority::Authority;
 use byline_store::Tx;
-use byline_store::tables::{ArtifactRow, GrantRow, KindRow, PrincipalRow, ProposalRow, ThreadRow};
-use byline_types::id::{PrincipalId, ResourceId};
+use byline_store::tables::{
+    ArtifactRow, GrantRow, KindRow, PrincipalRow, ProposalRow, RuleVersionRow, SandboxRow,
+    ThreadRow,
+};
+use byline_types::id::{ResourceId, ThreadId};
 
 use crate::kernel::error::{Error, Result};
 use crate::kernel::identity;
@@ -20,13 +24,8 @@ impl<Id: Into<ResourceId>> From<Id> for Target {
     }
 }
 
-/// The facts about a resource, as they concern `principal`.
-pub(crate) fn resource(
-    tx: &Tx,
-    principal: PrincipalId,
-    target: impl Into<Target>,
-) -> Result<Resource> {
-    let artifact = |id| artifact_facts(tx, principal, &tx.get(id)?.ok_or(Error::NotFound)?);
+/// The facts about a resource, as they concern the principal of `who`.
+pub(crate) fn resource(tx: &Tx, who: &Authority, target: impl Into<Target>) -> Result<Resource> {
     match target.into().0 {
         None => Ok(Resource::Workspace),
         Some(ResourceId::Principal(id)) => {
@@ -35,36 +34,23 @@ pub(crate) fn resource(
         }
         Some(ResourceId::Thread(id)) => {
             let row: ThreadRow = tx.get(id)?.ok_or(Error::NotFound)?;
+            let sandbox = row.run_id.map(|run| tx.get::<SandboxRow>(run)).transpose()?.flatten();
             Ok(Resource::Thread(ThreadFacts {
-                grant: grant(tx, principal, row.private.then(|| row.root().into()))?,
+                grant: grant(tx, who, row.private.then(|| row.root().into()))?,
                 id,
                 ancestors: row.ancestors,
                 title: row.title,
                 private: row.private,
                 creator: row.created_by,
+                members: row.members,
+                environment: sandbox.map(|sandbox| sandbox.environment),
             }))
         }
-        Some(ResourceId::Artifact(id)) => artifact(id).map(Resource::Artifact),
+        Some(ResourceId::Artifact(id)) => {
+            artifact_facts(tx, who, &tx.get(id)?.ok_or(Error::NotFound)?).map(Resource::Artifact)
+        }
         Some(ResourceId::Proposal(id)) => {
-            let row: ProposalRow = tx.get(id)?.ok_or(Error::NotFound)?;
-            let asker = row.acting_for.unwrap_or(row.author_id);
-            let subject = match row.artifact_id {
-                Some(id) => artifact(id)?,
-                None => {
-                    let thread = row.thread_id.map(|id| tx.require(id)).transpose()?;
-                    ArtifactFacts {
-                        creator: asker,
-                        ..new_artifact_facts(
-                            tx,
-                            principal,
-                            (&row.kind, &row.name),
-                            thread.as_ref(),
-                        )?
-                    }
-                }
-            };
-            let proposal = Some(ProposalFacts { id, author: row.author_id, asker });
-            Ok(Resource::Artifact(ArtifactFacts { proposal, ..subject }))
+            proposal_facts(tx, who, &tx.get(id)?.ok_or(Error::NotFound)?).map(Resource::Artifact)
         }
         Some(other) => {
             Err(Error::invalid(format!("{other} is not something that access is decided on")))
@@ -72,35 +58,43 @@ pub(crate) fn resource(
     }
 }
 
-fn grant(
-    tx: &Tx,
-    principal: PrincipalId,
-    on_private: Option<ResourceId>,
-) -> Result<Option<HeldGrant>> {
+fn grant(tx: &Tx, who: &Authority, on_private: Option<ResourceId>) -> Result<Option<HeldGrant>> {
     let Some(resource) = on_private else { return Ok(None) };
-    let row = tx.first(GrantRow::between(resource, principal).unexpired(tx.now()))?;
-    Ok(row.map(|row| HeldGrant { id: row.id, level: row.level, expires_at: row.expires_at }))
+    let Some(row) = tx.first(GrantRow::between(resource, who.principal).in_force(tx.now()))? else {
+        return Ok(None);
+    };
+    // A rule's run follows the version that it began with, which its granter may never have seen.
+    if let Some((granted, followed)) = row.rule_version.zip(who.rule_version)
+        && granted != followed
+    {
+        let source = |version| {
+            tx.first(RuleVersionRow::at(who.principal, version))
+                .map(|row| row.map(|row| row.source))
+        };
+        if source(granted)? != source(followed)? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(HeldGrant { id: row.id, level: row.level, expires_at: row.expires_at }))
 }
 
-pub(crate) fn artifact_facts(
-    tx: &Tx,
-    principal: PrincipalId,
-    row: &ArtifactRow,
-) -> Result<ArtifactFacts> {
+pub(crate) fn artifact_facts(tx: &Tx, who: &Authority, row: &ArtifactRow) -> Result<ArtifactFacts> {
+    let private = row.private.then_some(row.id.into());
     Ok(ArtifactFacts {
         id: Some(row.id),
         private: row.private,
         creator: row.created_by,
         reviewers: row.reviewers.clone(),
-        grant: grant(tx, principal, row.private.then_some(row.id.into()))?,
-        ..new_artifact_facts(tx, principal, (&row.kind, &row.name), None)?
+        grant: grant(tx, who, private)?,
+        granted_through: private.into_iter().collect(),
+        ..new_artifact_facts(tx, who, (&row.kind, &row.name), None)?
     })
 }
 
 /// An artifact that is yet to be made. Until it is, it is as private as the thread that it comes from.
 pub(crate) fn new_artifact_facts(
     tx: &Tx,
-    principal: PrincipalId,
+    who: &Authority,
     (kind, name): (&str, &str),
     from: Option<&ThreadRow>,
 ) -> Result<ArtifactFacts> {
@@ -110,10 +104,38 @@ pub(crate) fn new_artifact_facts(
         name: name.into(),
         kind: kind.into(),
         private: private_root.is_some(),
-        creator: principal,
+        creator: who.principal,
         reviewers: Vec::new(),
         proposals_only: tx.get::<KindRow>(kind.into())?.is_some_and(|kind| kind.proposals_only),
-        grant: grant(tx, principal, private_root)?,
+        grant: grant(tx, who, private_root)?,
+        granted_through: private_root.into_iter().collect(),
         proposal: None,
     })
+}
+
+/// An artifact as a proposal that is held in a private thread shows it: to that thread alone.
+pub(crate) fn held_in(
+    tx: &Tx,
+    who: &Authority,
+    facts: ArtifactFacts,
+    root: ThreadId,
+) -> Result<ArtifactFacts> {
+    Ok(facts.held_in(root, grant(tx, who, Some(root.into()))?))
+}
+
+fn proposal_facts(tx: &Tx, who: &Authority, row: &ProposalRow) -> Result<ArtifactFacts> {
+    let asker = row.acting_for.unwrap_or(row.author_id);
+    let thread = || row.shown_in().map(|id| tx.require::<ThreadRow>(id)).transpose();
+    let mut facts = match row.artifact_id {
+        Some(id) => artifact_facts(tx, who, &tx.get(id)?.ok_or(Error::NotFound)?)?,
+        None => ArtifactFacts {
+            creator: asker,
+            ..new_artifact_facts(tx, who, (&row.kind, &row.name), thread()?.as_ref())?
+        },
+    };
+    if let Some(thread) = row.held.then(thread).transpose()?.flatten() {
+        facts = held_in(tx, who, facts, thread.root())?;
+    }
+    let proposal = Some(ProposalFacts { id: row.id, author: row.author_id, asker });
+    Ok(ArtifactFacts { proposal, ..facts })
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use byline_access::{
-    Action, Actor, Proof, Reason, Refusal, RuleRights, Subject, SystemAuthority, subject_of,
+    Action, Actor, AskedIn, Proof, Reason, Refusal, RuleRights, Subject, SystemAuthority,
+    subject_of,
 };
 use byline_core::authority::{Authority, Reach};
 use byline_store::tables::{
@@ -13,7 +14,7 @@ use byline_store::{StoreError, Tx};
 use byline_types::Timestamp;
 use byline_types::api::{PrincipalKind, Tool};
 use byline_types::entry::ViaKind;
-use byline_types::id::{CredentialId, PrincipalId, TurnId};
+use byline_types::id::{CredentialId, PrincipalId, ThreadId, TurnId};
 
 use crate::kernel::caller::{Caller, Origin};
 use crate::kernel::error::{Error, Result};
@@ -114,13 +115,19 @@ pub(crate) fn through_bot(
 }
 
 fn of_turn(tx: &Tx, runtime: &SystemAuthority, id: TurnId) -> Result<Subject> {
-    let TurnRow { bot_id, authority: asked, .. } = tx.require(id)?;
+    let TurnRow { bot_id, thread_id, authority: asked, .. } = tx.require(id)?;
     let (standing, authority) = match through_bot(tx, asked.clone(), bot_id)? {
         Some(authority) => (standing(tx, &authority)?, authority),
         None => (Err("the bot has been removed"), asked),
     };
     let (bot, principal) = (actor(tx, bot_id)?, actor(tx, authority.principal)?);
-    conclude(tx, Proof::Turn { runtime, id, bot, principal, authority }, standing)
+    let asked_in = asked_in(tx, thread_id)?;
+    conclude(tx, Proof::Turn { runtime, id, asked_in, bot, principal, authority }, standing)
+}
+
+pub(crate) fn asked_in(tx: &Tx, thread: ThreadId) -> Result<AskedIn> {
+    let thread: ThreadRow = tx.require(thread)?;
+    Ok(if thread.private { AskedIn::Private(thread.root()) } else { AskedIn::Open })
 }
 
 fn conclude(tx: &Tx, proof: Proof<'_>, standing: Standing) -> Result<Subject> {
@@ -156,10 +163,14 @@ fn standing(tx: &Tx, authority: &Authority) -> Result<Standing> {
 }
 
 /// Someone who is not the caller, for asking what they may do. `None` if their authority has ended.
-pub(crate) fn hypothetical(tx: &Tx, authority: &Authority) -> Result<Option<Subject>> {
+pub(crate) fn hypothetical(
+    tx: &Tx,
+    authority: &Authority,
+    asked_in: Option<AskedIn>,
+) -> Result<Option<Subject>> {
     let Ok(until) = standing(tx, authority)? else { return Ok(None) };
     let (actor, authority) = (actor(tx, authority.principal)?, authority.clone());
-    Ok(Some(subject_of(tx.workspace(), Proof::Hypothetical { actor, authority }, until)?))
+    Ok(Some(subject_of(tx.workspace(), Proof::Hypothetical { actor, authority, asked_in }, until)?))
 }
 
 pub(crate) fn actor(tx: &Tx, id: PrincipalId) -> Result<Actor> {

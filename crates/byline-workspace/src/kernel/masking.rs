@@ -14,41 +14,42 @@ use serde_json::Value;
 use crate::kernel::error::Result;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::operation::Reading;
+use crate::kernel::shared::Masking;
 
 /// Masking anything shorter would mangle ordinary text.
 pub(crate) const SHORTEST_SECRET: usize = 6;
 
 impl Reading<'_, '_> {
     /// For what the caller stores: their own secrets and the shared ones. With other people's too,
-    /// anyone could test guesses at those by posting them.
+    /// anyone could test guesses at those by posting them, or blot a word out of everyone's text.
     pub(crate) fn own_mask(&self) -> Result<Arc<Mask>> {
-        self.mask(Some(self.principal().id))
+        self.mask(self.principal().id, Masking::Stored)
     }
 
-    /// For what goes to a model or comes from one: every secret, and the models' own keys.
-    pub(crate) fn whole_mask(&self) -> Result<Arc<Mask>> {
-        self.mask(None)
+    /// For what Byline's work for a principal sends or gets: the keys that it calls with, too.
+    pub(crate) fn work_mask(&self, principal: PrincipalId) -> Result<Arc<Mask>> {
+        self.mask(principal, Masking::Work)
     }
 
     /// For what a tool reads: a turn's goes to a model, and anyone else's to the caller.
     pub(crate) fn mask_for_reading(&self) -> Result<Arc<Mask>> {
         if self.subject.stamp().via.kind == ViaKind::Runtime {
-            self.whole_mask()
+            self.work_mask(self.principal().id)
         } else {
             self.own_mask()
         }
     }
 
-    fn mask(&self, principal: Option<PrincipalId>) -> Result<Arc<Mask>> {
-        let (key, access, vault) =
-            ((self.caller.workspace, principal), self.tx.access_version(), &self.shared.vault);
+    fn mask(&self, principal: PrincipalId, masking: Masking) -> Result<Arc<Mask>> {
+        let key = (self.caller.workspace, principal, masking);
+        let (access, vault) = (self.tx.access_version(), &self.shared.vault);
         if let Some(mask) = self.shared.masks.get(&key, access, self.now()) {
             return Ok(mask);
         }
-        let secrets = self.tx.all(principal.map_or_else(Query::every, SecretRow::open_to))?;
+        let secrets = self.tx.all(SecretRow::open_to(principal))?;
         let mut values: Vec<_> =
             secrets.iter().filter_map(|row| vault.open(row.id, &row.sealed)).collect();
-        if principal.is_none() {
+        if masking == Masking::Work {
             for row in self.tx.all(Query::<DestinationRow>::every())? {
                 let target = HttpTarget::unseal(vault, row.id, &row.sealed);
                 values.extend(target.and_then(|target| target.secret));

@@ -1,6 +1,7 @@
 //! What every operation stands on: its caller, its transaction and the gate.
 
 mod access;
+mod audience;
 mod authenticate;
 pub(crate) mod cache;
 pub(crate) mod caller;

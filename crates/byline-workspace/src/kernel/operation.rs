@@ -41,8 +41,11 @@ impl<'t, 'c> Reading<'t, 'c> {
         if !matches!(self.caller.origin, Origin::System { .. }) {
             return Err(Error::Internal("only the system looks through another's eyes".into()));
         }
-        let subject =
-            identity::hypothetical(self.tx, &byline_core::authority::Authority::whole(member))?;
+        let subject = identity::hypothetical(
+            self.tx,
+            &byline_core::authority::Authority::whole(member),
+            None,
+        )?;
         Ok(subject.map(|subject| Self {
             subject: Arc::new(subject),
             caller_key: None,

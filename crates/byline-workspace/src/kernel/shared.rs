@@ -38,6 +38,13 @@ pub struct Settings {
     pub mount_roots: Vec<PathBuf>,
 }
 
+/// What a principal's mask is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Masking {
+    Stored,
+    Work,
+}
+
 pub(crate) struct Shared {
     pub settings: Settings,
     pub gate: Gate,
@@ -45,8 +52,7 @@ pub(crate) struct Shared {
     pub gates: quick_cache::sync::Cache<Vec<GuardrailId>, Gate>,
     pub gate_of: AccessCache<WorkspaceKey, Gate>,
     pub vault: Vault,
-    /// For one principal, or with `None` for all that the workspace holds.
-    pub masks: AccessCache<(WorkspaceKey, Option<PrincipalId>), Arc<Mask>>,
+    pub masks: AccessCache<(WorkspaceKey, PrincipalId, Masking), Arc<Mask>>,
     /// How far each of this process's workers has followed each log.
     pub positions: Mutex<HashMap<(&'static str, WorkspaceKey), Seq>>,
     pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,

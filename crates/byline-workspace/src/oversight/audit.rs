@@ -6,7 +6,7 @@ use byline_access::{Action, Cascade, ReadAction, WriteAction};
 use byline_store::Stamped;
 use byline_store::tables::{NoticeRow, RefusalRow, SummaryRow};
 use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
-use byline_types::entry::{Entry, EntryKind, Fact, Stamp, Tier};
+use byline_types::entry::{Entry, EntryKind, Fact, Stamp, Tier, ViaKind};
 use byline_types::id::{EntryId, ResourceId, Seq};
 
 use crate::conversation::{attachments, entries};
@@ -71,7 +71,11 @@ pub fn list(op: &Reading, (): (), query: AuditQuery) -> Result<Page<AuditItem>> 
 fn of_write(op: &Reading, Stamped { entry, action }: Stamped) -> Result<AuditItem> {
     let visible = op.sees(&entry)?;
     let Entry { envelope, payload } = entry.parse()?;
-    let is_fact = payload.tier() == Ok(Tier::RuntimeFact);
+    // A turn's trace has arguments only for a call that it hands to a sandbox.
+    let is_sandbox_call = envelope.stamp.via.kind == ViaKind::Runtime
+        && payload.is(EntryKind::ToolCall)
+        && payload.fields.contains_key("arguments");
+    let is_fact = payload.tier() == Ok(Tier::RuntimeFact) || is_sandbox_call;
     Ok(AuditItem {
         ts: envelope.ts,
         outcome: Outcome::Allowed,

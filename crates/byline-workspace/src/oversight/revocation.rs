@@ -1,12 +1,12 @@
 //! Revoking a key, with all that derives from it. A bot's transfer revokes its keys too.
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
-use byline_store::tables::{CredentialRow, GrantRow, InviteRow, PrincipalRow, RunRow};
-use byline_types::api::{Bot, BotTransfer, Nothing};
+use byline_store::tables::{CredentialRow, GrantRow, InviteRow, PrincipalRow, RunRow, TurnRow};
+use byline_types::api::{Bot, BotTransfer, Nothing, TurnStatus};
 use byline_types::entry::{Fact, ViaKind};
 use byline_types::id::{CredentialId, PrincipalId};
 
-use crate::agents::{bots, runs};
+use crate::agents::{bots, runs, turns};
 use crate::kernel::{Error, Result, Writing};
 use crate::people::{grants, invites, keys, members};
 
@@ -37,6 +37,13 @@ pub(crate) fn end_key(op: &Writing, permit: &WritePermit, key: CredentialId) -> 
         for run in op.tx.all(RunRow::unsettled())? {
             if run.authority.key == Some(key_id) {
                 runs::stop(op, &cascade, run, "the key that started it was revoked")?;
+            }
+        }
+        // Any other turn of the key's finds out at its next step, and this one would take none.
+        for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
+            if turn.waiting_on.is_some() && turn.authority.key == Some(key_id) {
+                let reason = "the key that asked for it was revoked";
+                turns::settle(op, &cascade, turn, TurnStatus::Stopped, reason)?;
             }
         }
         let children = op.tx.all(CredentialRow::made_with(key_id))?;

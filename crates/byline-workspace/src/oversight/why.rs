@@ -1,6 +1,6 @@
 //! Why an entry happened: a walk back along the log, with the authority at each link.
 
-use byline_access::ReadAction;
+use byline_access::{AskedIn, ReadAction};
 use byline_core::authority::{Authority, Reach};
 use byline_store::tables::{PrincipalRow, RuleRow, RunRow, TurnRow};
 use byline_types::WritePolicy;
@@ -65,10 +65,17 @@ fn authority(op: &Reading, entry: &Entry) -> Result<(Option<PrincipalId>, String
             let place = if run.kind == RunKind::Sandbox { "A sandbox" } else { "A local run" };
             format!("{place}, with {rights}, in its own thread only")
         }
-        (_, Some(id), _) => narrowed(
-            format!("A bot's turn, with {rights}"),
-            &op.tx.require::<TurnRow>(id)?.authority,
-        ),
+        (_, Some(id), _) => {
+            let turn: TurnRow = op.tx.require(id)?;
+            let words = narrowed(format!("A bot's turn, with {rights}"), &turn.authority);
+            let audience = match identity::asked_in(op.tx, turn.thread_id)? {
+                AskedIn::Open => "it reads nothing private, since its thread is open",
+                AskedIn::Private(_) => {
+                    "it reads only what its whole thread may read, and writes only where nobody else reads"
+                }
+            };
+            format!("{words}; {audience}")
+        }
         (ViaKind::Runtime, ..)
             if is_system && row.kind == PrincipalKind::Rule && via.id != "reconciler" =>
         {

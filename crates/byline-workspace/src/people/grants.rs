@@ -1,15 +1,15 @@
 //! Grants, which open something private to one member.
 
-use byline_access::{Question, Resource, WriteAction, WritePermit};
-use byline_store::tables::GrantRow;
+use byline_access::{Cascade, Question, Resource, WriteAction, WritePermit};
+use byline_store::tables::{GrantRow, PrincipalRow, RuleRow};
 use byline_types::api::{
-    Grant, GrantLevel, NewGrant, Nothing, Page, Paging, ResourceQuery, Takeover,
+    Grant, GrantLevel, NewGrant, Nothing, Page, Paging, PrincipalKind, ResourceQuery, Takeover,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{GrantId, PrincipalId, ResourceId};
 
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, identity};
+use crate::kernel::{Error, Reading, Result, Writing, identity, waiting};
 use crate::people::members;
 
 pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
@@ -25,7 +25,9 @@ pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
             "a configured rule holds nothing private; install a stored one",
         ));
     }
-    if grantee.role.is_none() && grantee.rule.is_none() {
+    // A hosted bot's grant lets it hear a thread, and it reads with its asker's rights all the same.
+    let may_hear = grantee.kind == PrincipalKind::Bot && matches!(resource, Resource::Thread(_));
+    if grantee.role.is_none() && grantee.rule.is_none() && !may_hear {
         return Err(Error::invalid(
             "this principal has no rights of its own, so a grant would do nothing",
         ));
@@ -57,8 +59,7 @@ pub fn take_over(op: &Writing, (): (), Takeover { resource_id }: Takeover) -> Re
     let resource = grantable(op, resource_id)?;
     let permit = op.authorize(WriteAction::TakeOver, resource_id)?;
     check_private(&resource)?;
-    let thread = if let ResourceId::Thread(id) = resource_id { Some(id) } else { None };
-    op.log_at(&permit, thread, Some(resource_id), Fact::TakenOver)?;
+    announce(op, &permit, resource_id, Fact::TakenOver)?;
     give_to_caller(op, &permit, resource_id)
 }
 
@@ -95,7 +96,7 @@ pub(crate) fn give_to_caller(
     )
 }
 
-/// Opens what was made in a private thread to that thread's members.
+/// Opens what was made in a private thread to that thread's audience.
 pub(crate) fn copy(
     op: &Writing,
     permit: &WritePermit,
@@ -103,24 +104,53 @@ pub(crate) fn copy(
     resource_id: ResourceId,
 ) -> Result<()> {
     for GrantRow { principal_id, level, expires_at, .. } in
-        op.tx.all(GrantRow::on(from).unexpired(op.now()))?
+        op.tx.all(GrantRow::on(from).in_force(op.now()))?
     {
-        give(op, permit, NewGrant { resource_id, principal_id, level, expires_at })?;
+        if !op.tx.require::<PrincipalRow>(principal_id)?.is_hosted_bot() {
+            give(op, permit, NewGrant { resource_id, principal_id, level, expires_at })?;
+        }
     }
     Ok(())
 }
 
-fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<Grant> {
+/// A grant to a rule is for the text that is installed now.
+pub(crate) fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<Grant> {
     let NewGrant { resource_id, principal_id, level, expires_at } = new;
-    let id = op
-        .tx
-        .first(GrantRow::between(resource_id, principal_id))?
-        .map_or_else(fresh_id, |old| old.id);
-    let row =
-        GrantRow { id, resource_id, principal_id, level, granted_by: op.author(), expires_at };
+    let between = GrantRow::between(resource_id, principal_id);
+    let is_new_reader = op.tx.first(between.clone().in_force(op.now()))?.is_none()
+        && !op.tx.require::<PrincipalRow>(principal_id)?.is_hosted_bot();
+    let row = GrantRow {
+        id: op.tx.first(between)?.map_or_else(fresh_id, |old| old.id),
+        resource_id,
+        principal_id,
+        level,
+        granted_by: op.author(),
+        expires_at,
+        rule_version: op.tx.get::<RuleRow>(principal_id)?.map(|rule| rule.version),
+        suspended: false,
+    };
     op.with(permit).put(&row)?;
     op.log(permit, resource_id, Fact::Granted { principal_id, level, expires_at })?;
+    if is_new_reader {
+        waiting::end_always_resting_on(op, permit, resource_id)?;
+    }
     Ok(show(row))
+}
+
+/// Suspends the grants of a rule whose text has changed, and says so where each was given.
+pub(crate) fn suspend(op: &Writing, permit: &WritePermit, principal_id: PrincipalId) -> Result<()> {
+    for grant in op.tx.all(GrantRow::held_by(principal_id).in_force(op.now()))? {
+        let (permit, thing) = (permit.cascade(Cascade::RuleRewritten)?, grant.resource_id);
+        op.with(&permit).put(&GrantRow { suspended: true, ..grant })?;
+        announce(op, &permit, thing, Fact::GrantSuspended { principal_id })?;
+    }
+    Ok(())
+}
+
+/// Logs a fact about a private thing and, if that is a thread, in it.
+fn announce(op: &Writing, permit: &WritePermit, thing: ResourceId, fact: Fact) -> Result<()> {
+    let thread = if let ResourceId::Thread(id) = thing { Some(id) } else { None };
+    op.log_at(permit, thread, Some(thing), fact).map(drop)
 }
 
 pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Result<()> {
@@ -130,8 +160,10 @@ pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Resul
 }
 
 pub(crate) fn show(row: GrantRow) -> Grant {
-    let GrantRow { id, resource_id, principal_id, level, granted_by, expires_at } = row;
-    Grant { id, resource_id, principal_id, level, granted_by, expires_at }
+    let GrantRow {
+        id, resource_id, principal_id, level, granted_by, expires_at, suspended, ..
+    } = row;
+    Grant { id, resource_id, principal_id, level, granted_by, expires_at, suspended }
 }
 
 /// Adds the private things that a principal can read now to `sources`.

@@ -70,7 +70,7 @@ pub(crate) fn check_still_backed(op: &Reading, invite: &InviteRow) -> Result<()>
         return Ok(());
     }
     let authority = Authority { key: invite.made_with, ..Authority::whole(invite.created_by) };
-    let maker = identity::hypothetical(op.tx, &authority)?.ok_or(NOT_VALID)?;
+    let maker = identity::hypothetical(op.tx, &authority, None)?.ok_or(NOT_VALID)?;
     op.gate()?.explain(&maker, question(invite.role)).allowed.then_some(()).ok_or(NOT_VALID)
 }
 

@@ -1,5 +1,6 @@
 //! Who is in a workspace, how they prove it, and what they have been granted.
 
+pub mod audiences;
 pub mod grants;
 pub mod guardrails;
 pub mod invites;

@@ -11,6 +11,7 @@ use crate::input::one_of;
 pub const EXAMPLES: &str = "\
 Examples:
   byline access explain scribe edit_artifact Runbook
+  byline access explain grace read_artifacts Salaries --asking-in Launch
   byline access who open Hiring
 
 A THING is an id, or a thread's or an artifact's name. Without one, the question is about the
@@ -23,6 +24,9 @@ pub enum Command {
         member: String,
         #[command(flatten)]
         args: ActionArgs,
+        /// Answer for a hosted bot that the member asks in this thread
+        #[arg(long, value_name = "THREAD")]
+        asking_in: Option<String>,
     },
     /// List who may do something
     Who(ActionArgs),
@@ -40,7 +44,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     let (Command::Explain { args, .. } | Command::Who(args)) = &command;
     let action = args.action.to_string();
     let resource_id = optional(&args.thing, async |thing| session.resource(thing).await).await?;
-    let Command::Explain { member, .. } = &command else {
+    let Command::Explain { member, asking_in, .. } = &command else {
         let entitled = client
             .all(api::LIST_ENTITLED, (), &WhoQuery { action, resource_id, ..WhoQuery::default() })
             .await?;
@@ -59,12 +63,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
 
     let question =
         AccessQuestion { principal_id: session.member(member).await?, action, resource_id };
-    let answer = client.call(api::EXPLAIN_ACCESS, (), &question).await?;
-    let mut lines = vec![format!(
-        "{member} may{} {}.",
-        if answer.allowed { "" } else { " not" },
-        question.action
-    )];
+    let (who, answer) = match asking_in {
+        None => (member.clone(), client.call(api::EXPLAIN_ACCESS, (), &question).await?),
+        Some(thread) => (
+            format!("A bot that {member} asks in {thread}"),
+            client.call(api::EXPLAIN_TURN, session.thread(thread).await?, &question).await?,
+        ),
+    };
+    let mut lines =
+        vec![format!("{who} may{} {}.", if answer.allowed { "" } else { " not" }, question.action)];
     lines.extend(
         answer.reasons.iter().map(|reason| format!("policy {}: {}", reason.policy, reason.text)),
     );

@@ -134,6 +134,11 @@ impl BotServer<'_> {
         if !self.options.anyone && !self.is_from_keeper(&request.entry.stamp) {
             return decline("this bot answers only its keeper".into(), false).await;
         }
+        if !self.options.anyone && request.is_scoped {
+            let reason =
+                "this bot runs with all of its keeper's rights, so it answers no scoped key";
+            return decline(reason.into(), false).await;
+        }
         let prompt = self.prompt(request).await?;
         let answer = tokio::select! {
             answer = self.ask(request, prompt) => answer,

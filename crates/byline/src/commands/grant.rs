@@ -2,8 +2,12 @@
 
 use anyhow::Result;
 use byline_client::Timestamp;
-use byline_client::api::{self, Grant, GrantLevel, NewGrant, ResourceQuery, Takeover};
+use byline_client::api::{
+    self, Grant, GrantLevel, NewGrant, NewRuleAccess, PrincipalKind, ResourceQuery, Takeover,
+};
 
+use super::disclosure::Consent;
+use super::rule_files;
 use super::session::Session;
 use crate::exit::{self, Exit};
 use crate::input::{future, one_of};
@@ -19,7 +23,7 @@ A THING is something private, by its id or its title.";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Open something private to a member
+    /// Open something private to a member, or renew a rule's suspended grant
     Add {
         thing: String,
         member: String,
@@ -28,6 +32,8 @@ pub enum Command {
         /// When the grant ends, such as 7d [default: never]
         #[arg(long, value_name = "WHEN", value_parser = future)]
         expires: Option<Timestamp>,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// List who something private is open to
     List { thing: String },
@@ -40,17 +46,33 @@ pub enum Command {
 pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     match command {
-        Command::Add { thing, member, level, expires } => {
+        Command::Add { thing, member, level, expires: expires_at, consent } => {
             let (resource_id, principal_id) =
                 (session.resource(&thing).await?, session.member(&member).await?);
-            let new = NewGrant { resource_id, principal_id, level, expires_at: expires };
-            output.show(
-                &client.call(api::CREATE_GRANT, (), &new).await?,
-                format!("Granted {level} to {member}."),
-            )
+            let grantee = session.who(principal_id).await?;
+            let grant = if grantee.kind == PrincipalKind::Rule {
+                let rule = client.get(api::GET_RULE, principal_id.to_string()).await?;
+                let (version, rights) = (rule.version, rule_files::rights(&rule.may));
+                consent.ask(&format!(
+                    "Version {version} of the rule {} will read {thing}, and can copy it to \
+                     wherever it may write.\n{rights}",
+                    rule.name
+                ))?;
+                let access = NewRuleAccess { resource_id, level, expires_at, version };
+                client.call(api::GRANT_TO_RULE, rule.name, &access).await?
+            } else {
+                if let Some(keeper) = grantee.keeper_id {
+                    let keeper = session.who(keeper).await?.name;
+                    consent
+                        .ask(&format!("{keeper} keeps {member}, and so will read {thing} too."))?;
+                }
+                let new = NewGrant { resource_id, principal_id, level, expires_at };
+                client.call(api::CREATE_GRANT, (), &new).await?
+            };
+            output.show(&grant, format!("Granted {level} to {member}."))
         }
         Command::List { thing } => {
-            let fields = ["principalId", "level", "grantedBy", "expiresAt"];
+            let fields = ["principalId", "level", "grantedBy", "expiresAt", "suspended"];
             session.table(&grants(session, &thing).await?, &fields, "It has no grants.").await
         }
         Command::Revoke { thing, member } => {

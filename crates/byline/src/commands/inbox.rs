@@ -1,7 +1,9 @@
 //! `byline inbox`.
 
 use anyhow::Result;
-use byline_client::api::{self, ForwardKind, Forwarding, ForwardingHosts, NewForwarding};
+use byline_client::api::{
+    self, ForwardKind, Forwarding, ForwardingChange, ForwardingHosts, NewForwarding,
+};
 use byline_client::id::EntryId;
 
 use super::session::{Session, everything};
@@ -33,7 +35,11 @@ enum Command {
         secret: bool,
     },
     /// Show where they are forwarded to, and whether that works
-    Forwarding,
+    Forwarding {
+        /// Whether to send the titles and words of private things, which the host can then read
+        #[arg(long)]
+        private_words: Option<bool>,
+    },
     /// Stop forwarding them
     Stop,
     /// Set the hosts that members may forward to
@@ -52,6 +58,7 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
                 "title",
                 "proposalId",
                 "approvalId",
+                "callId",
                 "ruleRunId",
                 "text",
             ];
@@ -69,14 +76,20 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
             let secret = secret.then(|| read_hidden("Token")).transpose()?;
             client.call(api::SET_FORWARDING, (), &NewForwarding { kind, url, secret }).await?
         }
-        Some(Command::Forwarding) => client.get(api::GET_FORWARDING, ()).await?,
+        Some(Command::Forwarding { private_words: None }) => {
+            client.get(api::GET_FORWARDING, ()).await?
+        }
+        Some(Command::Forwarding { private_words }) => {
+            client.call(api::CHANGE_FORWARDING, (), &ForwardingChange { private_words }).await?
+        }
         Some(Command::Allow { hosts }) => {
             client.call(api::ALLOW_FORWARDING, (), &ForwardingHosts { hosts }).await?
         }
     };
-    let Forwarding { origin, last_error, allowed_hosts, .. } = &forwarding;
+    let Forwarding { origin, last_error, private_words, allowed_hosts, .. } = &forwarding;
     let mut text = origin.as_ref().map_or("Your inbox is not forwarded.".into(), |origin| {
-        format!("Your inbox is forwarded to {origin}.")
+        let with = if *private_words { "with" } else { "without" };
+        format!("Your inbox is forwarded to {origin}, {with} the words of private things.")
     });
     text.extend(last_error.iter().map(|error| format!("\nThe latest attempt failed: {error}")));
     let hosts = if allowed_hosts.is_empty() { "none".into() } else { allowed_hosts.join(", ") };

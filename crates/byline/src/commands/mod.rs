@@ -6,8 +6,11 @@ mod artifact;
 mod audit;
 mod bot;
 mod bot_serve;
+mod call;
 mod content;
 mod destination;
+mod disclosure;
+mod dm;
 mod environment;
 mod feedback;
 mod grant;
@@ -56,6 +59,9 @@ pub enum Command {
     /// Create, read and post in threads
     #[command(subcommand, after_help = thread::EXAMPLES)]
     Thread(thread::Command),
+    /// Open your direct thread with people or a bot, and post in it
+    #[command(after_help = dm::EXAMPLES)]
+    Dm(dm::Options),
     /// List what waits for you, or forward it
     #[command(after_help = inbox::EXAMPLES)]
     Inbox(inbox::Options),
@@ -122,6 +128,9 @@ pub enum Command {
     /// Decide the steps of workflows that wait for a person
     #[command(subcommand, after_help = approval::EXAMPLES)]
     Approval(approval::Command),
+    /// Decide the calls of bots that wait for a person
+    #[command(subcommand, after_help = call::EXAMPLES)]
+    Call(call::Command),
     /// Name the addresses that rules may post to
     #[command(subcommand, after_help = destination::EXAMPLES)]
     Destination(destination::Command),
@@ -159,6 +168,8 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Mcp => mcp::run(session()?).await,
         Command::Whoami => login::whoami(&session()?).await,
         Command::Thread(command) => thread::run(command, &session()?).await,
+        Command::Dm(options) => dm::run(options, &session()?).await,
+        Command::Call(command) => call::run(command, &session()?).await,
         Command::Invite(options) => invite::run(options, &session()?).await,
         Command::Member(command) => member::run(command, &session()?).await,
         Command::Key(command) => key::run(command, &session()?).await,

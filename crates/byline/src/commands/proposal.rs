@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use byline_client::api::{self, Acceptance, ProposalQuery, ProposalStatus, Rejection, Version};
+use byline_client::api::{
+    self, Acceptance, ProposalDetail, ProposalQuery, ProposalStatus, Rejection, Version,
+};
 use byline_client::id::ProposalId;
 
 use super::content;
+use super::disclosure::{self, Consent};
 use super::session::{Session, optional};
 use super::transcript::quote;
 
@@ -15,6 +18,7 @@ Examples:
   byline proposal list
   byline proposal show prp_…
   byline proposal accept prp_… --edit
+  byline proposal release prp_…
   byline proposal reject prp_… --reason 'That port is for staging'";
 
 #[derive(clap::Subcommand)]
@@ -44,6 +48,14 @@ pub enum Command {
         /// For a rule: the digest that `proposal show` printed with its text
         #[arg(long, conflicts_with_all = ["edit", "file"])]
         digest: Option<String>,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Let a held proposal's change be seen outside its thread, for others to review
+    Release {
+        id: ProposalId,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Reject a proposal
     Reject {
@@ -67,7 +79,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 artifact_id,
                 ..ProposalQuery::default()
             };
-            let fields = ["id", "status", "name", "authorId", "actingFor", "rationale"];
+            let fields = ["id", "status", "held", "name", "authorId", "actingFor", "rationale"];
             session
                 .table(
                     &client.all(api::LIST_PROPOSALS, (), &query).await?,
@@ -77,8 +89,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 .await
         }
         Command::Show { id } => show(session, id).await,
-        Command::Accept { id, edit, file, base, digest } => {
-            let is_rule = client.get(api::GET_PROPOSAL, id).await?.digest.is_some();
+        Command::Release { id, consent } => {
+            let detail = client.get(api::GET_PROPOSAL, id).await?;
+            held_note(session, &detail).await?.iter().try_for_each(|note| consent.ask(note))?;
+            output.show(&client.get(api::RELEASE_PROPOSAL, id).await?, "Released it.")
+        }
+        Command::Accept { id, edit, file, base, digest, consent } => {
+            let detail = client.get(api::GET_PROPOSAL, id).await?;
+            held_note(session, &detail).await?.iter().try_for_each(|note| consent.ask(note))?;
+            let is_rule = detail.digest.is_some();
             let accept = async |content: Option<serde_json::Value>| {
                 let own_text =
                     content.as_ref().and_then(|content| content.as_str()).filter(|_| is_rule);
@@ -89,7 +108,6 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             };
             let mut accepted = None;
             if edit || file.is_some() {
-                let detail = client.get(api::GET_PROPOSAL, id).await?;
                 let proposed =
                     (content::format_of(session, &detail.proposal.kind).await?, detail.content);
                 accepted =
@@ -119,6 +137,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     }
 }
 
+async fn held_note(session: &Session, detail: &ProposalDetail) -> Result<Option<String>> {
+    let Some(audience) = &detail.discloses_to else { return Ok(None) };
+    Ok(Some(format!(
+        "It is held, so only its thread sees it. Releasing or accepting it discloses the change, \
+         but not its rationale or its thread, to {}.",
+        disclosure::in_words(session, audience).await?
+    )))
+}
+
 async fn show(session: &Session, id: ProposalId) -> Result<()> {
     let detail = session.client.get(api::GET_PROPOSAL, id).await?;
     let proposal = &detail.proposal;
@@ -133,6 +160,7 @@ async fn show(session: &Session, id: ProposalId) -> Result<()> {
     {
         text.extend(remark.iter().map(|remark| format!("{label}:\n{}", quote(remark))));
     }
+    text.extend(held_note(session, &detail).await?.map(|note| note + "\n"));
     text += &format!("\n{}", detail.diff.trim_end());
     if let Some((rule, digest)) = detail.rule.as_ref().zip(detail.digest.as_ref()) {
         if proposal.base_version.is_some() {

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use byline_client::api::{self, MarkChange, NewThread, Order, OrderedPaging, ThreadChange};
+use byline_client::api::{
+    self, AudienceQuery, MarkChange, NewShare, NewThread, Order, OrderedPaging, ThreadChange,
+};
 use byline_client::id::{AttachmentId, EntryId, ThreadId};
 use byline_client::{Entry, Payload};
 use byline_types::Invalid;
 
+use super::disclosure::{self, Consent};
 use super::session::{Session, everything};
 use super::transcript;
 use crate::input::text_or_stdin;
@@ -65,6 +68,14 @@ pub enum Command {
         /// A file to attach, of up to 8 MiB
         #[arg(long, value_name = "FILE")]
         attach: Vec<PathBuf>,
+    },
+    /// Post a bot's answer in another thread, marked as the bot's words
+    Share {
+        /// The answer's id, which `thread read --json` prints
+        entry: EntryId,
+        thread: String,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Write an attached file to standard output
     Attachment { id: AttachmentId },
@@ -129,6 +140,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             let thread =
                 client.call(api::CHANGE_THREAD, session.thread(&thread).await?, &change).await?;
             output.show(&thread, format!("Changed {}.", thread.title))
+        }
+        Command::Share { entry, thread, consent } => {
+            let thread_id = session.thread(&thread).await?;
+            let query = AudienceQuery { resource_id: thread_id.into() };
+            let audience = client.call(api::GET_AUDIENCE, (), &query).await?;
+            let readers = disclosure::in_words(session, &audience).await?;
+            consent.ask(&format!("This answer will be read by {readers}."))?;
+            let shared = client.call(api::SHARE_ANSWER, entry, &NewShare { thread_id }).await?;
+            output.show(&shared, shared.id)
         }
         Command::Attachment { id } => {
             Ok(std::io::stdout().write_all(&client.attachment(id).await?)?)

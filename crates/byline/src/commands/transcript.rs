@@ -61,6 +61,10 @@ pub async fn byline(session: &Session, entry: &Entry) -> Result<String> {
     match entry.payload.as_chat() {
         Some(chat) => {
             parts.extend(chat.attribution.map(|_| "imported".into()));
+            if let Some(shared) = chat.shared {
+                let bot = session.who(shared.bot_id).await?.name;
+                parts.push(format!("shared an answer of {bot} (bot), in its own words"));
+            }
             parts.extend(
                 chat.handover.map(|handover| {
                     format!("report of a {} run, in its own words", handover.status)

@@ -8,6 +8,7 @@ mod access_matrix;
 mod artifacts;
 mod audit;
 mod bad_input;
+mod calls;
 mod chain;
 mod command_line;
 mod crash;

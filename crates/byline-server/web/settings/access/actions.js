@@ -8,9 +8,10 @@ const NAMES = `
   list_members list_models list_rules list_secrets manage_artifact manage_bot manage_budgets
   manage_destinations manage_environments manage_kinds manage_models manage_rules
   manage_shared_secrets manage_thread open operate post_message propose_change read_artifacts
-  read_audit read_inbox read_tool_calls read_usage record redact remove_guardrail remove_member
-  resolve_thread respond_to_approval respond_to_proposal revoke_key run_rule send_http share
-  sign_in sign_out start_run stop_run stop_turn take_over transfer_bot withdraw_proposal`;
+  read_audit read_inbox read_tool_calls read_usage record redact release_proposal
+  remove_guardrail remove_member resolve_thread respond_to_approval respond_to_call
+  respond_to_proposal revoke_key run_rule send_http share share_answer sign_in sign_out start_run
+  stop_run stop_turn take_over transfer_bot withdraw_proposal`;
 
 /** @param {string} action */
 export function actionLabel(action) {

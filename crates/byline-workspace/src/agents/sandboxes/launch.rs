@@ -15,6 +15,7 @@ use byline_types::entry::{Fact, ViaKind};
 use byline_types::id::{EnvironmentId, PrincipalId, RunId, ThreadId};
 
 use crate::agents::models::{self, Endpoint};
+use crate::agents::sandboxes::exposure::Exposure;
 use crate::agents::usage::{self, Used};
 use crate::agents::{budgets, environments, runs};
 use crate::kernel::facts::{self, WORKSPACE};
@@ -74,9 +75,18 @@ pub fn claim(op: &Writing, id: RunId) -> Result<Option<Claim>> {
         return Ok(None);
     }
     let sandbox: SandboxRow = op.tx.require(id)?;
-    let parent = facts::resource(op.tx, run.authority.principal, run.parent_thread_id)?;
+    let parent = facts::resource(op.tx, &run.authority, run.parent_thread_id)?;
+    // While it was queued, the environment may have come to let out more than was approved.
+    let call = match (&sandbox.terms, environments::find(op, &sandbox.environment)?) {
+        (Some(terms), Some(environment)) => {
+            let exposure = Exposure::of(op, &environment, run.authority.principal, &parent)?;
+            Some(exposure.facts(exposure.terms() == *terms))
+        }
+        _ => None,
+    };
     let question = Question {
         named: Some(&sandbox.environment),
+        call,
         ..Question::new(WriteAction::StartRun, &parent)
     };
     if let Some(cause) = op.would_refuse(&run.authority, question)? {
@@ -147,7 +157,7 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
 pub fn check(op: &Reading) -> Result<Arc<Mask>> {
     let run = runs::of_token(op, ViaKind::Run)?.ok_or(Error::NotFound)?;
     op.authorize(WriteAction::Record, run.thread_id)?;
-    op.whole_mask()
+    op.work_mask(op.principal().id)
 }
 
 /// The same, before a call to its model, which also needs budget.
@@ -174,7 +184,8 @@ fn change(
 }
 
 pub fn keep_output(op: &Writing, id: RunId, output: &str) -> Result<()> {
-    let private_output = Some(op.whole_mask()?.apply(output));
+    let principal = op.tx.require::<RunRow>(id)?.authority.principal;
+    let private_output = Some(op.work_mask(principal)?.apply(output));
     change(op, id, |row| SandboxRow { private_output, ..row }).map(drop)
 }
 

@@ -1,24 +1,22 @@
-//! Sandbox runs: asking for one, continuing one, and what one leaves behind.
+//! Sandbox runs: asking for one, and what one leaves behind.
 
+pub(crate) mod exposure;
+pub(crate) mod follow_ups;
 pub mod launch;
 
-use byline_access::{Question, ReadAction, WriteAction};
+use byline_access::{Question, ReadAction, Verdict, WriteAction, WritePermit};
 use byline_core::authority::Authority;
-use byline_store::tables::{
-    BotRow, EnvironmentRow, PatchRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
-};
-use byline_store::{Placement, Scan};
-use byline_types::api::{NewRun, Nothing, Order, RunKind, RunStatus};
-use byline_types::entry::{Chat, Entry, EntryKind, Fact, ViaKind};
-use byline_types::id::{EntryId, RunId, ThreadId};
+use byline_store::Scan;
+use byline_store::tables::{EnvironmentRow, PatchRow, RunRow, SandboxJob, SandboxRow};
+use byline_types::api::{NewRun, Nothing, Order, RunStatus};
+use byline_types::entry::{Entry, EntryKind, ViaKind};
+use byline_types::id::{EntryId, RunId};
 use byline_types::{Invalid, limits};
-use quick_cache::sync::Cache;
 use serde_json::{Value, json};
 
-use crate::agents::{causation, environments, runs};
-use crate::kernel::facts::{self, WORKSPACE};
-use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, identity};
+use self::exposure::{Disclosure, Exposure};
+use crate::agents::{environments, runs};
+use crate::kernel::{Error, Reading, Result, Writing};
 
 /// A workspace with this many runs waiting takes no more.
 const LONGEST_QUEUE: usize = 1_000;
@@ -32,23 +30,74 @@ pub(crate) struct SandboxRequest {
     pub root: Option<EntryId>,
     /// Whether its handover starts a turn of its agent.
     pub wakes: bool,
+    /// Whether a person has approved the turn's call that asks for it.
+    pub approved: bool,
+}
+
+impl SandboxRequest {
+    pub(crate) fn new(job: SandboxJob, authority: Authority) -> Self {
+        Self { job, authority, root: None, wakes: false, approved: false }
+    }
+}
+
+/// A run that may be queued.
+struct Admitted {
+    permit: WritePermit,
+    environment: EnvironmentRow,
+    terms: Option<String>,
+}
+
+/// A hosted bot's sandbox is approved by a person, or is one more on the terms of the run that asks.
+fn admit(op: &Reading, new: &NewRun, authority: &Authority, approved: bool) -> Result<Admitted> {
+    let parent = op.resource(new.parent_thread_id)?;
+    let starting =
+        |named| Question { named: Some(named), ..Question::new(WriteAction::StartRun, &parent) };
+    let environment = match environments::named(op, new.environment.as_deref()) {
+        Ok(environment) => environment,
+        // Only someone who may start a run is told which environments there are.
+        Err(unknown) => {
+            return op
+                .ask(starting(new.environment.as_deref().unwrap_or_default()))
+                .and(Err(unknown));
+        }
+    };
+    let asking_run = runs::of_token(op, ViaKind::Run)?.map(|run| op.tx.get::<SandboxRow>(run.id));
+    let inherited = asking_run.transpose()?.flatten().and_then(|sandbox| sandbox.terms);
+    let exposure = (op.subject.asked_in().is_some() || inherited.is_some())
+        .then(|| Exposure::of(op, &environment, authority.principal, &parent))
+        .transpose()?;
+    let terms = exposure.as_ref().map(Exposure::terms);
+    let call = exposure.map(|exposure| exposure.facts(approved || inherited == terms));
+    let permit = op.ask(Question { call, ..starting(&environment.name) })?;
+    check_ready(op, &environment, authority)?;
+    Ok(Admitted { permit, environment, terms })
+}
+
+/// For a turn: why the gate refuses this run until a person approves it, if it does.
+pub(crate) fn needs_approval(
+    op: &Reading,
+    new: &NewRun,
+    SandboxRequest { authority, .. }: &SandboxRequest,
+) -> Result<Option<Disclosure>> {
+    let Admitted { environment, .. } = admit(op, new, authority, true)?;
+    let parent = op.resource(new.parent_thread_id)?;
+    let exposure = Exposure::of(op, &environment, authority.principal, &parent)?;
+    let unapproved = Question {
+        named: Some(&environment.name),
+        call: Some(exposure.facts(false)),
+        ..Question::new(WriteAction::StartRun, &parent)
+    };
+    let Verdict { allowed, reasons } = op.verdict(&op.subject, unapproved)?;
+    Ok((!allowed).then(|| exposure.disclosure(reasons)))
 }
 
 /// Queues a run. Its tokens are minted only at its launch, and no route returns them.
 pub(crate) fn request(
     op: &Writing,
     new: NewRun,
-    SandboxRequest { mut job, authority, root, wakes }: SandboxRequest,
+    SandboxRequest { mut job, authority, root, wakes, approved }: SandboxRequest,
 ) -> Result<RunRow> {
-    let parent = op.resource(new.parent_thread_id)?;
-    let environment = environments::named(op, new.environment.as_deref());
-    let named = environment
-        .as_ref()
-        .map_or(new.environment.as_deref().unwrap_or_default(), |row| &row.name);
-    let permit =
-        op.ask(Question { named: Some(named), ..Question::new(WriteAction::StartRun, &parent) })?;
-    let environment = environment?;
-    check_ready(op, &environment, &authority)?;
+    let Admitted { permit, environment, terms } = admit(op, &new, &authority, approved)?;
     let mask = op.own_mask()?;
     let texts = match &mut job {
         SandboxJob::Task(text) | SandboxJob::PrivateCommand(text) => vec![text],
@@ -64,7 +113,7 @@ pub(crate) fn request(
 
     let run = runs::open(op, &permit, &new, authority)?;
     let sandbox = row(&run, environment.name, job, root.unwrap_or(run.started_by));
-    op.with(&permit).insert(&SandboxRow { wakes, ..sandbox })?;
+    op.with(&permit).insert(&SandboxRow { wakes, terms, ..sandbox })?;
     Ok(run)
 }
 
@@ -81,6 +130,7 @@ fn row(run: &RunRow, environment: String, job: SandboxJob, root_id: EntryId) -> 
         private_output: None,
         patch_bytes: None,
         branch: None,
+        terms: None,
     }
 }
 
@@ -100,90 +150,6 @@ fn check_ready(op: &Reading, environment: &EnvironmentRow, authority: &Authority
         settings.repository.as_ref().and_then(|repository| repository.credential.as_ref());
     environments::reveal(op, environment, None, credential)?;
     environments::reveal(op, environment, Some(authority.principal), &settings.secrets).map(drop)
-}
-
-/// Whether each thread belongs to a sandbox run, which never changes.
-struct SandboxThreads(Cache<ThreadId, bool>);
-
-impl Default for SandboxThreads {
-    fn default() -> Self {
-        Self(Cache::new(20_000))
-    }
-}
-
-pub(crate) fn is_theirs(op: &Reading, thread: ThreadId) -> Result<bool> {
-    op.shared.extension::<SandboxThreads>().0.get_or_insert_with(&thread, || {
-        let run = op.tx.require::<ThreadRow>(thread)?.run_id;
-        Ok(run.map(|id| op.tx.get::<SandboxRow>(id)).transpose()?.flatten().is_some())
-    })
-}
-
-/// A person's message in a sandbox's thread continues its work, as a new run with their own
-/// authority. `op` is the director.
-pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result<()> {
-    let permit = &op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
-    let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
-    let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
-    let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
-    if matches!(sandbox.job, SandboxJob::PrivateCommand(_)) {
-        return Ok(());
-    }
-    // Only a hosted bot's voice passes to someone else's run. Nobody continues as another person.
-    let bot =
-        op.tx.get::<BotRow>(last.agent_id)?.filter(|bot| bot.model_id.is_some()).map(|bot| bot.id);
-    let through =
-        bot.map(|bot| identity::through_bot(op.tx, asker.clone(), bot)).transpose()?.flatten();
-    let authority = through.unwrap_or(asker);
-
-    let parent = facts::resource(op.tx, authority.principal, last.parent_thread_id)?;
-    let question = Question {
-        named: Some(&sandbox.environment),
-        ..Question::new(WriteAction::StartRun, &parent)
-    };
-    let ready = environments::named(op, Some(&sandbox.environment))
-        .and_then(|row| check_ready(op, &row, &authority));
-    let hindrance = match ready {
-        Err(error @ Error::Store(_)) => return Err(error),
-        ready => {
-            op.would_refuse(&authority, question)?.or(ready.err().map(|error| error.to_string()))
-        }
-    };
-    let placement = |thread| Placement { thread: Some(thread), about: None, cause: Some(entry.id) };
-    if let Some(cause) = hindrance {
-        let notice = Chat {
-            text: format!("The work cannot go on: {cause}."),
-            notice: true,
-            ..Chat::default()
-        };
-        return Ok(op.with(permit).append(placement(thread), notice.into()).map(drop)?);
-    }
-
-    let id = fresh_id();
-    let started = Fact::ChildStarted { child_thread_id: thread, run_id: id, title: child.title };
-    let is_same_principal = authority.principal == last.authority.principal;
-    let for_asker = op.as_caller(op.caller.reporting_for(authority.principal))?;
-    let announcing = for_asker.authorize(WriteAction::AppendFact, last.parent_thread_id)?;
-    let run = RunRow {
-        id,
-        kind: RunKind::Sandbox,
-        status: RunStatus::Queued,
-        agent_id: bot.unwrap_or(authority.principal),
-        authority,
-        started_by: op
-            .with(&announcing)
-            .append(placement(last.parent_thread_id), started.into())?
-            .0,
-        created_at: op.now(),
-        handover_seq: None,
-        ..last
-    };
-    op.with(permit).insert(&run)?;
-    op.with(permit).insert(&RunProgressRow { id, heard_at: Some(op.now()), report_seq: None })?;
-    Ok(op.with(permit).insert(&SandboxRow {
-        folder: if is_same_principal { sandbox.folder } else { id },
-        wakes: sandbox.wakes && bot.is_some(),
-        ..row(&run, sandbox.environment, SandboxJob::FollowUp(entry.id), root)
-    })?)
 }
 
 /// Tells a bot why a run failed, or where its change went. `fit` is applied to the agent's words.
@@ -207,6 +173,10 @@ pub(crate) fn add_ending(
     };
     if run.status != RunStatus::Failed || !op.may(ReadAction::Open, run.thread_id)? {
         return Ok(());
+    }
+    if op.tx.entries(Scan { kind: Some(EntryKind::RunTimedOut), ..failures }).next().is_some() {
+        told["outcome"] = "unknown".into();
+        told["note"] = "The server lost track of it part way. It was not started again.".into();
     }
     for entry in op.tx.entries(failures) {
         let Entry { envelope, payload } = entry?.parse()?;

@@ -1,10 +1,10 @@
 //! The tools that read and change artifacts. A change becomes a proposal where policy says so.
 
-use byline_access::Action;
+use byline_access::{Action, ReadAction};
 use byline_store::tables::{PrincipalRow, ProposalRow};
 use byline_types::api::{
-    ArtifactInfo, ArtifactQuery, Format, NewArtifact, NewEdit, NewProposal, Order, ProposalStatus,
-    Replacement, Version,
+    ArtifactInfo, ArtifactQuery, Format, NewArtifact, NewEdit, NewProposal, Order, Paging,
+    Proposal, ProposalStatus, Replacement, Version,
 };
 use byline_types::id::{ArtifactId, ProposalId, ThreadId};
 use schemars::JsonSchema;
@@ -74,15 +74,20 @@ fn proposals_of(
     status: ProposalStatus,
     most: usize,
 ) -> Result<Vec<Value>> {
-    let rows =
-        op.tx.select(ProposalRow::matching(Some(status), Some(artifact)), Order::Newest, most)?;
     let summary = |row: ProposalRow| {
+        if !op.may(ReadAction::ReadArtifacts, row.id)? {
+            return Ok(None);
+        }
         let author = op.tx.require::<PrincipalRow>(row.author_id)?.name;
-        Ok(
-            json!({"id": row.id, "author": author, "baseVersion": row.base_version, "rationale": row.rationale, "reason": row.reason}),
-        )
+        let Proposal { id, base_version, rationale, reason, .. } = proposals::show(op, row)?;
+        Ok(Some(json!({
+            "id": id, "author": author, "baseVersion": base_version.unwrap_or(0),
+            "rationale": rationale, "reason": reason,
+        })))
     };
-    rows.into_iter().map(summary).collect()
+    let matching = ProposalRow::matching(Some(status), Some(artifact));
+    let newest = Paging { after: None, limit: Some(most) };
+    Ok(op.page_from(matching, Order::Newest, &newest, summary)?.items)
 }
 
 /// Creates an artifact. Where policy says so, this makes a proposal that a person must accept.
@@ -189,10 +194,18 @@ pub(crate) fn or_propose(
             if matches!(refusal.action, Action::CreateArtifact | Action::EditArtifact) =>
         {
             let proposal = proposals::create(op, (), proposal)?;
-            Ok(
-                json!({"outcome": "proposed", "proposalId": proposal.id, "note": "Nothing changes until a person accepts it."}),
-            )
+            Ok(proposed(&proposal, "Nothing changes until a person accepts it."))
         }
         Err(error) => Err(error),
     }
+}
+
+/// The result of a call that made a proposal.
+pub(super) fn proposed(proposal: &Proposal, note: &str) -> Value {
+    let mut result = json!({"outcome": "proposed", "proposalId": proposal.id, "note": note});
+    if proposal.held {
+        result["held"] =
+            "Only this thread sees it, until a person here releases or accepts it.".into();
+    }
+    result
 }

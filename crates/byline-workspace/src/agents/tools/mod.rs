@@ -17,6 +17,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use self::sandboxes::SandboxCall;
 use crate::documents::search;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Reading, Result, Workspaces, Writing};
@@ -144,8 +145,7 @@ pub(crate) fn write(op: &Writing, tool: Tool, arguments: &Arguments) -> Result<V
         Tool::CreateArtifact => artifacts::create(op, parse(arguments)?),
         Tool::EditArtifact => artifacts::edit(op, parse(arguments)?),
         Tool::DraftRule => rules::draft(op, parse(arguments)?),
-        Tool::RunCommand => sandboxes::command(op, parse(arguments)?),
-        Tool::DelegateTask => sandboxes::delegate(op, parse(arguments)?),
+        Tool::RunCommand | Tool::DelegateTask => SandboxCall::read(op, tool, arguments)?.start(op),
         _ => read(op, tool, arguments),
     }
 }

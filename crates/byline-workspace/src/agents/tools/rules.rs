@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::documents::proposals::{self, RULE};
-use crate::documents::rule_review;
+use crate::agents::tools::artifacts::proposed;
+use crate::documents::kinds::RULE;
+use crate::documents::{proposals, rule_review};
 use crate::kernel::{Error, Result, Writing};
 
 /// Proposes an automation rule, which an admin may then install. It is TOML: `name`; a `[when]` table
@@ -50,11 +51,9 @@ pub(super) fn draft(
         thread_id,
         ..NewProposal::default()
     };
-    Ok(json!({
-        "outcome": "proposed",
-        "proposalId": proposals::create(op, (), new)?.id,
-        "itMay": review.may,
-        "warnings": review.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "note": "Nothing is installed until an admin accepts it.",
-    }))
+    let proposal = proposals::create(op, (), new)?;
+    let mut result = proposed(&proposal, "Nothing is installed until an admin accepts it.");
+    result["itMay"] = json!(review.may);
+    result["warnings"] = review.warnings.iter().map(ToString::to_string).collect();
+    Ok(result)
 }

@@ -2,13 +2,15 @@
 
 use byline_access::{ReadAction, WriteAction};
 use byline_store::tables::{RunRow, SandboxJob, SandboxRow, TurnRow};
-use byline_types::api::{NewRun, RunKind};
+use byline_types::api::{NewRun, RunKind, Tool};
 use byline_types::entry::ViaKind;
 use byline_types::id::{RunId, ThreadId, TurnId};
+use byline_types::json;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use crate::agents::sandboxes::exposure::Disclosure;
 use crate::agents::sandboxes::{self, SandboxRequest};
 use crate::kernel::{Error, Reading, Result, Writing};
 
@@ -43,49 +45,62 @@ fn calling_turn(op: &Reading) -> Option<TurnId> {
     via.id.parse().ok().filter(|_| via.kind == ViaKind::Runtime)
 }
 
-fn start(
-    op: &Writing,
-    thread: Option<ThreadId>,
-    environment: Option<String>,
-    title: String,
-    job: SandboxJob,
-) -> Result<RunRow> {
-    let thread =
-        thread.ok_or_else(|| Error::invalid("give threadId, the thread to run it under"))?;
-    let root = calling_turn(op)
-        .map(|id| op.tx.require::<TurnRow>(id))
-        .transpose()?
-        .map(|turn| turn.root_id);
-    let new = NewRun { kind: RunKind::Sandbox, environment, ..NewRun::local(thread, title) };
-    // A command's output is its call's result, and a task's report comes later.
-    let (authority, wakes) = (op.subject.authority().clone(), matches!(job, SandboxJob::Task(_)));
-    sandboxes::request(op, new, SandboxRequest { job, authority, root, wakes })
+/// A call of either tool that is yet to be made.
+pub(crate) struct SandboxCall {
+    new: NewRun,
+    request: SandboxRequest,
 }
 
-pub(super) fn delegate(
-    op: &Writing,
-    Delegate { environment, task, title, thread_id }: Delegate,
-) -> Result<Value> {
-    let run = start(
-        op,
-        thread_id,
-        environment,
-        title.unwrap_or("Delegated task".into()),
-        SandboxJob::Task(task),
-    )?;
-    // Its report is posted there.
-    op.authorize(WriteAction::PostMessage, run.parent_thread_id)?;
-    Ok(json!({"runId": run.id, "threadId": run.thread_id, "status": run.status}))
-}
+impl SandboxCall {
+    pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Map<String, Value>) -> Result<Self> {
+        let (thread, environment, title, job) = if tool == Tool::DelegateTask {
+            let Delegate { environment, task, title, thread_id } = json::read(arguments)?;
+            (
+                thread_id,
+                environment,
+                title.unwrap_or("Delegated task".into()),
+                SandboxJob::Task(task),
+            )
+        } else {
+            let Command { environment, command, thread_id } = json::read(arguments)?;
+            (thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command))
+        };
+        let thread =
+            thread.ok_or_else(|| Error::invalid("give threadId, the thread to run it under"))?;
+        let turn = calling_turn(op).map(|id| op.tx.require::<TurnRow>(id)).transpose()?;
+        // A command's output is its call's result, and a task's report comes later.
+        let wakes = tool == Tool::DelegateTask;
+        if wakes {
+            op.authorize(WriteAction::PostMessage, thread)?;
+        }
+        Ok(Self {
+            new: NewRun { kind: RunKind::Sandbox, environment, ..NewRun::local(thread, title) },
+            request: SandboxRequest {
+                root: turn.map(|turn| turn.root_id),
+                wakes,
+                ..SandboxRequest::new(job, op.subject.authority().clone())
+            },
+        })
+    }
 
-/// Starts the command. [`outcome`] says what came of it.
-pub(super) fn command(
-    op: &Writing,
-    Command { environment, command, thread_id }: Command,
-) -> Result<Value> {
-    let run =
-        start(op, thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command))?;
-    Ok(json!({"runId": run.id}))
+    /// What a person must approve first, if anything. A call that would fail even then fails here.
+    pub(crate) fn needs_approval(&self, op: &Reading) -> Result<Option<Disclosure>> {
+        sandboxes::needs_approval(op, &self.new, &self.request)
+    }
+
+    pub(crate) fn approved(self) -> Self {
+        Self { request: SandboxRequest { approved: true, ..self.request }, ..self }
+    }
+
+    /// Queues the run. For a command, [`outcome`] says what came of it.
+    pub(crate) fn start(self, op: &Writing) -> Result<Value> {
+        let is_task = self.request.wakes;
+        let run = sandboxes::request(op, self.new, self.request)?;
+        Ok(match is_task {
+            true => json!({"runId": run.id, "threadId": run.thread_id, "status": run.status}),
+            false => json!({"runId": run.id}),
+        })
+    }
 }
 
 pub(crate) fn started(result: &Value) -> Result<RunId> {

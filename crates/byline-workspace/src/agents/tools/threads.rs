@@ -58,10 +58,19 @@ pub(super) fn list(op: &Reading, List { since, until, after }: List) -> Result<V
     op.authorize(ReadAction::Enter, WORKSPACE)?;
     let page = op.page(Query::every(), &Paging { after, limit: None }, |row: ThreadRow| {
         let scan = Scan { thread: Some(row.id), order: Order::Newest, since, until, ..Scan::default() };
-        let shown = op.may(ReadAction::Open, row.id)? && (since.or(until).is_none() || op.tx.entries(scan).next().transpose()?.is_some());
+        let shown = op.may(ReadAction::Open, row.id)? && (since.or(until).is_none() || sees_any(op, scan)?);
         Ok(shown.then(|| json!({"id": row.id, "title": row.title, "private": row.private, "parentThreadId": row.ancestors.last()})))
     })?;
     Ok(json!(page))
+}
+
+fn sees_any(op: &Reading, scan: Scan) -> Result<bool> {
+    for entry in op.tx.entries(scan) {
+        if op.sees(&entry?)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Reads a thread's latest messages, oldest first. Only `author` says who wrote one: a message's

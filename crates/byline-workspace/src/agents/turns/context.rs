@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use byline_access::ReadAction;
+use byline_core::audience::Audience;
 use byline_core::mask::Mask;
 use byline_store::tables::{BotRow, EnvironmentRow, SummaryRow, ThreadRow, TurnRow, TurnStepRow};
 use byline_store::{Query, Scan};
@@ -44,10 +45,19 @@ pub struct Step {
     pub calls: Vec<ToolCall>,
 }
 
+/// Who reads a turn's thread, which bounds what the turn can reach.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Everyone,
+    Several,
+    AskerAlone,
+}
+
 pub struct TurnContext {
     pub bot: String,
     pub asker: String,
     pub title: String,
+    pub readers: Readers,
     pub instructions: String,
     pub model: Endpoint,
     /// For a turn that nobody asked for, the model that decides whether to speak.
@@ -100,16 +110,25 @@ pub(super) fn load(op: &Reading, turn: &TurnRow) -> Result<TurnContext> {
         bot: op.subject.author().name.clone(),
         asker: op.principal().name.clone(),
         title: op.tx.require::<ThreadRow>(turn.thread_id)?.title,
+        readers: readers(op, turn)?,
         judge: turn.ambient.then(|| endpoint(bot.ambient_model_id.or(bot.model_id))).transpose()?,
         instructions: bot.instructions,
         model,
         tools: tools::offered(op)?.into_iter().filter(is_usable).map(describe).collect(),
-        mask: op.whole_mask()?,
+        mask: op.work_mask(op.principal().id)?,
         summary: summary.map(|summary| summary.body),
         overflow,
         lines,
         steps: steps.map(|step| Step { said: step.said, calls: step.calls }).collect(),
         head: op.tx.head(),
+    })
+}
+
+fn readers(op: &Reading, turn: &TurnRow) -> Result<Readers> {
+    Ok(match &*op.audience(&op.resource(turn.thread_id)?)? {
+        Audience::Everyone => Readers::Everyone,
+        Audience::Only(members) if members.len() > 1 => Readers::Several,
+        Audience::Only(_) => Readers::AskerAlone,
     })
 }
 

@@ -1,27 +1,29 @@
 //! Makes a turn for each bot that a message asks, by name or through the bot's trigger.
 
-use byline_access::{ReadAction, WriteAction, WritePermit};
+use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
-    BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, TurnRow,
+    BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
 };
 use byline_store::{Query, StoredEntry};
 use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
 use byline_types::entry::{Entry, EntryKind, Handover, ViaKind};
-use byline_types::id::{ThreadId, TurnId};
+use byline_types::id::{PrincipalId, ThreadId, TurnId};
 use byline_types::{WritePolicy, limits};
+use quick_cache::sync::Cache;
 
+use crate::agents::sandboxes::follow_ups;
 use crate::agents::turns::{announce, requests, settle};
-use crate::agents::{causation, handover, sandboxes};
+use crate::agents::{causation, handover};
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, identity};
+use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
 
 /// Names past this many in one message are not looked up.
 const MENTIONS: usize = 100;
 /// A bot with this many turns waiting in one thread is asked for no more there.
-const WAITING: usize = 100;
+const WAITING: i64 = 100;
 
 /// What a workspace has that could make a chat matter with no `@` in it.
 pub(crate) struct BotTriggers {
@@ -49,9 +51,11 @@ impl BotTriggers {
                     // A rule's step has made this one's turn, which has yet to be started.
                     || entry.json.contains(r#""to":"#)
                     || self.bots.iter().any(hears_all)
-                    || (self.has_sandboxes && sandboxes::is_theirs(op, thread)?)
+                    || (self.has_sandboxes && follow_ups::is_theirs(op, thread)?)
+                    || (!self.bots.is_empty() && lone_bot(op, thread)?.is_some())
             }
-            EntryKind::DispatchStarted
+            EntryKind::CallClosed
+            | EntryKind::DispatchStarted
             | EntryKind::DispatchCompleted
             | EntryKind::DispatchSkipped
             | EntryKind::DispatchFailed
@@ -59,6 +63,27 @@ impl BotTriggers {
             _ => false,
         })
     }
+}
+
+/// For each thread, the bot that is alone in it with one person. That never changes.
+struct LoneBots(Cache<ThreadId, Option<PrincipalId>>);
+
+impl Default for LoneBots {
+    fn default() -> Self {
+        Self(Cache::new(20_000))
+    }
+}
+
+fn lone_bot(op: &Reading, thread: ThreadId) -> Result<Option<PrincipalId>> {
+    op.shared.extension::<LoneBots>().0.get_or_insert_with(&thread, || {
+        let [one, other] = op.tx.require::<ThreadRow>(thread)?.members[..] else { return Ok(None) };
+        let kind = |id| op.tx.require::<PrincipalRow>(id).map(|row| row.kind);
+        Ok(match (kind(one)?, kind(other)?) {
+            (PrincipalKind::Bot, PrincipalKind::Person) => Some(one),
+            (PrincipalKind::Person, PrincipalKind::Bot) => Some(other),
+            _ => None,
+        })
+    })
 }
 
 pub(crate) fn hear(
@@ -82,7 +107,7 @@ pub(crate) fn hear(
         author_kind: author.kind,
         in_person: author.kind == PrincipalKind::Person
             && matches!(entry.stamp.via.kind, ViaKind::Session | ViaKind::Key),
-        quiet: chat.notice || chat.attribution.is_some(),
+        quiet: chat.notice || chat.attribution.is_some() || chat.shared.is_some(),
         addressed: named
             .filter_map(Result::transpose)
             .map(|row| Ok(row?.id))
@@ -91,19 +116,23 @@ pub(crate) fn hear(
     if message.in_person
         && !message.quiet
         && message.addressed.is_empty()
-        && sandboxes::is_theirs(op, thread)?
+        && follow_ups::is_theirs(op, thread)?
     {
-        return sandboxes::follow_up(op, thread, entry);
+        return follow_ups::follow_up(op, thread, entry);
     }
-    let mut listeners = Vec::new();
+    let (mut listeners, lone_bot) = (Vec::new(), lone_bot(op, thread)?);
     for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {
         let is_its_place = bot.changed_seq < entry.seq
             && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread));
-        let listens =
-            is_its_place && bot.speaks != Trigger::Mention && can_answer(op, bot, thread)?;
+        let trigger = match bot.speaks {
+            _ if lone_bot == Some(bot.id) => Trigger::Always,
+            trigger if is_its_place => trigger,
+            _ => Trigger::Mention,
+        };
+        let listens = trigger != Trigger::Mention && can_answer(op, bot, thread, false)?;
         listeners.push(Listener {
             id: bot.id,
-            trigger: if listens { bot.speaks } else { Trigger::Mention },
+            trigger: if listens { trigger } else { Trigger::Mention },
         });
     }
     let following =
@@ -143,9 +172,11 @@ pub(crate) fn hear(
 }
 
 /// A hosted bot has only to hear. An outside bot answers as itself, so it must be able to post.
-fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId) -> Result<bool> {
+fn can_answer(op: &Reading, bot: &BotRow, thread: ThreadId, mentioned: bool) -> Result<bool> {
     let as_itself = Authority::whole(bot.id);
-    Ok(op.would_allow(&as_itself, ReadAction::Hear, thread)?
+    let resource = facts::resource(op.tx, &as_itself, thread)?;
+    let hearing = Question { mentioned, ..Question::new(ReadAction::Hear, &resource) };
+    Ok(op.would_refuse(&as_itself, hearing)?.is_none()
         || op.would_allow(&as_itself, WriteAction::PostMessage, thread)?)
 }
 
@@ -195,16 +226,17 @@ pub(crate) fn ask(
         created_at: op.now(),
         due_at: Some(entry.ts + pause),
         fence: 0,
+        attempts: 0,
+        waiting_on: None,
     };
     let id = turn.id;
     let skip = |turn, reason: &str| settle(op, permit, turn, TurnStatus::Skipped, reason).map(drop);
     let made = if turn.authority.depth >= limits::DEPTH {
         causation::note_the_limit(op, permit, root_id, (thread_id, entry.id))?;
         skip(turn, "the chain of bots reached the depth limit")
-    } else if !can_answer(op, bot, thread_id)? {
+    } else if !can_answer(op, bot, thread_id, true)? {
         skip(turn, "this outside bot may not post in this thread")
-    } else if op.tx.all(TurnRow::unsettled().in_thread(thread_id).for_bot(bot.id))?.len() >= WAITING
-    {
+    } else if op.tx.count(TurnRow::in_line().in_thread(thread_id).for_bot(bot.id))? >= WAITING {
         skip(turn, "too many turns of this bot are already waiting here")
     } else if turn.hosted {
         Ok(op.with(permit).insert(&turn)?)

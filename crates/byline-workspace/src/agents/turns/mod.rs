@@ -1,6 +1,8 @@
 //! Turns. Each is one bot asked by one entry, and is settled exactly once: its row leaves the
 //! unsettled states in the same transaction as the entry that says how and why.
 
+pub mod calls;
+mod clearance;
 pub mod context;
 pub mod drafts;
 pub(crate) mod mentions;
@@ -11,11 +13,12 @@ pub mod schedule;
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{SandboxRow, TurnRow, TurnStepRow};
 use byline_store::{Placement, Scan};
-use byline_types::api::{Nothing, Page, ToolCall, Turn, TurnStatus};
+use byline_types::api::{ApprovalStatus, Nothing, Page, ToolCall, Turn, TurnStatus};
 use byline_types::entry::{Dispatch, EntryKind, Fact};
-use byline_types::id::{ThreadId, TurnId};
+use byline_types::id::{ResourceId, ThreadId, TurnId};
 
 use crate::agents::runs;
+use crate::conversation::approvals;
 use crate::kernel::{Error, Reading, Result, Writing, waiting};
 
 const REASON_BYTES: usize = 600;
@@ -28,13 +31,13 @@ pub(crate) fn announce(
     reason: &str,
 ) -> Result<()> {
     op.with(permit).put(turn)?;
-    let mask = if turn.hosted { op.whole_mask()? } else { op.own_mask()? };
+    let mask = if turn.hosted { op.work_mask(turn.authority.principal)? } else { op.own_mask()? };
     let mut reason = mask.apply(reason).replace('\0', "");
     reason.truncate(reason.floor_char_boundary(REASON_BYTES));
     let dispatch =
         Dispatch { bot_id: turn.bot_id, entry_id: turn.entry_id, turn_id: turn.id, reason };
     let fact = match turn.status {
-        TurnStatus::Queued | TurnStatus::Unknown => return Ok(()),
+        TurnStatus::Queued | TurnStatus::Waiting | TurnStatus::Unknown => return Ok(()),
         TurnStatus::Started => Fact::DispatchStarted(dispatch),
         TurnStatus::Completed => Fact::DispatchCompleted(dispatch),
         TurnStatus::Skipped => Fact::DispatchSkipped(dispatch),
@@ -57,7 +60,11 @@ pub(crate) fn settle(
     if turn.status.is_settled() {
         return Ok(show(&turn));
     }
-    let turn = TurnRow { status, due_at: None, ..turn };
+    if let Some(ResourceId::Approval(id)) = turn.waiting_on {
+        let permit = permit.cascade(Cascade::TurnSettled)?;
+        approvals::close(op, &permit, op.tx.require(id)?, ApprovalStatus::Cancelled)?;
+    }
+    let turn = TurnRow { status, due_at: None, waiting_on: None, ..turn };
     announce(op, permit, &turn, reason)?;
     for command in op.tx.all(SandboxRow::awaited_by(turn.id, None))? {
         let permit = permit.cascade(Cascade::TurnSettled)?;
@@ -104,8 +111,8 @@ pub fn stop_all(op: &Writing, thread: ThreadId, _: Nothing) -> Result<Page<Turn>
     turns.iter().map(|turn| stop(op, turn.id, Nothing {})).collect::<Result<_>>().map(Page::whole)
 }
 
-/// A turn's calls may hold what only its principal can read, so only they see them.
-pub fn calls(op: &Reading, id: TurnId, _: Nothing) -> Result<Page<ToolCall>> {
+/// A call's result may hold its principal's secrets, so only they see it.
+pub fn tool_calls(op: &Reading, id: TurnId, _: Nothing) -> Result<Page<ToolCall>> {
     let turn: TurnRow = op.find(id)?;
     op.authorize(ReadAction::Open, turn.thread_id)?;
     op.authorize(ReadAction::ReadToolCalls, turn.authority.principal)?;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use byline_access::{Cascade, Owned, ReadAction, WriteAction, WritePermit};
+use byline_core::authority::Reach;
 use byline_core::batch::NewEntry;
 use byline_store::tables::{RuleRunRow, TurnRow};
 use byline_types::Timestamp;
@@ -145,6 +146,7 @@ fn show(op: &Reading, turn: &TurnRow) -> Result<Request> {
     Ok(Request {
         id: turn.id,
         is_task: is_task(op, turn)?,
+        is_scoped: turn.authority.reach != Reach::Workspace,
         thread_id: turn.thread_id,
         entry_id: turn.entry_id,
         text,

@@ -10,13 +10,14 @@ use byline_store::Scan;
 use byline_store::tables::{SandboxRow, SummaryRow, TurnRow, TurnStepRow};
 use byline_types::api::{Tool, ToolCall, TurnStatus};
 use byline_types::entry::{EntryKind, Payload};
-use byline_types::id::Seq;
+use byline_types::id::{RunId, Seq};
 use serde_json::{Value, json};
 
 use crate::agents::models::Endpoint;
+use crate::agents::turns::clearance::{self, Clearance};
 use crate::agents::turns::context::{self, Step, TurnContext};
 use crate::agents::turns::drafts::DraftWriter;
-use crate::agents::turns::schedule::Lease;
+use crate::agents::turns::schedule::{self, Lease};
 use crate::agents::turns::{self};
 use crate::agents::usage::{self, Used};
 use crate::agents::{append, budgets, tools};
@@ -52,6 +53,15 @@ fn trace(kind: EntryKind, call: &ToolCall, number: usize) -> Payload {
     Payload::of(kind)
         .with("tool", call.tool.parse().map_or("unknown", Tool::as_str))
         .with("call", number)
+}
+
+/// What is handed to a sandbox is the exception: everyone in the thread sees what it is to do.
+fn trace_of_call(call: &ToolCall, number: usize) -> Payload {
+    let trace = trace(EntryKind::ToolCall, call, number);
+    match call.tool.parse().is_ok_and(Tool::uses_a_sandbox) {
+        true => trace.with("arguments", call.arguments.clone()),
+        false => trace,
+    }
 }
 
 impl RunningTurn {
@@ -137,10 +147,8 @@ impl RunningTurn {
         self.write(move |op, turn| {
             let words = (!said.trim().is_empty())
                 .then(|| Payload::of(EntryKind::Assistant).with("text", said.as_str()));
-            let traces = calls
-                .iter()
-                .zip(first..)
-                .map(|(call, number)| trace(EntryKind::ToolCall, call, number));
+            let traces =
+                calls.iter().zip(first..).map(|(call, number)| trace_of_call(call, number));
             say(op, &turn, &words.into_iter().chain(traces).collect::<Vec<_>>())?;
             let step = TurnStepRow {
                 turn_id: turn.id,
@@ -154,15 +162,22 @@ impl RunningTurn {
         .await
     }
 
-    /// Makes one call of a step, and gives what the model is to be told. A refusal is such a
-    /// result, and not an error.
-    pub async fn call(&self, place: CallPlace, call: &ToolCall) -> Result<String> {
+    /// Makes one call of a step, unless it must wait. A refusal is a result, and not an error.
+    pub async fn call(&self, place: CallPlace, call: &ToolCall) -> Result<Called> {
         let outcome = match (call.tool.parse::<Tool>(), call.arguments.as_object().cloned()) {
             (Err(invalid), _) => Err(invalid.into()),
             (_, None) => Err(Error::invalid(
                 "the arguments were not valid JSON, or not an object; call it again",
             )),
-            (Ok(Tool::RunCommand), Some(arguments)) => self.run_command(place, arguments).await,
+            (Ok(tool), Some(arguments)) if tool.uses_a_sandbox() => {
+                match self.start_sandbox(place, tool, arguments).await {
+                    Ok(Started::Over(called)) => return Ok(called),
+                    Ok(Started::Command(run)) => {
+                        tools::await_command(&self.workspaces, &self.as_turn, run).await
+                    }
+                    Err(error) => Err(error),
+                }
+            }
             (Ok(tool), Some(mut arguments)) if tool.writes() => {
                 let writing = self.write(move |op, turn| {
                     arguments.insert("threadId".into(), json!(turn.thread_id));
@@ -170,7 +185,7 @@ impl RunningTurn {
                     finish_call(op, &turn, place, Ok(result))
                 });
                 match writing.await {
-                    Ok(stored) => return Ok(stored),
+                    Ok(called) => return Ok(called),
                     Err(error) => Err(error),
                 }
             }
@@ -187,24 +202,38 @@ impl RunningTurn {
         }
     }
 
-    /// Starts the command, unless an earlier attempt at this call has, and waits for it.
-    async fn run_command(
+    /// Queues the run, unless an earlier attempt at this call has, or a person must approve it first.
+    async fn start_sandbox(
         &self,
         place: CallPlace,
-        mut arguments: tools::Arguments,
-    ) -> Result<Value> {
-        let call_number = Some(place.number as i64);
-        let starting = self.write(move |op, turn| {
-            if let Some(started) = op.tx.first(SandboxRow::awaited_by(turn.id, call_number))? {
-                return Ok(started.id);
+        tool: Tool,
+        arguments: tools::Arguments,
+    ) -> Result<Started> {
+        let (system, number) = (self.system.clone(), place.number as i64);
+        self.write(move |op, turn| {
+            if let Some(started) = op.tx.first(SandboxRow::awaited_by(turn.id, Some(number)))? {
+                return Ok(Started::Command(started.id));
             }
-            arguments.insert("threadId".into(), json!(turn.thread_id));
-            let id = tools::sandboxes::started(&tools::write(op, Tool::RunCommand, &arguments)?)?;
-            let awaited = SandboxRow { turn_id: Some(turn.id), call_number, ..op.tx.require(id)? };
+            let result = match clearance::clear(op, &turn, number, tool, &arguments)? {
+                Clearance::Cleared(call) => call.start(op)?,
+                Clearance::Waits(approval) => {
+                    schedule::set_aside(&op.as_caller(system)?, turn, approval)?;
+                    return Ok(Started::Over(Called::Waits));
+                }
+            };
+            if tool == Tool::DelegateTask {
+                return finish_call(op, &turn, place, Ok(result)).map(Started::Over);
+            }
+            let id = tools::sandboxes::started(&result)?;
+            let awaited = SandboxRow {
+                turn_id: Some(turn.id),
+                call_number: Some(number),
+                ..op.tx.require(id)?
+            };
             op.with(&op.authorize(WriteAction::Record, turn.thread_id)?).put(&awaited)?;
-            Ok(id)
-        });
-        tools::await_command(&self.workspaces, &self.as_turn, starting.await?).await
+            Ok(Started::Command(id))
+        })
+        .await
     }
 
     /// Posts the answer and settles the turn, together.
@@ -252,12 +281,26 @@ pub struct CallPlace {
     pub number: usize,
 }
 
+/// What came of a call.
+pub enum Called {
+    /// What the model is to be told.
+    Result(String),
+    /// The turn has been set aside, and is taken up again once a person has decided.
+    Waits,
+}
+
+enum Started {
+    /// A run whose end is the call's result.
+    Command(RunId),
+    Over(Called),
+}
+
 fn finish_call(
     op: &Writing,
     turn: &TurnRow,
     place: CallPlace,
     outcome: Result<Value>,
-) -> Result<String> {
+) -> Result<Called> {
     let permit = op.authorize(WriteAction::Record, turn.thread_id)?;
     let mut step =
         op.tx.first(TurnStepRow::at(turn.id, place.step as i64))?.ok_or(Error::NotFound)?;
@@ -270,11 +313,11 @@ fn finish_call(
         }
         _ => json!({"error": error.to_string()}),
     });
-    op.whole_mask()?.apply_to_json(&mut result);
+    op.work_mask(op.principal().id)?.apply_to_json(&mut result);
     call.result = Some(result.to_string());
     if op.principal().rule.is_some() {
         grants::note_held(op, op.principal().id, &mut step.private_sources)?;
     }
     op.with(&permit).put(&step)?;
-    Ok(result.to_string())
+    Ok(Called::Result(result.to_string()))
 }

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use byline_access::{Question, WriteAction, WritePermit};
-use byline_store::tables::TurnRow;
+use byline_store::tables::{ApprovalRow, TurnRow};
 use byline_types::Timestamp;
-use byline_types::api::TurnStatus;
-use byline_types::id::{EntryId, TurnId};
+use byline_types::api::{ApprovalStatus, TurnStatus};
+use byline_types::id::{ApprovalId, EntryId, ResourceId, TurnId};
 
 use crate::agents::turns::{announce, requests, settle};
+use crate::conversation::approvals;
 use crate::kernel::facts::{self, WORKSPACE};
-use crate::kernel::{Result, Writing};
+use crate::kernel::{Result, Writing, waiting};
 
 /// How soon a dead node's turns are taken over.
 const LEASE: Duration = Duration::from_secs(10);
@@ -82,16 +83,25 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
 
     let mut turns = op.tx.all(TurnRow::unsettled().hosted(true))?;
     turns.sort_by_key(|turn| (turn.status == TurnStatus::Queued, turn.entry_id, turn.id));
-    let mut busy = HashSet::new();
+    let is_leased = |turn: &TurnRow| {
+        let is_anothers = !node.alone && turn.due_at > Some(op.now());
+        turn.status == TurnStatus::Started
+            && (node.running.contains(&Lease::of(turn)) || is_anothers)
+    };
+    // A turn that has waited may be older than the one that is running in its thread.
+    let mut busy: HashSet<_> =
+        turns.iter().filter(|turn| is_leased(turn)).map(|turn| turn.thread_id).collect();
     for turn in turns {
         let (due, started) = (turn.due_at.unwrap_or_default(), turn.status == TurnStatus::Started);
         if node.running.contains(&Lease::of(&turn)) {
-            busy.insert(turn.thread_id);
             plan.keep.insert(Lease::of(&turn));
             plan.look_again(renew(op, &permit, turn)? - (LEASE - RENEW_EVERY));
         } else if due > op.now() && !(started && node.alone) {
-            busy.extend(started.then_some(turn.thread_id));
             plan.look_again(due);
+        } else if let Some(ResourceId::Approval(late)) = turn.waiting_on {
+            approvals::close(op, &permit, op.tx.require(late)?, ApprovalStatus::Expired)?;
+            waiting::wake(op, &permit, late)?;
+            plan.look_again(op.now());
         } else if !busy.contains(&turn.thread_id) {
             let (thread, has_room) = (turn.thread_id, plan.start.len() < node.room);
             plan.crowded |= !has_room;
@@ -127,10 +137,10 @@ fn start_or_resume(op: &Writing, permit: &WritePermit, turn: TurnRow) -> Result<
         )
         .map(|_| None)
     };
-    if turn.fence >= ATTEMPTS {
+    if turn.attempts >= ATTEMPTS {
         return give_up(turn, "the server stopped in the middle of it too many times");
     }
-    let thread = facts::resource(op.tx, turn.authority.principal, turn.thread_id)?;
+    let thread = facts::resource(op.tx, &turn.authority, turn.thread_id)?;
     if let Some(cause) =
         op.would_refuse(&turn.authority, Question::new(WriteAction::Record, &thread))?
     {
@@ -140,6 +150,7 @@ fn start_or_resume(op: &Writing, permit: &WritePermit, turn: TurnRow) -> Result<
         status: TurnStatus::Started,
         due_at: Some(op.now() + LEASE),
         fence: turn.fence + 1,
+        attempts: turn.attempts + 1,
         ..turn
     };
     match (resumes, turn.ambient) {
@@ -148,6 +159,19 @@ fn start_or_resume(op: &Writing, permit: &WritePermit, turn: TurnRow) -> Result<
         (false, false) => announce(op, permit, &turn, "it was asked")?,
     }
     Ok(Some(Lease::of(&turn)))
+}
+
+/// Ends a turn's lease, so that it holds nothing while it waits. `op` is the system's.
+pub(super) fn set_aside(op: &Writing, turn: TurnRow, approval: ApprovalId) -> Result<()> {
+    let waiting = TurnRow {
+        status: TurnStatus::Waiting,
+        waiting_on: Some(approval.into()),
+        due_at: Some(op.tx.require::<ApprovalRow>(approval)?.expires_at),
+        fence: turn.fence + 1,
+        attempts: 0,
+        ..turn
+    };
+    Ok(op.with(&op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?).put(&waiting)?)
 }
 
 /// Ends a stopping node's leases, so that the next one need not wait them out.

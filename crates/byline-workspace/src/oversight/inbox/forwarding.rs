@@ -8,10 +8,11 @@ use byline_core::hosts;
 use byline_store::tables::{ForwardQueueRow, ForwardingHostRow, ForwardingRow, PrincipalRow};
 use byline_store::{Query, StoredEntry};
 use byline_types::api::{
-    ForwardKind, Forwarding, ForwardingHosts, InboxItem, InboxKind, NewForwarding, Nothing,
+    ForwardKind, Forwarding, ForwardingChange, ForwardingHosts, InboxItem, InboxKind,
+    NewForwarding, Nothing,
 };
 use byline_types::entry::{EntryKind, Fact};
-use byline_types::id::{PrincipalId, Seq};
+use byline_types::id::{PrincipalId, ResourceId, Seq};
 use byline_types::time::HOUR;
 use byline_types::{Backoff, Invalid, Timestamp};
 use serde_json::{Value, json};
@@ -52,6 +53,7 @@ pub fn get(op: &Reading, (): (), _: Nothing) -> Result<Forwarding> {
     Ok(Forwarding {
         kind: row.as_ref().map(|row| row.kind),
         origin: row.as_ref().map(|row| row.origin.clone()),
+        private_words: row.as_ref().is_some_and(|row| row.private_words),
         last_error: row.and_then(|row| row.last_error),
         allowed_hosts: allowed_hosts(op)?,
     })
@@ -76,8 +78,21 @@ pub fn set(
         origin: origin.clone(),
         sealed,
         last_error: None,
+        private_words: false,
     })?;
     op.log_at(&permit, None, None, Fact::ForwardingChanged { origin: Some(origin) })?;
+    get(op, (), Nothing {})
+}
+
+pub fn change(op: &Writing, (): (), change: ForwardingChange) -> Result<Forwarding> {
+    let permit = op.authorize(WriteAction::ForwardInbox, WORKSPACE)?;
+    let none =
+        || Error::conflict("not_forwarded", "your inbox is not forwarded; give an address first");
+    let row: ForwardingRow = op.tx.get(op.author())?.ok_or_else(none)?;
+    if let Some(forwarded) = change.private_words.filter(|chosen| *chosen != row.private_words) {
+        op.with(&permit).put(&ForwardingRow { private_words: forwarded, ..row })?;
+        op.log_at(&permit, None, None, Fact::PrivateWordsSet { forwarded })?;
+    }
     get(op, (), Nothing {})
 }
 
@@ -132,16 +147,32 @@ pub(super) fn text(
         .tx
         .require::<PrincipalRow>(author_id)
         .map(|row| format!("{} ({})", row.name, row.kind))?;
+    let may_quote =
+        op.tx.require::<ForwardingRow>(person)?.private_words || !is_private(op, entry)?;
+    let (place, text) = match (may_quote, kind) {
+        (true, _) => (format!("{title:?}"), text),
+        (false, InboxKind::Proposal) => ("something, in private".into(), String::new()),
+        (false, _) => ("a private thread".into(), String::new()),
+    };
     let headline = match kind {
-        InboxKind::Mention => format!("{author} mentioned you in {title:?}"),
-        InboxKind::Proposal => format!("{author} proposes a change to {title:?}"),
-        InboxKind::Approval => format!("{author} asks for your approval in {title:?}"),
-        _ => format!("A run failed: {title:?}"),
+        InboxKind::Mention => format!("{author} mentioned you in {place}"),
+        InboxKind::Proposal => format!("{author} proposes a change to {place}"),
+        InboxKind::Approval | InboxKind::Call => {
+            format!("{author} asks for your approval in {place}")
+        }
+        _ => format!("A run failed: {place}"),
     };
     // On one quoted line, nobody's text can pass for a headline or for the link.
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let quoted = if words.is_empty() { words } else { format!("\n“{words}”") };
     Ok(Some(format!("{headline}{quoted}\n{home}/inbox")))
+}
+
+/// Whether an entry is in a private thread, or about something that is private.
+fn is_private(op: &Reading, entry: &StoredEntry) -> Result<bool> {
+    let proposal = entry.about.filter(|about| matches!(about, ResourceId::Proposal(_)));
+    let mut things = entry.thread.map(Into::into).into_iter().chain(proposal);
+    things.try_fold(false, |any, id| Ok(any || !op.resource(id)?.granted_through().is_empty()))
 }
 
 /// A request that is made outside any transaction.

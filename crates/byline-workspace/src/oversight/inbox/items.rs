@@ -6,6 +6,7 @@ use byline_types::api::{InboxItem, InboxKind, RunStatus};
 use byline_types::entry::{EntryKind, Fact, Handover};
 use byline_types::id::ResourceId;
 
+use crate::agents::turns::calls;
 use crate::automation::approvals;
 use crate::documents::proposals;
 use crate::kernel::{Reading, Result};
@@ -14,7 +15,8 @@ const EXCERPT_CHARS: usize = 200;
 
 /// What an entry is to the caller, if they may see it and it still waits for them.
 pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
-    if !op.sees(stored)? {
+    // A keeper decides their bot's call even in a thread that only the bot can open.
+    if stored.kind() != EntryKind::CallWaiting && !op.sees(stored)? {
         return Ok(None);
     }
     let (entry, mask) = (stored.parse()?, op.own_mask()?);
@@ -30,18 +32,38 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
         thread_id: entry.thread_id,
         proposal_id: None,
         approval_id: None,
+        call_id: None,
         run_id: None,
         rule_run_id: None,
     };
     let is_noticed = op.tx.first(NoticeRow::at(op.author(), entry.seq))?.is_some();
     Ok(match (entry.payload.as_fact(), entry.thread_id, entry.resource()) {
-        (Some(Fact::ProposalOpened { proposal_id, name }), ..) => {
+        (
+            Some(
+                Fact::ProposalOpened { proposal_id, name }
+                | Fact::ProposalReleased { proposal_id, name },
+            ),
+            ..,
+        ) => {
             let row: ProposalRow = op.tx.require(proposal_id)?;
-            let item = InboxItem {
+            let waits = row.announced_by() == entry.id && proposals::waits_for_caller(op, &row)?;
+            // A released one has left its rationale in its thread.
+            let rationale = row.rationale.as_deref().filter(|_| row.released_by.is_none());
+            waits.then(|| InboxItem {
                 proposal_id: Some(row.id),
-                ..told(InboxKind::Proposal, name, row.rationale.as_deref())
-            };
-            proposals::waits_for_caller(op, &row)?.then_some(item)
+                author_id: row.author_id,
+                acting_for: row.acting_for,
+                ..told(InboxKind::Proposal, name, rationale)
+            })
+        }
+        (Some(Fact::CallWaiting { call_id, .. }), Some(thread), _) => {
+            let Some(call) = calls::for_decision(op, call_id)? else { return Ok(None) };
+            let text = format!("{} {}", call.tool, call.arguments);
+            Some(InboxItem {
+                call_id: Some(call_id),
+                thread_id: op.if_open(Some(thread))?,
+                ..told(InboxKind::Call, title_of(thread)?, Some(&text))
+            })
         }
         (Some(Fact::ApprovalRequested { approval_id, text, .. }), Some(thread), _) => {
             let item = InboxItem {

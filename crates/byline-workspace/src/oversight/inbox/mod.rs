@@ -1,5 +1,5 @@
-//! Everything that waits for a person. Proposals and approvals are in an inbox for as long as they
-//! are its person's to decide, and mentions and failed runs until they have been seen.
+//! Everything that waits for a person. Proposals, approvals and calls are in an inbox for as long
+//! as they are its person's to decide, and mentions and failed runs until they have been seen.
 
 pub mod forwarding;
 mod items;
@@ -15,7 +15,7 @@ use byline_store::tables::{
 use byline_types::api::{
     ApprovalStatus, InboxItem, Nothing, Order, Page, Paging, PrincipalKind, RunStatus,
 };
-use byline_types::entry::{Entry, EntryKind, Fact, Handover};
+use byline_types::entry::{Chat, Entry, EntryKind, Fact, Handover};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq};
 
 use crate::kernel::facts::WORKSPACE;
@@ -28,7 +28,8 @@ const FETCH: usize = 256;
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
     op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
     let (size, mut before) = (paging.size()?, paging.cursor::<Seq>()?);
-    let proposed = op.tx.all(ProposalRow::pending())?.into_iter().map(|row| row.opened_by.seq());
+    let proposed =
+        op.tx.all(ProposalRow::pending())?.into_iter().map(|row| row.announced_by().seq());
     let asked = op.tx.all(ApprovalRow::with_status(Some(ApprovalStatus::Pending)))?.into_iter();
     let undecided: Vec<_> = proposed.chain(asked.map(|row| row.entry_id.seq())).collect();
     let mut items = Vec::<InboxItem>::new();
@@ -81,9 +82,11 @@ pub(crate) fn may_care(entry: &StoredEntry) -> bool {
         EntryKind::ChildFinished | EntryKind::RuleFinished => {
             entry.json.contains(r#""status":"failed""#)
         }
-        EntryKind::ProposalOpened | EntryKind::ApprovalRequested | EntryKind::ForwardingChanged => {
-            true
-        }
+        EntryKind::ProposalOpened
+        | EntryKind::ProposalReleased
+        | EntryKind::ApprovalRequested
+        | EntryKind::CallWaiting
+        | EntryKind::ForwardingChanged => true,
         _ => false,
     }
 }
@@ -119,11 +122,12 @@ pub(crate) fn hear(op: &Writing, permit: &WritePermit, stored: &StoredEntry) -> 
     Ok(())
 }
 
-/// Whom an entry mentions, or whose run it says has failed. Imports and reports mention nobody.
+/// Whom an entry mentions, or whose run it says has failed. Only an author's own words mention anyone.
 fn told_of(op: &Reading, entry: &Entry) -> Result<Vec<PrincipalId>> {
-    if let Some(chat) =
-        entry.payload.as_chat().filter(|chat| chat.attribution.is_none() && chat.handover.is_none())
-    {
+    let is_own = |chat: &Chat| {
+        chat.attribution.is_none() && chat.handover.is_none() && chat.shared.is_none()
+    };
+    if let Some(chat) = entry.payload.as_chat().filter(is_own) {
         let named = mention::mentions(&chat.text)
             .into_iter()
             .take(MENTIONS)

@@ -10,6 +10,7 @@ pub struct Fixture {
     pub strangers: Vec<(&'static str, User)>,
     member: User,
     keys: Vec<User>,
+    digest: String,
 }
 
 /// Its model is Byline itself, so the turn fails at once. Its authority is as it was.
@@ -40,6 +41,7 @@ impl Fixture {
     pub async fn new() -> Self {
         let world = World::with(|config| config.stuck_after = byline_types::time::DAY).await;
         let owner = &world.owner;
+        world.add_caller().await;
         let member = world.person("mia", "member").await;
         let run = LocalRun::start(owner, &owner.thread().await).await;
         let keys = vec![
@@ -61,7 +63,8 @@ impl Fixture {
         let foreign = world.workspace("other").await.in_workspace("main");
         let strangers =
             vec![("none", world.stranger()), ("revoked", revoked), ("other workspace", foreign)];
-        Self { world, run, strangers, member, keys }
+        let digest = text(&member.waiting_call().await["digest"]).into();
+        Self { world, run, strangers, member, keys, digest }
     }
 
     /// The columns. The cookie is new each time, since one row signs it out.
@@ -171,6 +174,17 @@ impl Fixture {
                 let approvals = owner.list("/approvals").await;
                 id(approvals.iter().find(|approval| approval["runId"] == *run).unwrap())
             }
+            "call" => id(&member.waiting_call().await),
+            // That of every `{call}`.
+            "digest" => self.digest.clone(),
+            "held" => {
+                let edit =
+                    json!({"artifactId": owner.doc("a").await, "baseVersion": 1, "content": "b"});
+                let opened =
+                    member.have_called("edit_artifact", edit, "signal.proposal.opened").await;
+                text(&opened["payload"]["proposalId"]).into()
+            }
+            "answer" => id(&self.keys[6].say(thread, "hello").await),
             "mention" => {
                 let mention = id(&owner.say(thread, "@mia").await);
                 while !member

@@ -3,6 +3,7 @@
 mod database;
 mod documents;
 mod events;
+mod model;
 mod process;
 mod rules;
 mod user;

@@ -1,0 +1,80 @@
+use byline_types::Timestamp;
+use byline_types::api::{ApprovalStatus, Role};
+use byline_types::id::{
+    ApprovalId, EntryId, EnvironmentId, PrincipalId, ResourceId, ThreadId, TurnId,
+};
+
+use crate::sql::{Query, query, record, text_fields};
+
+text_fields!(ApprovalStatus);
+
+record! {
+    /// A question to a person, which a rule's run or a turn waits on.
+    ApprovalRow in "approvals" {
+        written_by [
+            PostMessage, Record, RespondToApproval, RespondToCall, StepRules, ScheduleTurns;
+            RuleRunCancelled, TurnSettled
+        ]
+        belongs_to [thread_id]
+        key { id: ApprovalId }
+        status: ApprovalStatus,
+        /// Whose rights the waiting work uses.
+        principal_id: PrincipalId,
+        /// The rule's run, or the turn.
+        waiter_id: ResourceId,
+        thread_id: ThreadId,
+        /// The entry that asks, and holds what is asked.
+        entry_id: EntryId,
+        approvers: Vec<PrincipalId>,
+        role: Option<Role>,
+        expires_at: Timestamp,
+        decided_by: Option<PrincipalId>,
+        comment: Option<String>,
+    }
+}
+
+impl ApprovalRow {
+    pub fn with_status(status: Option<ApprovalStatus>) -> Query<Self> {
+        Query::every().and("status = ?", status)
+    }
+}
+
+record! {
+    /// What a turn's approval has beyond any other.
+    CallRow in "calls" {
+        written_by [Record, RespondToCall; TermsChanged]
+        belongs_to [thread_id]
+        key { id: ApprovalId }
+        turn_id: TurnId,
+        /// Its number among the turn's calls.
+        number: i64,
+        thread_id: ThreadId,
+        principal_id: PrincipalId,
+        tool: String,
+        /// Of the tool and its arguments.
+        digest: String,
+        /// A digest of all else that the approval rests on.
+        terms: String,
+        /// The thread whose grants govern its own.
+        root_id: ThreadId,
+        environment_id: EnvironmentId,
+        /// Whether later calls on the same terms need no approval.
+        always: bool,
+    }
+}
+
+impl CallRow {
+    pub fn numbered(turn: TurnId, number: i64) -> Query<Self> {
+        query!("turn_id = ? AND number = ?", turn, number)
+    }
+
+    pub fn always_allowing(thread: ThreadId, asker: PrincipalId, tool: &str) -> Query<Self> {
+        let condition = "always = 1 AND thread_id = ? AND principal_id = ? AND tool = ?";
+        query!(condition, thread, asker, tool.to_owned())
+    }
+
+    /// Those whose "always" rests on this private thread's audience, or on this environment.
+    pub fn always_resting_on(id: ResourceId) -> Query<Self> {
+        query!("always = 1 AND ? IN (root_id, environment_id)", id)
+    }
+}

@@ -1,0 +1,88 @@
+//! What a sandbox that a hosted bot starts could let out. The gate says whether that needs approval.
+
+use byline_access::{CallFacts, Reason, Resource};
+use byline_core::audience::Audience;
+use byline_core::rule;
+use byline_store::tables::{EnvironmentRow, PrincipalRow};
+use byline_types::id::{EnvironmentId, PrincipalId};
+use serde_json::json;
+
+use crate::agents::environments;
+use crate::kernel::{Reading, Result};
+
+pub(crate) struct Exposure<'a> {
+    environment: &'a EnvironmentRow,
+    /// The names of the asker's own secrets that it gets, if others read the thread.
+    secrets: Vec<String>,
+}
+
+/// What a person is asked to approve.
+pub(crate) struct Disclosure {
+    pub reason: String,
+    pub terms: String,
+    pub environment_id: EnvironmentId,
+}
+
+impl<'a> Exposure<'a> {
+    pub(crate) fn of(
+        op: &Reading,
+        environment: &'a EnvironmentRow,
+        asker: PrincipalId,
+        thread: &Resource,
+    ) -> Result<Self> {
+        let own = environments::approved(op, environment, asker)?.into_iter().map(|row| row.name);
+        let mut secrets: Vec<_> =
+            own.filter(|name| environment.settings.secrets.contains(name)).collect();
+        if !secrets.is_empty() {
+            let keeper = op.tx.require::<PrincipalRow>(asker)?.keeper_id;
+            let holders = Audience::Only(keeper.into_iter().chain([asker]).collect());
+            if op.audience(thread)?.is_within(&holders) {
+                secrets.clear();
+            }
+        }
+        Ok(Self { environment, secrets })
+    }
+
+    /// A command's changes are not kept, but its token can start a run whose changes are.
+    fn pushes_to(&self) -> Option<&str> {
+        let repository = self.environment.settings.repository.as_ref();
+        repository.filter(|repository| repository.push).map(|repository| &*repository.url)
+    }
+
+    pub(crate) fn facts(&self, approved: bool) -> CallFacts {
+        let has_hosts = !self.environment.settings.allowed_hosts.is_empty();
+        let leaves = has_hosts || self.pushes_to().is_some();
+        CallFacts { leaves, shows_secret: !self.secrets.is_empty(), approved }
+    }
+
+    /// It changes with anything that an approval rests on.
+    pub(crate) fn terms(&self) -> String {
+        rule::digest(
+            &json!([self.environment.id, self.environment.revision, self.secrets]).to_string(),
+        )
+    }
+
+    /// `reasons` are the gate's.
+    pub(crate) fn disclosure(&self, reasons: Vec<Reason>) -> Disclosure {
+        let EnvironmentRow { id, name, settings, .. } = self.environment;
+        let listed = |what: &str, names: &[String]| {
+            (!names.is_empty()).then(|| format!("{what} {}", names.join(", ")))
+        };
+        let powers = [
+            listed("can reach", &settings.allowed_hosts),
+            self.pushes_to().map(|url| format!("can push to {url}")),
+            listed("gets the asker's own", &self.secrets),
+        ];
+        let powers: Vec<_> = powers.into_iter().flatten().collect();
+        let reasons: Vec<_> = reasons.into_iter().map(|reason| reason.text).collect();
+        Disclosure {
+            reason: format!(
+                "It waits because {}. The environment {name} {}.",
+                reasons.join(", and "),
+                powers.join(", and ")
+            ),
+            terms: self.terms(),
+            environment_id: *id,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Telling a person who will be able to read something, before they let them.
+
+use std::io::{IsTerminal, stdin};
+
+use anyhow::{Result, bail};
+use byline_client::api::Audience;
+
+use super::session::Session;
+use crate::input::read_line;
+use crate::output::printable;
+
+#[derive(clap::Args)]
+pub struct Consent {
+    /// Say who will be able to read it, and go on without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Consent {
+    /// Says `what` on standard error and, at a terminal, asks whether to go on.
+    pub fn ask(&self, what: &str) -> Result<()> {
+        eprintln!("{}", printable(what));
+        if self.yes || !stdin().is_terminal() {
+            return Ok(());
+        }
+        match read_line("Go on? [y/N]")?.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => bail!("nothing was done"),
+        }
+    }
+}
+
+pub async fn in_words(session: &Session, audience: &Audience) -> Result<String> {
+    if audience.everyone {
+        return Ok("every member of the workspace, now and later".into());
+    }
+    let mut names = Vec::new();
+    for id in &audience.member_ids {
+        names.push(session.who(*id).await?.name);
+    }
+    Ok(if names.is_empty() { "nobody new".into() } else { names.join(", ") })
+}
