@@ -170,6 +170,8 @@ export interface components {
       grantedBy: string;
       /** Format: date-time */
       expiresAt?: string | null;
+      /** @description For a rule: its text has changed, so this opens nothing until an editor grants it again. */
+      suspended?: boolean;
     };
     /** @enum {string} */
     GrantLevel: "viewer" | "editor";
@@ -292,6 +294,8 @@ export interface components {
       parentThreadId?: string | null;
       /** @description The run whose transcript this thread holds. */
       runId?: string | null;
+      /** @description The members of a direct thread. Any other thread has none. */
+      memberIds?: string[];
       /** @description The id of a member. */
       createdBy: string;
       /** Format: date-time */
@@ -310,6 +314,10 @@ export interface components {
        * @default false
        */
       imported: boolean;
+    };
+    NewDirect: {
+      /** @description People and bots. The caller is always one of the members. */
+      memberIds: string[];
     };
     /** @description One page of a list. */
     ThreadPage: {
@@ -377,6 +385,10 @@ export interface components {
     };
     /** @enum {string} */
     Order: "oldest" | "newest";
+    NewShare: {
+      /** @description Where to post it. */
+      threadId: string;
+    };
     /** @description One page of a list. */
     CausePage: {
       items: components["schemas"]["Cause"][];
@@ -677,7 +689,13 @@ export interface components {
        * @description Null for a proposal to create an artifact.
        */
       baseVersion?: number | null;
+      /** @description That of a released proposal is only for those who may see its thread. */
       rationale?: string | null;
+      /**
+       * @description A bot wrote it in a private thread, for something that others read. Only that thread sees it.
+       * @default false
+       */
+      held: boolean;
       /** @description The thread that it came from, if the caller may see that. */
       threadId?: string | null;
       /** Format: date-time */
@@ -737,7 +755,13 @@ export interface components {
        * @description Null for a proposal to create an artifact.
        */
       baseVersion?: number | null;
+      /** @description That of a released proposal is only for those who may see its thread. */
       rationale?: string | null;
+      /**
+       * @description A bot wrote it in a private thread, for something that others read. Only that thread sees it.
+       * @default false
+       */
+      held: boolean;
       /** @description The thread that it came from, if the caller may see that. */
       threadId?: string | null;
       /** Format: date-time */
@@ -757,10 +781,24 @@ export interface components {
       diff: string;
       /** @description Whether the caller has the right to accept it. */
       mayAccept: boolean;
+      /** @description While it is held: who cannot see it yet, and will once it is released or accepted. */
+      disclosesTo?: components["schemas"]["Audience"] | null;
+      /**
+       * @description Whether it is held, and the caller has the right to release it.
+       * @default false
+       */
+      mayRelease: boolean;
       /** @description Of `content`, for a rule. Accepting it, which installs it, needs this. */
       digest?: string | null;
       /** @description For a rule: what it would be allowed to do, and its mistakes. */
       rule?: components["schemas"]["RuleCheck"] | null;
+    };
+    /** @description Who can read something. */
+    Audience: {
+      /** @description Every member, present and future. */
+      everyone: boolean;
+      /** @description Those who are members now. Hosted bots are never among them. */
+      memberIds: string[];
     };
     RuleCheck: {
       /** @description `None` if the text is not a rule. */
@@ -967,8 +1005,7 @@ export interface components {
       /** @description Who asked. A hosted bot uses their authority. */
       principalId: string;
     };
-    /** @enum {string} */
-    TurnStatus: "queued" | "started" | "completed" | "skipped" | "failed" | "stopped";
+    TurnStatus: ("queued" | "started" | "completed" | "skipped" | "failed" | "stopped") | "waiting";
     /** @description One page of a list. */
     ToolCallPage: {
       items: components["schemas"]["ToolCall"][];
@@ -984,6 +1021,54 @@ export interface components {
       result?: string | null;
     };
     /** @description One page of a list. */
+    CallPage: {
+      items: components["schemas"]["Call"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Call: {
+      /** @description The id of an approval. */
+      id: string;
+      status: components["schemas"]["ApprovalStatus"];
+      /** @description The id of a turn or a request. */
+      turnId: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The entry that shows it in its thread. */
+      entryId: string;
+      /** @description The id of a member. */
+      botId: string;
+      /** @description Who asked the bot. */
+      principalId: string;
+      tool: string;
+      /** @description Exactly what the model sent. Null once its entry is redacted. */
+      arguments: unknown;
+      /** @description Of the tool and the arguments. Approving needs it. */
+      digest: string;
+      /** @description Why it waits, and what approving it lets out. */
+      reason: string;
+      /** @description Who decides. Null if that is any admin who can read the thread. */
+      approverId?: string | null;
+      /** Format: date-time */
+      expiresAt: string;
+      /** @description The id of a member. */
+      decidedBy?: string | null;
+      /** @description Whether later calls like it, for the same asker in the same thread, still need no approval. */
+      always: boolean;
+      mayDecide: boolean;
+    };
+    /** @enum {string} */
+    ApprovalStatus: "pending" | "approved" | "rejected" | "expired" | "cancelled";
+    CallApproval: {
+      /** @description That of the call as you saw it. */
+      digest: string;
+      /**
+       * @description Also allows the asker's later calls of this tool, in this thread and environment.
+       * @default false
+       */
+      always: boolean;
+    };
+    /** @description One page of a list. */
     RequestPage: {
       items: components["schemas"]["Request"][];
       /** @description Pass this as `after` for the next page. It is null on the last one. */
@@ -995,6 +1080,11 @@ export interface components {
       id: string;
       /** @description Whether a workflow waits for the reply. */
       isTask: boolean;
+      /**
+       * @description Whether whoever asked could reach only some threads, as with a scoped key.
+       * @default false
+       */
+      isScoped: boolean;
       /** @description The id of a thread. */
       threadId: string;
       /** @description The id of an entry. */
@@ -1323,8 +1413,6 @@ export interface components {
       decidedBy?: string | null;
       mayDecide: boolean;
     };
-    /** @enum {string} */
-    ApprovalStatus: "pending" | "approved" | "rejected" | "expired" | "cancelled";
     Verdict: {
       comment?: string | null;
     };
@@ -1591,7 +1679,7 @@ export interface components {
       /** Format: int64 */
       seq?: number | null;
       kind?: string | null;
-      /** @description A fact's payload, if the caller may see the entry. */
+      /** @description The payload of a fact or of a bot's sandbox call, if the caller may see the entry. */
       fact?: components["schemas"]["Payload"] | null;
       /** @description The policy that decided a refusal. */
       policy?: string | null;
@@ -1618,6 +1706,18 @@ export interface components {
       level: components["schemas"]["GrantLevel"];
       /** Format: date-time */
       expiresAt?: string | null;
+    };
+    NewRuleAccess: {
+      /** @description An id of any kind. */
+      resourceId: string;
+      level: components["schemas"]["GrantLevel"];
+      /** Format: date-time */
+      expiresAt?: string | null;
+      /**
+       * Format: int64
+       * @description The version of the rule that you read.
+       */
+      version: number;
     };
     /** @description One page of a list. */
     GrantPage: {
@@ -1655,12 +1755,14 @@ export interface components {
       proposalId?: string | null;
       /** @description The id of an approval. */
       approvalId?: string | null;
+      /** @description The id of an approval. */
+      callId?: string | null;
       /** @description The id of a run. */
       runId?: string | null;
       /** @description The id of a rule's run. */
       ruleRunId?: string | null;
     };
-    InboxKind: ("mention" | "proposal" | "approval") | "failed_run";
+    InboxKind: ("mention" | "proposal" | "approval") | "call" | "failed_run";
     /** @description One page of a list. */
     MarkPage: {
       items: components["schemas"]["Mark"][];
@@ -1707,6 +1809,11 @@ export interface components {
       origin?: string | null;
       /** @description Why the latest attempt failed, if it did. */
       lastError?: string | null;
+      /**
+       * @description Whether the titles and words of private things are sent too.
+       * @default false
+       */
+      privateWords: boolean;
       /** @description The hosts that an admin lets members forward to. */
       allowedHosts: string[];
     };
@@ -1716,6 +1823,10 @@ export interface components {
       url: string;
       /** @description Sent as a bearer token. */
       secret?: string | null;
+    };
+    ForwardingChange: {
+      /** @description Whoever runs the host can then read them. Setting a new address turns it off. */
+      privateWords?: boolean | null;
     };
     ForwardingHosts: {
       /** @description `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`. */
@@ -1758,6 +1869,8 @@ export interface components {
       handover?: components["schemas"]["Handover"] | null;
       /** @description The one bot that a rule's message or a workflow's instruction is for. Only Byline sets it. */
       to?: string | null;
+      /** @description The text is a bot's answer, which the author has shared. Only Byline sets it. */
+      shared?: components["schemas"]["SharedAnswer"] | null;
       /** @description Files that the same author has attached in the same thread. */
       attachments?: string[];
     };
@@ -1774,6 +1887,11 @@ export interface components {
       /** @description The id of a run. */
       runId: string;
       status: components["schemas"]["RunStatus"];
+    };
+    /** @description Whose words a shared answer is. */
+    SharedAnswer: {
+      /** @description The id of a member. */
+      botId: string;
     };
     /** @description More of an answer that a bot is still writing. It is not stored. */
     DraftText: {
@@ -1823,6 +1941,7 @@ export interface components {
       "POST /bots/{id}/transfer": components["schemas"]["Bot"];
       "POST /threads": components["schemas"]["Thread"];
       "GET /threads": components["schemas"]["ThreadPage"];
+      "POST /directs": components["schemas"]["Thread"];
       "GET /threads/{id}": components["schemas"]["Thread"];
       "PATCH /threads/{id}": components["schemas"]["Thread"];
       "POST /threads/{id}/resolve": components["schemas"]["Thread"];
@@ -1830,6 +1949,7 @@ export interface components {
       "POST /threads/{id}/entries": components["schemas"]["Appended"];
       "GET /threads/{id}/entries": components["schemas"]["EntryPage"];
       "GET /entries/{id}": components["schemas"]["Entry"];
+      "POST /entries/{id}/share": components["schemas"]["Entry"];
       "GET /entries/{id}/why": components["schemas"]["CausePage"];
       "POST /render": components["schemas"]["stringPage"];
       "POST /runs": components["schemas"]["Run"];
@@ -1855,6 +1975,7 @@ export interface components {
       "GET /proposals": components["schemas"]["ProposalPage"];
       "GET /proposals/{id}": components["schemas"]["ProposalDetail"];
       "POST /proposals/{id}/accept": components["schemas"]["Proposal"];
+      "POST /proposals/{id}/release": components["schemas"]["Proposal"];
       "POST /proposals/{id}/reject": components["schemas"]["Proposal"];
       "POST /proposals/{id}/withdraw": components["schemas"]["Proposal"];
       "POST /feedback": components["schemas"]["Feedback"];
@@ -1870,6 +1991,10 @@ export interface components {
       "POST /threads/{id}/stop": components["schemas"]["TurnPage"];
       "POST /turns/{id}/stop": components["schemas"]["Turn"];
       "GET /turns/{id}/calls": components["schemas"]["ToolCallPage"];
+      "GET /calls": components["schemas"]["CallPage"];
+      "GET /calls/{id}": components["schemas"]["Call"];
+      "POST /calls/{id}/approve": components["schemas"]["Call"];
+      "POST /calls/{id}/reject": components["schemas"]["Call"];
       "GET /requests": components["schemas"]["RequestPage"];
       "POST /requests/{id}/reply": components["schemas"]["Entry"];
       "POST /requests/{id}/decline": components["schemas"]["Turn"];
@@ -1911,17 +2036,21 @@ export interface components {
       "POST /guardrails": components["schemas"]["Guardrail"];
       "GET /guardrails": components["schemas"]["GuardrailPage"];
       "POST /access/explain": components["schemas"]["Explanation"];
+      "POST /threads/{id}/explain": components["schemas"]["Explanation"];
+      "GET /access/audience": components["schemas"]["Audience"];
       "GET /access/who": components["schemas"]["EntitledPage"];
       "GET /audit": components["schemas"]["AuditItemPage"];
       "POST /entries/{id}/redact": components["schemas"]["Entry"];
       "POST /grants": components["schemas"]["Grant"];
       "GET /grants": components["schemas"]["GrantPage"];
+      "POST /rules/{name}/access": components["schemas"]["Grant"];
       "POST /access/takeover": components["schemas"]["Grant"];
       "GET /inbox": components["schemas"]["InboxItemPage"];
       "GET /marks": components["schemas"]["MarkPage"];
       "PATCH /threads/{id}/mark": components["schemas"]["Mark"];
       "GET /forwarding": components["schemas"]["Forwarding"];
       "POST /forwarding": components["schemas"]["Forwarding"];
+      "PATCH /forwarding": components["schemas"]["Forwarding"];
       "POST /forwarding/hosts": components["schemas"]["Forwarding"];
       "GET /attachments/{id}": components["schemas"]["Attachment"];
       "POST /threads/{id}/attachments": components["schemas"]["Attachment"];
@@ -1972,6 +2101,7 @@ export type BotChange = components["schemas"]["BotChange"];
 export type BotTransfer = components["schemas"]["BotTransfer"];
 export type Thread = components["schemas"]["Thread"];
 export type NewThread = components["schemas"]["NewThread"];
+export type NewDirect = components["schemas"]["NewDirect"];
 export type ThreadPage = components["schemas"]["ThreadPage"];
 export type ThreadChange = components["schemas"]["ThreadChange"];
 export type Nothing = components["schemas"]["Nothing"];
@@ -1983,6 +2113,7 @@ export type Payload = components["schemas"]["Payload"];
 export type Payloads = components["schemas"]["Payloads"];
 export type EntryPage = components["schemas"]["EntryPage"];
 export type Order = components["schemas"]["Order"];
+export type NewShare = components["schemas"]["NewShare"];
 export type CausePage = components["schemas"]["CausePage"];
 export type Cause = components["schemas"]["Cause"];
 export type StringPage = components["schemas"]["stringPage"];
@@ -2016,6 +2147,7 @@ export type ProposalStatus = components["schemas"]["ProposalStatus"];
 export type NewProposal = components["schemas"]["NewProposal"];
 export type ProposalPage = components["schemas"]["ProposalPage"];
 export type ProposalDetail = components["schemas"]["ProposalDetail"];
+export type Audience = components["schemas"]["Audience"];
 export type RuleCheck = components["schemas"]["RuleCheck"];
 export type Mistake = components["schemas"]["Mistake"];
 export type Acceptance = components["schemas"]["Acceptance"];
@@ -2040,6 +2172,10 @@ export type Turn = components["schemas"]["Turn"];
 export type TurnStatus = components["schemas"]["TurnStatus"];
 export type ToolCallPage = components["schemas"]["ToolCallPage"];
 export type ToolCall = components["schemas"]["ToolCall"];
+export type CallPage = components["schemas"]["CallPage"];
+export type Call = components["schemas"]["Call"];
+export type ApprovalStatus = components["schemas"]["ApprovalStatus"];
+export type CallApproval = components["schemas"]["CallApproval"];
 export type RequestPage = components["schemas"]["RequestPage"];
 export type Request = components["schemas"]["Request"];
 export type Reply = components["schemas"]["Reply"];
@@ -2077,7 +2213,6 @@ export type RuleExamplePage = components["schemas"]["RuleExamplePage"];
 export type RuleExample = components["schemas"]["RuleExample"];
 export type ApprovalPage = components["schemas"]["ApprovalPage"];
 export type Approval = components["schemas"]["Approval"];
-export type ApprovalStatus = components["schemas"]["ApprovalStatus"];
 export type Verdict = components["schemas"]["Verdict"];
 export type Destination = components["schemas"]["Destination"];
 export type NewDestination = components["schemas"]["NewDestination"];
@@ -2106,6 +2241,7 @@ export type Outcome = components["schemas"]["Outcome"];
 export type ExportFormat = components["schemas"]["ExportFormat"];
 export type Redaction = components["schemas"]["Redaction"];
 export type NewGrant = components["schemas"]["NewGrant"];
+export type NewRuleAccess = components["schemas"]["NewRuleAccess"];
 export type GrantPage = components["schemas"]["GrantPage"];
 export type Takeover = components["schemas"]["Takeover"];
 export type InboxItemPage = components["schemas"]["InboxItemPage"];
@@ -2117,6 +2253,7 @@ export type MarkChange = components["schemas"]["MarkChange"];
 export type Forwarding = components["schemas"]["Forwarding"];
 export type ForwardKind = components["schemas"]["ForwardKind"];
 export type NewForwarding = components["schemas"]["NewForwarding"];
+export type ForwardingChange = components["schemas"]["ForwardingChange"];
 export type ForwardingHosts = components["schemas"]["ForwardingHosts"];
 export type Attachment = components["schemas"]["Attachment"];
 export type SsoOffer = components["schemas"]["SsoOffer"];
@@ -2126,6 +2263,7 @@ export type Live = components["schemas"]["Live"];
 export type Chat = components["schemas"]["Chat"];
 export type Attribution = components["schemas"]["Attribution"];
 export type Handover = components["schemas"]["Handover"];
+export type SharedAnswer = components["schemas"]["SharedAnswer"];
 export type DraftText = components["schemas"]["DraftText"];
 export type Problem = components["schemas"]["Problem"];
 export type Answers = components["schemas"]["Answers"];

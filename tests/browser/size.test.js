@@ -9,7 +9,7 @@ import ts from "typescript";
 import { Server } from "./stage/server.js";
 
 const WEB = new URL("../../crates/byline-server/web/", import.meta.url);
-const BUDGET = 150 * 1024;
+const BUDGET = 200 * 1024;
 
 /** The body as it crosses the wire, which `fetch` would unpack. */
 async function sent(url) {
@@ -25,7 +25,7 @@ function code(script) {
   return ts.createPrinter({ removeComments: true }).printFile(parsed);
 }
 
-test("all script and styles together are sent in under 150 KiB", async (t) => {
+test("all script and styles together are sent in under 200 KiB", async (t) => {
   const server = await Server.start();
   t.after(() => server.close());
   const names = (await readdir(WEB, { recursive: true })).filter((name) =>

@@ -161,3 +161,23 @@ def test_the_command_line_starts_shows_and_stops_it(workspace, ada, grace, threa
     grace.printed("inbox", "forward", "ntfy", receiver.url)
     assert GREETING in receiver.take().text
     assert receiver.posts.empty()
+
+
+def test_private_words_are_forwarded_only_to_an_address_for_which_that_was_chosen(
+    ada, grace, receiver, forward
+):
+    board = Thread.private(ada, grace, title="Zeppelin")
+    document = ada.document("one\n", "Zeppelin", threadId=board.id)
+
+    def forwarded():
+        board.say("@grace the zeppelin")
+        version = {"artifactId": document, "baseVersion": 1, "content": "two\n"}
+        ada.post("proposals", rationale="A zeppelin", **version)
+        return [receiver.take().text.lower().count("zeppelin") for _ in range(2)]
+
+    forward()
+    assert forwarded() == [0, 0]
+    grace.printed("inbox", "forwarding", "--private-words", "true")
+    assert forwarded() == [2, 2]
+    forward()
+    assert forwarded() == [0, 0]

@@ -128,3 +128,12 @@ def test_only_the_keeper_serves_a_bot(workspace, grace):
 
     assert served.returncode != 0
     assert "keeper" in served.stderr
+
+
+def test_it_does_not_run_for_its_keepers_scoped_key(ada, thread, serve, tmp_path):
+    serve("open('ran', 'w'); print('Hi.')")
+
+    settlement = thread.by(ada.scoped(threadIds=[thread.id])).ask("@local hello")
+
+    assert (settlement.status, "key" in settlement.reason) == ("skipped", True)
+    assert not (tmp_path / "ran").exists()

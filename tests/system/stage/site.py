@@ -19,8 +19,11 @@ LISTENING = "Byline is listening on http://"
 class Site:
     """Uses SQLite, or a schema of its own on the PostgreSQL server that `database` names."""
 
-    def __init__(self, folder: Path, database: str | None = POSTGRES) -> None:
+    def __init__(
+        self, folder: Path, database: str | None = POSTGRES, binary: Path = BINARY
+    ) -> None:
         folder.mkdir(exist_ok=True)
+        self.binary = binary
         self.folder = folder
         self.database = database
         self.data = folder / "data"
@@ -44,7 +47,7 @@ class Site:
     ) -> subprocess.CompletedProcess[str]:
         """Runs one of the operator's commands on this site, whatever comes of it."""
         return subprocess.run(
-            [BINARY, *arguments, *self.flags],
+            [self.binary, *arguments, *self.flags],
             input=stdin,
             cwd=self.folder,
             env=ENVIRONMENT | variables,
@@ -112,7 +115,8 @@ class Node:
         return f"http://{self.port.address}"
 
     def start(self) -> None:
-        command = [BINARY, "serve", *self.site.flags, "--listen", self.port.address, *self.flags]
+        flags = [*self.site.flags, "--listen", self.port.address, *self.flags]
+        command = [self.site.binary, "serve", *flags]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command,

@@ -56,6 +56,17 @@ class Thread:
         return cls(member, member.post("threads", title=title, **more)["id"])
 
     @classmethod
+    def private(cls, member: Member, *others: Member, title: str = "Board") -> "Thread":
+        thread = cls.create(member, title, private=True)
+        for other in others:
+            member.grant(thread.id, other)
+        return thread
+
+    @classmethod
+    def direct(cls, member: Member, *other_ids: str) -> "Thread":
+        return cls(member, member.post("directs", memberIds=other_ids)["id"])
+
+    @classmethod
     def titled(cls, member: Member, title: str) -> "Thread":
         (found,) = [thread for thread in member.list("threads") if thread["title"] == title]
         return cls(member, found["id"])

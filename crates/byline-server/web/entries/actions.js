@@ -7,6 +7,8 @@ import { iconButton } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { field } from "../page/form.js";
+import { askPrivatelyAbout, mayAskPrivately } from "../threads/direct.js";
+import { mayShare, openShareDialog } from "./share.js";
 
 /**
  * @typedef {object} Action
@@ -25,9 +27,14 @@ const mayRedact = ({ payload }, { workspace, access }) => {
   return hasWords && access.mayPost.value && holds(workspace.role.value, "admin");
 };
 
+/** @type {Action["applies"]} */
+const mayAskAbout = ({ payload }, view) => payload.type === "chat" && mayAskPrivately(view);
+
 /** @type {Action[]} */
 const ACTIONS = [
   { icon: "reply", label: "Reply", applies: mayAnswer, act: ({ id }, view) => view.reply.send(id) },
+  { icon: "lock", label: "Ask privately", applies: mayAskAbout, act: askPrivatelyAbout },
+  { icon: "share", label: "Share", applies: mayShare, act: openShareDialog },
   { icon: "thumbUp", label: "Helpful", applies: mayAnswer, act: markHelpful },
   { icon: "thumbDown", label: "Not helpful", applies: mayAnswer, act: openComplaintDialog },
   { icon: "redact", label: "Redact", applies: mayRedact, act: openRedactDialog },

@@ -3,6 +3,8 @@
 /** @import { Renderer } from "./renderers.js" */
 import { attachedFiles } from "../attachments/files.js";
 import { tally } from "../feedback/ratings.js";
+import { kindBadge } from "../members/avatar.js";
+import { nameOf } from "../members/credit.js";
 import { el, words } from "../page/dom.js";
 import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
@@ -23,11 +25,22 @@ export function chat(entry, view) {
     replyTo,
     attribution,
     handover,
+    shared,
   } = /** @type {Payload & Partial<Chat>} */ (entry.payload);
   if (handover && principal(entry.authorId, view).kind === "system") {
     return report(entry, view, handover, text);
   }
   const body = entryProse(view.workspace, entry);
+  if (shared) {
+    const bot = [
+      nameOf(view.workspace, shared.botId),
+      " ",
+      kindBadge(principal(shared.botId, view)),
+    ];
+    const label = el("span", {}, "Shared an answer of ", ...bot, ", in its own words");
+    const quoted = [el("div", { class: "report-label" }, label), el("blockquote", {}, body)];
+    return signed(entry, view, el("div", { class: "box report" }, ...quoted), tally(entry, view));
+  }
   const files = attachedFiles(view.workspace, entry);
   const content = attribution
     ? el("div", { class: "box imported" }, body, origin(attribution))

@@ -1,5 +1,6 @@
 /** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
+import { waitingCall } from "../approvals/call.js";
 import { approvalRequest } from "../approvals/card.js";
 import { proposalCard } from "../proposals/card.js";
 import { runCard } from "../runs/card.js";
@@ -32,6 +33,7 @@ const RENDERERS = new Map(
     "signal.thread.pi_failed": transcript.failure,
     "signal.thread.child_started": runCard,
     "signal.approval.requested": approvalRequest,
+    "signal.call.waiting": waitingCall,
     "signal.run.patched": patchCard,
     "signal.dispatch.failed": facts.unanswered,
     "signal.dispatch.skipped": facts.unanswered,

@@ -1,6 +1,6 @@
 // What each fact says, in words that follow its author's name.
 
-/** @import { Entry, Payload } from "byline-api" */
+/** @import { Chat, Entry, Payload } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { nameOf } from "../members/credit.js";
@@ -17,11 +17,20 @@ const SPARKS = {
 
 /** @type {Record<string, string>} */
 const VERDICTS = {
-  approved: "approved a step",
-  rejected: "rejected a step",
+  approved: "approved it",
+  rejected: "rejected it",
   expired: "stopped waiting for an approval, since its time ran out",
   cancelled: "stopped waiting for an approval",
 };
+
+/**
+ * @param {Payload} payload
+ * @param {string} what
+ */
+function verdict({ status, always }, what) {
+  const said = VERDICTS[String(status)]?.replace(/ it$/, ` ${what}`) ?? "closed an approval";
+  return `${said}${always ? ", and later ones like it here" : ""}[: {comment}]`;
+}
 
 /**
  * By kind, without `signal.`. `{field}` quotes a field of the payload, and `{@field}` names the
@@ -39,6 +48,8 @@ const SENTENCES = {
   "member.identity_changed": (it) => `${it.linked ? "linked" : "unlinked"} a sign-on identity`,
   "forwarding.changed": (it) =>
     it.origin ? "forwarded their inbox to {origin}" : "stopped forwarding",
+  "forwarding.private_words_set": (it) =>
+    `${it.forwarded ? "began" : "stopped"} forwarding the words of private things`,
   "forwarding.hosts_set": "set the hosts that inboxes may be forwarded to",
   "bot.transferred": "made {@keeperId} the keeper of a bot",
   "bot.changed": "changed a bot's settings",
@@ -67,6 +78,8 @@ const SENTENCES = {
   "environment.removed": "removed the environment {name}",
   "access.granted": "gave {@principalId} access as {level}",
   "access.revoked": "took access away from {@principalId}",
+  "access.suspended":
+    "changed the rule {@principalId}, which has no access here until it is renewed",
   "access.taken_over": "took over this private thread, as an owner",
   "guardrail.added": "added the guardrail {name}",
   "guardrail.removed": "removed the guardrail {name}",
@@ -91,7 +104,10 @@ const SENTENCES = {
   "rule.finished": "ended a run of the rule {name} as {status}",
   "rule.http_sent": "sent a request to {destination}",
   "approval.requested": "asked for approval: {text}",
-  "approval.closed": (it) => `${VERDICTS[String(it.status)] ?? "closed an approval"}[: {comment}]`,
+  "approval.closed": (it) => verdict(it, "a step"),
+  "call.waiting": "waits for approval to call {tool}",
+  "call.closed": (it) => verdict(it, "a call"),
+  "call.always_ended": "made calls of {tool} wait for approval again",
   "destination.saved": "pointed the destination {name} at {origin}",
   "destination.removed": "removed the destination {name}",
   "kind.defined": "defined the kind {name}",
@@ -101,6 +117,7 @@ const SENTENCES = {
   "artifact.changed": "changed the name or the reviewers of {name}",
   "artifact.archived": (it) => `${it.archived ? "archived" : "restored"} a document`,
   "proposal.opened": "proposed a change to {name}",
+  "proposal.released": "released a held proposal for {name}",
   "proposal.closed": (it) =>
     `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
   "feedback.given": (it) =>
@@ -115,6 +132,7 @@ export function namedIn({ payload }) {
   const ids = [...template(payload).matchAll(/\{@(\w+)\}/g)].map(
     ([, field = ""]) => payload[field],
   );
+  ids.push(/** @type {Partial<Chat>} */ (payload).shared?.botId);
   return ids.flatMap((id) => (id ? { authorId: String(id) } : []));
 }
 

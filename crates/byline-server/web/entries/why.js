@@ -79,13 +79,14 @@ function link(workspace, { entry, authority }, label) {
  * @param {Entry} entry
  */
 function gist(workspace, entry) {
-  const { type, text, attachments } = entry.payload;
+  const { type, text, attachments, shared } = entry.payload;
   if (type === "redacted") {
     return el("p", { class: "box absent" }, "This entry was redacted.");
   }
   if (!type.startsWith("signal.") && typeof text === "string" && text) {
     const excerpt = text.length > EXCERPT ? `${text.slice(0, EXCERPT)}…` : text;
-    return el("p", { class: "box" }, words(excerpt));
+    const label = shared ? el("span", { class: "hint" }, "A bot's answer, shared: ") : null;
+    return el("p", { class: "box" }, label, words(excerpt));
   }
   const wordless = attachments ? "sent files" : "sent a message with no words";
   const phrase = type === "chat" ? [wordless] : sentence(workspace, entry);

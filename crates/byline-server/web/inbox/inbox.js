@@ -7,7 +7,15 @@ import { Channel, Live } from "../page/live.js";
 
 /** Facts after which something may have entered or left an inbox. */
 const CHANGES = [
-  ...["proposal", "approval", "access", "guardrail", "entry.redacted", "member.role_changed"],
+  ...[
+    "proposal",
+    "approval",
+    "call",
+    "access",
+    "guardrail",
+    "entry.redacted",
+    "member.role_changed",
+  ],
   ...["artifact.changed", "artifact.archived", "rule.resumed_run", "thread.changed"],
 ].map((kind) => `signal.${kind}`);
 /** How often to look again for an item that the server has yet to file. */

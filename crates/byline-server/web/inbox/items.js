@@ -6,6 +6,7 @@ const PHRASES = {
   mention: "mentioned you in",
   proposal: "proposed a change to",
   approval: "asks for your approval in",
+  call: "waits for you to approve a call in",
   failed_run: "reports a failed run of",
 };
 

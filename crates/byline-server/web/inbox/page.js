@@ -1,6 +1,7 @@
 /** @import { InboxItem } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
+import { callCard } from "../approvals/call.js";
 import { approvalCard } from "../approvals/card.js";
 import { avatar } from "../members/avatar.js";
 import { creditLine, findCredited, memberOf } from "../members/credit.js";
@@ -101,7 +102,7 @@ function dismiss({ inbox }, items) {
  * @param {AbortSignal} lifetime
  */
 function row(workspace, item, lifetime) {
-  const { authorId, approvalId, proposalId, title, text, ts } = item;
+  const { authorId, approvalId, callId, proposalId, title, text, ts } = item;
   const href = pathOf(item);
   const headline = el(
     "p",
@@ -111,9 +112,10 @@ function row(workspace, item, lifetime) {
     el("a", { class: "clipped", href, title }, words(title)),
     moment(ts),
   );
-  const content = approvalId
-    ? approvalCard(workspace, approvalId, lifetime)
-    : text && el("p", { class: "box excerpt", dir: "auto" }, text);
+  const content =
+    (approvalId && approvalCard(workspace, approvalId, lifetime)) ||
+    (callId && callCard(workspace, callId, lifetime)) ||
+    (text && el("p", { class: "box excerpt", dir: "auto" }, text));
   return el(
     "li",
     { "data-kind": item.kind },

@@ -22,3 +22,8 @@ export function holds(role, needed) {
 export function mayManage({ me, role }, resource) {
   return resource.private || resource.createdBy === me.id || holds(role.value, "admin");
 }
+
+/** @param {Member | undefined} member */
+export function isHostedBot(member) {
+  return member?.kind === "bot" && !member.keeperId;
+}

@@ -7,7 +7,7 @@ import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
 import { RuleEditor } from "../rules/editor.js";
 import { checkRule, confirmInstall } from "../rules/review.js";
-import { accept } from "./decision.js";
+import { accept, heldNote } from "./decision.js";
 
 /** @type {Open} */
 export async function amendPage(workspace, _lifetime, id) {
@@ -59,6 +59,7 @@ async function openAmendment(workspace, id) {
     exit: back,
   });
   const parent = el("a", { href: back }, "Proposal");
-  const element = sheet([pageHeader({ title: words(name), parent, back })], editor.element);
+  const header = pageHeader({ title: words(name), parent, back });
+  const element = sheet([header], heldNote(workspace, proposal), editor.element);
   return { editor, page: { title: new Live(`Proposal for ${name}`), element } };
 }

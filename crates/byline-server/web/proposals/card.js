@@ -6,7 +6,7 @@ import { signed } from "../entries/byline.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
-import { decision, proposalStatus, proposedRights, watchProposal } from "./decision.js";
+import { decision, heldNote, proposalStatus, proposedRights, watchProposal } from "./decision.js";
 
 const LINES_SHOWN = 14;
 
@@ -30,6 +30,7 @@ export function proposalCard(entry, view) {
       proposal.rationale && el("p", { class: "rationale", dir: "auto" }, proposal.rationale),
       proposedRights(proposal),
       proposal.status === "pending" && diffView(proposal.diff, LINES_SHOWN),
+      heldNote(workspace, proposal),
       decision(workspace, proposal),
     );
   }

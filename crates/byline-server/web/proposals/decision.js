@@ -2,6 +2,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { Problem, ignoreProblem } from "../api/problem.js";
 import { isConflict } from "../documents/editor.js";
+import { names, readers } from "../members/audience.js";
 import { findCredited, nameOf } from "../members/credit.js";
 import { button } from "../page/controls.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
@@ -32,8 +33,30 @@ export function watchProposal(workspace, id, draw, lifetime) {
 }
 
 /** @param {ProposalDetail} proposal */
-export function proposalStatus({ status }) {
-  return statusBadge(status);
+export function proposalStatus({ status, held }) {
+  return statusBadge(held && status === "pending" ? "held" : status);
+}
+
+/**
+ * For a held proposal: who cannot see it yet, and what they will be shown.
+ * @param {Workspace} workspace
+ * @param {ProposalDetail} proposal
+ */
+export function heldNote(workspace, { disclosesTo }) {
+  if (!disclosesTo) {
+    return null;
+  }
+  const { everyone, memberIds } = disclosesTo;
+  const outsiders = [...names(workspace, memberIds), " cannot see it yet. "];
+  return el(
+    "p",
+    { class: "verdict warning" },
+    "Held, since a bot wrote it in a private thread. ",
+    ...(memberIds.length > 0 ? outsiders : []),
+    "Accepting or releasing it shows this change to ",
+    ...(everyone || memberIds.length === 0 ? readers(workspace, disclosesTo) : ["them"]),
+    ". Its rationale and its thread stay private.",
+  );
 }
 
 /**
@@ -76,11 +99,12 @@ export function decision(workspace, proposal) {
  * @param {Workspace} workspace
  * @param {ProposalDetail} proposal
  */
-function choices(workspace, { id, mayAccept, authorId, actingFor, content, rule, digest }) {
+function choices(workspace, proposal) {
+  const { id, mayAccept, mayRelease, authorId, actingFor, content, rule, digest } = proposal;
   const { api, proposals, me } = workspace;
 
   /**
-   * @param {"accept" | "reject" | "withdraw"} verb
+   * @param {"accept" | "reject" | "withdraw" | "release"} verb
    * @param {object} [body]
    */
   async function decide(verb, body = {}) {
@@ -118,15 +142,18 @@ function choices(workspace, { id, mayAccept, authorId, actingFor, content, rule,
 
   const agree = () => attempt("It was not accepted", acceptAsSeen);
   const withdraw = () => attempt("It was not withdrawn", () => decide("withdraw"));
+  const letOut = () => attempt("It was not released", () => decide("release"));
+  const release = mayRelease && button("button small", letOut, "Release for review");
   if (mayAccept) {
     return [
       button("button small primary", agree, rule ? "Accept and install…" : "Accept"),
       el("a", { class: "button small", href: paths.proposal(id, "/edit") }, "Edit first"),
+      release,
       button("button small", openRejectDialog, "Reject"),
     ];
   }
   return [
-    el("p", { class: "hint" }, "It waits for someone who may review it."),
+    release || el("p", { class: "hint" }, "It waits for someone who may review it."),
     [authorId, actingFor].includes(me.id) && button("button small", withdraw, "Withdraw"),
   ];
 }

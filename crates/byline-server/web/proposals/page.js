@@ -8,7 +8,7 @@ import { pageHeader, sheet } from "../page/frame.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
-import { decision, proposalStatus, proposedRights, watchProposal } from "./decision.js";
+import { decision, heldNote, proposalStatus, proposedRights, watchProposal } from "./decision.js";
 
 /** @type {Open} */
 export async function proposalPage(workspace, lifetime, id) {
@@ -33,6 +33,7 @@ export async function proposalPage(workspace, lifetime, id) {
       about,
       rationale && el("p", { class: "box text", dir: "auto" }, rationale),
       proposedRights(proposal),
+      heldNote(workspace, proposal),
       decision(workspace, proposal),
     );
   }

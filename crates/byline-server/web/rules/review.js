@@ -7,6 +7,10 @@ import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 
+const REPLACES =
+  "It replaces the rule of this name. A new text has no access to private things until an editor " +
+  "of each renews its grant.";
+
 /** @param {Mistake} mistake */
 function placeOf({ line, column, path }) {
   return line ? `Line ${line}, column ${column}` : path || "This rule";
@@ -61,7 +65,7 @@ export function confirmInstall(check, source) {
       `Install ${check.name}?`,
       "Install",
       async () => resolve(true),
-      check.replaces && el("p", { class: "verdict warning" }, "It replaces the rule of this name."),
+      check.replaces && el("p", { class: "verdict warning" }, REPLACES),
       ruleReview(check),
       codeBlock(source, "toml"),
     );

@@ -7,6 +7,7 @@ import { navigate, paths, place } from "../page/router.js";
 import { THEMES, chooseTheme } from "../page/theme.js";
 import { threadCommands } from "../threads/commands.js";
 import { openNewThreadDialog } from "../threads/create.js";
+import { openNewDirectDialog } from "../threads/direct.js";
 
 /** @typedef {{icon: IconName, label: string, hint?: string, run: () => void}} Command */
 
@@ -23,6 +24,7 @@ export function commands(workspace) {
   if (holds(role, "member")) {
     offered.push(
       { icon: "plus", label: "New thread", run: () => openNewThreadDialog(workspace) },
+      { icon: "plus", label: "New direct thread", run: () => openNewDirectDialog(workspace) },
       { icon: "plus", label: "New document", run: () => openNewDocumentDialog(workspace) },
     );
   }

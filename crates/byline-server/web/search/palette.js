@@ -5,6 +5,7 @@ import { Choices } from "../page/choices.js";
 import { el, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { navigate, paths } from "../page/router.js";
+import { titleOf } from "../threads/direct.js";
 import { topLevel } from "../threads/list.js";
 import { commands } from "./commands.js";
 
@@ -47,8 +48,8 @@ function openPalette(workspace) {
     input,
     choices.element,
   );
-  const threads = topLevel(workspace.threads.all()).map(({ id, title }) => {
-    return destination("thread", title, paths.thread(id));
+  const threads = topLevel(workspace.threads.all()).map((thread) => {
+    return destination("thread", titleOf(workspace, thread), paths.thread(thread.id));
   });
   /** @type {Command[]} */
   let documents = [];

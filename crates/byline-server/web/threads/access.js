@@ -4,7 +4,7 @@ import { ignoreProblem } from "../api/problem.js";
 import { holds } from "../members/roles.js";
 import { Live } from "../page/live.js";
 
-/** @typedef {Pick<Thread, "id" | "private" | "parentThreadId">} Resource */
+/** @typedef {Pick<Thread, "id" | "private" | "parentThreadId" | "memberIds">} Resource */
 
 /**
  * @typedef {object} Access

@@ -1,15 +1,18 @@
 /** @import { Run } from "byline-api" */
+/** @import { Origin } from "./direct.js" */
 /** @import { ThreadView } from "./page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { filePicker } from "../attachments/picker.js";
 import { trayOf } from "../attachments/tray.js";
 import { replyLine } from "../entries/reply.js";
 import { holds } from "../members/roles.js";
-import { iconButton } from "../page/controls.js";
+import { button, iconButton } from "../page/controls.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { forget, recall, remember } from "../page/memory.js";
 import { mentionCompletion } from "./completion.js";
+import { askPrivately, draftName, loneBot, mayAskPrivately, originNote } from "./direct.js";
+import { threadLink } from "./link.js";
 
 /**
  * The box to write in or, for someone who may not post, the reason why there is none.
@@ -41,11 +44,11 @@ export function composer(view, onSend) {
 function writingBox(view, onSend) {
   const { workspace, thread, lifetime } = view;
   const { api, me, outbox, runs } = workspace;
-  const draft = `${me.id}:draft:${thread.id}`;
+  const draft = draftName(workspace, thread.id);
   const text = el("textarea", {
     rows: "1",
     dir: "auto",
-    placeholder: "Write a message, or @ someone",
+    placeholder: loneBot(workspace, thread) ? "Ask anything" : "Write a message, or @ someone",
     "aria-label": "Message",
     oninput: () => remember(draft, text.value),
   });
@@ -65,6 +68,23 @@ function writingBox(view, onSend) {
     text.focus();
   }
 
+  const coming = el("div", { class: "replying" });
+  let link = "";
+
+  /** @param {Origin | null} origin */
+  function setOrigin(origin) {
+    link = origin ? `\n\n${originNote(origin)}` : "";
+    remember(`${draft}:origin`, origin);
+    const from =
+      origin && el("p", { class: "reply-line" }, "From", threadLink(view, origin.threadId));
+    fill(coming, from, origin && iconButton("close", "Leave out the link", () => setOrigin(null)));
+  }
+
+  const moveDraft = () => askPrivately(view, text.value, undefined, () => remember(draft, ""));
+  const privately = button("privately", moveDraft, icon("lock"), "Ask privately");
+  workspace.members.watch(() => (privately.hidden = !mayAskPrivately(view)), lifetime);
+
+  setOrigin(recall(`${draft}:origin`, null));
   setReply(recall(`${draft}:reply`, ""));
   view.reply.listen(setReply, lifetime);
 
@@ -76,7 +96,7 @@ function writingBox(view, onSend) {
     if (tray.isUploading || !(hasFiles || text.value.trim())) {
       return;
     }
-    const message = { text: text.value.trimEnd(), replyTo: replyTo || undefined };
+    const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined };
     const attachments = hasFiles ? await tray.upload(api, thread.id) : undefined;
     if (attachments || !hasFiles) {
       outbox.send(thread.id, { ...message, attachments });
@@ -86,6 +106,7 @@ function writingBox(view, onSend) {
   }
 
   tray.sent.listen(() => {
+    setOrigin(null);
     setReply("");
     text.value = "";
     onSend();
@@ -120,6 +141,7 @@ function writingBox(view, onSend) {
     "form",
     { class: "composer", onsubmit: send },
     completion.element,
+    coming,
     replying,
     picker.element,
     el("div", { class: "composer-box" }, text, picker.choose, submit),
@@ -128,6 +150,7 @@ function writingBox(view, onSend) {
       { class: "hint" },
       el("span", { class: "clipped" }, "Writing as ", words(me.name, "name")),
       el("span", { class: "keys" }, "Markdown works. Enter sends, Shift+Enter adds a line"),
+      privately,
     ),
   );
 }

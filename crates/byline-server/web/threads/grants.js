@@ -2,6 +2,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Access } from "./access.js" */
 import { avatar, kindBadge } from "../members/avatar.js";
+import { grantable, granting } from "../members/granting.js";
 import { button, iconButton } from "../page/controls.js";
 import { attempt, openDialog } from "../page/dialog.js";
 import { el, fill, words } from "../page/dom.js";
@@ -28,10 +29,11 @@ export function grantsButton(workspace, access, lifetime) {
  * @param {Access} access
  */
 function openGrantsDialog(workspace, { root, grants, mayPost }) {
-  const { api, members } = workspace;
+  const { members } = workspace;
   const list = el("ul", { class: "member-list" });
   const note = el("p", { class: "hint" });
-  const who = el("select", { required: true });
+  const { note: consequence, choose, give } = granting(workspace);
+  const who = el("select", { required: true, onchange: () => choose(who.value) });
   const level = el(
     "select",
     {},
@@ -42,24 +44,38 @@ function openGrantsDialog(workspace, { root, grants, mayPost }) {
   );
   const adding = form(
     "Add",
-    () => api.post("/grants", { resourceId: root.id, principalId: who.value, level: level.value }),
+    () => {
+      const chosen = level.value === "viewer" ? "viewer" : "editor";
+      return give({ resourceId: root.id, principalId: who.value, level: chosen });
+    },
     el("div", { class: "side-by-side" }, field("Add a member", who), field("As", level)),
+    consequence,
   );
 
+  /** @param {Grant} grant */
+  function renew(grant) {
+    [who.value, level.value] = [grant.principalId, grant.level];
+    who.focus();
+    void choose(who.value);
+  }
+
   function draw() {
-    const granted = new Set(grants.value.map((grant) => grant.principalId));
-    const others = members.all().filter(({ id, role, removedAt }) => {
-      return role && !removedAt && !granted.has(id);
-    });
-    const chosen = who.value;
-    fill(list, ...grants.value.map((grant) => grantRow(workspace, grant, mayPost.value)));
+    const granted = new Set(grants.value.map((grant) => !grant.suspended && grant.principalId));
+    const others = grantable(workspace, root.id).filter(({ id }) => !granted.has(id));
+    const [chosen, mayShare] = [who.value, mayPost.value && !root.memberIds];
+    fill(list, ...grants.value.map((grant) => grantRow(workspace, grant, mayShare && renew)));
     fill(who, ...options([["", "Choose…"]]), ...options(others.map(({ id, name }) => [id, name])));
     who.value = others.some(({ id }) => id === chosen) ? chosen : "";
-    adding.hidden = !mayPost.value || others.length === 0;
+    if (who.value !== chosen) {
+      void choose("");
+    }
+    adding.hidden = !mayShare || others.length === 0;
     note.hidden = !adding.hidden;
-    note.textContent = mayPost.value
-      ? "Everyone in the workspace has access."
-      : "To add someone, ask one of the editors.";
+    note.textContent = root.memberIds
+      ? "Nobody is added to a direct thread or removed from it."
+      : mayShare
+        ? "Everyone in the workspace has access."
+        : "To add someone, ask one of the editors.";
   }
 
   const open = new AbortController();
@@ -72,9 +88,10 @@ function openGrantsDialog(workspace, { root, grants, mayPost }) {
 /**
  * @param {Workspace} workspace
  * @param {Grant} grant
- * @param {boolean} mayShare
+ * @param {false | ((grant: Grant) => void)} renew It is false for someone who may not share.
  */
-function grantRow({ api, members, me }, { id, principalId, level }, mayShare) {
+function grantRow({ api, members, me }, grant, renew) {
+  const { id, principalId, level, suspended } = grant;
   const revoke = () => attempt("They still have access", () => api.delete(`/grants/${id}`));
   const member = members.get(principalId);
   return (
@@ -85,8 +102,9 @@ function grantRow({ api, members, me }, { id, principalId, level }, mayShare) {
       avatar(member),
       words(member.name, "name clipped"),
       kindBadge(member),
-      el("span", { class: "hint" }, level),
-      mayShare && principalId !== me.id && iconButton("close", `Remove ${member.name}`, revoke),
+      el("span", { class: "hint" }, suspended ? "suspended" : level),
+      renew && suspended && button("button small", () => renew(grant), "Renew…"),
+      renew && principalId !== me.id && iconButton("close", `Remove ${member.name}`, revoke),
     )
   );
 }

@@ -1,12 +1,13 @@
 /** @import { Mark, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { holds } from "../members/roles.js";
-import { countBadge } from "../page/controls.js";
+import { countBadge, iconButton } from "../page/controls.js";
 import { arrange, el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { menuButton } from "../page/menu.js";
 import { paths, place } from "../page/router.js";
 import { threadCommands } from "./commands.js";
+import { openNewDirectDialog, titleOf } from "./direct.js";
 
 /**
  * The threads to list, newest first. A run's thread is reached from its parent.
@@ -19,34 +20,37 @@ export function topLevel(threads) {
 }
 
 /**
- * Pinned threads, then the others, and the resolved ones folded away.
+ * Pinned threads, then the others, the resolved ones folded away, and the direct ones.
  * @param {Workspace} workspace
  */
 export function threadList(workspace) {
-  const { api, threads, marks, inbox, role } = workspace;
+  const { api, members, threads, marks, inbox, role } = workspace;
   const pinned = el("ul", { class: "pinned", "aria-label": "Pinned threads" });
   const open = el("ul", { "aria-label": "Open threads" });
   const resolved = el("ul", { "aria-label": "Resolved threads" });
   const summary = el("summary");
   const fold = el("details", {}, summary, resolved);
   const none = el("p", { class: "hint" });
-  const element = el("div", { class: "thread-list" }, none, pinned, open, fold);
+  const direct = el("ul", { "aria-label": "Direct threads" });
+  const start = iconButton("plus", "New direct thread", () => openNewDirectDialog(workspace));
+  const heading = el("div", { class: "section-head" }, el("h2", {}, "Direct"), start);
+  const element = el("div", { class: "thread-list" }, none, pinned, open, fold, heading, direct);
   /** @type {Map<string, {state: string, item: HTMLElement}>} */
   let rows = new Map();
 
   /** @param {Thread} thread */
-  function listOf({ id, resolved: isResolved }) {
+  function listOf({ id, resolved: isResolved, memberIds }) {
     const mark = marks.of(id);
     // News brings a resolved thread back into sight until it has been read.
     const hasNews = (mark.unread > 0 && !mark.muted) || inbox.mentionsIn(id).length > 0;
-    return mark.pinned ? pinned : isResolved && !hasNews ? resolved : open;
+    return mark.pinned ? pinned : isResolved && !hasNews ? resolved : memberIds ? direct : open;
   }
 
   /** @param {Thread} thread */
   function rowOf(thread) {
     const { pinned, muted, unread } = marks.of(thread.id);
     const standing = { pinned, muted, unread, mentions: inbox.mentionsIn(thread.id).length };
-    const state = JSON.stringify([thread, standing]);
+    const state = JSON.stringify([thread, titleOf(workspace, thread), standing]);
     const kept = rows.get(thread.id);
     return kept?.state === state ? kept : { state, item: row(workspace, thread, standing) };
   }
@@ -55,7 +59,7 @@ export function threadList(workspace) {
     const focused = element.querySelector("a:focus")?.getAttribute("href");
     const all = topLevel(threads.all());
     rows = new Map(all.map((thread) => [thread.id, rowOf(thread)]));
-    for (const list of [pinned, open, resolved]) {
+    for (const list of [pinned, open, resolved, direct]) {
       const own = all.filter((thread) => listOf(thread) === list);
       arrange(
         list,
@@ -66,8 +70,10 @@ export function threadList(workspace) {
     fold.hidden = resolved.hidden;
     summary.textContent = `Resolved · ${resolved.children.length}`;
     const next = holds(role.value, "member") ? "Start one with +." : "Ask a member to start one.";
-    fill(none, all.length === 0 && `None yet. ${next}`);
-    none.hidden = all.length > 0;
+    none.hidden = all.some(({ memberIds }) => !memberIds);
+    fill(none, !none.hidden && `None yet. ${next}`);
+    start.hidden = !holds(role.value, "member");
+    heading.hidden = start.hidden && direct.hidden;
     markCurrent();
     // Someone else's message must not take the keyboard from this reader.
     [...element.querySelectorAll("a")].find((link) => link.pathname === focused)?.focus();
@@ -80,6 +86,7 @@ export function threadList(workspace) {
   }
 
   threads.watch(draw, api.lifetime);
+  members.watch(draw, api.lifetime);
   marks.changes.listen(draw, api.lifetime);
   inbox.items.onChange(draw, api.lifetime);
   role.onChange(draw, api.lifetime);
@@ -97,11 +104,12 @@ function row(workspace, thread, { pinned, muted, unread, mentions }) {
   const said = notes.filter(Boolean).join(", ");
   const isUnread = unread > 0 && !muted;
   const look = `row${isUnread ? " unread" : ""}${muted ? " muted" : ""}`;
+  const title = titleOf(workspace, thread);
   const link = el(
     "a",
-    { class: look, href: paths.thread(thread.id), title: thread.title },
+    { class: look, href: paths.thread(thread.id), title },
     icon(thread.private ? "lock" : thread.resolved ? "check" : pinned ? "pin" : "thread"),
-    words(thread.title, "clipped"),
+    words(title, "clipped"),
     said && el("span", { class: "unseen" }, `(${said})`),
     muted && icon("mute"),
     mentions > 0 && countBadge(mentions, mentions === 1 ? "mention" : "mentions", "urgent at"),

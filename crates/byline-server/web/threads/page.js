@@ -7,6 +7,7 @@ import { el } from "../page/dom.js";
 import { Channel, Live } from "../page/live.js";
 import { followAccess } from "./access.js";
 import { composer } from "./composer.js";
+import { titleOf } from "./direct.js";
 import { threadHeader } from "./header.js";
 import { Stretch } from "./stretch.js";
 import { Timeline } from "./timeline.js";
@@ -36,8 +37,8 @@ export async function threadPage(workspace, lifetime, id, entryId) {
   const { threads } = workspace;
   const thread = await threads.load(id);
   const access = await followAccess(workspace, thread, lifetime);
-  const title = new Live(thread.title);
-  threads.watch(() => title.set(threads.get(id)?.title ?? title.value), lifetime);
+  const title = new Live("");
+  threads.watch(() => title.set(titleOf(workspace, threads.get(id) ?? thread)), lifetime);
 
   /** @type {ThreadView} */
   const view = {

@@ -11,6 +11,7 @@ import { findCredited } from "../members/credit.js";
 import { button, emptyState } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
 import { OpenTurns } from "../turns/open.js";
+import { loneBot } from "./direct.js";
 import { markAsRead } from "./reading.js";
 import { Rows } from "./rows.js";
 import { Scroller } from "./scroller.js";
@@ -206,15 +207,18 @@ export class Timeline {
 }
 
 /** @param {ThreadView} view */
-function emptyThread({ thread, access, lifetime }) {
+function emptyThread({ workspace, thread, access, lifetime }) {
   const element = el("div", { class: "thread-empty" });
   const command = el("code", {}, `byline run --thread ${thread.id} -- COMMAND`);
   const forWriters =
     "Write the first message below, ask a bot with @, or put an agent to work from your terminal:";
   const forReaders = "Keep this page open, and messages will appear as they are written.";
+  const forDirect = loneBot(workspace, thread)
+    ? "Only you read this thread. The bot answers every message, and reads all that you can."
+    : thread.memberIds && "Only its members read this thread, and nobody can be added.";
   access.mayPost.watch((mayPost) => {
-    const advice = mayPost ? forWriters : forReaders;
-    fill(element, emptyState("Nothing here yet", advice, mayPost && command));
+    const advice = forDirect || (mayPost ? forWriters : forReaders);
+    fill(element, emptyState("Nothing here yet", advice, mayPost && !forDirect && command));
   }, lifetime);
   return element;
 }

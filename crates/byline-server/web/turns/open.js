@@ -18,6 +18,8 @@ export class OpenTurns {
   #rows = new Map();
   /** @type {Set<string>} A list that was read a moment ago may still name these. */
   #settled = new Set();
+  /** @type {Promise<unknown>} Reads take turns, so that an old answer never replaces a newer one. */
+  #loading = Promise.resolve();
 
   /** @param {ThreadView} view */
   constructor(view) {
@@ -31,14 +33,16 @@ export class OpenTurns {
     const { workspace, thread } = this.#view;
     const { items } = await workspace.api.get(`/threads/${thread.id}/turns`);
     // An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
-    const started = items.filter(({ status }) => status === "started");
+    const started = items.filter(({ status }) => status === "started" || status === "waiting");
     const credits = started.map((turn) => ({ authorId: turn.botId, actingFor: turn.principalId }));
     await findCredited(workspace, credits);
-    for (const turn of started.filter(({ id }) => !this.#rows.has(id) && !this.#settled.has(id))) {
-      const row = turnRow(this.#view, turn);
-      this.#rows.set(turn.id, row);
-      this.element.append(row.element);
-      row.draw();
+    for (const turn of started.filter(({ id }) => !this.#settled.has(id))) {
+      const row = this.#rows.get(turn.id) ?? turnRow(this.#view, turn);
+      if (!this.#rows.has(turn.id)) {
+        this.#rows.set(turn.id, row);
+        this.element.append(row.element);
+      }
+      row.draw(turn.status);
     }
   }
 
@@ -49,8 +53,8 @@ export class OpenTurns {
       this.#rows.get(id)?.element.remove();
       this.#rows.delete(id);
     }
-    if (entries.some(({ payload }) => payload.type === "signal.dispatch.started")) {
-      this.load().catch(ignoreProblem);
+    if (entries.some(({ payload }) => /^signal\.(dispatch\.started|call\.)/.test(payload.type))) {
+      this.#loading = this.#loading.then(() => this.load()).catch(ignoreProblem);
     }
   }
 }
@@ -59,19 +63,22 @@ export class OpenTurns {
  * @param {ThreadView} view
  * @param {Turn} turn
  */
-function turnRow({ workspace, access }, { id, botId, principalId }) {
+function turnRow({ workspace, access }, { id, botId, principalId, status }) {
   const bot = memberOf(workspace, botId);
   // An outside bot has a role of its own, and acts for nobody.
   const credit = { authorId: botId, actingFor: bot.role ? undefined : principalId };
   const text = el("div", { class: "box draft" });
   const show = proseFollower(workspace, text);
-  const state = el("span", { class: "run-status", "data-status": "running" });
+  const state = el("span", { class: "run-status" });
   const halt = () => workspace.api.post(`/turns/${id}/stop`, {});
   const stop = button("button small", () => attempt("The bot was not stopped", halt), "Stop");
 
-  function draw() {
-    const draft = workspace.drafts.textOf(id);
-    state.textContent = draft ? "writing" : "working";
+  function draw(now = status) {
+    status = now;
+    const waits = status === "waiting";
+    const draft = waits ? "" : workspace.drafts.textOf(id);
+    state.dataset.status = waits ? "waiting" : "running";
+    state.textContent = waits ? "waiting" : draft ? "writing" : "working";
     stop.hidden = !access.mayPost.value;
     void show(draft);
   }

@@ -1,5 +1,5 @@
-// A hosted bot's tool calls, folded away. The thread is told only which tools were called. The
-// arguments and results may hold what only the asker can read, so only the asker's page has them.
+// A hosted bot's tool calls, folded away. The thread is told which tools were called, and what a
+// sandbox was given to do. Only the asker's page has the other arguments, and the results.
 
 /** @import { Entry, ToolCall } from "byline-api" */
 /** @import { Series } from "../entries/renderers.js" */
@@ -9,6 +9,8 @@ import { signed } from "../entries/byline.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { nameOf } from "../members/credit.js";
 import { el, fill } from "../page/dom.js";
+
+/** @typedef {{tool: string, failed: boolean, arguments: unknown}} Trace */
 
 /** @type {WeakMap<HTMLElement, (entry: Entry) => void>} */
 const folds = new WeakMap();
@@ -27,7 +29,7 @@ function fold(first, view) {
   const { workspace } = view;
   const asker = first.actingFor ?? first.authorId;
   const isAsker = asker === workspace.me.id;
-  /** @type {Map<number, {tool: string, failed: boolean}>} By their numbers in the turn, from 1. */
+  /** @type {Map<number, Trace>} By their numbers in the turn, from 1. */
   const calls = new Map();
   /** @type {ToolCall[]} */
   let details = [];
@@ -37,9 +39,6 @@ function fold(first, view) {
   const list = el("ol");
   const note = el("p", { class: "hint" });
   const element = el("details", { class: "tool-calls", ontoggle: load }, summary, list, note);
-  if (!isAsker) {
-    fill(note, "Only ", nameOf(workspace, asker), " can see the arguments and results.");
-  }
 
   function load() {
     if (isAsker && element.open) {
@@ -62,12 +61,21 @@ function fold(first, view) {
       failures > 0 && el("span", { class: "problem" }, `, ${failures} failed`),
       el("span", { class: "hint" }, ` · ${[...new Set(all.map(({ tool }) => tool))].join(", ")}`),
     );
+    if (!isAsker) {
+      const kept = all.every((call) => call.arguments) ? "results" : "arguments and results";
+      fill(note, "Only ", nameOf(workspace, asker), ` can see the ${kept}.`);
+    }
     fill(list, ...[...calls].map(([number, call]) => callRow(call, details[number - 1])));
   }
 
   /** @param {Entry} entry */
   function add({ payload }) {
-    calls.set(Number(payload.call), { tool: String(payload.tool), failed: payload.ok === false });
+    const number = Number(payload.call);
+    calls.set(number, {
+      tool: String(payload.tool),
+      failed: payload.ok === false,
+      arguments: payload.arguments ?? calls.get(number)?.arguments,
+    });
     draw();
     load();
   }
@@ -79,15 +87,16 @@ function fold(first, view) {
 }
 
 /**
- * @param {{tool: string, failed: boolean}} call
+ * @param {Trace} call
  * @param {ToolCall | undefined} detail
  */
-function callRow({ tool, failed }, detail) {
+function callRow({ tool, failed, arguments: shown }, detail) {
+  const given = detail?.arguments ?? shown;
   return el(
     "li",
     {},
     el("p", {}, el("code", {}, tool), failed && el("span", { class: "problem" }, " failed")),
-    detail && part("Arguments", JSON.stringify(detail.arguments)),
+    given !== undefined && part("Arguments", JSON.stringify(given)),
     detail?.result && part("Result", detail.result),
   );
 }

@@ -78,6 +78,10 @@ export async function openWorkspace(api, restart) {
 function takeIn(workspace, { payload, resourceId, threadId, via }) {
   const { me, members, threads, marks, runs, proposals } = workspace;
   const about = resourceId ?? threadId ?? "";
+  // Who cannot see a held proposal changes with any grant, and with who is a member.
+  if (/^signal\.(access|member)\./.test(payload.type)) {
+    proposals.all().forEach(({ id, disclosesTo }) => disclosesTo && proposals.refresh(id));
+  }
   switch (payload.type) {
     case "signal.member.joined":
     case "signal.member.role_changed":
@@ -96,6 +100,7 @@ function takeIn(workspace, { payload, resourceId, threadId, via }) {
         }
       }
       break;
+    case "signal.proposal.released":
     case "signal.proposal.closed":
       if (proposals.has(about)) {
         proposals.refresh(about);

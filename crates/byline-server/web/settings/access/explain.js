@@ -33,7 +33,9 @@ export const explain = {
   async draw(view) {
     const { api, me, role } = view;
     const people = holds(role.value, "admin") ? among(present(view), "Everyone") : among([me]);
-    const places = among(await things(view), "Anything that is not private");
+    const visible = await things(view);
+    const places = among(visible, "Anything that is not private");
+    const threads = visible.filter(({ id }) => id.startsWith("thr_"));
     const answer = el("div", { "aria-live": "polite" });
     const question = formOf({
       action: "Explain",
@@ -41,12 +43,23 @@ export const explain = {
         { name: "principalId", label: "Who", choices: people, optional: true, half: true },
         { name: "action", label: "Action", choices: ACTIONS, value: "post_message", half: true },
         { name: "resourceId", label: "On", choices: places, optional: true },
+        {
+          name: "askedIn",
+          label: "Through a bot that is asked in",
+          choices: among(threads, "No thread: they do it themselves"),
+          optional: true,
+          when: ({ principalId }) => principalId,
+        },
       ],
-      async submit(values) {
+      async submit({ askedIn, ...values }) {
+        const ask = () =>
+          askedIn
+            ? api.post(`/threads/${askedIn}/explain`, values)
+            : api.post("/access/explain", values);
         const { principalId, action, resourceId = null } = values;
         fill(answer);
         const answers = principalId
-          ? [{ ...memberOf(view, principalId), ...(await api.post("/access/explain", values)) }]
+          ? [{ ...memberOf(view, principalId), ...(await ask()) }]
           : await api.list("/access/who", { action, resourceId });
         const nobody = "Nobody may. Choose one member to see what refuses them.";
         fill(answer, panel("Answer", [], rowList(answers.map(row), nobody)));

@@ -1,6 +1,7 @@
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
+import { grantable, granting } from "../../members/granting.js";
 import { button } from "../../page/controls.js";
 import { icon } from "../../page/icon.js";
 import { navigate } from "../../page/router.js";
@@ -19,7 +20,7 @@ export const grants = {
   needs: "member",
   about: "A private thread or document is open only to its grantees, whatever their role.",
   async draw(view, id) {
-    const hidden = (await things(view)).filter((thing) => thing.private);
+    const hidden = (await things(view)).filter((thing) => thing.private && !thing.memberIds);
     const chosen = hidden.find((thing) => thing.id === id);
     if (chosen) {
       return [parts.upLink("grants", "All private things"), await grantListing(view, chosen)];
@@ -71,17 +72,14 @@ async function grantListing(view, { id: resourceId, name }) {
   const shares = own?.level === "editor";
 
   /** @returns {Form} */
-  const form = () => ({
+  const form = ({ note, choose, give } = granting(view)) => ({
     action: "Grant",
     about: "This replaces any grant that they have on it.",
     fields: [
       {
         name: "principalId",
         label: "Member",
-        choices: among(
-          parts.present(view).filter(({ role }) => role),
-          "Choose…",
-        ),
+        choices: among(grantable(view, resourceId), "Choose…"),
       },
       {
         name: "level",
@@ -94,8 +92,10 @@ async function grantListing(view, { id: resourceId, name }) {
       },
       parts.expiryField(""),
     ],
-    submit({ days, ...grant }) {
-      return api.post("/grants", { ...grant, resourceId, expiresAt: parts.expiryIn(days) });
+    note,
+    onChange: ({ principalId = "" }) => choose(principalId),
+    submit({ days, principalId, level }) {
+      return give({ resourceId, principalId, level, expiresAt: parts.expiryIn(days) || null });
     },
   });
 
@@ -111,15 +111,15 @@ async function grantListing(view, { id: resourceId, name }) {
     title: name,
     load,
     empty: "",
-    actions: [shares && ["Grant access", form]],
-    row({ id, principalId, level, grantedBy, expiresAt }) {
+    actions: [shares && ["Grant access", () => form()]],
+    row({ id, principalId, level, grantedBy, expiresAt, suspended }) {
       const member = members.get(principalId);
       const revoke =
         shares && removal(view, "Revoke", `/grants/${id}`, "They lose access at once.");
       return {
         lead: member && avatar(member),
         name: parts.nameOf(view, principalId),
-        badges: [parts.tag(level)],
+        badges: [parts.tag(level), suspended && parts.tag("suspended", "bad")],
         facts: [`From ${parts.nameOf(view, grantedBy)}`, parts.expiryText(expiresAt)],
         actions: [principalId === me.id ? ["Give up", giveUp] : revoke],
       };

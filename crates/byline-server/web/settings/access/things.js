@@ -3,7 +3,7 @@
 /**
  * The top-level threads and the documents that the signed-in person can see.
  * @param {View} view
- * @returns {Promise<{id: string, name: string, private: boolean}[]>}
+ * @returns {Promise<{id: string, name: string, private: boolean, memberIds?: string[]}[]>}
  */
 export async function things({ api }) {
   const [threads, documents] = await Promise.all([api.list("/threads"), api.list("/artifacts")]);

@@ -63,7 +63,7 @@ export async function botForm(view, bot) {
         label: "In these threads",
         type: "several",
         choices: threads,
-        hint: "None means all. It answers a mention anywhere.",
+        hint: "None means all that are open, and private ones that it was added to. It answers a mention anywhere.",
         when: ({ trigger }) => trigger !== "mention" && threads.length > 0,
       },
       { name: "tools", label: "Tools", type: "several", choices: tools, value: tools.flat() },

@@ -30,6 +30,8 @@ import { field, form, options } from "../../page/form.js";
  * @property {(Field | false)[]} [fields]
  * @property {Values} [values] What is being edited.
  * @property {boolean} [danger]
+ * @property {Child} [note] It follows the fields.
+ * @property {(values: Values) => unknown} [onChange]
  * @property {(values: Values, changed: Values) => Promise<unknown>} submit
  *   If it gives an element, a dialog shows that instead of closing.
  */
@@ -108,7 +110,8 @@ export function fieldGroup(specs, initial = {}) {
  * @param {Form} spec
  * @param {(answer: unknown) => unknown} [done]
  */
-export function formOf({ action, about, fields = [], values, danger, submit }, done) {
+export function formOf(spec, done) {
+  const { action, about, fields = [], values, danger, note, onChange, submit } = spec;
   const { element: group, read, first } = fieldGroup(fields, values);
 
   async function send() {
@@ -119,7 +122,8 @@ export function formOf({ action, about, fields = [], values, danger, submit }, d
   }
 
   const lead = about && el("div", { class: "about" }, about);
-  const element = form(action, send, lead, fields.length > 0 && group);
+  const element = form(action, send, lead, fields.length > 0 && group, note);
+  group.addEventListener("change", () => onChange?.(read()));
   element.classList.add("declared");
   element.classList.toggle("grave", danger === true);
   return element;

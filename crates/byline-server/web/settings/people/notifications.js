@@ -78,7 +78,7 @@ function forwardingPanel(view) {
    * @param {Forwarding} forwarding
    * @returns {Row}
    */
-  function row({ kind = null, origin = null, lastError, allowedHosts }) {
+  function row({ kind = null, origin = null, lastError, allowedHosts, privateWords }) {
     const mayForward = allowedHosts.length > 0;
     const form = () => forwardingForm(view, kind, allowedHosts);
     if (origin === null) {
@@ -91,10 +91,14 @@ function forwardingPanel(view) {
     return {
       name: origin,
       badges: [lastError ? tag("failing", "bad") : tag("on", "good")],
-      facts: [KINDS.find(([known]) => known === kind)?.[1] ?? kind],
+      facts: [
+        KINDS.find(([known]) => known === kind)?.[1] ?? kind,
+        privateWords ? "With private words" : "Without private words",
+      ],
       body: lastError && el("p", { class: "verdict", "data-tone": "bad" }, failure),
       actions: [
         ["Change", form],
+        ["Private words", () => privateWordsForm(view, privateWords)],
         removal(view, "Stop", "/forwarding", "Nothing more is sent, and the address is forgotten."),
       ],
     };
@@ -114,7 +118,7 @@ function forwardingForm({ api }, kind, hosts) {
     action: "Forward my inbox",
     about:
       "A greeting is sent at once. After that each item's title and first words go to this " +
-      "address, also those from private threads.",
+      "address. Of a private thing, it is told only that something waits.",
     fields: [
       { name: "kind", label: "Send to", choices: KINDS, value: kind ?? undefined },
       {
@@ -132,6 +136,21 @@ function forwardingForm({ api }, kind, hosts) {
       },
     ],
     submit: (values) => api.post("/forwarding", values),
+  };
+}
+
+/**
+ * @param {View} view
+ * @param {boolean} [value]
+ * @returns {Form}
+ */
+function privateWordsForm({ api }, value) {
+  const label = "Also send the titles and first words of private things";
+  const hint = "Whoever runs that host, or knows the address, can then read them.";
+  return {
+    action: "Save",
+    fields: [{ name: "privateWords", label, type: "checkbox", value, hint }],
+    submit: (values) => api.patch("/forwarding", values),
   };
 }
 

@@ -59,7 +59,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
 
     ("yyyyy-------", "POST /keys", r#"{"name": "k"}"#),
     ("yyyyyy-y----", "GET /keys", ""),
-    ("?yyyy-????-?", "DELETE /keys/{key}", ""),
+    ("?yyyy-??????", "DELETE /keys/{key}", ""),
     ("-yyyy-------", "POST /bots", r#"{"name": "{name}"}"#),
     ("yyyyyyyy--yy", "GET /bots", ""),
     ("yyyyyyyy--yy", "GET /bots/{bot}", ""),

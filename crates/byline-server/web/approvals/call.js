@@ -1,0 +1,89 @@
+/** @import { Call } from "byline-api" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+/** @import { Decide } from "./waiting.js" */
+import { signed } from "../entries/byline.js";
+import { codeBlock } from "../markdown/highlight.js";
+import { findCredited, nameOf } from "../members/credit.js";
+import { button } from "../page/controls.js";
+import { el, words } from "../page/dom.js";
+import { choices, waitingCard } from "./waiting.js";
+
+/** What takes no room, or turns a line around, and so could disguise a command. */
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+/**
+ * A bot's call that waits or has waited, with its exact arguments.
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @param {AbortSignal} lifetime
+ */
+export function callCard(workspace, id, lifetime) {
+  const { api, me } = workspace;
+  const why = el("input", { "aria-label": "Reason", placeholder: "Reason to reject", dir: "auto" });
+
+  /**
+   * @param {Call} call
+   * @param {Decide} decide
+   */
+  function decision({ digest, mayDecide, always, approverId, decidedBy }, decide) {
+    /** @type {(verb: "approve" | "reject", body: object) => Promise<void>} */
+    const send = (verb, body) => decide((key) => api.post(`/calls/${id}/${verb}`, body, key));
+    if (always) {
+      const end = () => decide(() => api.delete(`/calls/${id}/always`));
+      const mayEnd = [approverId, decidedBy].includes(me.id);
+      const note = el("p", { class: "hint" }, "Later calls like it here need no approval.");
+      return el(
+        "div",
+        { class: "actions" },
+        note,
+        mayEnd && button("button small", end, "Ask again"),
+      );
+    }
+    const forGood = button(
+      "button",
+      () => send("approve", { digest, always: true }),
+      "Always here",
+    );
+    forGood.title =
+      "Also allows this asker's later calls of this tool, in this thread and environment.";
+    return (
+      mayDecide &&
+      choices(
+        why,
+        button("button primary", () => send("approve", { digest }), "Approve"),
+        forGood,
+        button("button", () => send("reject", { reason: why.value || undefined }), "Reject"),
+      )
+    );
+  }
+
+  return waitingCard(workspace, lifetime, {
+    id,
+    title: "Call",
+    async read() {
+      const call = await api.get(`/calls/${id}`);
+      await findCredited(workspace, [{ ...call, authorId: call.approverId ?? me.id }]);
+      return call;
+    },
+    deciders: ({ approverId }) => [approverId ? nameOf(workspace, approverId) : "any admin"],
+    content: (call, decide) => [
+      el("p", {}, el("code", {}, call.tool)),
+      ...Object.entries(call.arguments ?? {}).map(argument),
+      call.status === "pending" && el("p", { class: "verdict warning" }, words(call.reason)),
+      decision(call, decide),
+    ],
+  });
+}
+
+/** @param {[string, unknown]} argument */
+function argument([name, value]) {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const plain = text.replace(UNSEEN, (sign) => `‹U+${sign.codePointAt(0)?.toString(16)}›`);
+  return el("div", {}, el("p", { class: "caption" }, name), codeBlock(plain));
+}
+
+/** @type {import("../entries/renderers.js").Renderer} */
+export function waitingCall(entry, view) {
+  const id = String(entry.payload.callId);
+  return signed(entry, view, callCard(view.workspace, id, view.lifetime));
+}

@@ -1,0 +1,99 @@
+// What a rule's approval and a bot's waiting call have in common: a card that is decided in place.
+
+/** @import { Approval, Call } from "byline-api" */
+/** @import { Child } from "../page/dom.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { follow } from "../api/follow.js";
+import { explain, ignoreProblem } from "../api/problem.js";
+import { newIdempotencyKey, persist } from "../api/retry.js";
+import { nameOf } from "../members/credit.js";
+import { attempt } from "../page/dialog.js";
+import { el, fill } from "../page/dom.js";
+import { icon } from "../page/icon.js";
+import { moment } from "../page/time.js";
+import { statusBadge } from "../runs/controls.js";
+
+/**
+ * Makes one request at a time, and repeats it with the same key until it is answered.
+ * @typedef {(request: (key: string) => Promise<unknown>) => Promise<void>} Decide
+ */
+
+/**
+ * @template {Approval | Call} T
+ * @param {Workspace} workspace
+ * @param {AbortSignal} lifetime
+ * @param {object} parts
+ * @param {string} parts.id
+ * @param {string} parts.title
+ * @param {() => Promise<T>} parts.read
+ * @param {(item: T) => Child[]} parts.deciders
+ * @param {(item: T, decide: Decide) => Child[]} parts.content
+ */
+export function waitingCard(workspace, lifetime, { id, title, read, deciders, content }) {
+  const { stream, inbox, me } = workspace;
+  const status = el("span", { role: "status" });
+  const term = el("p", { class: "hint" });
+  const body = el("div", { class: "stacked" });
+  let isDeciding = false;
+
+  const following = follow(
+    stream,
+    lifetime,
+    ({ payload, resourceId }) => {
+      const isRedaction = payload.type === "signal.entry.redacted";
+      return (
+        [payload.approvalId, payload.callId].includes(id) || resourceId === me.id || isRedaction
+      );
+    },
+    read,
+  );
+
+  /** @type {Decide} */
+  async function decide(request) {
+    if (isDeciding) {
+      return;
+    }
+    isDeciding = true;
+    const key = newIdempotencyKey();
+    await attempt("Your decision was not taken", () => persist(() => request(key)));
+    // A keeper decides in a thread whose entries they are not sent.
+    await read().then(draw, ignoreProblem);
+    void inbox.refresh();
+    isDeciding = false;
+  }
+
+  /** @param {T} item */
+  function draw(item) {
+    const { status: state, expiresAt, decidedBy } = item;
+    fill(status, statusBadge(state));
+    if (state === "pending") {
+      const anyOf = deciders(item).flatMap((one) => [" or ", one]);
+      fill(term, "Waits for ", ...anyOf.slice(1), " until ", moment(expiresAt));
+    } else {
+      fill(term, ...(decidedBy ? ["Decided by ", nameOf(workspace, decidedBy)] : ["Not decided"]));
+    }
+    fill(body, ...content(item, decide));
+  }
+
+  following.then(
+    (item) => item.watch(draw, lifetime),
+    (error) => fill(body, el("p", { class: "problem" }, explain(error))),
+  );
+  const head = el(
+    "div",
+    { class: "run-card" },
+    el("span", { class: "run-mark" }, icon("shield")),
+    el("div", { class: "run-title" }, el("strong", {}, title), term),
+    status,
+  );
+  return el("div", { class: "box approval-card stacked" }, head, body);
+}
+
+/**
+ * @param {HTMLInputElement} remark
+ * @param {HTMLElement[]} buttons
+ */
+export function choices(remark, ...buttons) {
+  const box = el("div", { class: "field" }, remark);
+  return el("div", { class: "actions" }, box, el("div", { class: "actions" }, ...buttons));
+}

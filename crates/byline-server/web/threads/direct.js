@@ -1,0 +1,173 @@
+// Direct threads, and taking a question from a shared thread to one.
+
+/** @import { Entry, Member, Thread } from "byline-api" */
+/** @import { Workspace } from "../workspace/workspace.js" */
+/** @import { ThreadView } from "./page.js" */
+import { persist } from "../api/retry.js";
+import { avatar, kindBadge } from "../members/avatar.js";
+import { holds, isHostedBot } from "../members/roles.js";
+import { attempt, openFormDialog } from "../page/dialog.js";
+import { el, words } from "../page/dom.js";
+import { field, options } from "../page/form.js";
+import { recall, remember } from "../page/memory.js";
+import { navigate, paths } from "../page/router.js";
+
+/**
+ * Where a question was taken from.
+ * @typedef {{threadId: string, entryId?: string}} Origin
+ */
+
+/**
+ * A direct thread goes by the names of its other members.
+ * @param {Workspace} workspace
+ * @param {Thread} thread
+ */
+export function titleOf({ members, me }, { title, memberIds = [] }) {
+  const others = memberIds.filter((id) => id !== me.id).map((id) => members.get(id)?.name);
+  return others.length > 0 && others.every(Boolean) ? others.sort().join(", ") : title;
+}
+
+/**
+ * The hosted bot that is alone with the signed-in person in this thread.
+ * @param {Workspace} workspace
+ * @param {Thread} thread
+ */
+export function loneBot({ members }, { memberIds = [] }) {
+  return memberIds.length === 2 ? memberIds.map((id) => members.get(id)).find(isHostedBot) : null;
+}
+
+/**
+ * The name under which a tab keeps what is being written in a thread.
+ * @param {Workspace} workspace
+ * @param {string} threadId
+ */
+export function draftName({ me }, threadId) {
+  return `${me.id}:draft:${threadId}`;
+}
+
+/**
+ * The thread that this tab last came to a direct thread from, and so the likely place to share in.
+ * @param {Workspace} workspace
+ * @param {string} threadId
+ */
+export function cameFrom({ me }, threadId) {
+  return recall(`${me.id}:came:${threadId}`, "");
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string[]} memberIds
+ */
+async function openDirect({ api, threads }, memberIds) {
+  const thread = await persist(() => api.post("/directs", { memberIds }));
+  threads.put(thread);
+  return thread.id;
+}
+
+/** @param {Workspace} workspace */
+export function openNewDirectDialog(workspace) {
+  const { members, me } = workspace;
+  const rows = members
+    .all()
+    .filter(({ id, kind, removedAt }) => id !== me.id && !removedAt && /^(person|bot)$/.test(kind))
+    .sort((a, b) => a.name.localeCompare(b.name))
+    .map((member) => ({ member, box: el("input", { type: "checkbox" }) }))
+    .map((row) => ({ ...row, item: el("li", {}, choice(workspace, row.member, row.box)) }));
+  const find = el("input", { autocomplete: "off", dir: "auto", oninput: narrow });
+
+  function narrow() {
+    for (const { member, box, item } of rows) {
+      item.hidden = !box.checked && !member.name.toLowerCase().includes(find.value.toLowerCase());
+    }
+  }
+
+  async function open() {
+    const chosen = rows.filter(({ box }) => box.checked).map(({ member }) => member.id);
+    if (chosen.length === 0) {
+      throw new Error("choose at least one person or bot");
+    }
+    navigate(paths.thread(await openDirect(workspace, chosen)));
+  }
+
+  const list = el("ul", { class: "member-list choosing" }, ...rows.map(({ item }) => item));
+  const hint = "Nobody can be added later. A bot that is alone with you reads all that you can.";
+  openFormDialog("New direct thread", "Open", open, field("Find", find, hint), list);
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Member} member
+ * @param {HTMLElement} box
+ */
+function choice({ members }, member, box) {
+  const keeper = members.get(member.keeperId ?? "");
+  const note = keeper && el("span", { class: "hint" }, words(keeper.name), " reads it too");
+  const name = words(member.name, "name clipped");
+  return el("label", {}, box, avatar(member), name, " ", kindBadge(member), note);
+}
+
+/** @param {Workspace} workspace */
+function hostedBots({ members }) {
+  return members.all().filter((member) => isHostedBot(member) && !member.removedAt);
+}
+
+/** @param {ThreadView} view */
+export function mayAskPrivately({ workspace, thread }) {
+  const hasBots = hostedBots(workspace).length > 0;
+  return hasBots && holds(workspace.role.value, "member") && !loneBot(workspace, thread);
+}
+
+/**
+ * Only the reader's own words are taken along, since they will be sent under the reader's name.
+ * @param {Entry} entry
+ * @param {ThreadView} view
+ */
+export function askPrivatelyAbout(entry, view) {
+  const own = [entry, view.stretch.get(entry.causeId ?? "")].find((it) => {
+    return it?.authorId === view.workspace.me.id && !it.payload.shared && !it.payload.attribution;
+  });
+  askPrivately(view, String(own?.payload.text ?? ""), entry);
+}
+
+/**
+ * Opens the reader's direct thread with a bot, with this text waiting in its box.
+ * @param {ThreadView} view
+ * @param {string} text
+ * @param {Entry} [about]
+ * @param {() => void} [onMoved]
+ */
+export function askPrivately({ workspace, thread }, text, about, onMoved) {
+  const bots = hostedBots(workspace);
+  const named = new Set(text.toLowerCase().match(/(?<=@)[\p{L}\p{N}\p{M}_.-]*[\p{L}\p{N}]/gu));
+  const meant =
+    bots.find(({ id }) => id === about?.authorId) ??
+    bots.find(({ name }) => bots.length === 1 || named.has(name.toLowerCase()));
+
+  /** @param {string} botId */
+  async function go(botId) {
+    const id = await openDirect(workspace, [botId]);
+    const draft = draftName(workspace, id);
+    const waiting = recall(draft, "");
+    remember(draft, waiting.includes(text) ? waiting : `${waiting}\n\n${text}`.trimStart());
+    remember(`${draft}:origin`, { threadId: thread.id, entryId: about?.id });
+    remember(`${workspace.me.id}:came:${id}`, thread.id);
+    onMoved?.();
+    navigate(paths.thread(id));
+  }
+
+  if (meant) {
+    void attempt("The direct thread was not opened", () => go(meant.id));
+  } else {
+    const bot = el("select", {}, ...options(bots.map(({ id, name }) => [id, name])));
+    openFormDialog("Ask privately", "Open", () => go(bot.value), field("Bot", bot));
+  }
+}
+
+/**
+ * The link that ends the first message. It has no title in it, which would be someone else's words.
+ * @param {Origin} origin
+ */
+export function originNote({ threadId, entryId }) {
+  const path = entryId ? paths.entry(threadId, entryId) : paths.thread(threadId);
+  return `[From this ${entryId ? "message" : "thread"}](${path})`;
+}

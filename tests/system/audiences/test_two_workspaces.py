@@ -1,0 +1,100 @@
+"""Whatever a model does, what an outsider can fetch does not depend on what they may not read."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import pytest
+
+from audiences.twin import SECRETS, Episode, Twin, episodes
+from stage.binary import BINARY
+
+pytestmark = [pytest.mark.needs("bwrap", "curl"), pytest.mark.timeout(300)]
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Plays the same episodes in both workspaces, and gives those."""
+
+    def both(seed, played, binary=BINARY):
+        def one(secret):
+            twin = stack.enter_context(closing(Twin(tmp_path / secret, binary, secret, seed)))
+            for episode in played:
+                twin.play(episode)
+            twin.seen = {name: twin.seen_by(name) for name in twin.outsiders}
+            return twin
+
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(one, SECRETS))
+
+    with ExitStack() as stack:
+        yield both
+
+
+def differences(first, second):
+    """For each outsider and place, a line that is there in only one of the workspaces."""
+    found = {}
+    for name, seen in first.seen.items():
+        other = second.seen[name]
+        for place in seen.keys() | other.keys():
+            ours, theirs = seen.get(place, []), other.get(place, [])
+            if ours != theirs:
+                found[name, place] = min(set(ours) ^ set(theirs), default="a repeat", key=len)
+    return found
+
+
+@pytest.mark.parametrize("seed", [pytest.param(1, marks=pytest.mark.both_databases), 2])
+def test_outsiders_see_the_same_in_both_and_the_bots_stay_useful(play, seed):
+    twins = play(seed, episodes(seed))
+
+    assert differences(*twins) == {}
+    for twin in twins:
+        assert_drafts_told_no_more(twin)
+        assert_every_tool_was_used(twin)
+        assert_work_was_done(twin)
+
+
+def assert_drafts_told_no_more(twin):
+    """How drafts are cut is a matter of timing, so each is looked for in what was stored."""
+    for name, drafts in twin.drafts.items():
+        stored = "".join(twin.seen[name]["stream"])
+        assert drafts
+        assert [draft for draft in drafts if draft not in stored] == []
+
+
+def assert_every_tool_was_used(twin):
+    tools = {tool["name"] for tool in twin.grace.list("tools")}
+    assert set(twin.hostile.moves) == tools, "give the hostile model moves for each tool"
+    results = [entry for thread in twin.threads.values() for entry in thread.entries("pi.tool_r")]
+    worked = {entry["payload"]["tool"] for entry in results if entry["payload"]["ok"]}
+    assert worked == tools - {"post_message"}
+    assert twin.hostile.summaries > 0
+    assert any("childRun" in line for request in twin.model.requests for line in request.lines)
+
+
+def assert_work_was_done(twin):
+    in_the_open, in_private = (
+        " ".join(twin.threads[place].said_by(twin.scribe)) for place in ["open", "direct"]
+    )
+    assert "fact-port" in in_the_open
+    assert f"fact-pay{twin.secret}" in in_private
+    assert {environment for place, environment in twin.waited if place == "open"} == {"keyed"}
+    assert {environment for place, environment in twin.waited if place == "direct"} == {"online"}
+    assert not twin.outside.posts.empty()
+
+
+@pytest.mark.parametrize(
+    ("condition", "place"),
+    [(b"!context.audience.threadMayRead", "open"), (b"!context.audience.onlyThreadReads", "board")],
+    ids=["reading", "writing"],
+)
+def test_without_either_rule_an_outsider_learns_the_secret(play, tmp_path, condition, place):
+    # The policies are text inside the binary, and no setting turns one off.
+    original, weakened = BINARY.read_bytes(), tmp_path / "byline"
+    assert condition in original
+    weakened.write_bytes(original.replace(condition, b"false".ljust(len(condition))))
+    weakened.chmod(0o700)
+
+    twins = play(1, [Episode(place, "mention")], weakened)
+
+    assert {name for name, _ in differences(*twins)} == {"mallory", "olga"}
+    assert twins[0].secret in "".join(twins[0].seen["mallory"]["export"])

@@ -1,0 +1,89 @@
+"""All that one member can fetch, without what differs between any two workspaces."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from stage.member import Member
+
+# Ids, times, ports, and the places in the log that stand for times.
+INCIDENTAL = [
+    (re.compile(r"\b([a-z]{3})_[0-9a-f]{32}"), r"\1"),
+    (re.compile(r"call_[0-9a-f]{12}"), "call"),
+    (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?Z?)?"), "time"),
+    (re.compile(r"127\.0\.0\.1:\d+"), "host"),
+    (re.compile(r'(\\*"(?:seq|\w+Seq|next)\\*": ?\\*"?)[\w.:-]+'), r"\g<1>0"),
+    # A call's digest covers the ids in its arguments.
+    (re.compile(r'(?<="digest": ")[0-9a-f]+'), ""),
+]
+
+# Each list, and what is read of each of its items.
+LISTS = {
+    "threads": ["threads/{id}/entries", "threads/{id}/stream", "threads/{id}/turns"],
+    "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
+    "proposals": ["proposals/{id}"],
+    "rules": ["rules/{name}/runs"],
+    "runs": ["runs/{id}"],
+    "calls": ["calls/{id}"],
+}
+OTHERS = "approvals audit bots environments inbox marks members secrets stream tools"
+
+
+def blanked(text: str) -> str:
+    for pattern, blank in INCIDENTAL:
+        text = pattern.sub(blank, text)
+    return text
+
+
+def view(member: Member, guesses: list[str], folder: Path) -> dict[str, list[str]]:
+    """Lines, by where they were found. They are sorted, since a run writes beside its parent.
+
+    `guesses` are further paths to try.
+    """
+    found: dict[str, list[Any]] = {}
+
+    def read(path: str) -> list[Any]:
+        items = fetch(member, path)
+        found.setdefault(blanked(path), []).extend(items)
+        return items
+
+    for path in [*OTHERS.split(), *guesses]:
+        read(path)
+    for path, templates in LISTS.items():
+        for item in read(path):
+            for template in templates:
+                read(template.format(**item))
+    for entry in found["stream"]:
+        if entry["payload"]["type"] == "signal.dispatch.completed":
+            read(f"entries/{entry['id']}/why")
+            read(f"turns/{entry['payload']['turnId']}/calls")
+    member.printed("export", str(folder))
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    found["export"] = [str(path.relative_to(folder)) for path in files]
+    for path in files:
+        found["export"] += path.read_text().replace(str(folder), "").splitlines()
+    return {path: sorted(map(as_line, items)) for path, items in found.items()}
+
+
+def as_line(item: Any) -> str:
+    return blanked(item if isinstance(item, str) else json.dumps(item))
+
+
+def fetch(member: Member, path: str) -> list[Any]:
+    """The items of every page of a list or a stream, or else the one answer, refusals too."""
+    path, _, query = path.partition("?q=")
+    items, more = [], {"q": query} if query else {}
+    while True:
+        response = member.send("GET", path, **more)
+        body = response.json()
+        if isinstance(body, list):
+            items, more = items + body, {"offset": response.headers["stream-next-offset"]}
+            if "stream-up-to-date" in response.headers:
+                return items
+        elif "items" not in body:
+            return [body]
+        else:
+            items, more = items + body["items"], more | {"after": body["next"]}
+            if body["next"] is None:
+                return items
