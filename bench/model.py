@@ -12,13 +12,22 @@ from settings import BenchError, Settings
 from workspace import Workspace
 
 
-def _frame(delta: dict[str, str], finish: str | None) -> bytes:
+def _frame(delta: dict[str, object], finish: str | None) -> bytes:
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
     return f"data: {json.dumps({'choices': [choice]})}\n\n".encode()
 
 
 OPENING = _frame({"role": "assistant", "content": "Noted"}, None)
 ENDING = _frame({"content": "."}, "stop") + b"data: [DONE]\n\n"
+
+
+def calling(tool: str, arguments: list[dict[str, object]]) -> bytes:
+    """A whole answer, which calls one tool with each of these arguments."""
+    calls = [
+        {"index": n, "id": f"call_{n}", "function": {"name": tool, "arguments": json.dumps(given)}}
+        for n, given in enumerate(arguments)
+    ]
+    return _frame({"tool_calls": calls}, "tool_calls") + b"data: [DONE]\n\n"
 
 
 class Model(ThreadingHTTPServer):
@@ -31,6 +40,7 @@ class Model(ThreadingHTTPServer):
         self.arrivals: queue.Queue[int] = queue.Queue()
         self.may_finish = threading.Event()
         self.may_finish.set()
+        self.next_ending = ENDING
 
     def next_arrival(self) -> int:
         try:
@@ -64,14 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["Content-Length"]))
+        ending, self.server.next_ending = self.server.next_ending, ENDING
         self.send_response_only(200)
         self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(OPENING + ENDING)))
+        self.send_header("Content-Length", str(len(OPENING + ending)))
         self.end_headers()
         self.wfile.write(OPENING)
         self.server.arrivals.put(self._arrived_ns)
         self.server.may_finish.wait()
-        self.wfile.write(ENDING)
+        self.wfile.write(ending)
 
 
 @contextmanager

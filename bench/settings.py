@@ -18,6 +18,7 @@ class Settings:
     quick: bool
     byline: Path | None
     peer: Path | None
+    before: Path | None
 
     def size(self, full: int, *, quick: int) -> int:
         return quick if self.quick else full

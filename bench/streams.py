@@ -50,6 +50,15 @@ def await_payload(stream: Endpoint, offset: str, *kinds: str) -> tuple[dict[str,
     raise BenchError(f"no {kinds[0]} came within {wire.PATIENCE_SECONDS} s")
 
 
+def await_answer(stream: Endpoint, offset: str) -> dict[str, Any]:
+    """Waits for a turn's end, which must be an answer, and gives its payload."""
+    ends = [f"signal.dispatch.{how}" for how in ("completed", "skipped", "failed", "stopped")]
+    settled, _ = await_payload(stream, offset, *ends)
+    if settled["type"] != "signal.dispatch.completed":
+        raise BenchError(f"a turn did not complete: {settled}")
+    return settled
+
+
 @contextmanager
 def readers(stream: Endpoint, count: int) -> Iterator[list[socket.socket]]:
     """Opens SSE readers at the stream's end. Each has had its first control event."""

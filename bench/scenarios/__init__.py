@@ -13,6 +13,7 @@ from scenarios import (
     postgres,
     rules,
     sandbox,
+    tool_calls,
     turns,
 )
 from settings import Settings
@@ -30,6 +31,7 @@ SCENARIOS: dict[str, Callable[[Settings], None]] = {
     "documents": documents.run,
     "mentions": turns.mentions,
     "turns": turns.many_at_once,
+    "tool-calls": tool_calls.run,
     "rules": rules.run,
     "sandbox": sandbox.trivial_run,
     "sandbox-output": sandbox.much_output,

@@ -10,12 +10,11 @@ import streams
 import wire
 from report import AtMost, Series
 from rounds import in_turns, median_of
-from settings import BenchError, Settings
+from settings import Settings
 from wire import Endpoint
 from workspace import BOT
 
 MENTION = prose.chat(f"@{BOT} what is left to do?")
-SETTLED = [f"signal.dispatch.{how}" for how in ("completed", "skipped", "failed", "stopped")]
 
 # Each mention finds the server at rest, and not still finishing the turn before.
 PAUSE_SECONDS = 0.05
@@ -56,7 +55,7 @@ def _to_the_model(stream: Endpoint, stand_in: model.Model) -> float:
     stand_in.forget_arrivals()
     acknowledged = wire.call("POST", stream, MENTION)
     arrived_ns = stand_in.next_arrival()
-    _await_answer(stream, acknowledged.headers[streams.NEXT_OFFSET])
+    streams.await_answer(stream, acknowledged.headers[streams.NEXT_OFFSET])
     return (arrived_ns - acknowledged.arrived_ns) / 1e6
 
 
@@ -89,10 +88,4 @@ def _overlap(threads: list[Endpoint], stand_in: model.Model) -> None:
         for _ in threads:
             stand_in.next_arrival()
     for stream, answer in zip(threads, acknowledged, strict=True):
-        _await_answer(stream, answer.headers[streams.NEXT_OFFSET])
-
-
-def _await_answer(stream: Endpoint, offset: str) -> None:
-    settled, _ = streams.await_payload(stream, offset, *SETTLED)
-    if settled["type"] != "signal.dispatch.completed":
-        raise BenchError(f"a turn did not complete: {settled}")
+        streams.await_answer(stream, answer.headers[streams.NEXT_OFFSET])

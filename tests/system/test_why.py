@@ -49,7 +49,8 @@ def test_a_chain_of_bots_leads_back_to_whoever_asked(workspace, grace, thread, s
     ]
     assert {cause["checkedAs"] for cause in causes} == {grace.id}
     assert causes[0]["authority"] == (
-        "A bot's turn, with the rights of grace; its edits are proposals"
+        "A bot's turn, with the rights of grace; its edits are proposals; it reads nothing private,"
+        " since its thread is open (turn_reads_what_its_thread_may)"
     )
 
 

@@ -51,7 +51,7 @@ def test_a_private_document_is_out_of_reach_just_after_its_owners_turn(
     workspace.hosted_bot("relay")
     document = ada.document(PRIVATE, name="Airship budget", private=True)
     model.script(look_everywhere(document), "I have read it.")
-    thread.ask("@scribe read it")
+    Thread.direct(ada, scribe).ask("read it")
     assert model.requests[-1].results[0]["content"] == PRIVATE
     model.requests.clear()
 
@@ -71,14 +71,14 @@ def test_a_private_document_is_out_of_reach_just_after_its_owners_turn(
 
 
 def test_tool_calls_are_shown_to_the_turns_principal_alone(ada, grace, thread, scribe, model):
-    document = grace.document(PRIVATE, private=True)
+    document = grace.document("Nine million.")
     model.script(look_everywhere(document))
 
     calls = f"turns/{thread.by(grace).ask('@scribe read it').turn_id}/calls"
 
     read = grace.list(calls)[0]
     assert read["arguments"] == {"artifactId": document}
-    assert PRIVATE in read["result"]
+    assert "Nine million." in read["result"]
     assert ada.send("GET", calls).status_code in {403, 404}
     assert grace.scoped(threadIds=[thread.id]).send("GET", calls).status_code in {403, 404}
     assert len(thread.entries("pi.tool_call")) == 3
@@ -87,17 +87,13 @@ def test_tool_calls_are_shown_to_the_turns_principal_alone(ada, grace, thread, s
     assert ada.list("search", q="zeppelin") == []
 
 
-def test_a_proposal_on_a_private_document_is_not_shown_in_the_thread(
-    ada, grace, thread, scribe, model
-):
-    document = ada.document(PRIVATE, name="Airship budget", private=True)
-    model.script(edit(document))
+def test_an_open_thread_leads_to_no_proposal_on_a_private_document(ada, thread, scribe, model):
+    model.script(edit(ada.document(PRIVATE, name="Airship budget", private=True)))
 
     thread.ask("@scribe change it")
 
-    assert len(ada.list("proposals")) == 1
-    assert grace.list("proposals") == []
-    assert "Airship" not in json.dumps(thread.by(grace).entries())
+    assert "error" in model.requests[-1].results[0]
+    assert ada.list("proposals") == []
 
 
 @pytest.mark.parametrize("asking", ["@editor go", "@scribe pass it on"])
@@ -185,9 +181,10 @@ def test_a_runs_mention_is_confined_to_the_runs_thread(ada, thread, scribe, mode
 
 
 def test_a_grant_revoked_in_mid_turn_refuses_the_next_write(
-    workspace, ada, grace, thread, scribe, model
+    ada, grace, scribe, model
 ):
     ada.patch(f"bots/{scribe}", writePolicy="direct")
+    thread = Thread.private(ada, grace)
     document, gate = ada.document("As it was.", private=True), Gate()
     grant = ada.grant(document, grace)
     again = Call("edit_artifact", artifactId=document, baseVersion=2, content="Twice.")

@@ -70,11 +70,11 @@ def test_a_secret_used_as_a_name_is_not_stored(node, ada, secret, place):
 
 @pytest.mark.both_databases
 @pytest.mark.both_formats
-def test_what_was_stored_before_a_secret_was_set_reaches_no_model(ada, grace, scribe, model, value):
+def test_what_was_stored_before_a_secret_was_set_reaches_no_model(ada, scribe, model, value):
     thread, document = Thread.create(ada, f"About {value}"), ada.document(f"It is {value}.")
     ada.patch(f"bots/{scribe}", instructions=f"Use {value}.")
     thread.say(f"It is {value}, and the key is {model.key}.")
-    grace.post("secrets", name="TOKEN", value=value)
+    ada.post("secrets", name="TOKEN", value=value)
     reads = [Call("read_artifact", artifactId=document), Call("read_thread", threadId=thread.id)]
     model.script(Answer(*reads, Call("search", query="it is"), Call("list_threads")))
 

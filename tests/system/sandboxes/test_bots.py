@@ -95,7 +95,8 @@ def test_a_bot_without_the_tool_starts_no_run(workspace, ada, thread, model):
 def test_a_commands_output_goes_to_its_turn_and_not_to_the_thread(
     workspace, ada, grace, thread, scribe, model
 ):
-    model.script(Call("run_command", command="echo quince; echo medlar >&2; exit 3"), "It failed.")
+    command = "echo qui''nce; echo med''lar >&2; exit 3"
+    model.script(Call("run_command", command=command), "It failed.")
 
     assert thread.by(grace).ask("@scribe go").status == "completed"
 
@@ -105,6 +106,7 @@ def test_a_commands_output_goes_to_its_turn_and_not_to_the_thread(
     run = Run.under(thread)
     assert run.failure()["exitCode"] == 3
     seen = json.dumps([thread.entries(), run.child.entries(), ada.list("audit", limit=1000)])
+    assert seen.count(command) == 2, "the thread and the audit view show the command"
     assert "quince" not in seen
     assert "medlar" not in seen
     assert thread.said_by(scribe) == ["It failed."]

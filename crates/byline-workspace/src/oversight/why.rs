@@ -69,9 +69,12 @@ fn authority(op: &Reading, entry: &Entry) -> Result<(Option<PrincipalId>, String
             let turn: TurnRow = op.tx.require(id)?;
             let words = narrowed(format!("A bot's turn, with {rights}"), &turn.authority);
             let audience = match identity::asked_in(op.tx, turn.thread_id)? {
-                AskedIn::Open => "it reads nothing private, since its thread is open",
+                AskedIn::Open => {
+                    "it reads nothing private, since its thread is open (turn_reads_what_its_thread_may)"
+                }
                 AskedIn::Private(_) => {
-                    "it reads only what its whole thread may read, and writes only where nobody else reads"
+                    "it reads only what its whole thread may read (turn_reads_what_its_thread_may), \
+                     and writes only where nobody else reads (turn_writes_within_its_thread)"
                 }
             };
             format!("{words}; {audience}")
