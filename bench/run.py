@@ -30,7 +30,9 @@ def parse_arguments() -> tuple[list[str], Settings]:
     parser.add_argument("--rules", type=int, default=10, help="beside the bot (default: 10)")
     parser.add_argument("--byline", type=Path, metavar="PATH", help="use this, and do not build")
     parser.add_argument("--peer", type=Path, metavar="PATH", help="use this, and do not install")
-    parser.add_argument("--before", type=Path, metavar="PATH", help="an earlier build, for tool-calls")
+    parser.add_argument(
+        "--before", type=Path, metavar="PATH", help="an earlier build, for tool-calls"
+    )
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in SCENARIOS:

@@ -180,9 +180,7 @@ def test_a_runs_mention_is_confined_to_the_runs_thread(ada, thread, scribe, mode
     assert ["error" in result for result in model.requests[1].results] == [True, False, True]
 
 
-def test_a_grant_revoked_in_mid_turn_refuses_the_next_write(
-    ada, grace, scribe, model
-):
+def test_a_grant_revoked_in_mid_turn_refuses_the_next_write(ada, grace, scribe, model):
     ada.patch(f"bots/{scribe}", writePolicy="direct")
     thread = Thread.private(ada, grace)
     document, gate = ada.document("As it was.", private=True), Gate()

@@ -2,14 +2,15 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Decide } from "./waiting.js" */
 import { signed } from "../entries/byline.js";
-import { codeBlock } from "../markdown/highlight.js";
+import { exactBlock } from "../markdown/highlight.js";
 import { findCredited, nameOf } from "../members/credit.js";
 import { button } from "../page/controls.js";
 import { el, words } from "../page/dom.js";
 import { choices, waitingCard } from "./waiting.js";
 
-/** What takes no room, or turns a line around, and so could disguise a command. */
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const ALWAYS =
+  "“Always here” also allows this asker's later calls of this tool, whatever their arguments, in " +
+  "this thread and environment.";
 
 /**
  * A bot's call that waits or has waited, with its exact arguments.
@@ -39,19 +40,12 @@ export function callCard(workspace, id, lifetime) {
         mayEnd && button("button small", end, "Ask again"),
       );
     }
-    const forGood = button(
-      "button",
-      () => send("approve", { digest, always: true }),
-      "Always here",
-    );
-    forGood.title =
-      "Also allows this asker's later calls of this tool, in this thread and environment.";
     return (
       mayDecide &&
       choices(
         why,
         button("button primary", () => send("approve", { digest }), "Approve"),
-        forGood,
+        button("button", () => send("approve", { digest, always: true }), "Always here"),
         button("button", () => send("reject", { reason: why.value || undefined }), "Reject"),
       )
     );
@@ -71,6 +65,7 @@ export function callCard(workspace, id, lifetime) {
       ...Object.entries(call.arguments ?? {}).map(argument),
       call.status === "pending" && el("p", { class: "verdict warning" }, words(call.reason)),
       decision(call, decide),
+      call.mayDecide && el("p", { class: "hint" }, ALWAYS),
     ],
   });
 }
@@ -78,8 +73,7 @@ export function callCard(workspace, id, lifetime) {
 /** @param {[string, unknown]} argument */
 function argument([name, value]) {
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  const plain = text.replace(UNSEEN, (sign) => `‹U+${sign.codePointAt(0)?.toString(16)}›`);
-  return el("div", {}, el("p", { class: "caption" }, name), codeBlock(plain));
+  return el("div", {}, el("p", { class: "caption" }, name), exactBlock(text));
 }
 
 /** @type {import("../entries/renderers.js").Renderer} */

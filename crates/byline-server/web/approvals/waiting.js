@@ -7,6 +7,7 @@ import { follow } from "../api/follow.js";
 import { explain, ignoreProblem } from "../api/problem.js";
 import { newIdempotencyKey, persist } from "../api/retry.js";
 import { nameOf } from "../members/credit.js";
+import { decisions } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
@@ -95,5 +96,5 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
  */
 export function choices(remark, ...buttons) {
   const box = el("div", { class: "field" }, remark);
-  return el("div", { class: "actions" }, box, el("div", { class: "actions" }, ...buttons));
+  return el("div", { class: "actions" }, box, decisions("actions", ...buttons));
 }

@@ -7,6 +7,7 @@ import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
 
 const EXCERPT = 200;
+const LINK = /\[([^[\]]*)\]\([^()]*(\)|$)/g;
 const MARKS = /\*\*|~~|```\w*|`|^#+ /gm;
 
 /**
@@ -24,6 +25,7 @@ export function replyLine({ workspace, thread, stretch, lifetime }, id) {
     isRedacted ||= original?.payload.type === "redacted";
     const text = String(original?.payload.text ?? "")
       .slice(0, EXCERPT)
+      .replace(LINK, "$1")
       .replace(MARKS, "");
     fill(
       element,

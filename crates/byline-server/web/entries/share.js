@@ -2,13 +2,13 @@
 /** @import { ThreadView } from "../threads/page.js" */
 import { explain } from "../api/problem.js";
 import { newIdempotencyKey, persist } from "../api/retry.js";
+import { exactBlock } from "../markdown/highlight.js";
 import { readers } from "../members/audience.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { field, options } from "../page/form.js";
 import { navigate, paths } from "../page/router.js";
 import { cameFrom, titleOf } from "../threads/direct.js";
-import { entryProse } from "./markdown.js";
 
 /**
  * @param {Entry} entry
@@ -68,8 +68,8 @@ export function openShareDialog(entry, { workspace, thread }) {
   const likely = cameFrom(workspace, thread.id);
   place.value = others.some(({ id }) => id === likely) ? likely : "";
   void preview();
-  const answer = el("div", { class: "box shared-answer", tabindex: "0" });
-  answer.append(entryProse(workspace, entry));
+  // Once rendered, a link's address could carry words that the sharer never saw.
+  const answer = exactBlock(String(entry.payload.text));
   const hint = "Only this answer is posted, under your name and marked as the bot's words.";
   openFormDialog("Share this answer", "Share", share, answer, field("Thread", place, hint), note);
 }

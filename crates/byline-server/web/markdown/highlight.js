@@ -3,6 +3,8 @@
 import { el } from "../page/dom.js";
 
 const LONGEST = 50_000;
+/** What takes no room, or turns a line around, and so could hide or disguise something. */
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 const KEYWORDS =
   "and as async await break case catch class const continue def default defer do done elif else " +
@@ -61,4 +63,14 @@ export function codeBlock(text, language = "") {
   }
   code.append(text.slice(done));
   return el("pre", { class: "code", tabindex: "0", dir: "ltr" }, code);
+}
+
+/**
+ * A text that someone is about to let out, with nothing in it left unseen.
+ * @param {string} text
+ */
+export function exactBlock(text) {
+  const block = codeBlock(text.replace(UNSEEN, (it) => `‹U+${it.codePointAt(0)?.toString(16)}›`));
+  block.classList.add("exact");
+  return block;
 }

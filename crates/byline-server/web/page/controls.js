@@ -53,3 +53,14 @@ export function countBadge(count, what, look = "") {
     el("span", { class: "unseen" }, ` ${what}`),
   );
 }
+
+/**
+ * A row of decisions. The second half of a double click would land on whatever has moved there.
+ * @param {string} className
+ * @param {Child[]} content
+ */
+export function decisions(className, ...content) {
+  const element = el("div", { class: className }, ...content);
+  element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
+  return element;
+}

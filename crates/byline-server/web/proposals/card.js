@@ -24,12 +24,14 @@ export function proposalCard(entry, view) {
     if (proposal.baseVersion === null) {
       phrase.textContent = `Proposed a new ${proposal.kind === "rule" ? "rule" : "document"}`;
     }
+    // A held change is shown whole, since all of it would be disclosed.
+    const lines = proposal.held ? Infinity : LINES_SHOWN;
     fill(status, proposalStatus(proposal));
     fill(
       body,
       proposal.rationale && el("p", { class: "rationale", dir: "auto" }, proposal.rationale),
       proposedRights(proposal),
-      proposal.status === "pending" && diffView(proposal.diff, LINES_SHOWN),
+      proposal.status === "pending" && diffView(proposal.diff, lines),
       heldNote(workspace, proposal),
       decision(workspace, proposal),
     );

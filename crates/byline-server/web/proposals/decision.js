@@ -4,7 +4,7 @@ import { Problem, ignoreProblem } from "../api/problem.js";
 import { isConflict } from "../documents/editor.js";
 import { names, readers } from "../members/audience.js";
 import { findCredited, nameOf } from "../members/credit.js";
-import { button } from "../page/controls.js";
+import { button, decisions } from "../page/controls.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
 import { el, words } from "../page/dom.js";
 import { field } from "../page/form.js";
@@ -92,7 +92,7 @@ export async function accept({ api }, id, acceptance) {
 export function decision(workspace, proposal) {
   const content =
     proposal.status === "pending" ? choices(workspace, proposal) : [outcome(workspace, proposal)];
-  return el("div", { class: "actions decision" }, ...content);
+  return decisions("actions decision", ...content);
 }
 
 /**

@@ -47,7 +47,7 @@ export async function proposalPage(workspace, lifetime, id) {
     [pageHeader({ title: words(title), parent, back }, status)],
     summary,
     el("h3", {}, baseVersion ? `Changes to version ${baseVersion}` : "Content"),
-    diffView(first.diff),
+    diffView(first.diff, first.held ? Infinity : undefined),
     el(
       "details",
       { class: "whole" },
