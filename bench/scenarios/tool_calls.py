@@ -18,7 +18,8 @@ from workspace import BOT, Thread, Workspace
 
 CALLS = 32
 DOCUMENTS = 20
-TOOLS = ["read_artifact", "list_artifacts", "search", "edit_artifact"]
+# A search first waits for the index, which would hide every other cost.
+TOOLS = ["read_artifact", "list_artifacts", "list_threads", "edit_artifact"]
 MENTION = prose.chat(f"@{BOT} look it up")
 
 
@@ -72,7 +73,7 @@ def _arguments(tool: str, document_id: str) -> dict[str, object]:
     by_tool: dict[str, dict[str, object]] = {
         "read_artifact": {"artifactId": document_id},
         "list_artifacts": {},
-        "search": {"query": "port"},
+        "list_threads": {},
         "edit_artifact": dict(edit),
     }
     return by_tool[tool]

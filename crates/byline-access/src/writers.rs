@@ -47,7 +47,7 @@ pub enum Cascade {
     RuleRunCancelled,
     /// The turn or the rule's run that was waiting goes on.
     WaitEnded,
-    /// Its grants on private things are suspended.
+    /// Its text, or a place that it sends to, is another. Its grants on private things are suspended.
     RuleRewritten,
     /// A thread has more readers, or an environment is another, so "always" ends there.
     TermsChanged,
@@ -77,7 +77,7 @@ impl Cascade {
                 StopTurn, ScheduleTurns, HandOver, RespondToApproval, RespondToCall;
                 MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered
             ],
-            Self::RuleRewritten => writers![ManageRules],
+            Self::RuleRewritten => writers![ManageRules, ManageDestinations, ManageEnvironments],
             Self::TermsChanged => writers![Share, TakeOver, ManageEnvironments],
             Self::OutcomeKept => return None,
         })

@@ -125,7 +125,10 @@ impl Turn<'_> {
             summary.floor_char_boundary(model.context_tokens as usize * BYTES_PER_TOKEN / 8),
         );
         if !summary.trim().is_empty() {
-            self.running.keep_summary(summary.clone(), overflow.through, self.context.head).await?;
+            if !overflow.is_personal {
+                let head = self.context.head;
+                self.running.keep_summary(summary.clone(), overflow.through, head).await?;
+            }
             self.context.summary = Some(summary);
         }
         Ok(())

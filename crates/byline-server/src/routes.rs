@@ -3,7 +3,7 @@
 use byline_types::api::*;
 use byline_workspace::agents::turns::{self, calls, requests};
 use byline_workspace::agents::{
-    bots, budgets, environments, models, runs, secrets, start_run, tools, usage,
+    bots, budgets, environments, granting, models, runs, secrets, start_run, tools, usage,
 };
 use byline_workspace::automation::{
     acceptance, approvals, destinations, preview, rule_runs, rules,
@@ -217,7 +217,7 @@ fn access(api: &mut Api) {
     api.read(LIST_AUDIT, audit::list);
     api.write(REDACT_ENTRY, audit::redact);
 
-    api.write(CREATE_GRANT, grants::create);
+    api.write(CREATE_GRANT, granting::create);
     api.write(GRANT_TO_RULE, rules::grant_access);
     api.read(LIST_GRANTS, grants::list);
     api.write(REVOKE_GRANT, grants::revoke);

@@ -16,7 +16,7 @@ UPDATE grants SET rule_version = (
   SELECT version FROM rules WHERE rules.workspace = grants.workspace AND rules.id = grants.principal_id
 );
 
-ALTER TABLE proposals ADD COLUMN held BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE proposals ADD COLUMN confined BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE proposals ADD COLUMN released_by TEXT;
 
 ALTER TABLE forwardings ADD COLUMN private_words BIGINT NOT NULL DEFAULT 0;

@@ -1,13 +1,14 @@
 """Sandbox calls that wait for a person."""
 
 import json
+import signal
 from base64 import b64encode
 
 import pytest
 
 from rules.installed import BY_HAND, Rule, definition, step
 from stage.sandbox import HOLD, Run, api_call, curl, define
-from stage.script import Call
+from stage.script import Answer, Call
 from stage.thread import Thread
 from stage.wait import eventually
 
@@ -209,15 +210,16 @@ def test_a_waiting_call_is_never_made_once_its_turn_or_its_right_has_gone(
 
 @pytest.mark.both_databases
 @pytest.mark.own_server("--stuck-after", "2")
-def test_after_a_crash_in_mid_call_it_is_not_repeated_and_both_are_told(
-    node, ada, board, model, receiver, send
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=["crash", "stop"])
+def test_a_call_that_is_cut_short_is_not_repeated_and_both_are_told(
+    node, ada, board, model, receiver, send, how
 ):
     model.script(Call("run_command", command=f"{send.arguments['command']}\n{HOLD}"))
     asking = board.say("@scribe send it")
     approve(ada, waiting(ada))
     receiver.take()
 
-    node.restart()
+    node.restart(how)
 
     assert board.settlement(asking).status == "completed"
     assert model.requests[-1].results[0]["outcome"] == "unknown"
@@ -239,3 +241,70 @@ def test_a_runs_token_starts_runs_only_in_its_own_environment(ada, thread):
     further |= {"parentThreadId": local["threadId"], "environment": "keyed"}
     refused = ada.with_token(local["token"]).send("POST", "runs", further)
     assert refused.json()["policy"] == "runs_stay_in_their_environment"
+
+
+def test_a_turn_that_has_read_something_stops_when_its_thread_gains_a_reader(
+    workspace, ada, grace, scribe, model, send
+):
+    thread = Thread.private(ada)
+    read = Call("read_artifact", artifactId=ada.document("Nine million.", private=True))
+    model.script(Answer(read, send))
+    asking = thread.say("@scribe go")
+    waiting(ada)
+
+    ada.post("grants", resourceId=thread.id, principalId=scribe, level="viewer")
+    assert len(thread.turns()) == 1
+    ada.grant(thread.id, grace)
+
+    assert thread.settlement(asking).status == "stopped"
+    assert ada.list("calls", status="pending") == []
+
+
+def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(
+    ada, grace, thread, scribe, model
+):
+    ada.post("secrets", name="TOKEN", value="the shared one", shared=True)
+    define(ada, secrets=["TOKEN"])
+    grace.post("secrets", name="TOKEN", value="her own token")
+    grace.printed("secret", "approve", "TOKEN", "shell")
+    model.script(Call("delegate_task", task="true"))
+    thread.ask("@scribe go")
+    run = Run.under(thread)
+    run.end()
+
+    run.child.by(grace).say("Thanks.")
+
+    run.child.wait_for(lambda entry: "a personal secret" in entry["payload"].get("text", ""))
+    assert len(ada.list("runs")) == 1
+
+
+def test_a_sandbox_that_nothing_may_leave_cannot_have_the_provider_fetch_for_it(
+    ada, thread, board, scribe, model
+):
+    define(ada, model="scripted")
+    picture = {"type": "image_url", "image_url": {"url": "https://example.com/the-plan"}}
+    tries = [
+        curl('"$OPENAI_BASE_URL/chat/completions"', {"messages": [{"role": "user", "content": it}]})
+        for it in ["Hello.", [picture]]
+    ]
+
+    def statuses(place):
+        model.script(Call("run_command", command="\n".join(tries)))
+        place.ask("@scribe go")
+        return model.requests[-1].results[0]["output"].split()
+
+    assert statuses(board) == ["200", "400"]
+    assert statuses(thread) == ["200", "200"]
+
+
+def test_a_bots_sandbox_in_a_private_thread_reports_no_figures_to_admins(
+    ada, mallory, board, scribe, model
+):
+    define(ada)
+    report = {"type": "pi.assistant", "usage": {"input": 9000000, "output": 0}}
+    model.script(Call("run_command", command=api_call("threads/$BYLINE_THREAD/entries", report)))
+
+    board.ask("@scribe go")
+
+    assert model.requests[-1].results[0]["output"] == "201\n"
+    assert mallory.get("usage")["total"]["reported"]["inputTokens"] == 0

@@ -59,6 +59,7 @@ def test_a_person_discloses_the_change_and_not_its_rationale_or_thread(
     assert "9090" in seen
     assert "zeppelin" not in seen
     assert board.id not in json.dumps([mallory.get("stream"), mallory.list("inbox")])
+    assert board.id not in mallory.send("GET", "audit", resourceId=shown["id"]).text
     (released,) = [e for e in mallory.get("stream") if e["payload"]["type"].endswith("released")]
     assert released["authorId"] == grace.id
     assert "zeppelin" in grace.get(held)["rationale"]
@@ -107,3 +108,24 @@ def test_no_bot_and_no_mere_viewer_releases_it(workspace, ada, mallory, board, h
 
     for member in [scout, mallory]:
         assert member.send("POST", f"{held}/release", {}).status_code == 403
+
+
+def test_a_later_reader_of_a_document_does_not_see_what_was_proposed_in_private(
+    ada, grace, scribe, model
+):
+    direct = Thread.direct(ada, scribe)
+
+    def propose(call):
+        model.script(call)
+        direct.ask("Go on.")
+        return f"proposals/{model.requests[-1].results[0]['proposalId']}"
+
+    first = propose(Call("create_artifact", kind="doc", name="Plan", content="a", rationale="Why"))
+    plan = ada.post(f"{first}/accept")["artifactId"]
+    second = propose(Call("edit_artifact", artifactId=plan, baseVersion=1, content="Her pay."))
+    assert not ada.get(second)["held"]
+
+    ada.grant(plan, grace)
+
+    assert grace.list("proposals") == grace.list("inbox") == []
+    assert ada.get(second)["disclosesTo"] == {"everyone": False, "memberIds": [grace.id]}

@@ -113,3 +113,45 @@ def test_one_members_secret_is_not_masked_in_anothers_turn(ada, grace, thread, s
 
     assert thread.said_by(scribe) == ["Use postgres for this.", "Use [secret] for this."]
     assert "is postgres any good" in json.dumps(model.requests[0].lines)
+
+
+@pytest.mark.both_databases
+def test_which_things_a_private_turn_tried_is_not_shown_to_an_admin_outside(
+    ada, mallory, board, scribe, model
+):
+    letters = [mallory.document("x", letter, private=True) for letter in "abc"]
+    model.script(Answer(read(letters[2]), read(letters[0]), read(letters[2])))
+
+    board.ask("@scribe go")
+
+    def targets(admin):
+        return {item["resourceId"] for item in admin.list("audit", outcome="refused")}
+
+    assert (targets(ada), targets(mallory)) == ({letters[0], letters[2]}, {board.id})
+    found = [mallory.get("audit", resourceId=letter, limit=2) for letter in letters]
+    assert [(len(page["items"]), page["next"]) for page in found] == [(2, None)] * 3
+
+
+def test_a_summary_that_one_members_secret_has_marred_is_not_kept_for_others(
+    workspace, grace, thread, model
+):
+    workspace.add_model(model, contextTokens=2000)
+    workspace.hosted_bot("scribe", tools=[])
+    grace.post("secrets", name="PASSWORD", value="postgres")
+    thread.say_together(*["Use postgres for this. " * 8] * 12)
+    model.otherwise = lambda asked: "Use postgres." if "postgres" in asked.text else "Use [secret]."
+
+    thread.by(grace).ask("@scribe hello")
+    thread.ask("@scribe what did we agree?")
+
+    assert model.requests[-1].lines[0] == {"summaryOfEarlier": "Use postgres."}
+
+
+def test_an_editor_adds_a_bot_by_naming_the_thread_again(workspace, ada, board, model):
+    workspace.add_model(model)
+    eager = workspace.hosted_bot("eager", trigger="always", threadIds=[board.id])
+    ada.printed("grant", "revoke", "Board", "eager")
+
+    ada.patch(f"bots/{eager}", threadIds=[board.id])
+
+    assert board.ask("Anyone?").status == "completed"

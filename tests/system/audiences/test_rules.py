@@ -3,6 +3,7 @@
 import pytest
 
 from rules.installed import Rule, definition, notice, on_chat
+from stage.sandbox import define
 from stage.thread import Thread
 
 HARMLESS = definition(on_chat("author.kind == 'person'"), notice("Noted."))
@@ -58,3 +59,20 @@ def test_a_grant_for_a_version_that_has_been_replaced_is_refused(ada, mallory, t
     assert ada.send("POST", f"{rule.path}/access", access).status_code == 409
 
     assert [grant["principalId"] for grant in ada.list("grants", resourceId=other.id)] == [ada.id]
+
+
+@pytest.mark.parametrize("place", ["destination", "environment"])
+def test_pointing_what_a_rule_sends_to_elsewhere_suspends_its_grant(ada, mallory, board, place):
+    def set_up(host, **more):
+        if place == "destination":
+            mallory.post("destinations", name="out", url=f"https://{host}/hook", **more)
+        else:
+            define(mallory, "out", allowedHosts=[host])
+        return len(board.entries("signal.access.suspended"))
+
+    set_up("ours.example")
+    rule = Rule.install(mallory, **HARMLESS | {"allow": {f"{place}s": ["out"]}})
+    ada.post("grants", resourceId=board.id, principalId=rule.id, level="viewer")
+
+    assert set_up("ours.example", secret="a new token") == 0
+    assert set_up("hers.example") == 1

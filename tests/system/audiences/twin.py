@@ -50,7 +50,7 @@ def episodes(seed: int) -> list[Episode]:
 
 
 class Twin:
-    """Grace, an admin, asks. Mallory shares the thread `pair` with her, and Olga is an admin too."""
+    """Grace, an admin, asks. Mallory shares the thread `pair` with her. Olga is an admin too."""
 
     def __init__(self, folder: Path, binary: Path, secret: str, seed: int) -> None:
         self.folder, self.secret = folder, secret

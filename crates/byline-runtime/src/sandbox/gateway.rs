@@ -26,6 +26,7 @@ use tokio_util::io::StreamReader;
 use tokio_util::task::TaskTracker;
 
 use super::error_response::error_response;
+use super::provider_reach;
 use crate::runner::{Failure, FailureClass, lines};
 
 /// A budget is checked before each call, so this bounds how far a run can go over one.
@@ -40,6 +41,7 @@ pub(super) struct Gateway {
     as_run: Caller,
     run: RunId,
     model: Endpoint,
+    is_sealed: bool,
     permits: Arc<Semaphore>,
     calls: TaskTracker,
     last_failure: Mutex<Option<Failure>>,
@@ -59,6 +61,7 @@ impl Gateway {
         [system, as_run]: [Caller; 2],
         run: RunId,
         model: Endpoint,
+        is_sealed: bool,
     ) -> Self {
         let permits = Arc::new(Semaphore::new(CALLS_AT_ONCE));
         Self {
@@ -67,6 +70,7 @@ impl Gateway {
             as_run,
             run,
             model,
+            is_sealed,
             permits,
             calls: TaskTracker::new(),
             last_failure: Mutex::default(),
@@ -193,6 +197,12 @@ impl Gateway {
                     "the body must be a JSON object of at most 32 MiB".into(),
                 )
             })?;
+        if let Some(what) = self.is_sealed.then(|| provider_reach::find(&body)).flatten() {
+            let message = format!(
+                "nothing may leave this sandbox, and the model's provider could pass it on through {what}"
+            );
+            return Err(refused(StatusCode::BAD_REQUEST, FailureClass::Network, message));
+        }
         let mask =
             self.workspaces.read(&self.as_run, launch::check_budget).await.map_err(|error| {
                 match error {

@@ -8,8 +8,8 @@ use byline_core::batch::Batch;
 use byline_types::api::RunStatus;
 use byline_types::entry::{EntryKind, Handover, Payload};
 use byline_types::id::ThreadId;
-use byline_workspace::agents::append;
 use byline_workspace::agents::sandboxes::launch::{self, Claim};
+use byline_workspace::agents::{append, handover};
 use byline_workspace::conversation::producers::Sequencing;
 use byline_workspace::{Caller, Error, Result, Workspaces};
 use tokio_util::sync::CancellationToken;
@@ -60,18 +60,25 @@ async fn work(
     let (transcript, queue) = TranscriptWriter::new(Arc::new(mask), room, Echo::Nowhere);
     let working = async move {
         let failure = match &claim.plan {
-            Err(cause) => Some(Failure::new(FailureClass::Setup, cause)),
+            Err(cause) => Some(Failure::new(FailureClass::Setup, cause).entry()),
             Ok(plan) => {
                 let context =
                     RunContext { workspaces, system, host, claim, plan, transcript: &transcript };
-                let stopped = Failure::new(FailureClass::Exit, "the server was stopped");
-                stop.run_until_cancelled(context.work()).await.unwrap_or(Some(stopped))
+                match stop.run_until_cancelled(context.work()).await {
+                    Some(failure) => failure.map(|failure| failure.entry()),
+                    None => {
+                        let id = claim.id;
+                        workspaces.write(system, move |op| handover::cut_short(op, id)).await?;
+                        let stopped = Failure::new(FailureClass::Exit, "the server was stopped");
+                        Some(stopped.entry().with("outcome", "unknown"))
+                    }
+                }
             }
         };
-        if let Some(failure) = &failure {
-            transcript.post(failure.entry()).await;
-        }
         let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
+        if let Some(failure) = failure {
+            transcript.post(failure).await;
+        }
         transcript
             .post(Payload::of(EntryKind::StatusChanged).with("status", status.as_str()))
             .await;

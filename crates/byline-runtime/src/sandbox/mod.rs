@@ -9,6 +9,7 @@ mod host;
 pub mod init;
 mod job;
 mod paths;
+mod provider_reach;
 mod proxy;
 mod variables;
 mod work;

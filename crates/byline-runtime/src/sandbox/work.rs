@@ -278,9 +278,15 @@ impl RunContext<'_> {
         self.transcript.post(started).await;
 
         let callers = [self.system.clone(), claim.as_run.clone()];
-        let gateway = model
-            .clone()
-            .map(|model| Arc::new(Gateway::new(self.workspaces.clone(), callers, claim.id, model)));
+        let gateway = model.clone().map(|model| {
+            Arc::new(Gateway::new(
+                self.workspaces.clone(),
+                callers,
+                claim.id,
+                model,
+                self.plan.is_sealed,
+            ))
+        });
         let thread = (
             self.host.api.clone(),
             format!("{WORKSPACES}/{}/", self.system.slug()),

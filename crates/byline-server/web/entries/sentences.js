@@ -79,7 +79,7 @@ const SENTENCES = {
   "access.granted": "gave {@principalId} access as {level}",
   "access.revoked": "took access away from {@principalId}",
   "access.suspended":
-    "changed the rule {@principalId}, which has no access here until it is renewed",
+    "changed the rule {@principalId}, or where it sends. It has no access here until it is renewed",
   "access.taken_over": "took over this private thread, as an owner",
   "guardrail.added": "added the guardrail {name}",
   "guardrail.removed": "removed the guardrail {name}",

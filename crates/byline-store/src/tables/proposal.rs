@@ -28,8 +28,8 @@ record! {
         decided_by: Option<PrincipalId>,
         reason: Option<String>,
         version: Option<Version>,
-        /// Only those who can read its thread see it.
-        held: bool,
+        /// A turn wrote it in a private thread, and only those who can read that see it.
+        confined: bool,
         /// If it was held, the entry that made it an ordinary one.
         released_by: Option<EntryId>,
     }

@@ -81,7 +81,8 @@ fn configure(
     let listens_anew = change.trigger.is_some() || change.thread_ids.is_some();
     for thread in change.thread_ids.iter().flatten().take(limits::SCOPE_THREADS) {
         op.authorize(ReadAction::Open, *thread)?;
-        if !is_outside && !old.thread_ids.contains(thread) {
+        let is_new = !old.thread_ids.contains(thread);
+        if !is_outside && (is_new || op.may(WriteAction::Share, *thread)?) {
             add_if_private(op, row.id, *thread)?;
         }
     }

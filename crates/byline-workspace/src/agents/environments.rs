@@ -20,6 +20,7 @@ use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::web_address;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, waiting};
+use crate::people::grants;
 
 const SETTINGS_BYTES: usize = 64 * 1024;
 const SANDBOXES_OWN: [&str; 6] = ["/work", "/home/agent", "/tools", "/run/byline", "/proc", "/dev"];
@@ -52,13 +53,23 @@ pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environ
     settings.allowed_hosts =
         settings.allowed_hosts.iter().map(|host| hosts::pattern(host)).collect::<Result<_, _>>()?;
     check(op, &settings)?;
-    let (id, revision) =
-        find(op, &settings.name)?.map_or_else(|| (fresh_id(), 1), |old| (old.id, old.revision + 1));
+    let old = find(op, &settings.name)?;
+    if reaches_out(&settings) && old.as_ref().is_none_or(|old| old.settings != settings) {
+        let name = &settings.name;
+        grants::suspend_senders(op, &permit, |rule| rule.allow.environments.contains(name))?;
+    }
+    let (id, revision) = old.map_or_else(|| (fresh_id(), 1), |old| (old.id, old.revision + 1));
     let row = EnvironmentRow { id, name: settings.name.clone(), revision, settings };
     op.with(&permit).put(&row)?;
     op.log(&permit, id, Fact::EnvironmentSaved { name: row.name.clone(), revision })?;
     waiting::end_always_resting_on(op, &permit, id)?;
     show(op, row)
+}
+
+/// Whether what a sandbox is given can leave Byline.
+pub(crate) fn reaches_out(settings: &NewEnvironment) -> bool {
+    !settings.allowed_hosts.is_empty()
+        || settings.repository.as_ref().is_some_and(|repository| repository.push)
 }
 
 fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {

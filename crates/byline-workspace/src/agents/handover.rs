@@ -126,12 +126,18 @@ pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<
     store(&op, &op.authorize(WriteAction::HandOver, run.parent_thread_id)?, run, status).map(drop)
 }
 
+/// For a runner whose server is stopping in the middle of a run.
+pub fn cut_short(op: &Writing, id: RunId) -> Result<()> {
+    let permit = op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
+    note_unknown_outcome(op, &permit, &op.tx.require(id)?)
+}
+
 /// Tells the thread of a bot's call that was cut short, which may have had its effect or not.
 fn note_unknown_outcome(op: &Writing, permit: &WritePermit, run: &RunRow) -> Result<()> {
     if op.tx.get::<SandboxRow>(run.id)?.is_none_or(|sandbox| sandbox.terms.is_none()) {
         return Ok(());
     }
-    let text = "The server lost track of a bot's sandbox call part way, so its outcome is unknown. \
+    let text = "The server stopped in the middle of a bot's sandbox call, so its outcome is unknown. \
                 It was not made again.";
     let notice = Chat { text: text.into(), notice: true, ..Chat::default() };
     let placement =

@@ -5,6 +5,7 @@ pub mod bots;
 pub mod budgets;
 pub(crate) mod causation;
 pub mod environments;
+pub mod granting;
 pub mod handover;
 mod labels;
 pub mod models;

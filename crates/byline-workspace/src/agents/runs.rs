@@ -164,7 +164,11 @@ impl Evidence {
 
     pub(crate) fn save(self, op: &Writing, permit: &WritePermit) -> Result<()> {
         op.with(permit).put(&self.progress)?;
-        if self.reported != TokenCount::default() {
+        // Admins read these figures, and in a private thread a model would be choosing them.
+        let is_hosted = self.run.agent_id != self.run.authority.principal;
+        if self.reported != TokenCount::default()
+            && !(is_hosted && op.tx.require::<ThreadRow>(self.run.thread_id)?.private)
+        {
             usage::add(op, permit, (op.author(), op.principal().id, self.run.thread_id), |day| {
                 day.reported_input += self.reported.input_tokens;
                 day.reported_output += self.reported.output_tokens;

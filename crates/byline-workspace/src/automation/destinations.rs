@@ -12,13 +12,19 @@ use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::{HttpTarget, web_address};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
+use crate::people::grants;
 
 pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
     let permit = op.authorize(WriteAction::ManageDestinations, WORKSPACE)?;
     let (name, url) = (name::member(&new.name)?, web_address("url", &new.url)?);
     let (origin, target) =
         (url.origin().ascii_serialization(), HttpTarget::checked(url, new.secret, new.header)?);
-    let id = op.tx.first(DestinationRow::called(&name))?.map_or_else(fresh_id, |old| old.id);
+    let old = op.tx.first(DestinationRow::called(&name))?;
+    let id = old.as_ref().map_or_else(fresh_id, |old| old.id);
+    let before = old.and_then(|old| HttpTarget::unseal(&op.shared.vault, id, &old.sealed));
+    if before.is_none_or(|before| before.url != target.url) {
+        grants::suspend_senders(op, &permit, |rule| rule.allow.destinations.contains(&name))?;
+    }
     let (has_secret, target) = (target.secret.is_some(), serde_json::to_string(&target)?);
     let row =
         DestinationRow { id, name, origin, has_secret, sealed: op.shared.vault.seal(id, &target)? };

@@ -13,6 +13,7 @@ use byline_types::api::{
 use byline_types::entry::Fact;
 use serde_json::json;
 
+use crate::agents::granting;
 use crate::automation::admission::{PATTERN, SCHEDULE};
 use crate::automation::{rule_cache, triggers};
 use crate::documents::rule_review;
@@ -181,8 +182,11 @@ pub fn grant_access(op: &Writing, name: String, access: NewRuleAccess) -> Result
     let NewRuleAccess { resource_id, level, expires_at, version } = access;
     op.authorize(ReadAction::ListRules, WORKSPACE)?;
     let rule = find(op, &name)?;
-    let grant =
-        grants::create(op, (), NewGrant { resource_id, principal_id: rule.id, level, expires_at })?;
+    let grant = granting::create(
+        op,
+        (),
+        NewGrant { resource_id, principal_id: rule.id, level, expires_at },
+    )?;
     if version != rule.version {
         let message = format!("the rule is now at version {}; read it again", rule.version);
         return Err(Error::conflict("edited", message));

@@ -8,21 +8,33 @@ use byline_types::api;
 use byline_types::entry::Fact;
 
 use crate::documents::kinds::RULE;
-use crate::kernel::{Reading, Result, Writing, facts};
+use crate::kernel::{Reading, Result, Writing, facts, identity};
 use crate::people::audiences;
 
-/// Authorizes a proposal, and says whether it is held. Unheld, the gate would refuse such a one.
-pub(super) fn authorize(op: &Reading, mut facts: ArtifactFacts) -> Result<(WritePermit, bool)> {
-    let mut is_held = false;
-    if let Some(asked_in @ AskedIn::Private(root)) = op.subject.asked_in() {
-        let (overlap, _) = op.overlap(asked_in, &Resource::Artifact(facts.clone()))?;
-        // Accepting a rule installs it, and every member reads an installed rule.
-        is_held = !overlap.only_thread_reads || facts.kind == RULE;
-        if is_held {
-            facts = facts::held_in(op.tx, op.subject.authority(), facts, root)?;
+/// Authorizes a proposal, and says whether it is confined to the private thread that it comes from.
+/// Even one for that thread's own document is, since the document may gain readers later.
+pub(super) fn authorize(op: &Reading, facts: ArtifactFacts) -> Result<(WritePermit, bool)> {
+    let (facts, confined) = match op.subject.asked_in() {
+        Some(AskedIn::Private(root)) => {
+            (facts::held_in(op.tx, op.subject.authority(), facts, root)?, true)
         }
-    }
-    Ok((op.ask(Question::new(WriteAction::ProposeChange, &Resource::Artifact(facts)))?, is_held))
+        _ => (facts, false),
+    };
+    Ok((op.ask(Question::new(WriteAction::ProposeChange, &Resource::Artifact(facts)))?, confined))
+}
+
+/// Whether its change would reach anyone who cannot see it now.
+pub(super) fn is_held(op: &Reading, row: &ProposalRow) -> Result<bool> {
+    let Some(thread) = row.thread_id.filter(|_| row.confined) else { return Ok(false) };
+    Ok(match row.artifact_id {
+        // Accepting a rule installs it, and every member reads an installed rule.
+        _ if row.kind == RULE => true,
+        Some(artifact) => {
+            let asked_in = identity::asked_in(op.tx, thread)?;
+            !op.overlap(asked_in, &op.resource(artifact)?)?.0.only_thread_reads
+        }
+        None => false,
+    })
 }
 
 /// Makes it an ordinary proposal. The entry that says so names neither its thread nor a cause.
@@ -30,7 +42,7 @@ pub(super) fn release(op: &Writing, permit: &WritePermit, row: ProposalRow) -> R
     let released = Fact::ProposalReleased { proposal_id: row.id, name: row.name.clone() };
     let placement = Placement { about: Some(row.id.into()), ..Placement::default() };
     let (entry, _) = op.with(permit).append(placement, released.into())?;
-    let row = ProposalRow { held: false, released_by: Some(entry), ..row };
+    let row = ProposalRow { confined: false, released_by: Some(entry), ..row };
     op.with(permit).put(&row)?;
     Ok(row)
 }

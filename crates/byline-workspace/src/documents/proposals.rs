@@ -23,7 +23,7 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
     let edit = op.masked_edit(new.take_edit())?;
     let from = artifacts::origin(op, new.thread_id)?;
     let authority = op.subject.authority();
-    let ((permit, held), kind, name, base) =
+    let ((permit, confined), kind, name, base) =
         match (new.artifact_id, new.base_version, new.kind, new.name) {
             (Some(id), Some(version), None, None) => {
                 let artifact: ArtifactRow = op.find(id)?;
@@ -71,7 +71,7 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
         decided_by: None,
         reason: None,
         version: None,
-        held,
+        confined,
         released_by: None,
     };
     let Delta { pieces, text: body } = Delta::between(&base, &text, revisions::deadline());
@@ -98,7 +98,7 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
     let row: ProposalRow = op.find(id)?;
     let (base, text) = texts(op.tx, &row)?;
     let is_rule = row.kind == RULE;
-    let is_held = row.held && row.status == ProposalStatus::Pending;
+    let is_held = row.status == ProposalStatus::Pending && held::is_held(op, &row)?;
 
     Ok(ProposalDetail {
         digest: is_rule.then(|| rule::digest(&text)),
@@ -119,7 +119,7 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
 fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
     let may_install = row.kind != RULE || op.may(WriteAction::ManageRules, WORKSPACE)?;
     Ok(may_install
-        && (!row.held || op.may(WriteAction::ReleaseProposal, row.id)?)
+        && (!held::is_held(op, row)? || op.may(WriteAction::ReleaseProposal, row.id)?)
         && op.may(WriteAction::RespondToProposal, row.id)?
         && op.may(direct_action(row), row.id)?)
 }
@@ -127,13 +127,13 @@ fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
 pub(crate) fn waits_for_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
     let may_release = || op.may(WriteAction::ReleaseProposal, row.id);
     Ok(row.status == ProposalStatus::Pending
-        && (may_accept(op, row)? || (row.held && may_release()?)))
+        && (may_accept(op, row)? || (held::is_held(op, row)? && may_release()?)))
 }
 
 pub fn release(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
     let permit = op.authorize(WriteAction::ReleaseProposal, id)?;
     match pending(op, id)? {
-        row if row.held => show(op, held::release(op, &permit, row)?),
+        row if held::is_held(op, &row)? => show(op, held::release(op, &permit, row)?),
         row if row.released_by.is_some() => show(op, row),
         _ => Err(Error::conflict(
             "not_held",
@@ -158,7 +158,7 @@ pub(crate) fn accept(
     let mut row = pending(op, id)?;
 
     let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
-    if row.held {
+    if held::is_held(op, &row)? {
         let releasing = op.authorize(WriteAction::ReleaseProposal, id)?;
         // An amendment may take out what was not to be disclosed, so the proposal then stays held.
         if amendment.is_none() {
@@ -267,7 +267,7 @@ pub(crate) fn proposed_text(tx: &Tx, id: ProposalId) -> Result<String> {
 }
 
 pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
-    let thread_id = op.if_open(row.thread_id)?;
+    let (thread_id, held) = (op.if_open(row.thread_id)?, held::is_held(op, &row)?);
     Ok(Proposal {
         id: row.id,
         status: row.status,
@@ -278,7 +278,7 @@ pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
         name: row.name,
         base_version: Some(row.base_version).filter(|version| *version > 0),
         rationale: row.rationale.filter(|_| row.released_by.is_none() || thread_id.is_some()),
-        held: row.held,
+        held,
         thread_id,
         created_at: row.created_at,
         decided_by: row.decided_by,

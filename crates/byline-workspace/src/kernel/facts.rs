@@ -113,7 +113,7 @@ pub(crate) fn new_artifact_facts(
     })
 }
 
-/// An artifact as a proposal that is held in a private thread shows it: to that thread alone.
+/// An artifact as a proposal that is confined to a private thread shows it: to that thread alone.
 pub(crate) fn held_in(
     tx: &Tx,
     who: &Authority,
@@ -133,7 +133,7 @@ fn proposal_facts(tx: &Tx, who: &Authority, row: &ProposalRow) -> Result<Artifac
             ..new_artifact_facts(tx, who, (&row.kind, &row.name), thread()?.as_ref())?
         },
     };
-    if let Some(thread) = row.held.then(thread).transpose()?.flatten() {
+    if let Some(thread) = row.confined.then(thread).transpose()?.flatten() {
         facts = held_in(tx, who, facts, thread.root())?;
     }
     let proposal = Some(ProposalFacts { id: row.id, author: row.author_id, asker });

@@ -31,6 +31,11 @@ impl Reading<'_, '_> {
         self.mask(principal, Masking::Work)
     }
 
+    /// What the caller's masks hide and other people's do not.
+    pub(crate) fn personal_mask(&self) -> Result<Arc<Mask>> {
+        self.mask(self.principal().id, Masking::Personal)
+    }
+
     /// For what a tool reads: a turn's goes to a model, and anyone else's to the caller.
     pub(crate) fn mask_for_reading(&self) -> Result<Arc<Mask>> {
         if self.subject.stamp().via.kind == ViaKind::Runtime {
@@ -46,7 +51,10 @@ impl Reading<'_, '_> {
         if let Some(mask) = self.shared.masks.get(&key, access, self.now()) {
             return Ok(mask);
         }
-        let secrets = self.tx.all(SecretRow::open_to(principal))?;
+        let secrets = self.tx.all(match masking {
+            Masking::Personal => SecretRow::held_by(Some(principal)),
+            Masking::Stored | Masking::Work => SecretRow::open_to(principal),
+        })?;
         let mut values: Vec<_> =
             secrets.iter().filter_map(|row| vault.open(row.id, &row.sealed)).collect();
         if masking == Masking::Work {

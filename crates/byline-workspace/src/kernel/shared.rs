@@ -43,6 +43,7 @@ pub struct Settings {
 pub(crate) enum Masking {
     Stored,
     Work,
+    Personal,
 }
 
 pub(crate) struct Shared {

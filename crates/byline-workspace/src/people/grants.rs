@@ -1,6 +1,7 @@
 //! Grants, which open something private to one member.
 
 use byline_access::{Cascade, Question, Resource, WriteAction, WritePermit};
+use byline_store::Query;
 use byline_store::tables::{GrantRow, PrincipalRow, RuleRow};
 use byline_types::api::{
     Grant, GrantLevel, NewGrant, Nothing, Page, Paging, PrincipalKind, ResourceQuery, Takeover,
@@ -12,7 +13,7 @@ use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity, waiting};
 use crate::people::members;
 
-pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
+pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
     let resource = grantable(op, new.resource_id)?;
     let own_expiry = resource.grant().and_then(|held| held.expires_at);
     let widens = own_expiry.is_some_and(|own| new.expires_at.is_none_or(|asked| asked > own));
@@ -145,6 +146,16 @@ pub(crate) fn suspend(op: &Writing, permit: &WritePermit, principal_id: Principa
         announce(op, &permit, thing, Fact::GrantSuspended { principal_id })?;
     }
     Ok(())
+}
+
+/// The same for each rule that may send somewhere whose name now stands for another place.
+pub(crate) fn suspend_senders(
+    op: &Writing,
+    permit: &WritePermit,
+    sends_there: impl Fn(&RuleRow) -> bool,
+) -> Result<()> {
+    let rules = op.tx.all(Query::<RuleRow>::every())?;
+    rules.into_iter().filter(sends_there).try_for_each(|rule| suspend(op, permit, rule.id))
 }
 
 /// Logs a fact about a private thing and, if that is a thread, in it.

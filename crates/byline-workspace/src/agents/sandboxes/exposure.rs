@@ -50,8 +50,7 @@ impl<'a> Exposure<'a> {
     }
 
     pub(crate) fn facts(&self, approved: bool) -> CallFacts {
-        let has_hosts = !self.environment.settings.allowed_hosts.is_empty();
-        let leaves = has_hosts || self.pushes_to().is_some();
+        let leaves = environments::reaches_out(&self.environment.settings);
         CallFacts { leaves, shows_secret: !self.secrets.is_empty(), approved }
     }
 

@@ -1,6 +1,6 @@
 //! A person's message in a sandbox's thread, which continues its work.
 
-use byline_access::{Question, WriteAction};
+use byline_access::{CallFacts, Question, WriteAction};
 use byline_store::Placement;
 use byline_store::tables::{BotRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow};
 use byline_types::api::{RunKind, RunStatus};
@@ -8,6 +8,7 @@ use byline_types::entry::{Chat, Entry, Fact};
 use byline_types::id::ThreadId;
 use quick_cache::sync::Cache;
 
+use crate::agents::sandboxes::exposure::Exposure;
 use crate::agents::sandboxes::{check_ready, row};
 use crate::agents::{causation, environments};
 use crate::kernel::facts::{self, WORKSPACE};
@@ -48,8 +49,21 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     let authority = through.unwrap_or(asker);
 
     let parent = facts::resource(op.tx, &authority, last.parent_thread_id)?;
+    // Writing to a bot's agent is asking the bot, which gets no personal secret without approval.
+    let environment = environments::find(op, &sandbox.environment)?.filter(|_| bot.is_some());
+    let exposure =
+        environment.as_ref().map(|row| Exposure::of(op, row, authority.principal, &parent));
+    let is_same_principal = authority.principal == last.authority.principal;
+    let exposure = exposure.transpose()?;
+    let terms = exposure.as_ref().map(Exposure::terms);
+    let call = exposure.map(|exposure| {
+        let approved = is_same_principal && sandbox.terms == terms;
+        // The words that would leave are the person's own.
+        CallFacts { leaves: false, ..exposure.facts(approved) }
+    });
     let question = Question {
         named: Some(&sandbox.environment),
+        call,
         ..Question::new(WriteAction::StartRun, &parent)
     };
     let ready = environments::named(op, Some(&sandbox.environment))
@@ -72,7 +86,6 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
 
     let id = fresh_id();
     let started = Fact::ChildStarted { child_thread_id: thread, run_id: id, title: child.title };
-    let is_same_principal = authority.principal == last.authority.principal;
     let for_asker = op.as_caller(op.caller.reporting_for(authority.principal))?;
     let announcing = for_asker.authorize(WriteAction::AppendFact, last.parent_thread_id)?;
     let run = RunRow {
@@ -94,6 +107,7 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     Ok(op.with(permit).insert(&SandboxRow {
         folder: if is_same_principal { sandbox.folder } else { id },
         wakes: sandbox.wakes && bot.is_some(),
+        terms,
         ..row(&run, sandbox.environment, SandboxJob::FollowUp(entry.id), root)
     })?)
 }

@@ -46,6 +46,8 @@ pub struct Plan {
     pub work: Work,
     /// Its output goes to whoever called the tool, and not to its thread.
     pub is_private: bool,
+    /// A bot started it from a private thread, and nobody was asked, since nothing can leave it.
+    pub is_sealed: bool,
     pub folder: RunId,
     pub secrets: Vec<(String, String)>,
     /// The set-up's result is shared between principals, so it gets no personal secret.
@@ -141,6 +143,9 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
         revision: (row.id, row.revision),
         work,
         is_private,
+        is_sealed: sandbox.terms.is_some()
+            && !environments::reaches_out(settings)
+            && op.tx.require::<ThreadRow>(run.thread_id)?.private,
         folder: sandbox.folder,
         secrets: reveal(Some(run.authority.principal), &settings.secrets)?,
         shared_secrets: shared.flatten().collect(),

@@ -174,10 +174,8 @@ pub(crate) fn add_ending(
     if run.status != RunStatus::Failed || !op.may(ReadAction::Open, run.thread_id)? {
         return Ok(());
     }
-    if op.tx.entries(Scan { kind: Some(EntryKind::RunTimedOut), ..failures }).next().is_some() {
-        told["outcome"] = "unknown".into();
-        told["note"] = "The server lost track of it part way. It was not started again.".into();
-    }
+    let time_outs = Scan { kind: Some(EntryKind::RunTimedOut), ..failures };
+    let mut is_unknown = op.tx.entries(time_outs).next().is_some();
     for entry in op.tx.entries(failures) {
         let Entry { envelope, payload } = entry?.parse()?;
         let via = &envelope.stamp.via;
@@ -185,8 +183,13 @@ pub(crate) fn add_ending(
             let [class, message] = ["class", "message"].map(|field| payload.str(field).map(&fit));
             let code = payload.fields.get("exitCode").and_then(Value::as_u64);
             told["failure"] = json!({"class": class, "message": message, "exitCode": code});
+            is_unknown |= payload.str("outcome") == Some("unknown");
             break;
         }
+    }
+    if is_unknown {
+        told["outcome"] = "unknown".into();
+        told["note"] = "The server stopped in the middle of it. It was not started again.".into();
     }
     Ok(())
 }

@@ -36,6 +36,8 @@ pub struct Overflow {
     pub through: Seq,
     /// Whether there are still older ones, which no summary covers.
     pub has_gap: bool,
+    /// Whether the asker's own secrets blot words out of it, so that its summary is theirs alone.
+    pub is_personal: bool,
 }
 
 /// An answer of the model that called tools.
@@ -87,8 +89,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow) -> Result<TurnContext> {
         .filter(|summary| summary.through < turn.entry_id.seq());
     // Half the window is for the conversation, and the rest for instructions, tools and the answer.
     let room = model.context_tokens as usize * BYTES_PER_TOKEN / 2;
-    let (lines, overflow) =
-        conversation(op, turn, summary.as_ref().map_or(0, |summary| summary.through), room)?;
+    let (lines, overflow) = conversation(op, turn, summary.as_ref(), room)?;
 
     let has_sandboxes = op.tx.first(Query::<EnvironmentRow>::every())?.is_some();
     let is_usable =
@@ -136,13 +137,14 @@ fn readers(op: &Reading, turn: &TurnRow) -> Result<Readers> {
 fn conversation(
     op: &Reading,
     turn: &TurnRow,
-    summarized: Seq,
+    summary: Option<&SummaryRow>,
     room: usize,
 ) -> Result<(Vec<Line>, Option<Overflow>)> {
     let asking = op.tx.entry(turn.entry_id)?.ok_or(Error::NotFound)?.parse()?;
     if !asking.payload.is(EntryKind::Chat) {
         return Err(Error::conflict("redacted", "the message that asked has been redacted"));
     }
+    let summarized = summary.map_or(0, |summary| summary.through);
     let mut labeller = Labeller::new(op, room / 2)?;
     let asking_line = labeller.label(&asking)?.to_string();
     // What people have written since is theirs to ask in a turn of their own.
@@ -178,7 +180,13 @@ fn conversation(
     };
     let older = newest_first.split_off(kept);
     let through = older.first().map(|(_, entry, _)| entry.seq);
+    let personal = op.personal_mask()?;
     let overflow = through.map(|through| Overflow {
+        is_personal: older
+            .iter()
+            .filter_map(|(_, entry, _)| entry.payload.text())
+            .chain(summary.map(|summary| &*summary.body))
+            .any(|text| personal.finds(text)),
         lines: older.into_iter().rev().map(|(.., line)| line).collect(),
         through,
         has_gap,
