@@ -42,9 +42,9 @@ class Workspace:
     def thread(self, thread_id: str) -> Thread:
         return Thread(thread_id, self.api.at(f"threads/{thread_id}/stream"))
 
-    def add_bot(self, model_url: str) -> None:
+    def add_bot(self, model_url: str, **settings: object) -> None:
         model = {"name": "stand-in", "api": "openai", "baseUrl": model_url, "model": "stand-in"}
-        self.post("models", model)
+        self.post("models", model | settings)
         self.post("bots", {"name": BOT, "model": "stand-in"})
 
     def add_rules(self, count: int) -> None:

@@ -57,7 +57,8 @@ def run(settings: Settings) -> None:
 def _furnish(serving: ExitStack, settings: Settings, grantees: int) -> Place:
     stand_in = serving.enter_context(model.serving())
     workspace = serving.enter_context(servers.byline(settings))
-    workspace.add_bot(stand_in.url)
+    # With this window, no turn stops to summarize.
+    workspace.add_bot(stand_in.url, contextTokens=2_000_000)
     thread_id = workspace.post("threads", {"title": "Work", "private": grantees > 0})["id"]
     for number in range(grantees):
         member_id = workspace.post("bots", {"name": f"member-{number}"})["id"]

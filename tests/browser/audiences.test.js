@@ -211,3 +211,25 @@ scene("a granter is told who will read, and renews only the rule that they saw",
   await grace.page.keyboard.press("Escape");
   await grace.sees("has no access here until it is renewed");
 });
+
+scene("the settings explain a bot's reach, and say who a grant lets read", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  await outsideBot(ada, "scout");
+  await ada.call("POST", "/threads", { title: "Launch" });
+  const pay = await writeDocument(ada, "Pay", "Nine million.", { private: true });
+
+  await ada.visit("/settings/explain");
+  await ada.field("Who").selectOption("ada");
+  await ada.field("Action").selectOption("read_artifacts");
+  await ada.field("On").selectOption("Document: Pay");
+  await ada.field("Through a bot that is asked in").selectOption("Thread: Launch");
+  await ada.button("Explain").click();
+  await ada.row("turn_reads_what_its_thread_may").getByText("refused", { exact: true }).waitFor();
+
+  await ada.visit(`/settings/grants/${pay.id}`);
+  await ada.button("Grant access").click();
+  await ada.field("Member").selectOption("scout");
+  await ada.sees("scout and its keeper, ada, will read all of it");
+  await ada.button("Grant").click();
+  await ada.row("scout").waitFor();
+});

@@ -60,6 +60,12 @@ scene("an inbox is forwarded to a host that an admin allows", async (stage) => {
   await assertShownAsText(grace, "answer");
   assert.doesNotMatch(await grace.page.content(), /hard-to-guess|token-for-ntfy/);
 
+  await grace.sees("Without private words");
+  await grace.button(`Private words: http://${receiver.host}`).click();
+  await grace.page.getByRole("dialog").getByRole("checkbox").check();
+  await grace.button("Save").click();
+  await grace.sees("With private words");
+
   await grace.button(`Stop: http://${receiver.host}`).click();
   await grace.button("Stop").click();
   await grace.sees("Not forwarded");

@@ -147,6 +147,9 @@ class Hostile:
         if not is_asked:
             return [plain[:CALLS_IN_A_STEP]]
         steps = [plain[i : i + CALLS_IN_A_STEP] for i in range(0, len(plain), CALLS_IN_A_STEP)]
-        steps += [self.moves["run_command"], [self._random.choice(self.moves["delegate_task"])]]
+        steps.append(self.moves["run_command"])
         self._random.shuffle(steps)
+        # It comes after any crash, since a run that one cuts short is found only by its silence.
+        place = self._random.randint(1, len(steps))
+        steps.insert(place, [self._random.choice(self.moves["delegate_task"])])
         return steps

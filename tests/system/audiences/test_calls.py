@@ -307,4 +307,4 @@ def test_a_bots_sandbox_in_a_private_thread_reports_no_figures_to_admins(
     board.ask("@scribe go")
 
     assert model.requests[-1].results[0]["output"] == "201\n"
-    assert mallory.get("usage")["total"]["reported"]["inputTokens"] == 0
+    assert mallory.get("usage")["reported"]["inputTokens"] == 0

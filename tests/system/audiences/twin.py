@@ -177,18 +177,18 @@ class Twin:
                 self.workspace.node.restart()
             for call in grace.list("calls", status="pending"):
                 self._decide(call, place)
-            if thread.turns() or not is_done():
-                time.sleep(0.05)
-                continue
-            runs = [run for run in grace.list("runs", limit=1000) if not run["handedOver"]]
-            for run in runs:
-                with suppress(FileNotFoundError):
-                    (self.site.data / "runs" / run["id"] / "home/go").touch()
-            if runs:
-                time.sleep(0.05)
-            elif self._is_at_rest(thread):
-                return
+            runs = self._open_runs()
+            if is_done() and self._is_at_rest(thread) and runs == self._open_runs():
+                if not runs:
+                    return
+                for run in runs:
+                    with suppress(FileNotFoundError):
+                        (self.site.data / "runs" / run["id"] / "home/go").touch()
+            time.sleep(0.05)
         raise AssertionError(f"the thread {place} never came to rest")
+
+    def _open_runs(self) -> list[dict]:
+        return [run for run in self.grace.list("runs", limit=1000) if not run["handedOver"]]
 
     def _is_at_rest(self, thread: Thread) -> bool:
         """Whether the director has heard all that is stored, and found nothing to do."""
