@@ -7,29 +7,31 @@ const SWITCHES: [&str; 3] = ["mcp_servers", "web_search_options", "plugins"];
 
 /// Names the first such thing. A tool that the agent runs itself, and inline data, are not among them.
 pub(super) fn find(request: &Value) -> Option<String> {
-    let mut kinds = request["tools"].as_array().into_iter().flatten().map(|tool| &tool["type"]);
-    let hosted = kinds.find(|kind| !kind.is_null() && *kind != "function" && *kind != "custom");
     let switch = SWITCHES.into_iter().find(|name| !request[name].is_null());
-    let fetches = ["messages", "input", "system"].iter().any(|part| has_address(&request[part]));
-    hosted
-        .map(|kind| format!("a tool of type {kind}"))
-        .or(switch.map(String::from))
-        .or(fetches.then(|| "a file by its address".into()))
+    switch.map(String::from).or_else(|| within(request))
 }
 
-fn has_address(value: &Value) -> bool {
-    let is_address = |name: &str, field: &Value| {
-        name.ends_with("url") && field.as_str().is_some_and(|text| !text.starts_with("data:"))
-    };
+/// Tools and files can be named at any depth, as in an input item or a prompt's variable.
+fn within(value: &Value) -> Option<String> {
     match value {
-        Value::Array(items) => items.iter().any(has_address),
+        Value::Array(items) => items.iter().find_map(within),
         // The arguments of the agent's own earlier call are only text to the provider.
-        Value::Object(_) if value["type"] == "tool_use" => false,
-        Value::Object(fields) => {
-            fields.iter().any(|(name, field)| is_address(name, field) || has_address(field))
-        }
-        _ => false,
+        Value::Object(_) if value["type"] == "tool_use" => None,
+        Value::Object(fields) => fields.iter().find_map(|(name, field)| match field {
+            Value::Array(tools) if name == "tools" => tools.iter().find_map(hosted_tool),
+            Value::String(text) if name.ends_with("url") && !text.starts_with("data:") => {
+                Some("a file by its address".into())
+            }
+            _ => within(field),
+        }),
+        _ => None,
     }
+}
+
+fn hosted_tool(tool: &Value) -> Option<String> {
+    let kind = &tool["type"];
+    let is_the_agents = kind.is_null() || kind == "function" || kind == "custom";
+    (!is_the_agents).then(|| format!("a tool of type {kind}"))
 }
 
 #[cfg(test)]
@@ -52,6 +54,8 @@ mod tests {
             (json!({"input": [{"content": [{"type": "input_file", "file_url": far}]}]}), true),
             (json!({"tools": [{"type": "mcp", "server_url": far}]}), true),
             (json!({"tools": [{"type": "web_search_20250305"}]}), true),
+            (json!({"input": [{"tools": [{"type": "web_search"}]}]}), true),
+            (json!({"prompt": {"variables": {"a": {"image_url": far}}}}), true),
             (json!({"mcp_servers": [{"url": far}]}), true),
         ];
         for (request, reaches) in cases {
