@@ -15,20 +15,19 @@ const SPARKS = {
   manual: "ran the rule {name} by hand",
 };
 
-/** @type {Record<string, string>} */
-const VERDICTS = {
-  approved: "approved it",
-  rejected: "rejected it",
-  expired: "stopped waiting for an approval, since its time ran out",
-  cancelled: "stopped waiting for an approval",
-};
-
 /**
  * @param {Payload} payload
  * @param {string} what
  */
 function verdict({ status, always }, what) {
-  const said = VERDICTS[String(status)]?.replace(/ it$/, ` ${what}`) ?? "closed an approval";
+  /** @type {Record<string, string>} */
+  const verdicts = {
+    approved: `approved ${what}`,
+    rejected: `rejected ${what}`,
+    expired: "stopped waiting for an approval, since its time ran out",
+    cancelled: "stopped waiting for an approval",
+  };
+  const said = verdicts[String(status)] ?? "closed an approval";
   return `${said}${always ? ", and later ones like it here" : ""}[: {comment}]`;
 }
 

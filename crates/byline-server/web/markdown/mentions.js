@@ -11,6 +11,15 @@ export function foldName(name) {
 }
 
 /**
+ * The names that follow an `@` in a text, folded.
+ * @param {string} text
+ */
+export function mentionedNames(text) {
+  const mentions = text.split(MENTION).filter((_, index) => index % 2 === 1);
+  return new Set(mentions.map((mention) => foldName(mention.slice(1))));
+}
+
+/**
  * Marks each `@name` that names a member, outside code, quotes and links.
  * @param {HTMLElement} root
  * @param {Workspace} workspace

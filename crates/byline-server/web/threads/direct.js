@@ -4,6 +4,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { ThreadView } from "./page.js" */
 import { persist } from "../api/retry.js";
+import { foldName, mentionedNames } from "../markdown/mentions.js";
 import { avatar, kindBadge } from "../members/avatar.js";
 import { holds, isHostedBot } from "../members/roles.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
@@ -138,10 +139,10 @@ export function askPrivatelyAbout(entry, view) {
  */
 export function askPrivately({ workspace, thread }, text, about, onMoved) {
   const bots = hostedBots(workspace);
-  const named = new Set(text.toLowerCase().match(/(?<=@)[\p{L}\p{N}\p{M}_.-]*[\p{L}\p{N}]/gu));
+  const named = mentionedNames(text);
   const meant =
     bots.find(({ id }) => id === about?.authorId) ??
-    bots.find(({ name }) => bots.length === 1 || named.has(name.toLowerCase()));
+    bots.find(({ name }) => bots.length === 1 || named.has(foldName(name)));
 
   /** @param {string} botId */
   async function go(botId) {

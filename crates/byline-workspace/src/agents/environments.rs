@@ -68,8 +68,13 @@ pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environ
 
 /// Whether what a sandbox is given can leave Byline.
 pub(crate) fn reaches_out(settings: &NewEnvironment) -> bool {
-    !settings.allowed_hosts.is_empty()
-        || settings.repository.as_ref().is_some_and(|repository| repository.push)
+    !settings.allowed_hosts.is_empty() || pushes_to(settings).is_some()
+}
+
+/// A command's changes are not kept, but its token can start a run whose changes are.
+pub(crate) fn pushes_to(settings: &NewEnvironment) -> Option<&str> {
+    let repository = settings.repository.as_ref();
+    repository.filter(|repository| repository.push).map(|repository| &*repository.url)
 }
 
 fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {

@@ -2,7 +2,7 @@
 
 pub mod artifacts;
 pub mod feedback;
-pub mod held;
+mod held;
 pub mod history;
 pub mod kinds;
 pub mod proposals;

@@ -33,7 +33,7 @@ pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
             "this principal has no rights of its own, so a grant would do nothing",
         ));
     }
-    give(op, &permit, new)
+    widen(op, &permit, new)
 }
 
 pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Grant>> {
@@ -61,7 +61,8 @@ pub fn take_over(op: &Writing, (): (), Takeover { resource_id }: Takeover) -> Re
     let permit = op.authorize(WriteAction::TakeOver, resource_id)?;
     check_private(&resource)?;
     announce(op, &permit, resource_id, Fact::TakenOver)?;
-    give_to_caller(op, &permit, resource_id)
+    let (principal_id, level) = (op.principal().id, GrantLevel::Editor);
+    widen(op, &permit, NewGrant { resource_id, principal_id, level, expires_at: None })
 }
 
 fn grantable(op: &Reading, id: ResourceId) -> Result<Resource> {
@@ -117,11 +118,9 @@ pub(crate) fn copy(
 /// A grant to a rule is for the text that is installed now.
 pub(crate) fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<Grant> {
     let NewGrant { resource_id, principal_id, level, expires_at } = new;
-    let between = GrantRow::between(resource_id, principal_id);
-    let is_new_reader = op.tx.first(between.clone().in_force(op.now()))?.is_none()
-        && !op.tx.require::<PrincipalRow>(principal_id)?.is_hosted_bot();
+    let old = op.tx.first(GrantRow::between(resource_id, principal_id))?;
     let row = GrantRow {
-        id: op.tx.first(between)?.map_or_else(fresh_id, |old| old.id),
+        id: old.map_or_else(fresh_id, |old| old.id),
         resource_id,
         principal_id,
         level,
@@ -132,10 +131,19 @@ pub(crate) fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<
     };
     op.with(permit).put(&row)?;
     op.log(permit, resource_id, Fact::Granted { principal_id, level, expires_at })?;
-    if is_new_reader {
-        waiting::end_always_resting_on(op, permit, resource_id)?;
-    }
     Ok(show(row))
+}
+
+/// Gives a grant on something that is already in use. A new reader ends each "always" said there.
+fn widen(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<Grant> {
+    let held = GrantRow::between(new.resource_id, new.principal_id).in_force(op.now());
+    let is_new_reader = op.tx.first(held)?.is_none()
+        && !op.tx.require::<PrincipalRow>(new.principal_id)?.is_hosted_bot();
+    let grant = give(op, permit, new)?;
+    if is_new_reader {
+        waiting::end_always_resting_on(op, permit, grant.resource_id)?;
+    }
+    Ok(grant)
 }
 
 /// Suspends the grants of a rule whose text has changed, and says so where each was given.

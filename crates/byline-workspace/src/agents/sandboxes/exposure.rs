@@ -43,12 +43,6 @@ impl<'a> Exposure<'a> {
         Ok(Self { environment, secrets })
     }
 
-    /// A command's changes are not kept, but its token can start a run whose changes are.
-    fn pushes_to(&self) -> Option<&str> {
-        let repository = self.environment.settings.repository.as_ref();
-        repository.filter(|repository| repository.push).map(|repository| &*repository.url)
-    }
-
     pub(crate) fn facts(&self, approved: bool) -> CallFacts {
         let leaves = environments::reaches_out(&self.environment.settings);
         CallFacts { leaves, shows_secret: !self.secrets.is_empty(), approved }
@@ -69,7 +63,7 @@ impl<'a> Exposure<'a> {
         };
         let powers = [
             listed("can reach", &settings.allowed_hosts),
-            self.pushes_to().map(|url| format!("can push to {url}")),
+            environments::pushes_to(settings).map(|url| format!("can push to {url}")),
             listed("gets the asker's own", &self.secrets),
         ];
         let powers: Vec<_> = powers.into_iter().flatten().collect();

@@ -49,12 +49,13 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     let authority = through.unwrap_or(asker);
 
     let parent = facts::resource(op.tx, &authority, last.parent_thread_id)?;
+    let environment = environments::named(op, Some(&sandbox.environment));
     // Writing to a bot's agent is asking the bot, which gets no personal secret without approval.
-    let environment = environments::find(op, &sandbox.environment)?.filter(|_| bot.is_some());
-    let exposure =
-        environment.as_ref().map(|row| Exposure::of(op, row, authority.principal, &parent));
+    let exposure = match (&environment, bot) {
+        (Ok(row), Some(_)) => Some(Exposure::of(op, row, authority.principal, &parent)?),
+        _ => None,
+    };
     let is_same_principal = authority.principal == last.authority.principal;
-    let exposure = exposure.transpose()?;
     let terms = exposure.as_ref().map(Exposure::terms);
     let call = exposure.map(|exposure| {
         let approved = is_same_principal && sandbox.terms == terms;
@@ -66,8 +67,7 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
         call,
         ..Question::new(WriteAction::StartRun, &parent)
     };
-    let ready = environments::named(op, Some(&sandbox.environment))
-        .and_then(|row| check_ready(op, &row, &authority));
+    let ready = environment.and_then(|row| check_ready(op, &row, &authority));
     let hindrance = match ready {
         Err(error @ Error::Store(_)) => return Err(error),
         ready => {

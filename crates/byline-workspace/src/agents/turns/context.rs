@@ -180,17 +180,17 @@ fn conversation(
     };
     let older = newest_first.split_off(kept);
     let through = older.first().map(|(_, entry, _)| entry.seq);
-    let personal = op.personal_mask()?;
-    let overflow = through.map(|through| Overflow {
-        is_personal: older
-            .iter()
-            .filter_map(|(_, entry, _)| entry.payload.text())
-            .chain(summary.map(|summary| &*summary.body))
-            .any(|text| personal.finds(text)),
-        lines: older.into_iter().rev().map(|(.., line)| line).collect(),
-        through,
-        has_gap,
-    });
+    let overflow = match through {
+        None => None,
+        Some(through) => {
+            let personal = op.personal_mask()?;
+            let texts = older.iter().filter_map(|(_, entry, _)| entry.payload.text());
+            let earlier = summary.map(|summary| &*summary.body);
+            let is_personal = texts.chain(earlier).any(|text| personal.finds(text));
+            let lines = older.into_iter().rev().map(|(.., line)| line).collect();
+            Some(Overflow { lines, through, has_gap, is_personal })
+        }
+    };
     let line = |(_, entry, line): (_, Entry, _)| match entry.payload.text() {
         Some(text) if entry.stamp.author_id == turn.bot_id && text.len() <= room / 2 => {
             Line::Own(text.into())
