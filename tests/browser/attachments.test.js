@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { scene } from "./stage/scene.js";
+import { loseAnswer } from "./stage/network.js";
 
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>';
 
@@ -92,13 +93,11 @@ scene("chosen and dropped files are downloads, whatever they claim to be", async
 
 scene("a file that is too large is named, and a lost answer doubles none", async ({ signedIn }) => {
   const ada = await signedIn("ada");
-  ada.expectFailedRequests("ERR_FAILED");
   const thread = await ada.startThread("Launch");
   await choose(ada, file("huge.bin", Buffer.alloc(8 * 1024 * 1024 + 1)), file("notes.txt", "Hi"));
   await ada.sees("“huge.bin” was left out: a file may be 8 MiB at most.");
 
-  const loseAnswer = (route) => route.fetch().then(() => route.abort());
-  await ada.page.route(/\/attachments\?/, loseAnswer, { times: 1 });
+  await loseAnswer(ada, /\/attachments\?/);
   await ada.say("My notes");
   await ada.sees("“notes.txt” was not sent.");
   assert.equal(await ada.field("Message").inputValue(), "My notes");

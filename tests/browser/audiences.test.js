@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { outsideBot } from "./stage/agents.js";
 import { SCREENS, assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { contentOf, writeDocument } from "./stage/documents.js";
+import { loseAnswer } from "./stage/network.js";
 import { install, manualRule } from "./stage/rules.js";
 import { sandboxScene, shellEnvironment } from "./stage/sandbox.js";
 import { chat, scene } from "./stage/scene.js";
@@ -13,13 +14,6 @@ function dialogOf(person) {
 
 function grant(editor, thing, member, level = "editor") {
   return editor.call("POST", "/grants", { resourceId: thing.id, principalId: member.id, level });
-}
-
-/** The next such request reaches the server, and its answer is lost. */
-async function loseAnswer(person, address) {
-  person.expectFailedRequests("net::ERR_");
-  const lose = async (route) => route.fetch().then(() => route.abort());
-  await person.page.route(address, lose, { times: 1 });
 }
 
 scene("a question is asked in the open, then privately, and its answer shared", async (stage) => {

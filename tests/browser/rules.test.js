@@ -3,6 +3,7 @@ import { createHmac } from "node:crypto";
 import { createServer } from "node:http";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { listen } from "./stage/loopback.js";
+import { watchWrites } from "./stage/network.js";
 import { confirmInstall, install, manualRule } from "./stage/rules.js";
 import { chat, scene } from "./stage/scene.js";
 
@@ -131,9 +132,11 @@ scene("a narrowed grant fails a run, which goes on once it is restored", async (
   await ada.page.getByText("Drift:").waitFor({ state: "detached" });
 
   await ada.row("failed").getByRole("link").click();
-  await ada.button("Retry step").click();
+  const retries = watchWrites(ada, /\/retry$/);
+  await ada.button("Retry step").dblclick();
   await ada.row("Create thread").getByText("completed").waitFor();
   await ada.row("Sleep").getByText("waits until").waitFor();
+  assert.equal(retries.length, 1);
   await ada.button("Cancel run").click();
   await runIs(ada, "cancelled");
 

@@ -192,7 +192,7 @@ scene("a kind holds documents to its schema", async ({ signedIn }) => {
   const ada = await signedIn("ada");
   await visit(ada, "kinds");
   await submit(ada, "New kind", { Name: "incident", "JSON Schema": "{" });
-  await ada.sees("The schema is not JSON");
+  await ada.sees("The schema is not valid JSON");
   await enter(ada, { "JSON Schema": `{"required": ["cause"]}` });
   await confirm(ada);
   await ada.button("Edit: incident").click();

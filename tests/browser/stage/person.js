@@ -24,6 +24,19 @@ export class Person {
     this.page ??= await this.context.newPage();
   }
 
+  /** Closes their tab without being asked, and gives them an empty one. */
+  async replaceTab() {
+    await this.page.close();
+    this.page = await this.context.newPage();
+  }
+
+  /** The same person, in another tab of the same browser. */
+  async otherTab() {
+    const { name, server, context, key, id } = this;
+    const page = await context.newPage();
+    return Object.assign(new Person(), { name, server, context, key, id, page });
+  }
+
   async #watchForFaults() {
     this.context.on("weberror", (error) => this.faults.push(error.error().stack));
     this.context.on("console", (message) => {

@@ -1,17 +1,21 @@
 /** @import { Answer, Item, Page } from "./answers.js" */
+/** @import { Write } from "./idempotency.js" */
 import { slug } from "../page/router.js";
+import { IdempotentWrites } from "./idempotency.js";
 import { parseJson } from "./json.js";
 import { Problem } from "./problem.js";
-import { persist } from "./retry.js";
+import { persist, retryBriefly } from "./retry.js";
 
 const PATIENCE = 30_000;
 const UPLOAD_PATIENCE = 10 * 60_000;
+const LARGEST_PAGE = 1000;
 
 /** @typedef {Record<string, string | null>} Query */
 
 /** Calls one workspace's routes with the sign-in cookie, on behalf of one screen. */
 export class Api {
   #onSignedOut;
+  #writes = new IdempotentWrites((write, key) => this.#send(write, key));
 
   /**
    * @param {AbortSignal} lifetime
@@ -48,38 +52,58 @@ export class Api {
   }
 
   /**
-   * Reads every page of a list.
+   * Reads an answer that is not JSON.
+   * @param {string} path
+   * @returns {Promise<string>}
+   */
+  getText(path) {
+    return retryBriefly(() => this.#request(this.url(path), {}, String));
+  }
+
+  /**
+   * Reads every page of a list, or as many as hold its first `most` items.
    * @template {string} Path
    * @param {Path} path
    * @param {Query} [query]
+   * @param {number} [most]
    * @returns {Promise<Item<Path>[]>}
    */
-  async list(path, query) {
+  async list(path, query, most = Infinity) {
+    /** @type {Item<Path>[]} */
     const items = [];
-    /** @type {string | null} */
-    let after = null;
+    let after = query?.after ?? null;
     do {
-      const answer = await this.get(path, { ...query, limit: "1000", after });
+      const limit = String(Math.min(most - items.length, LARGEST_PAGE));
+      const answer = await this.get(path, { ...query, limit, after });
       const page = /** @type {Page<Item<Path>>} */ (answer);
       items.push(...page.items);
       after = page.next ?? null;
-    } while (after !== null);
+    } while (after !== null && items.length < most);
     return items;
   }
 
   /**
+   * Writes once, as `patch` and `delete` do, however often an answer is lost. For that, the same
+   * input must make the same body: one that holds the present time is a new write on each press.
+   * @template {string} Path
+   * @param {Path} path
+   * @param {object} body
+   * @returns {Promise<Answer<"POST", Path>>}
+   */
+  post(path, body) {
+    return this.#writes.run({ method: "POST", path, body: JSON.stringify(body) });
+  }
+
+  /**
+   * A single try, for a route that stores nothing or ignores keys, or a caller with its own key.
    * @template {string} Path
    * @param {Path} path
    * @param {object} body
    * @param {string} [idempotencyKey]
    * @returns {Promise<Answer<"POST", Path>>}
    */
-  post(path, body, idempotencyKey) {
-    const headers = new Headers({ "Content-Type": "application/json" });
-    if (idempotencyKey) {
-      headers.set("Idempotency-Key", idempotencyKey);
-    }
-    return this.#request(this.url(path), { method: "POST", headers, body: JSON.stringify(body) });
+  postWithoutRetry(path, body, idempotencyKey) {
+    return this.#send({ method: "POST", path, body: JSON.stringify(body) }, idempotencyKey);
   }
 
   /**
@@ -89,8 +113,7 @@ export class Api {
    * @returns {Promise<Answer<"PATCH", Path>>}
    */
   patch(path, body) {
-    const headers = { "Content-Type": "application/json" };
-    return this.#request(this.url(path), { method: "PATCH", headers, body: JSON.stringify(body) });
+    return this.#writes.run({ method: "PATCH", path, body: JSON.stringify(body) });
   }
 
   /**
@@ -112,18 +135,31 @@ export class Api {
 
   /** @param {string} path */
   async delete(path) {
-    await this.#request(this.url(path), { method: "DELETE" });
+    await this.#writes.run({ method: "DELETE", path });
+  }
+
+  /**
+   * @param {Write} write
+   * @param {string} [idempotencyKey]
+   */
+  #send({ method, path, body }, idempotencyKey) {
+    const headers = new Headers(body ? { "Content-Type": "application/json" } : {});
+    if (idempotencyKey && method === "POST") {
+      headers.set("Idempotency-Key", idempotencyKey);
+    }
+    return this.#request(this.url(path), { method, headers, body });
   }
 
   /**
    * Once the screen is gone a request never settles, so none of that screen's code runs again.
    * @param {URL} url
    * @param {RequestInit} options
+   * @param {(text: string) => any} [parse]
    */
-  async #request(url, options) {
+  async #request(url, options, parse = parseJson) {
     try {
       if (!this.lifetime.aborted) {
-        const answer = await exchange(url, options);
+        const answer = await exchange(url, options, parse);
         if (!this.lifetime.aborted) {
           return answer;
         }
@@ -143,13 +179,14 @@ export class Api {
 /**
  * @param {URL} url
  * @param {RequestInit} options
+ * @param {(text: string) => any} parse
  */
-async function exchange(url, options) {
+async function exchange(url, options, parse) {
   let response;
   try {
     response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE), ...options });
     if (response.ok) {
-      return response.status === 204 ? null : parseJson(await response.text());
+      return response.status === 204 ? null : parse(await response.text());
     }
   } catch {
     throw Problem.unreachable();

@@ -11,11 +11,28 @@ export function parseJson(text) {
 }
 
 /**
+ * Parses what a person has typed. Of the browser's own message, only the place is passed on.
+ * @param {string} text
+ * @param {string} what What to call it, such as "the schema".
+ */
+export function parseTypedJson(text, what) {
+  try {
+    return parseJson(text);
+  } catch (cause) {
+    const [, line, column] = /line (\d+) column (\d+)/.exec(String(cause)) ?? [];
+    const place = line ? ` near line ${line}, column ${column}` : "";
+    const advice = `check its quotes, commas and brackets${place}`;
+    throw new Error(`${what} is not valid JSON; ${advice}`, { cause });
+  }
+}
+
+/**
  * @param {string} _key
  * @param {unknown} value
  * @param {{source?: string}} [context]
  */
 function keepDigits(_key, value, { source = "" } = {}) {
-  const isRounded = typeof value === "number" && source.length > 15 && String(value) !== source;
+  const isLong = typeof value === "number" && source.length > 15;
+  const isRounded = isLong && String(value) !== source && value.toExponential() !== source;
   return isRounded ? rawJSON?.(source) : value;
 }

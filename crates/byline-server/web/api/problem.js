@@ -14,9 +14,14 @@ export class Problem extends Error {
     this.retryAfter = retryAfter;
   }
 
+  /** Whether the server may have done the work all the same. */
+  get isInDoubt() {
+    return this.status === 0 || this.status >= 500;
+  }
+
   /** Whether the same request may succeed later. */
   get isPassing() {
-    return this.status === 0 || this.status === 429 || this.status >= 500;
+    return this.isInDoubt || this.status === 408 || this.status === 429;
   }
 
   static unreachable() {
@@ -25,23 +30,64 @@ export class Problem extends Error {
 
   /** @param {Response} response */
   static async of(response) {
-    // A proxy's error page is not JSON.
+    const { status, headers } = response;
     const body = await response.json().catch(() => null);
-    const detail = body?.detail ?? `the server answered with status ${response.status}`;
-    const retryAfter = Number(response.headers.get("Retry-After")) || 0;
-    const problem = new Problem(response.status, String(detail), retryAfter * 1000);
-    problem.code = String(body?.code ?? "");
+    // A proxy's error is a page, or JSON of its own.
+    const isOurs = typeof body?.code === "string" && typeof body.detail === "string";
+    const retryAfter = Number(headers.get("Retry-After")) || 0;
+    const detail = isOurs ? body.detail : proxyFailure(status);
+    const problem = new Problem(status, detail, retryAfter * 1000);
+    problem.code = isOurs ? body.code : "";
     return problem;
   }
 }
 
+/** A write that may have been done, and is safe to ask for again. */
+export class Unconfirmed extends Problem {
+  /** @param {Problem} cause */
+  constructor({ status, code, message }) {
+    const reason = code ? message : "Byline did not answer";
+    super(
+      status,
+      `${asSentence(reason)} This may have gone through. Trying again will not do it twice.`,
+    );
+    this.code = code;
+  }
+}
+
+/** @param {number} status */
+function proxyFailure(status) {
+  if (status >= 500 || status === 408) {
+    return "Byline is not answering; try again in a moment";
+  }
+  if (status === 413) {
+    return "this is larger than the proxy in front of Byline accepts";
+  }
+  if (status === 429) {
+    return "there have been too many requests; try again in a moment";
+  }
+  return `something between you and Byline refused this (status ${status}); tell whoever runs this server`;
+}
+
 /**
- * The cause of a failure, as a sentence.
+ * The cause of a failure, as a sentence. Only the server's and the pages' own words are shown.
+ * What the browser throws goes to the console.
  * @param {unknown} error
  */
 export function explain(error) {
-  const detail = error instanceof Error ? error.message : String(error);
-  const sentence = detail.charAt(0).toUpperCase() + detail.slice(1);
+  if (typeof error === "string") {
+    return asSentence(error);
+  }
+  if (error instanceof Problem || (error instanceof Error && error.constructor === Error)) {
+    return asSentence(error.message);
+  }
+  reportError(error);
+  return "Something went wrong in this page. Reload it and try again.";
+}
+
+/** @param {string} text */
+function asSentence(text) {
+  const sentence = text.charAt(0).toUpperCase() + text.slice(1);
   return sentence.endsWith(".") ? sentence : `${sentence}.`;
 }
 

@@ -28,7 +28,7 @@ export function callCard(workspace, id, lifetime) {
    */
   function decision({ digest, mayDecide, always, approverId, decidedBy }, decide) {
     /** @type {(verb: "approve" | "reject", body: object) => Promise<void>} */
-    const send = (verb, body) => decide((key) => api.post(`/calls/${id}/${verb}`, body, key));
+    const send = (verb, body) => decide(() => api.post(`/calls/${id}/${verb}`, body));
     if (always) {
       const end = () => decide(() => api.delete(`/calls/${id}/always`));
       const mayEnd = [approverId, decidedBy].includes(me.id);

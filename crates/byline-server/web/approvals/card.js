@@ -15,11 +15,9 @@ export function approvalCard(workspace, id, lifetime) {
   const { api, me } = workspace;
   const comment = el("input", { "aria-label": "Comment", placeholder: "Comment", dir: "auto" });
 
-  /** @type {(verb: "approve" | "reject") => (key: string) => Promise<unknown>} */
-  const request = (verb) => {
-    const verdict = { comment: comment.value || undefined };
-    return (key) => api.post(`/approvals/${id}/${verb}`, verdict, key);
-  };
+  /** @param {"approve" | "reject"} verb */
+  const request = (verb) => () =>
+    api.post(`/approvals/${id}/${verb}`, { comment: comment.value || undefined });
 
   return waitingCard(workspace, lifetime, {
     id,

@@ -5,19 +5,14 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { follow } from "../api/follow.js";
 import { explain, ignoreProblem } from "../api/problem.js";
-import { newIdempotencyKey, persist } from "../api/retry.js";
 import { nameOf } from "../members/credit.js";
-import { decisions } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { moment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
 
-/**
- * Makes one request at a time, and repeats it with the same key until it is answered.
- * @typedef {(request: (key: string) => Promise<unknown>) => Promise<void>} Decide
- */
+/** @typedef {(request: () => Promise<unknown>) => Promise<void>} Decide */
 
 /**
  * @template {Approval | Call} T
@@ -35,7 +30,6 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
   const status = el("span", { role: "status" });
   const term = el("p", { class: "hint" });
   const body = el("div", { class: "stacked" });
-  let isDeciding = false;
 
   const following = follow(
     stream,
@@ -51,16 +45,10 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
 
   /** @type {Decide} */
   async function decide(request) {
-    if (isDeciding) {
-      return;
-    }
-    isDeciding = true;
-    const key = newIdempotencyKey();
-    await attempt("Your decision was not taken", () => persist(() => request(key)));
+    await attempt("Your decision was not taken", request);
     // A keeper decides in a thread whose entries they are not sent.
     await read().then(draw, ignoreProblem);
     void inbox.refresh();
-    isDeciding = false;
   }
 
   /** @param {T} item */
@@ -96,5 +84,5 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
  */
 export function choices(remark, ...buttons) {
   const box = el("div", { class: "field" }, remark);
-  return el("div", { class: "actions" }, box, decisions("actions", ...buttons));
+  return el("div", { class: "actions" }, box, el("div", { class: "actions" }, ...buttons));
 }

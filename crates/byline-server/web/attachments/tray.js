@@ -1,6 +1,6 @@
 /** @import { Api } from "../api/client.js" */
 import { explain } from "../api/problem.js";
-import { newIdempotencyKey } from "../api/retry.js";
+import { randomId } from "../api/retry.js";
 import { Channel } from "../page/live.js";
 
 const MOST_FILES = 20;
@@ -34,7 +34,7 @@ export class Tray {
       } else if (this.chosen.length === MOST_FILES) {
         this.problem = `Some were left out: a message may have ${MOST_FILES} files.`;
       } else {
-        this.chosen.push({ file, key: newIdempotencyKey() });
+        this.chosen.push({ file, key: randomId() });
       }
     }
     this.changes.send();
@@ -81,7 +81,11 @@ export class Tray {
  */
 async function store(api, threadId, { file, key }) {
   // A folder, or a file that has since changed, would otherwise look like a lost connection.
-  const body = await file.arrayBuffer();
+  const body = await file.arrayBuffer().catch((cause) => {
+    throw new Error("it cannot be read; it may be a folder, or have changed since it was chosen", {
+      cause,
+    });
+  });
   const { id } = await api.upload(`/threads/${threadId}/attachments`, file.name, body, key);
   return id;
 }
@@ -91,10 +95,21 @@ const trays = new Map();
 
 /**
  * A draft keeps its files while its writer visits other pages.
- * @param {string} draft
+ * @param {string} writerId
+ * @param {string} threadId
  */
-export function trayOf(draft) {
-  const tray = trays.get(draft) ?? new Tray();
-  trays.set(draft, tray);
+export function trayOf(writerId, threadId) {
+  const name = `${writerId}:${threadId}`;
+  const tray = trays.get(name) ?? new Tray();
+  trays.set(name, tray);
   return tray;
+}
+
+/** @param {string} writerId */
+export function hasChosenFiles(writerId) {
+  return [...trays].some(([name, { chosen }]) => name.startsWith(writerId) && chosen.length > 0);
+}
+
+export function forgetChosenFiles() {
+  trays.clear();
 }

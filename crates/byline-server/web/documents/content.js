@@ -2,7 +2,7 @@
 
 /** @import { Artifact } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { parseJson } from "../api/json.js";
+import { parseTypedJson } from "../api/json.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { renderProse } from "../markdown/prose.js";
 import { el } from "../page/dom.js";
@@ -20,13 +20,7 @@ const TEXT = { toText: String, toContent: String };
 const JSON_FORMAT = {
   language: "json",
   toText: (content) => `${JSON.stringify(content, null, 2)}\n`,
-  toContent(text) {
-    try {
-      return parseJson(text);
-    } catch (cause) {
-      throw new Error(`this is not valid JSON: ${/** @type {Error} */ (cause).message}`, { cause });
-    }
-  },
+  toContent: (text) => parseTypedJson(text, "this"),
 };
 
 /** @type {Map<string, Format>} Every kind that an admin defines is JSON. */

@@ -1,6 +1,6 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { ignoreProblem } from "../api/problem.js";
-import { newIdempotencyKey } from "../api/retry.js";
+import { autosaveDialog } from "../page/autosave.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { field, options } from "../page/form.js";
@@ -8,7 +8,9 @@ import { navigate, paths } from "../page/router.js";
 import { formatOf } from "./content.js";
 
 /** @param {Workspace} workspace */
-export function openNewDocumentDialog({ api }) {
+export async function openNewDocumentDialog({ api, memory }) {
+  const kinds = (await api.get("/kinds").catch(ignoreProblem))?.items ?? [];
+  const defined = kinds.filter((kind) => !kind.builtIn);
   const name = el("input", { required: true, autocomplete: "off", dir: "auto" });
   const isPrivate = el("input", { type: "checkbox" });
   const builtIn = options([
@@ -16,29 +18,21 @@ export function openNewDocumentDialog({ api }) {
     ["data", "Data, in JSON"],
   ]);
   const kind = el("select", { onchange: () => (seed.hidden = kind.value === "doc") }, ...builtIn);
+  kind.append(...options(defined.map(({ name }) => [name, `${name}, in JSON`])));
   // A kind's schema may refuse an empty value, so JSON is given from the start.
   const json = el("textarea", { class: "source", rows: "6", spellcheck: "false" }, "{}");
   const seed = field("Content", json);
   seed.hidden = true;
 
-  async function offerDefinedKinds() {
-    const { items } = await api.get("/kinds");
-    const defined = items.filter((kind) => !kind.builtIn);
-    kind.append(...options(defined.map(({ name }) => [name, `${name}, in JSON`])));
-  }
-
-  // Trying the same thing again makes no second document, and an edit makes it a new request.
-  let key = newIdempotencyKey();
-
   async function create() {
     const isText = kind.value === "doc";
     const content = isText ? "" : formatOf(kind.value).toContent(json.value);
     const request = { kind: kind.value, name: name.value, content, private: isPrivate.checked };
-    const { id } = await api.post("/artifacts", request, key);
+    const { id } = await api.post("/artifacts", request);
     navigate(paths.document(id, isText ? "/edit" : ""));
   }
 
-  openFormDialog(
+  const dialog = openFormDialog(
     "New document",
     "Create document",
     create,
@@ -46,6 +40,6 @@ export function openNewDocumentDialog({ api }) {
     field("Kind", kind),
     seed,
     field("Private", isPrivate, "Open only to you and those who are added."),
-  ).addEventListener("input", () => (key = newIdempotencyKey()));
-  offerDefinedKinds().catch(ignoreProblem);
+  );
+  autosaveDialog(dialog, memory, "new-document");
 }

@@ -18,6 +18,7 @@ export async function editPage(workspace, lifetime, id) {
 
   const editor = new Editor(workspace, {
     name: id,
+    lifetime,
     kind,
     content,
     base: { artifactId: id, version },

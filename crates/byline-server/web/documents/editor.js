@@ -3,10 +3,10 @@
 import { Problem, explain } from "../api/problem.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { proseFollower } from "../markdown/prose.js";
+import { Autosave } from "../page/autosave.js";
 import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
-import { forget, recall, remember } from "../page/memory.js";
 import { navigate } from "../page/router.js";
 import { conflictPanel } from "./conflict.js";
 import { formatOf } from "./content.js";
@@ -14,6 +14,7 @@ import { formatOf } from "./content.js";
 /**
  * @typedef {object} Task
  * @property {string} name What the draft is kept under.
+ * @property {AbortSignal} lifetime
  * @property {string} kind
  * @property {unknown} content What the editor starts with.
  * @property {{artifactId: string, version: number} | null} base Null if nothing exists yet.
@@ -23,15 +24,16 @@ import { formatOf } from "./content.js";
  * @property {Child} [alternative]
  */
 
-/** Source beside its preview. What is typed outlasts a reload, a failure and a conflict. */
+/** Source beside its preview. What is typed outlasts the tab, a failure and a conflict. */
 export class Editor {
   #workspace;
   #task;
   #format;
-  #memory;
+  /** @type {Autosave<{text: string, baseVersion?: number}>} */
+  #autosave;
   #baseVersion;
   #showProse;
-  #isSaving = false;
+  #saveButton = button("button primary", () => this.#save());
   #source = el("textarea", { class: "source", "aria-label": "Source", dir: "auto" });
   #preview = el("div", { class: "document-text" });
   #problem = el("p", { class: "problem", role: "alert" });
@@ -46,11 +48,13 @@ export class Editor {
     this.#workspace = workspace;
     this.#task = task;
     this.#format = formatOf(task.kind);
-    this.#memory = `${workspace.me.id}:edit:${task.name}`;
+    this.#autosave = new Autosave(workspace.memory, `edit:${task.name}`);
+    this.#autosave.follow(() => this.#leave(), task.lifetime);
+    this.#saveButton.textContent = task.action;
     this.#showProse = proseFollower(workspace, this.#preview);
 
     const fresh = { text: this.#format.toText(task.content), baseVersion: task.base?.version };
-    const draft = recall(this.#memory, fresh);
+    const draft = this.#autosave.value ?? fresh;
     this.#baseVersion = draft.baseVersion;
     this.#source.value = draft.text;
     this.#source.spellcheck = this.#format.language === "markdown";
@@ -59,7 +63,7 @@ export class Editor {
     this.#source.addEventListener("keydown", (event) => {
       if ((event.ctrlKey || event.metaKey) && ["s", "Enter"].includes(event.key)) {
         event.preventDefault();
-        void this.#save();
+        this.#saveButton.click();
       }
     });
     this.#drawPreview();
@@ -72,7 +76,7 @@ export class Editor {
   }
 
   forgetDraft() {
-    forget(this.#memory);
+    this.#autosave.finish();
   }
 
   /** Sets what was typed against the latest version, and lets its writer choose where they clash. */
@@ -128,13 +132,21 @@ export class Editor {
       flip,
       button("button", () => this.#cancel(), "Cancel"),
       this.#task.alternative,
-      button("button primary", () => this.#save(), this.#task.action),
+      this.#saveButton,
     );
     return el("div", { class: "writing" }, panes, actions);
   }
 
+  #isEdited() {
+    return this.#source.value !== this.#format.toText(this.#task.content);
+  }
+
   #changed() {
-    remember(this.#memory, { text: this.#source.value, baseVersion: this.#baseVersion });
+    if (this.#isEdited()) {
+      this.#autosave.save({ text: this.#source.value, baseVersion: this.#baseVersion });
+    } else {
+      this.#autosave.discard();
+    }
     this.#problem.textContent = "";
     this.#drawPreview();
   }
@@ -149,7 +161,6 @@ export class Editor {
   }
 
   #leave() {
-    this.forgetDraft();
     // Someone who has gone elsewhere during a save stays there.
     if (this.element.isConnected) {
       navigate(this.#task.exit);
@@ -157,19 +168,19 @@ export class Editor {
   }
 
   #cancel() {
-    if (this.#source.value === this.#format.toText(this.#task.content)) {
+    const discard = async () => {
+      this.#autosave.discard();
       this.#leave();
-    } else {
+    };
+    if (this.#isEdited()) {
       const warning = el("p", {}, "What you have typed here is not saved anywhere else.");
-      openFormDialog("Discard your changes?", "Discard", async () => this.#leave(), warning);
+      openFormDialog("Discard your changes?", "Discard", discard, warning);
+    } else {
+      void discard();
     }
   }
 
   async #save() {
-    if (this.#isSaving) {
-      return;
-    }
-    this.#isSaving = true;
     this.#source.readOnly = true;
     this.#problem.textContent = "";
     try {
@@ -177,13 +188,13 @@ export class Editor {
     } catch (error) {
       this.#problem.textContent = explain(error);
     }
-    this.#isSaving = false;
     this.#source.readOnly = false;
   }
 
   async #saveOrResolve() {
     try {
       await this.#task.save(this.edit());
+      this.forgetDraft();
       this.#leave();
     } catch (error) {
       if (!isConflict(error)) {

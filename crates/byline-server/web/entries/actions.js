@@ -64,12 +64,14 @@ export function entryActions(entry, view) {
 /** @type {Action["act"]} */
 function openRedactDialog(entry, { workspace, stretch }) {
   // A run's output is many entries, which the reader sees as one.
-  const entries = stretch.rowOf(entry);
+  const left = [...stretch.rowOf(entry)];
   const reason = el("input", { autocomplete: "off", dir: "auto" });
 
   async function redact() {
-    for (const { id } of entries) {
+    for (const { id } of [...left]) {
       await workspace.api.post(`/entries/${id}/redact`, { reason: reason.value || undefined });
+      // Pressing again after a failure goes on from there.
+      left.shift();
     }
   }
 

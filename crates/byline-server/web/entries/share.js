@@ -1,7 +1,6 @@
 /** @import { Audience, Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { explain } from "../api/problem.js";
-import { newIdempotencyKey, persist } from "../api/retry.js";
 import { exactBlock } from "../markdown/highlight.js";
 import { readers } from "../members/audience.js";
 import { openFormDialog } from "../page/dialog.js";
@@ -34,7 +33,6 @@ export function openShareDialog(entry, { workspace, thread }) {
     ...options(others.map((other) => [other.id, titleOf(workspace, other)])),
   );
   const note = el("p", { class: "verdict warning", role: "status" });
-  const key = newIdempotencyKey();
   let told = "";
 
   /** Says who reads the chosen thread now, and gives that. */
@@ -60,8 +58,7 @@ export function openShareDialog(entry, { workspace, thread }) {
     if (seen !== (await tell())) {
       throw new Error("see who will read it, and then share it again");
     }
-    const post = () => api.post(`/entries/${entry.id}/share`, { threadId }, `${key}-${threadId}`);
-    await persist(post);
+    await api.post(`/entries/${entry.id}/share`, { threadId });
     navigate(paths.thread(threadId));
   }
 

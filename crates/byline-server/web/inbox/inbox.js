@@ -2,7 +2,7 @@
 /** @import { Api } from "../api/client.js" */
 /** @import { Stream } from "../api/stream.js" */
 import { ignoreProblem } from "../api/problem.js";
-import { backOff, persist } from "../api/retry.js";
+import { backOff } from "../api/retry.js";
 import { Channel, Live } from "../page/live.js";
 
 /** Facts after which something may have entered or left an inbox. */
@@ -75,7 +75,7 @@ export class Inbox {
     try {
       for (const { id } of items) {
         // One that another tab has dismissed is gone just the same.
-        await persist(() => this.#api.delete(`/inbox/${id}`)).catch((error) => {
+        await this.#api.delete(`/inbox/${id}`).catch((error) => {
           return error.status === 404 || Promise.reject(error);
         });
       }

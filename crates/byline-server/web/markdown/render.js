@@ -1,10 +1,9 @@
 /** @import { Api } from "../api/client.js" */
-import { Problem } from "../api/problem.js";
-import { backOff } from "../api/retry.js";
+import { ignoreProblem } from "../api/problem.js";
+import { retryBriefly } from "../api/retry.js";
 
 const MOST_TEXTS = 1000;
 const MOST_CHARACTERS = 2_000_000;
-const TRIES = 3;
 
 /** One line of words and sentence marks, which Markdown would leave as it is. */
 const PROSE = /^\p{L}(?:[\p{L}\p{N} ,?!']|\.(?= |$))*$/u;
@@ -55,17 +54,6 @@ function* batches(texts) {
  * @returns {Promise<string[]>}
  */
 async function renderBatch(api, texts) {
-  for (let tries = 1; ; tries += 1) {
-    try {
-      return (await api.post("/render", { texts })).items;
-    } catch (error) {
-      if (!(error instanceof Problem)) {
-        throw error;
-      }
-      if (!error.isPassing || tries === TRIES) {
-        return [];
-      }
-      await backOff(tries - 1, error.retryAfter);
-    }
-  }
+  const render = () => api.postWithoutRetry("/render", { texts });
+  return (await retryBriefly(render).catch(ignoreProblem))?.items ?? [];
 }

@@ -4,6 +4,7 @@ import { button } from "../page/controls.js";
 import { openDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { field, form, options } from "../page/form.js";
+import { lostSecret } from "../page/lost-secret.js";
 import { localMoment } from "../page/time.js";
 import { ROLES, holds } from "./roles.js";
 
@@ -22,7 +23,8 @@ export function openInviteDialog({ api, role: own }) {
   role.value = "member";
 
   async function create() {
-    const link = inviteLink(await api.post("/invites", { role: role.value }));
+    const invite = await api.post("/invites", { role: role.value });
+    const link = invite.url ? inviteLink(invite) : lostInvite();
     request.replaceWith(link);
     link.querySelector("button")?.focus();
   }
@@ -30,6 +32,10 @@ export function openInviteDialog({ api, role: own }) {
   const hint = "A link lets one person join, once.";
   const request = form("Create link", create, field("Role", role, hint));
   openDialog("Invite someone", request);
+}
+
+export function lostInvite() {
+  return lostSecret("link", "Make another, and revoke this one under Settings, Invites.");
 }
 
 /** @param {Invite} invite */

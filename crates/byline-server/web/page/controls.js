@@ -1,14 +1,17 @@
 /** @import { Child } from "./dom.js" */
 import { el } from "./dom.js";
 import { icon } from "./icon.js";
+import { press } from "./press.js";
 
 /**
  * @param {string} className
- * @param {() => void} onclick
+ * @param {() => void} onclick Work that takes time must return its promise: see `press`.
  * @param {Child[]} label
  */
 export function button(className, onclick, ...label) {
-  return el("button", { type: "button", class: className, onclick }, ...label);
+  const element = el("button", { type: "button", class: className }, ...label);
+  element.addEventListener("click", () => press(element, onclick));
+  return element;
 }
 
 /**
@@ -52,15 +55,4 @@ export function countBadge(count, what, look = "") {
     figure,
     el("span", { class: "unseen" }, ` ${what}`),
   );
-}
-
-/**
- * A row of decisions. The second half of a double click would land on whatever has moved there.
- * @param {string} className
- * @param {Child[]} content
- */
-export function decisions(className, ...content) {
-  const element = el("div", { class: className }, ...content);
-  element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
-  return element;
 }

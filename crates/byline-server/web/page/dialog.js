@@ -1,5 +1,5 @@
 /** @import { Child } from "./dom.js" */
-import { explain } from "../api/problem.js";
+import { Unconfirmed, explain } from "../api/problem.js";
 import { iconButton } from "./controls.js";
 import { el } from "./dom.js";
 import { form } from "./form.js";
@@ -51,6 +51,7 @@ export async function attempt(failure, work) {
   try {
     await work();
   } catch (error) {
-    openDialog(failure, el("p", { class: "problem" }, explain(error)));
+    const title = error instanceof Unconfirmed ? "This is not confirmed" : failure;
+    openDialog(title, el("p", { class: "problem" }, explain(error)));
   }
 }

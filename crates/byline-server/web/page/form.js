@@ -1,6 +1,7 @@
 /** @import { Child } from "./dom.js" */
 import { explain } from "../api/problem.js";
 import { el } from "./dom.js";
+import { press } from "./press.js";
 
 let lastId = 0;
 
@@ -40,23 +41,31 @@ export function form(action, submit, ...fields) {
   const problem = el("p", { class: "problem", role: "alert" });
   const button = el("button", { class: "button primary" }, action);
 
-  /** @param {Event} event */
-  async function onsubmit(event) {
-    event.preventDefault();
-    // A button that is truly disabled would drop the keyboard's focus.
-    if (button.hasAttribute("aria-disabled")) {
-      return;
-    }
-    button.setAttribute("aria-disabled", "true");
+  async function send() {
     problem.textContent = "";
-    try {
-      await submit();
-    } catch (error) {
-      problem.textContent = explain(error);
-    } finally {
-      button.removeAttribute("aria-disabled");
+    await submit();
+    delete element.dataset.unsent;
+  }
+
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    press(button, send).catch((error) => (problem.textContent = explain(error)));
+  }
+
+  /** @param {Event} event */
+  function oninput({ target }) {
+    if (target instanceof HTMLTextAreaElement) {
+      element.dataset.unsent = "";
     }
   }
 
-  return el("form", { class: "form", method: "post", onsubmit }, ...fields, problem, button);
+  const attributes = { class: "form", method: "post", onsubmit, oninput };
+  const element = el("form", attributes, ...fields, problem, button);
+  return element;
+}
+
+/** Whether a form on the screen has long text that is neither sent nor autosaved. */
+export function hasUnsentForm() {
+  return document.querySelector("form[data-unsent]:not([data-autosaved] *)") !== null;
 }

@@ -26,7 +26,7 @@ function openMenu(opener, label, commands) {
   const items = commands.map((command) => {
     function choose() {
       dialog.close();
-      command.run();
+      return command.run();
     }
     return Object.assign(button("", choose, icon(command.icon), command.label), {
       role: "menuitem",

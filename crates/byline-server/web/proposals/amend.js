@@ -10,25 +10,26 @@ import { checkRule, confirmInstall } from "../rules/review.js";
 import { accept, heldNote } from "./decision.js";
 
 /** @type {Open} */
-export async function amendPage(workspace, _lifetime, id) {
-  return (await openAmendment(workspace, id)).page;
+export async function amendPage(workspace, lifetime, id) {
+  return (await openAmendment(workspace, lifetime, id)).page;
 }
 
 /**
  * Where accepting leads when the proposal clashes with a later edit.
  * @type {Open}
  */
-export async function resolvePage(workspace, _lifetime, id) {
-  const { page, editor } = await openAmendment(workspace, id);
+export async function resolvePage(workspace, lifetime, id) {
+  const { page, editor } = await openAmendment(workspace, lifetime, id);
   await editor.resolveConflict();
   return page;
 }
 
 /**
  * @param {Workspace} workspace
+ * @param {AbortSignal} lifetime
  * @param {string} id
  */
-async function openAmendment(workspace, id) {
+async function openAmendment(workspace, lifetime, id) {
   const proposal = await workspace.proposals.load(id);
   const { name, kind, content, status, artifactId, baseVersion } = proposal;
   if (status !== "pending") {
@@ -51,6 +52,7 @@ async function openAmendment(workspace, id) {
   const back = paths.proposal(id);
   const editor = new (kind === "rule" ? RuleEditor : Editor)(workspace, {
     name: id,
+    lifetime,
     kind,
     content,
     base: artifactId && baseVersion ? { artifactId, version: baseVersion } : null,

@@ -4,7 +4,7 @@ import { Problem, ignoreProblem } from "../api/problem.js";
 import { isConflict } from "../documents/editor.js";
 import { names, readers } from "../members/audience.js";
 import { findCredited, nameOf } from "../members/credit.js";
-import { button, decisions } from "../page/controls.js";
+import { button } from "../page/controls.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
 import { el, words } from "../page/dom.js";
 import { field } from "../page/form.js";
@@ -92,7 +92,7 @@ export async function accept({ api }, id, acceptance) {
 export function decision(workspace, proposal) {
   const content =
     proposal.status === "pending" ? choices(workspace, proposal) : [outcome(workspace, proposal)];
-  return decisions("actions decision", ...content);
+  return el("div", { class: "actions decision" }, ...content);
 }
 
 /**
@@ -112,13 +112,14 @@ function choices(workspace, proposal) {
       await (verb === "accept"
         ? accept(workspace, id, body)
         : api.post(`/proposals/${id}/${verb}`, body));
+      // The button stays pressed until it is replaced by the outcome.
+      await proposals.load(id).catch(ignoreProblem);
     } catch (error) {
+      proposals.refresh(id);
       if (!isConflict(error)) {
         throw error;
       }
       navigate(paths.proposal(id, "/resolve"));
-    } finally {
-      proposals.refresh(id);
     }
   }
 

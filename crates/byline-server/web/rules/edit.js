@@ -22,7 +22,7 @@ text = "Logged for {{ author.name }}."
 `;
 
 /** @type {import("../workspace/routes.js").Open} */
-export async function open(workspace, _lifetime, path) {
+export async function open(workspace, lifetime, path) {
   const { api, role } = workspace;
   const wanted = new URLSearchParams(location.search).get("example");
   const rule = path ? await api.get(`/rules/${path}`) : undefined;
@@ -33,7 +33,8 @@ export async function open(workspace, _lifetime, path) {
 
   /** @type {Task} */
   const task = {
-    name: `rule:${rule?.id ?? wanted}:`,
+    name: `rule:${rule?.id ?? start?.name ?? "new"}`,
+    lifetime,
     kind: "rule",
     content: start?.source ?? BLANK,
     base: null,

@@ -7,6 +7,7 @@ import { holds } from "../members/roles.js";
 import { button } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
+import { lostSecret } from "../page/lost-secret.js";
 import { navigate, paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
 import { among, openForm } from "../settings/kit/forms.js";
@@ -48,6 +49,9 @@ export async function open(workspace, lifetime, name) {
       const rule = await api.post(`${path}/secret`, {});
       secret = rule.webhookSecret;
       live.set(rule);
+      return secret
+        ? null
+        : lostSecret("new secret", "The old one is refused, so replace it again.");
     },
   }));
 
@@ -87,7 +91,9 @@ export async function open(workspace, lifetime, name) {
       webhookUrl &&
       card(
         copyable(webhookUrl, "Post here, signed with the secret in X-Hub-Signature-256."),
-        secret && copyable(secret, "This is the secret. It is not shown again."),
+        secret
+          ? copyable(secret, "This is the secret. It is not shown again.")
+          : manages && el("p", { class: "hint" }, "If you do not have its secret, make a new one."),
       );
     fill(
       body,

@@ -1,7 +1,7 @@
 /** @import { Foreseen } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Values } from "../settings/kit/forms.js" */
-import { formatOf } from "../documents/content.js";
+import { parseTypedJson } from "../api/json.js";
 import { el } from "../page/dom.js";
 import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
@@ -14,7 +14,6 @@ import { DAY, tag } from "../settings/kit/parts.js";
  * @returns {import("../settings/kit/forms.js").Form}
  */
 export function previewForm(api, source) {
-  const { toContent } = formatOf("data");
   const given = { type: "code", when: (/** @type {Values} */ { days }) => !days };
   return {
     action: "Show what would fire",
@@ -37,14 +36,19 @@ export function previewForm(api, source) {
     async submit({ days, payload, headers }) {
       const against = days
         ? { since: new Date(Date.now() - days * DAY) }
-        : { payload: toContent(payload), headers: toContent(headers) };
-      const preview = await api.post("/rule-drafts/preview", { source, ...against });
+        : {
+            payload: parseTypedJson(payload, "the body"),
+            headers: parseTypedJson(headers, "the list of headers"),
+          };
+      const preview = await api.postWithoutRetry("/rule-drafts/preview", { source, ...against });
       const { fired, dropped, complete, items } = preview;
       const cut = complete ? "" : " It ran out of time before the end.";
       return el(
         "div",
         { class: "stacked foreseen" },
         el("p", { role: "status" }, `Would fire: ${fired}. Would be dropped: ${dropped}.${cut}`),
+        items.length < fired + dropped &&
+          el("p", { class: "hint" }, `Only ${items.length} of them are listed.`),
         rowList(items.map(row), "Nothing would have set it off."),
       );
     },

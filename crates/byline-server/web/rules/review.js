@@ -46,7 +46,7 @@ export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
  * @returns {Promise<RuleCheck>}
  */
 export function checkRule(api, source) {
-  return api.post("/rule-drafts/check", { source });
+  return api.postWithoutRetry("/rule-drafts/check", { source });
 }
 
 /**

@@ -27,7 +27,7 @@ export function runControls({ workspace, thread, access, lifetime }, runId) {
   function cancel() {
     return attempt("The run was not stopped", async () => {
       await api.post(`/runs/${runId}/cancel`, {});
-      runs.refresh(runId);
+      await runs.load(runId).catch(ignoreProblem);
     });
   }
 

@@ -1,5 +1,5 @@
 /** @import { Renderer } from "../entries/renderers.js" */
-import { Problem, explain } from "../api/problem.js";
+import { explain } from "../api/problem.js";
 import { diffView } from "../diff/view.js";
 import { signed } from "../entries/byline.js";
 import { el, fill, words } from "../page/dom.js";
@@ -12,7 +12,9 @@ const SMALL = 20_000;
 /** @type {Renderer} */
 export function patchCard(entry, view) {
   const { runId, bytes, branch } = entry.payload;
-  const href = view.workspace.api.url(`/runs/${runId}/patch`).href;
+  const { api } = view.workspace;
+  const path = `/runs/${runId}/patch`;
+  const { href } = api.url(path);
   const files = el("div", { class: "stacked" });
 
   async function ontoggle() {
@@ -20,11 +22,7 @@ export function patchCard(entry, view) {
       return;
     }
     try {
-      const response = await fetch(href);
-      if (!response.ok) {
-        throw await Problem.of(response);
-      }
-      fill(files, ...(await response.text()).split(/(?<=\n)(?=diff --git )/).flatMap(file));
+      fill(files, ...(await api.getText(path)).split(/(?<=\n)(?=diff --git )/).flatMap(file));
     } catch (error) {
       fill(files, el("p", { class: "problem" }, explain(error)));
     }

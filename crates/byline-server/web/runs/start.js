@@ -1,6 +1,7 @@
 /** @import { Environment } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
+import { autosaveDialog } from "../page/autosave.js";
 import { iconButton } from "../page/controls.js";
 import { among, openForm } from "../settings/kit/forms.js";
 
@@ -8,12 +9,12 @@ import { among, openForm } from "../settings/kit/forms.js";
  * Hands a task to an environment's agent. It shows only where there is one to hand it to.
  * @param {ThreadView} view
  */
-export function startRunButton({ workspace: { api }, thread, access, lifetime }) {
+export function startRunButton({ workspace: { api, memory }, thread, access, lifetime }) {
   /** @type {Environment[]} */
   let environments = [];
-  const element = iconButton("run", "Start a run", () => {
+  const element = iconButton("run", "Start a run", async () => {
     const choices = among(environments.map(({ name }) => ({ id: name })));
-    return openForm("Start a run", () => ({
+    const dialog = await openForm("Start a run", () => ({
       action: "Start",
       about: "An agent works in a sandbox, with your rights, and reports back here.",
       fields: [
@@ -23,6 +24,7 @@ export function startRunButton({ workspace: { api }, thread, access, lifetime })
       ],
       submit: (run) => api.post("/runs", { ...run, kind: "sandbox", parentThreadId: thread.id }),
     }));
+    autosaveDialog(dialog, memory, `run:${thread.id}`);
   });
 
   access.mayPost.watch(async (mayPost) => {

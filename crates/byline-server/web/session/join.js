@@ -1,4 +1,5 @@
 /** @import { Api } from "../api/client.js" */
+import { Problem } from "../api/problem.js";
 import { el } from "../page/dom.js";
 import { field, form } from "../page/form.js";
 import { navigate, paths, slug } from "../page/router.js";
@@ -26,8 +27,20 @@ export function joinPage(api) {
   const name = nameInput();
   const password = passwordInput("new-password");
 
+  let mayHaveJoined = false;
+
   async function join() {
-    await api.post("/join", { code, name: name.value, password: password.value });
+    const credentials = { name: name.value, password: password.value };
+    try {
+      await api.postWithoutRetry("/join", { code, ...credentials });
+    } catch (error) {
+      mayHaveJoined ||= error instanceof Problem && error.isInDoubt;
+      if (!mayHaveJoined) {
+        throw error;
+      }
+      // A join whose answer is lost uses the invite up and leaves no cookie, but the password works.
+      await api.postWithoutRetry("/session", credentials).catch(() => Promise.reject(error));
+    }
     announceSessionChange();
     // Replacing takes the code out of the address bar and out of the back button's reach.
     navigate(await firstPage(api), { replace: true });

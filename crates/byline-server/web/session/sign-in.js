@@ -18,7 +18,7 @@ export function signInPage(api, onSignedIn) {
   const outcome = takeOutcome();
 
   async function signIn() {
-    await api.post("/session", { name: name.value, password: password.value });
+    await api.postWithoutRetry("/session", { name: name.value, password: password.value });
     onSignedIn();
   }
 

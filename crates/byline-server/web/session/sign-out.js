@@ -1,23 +1,28 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { explain } from "../api/problem.js";
+import { Api } from "../api/client.js";
+import { Problem, explain } from "../api/problem.js";
+import { forgetChosenFiles } from "../attachments/tray.js";
 import { el } from "../page/dom.js";
 import { openDialog } from "../page/dialog.js";
-import { forget } from "../page/memory.js";
 import { announceSessionChange } from "./tabs.js";
 
 /**
  * @param {Workspace} workspace
  * @param {() => void} onSignedOut
  */
-export async function signOut({ api, me }, onSignedOut) {
+export async function signOut({ api, memory }, onSignedOut) {
   try {
-    await api.delete("/session");
+    // A 401 must come back here, since it is what a repeat gets after a lost answer.
+    await new Api(api.lifetime).delete("/session");
   } catch (error) {
-    openDialog("You are still signed in", el("p", { class: "problem" }, explain(error)));
-    return;
+    if (!(error instanceof Problem && error.status === 401)) {
+      openDialog("You may still be signed in", el("p", { class: "problem" }, explain(error)));
+      return;
+    }
   }
   // Drafts are not left for the next person at this browser.
-  forget(me.id);
+  memory.clear();
+  forgetChosenFiles();
   announceSessionChange();
   onSignedOut();
 }

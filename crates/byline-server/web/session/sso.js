@@ -1,11 +1,11 @@
 // Single sign-on leaves the page for the provider's, and comes back with `?sso=OUTCOME`.
 
 /** @import { Api } from "../api/client.js" */
-import { forget, recall, remember } from "../page/memory.js";
-import { navigate, paths, slug } from "../page/router.js";
+import { tabMemory } from "../page/memory.js";
+import { navigate, paths } from "../page/router.js";
 import { announceSessionChange } from "./tabs.js";
 
-const RETURN = `sso:${slug}`;
+const RETURN = "sso";
 const FAILED = "Single sign-on did not work. Try again, or tell whoever runs this server.";
 
 /** Anyone can write an address, so only these sentences are ever shown for one. */
@@ -37,8 +37,8 @@ export async function providerName(api) {
  * @param {"sign-in" | "link"} purpose
  */
 export async function goToProvider(api, purpose) {
-  const { url } = await api.post(`/sso/${purpose}`, {});
-  remember(RETURN, location.pathname + location.search);
+  const { url } = await api.postWithoutRetry(`/sso/${purpose}`, {});
+  tabMemory.remember(RETURN, location.pathname + location.search);
   location.assign(url);
 }
 
@@ -48,8 +48,8 @@ let outcome;
 /** Notes how an attempt ended, and goes back to the page that it began at. */
 export function returnFromProvider() {
   const code = new URLSearchParams(location.search).get("sso");
-  const began = recall(RETURN, "");
-  forget(RETURN);
+  const began = tabMemory.recall(RETURN, "");
+  tabMemory.forget(RETURN);
   const isHome = location.pathname === paths.home;
   if (code !== null) {
     outcome = { text: OUTCOMES.get(code) ?? FAILED, isGood: code === "linked" };

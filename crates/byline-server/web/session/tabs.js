@@ -1,30 +1,30 @@
 // Tabs share one cookie. When it changes they all start again, so that no tab shows one person's
 // name while it writes as another.
 
-import { recall, remember } from "../page/memory.js";
+import { forgetIdempotencyKeys } from "../api/idempotency.js";
+import { randomId } from "../api/retry.js";
+import { browserMemory } from "../page/memory.js";
 import { slug } from "../page/router.js";
 
-const NAME = `session:${slug}`;
-const tabs = new BroadcastChannel(NAME);
+const tabs = new BroadcastChannel(`session:${slug}`);
 
-/** A number that lasts across reloads, and changes whenever this tab's cookie does. */
-export function sessionNumber() {
-  return recall(NAME, 0);
-}
-
-function countChange() {
-  remember(NAME, sessionNumber() + 1);
+/** It is the same in every tab, and changes whenever the cookie does. */
+export function sessionTag() {
+  return browserMemory.recall("session", "");
 }
 
 export function announceSessionChange() {
-  countChange();
-  tabs.postMessage(null);
+  const tag = randomId();
+  browserMemory.remember("session", tag);
+  forgetIdempotencyKeys();
+  tabs.postMessage(tag);
 }
 
 /** @param {() => void} listener */
 export function onSessionChange(listener) {
-  tabs.addEventListener("message", () => {
-    countChange();
+  tabs.addEventListener("message", ({ data: tag }) => {
+    // Without storage, this is how the tag arrives.
+    browserMemory.remember("session", tag);
     listener();
   });
 }

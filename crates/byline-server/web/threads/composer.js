@@ -1,5 +1,4 @@
 /** @import { Run } from "byline-api" */
-/** @import { Origin } from "./direct.js" */
 /** @import { ThreadView } from "./page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { filePicker } from "../attachments/picker.js";
@@ -9,9 +8,8 @@ import { holds } from "../members/roles.js";
 import { button, iconButton } from "../page/controls.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
-import { forget, recall, remember } from "../page/memory.js";
 import { mentionCompletion } from "./completion.js";
-import { askPrivately, draftName, loneBot, mayAskPrivately, originNote } from "./direct.js";
+import { askPrivately, loneBot, mayAskPrivately, messageDraft, originNote } from "./direct.js";
 import { threadLink } from "./link.js";
 
 /**
@@ -44,48 +42,64 @@ export function composer(view, onSend) {
 function writingBox(view, onSend) {
   const { workspace, thread, lifetime } = view;
   const { api, me, outbox, runs } = workspace;
-  const draft = draftName(workspace, thread.id);
+  const draft = messageDraft(workspace, thread.id);
   const text = el("textarea", {
     rows: "1",
     dir: "auto",
     placeholder: loneBot(workspace, thread) ? "Ask anything" : "Write a message, or @ someone",
     "aria-label": "Message",
-    oninput: () => remember(draft, text.value),
+    oninput: keep,
   });
-  text.value = recall(draft, "");
+  text.value = draft.value?.text ?? "";
   const completion = mentionCompletion(workspace, text);
   const replying = el("div", { class: "replying" });
-  const tray = trayOf(draft);
+  const tray = trayOf(me.id, thread.id);
   const picker = filePicker(view, tray, text);
-  let replyTo = "";
+  const coming = el("div", { class: "replying" });
+  let replyTo = draft.value?.replyTo ?? "";
+  let origin = draft.value?.origin ?? null;
+
+  function keep() {
+    if (text.value || replyTo || origin) {
+      draft.save({ text: text.value, replyTo, origin });
+    } else {
+      draft.discard();
+    }
+  }
+
+  function drawContext() {
+    const cancel = iconButton("close", "Cancel the reply", () => setReply(""));
+    fill(replying, replyTo && replyLine(view, replyTo), replyTo && cancel);
+    const from =
+      origin && el("p", { class: "reply-line" }, "From", threadLink(view, origin.threadId));
+    fill(coming, from, origin && iconButton("close", "Leave out the link", dropOrigin));
+  }
 
   /** @param {string} id Empty for a message that replies to none. */
   function setReply(id) {
     replyTo = id;
-    remember(`${draft}:reply`, id);
-    const cancel = iconButton("close", "Cancel the reply", () => setReply(""));
-    fill(replying, id && replyLine(view, id), id && cancel);
+    keep();
+    drawContext();
     text.focus();
   }
 
-  const coming = el("div", { class: "replying" });
-  let link = "";
-
-  /** @param {Origin | null} origin */
-  function setOrigin(origin) {
-    link = origin ? `\n\n${originNote(origin)}` : "";
-    remember(`${draft}:origin`, origin);
-    const from =
-      origin && el("p", { class: "reply-line" }, "From", threadLink(view, origin.threadId));
-    fill(coming, from, origin && iconButton("close", "Leave out the link", () => setOrigin(null)));
+  function dropOrigin() {
+    origin = null;
+    keep();
+    drawContext();
   }
 
-  const moveDraft = () => askPrivately(view, text.value, undefined, () => remember(draft, ""));
+  function empty() {
+    [text.value, replyTo, origin] = ["", "", null];
+    drawContext();
+  }
+
+  const moveDraft = () => askPrivately(view, text.value, undefined, () => draft.finish());
   const privately = button("privately", moveDraft, icon("lock"), "Ask privately");
   workspace.members.watch(() => (privately.hidden = !mayAskPrivately(view)), lifetime);
 
-  setOrigin(recall(`${draft}:origin`, null));
-  setReply(recall(`${draft}:reply`, ""));
+  drawContext();
+  draft.follow(empty, lifetime);
   view.reply.listen(setReply, lifetime);
 
   /** @param {Event} event */
@@ -96,19 +110,18 @@ function writingBox(view, onSend) {
     if (tray.isUploading || !(hasFiles || text.value.trim())) {
       return;
     }
+    const link = origin ? `\n\n${originNote(origin)}` : "";
     const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined };
     const attachments = hasFiles ? await tray.upload(api, thread.id) : undefined;
     if (attachments || !hasFiles) {
       outbox.send(thread.id, { ...message, attachments });
-      forget(draft);
+      draft.finish();
       tray.sent.send();
     }
   }
 
   tray.sent.listen(() => {
-    setOrigin(null);
-    setReply("");
-    text.value = "";
+    empty();
     onSend();
   }, lifetime);
 

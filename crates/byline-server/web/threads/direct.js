@@ -3,14 +3,14 @@
 /** @import { Entry, Member, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { ThreadView } from "./page.js" */
-import { persist } from "../api/retry.js";
 import { foldName, mentionedNames } from "../markdown/mentions.js";
 import { avatar, kindBadge } from "../members/avatar.js";
 import { holds, isHostedBot } from "../members/roles.js";
+import { Autosave } from "../page/autosave.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
 import { el, words } from "../page/dom.js";
 import { field, options } from "../page/form.js";
-import { recall, remember } from "../page/memory.js";
+import { tabMemory } from "../page/memory.js";
 import { navigate, paths } from "../page/router.js";
 
 /**
@@ -38,12 +38,13 @@ export function loneBot({ members }, { memberIds = [] }) {
 }
 
 /**
- * The name under which a tab keeps what is being written in a thread.
+ * What is being written in a thread.
  * @param {Workspace} workspace
  * @param {string} threadId
+ * @returns {Autosave<{text: string, replyTo?: string, origin?: Origin | null}>}
  */
-export function draftName({ me }, threadId) {
-  return `${me.id}:draft:${threadId}`;
+export function messageDraft({ memory }, threadId) {
+  return new Autosave(memory, `message:${threadId}`);
 }
 
 /**
@@ -52,7 +53,7 @@ export function draftName({ me }, threadId) {
  * @param {string} threadId
  */
 export function cameFrom({ me }, threadId) {
-  return recall(`${me.id}:came:${threadId}`, "");
+  return tabMemory.recall(`${me.id}:came:${threadId}`, "");
 }
 
 /**
@@ -60,7 +61,7 @@ export function cameFrom({ me }, threadId) {
  * @param {string[]} memberIds
  */
 async function openDirect({ api, threads }, memberIds) {
-  const thread = await persist(() => api.post("/directs", { memberIds }));
+  const thread = await api.post("/directs", { memberIds });
   threads.put(thread);
   return thread.id;
 }
@@ -127,7 +128,7 @@ export function askPrivatelyAbout(entry, view) {
   const own = [entry, view.stretch.get(entry.causeId ?? "")].find((it) => {
     return it?.authorId === view.workspace.me.id && !it.payload.shared && !it.payload.attribution;
   });
-  askPrivately(view, String(own?.payload.text ?? ""), entry);
+  return askPrivately(view, String(own?.payload.text ?? ""), entry);
 }
 
 /**
@@ -147,21 +148,23 @@ export function askPrivately({ workspace, thread }, text, about, onMoved) {
   /** @param {string} botId */
   async function go(botId) {
     const id = await openDirect(workspace, [botId]);
-    const draft = draftName(workspace, id);
-    const waiting = recall(draft, "");
-    remember(draft, waiting.includes(text) ? waiting : `${waiting}\n\n${text}`.trimStart());
-    remember(`${draft}:origin`, { threadId: thread.id, entryId: about?.id });
-    remember(`${workspace.me.id}:came:${id}`, thread.id);
+    const draft = messageDraft(workspace, id);
+    const waiting = draft.value?.text ?? "";
+    draft.save({
+      ...draft.value,
+      text: waiting.includes(text) ? waiting : `${waiting}\n\n${text}`.trimStart(),
+      origin: { threadId: thread.id, entryId: about?.id },
+    });
+    tabMemory.remember(`${workspace.me.id}:came:${id}`, thread.id);
     onMoved?.();
     navigate(paths.thread(id));
   }
 
   if (meant) {
-    void attempt("The direct thread was not opened", () => go(meant.id));
-  } else {
-    const bot = el("select", {}, ...options(bots.map(({ id, name }) => [id, name])));
-    openFormDialog("Ask privately", "Open", () => go(bot.value), field("Bot", bot));
+    return attempt("The direct thread was not opened", () => go(meant.id));
   }
+  const bot = el("select", {}, ...options(bots.map(({ id, name }) => [id, name])));
+  return openFormDialog("Ask privately", "Open", () => go(bot.value), field("Bot", bot));
 }
 
 /**

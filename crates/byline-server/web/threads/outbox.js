@@ -1,12 +1,14 @@
 /** @import { Chat, Entry } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
+/** @import { Memory } from "../page/memory.js" */
 import { explain } from "../api/problem.js";
-import { newIdempotencyKey, persist } from "../api/retry.js";
+import { persist, randomId } from "../api/retry.js";
 import { Channel, Live } from "../page/live.js";
-import { recall, remember } from "../page/memory.js";
-import { sessionNumber } from "../session/tabs.js";
+import { sessionTag } from "../session/tabs.js";
 
 const KEY_LIFE = 23 * 60 * 60 * 1000;
+/** How long another tab is left to send its own message. */
+const HEAD_START = 2000;
 const UNSURE = "It may have arrived already, so look in the thread before you send it again.";
 
 /** @typedef {Pick<Chat, "text" | "replyTo" | "attachments">} Message */
@@ -15,15 +17,19 @@ const UNSURE = "It may have arrived already, so look in the thread before you se
  * @typedef {object} Sending
  * @property {string} key Its Idempotency-Key, the same on every try.
  * @property {string} threadId
+ * @property {number} position Its place in the queue.
  * @property {number} since When it was first tried.
- * @property {number} session The session that it was first tried in.
+ * @property {string} session The session that it was first tried in.
  * @property {boolean} [delayed]
  * @property {string} [problem] Why it is waiting for its author to decide.
  */
 
 /** @typedef {Message & Sending} Unsent */
 
-/** Messages on their way, sent in order. They outlast a change of page, a reload and an outage. */
+/**
+ * Messages on their way, sent in order. They outlast an outage and the tab. Any tab may send one,
+ * and its key keeps it from being stored twice.
+ */
 export class Outbox {
   /** @type {Channel<Entry[]>} */
   stored = new Channel();
@@ -34,12 +40,16 @@ export class Outbox {
 
   /**
    * @param {Api} api
-   * @param {string} authorId
+   * @param {Memory} memory
    */
-  constructor(api, authorId) {
+  constructor(api, memory) {
     this.#api = api;
-    this.#memory = `${authorId}:outbox`;
-    this.unsent = new Live(recall(this.#memory, /** @type {Unsent[]} */ ([])));
+    this.#memory = memory.within("outbox");
+    this.unsent = new Live(this.#read());
+    this.#memory.onChange(() => {
+      this.#show();
+      setTimeout(() => this.#drain(), HEAD_START);
+    }, api.lifetime);
     void this.#drain();
   }
 
@@ -48,8 +58,8 @@ export class Outbox {
    * @param {Message} content
    */
   send(threadId, content) {
-    const message = { key: newIdempotencyKey(), threadId, ...content, ...firstTry() };
-    this.#keep([...this.unsent.value, message]);
+    const position = (this.#read().at(-1)?.position ?? 0) + 1;
+    this.#keep({ key: randomId(), threadId, position, ...content, ...firstTry() });
     void this.#drain();
   }
 
@@ -61,7 +71,8 @@ export class Outbox {
 
   /** @param {Unsent} message */
   discard({ key }) {
-    this.#keep(this.unsent.value.filter((message) => message.key !== key));
+    this.#memory.forget(key);
+    this.#show();
   }
 
   async #drain() {
@@ -76,7 +87,7 @@ export class Outbox {
   }
 
   #next() {
-    return this.unsent.value.find((message) => !message.problem);
+    return this.#read().find((message) => !message.problem);
   }
 
   /** @param {Unsent} message */
@@ -100,16 +111,16 @@ export class Outbox {
       throw new Error("its author has given up on it");
     }
     // The server knows a key for one cookie and one day. Past either, a retry could post twice.
-    if (session !== sessionNumber() || Date.now() - since > KEY_LIFE) {
+    if (session !== sessionTag() || Date.now() - since > KEY_LIFE) {
       throw new Error(UNSURE);
     }
     const chat = { type: "chat", text, replyTo, attachments };
-    return this.#api.post(`/threads/${threadId}/entries`, chat, key);
+    return this.#api.postWithoutRetry(`/threads/${threadId}/entries`, chat, key);
   }
 
   /** @param {string} key */
   #find(key) {
-    return this.unsent.value.find((message) => message.key === key);
+    return this.#memory.recall(key, /** @type {Unsent | null} */ (null));
   }
 
   /** @param {string} key */
@@ -124,16 +135,31 @@ export class Outbox {
    * @param {Partial<Unsent>} change
    */
   #change(key, change) {
-    this.#keep(this.unsent.value.map((old) => (old.key === key ? { ...old, ...change } : old)));
+    const message = this.#find(key);
+    if (message) {
+      this.#keep({ ...message, ...change });
+    }
   }
 
-  /** @param {Unsent[]} messages */
-  #keep(messages) {
-    remember(this.#memory, messages);
-    this.unsent.set(messages);
+  /**
+   * Each message is stored by itself, so that no tab writes over another's.
+   * @param {Unsent} message
+   */
+  #keep(message) {
+    this.#memory.remember(message.key, message);
+    this.#show();
+  }
+
+  #read() {
+    const messages = this.#memory.names().flatMap((key) => this.#find(key) ?? []);
+    return messages.sort((a, b) => a.position - b.position || a.since - b.since);
+  }
+
+  #show() {
+    this.unsent.set(this.#read());
   }
 }
 
 function firstTry() {
-  return { since: Date.now(), session: sessionNumber() };
+  return { since: Date.now(), session: sessionTag() };
 }

@@ -2,11 +2,16 @@
 
 /** @import { Attachment, Entry, Member, ProposalDetail, Role, Run, Thread } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
+/** @import { Memory } from "../page/memory.js" */
 import { Directory } from "../api/directory.js";
 import { ignoreProblem } from "../api/problem.js";
 import { Stream } from "../api/stream.js";
+import { hasChosenFiles } from "../attachments/tray.js";
 import { Inbox } from "../inbox/inbox.js";
+import { askBeforeClosing } from "../page/closing.js";
+import { hasUnsentForm } from "../page/form.js";
 import { Live } from "../page/live.js";
+import { claimMemory } from "../page/memory.js";
 import { Marks } from "../threads/marks.js";
 import { Outbox } from "../threads/outbox.js";
 import { Drafts } from "../turns/drafts.js";
@@ -16,6 +21,7 @@ import { Drafts } from "../turns/drafts.js";
  * @property {Api} api
  * @property {Stream} stream
  * @property {Member} me
+ * @property {Memory} memory What the browser keeps for them, until they sign out.
  * @property {Live<Role | null>} role The signed-in person's.
  * @property {Directory<Member>} members
  * @property {Directory<Thread>} threads
@@ -35,6 +41,11 @@ import { Drafts } from "../turns/drafts.js";
  */
 export async function openWorkspace(api, restart) {
   const me = await api.get("/me");
+  const memory = claimMemory(me.id);
+  askBeforeClosing(
+    () => memory.hasUnstored() || hasChosenFiles(me.id) || hasUnsentForm(),
+    api.lifetime,
+  );
   const stream = new Stream(api, restart);
   const drafts = new Drafts(stream);
   await stream.connect();
@@ -44,6 +55,7 @@ export async function openWorkspace(api, restart) {
     api,
     stream,
     me,
+    memory,
     role: new Live(me.role ?? null),
     members: new Directory(api, "/members"),
     threads: new Directory(api, "/threads"),
@@ -53,7 +65,7 @@ export async function openWorkspace(api, restart) {
     inbox: new Inbox(api, stream, me),
     marks: new Marks(api, stream, me.id),
     drafts,
-    outbox: new Outbox(api, me.id),
+    outbox: new Outbox(api, memory),
   };
   const { members, threads, role, inbox, marks } = workspace;
   members.watch(() => role.set((members.get(me.id) ?? me).role ?? null), api.lifetime);

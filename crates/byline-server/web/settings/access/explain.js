@@ -54,8 +54,8 @@ export const explain = {
       async submit({ askedIn, ...values }) {
         const ask = () =>
           askedIn
-            ? api.post(`/threads/${askedIn}/explain`, values)
-            : api.post("/access/explain", values);
+            ? api.postWithoutRetry(`/threads/${askedIn}/explain`, values)
+            : api.postWithoutRetry("/access/explain", values);
         const { principalId, action, resourceId = null } = values;
         fill(answer);
         const answers = principalId

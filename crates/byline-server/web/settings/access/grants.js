@@ -94,8 +94,8 @@ async function grantListing(view, { id: resourceId, name }) {
     ],
     note,
     onChange: ({ principalId = "" }) => choose(principalId),
-    submit({ days, principalId, level }) {
-      return give({ resourceId, principalId, level, expiresAt: parts.expiryIn(days) || null });
+    submit({ expiresAt = null, principalId, level }) {
+      return give({ resourceId, principalId, level, expiresAt });
     },
   });
 

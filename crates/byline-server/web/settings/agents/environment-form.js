@@ -22,10 +22,17 @@ function joined(words = []) {
 function split(line = "") {
   const quoted = /"(?:\\.|[^"\\])*"|'[^']*'/g;
   const words = line.match(new RegExp(`(?:${quoted.source}|\\S)+`, "g")) ?? [];
-  const unquote = (/** @type {string} */ text) => {
-    return text[0] === "'" ? text.slice(1, -1) : JSON.parse(text);
-  };
   return words.map((word) => word.replace(quoted, unquote));
+}
+
+/** @param {string} text */
+function unquote(text) {
+  try {
+    return text[0] === "'" ? text.slice(1, -1) : JSON.parse(text);
+  } catch (cause) {
+    const advice = "write each backslash twice, or use single quotes";
+    throw new Error(`${text} cannot be read; ${advice}`, { cause });
+  }
 }
 
 /**
@@ -115,7 +122,7 @@ export async function environmentForm(api, start, modelApi) {
       { ...more, name: "variables", label: "Variables", example: "CI=1 TZ=UTC" },
       { ...more, name: "mounts", label: "Read-only folders", example: "/opt/node" },
       ...Object.entries(LIMITS).map(([name, label]) => {
-        return { ...more, name, label, type: "number", half: true };
+        return { ...more, name, label, type: "integer", half: true };
       }),
     ],
     submit(values) {

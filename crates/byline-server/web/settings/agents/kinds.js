@@ -1,6 +1,7 @@
 /** @import { Kind } from "byline-api" */
 /** @import { Api } from "../../api/client.js" */
 /** @import { Form } from "../kit/forms.js" */
+import { parseTypedJson } from "../../api/json.js";
 import { listing, removal } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
 
@@ -45,17 +46,9 @@ function kindForm(api, kind) {
       { name: "proposalsOnly", label: "Bots and rules only propose", type: "checkbox" },
     ],
     submit(values) {
-      const body = { ...values, schema: values.schema && parseSchema(values.schema) };
+      const schema = values.schema && parseTypedJson(values.schema, "the schema");
+      const body = { ...values, schema };
       return kind ? api.patch(`/kinds/${kind.name}`, body) : api.post("/kinds", body);
     },
   };
-}
-
-/** @param {string} text */
-function parseSchema(text) {
-  try {
-    return JSON.parse(text);
-  } catch (cause) {
-    throw new Error(`the schema is not JSON (${cause})`, { cause });
-  }
 }

@@ -67,7 +67,7 @@ export async function testModel(api, name, verdict) {
   verdict.dataset.tone = "";
   fill(verdict, "Testing…");
   const { ok, fault, detail } = await api
-    .post(`${pathOf(name)}/test`, {})
+    .postWithoutRetry(`${pathOf(name)}/test`, {})
     .catch((error) => ({ ok: false, fault: null, detail: error }));
   const headline = ok ? "It works." : (FAULTS[fault ?? ""] ?? "The test did not run.");
   verdict.dataset.tone = ok ? "good" : "bad";
@@ -81,8 +81,8 @@ export async function testModel(api, name, verdict) {
  * @returns {Form}
  */
 export function modelForm(api, model) {
-  const number = { type: "number", optional: true, when: (/** @type {Values} */ v) => v.more };
-  const price = { ...number, half: true, hint: "For a million tokens." };
+  const extra = { optional: true, when: (/** @type {Values} */ v) => v.more };
+  const price = { ...extra, type: "decimal", half: true, hint: "For a million tokens." };
   return {
     action: model ? "Save" : "Add",
     values: model,
@@ -111,7 +111,13 @@ export function modelForm(api, model) {
       { name: "more", label: "Set prices and context size", type: "checkbox" },
       { ...price, name: "inputPrice", label: "Input price" },
       { ...price, name: "outputPrice", label: "Output price" },
-      { ...number, name: "contextTokens", label: "Context size in tokens", example: "32000" },
+      {
+        ...extra,
+        type: "integer",
+        name: "contextTokens",
+        label: "Context size in tokens",
+        example: "32000",
+      },
     ],
     submit({ forget, ...values }) {
       const body = { ...values, more: undefined, apiKey: forget ? "" : values.apiKey };

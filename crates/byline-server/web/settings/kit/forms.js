@@ -5,6 +5,7 @@ import { explain } from "../../api/problem.js";
 import { openDialog } from "../../page/dialog.js";
 import { el, fill } from "../../page/dom.js";
 import { field, form, options } from "../../page/form.js";
+import { NUMBER_TYPES } from "./numbers.js";
 
 /** @typedef {Record<string, any>} Values By field name. One that is empty or hidden is absent. */
 /** @typedef {[value: string, label: string][]} Choices */
@@ -13,7 +14,9 @@ import { field, form, options } from "../../page/form.js";
  * @typedef {object} Field
  * @property {string} name
  * @property {string} label
- * @property {string} [type] An input's type, "lines", "code", or "several" of the choices.
+ * @property {string} [type] An input's type, "integer", "decimal", "lines", "code", or "several"
+ *   of the choices.
+ * @property {(text: string) => unknown} [parse] Turns what is typed or chosen into the value.
  * @property {Choices} [choices]
  * @property {unknown} [value]
  * @property {string} [hint]
@@ -41,7 +44,7 @@ import { field, form, options } from "../../page/form.js";
  * @param {any} value
  * @returns {{element: HTMLElement, read: () => unknown}}
  */
-function control({ label, type, choices, hint, example, optional }, value) {
+function control({ label, type, choices, hint, example, optional, parse }, value) {
   if (type === "several") {
     const boxes = (choices ?? []).map(([choice, text]) => {
       const checked = value?.includes(choice);
@@ -59,18 +62,20 @@ function control({ label, type, choices, hint, example, optional }, value) {
 
   const shared = { required: !optional, placeholder: example, spellcheck: `${type === "lines"}` };
   const autocomplete = type === "password" ? "new-password" : "off";
+  const number = NUMBER_TYPES[type ?? ""];
+  const keyboard = number ? { inputmode: number.inputmode } : { type };
   const input = /** @type {HTMLInputElement} */ (
     choices
       ? el("select", { required: !optional }, ...options(choices))
       : type === "lines" || type === "code"
         ? el("textarea", { ...shared, class: type, rows: type === "code" ? "8" : "3" })
-        : el("input", { ...shared, type, autocomplete, autocapitalize: "none", step: "any" })
+        : el("input", { ...shared, ...keyboard, autocomplete, autocapitalize: "none" })
   );
   input.value = value ?? input.value;
-  const parse = type === "number" ? Number : String;
+  const toValue = parse ?? number?.parse ?? String;
   return {
     element: field(label, input, hint),
-    read: () => (input.value === "" ? undefined : parse(input.value)),
+    read: () => (input.value === "" ? undefined : toValue(input.value)),
   };
 }
 
@@ -98,12 +103,23 @@ export function fieldGroup(specs, initial = {}) {
     return values;
   }
 
+  /** Reads values that are fit to send, or says which is not. */
+  function readValid() {
+    const values = read();
+    const wrong = fields.find(({ name }) => Number.isNaN(values[name]));
+    if (wrong) {
+      wrong.element.querySelector("input")?.focus();
+      throw new Error(`“${wrong.label}” must be ${NUMBER_TYPES[wrong.type ?? ""]?.demand}`);
+    }
+    return values;
+  }
+
   const element = el(
     "div",
     { class: "fields", oninput: read, onchange: read },
     ...fields.map((f) => f.element),
   );
-  return { element, read, first: read() };
+  return { element, read, readValid, first: read() };
 }
 
 /**
@@ -112,10 +128,10 @@ export function fieldGroup(specs, initial = {}) {
  */
 export function formOf(spec, done) {
   const { action, about, fields = [], values, danger, note, onChange, submit } = spec;
-  const { element: group, read, first } = fieldGroup(fields, values);
+  const { element: group, read, readValid, first } = fieldGroup(fields, values);
 
   async function send() {
-    const now = read();
+    const now = readValid();
     const changed = Object.entries(now).filter(([name, value]) => `${value}` !== `${first[name]}`);
     const answer = await submit(now, Object.fromEntries(changed));
     await done?.(answer);
@@ -152,6 +168,7 @@ export async function openForm(title, prepare, done) {
   }
   const dialog = openDialog(title, body);
   dialog.classList.add("setting");
+  return dialog;
 }
 
 /**

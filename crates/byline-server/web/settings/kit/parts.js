@@ -79,12 +79,17 @@ export function expiryField(days) {
   /** @type {Field["choices"]} */
   const choices = spans.map((span) => [span, span === "1" ? "In a day" : `In ${span} days`]);
   choices.push(["", "Never"]);
-  return { name: "days", label: "Expires", choices, value: days, optional: true, half: true };
-}
-
-/** @param {string} [days] */
-export function expiryIn(days) {
-  return days && new Date(Date.now() + Number(days) * DAY).toISOString();
+  // It counts from when the form opens, so that pressing again makes the same request.
+  const opened = Date.now();
+  return {
+    name: "expiresAt",
+    label: "Expires",
+    choices,
+    value: days,
+    optional: true,
+    half: true,
+    parse: (span) => new Date(opened + Number(span) * DAY).toISOString(),
+  };
 }
 
 /** @param {string | null} [expiresAt] */

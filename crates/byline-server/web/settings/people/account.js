@@ -1,3 +1,4 @@
+import { Problem } from "../../api/problem.js";
 import { avatar } from "../../members/avatar.js";
 import { button } from "../../page/controls.js";
 import { el } from "../../page/dom.js";
@@ -6,6 +7,10 @@ import { formOf } from "../kit/forms.js";
 import { panel, rowList } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
 import { identityPanel } from "./identity.js";
+
+const MAY_HAVE_CHANGED =
+  "Byline did not answer, so your password may have changed. Try again: if the current one is " +
+  "refused, the new one is in force.";
 
 /** @type {import("../sections.js").Section} */
 export const account = {
@@ -36,7 +41,9 @@ export const account = {
       ],
       async submit(values) {
         outcome.textContent = "";
-        await api.post("/me/password", values);
+        await api.postWithoutRetry("/me/password", values).catch((error) => {
+          throw error instanceof Problem && error.isInDoubt ? new Error(MAY_HAVE_CHANGED) : error;
+        });
         change.reset();
         outcome.textContent = "Your password is changed, and your other browsers are signed out.";
       },

@@ -1,8 +1,9 @@
 /** @import { Invite } from "byline-api" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "../kit/forms.js" */
+import { lostInvite } from "../../members/invite.js";
 import { listing, removal } from "../kit/listing.js";
-import { copyable, expiryField, expiryIn, expiryText, nameOf } from "../kit/parts.js";
+import { copyable, expiryField, expiryText, nameOf } from "../kit/parts.js";
 import { roleField } from "./members.js";
 
 /** @type {import("../sections.js").Section} */
@@ -38,9 +39,10 @@ export function inviteForm({ api, role }) {
       roleField(role.value === "owner"),
       { ...expiry, half: false, choices: expiry.choices?.slice(0, 3) },
     ],
-    async submit({ role, days }) {
-      const { url } = await api.post("/invites", { role, expiresAt: expiryIn(days) });
-      return copyable(url ?? "", `Send this link to one new ${role}. It is never shown again.`);
+    async submit({ role, expiresAt }) {
+      const { url } = await api.post("/invites", { role, expiresAt });
+      const hint = `Send this link to one new ${role}. It is never shown again.`;
+      return url ? copyable(url, hint) : lostInvite();
     },
   };
 }

@@ -1,10 +1,11 @@
 /** @import { Key } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
+import { lostSecret } from "../../page/lost-secret.js";
 import { localMoment } from "../../page/time.js";
 import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
-import { copyable, expiryField, expiryIn, expiryText, tag } from "../kit/parts.js";
+import { copyable, expiryField, expiryText, tag } from "../kit/parts.js";
 
 /** @typedef {"/keys" | `/bots/${string}/keys`} KeysPath */
 
@@ -64,13 +65,15 @@ function keyForm(view, path) {
       choices.length > 0 && { name: "confined", label: "Only some threads", type: "checkbox" },
       { name: "threadIds", label: "Threads", type: "several", choices, when: (v) => v.confined },
     ],
-    async submit({ name, days, readOnly, threadIds }) {
+    async submit({ name, expiresAt, readOnly, threadIds }) {
       if (threadIds?.length === 0) {
         throw new Error("choose at least one thread");
       }
       const scope = { readOnly, threadIds };
-      const { key } = await view.api.post(path, { name, scope, expiresAt: expiryIn(days) });
-      return copyable(key ?? "", "Copy this key now. It is never shown again.");
+      const { key } = await view.api.post(path, { name, scope, expiresAt });
+      return key
+        ? copyable(key, "Copy this key now. It is never shown again.")
+        : lostSecret("key", "Revoke it, and make another.");
     },
   };
 }

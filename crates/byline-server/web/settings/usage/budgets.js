@@ -4,16 +4,21 @@
 import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
 import { nameOf, present, tag } from "../kit/parts.js";
-import { compact, meter } from "./charts.js";
+import { meter } from "./charts.js";
+import { costOfCap } from "./cost.js";
+
+/** Using a model writes no entry that every reader of a budget is sent. */
+const POLL = 3000;
 
 /**
  * @param {View} view
- * @param {(budgets: Budget[]) => void} onLoad
+ * @param {(budgets: Budget[]) => void} onLoad Called again every few seconds.
  */
 export function budgetListing(view, onLoad) {
   const manages = view.role.value === "owner";
   return listing(view, {
     title: "Budgets",
+    every: POLL,
     async load() {
       const budgets = await view.api.list("/budgets");
       onLoad(budgets);
@@ -26,10 +31,10 @@ export function budgetListing(view, onLoad) {
       const share = Math.max(shareOf(usedTokens, tokens), shareOf(usedCost, cost));
       return {
         name: `${principalId ? nameOf(view, principalId) : "Whole workspace"}, each ${period}`,
-        badges: [share >= 1 ? tag("used up", "bad") : tag(`${Math.floor(100 * share)}%`)],
+        badges: [share >= 1 ? tag("used up", "bad") : tag(percent(share))],
         facts: [
-          tokens !== null && `${compact(usedTokens)} of ${compact(tokens)} tokens`,
-          cost !== null && `Cost ${usedCost.toFixed(2)} of ${cost.toFixed(2)}`,
+          tokens !== null && `${usedTokens.toLocaleString()} of ${tokens.toLocaleString()} tokens`,
+          cost !== null && `Cost ${costOfCap(usedCost, cost)}`,
         ],
         body: meter({ [share >= 1 ? "over" : "metered"]: share }, 1),
         actions: [
@@ -39,6 +44,11 @@ export function budgetListing(view, onLoad) {
       };
     },
   });
+}
+
+/** @param {number} share */
+function percent(share) {
+  return share > 0 && share < 0.01 ? "under 1%" : `${Math.floor(100 * share)}%`;
 }
 
 /**
@@ -76,8 +86,8 @@ function budgetForm(view, budget) {
           ["day", "Day (UTC)"],
         ],
       },
-      { ...loose, name: "tokens", label: "Tokens", type: "number" },
-      { ...loose, name: "cost", label: "Cost", type: "number", hint: "By the models' prices." },
+      { ...loose, name: "tokens", label: "Tokens", type: "integer" },
+      { ...loose, name: "cost", label: "Cost", type: "decimal", hint: "By the models' prices." },
     ],
     submit: (values) => view.api.post("/budgets", { principalId, period, ...values }),
   };
