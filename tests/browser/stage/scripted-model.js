@@ -37,8 +37,8 @@ class Answer {
     this.#send({ content });
   }
 
-  end(content) {
-    this.#send({ content }, "stop");
+  end(content, usage) {
+    this.#send({ content }, "stop", usage);
   }
 
   callTool(name, input) {
@@ -52,11 +52,11 @@ class Answer {
     this.#response.end(JSON.stringify({ error: { message } }));
   }
 
-  #send(delta, finish = null) {
+  #send(delta, finish = null, usage = undefined) {
     if (!this.#response.headersSent) {
       this.#response.writeHead(200, { "Content-Type": "text/event-stream" });
     }
-    const chunk = { choices: [{ index: 0, delta, finish_reason: finish }] };
+    const chunk = { choices: [{ index: 0, delta, finish_reason: finish }], usage };
     this.#response.write(`data: ${JSON.stringify(chunk)}\n\n`);
     if (finish) {
       this.#response.end("data: [DONE]\n\n");

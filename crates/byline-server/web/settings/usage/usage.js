@@ -3,12 +3,13 @@
 import { explain } from "../../api/problem.js";
 import { holds } from "../../members/roles.js";
 import { el, fill } from "../../page/dom.js";
-import { Live } from "../../page/live.js";
+import { Channel } from "../../page/live.js";
 import { fieldGroup } from "../kit/forms.js";
 import { panel, rowList } from "../kit/listing.js";
 import { DAY, nameOf } from "../kit/parts.js";
 import { budgetListing } from "./budgets.js";
 import { compact, dayChart, meter } from "./charts.js";
+import { costText } from "./cost.js";
 
 const DATE = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -36,11 +37,15 @@ export const usage = {
   about: "Budgets count what Byline metered or estimated. What a run reports counts for nothing.",
   async draw(view) {
     const seesAll = holds(view.role.value, "admin");
-    const dailyCap = new Live(/** @type {number | null} */ (null));
+    /** @type {number | null} */
+    let dailyCap = null;
+    /** @type {Channel<void>} */
+    const budgetReads = new Channel();
     const budgets = await budgetListing(view, (budgets) => {
       const whose = seesAll ? null : view.me.id;
       const daily = budgets.find((b) => b.period === "day" && b.principalId === whose);
-      dailyCap.set(daily?.tokens ?? null);
+      dailyCap = daily?.tokens ?? null;
+      budgetReads.send();
     });
     const { element: choice, read } = fieldGroup([
       {
@@ -61,16 +66,31 @@ export const usage = {
 
     // Reads take turns, so that an old answer never replaces a newer one.
     let drawing = Promise.resolve();
+    let isQueued = false;
+
+    async function drawNow() {
+      isQueued = false;
+      const parts = await reportOf(view, read(), dailyCap).catch((error) => [
+        rowList([], explain(error)),
+      ]);
+      const next = el("div", { class: "form" }, ...parts);
+      // Drawing the same again would drop the reader's selection.
+      if (!next.isEqualNode(report)) {
+        fill(report, ...parts);
+      }
+    }
+
     function draw() {
-      drawing = drawing
-        .then(async () => fill(report, ...(await reportOf(view, read(), dailyCap.value))))
-        .catch((error) => fill(report, rowList([], explain(error))));
+      if (!isQueued) {
+        isQueued = true;
+        drawing = drawing.then(drawNow);
+      }
       return drawing;
     }
 
     await draw();
     choice.addEventListener("change", draw);
-    dailyCap.onChange(draw, view.lifetime);
+    budgetReads.listen(draw, view.lifetime);
     return [budgets, panel(seesAll ? "Everyone's usage" : "Your usage", [choice], report)];
   },
 };
@@ -107,7 +127,7 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
   const figures = Object.entries({
     "Metered tokens": compact(total.metered),
     "Estimated tokens": compact(total.estimated),
-    Cost: total.cost.toFixed(2),
+    Cost: costText(total.cost),
     "Reported by runs": compact(total.reported),
   }).map(([term, figure]) => el("div", {}, el("dt", {}, term), el("dd", {}, figure)));
   return [
