@@ -6,7 +6,8 @@ import { listing } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
 import { TRIGGERS } from "./frame.js";
 
-const LATEST = { order: "newest", limit: "20" };
+const NEWEST_FIRST = { order: "newest" };
+const PAGE_SIZE = 20;
 
 /**
  * A rule's latest runs, and what set it off and was dropped.
@@ -17,7 +18,8 @@ export function history(view, { id }) {
   return Promise.all([
     listing(view, {
       title: "Latest runs",
-      load: async () => (await view.api.get(`/rules/${id}/runs`, LATEST)).items,
+      pageSize: PAGE_SIZE,
+      load: (most) => view.api.list(`/rules/${id}/runs`, NEWEST_FIRST, most),
       empty: "It has not fired yet. A dry run, under Edit, shows what would set it off.",
       row: (/** @type {RuleRun} */ run) => ({
         name: localMoment(run.createdAt),
@@ -29,7 +31,8 @@ export function history(view, { id }) {
     listing(view, {
       title: "Dropped",
       every: 10_000,
-      load: async () => (await view.api.get(`/rules/${id}/dropped`, LATEST)).items,
+      pageSize: PAGE_SIZE,
+      load: (most) => view.api.list(`/rules/${id}/dropped`, NEWEST_FIRST, most),
       empty: "Nothing was dropped in the last 30 days.",
       row: (/** @type {Dropped} */ { reason, detail, count, lastAt }) => ({
         name: localMoment(lastAt),

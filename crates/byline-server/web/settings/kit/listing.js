@@ -27,7 +27,8 @@ import { openForm } from "./forms.js";
  * @template T
  * @typedef {object} Listing
  * @property {string} title
- * @property {() => Promise<T[]>} load
+ * @property {(most: number) => Promise<T[]>} load
+ * @property {number} [pageSize] For a long list, newest first: how many more are shown at a time.
  * @property {(item: T) => Row} row
  * @property {string} empty What to do next, when there is nothing to list.
  * @property {(Action | false)[]} [actions]
@@ -92,26 +93,40 @@ function rowOf({ name, href, lead, badges = [], facts = [], body, actions = [] }
  * @param {Listing<T>} spec
  */
 export async function listing({ stream, lifetime }, spec) {
-  const { title, load, row, empty, actions = [], every } = spec;
+  const { title, load, row, empty, actions = [], every, pageSize = Infinity } = spec;
   const list = el("div");
   const tools = actions.map((action, index) => {
     const style = index === 0 ? "button primary" : "button";
     return action && button(style, () => openForm(...action, refresh), action[0]);
   });
-  const element = panel(title, tools, list);
+  const older = button("button", showOlder, "Show older");
+  const foot = el("div", { class: "panel-foot" }, older);
+  const element = panel(title, tools, list, foot);
+  let most = pageSize;
   let shown = "";
 
   async function draw() {
-    const items = await load();
+    // One more than is shown tells whether there are older ones.
+    const wanted = most;
+    const loaded = await load(wanted + 1);
+    const items = loaded.slice(0, wanted);
+    foot.hidden = loaded.length <= wanted;
     if (JSON.stringify(items) !== shown) {
       shown = JSON.stringify(items);
       const focused = list.querySelector(":focus");
       fill(list, rowList(items.map(row), empty, refresh));
       if (focused) {
-        const twin = [...list.querySelectorAll("button")].find((b) => b.isEqualNode(focused));
+        const twin = [...list.querySelectorAll("button")].find(
+          (b) => labelOf(b) === labelOf(focused),
+        );
         (twin ?? element.querySelector("h3"))?.focus();
       }
     }
+  }
+
+  function showOlder() {
+    most += pageSize;
+    return refresh();
   }
 
   // Reads take turns, so that an old answer never replaces a newer one.
@@ -131,6 +146,11 @@ export async function listing({ stream, lifetime }, spec) {
     lifetime.addEventListener("abort", () => clearInterval(timer));
   }
   return element;
+}
+
+/** @param {Element} control */
+function labelOf(control) {
+  return control.getAttribute("aria-label") ?? control.textContent;
 }
 
 /**
