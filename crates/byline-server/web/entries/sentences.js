@@ -38,6 +38,7 @@ function verdict({ status, always }, what) {
  */
 const SENTENCES = {
   "workspace.created": "created the workspace {slug}",
+  "workspace.restored": "restored the workspace from a backup",
   "workspace.key_rotated": "replaced the key that encrypts secrets",
   "member.joined": "added the member {name}[ as {role}]",
   "member.role_changed": "changed a member's role to {role}",
@@ -89,6 +90,7 @@ const SENTENCES = {
   "dispatch.failed": "reports that {@botId} could not answer",
   "dispatch.stopped": "reports that {@botId} was stopped",
   "model.saved": "saved the model {name}",
+  "model.tested": "tested the model {name}",
   "model.removed": "removed the model {name}",
   "secret.saved": "saved the secret {name}",
   "secret.removed": "removed the secret {name}",
@@ -114,6 +116,7 @@ const SENTENCES = {
   "artifact.created": "created {name}",
   "artifact.edited": "edited {name}",
   "artifact.changed": "changed the name or the reviewers of {name}",
+  "artifact.redacted": "redacted text from {name}[: {reason}]",
   "artifact.archived": (it) => `${it.archived ? "archived" : "restored"} a document`,
   "proposal.opened": "proposed a change to {name}",
   "proposal.released": "released a held proposal for {name}",
