@@ -77,7 +77,7 @@ export interface components {
     MemberChange: {
       role: components["schemas"]["Role"];
     };
-    /** @description What is a member's own, and so ends or changes hands when they are removed. */
+    /** @description What ends or changes hands when a member is removed or demoted, or a key is revoked. */
     Holdings: {
       /** @description Their keys, and those of the bots that they keep. These always end. */
       keys: components["schemas"]["Key"][];
@@ -97,6 +97,36 @@ export interface components {
       secrets: string[];
       /** @description The unsettled turns that they asked for or were asked for. These are stopped. */
       turns: string[];
+      /**
+       * @description Those of `reviews` that `transferTo` cannot edit, and so is not given.
+       * @default []
+       */
+      reviewsNotHandedOn: string[];
+      /**
+       * @description Those of `reviews` that are left with no reviewer. The admins who can edit them decide.
+       * @default []
+       */
+      reviewsForAdmins: string[];
+      /**
+       * @description The private things of which they are the last editor.
+       * @default []
+       */
+      lastEditorOf: components["schemas"]["Succession"][];
+      /**
+       * @description The approvals that wait for them alone. The admins who can post there decide them.
+       * @default []
+       */
+      approvals: string[];
+      /**
+       * @description The rules whose failures they are told of. Every admin is told instead.
+       * @default []
+       */
+      rules: string[];
+      /**
+       * @description The rules that name them as an approver. Those need another name.
+       * @default []
+       */
+      approverIn: string[];
     };
     Key: {
       /** @description The id of a key or another credential. */
@@ -175,6 +205,15 @@ export interface components {
     };
     /** @enum {string} */
     GrantLevel: "viewer" | "editor";
+    /** @description What becomes of something private when it loses its last editor. */
+    Succession: {
+      /** @description An id of any kind. */
+      resourceId: string;
+      /** @description Its longest-standing reader becomes an editor. With none, only an owner's take-over helps. */
+      hasHeir: boolean;
+      /** @description That reader, if the caller can see the thing. */
+      heirId?: string | null;
+    };
     NewKey: {
       name: string;
       /** Format: date-time */
@@ -521,6 +560,11 @@ export interface components {
       archived: boolean;
       /** @description If there are any, only they accept and reject its proposals. */
       reviewerIds: string[];
+      /**
+       * @description None of its reviewers can decide any longer, so the admins who can edit it do.
+       * @default false
+       */
+      adminsReview: boolean;
       /** @description The id of a member. */
       createdBy: string;
       /**
@@ -562,6 +606,11 @@ export interface components {
       archived: boolean;
       /** @description If there are any, only they accept and reject its proposals. */
       reviewerIds: string[];
+      /**
+       * @description None of its reviewers can decide any longer, so the admins who can edit it do.
+       * @default false
+       */
+      adminsReview: boolean;
       /** @description The id of a member. */
       createdBy: string;
       /**
@@ -634,6 +683,16 @@ export interface components {
       proposalId?: string | null;
       /** @description Whether whoever accepted it made edits of their own. Blame gives them those lines. */
       amended: boolean;
+      /**
+       * Format: int64
+       * @description The version whose content it brought back.
+       */
+      restoredFrom?: number | null;
+      /**
+       * @description Whether an admin has erased some of its text.
+       * @default false
+       */
+      redacted: boolean;
     };
     Diff: {
       /** Format: int64 */
@@ -671,7 +730,63 @@ export interface components {
       proposalId?: string | null;
       /** @description Whether whoever accepted it made edits of their own. Blame gives them those lines. */
       amended: boolean;
+      /**
+       * Format: int64
+       * @description The version whose content it brought back.
+       */
+      restoredFrom?: number | null;
+      /**
+       * @description Whether an admin has erased some of its text.
+       * @default false
+       */
+      redacted: boolean;
     };
+    /** @description An edit, merged with what has changed since its base. */
+    Merge: {
+      /**
+       * Format: int64
+       * @description To save `content`, make an edit against this version.
+       */
+      currentVersion: number;
+      /** @description At each conflict it has what was chosen, or else your side. */
+      content: unknown;
+      conflicts: components["schemas"]["Conflict"][];
+    };
+    /** @description A place that both sides changed. A side that has nothing there is left out. */
+    Conflict: {
+      /**
+       * Format: uint
+       * @description In text, the line of the current version.
+       */
+      line?: number | null;
+      /** @description In JSON, a pointer into the current version. */
+      path?: string | null;
+      base?: unknown;
+      current?: unknown;
+      yours?: unknown;
+      /** @description It is a JSON field or item, which has room for one value, so both cannot be kept. */
+      holdsOne?: boolean;
+    };
+    MergeRequest: {
+      /**
+       * Format: int64
+       * @description The version that `content` was made from.
+       */
+      baseVersion: number;
+      content: unknown;
+      /**
+       * Format: int64
+       * @description The version to merge it with. The latest, by default.
+       */
+      currentVersion?: number | null;
+      /**
+       * @description One for each conflict, in order. They need the `currentVersion` that they were made for.
+       * @default []
+       */
+      choices: components["schemas"]["Choice"][];
+    };
+    /** @description What to keep at a place that both sides changed. */
+    Choice: ("current" | "yours") | "both";
     Proposal: {
       /** @description The id of a proposal. */
       id: string;
@@ -702,13 +817,23 @@ export interface components {
       createdAt: string;
       /** @description The id of a member. */
       decidedBy?: string | null;
-      /** @description Why it was rejected. */
+      /** @description Why it was rejected, or why it was withdrawn if nobody chose that. */
       reason?: string | null;
       /**
        * Format: int64
        * @description The artifact's version once it was accepted.
        */
       version?: number | null;
+      /**
+       * @description It was accepted when the artifact already said the same, so `version` is not its own.
+       * @default false
+       */
+      changedNothing: boolean;
+      /**
+       * @description Whoever accepted it made edits of their own.
+       * @default false
+       */
+      amended: boolean;
     };
     /** @enum {string} */
     ProposalStatus: "pending" | "accepted" | "rejected" | "withdrawn" | "superseded";
@@ -768,17 +893,29 @@ export interface components {
       createdAt: string;
       /** @description The id of a member. */
       decidedBy?: string | null;
-      /** @description Why it was rejected. */
+      /** @description Why it was rejected, or why it was withdrawn if nobody chose that. */
       reason?: string | null;
       /**
        * Format: int64
        * @description The artifact's version once it was accepted.
        */
       version?: number | null;
+      /**
+       * @description It was accepted when the artifact already said the same, so `version` is not its own.
+       * @default false
+       */
+      changedNothing: boolean;
+      /**
+       * @description Whoever accepted it made edits of their own.
+       * @default false
+       */
+      amended: boolean;
       /** @description The content as proposed, before any merge. */
       content: unknown;
       /** @description From the base version to `content`, in unified form. */
       diff: string;
+      /** @description Once it is accepted: what its version changed, with any edits of the accepter's. */
+      acceptedDiff?: string | null;
       /** @description Whether the caller has the right to accept it. */
       mayAccept: boolean;
       /** @description While it is held: who cannot see it yet, and will once it is released or accepted. */
@@ -788,7 +925,9 @@ export interface components {
        * @default false
        */
       mayRelease: boolean;
-      /** @description Of `content`, for a rule. Accepting it, which installs it, needs this. */
+      /** @description For a rule, while it is pending. */
+      installs?: components["schemas"]["Installation"] | null;
+      /** @description For a rule: of the text that it installs. Accepting it needs this. */
       digest?: string | null;
       /** @description For a rule: what it would be allowed to do, and its mistakes. */
       rule?: components["schemas"]["RuleCheck"] | null;
@@ -799,6 +938,23 @@ export interface components {
       everyone: boolean;
       /** @description Those who are members now. Hosted bots are never among them. */
       memberIds: string[];
+    };
+    /** @description What accepting a proposed rule would install. */
+    Installation: {
+      /** @description The proposed text, with what has been changed in the installed rule since. */
+      source: string;
+      /**
+       * Format: int64
+       * @description The installed rule's version, or 0 if there is none.
+       */
+      ruleVersion: number;
+      /** @description From the installed text to `source`, in unified form. */
+      diff: string;
+      /**
+       * @description The proposal clashes with a change since, and `source` undoes that. Accepting it then
+       *     needs `source` or another text as `content`, and `ruleVersion`.
+       */
+      clashes: boolean;
     };
     RuleCheck: {
       /** @description `None` if the text is not a rule. */
@@ -834,6 +990,11 @@ export interface components {
       baseVersion?: number | null;
       /** @description For a rule: the SHA-256, in hexadecimal, of the text that you saw and are installing. */
       digest?: string | null;
+      /**
+       * Format: int64
+       * @description For a rule: the installed version whose changes your `content` already takes into account.
+       */
+      ruleVersion?: number | null;
       /** @description The whole new content. */
       content?: unknown;
       /** @description Replacements, made in order. Each `old` must occur exactly once. */
@@ -931,12 +1092,21 @@ export interface components {
       inputPrice?: number | null;
       /** Format: double */
       outputPrice?: number | null;
+      /** @description Null if it has not been tested since its address, model or key changed. */
+      lastTest?: components["schemas"]["ModelTest"] | null;
     };
     /**
      * @description The wire format that a model's server speaks.
      * @enum {string}
      */
     ModelApi: "openai" | "anthropic";
+    /** @description What came of sending a model one short request. */
+    ModelTest: {
+      ok: boolean;
+      /** @description What is wrong: `address`, `key`, `model` or `server`. */
+      fault?: string | null;
+      detail: string;
+    };
     NewModel: {
       /** @description What bots call it. */
       name: string;
@@ -978,14 +1148,14 @@ export interface components {
       inputPrice?: number | null;
       /** Format: double */
       outputPrice?: number | null;
+      /**
+       * @description The prices to remove.
+       * @default []
+       */
+      clear: components["schemas"]["Price"][];
     };
-    /** @description What came of sending a model one short request. */
-    ModelTest: {
-      ok: boolean;
-      /** @description What is wrong: `address`, `key`, `model` or `server`. */
-      fault?: string | null;
-      detail: string;
-    };
+    /** @enum {string} */
+    Price: "inputPrice" | "outputPrice";
     /** @description One page of a list. */
     TurnPage: {
       items: components["schemas"]["Turn"][];
@@ -1126,6 +1296,11 @@ export interface components {
        * @default false
        */
       shared: boolean;
+      /**
+       * @description Answer 409 if the name is taken, and replace nothing.
+       * @default false
+       */
+      onlyNew: boolean;
     };
     /** @description One page of a list. */
     SecretPage: {
@@ -1163,6 +1338,20 @@ export interface components {
       /** Format: double */
       cost?: number | null;
     };
+    /** @description What is left out stays as it is. */
+    BudgetChange: {
+      /** Format: int64 */
+      tokens?: number | null;
+      /** Format: double */
+      cost?: number | null;
+      /**
+       * @description The cap to lift. One has to stay.
+       * @default []
+       */
+      clear: components["schemas"]["Cap"][];
+    };
+    /** @enum {string} */
+    Cap: "tokens" | "cost";
     /** @description One page of a list. */
     BudgetPage: {
       items: components["schemas"]["Budget"][];
@@ -1223,6 +1412,14 @@ export interface components {
     /** @description A rule's text, TOML or JSON. The routes that take this also take the text itself as the body. */
     RuleSource: {
       source: string;
+    };
+    NewRuleVersion: {
+      source: string;
+      /**
+       * Format: int64
+       * @description The version that `source` was made from, or 0 for a new rule.
+       */
+      baseVersion: number;
     };
     /** @description One page of a list. */
     RulePage: {
@@ -1407,6 +1604,11 @@ export interface components {
       /** @description Any one of these decides, or anyone with `role` or above. */
       approverIds: string[];
       role?: components["schemas"]["Role"] | null;
+      /**
+       * @description None of those can decide it any longer, so the admins who can post in its thread do.
+       * @default false
+       */
+      adminsDecide: boolean;
       /** Format: date-time */
       expiresAt: string;
       /** @description The id of a member. */
@@ -1427,9 +1629,18 @@ export interface components {
     NewDestination: {
       name: string;
       url: string;
-      /** @description Sent as `Authorization: Bearer SECRET`, or as the value of `header`. */
+      /**
+       * @description Sent as `Authorization: Bearer SECRET`, or as the value of `header`. If it is left out,
+       *     the old one stays, but is never sent to a new host. An empty one removes it.
+       */
       secret?: string | null;
+      /** @description If it is left out, the old one stays. An empty one goes back to `Authorization`. */
       header?: string | null;
+      /**
+       * @description Answer 409 if the name is taken, and replace nothing.
+       * @default false
+       */
+      onlyNew: boolean;
     };
     /** @description One page of a list. */
     DestinationPage: {
@@ -1478,7 +1689,8 @@ export interface components {
        *       "seconds": 1800,
        *       "memoryMib": 4096,
        *       "processes": 256,
-       *       "outputMib": 16
+       *       "outputMib": 16,
+       *       "diskMib": 10240
        *     }
        */
       limits: components["schemas"]["Limits"];
@@ -1524,6 +1736,12 @@ export interface components {
        * @default 16
        */
       outputMib: number;
+      /**
+       * Format: uint32
+       * @description For its work folder and its home together.
+       * @default 10240
+       */
+      diskMib: number;
     };
     NewEnvironment: {
       name: string;
@@ -1557,10 +1775,19 @@ export interface components {
        *       "seconds": 1800,
        *       "memoryMib": 4096,
        *       "processes": 256,
-       *       "outputMib": 16
+       *       "outputMib": 16,
+       *       "diskMib": 10240
        *     }
        */
       limits: components["schemas"]["Limits"];
+    };
+    NewEnvironmentRevision: {
+      settings: components["schemas"]["NewEnvironment"];
+      /**
+       * Format: int64
+       * @description The revision that `settings` were made from, or 0 for a new environment.
+       */
+      baseRevision: number;
     };
     /** @description One page of a list. */
     EnvironmentPage: {
@@ -1616,8 +1843,16 @@ export interface components {
       reasons: components["schemas"]["Reason"][];
       /** @description The principal's grant on the resource, if it is private and they have one. */
       grant?: components["schemas"]["Grant"] | null;
+      /** @description The cases in which what is allowed is refused all the same, such as with a read-only key. */
+      exceptions?: components["schemas"]["Exception"][];
     };
     Reason: {
+      policy: string;
+      text: string;
+    };
+    Exception: {
+      /** @description Finishes "Not…", as in `with the key "dashboard"`. */
+      case: string;
       policy: string;
       text: string;
     };
@@ -1625,7 +1860,10 @@ export interface components {
       /** @description The id of a member. */
       principalId: string;
       action: string;
-      /** @description Without one, it is about the workspace, or about a thread or document that is not private. */
+      /**
+       * @description A member, a thread, an artifact, a proposal, an approval, a call, a destination or an
+       *     environment. Without one, it is about the workspace, or a thread or document that is not private.
+       */
       resourceId?: string | null;
     };
     /** @description One page of a list. */
@@ -1653,6 +1891,8 @@ export interface components {
       reasons: components["schemas"]["Reason"][];
       /** @description The principal's grant on the resource, if it is private and they have one. */
       grant?: components["schemas"]["Grant"] | null;
+      /** @description The cases in which what is allowed is refused all the same, such as with a read-only key. */
+      exceptions?: components["schemas"]["Exception"][];
     };
     /** @description One page of a list. */
     AuditItemPage: {
@@ -1683,6 +1923,8 @@ export interface components {
       fact?: components["schemas"]["Payload"] | null;
       /** @description The policy that decided a refusal. */
       policy?: string | null;
+      /** @description Why it did, in the words that the caller was given. Refusals that 0.1.0 stored have none. */
+      reason?: string | null;
       /**
        * Format: int64
        * @description How many times a refusal happened within its hour, the last of them at `lastAt`.
@@ -1696,6 +1938,16 @@ export interface components {
     /** @enum {string} */
     ExportFormat: "jsonl" | "csv";
     Redaction: {
+      reason?: string | null;
+    };
+    /** @description Where a text was erased. */
+    Erasure: {
+      versions: number[];
+      proposalIds: string[];
+    };
+    TextRedaction: {
+      /** @description Exactly what to erase: 6 bytes or more. It is not stored. */
+      text: string;
       reason?: string | null;
     };
     NewGrant: {
@@ -1929,9 +2181,11 @@ export interface components {
       "GET /members": components["schemas"]["MemberPage"];
       "GET /members/{id}": components["schemas"]["Member"];
       "PATCH /members/{id}": components["schemas"]["Member"];
+      "GET /members/{id}/preview": components["schemas"]["Holdings"];
       "GET /members/{id}/holdings": components["schemas"]["Holdings"];
       "POST /keys": components["schemas"]["Key"];
       "GET /keys": components["schemas"]["KeyPage"];
+      "GET /keys/{id}/holdings": components["schemas"]["Holdings"];
       "POST /bots/{id}/keys": components["schemas"]["Key"];
       "GET /bots/{id}/keys": components["schemas"]["KeyPage"];
       "POST /bots": components["schemas"]["Bot"];
@@ -1971,6 +2225,7 @@ export interface components {
       "GET /artifacts/{id}/revisions": components["schemas"]["RevisionPage"];
       "GET /artifacts/{id}/diff": components["schemas"]["Diff"];
       "GET /artifacts/{id}/blame": components["schemas"]["BlameSpanPage"];
+      "POST /artifacts/{id}/merge": components["schemas"]["Merge"];
       "POST /proposals": components["schemas"]["Proposal"];
       "GET /proposals": components["schemas"]["ProposalPage"];
       "GET /proposals/{id}": components["schemas"]["ProposalDetail"];
@@ -2003,10 +2258,12 @@ export interface components {
       "GET /secrets": components["schemas"]["SecretPage"];
       "POST /budgets": components["schemas"]["Budget"];
       "GET /budgets": components["schemas"]["BudgetPage"];
+      "PATCH /budgets/{id}": components["schemas"]["Budget"];
       "POST /rules": components["schemas"]["Rule"];
       "GET /rules": components["schemas"]["RulePage"];
-      "GET /rules/{name}": components["schemas"]["Rule"];
+      "POST /rules/{name}/versions": components["schemas"]["Rule"];
       "GET /rules/{name}/versions": components["schemas"]["RuleVersionPage"];
+      "GET /rules/{name}": components["schemas"]["Rule"];
       "POST /rules/{name}/pause": components["schemas"]["Rule"];
       "POST /rules/{name}/resume": components["schemas"]["Rule"];
       "PATCH /rules/{name}/grant": components["schemas"]["Rule"];
@@ -2030,6 +2287,7 @@ export interface components {
       "GET /destinations": components["schemas"]["DestinationPage"];
       "POST /environments": components["schemas"]["Environment"];
       "GET /environments": components["schemas"]["EnvironmentPage"];
+      "POST /environments/{name}/revisions": components["schemas"]["Environment"];
       "GET /environment-presets": components["schemas"]["PresetPage"];
       "GET /environments/{name}": components["schemas"]["Environment"];
       "POST /secrets/{id}/approvals": components["schemas"]["Secret"];
@@ -2041,6 +2299,8 @@ export interface components {
       "GET /access/who": components["schemas"]["EntitledPage"];
       "GET /audit": components["schemas"]["AuditItemPage"];
       "POST /entries/{id}/redact": components["schemas"]["Entry"];
+      "POST /artifacts/{id}/redact": components["schemas"]["Erasure"];
+      "POST /proposals/{id}/redact": components["schemas"]["Erasure"];
       "POST /grants": components["schemas"]["Grant"];
       "GET /grants": components["schemas"]["GrantPage"];
       "POST /rules/{name}/access": components["schemas"]["Grant"];
@@ -2089,6 +2349,7 @@ export type RunStatus = components["schemas"]["RunStatus"];
 export type PatchInfo = components["schemas"]["PatchInfo"];
 export type Grant = components["schemas"]["Grant"];
 export type GrantLevel = components["schemas"]["GrantLevel"];
+export type Succession = components["schemas"]["Succession"];
 export type NewKey = components["schemas"]["NewKey"];
 export type KeyPage = components["schemas"]["KeyPage"];
 export type Bot = components["schemas"]["Bot"];
@@ -2142,12 +2403,17 @@ export type Revision = components["schemas"]["Revision"];
 export type Diff = components["schemas"]["Diff"];
 export type BlameSpanPage = components["schemas"]["BlameSpanPage"];
 export type BlameSpan = components["schemas"]["BlameSpan"];
+export type Merge = components["schemas"]["Merge"];
+export type Conflict = components["schemas"]["Conflict"];
+export type MergeRequest = components["schemas"]["MergeRequest"];
+export type Choice = components["schemas"]["Choice"];
 export type Proposal = components["schemas"]["Proposal"];
 export type ProposalStatus = components["schemas"]["ProposalStatus"];
 export type NewProposal = components["schemas"]["NewProposal"];
 export type ProposalPage = components["schemas"]["ProposalPage"];
 export type ProposalDetail = components["schemas"]["ProposalDetail"];
 export type Audience = components["schemas"]["Audience"];
+export type Installation = components["schemas"]["Installation"];
 export type RuleCheck = components["schemas"]["RuleCheck"];
 export type Mistake = components["schemas"]["Mistake"];
 export type Acceptance = components["schemas"]["Acceptance"];
@@ -2163,10 +2429,11 @@ export type ToolInfoPage = components["schemas"]["ToolInfoPage"];
 export type ToolInfo = components["schemas"]["ToolInfo"];
 export type Model = components["schemas"]["Model"];
 export type ModelApi = components["schemas"]["ModelApi"];
+export type ModelTest = components["schemas"]["ModelTest"];
 export type NewModel = components["schemas"]["NewModel"];
 export type ModelPage = components["schemas"]["ModelPage"];
 export type ModelChange = components["schemas"]["ModelChange"];
-export type ModelTest = components["schemas"]["ModelTest"];
+export type Price = components["schemas"]["Price"];
 export type TurnPage = components["schemas"]["TurnPage"];
 export type Turn = components["schemas"]["Turn"];
 export type TurnStatus = components["schemas"]["TurnStatus"];
@@ -2186,12 +2453,15 @@ export type SecretPage = components["schemas"]["SecretPage"];
 export type Budget = components["schemas"]["Budget"];
 export type Period = components["schemas"]["Period"];
 export type NewBudget = components["schemas"]["NewBudget"];
+export type BudgetChange = components["schemas"]["BudgetChange"];
+export type Cap = components["schemas"]["Cap"];
 export type BudgetPage = components["schemas"]["BudgetPage"];
 export type Rule = components["schemas"]["Rule"];
 export type RuleOrigin = components["schemas"]["RuleOrigin"];
 export type Spark = components["schemas"]["Spark"];
 export type Right = components["schemas"]["Right"];
 export type RuleSource = components["schemas"]["RuleSource"];
+export type NewRuleVersion = components["schemas"]["NewRuleVersion"];
 export type RulePage = components["schemas"]["RulePage"];
 export type RuleVersionPage = components["schemas"]["RuleVersionPage"];
 export type RuleVersion = components["schemas"]["RuleVersion"];
@@ -2223,6 +2493,7 @@ export type Protocol = components["schemas"]["Protocol"];
 export type Repository = components["schemas"]["Repository"];
 export type Limits = components["schemas"]["Limits"];
 export type NewEnvironment = components["schemas"]["NewEnvironment"];
+export type NewEnvironmentRevision = components["schemas"]["NewEnvironmentRevision"];
 export type EnvironmentPage = components["schemas"]["EnvironmentPage"];
 export type PresetPage = components["schemas"]["PresetPage"];
 export type Preset = components["schemas"]["Preset"];
@@ -2232,6 +2503,7 @@ export type NewGuardrail = components["schemas"]["NewGuardrail"];
 export type GuardrailPage = components["schemas"]["GuardrailPage"];
 export type Explanation = components["schemas"]["Explanation"];
 export type Reason = components["schemas"]["Reason"];
+export type Exception = components["schemas"]["Exception"];
 export type AccessQuestion = components["schemas"]["AccessQuestion"];
 export type EntitledPage = components["schemas"]["EntitledPage"];
 export type Entitled = components["schemas"]["Entitled"];
@@ -2240,6 +2512,8 @@ export type AuditItem = components["schemas"]["AuditItem"];
 export type Outcome = components["schemas"]["Outcome"];
 export type ExportFormat = components["schemas"]["ExportFormat"];
 export type Redaction = components["schemas"]["Redaction"];
+export type Erasure = components["schemas"]["Erasure"];
+export type TextRedaction = components["schemas"]["TextRedaction"];
 export type NewGrant = components["schemas"]["NewGrant"];
 export type NewRuleAccess = components["schemas"]["NewRuleAccess"];
 export type GrantPage = components["schemas"]["GrantPage"];

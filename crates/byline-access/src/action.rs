@@ -149,6 +149,7 @@ actions! {
         FoundWorkspace,
         ResetPassword,
         RotateKey,
+        RestoreBackup,
         ConfigureRules,
         Prune,
         IndexSearch,

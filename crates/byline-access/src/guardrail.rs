@@ -17,10 +17,11 @@ const DEEPEST: usize = 24;
 /// Guardrails never hold back Byline's own work, or an owner's way to remove one. They bind a
 /// hosted bot in its turn, where the principal is whoever asked, and not in its being asked.
 pub(crate) fn binds(subject: &Subject, action: Action) -> bool {
-    use Action::{Enter, IssueKey, ListGuardrails, RemoveGuardrail, SignIn, SignOut};
+    use Action::{Enter, IssueKey, ListGuardrails, ListMembers, RemoveGuardrail, SignIn, SignOut};
     let (principal, via) = (subject.principal(), subject.stamp().via.kind);
     let way_out = matches!(action, Enter | SignIn | SignOut | ListGuardrails | RemoveGuardrail)
-        || (action == IssueKey && via == ViaKind::Session);
+        // The pages name everyone, and so cannot start without the members.
+        || (matches!(action, IssueKey | ListMembers) && via == ViaKind::Session);
     let is_owner =
         principal.role == Some(Role::Owner) && matches!(via, ViaKind::Session | ViaKind::Key);
     !(principal.kind == PrincipalKind::System

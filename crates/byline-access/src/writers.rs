@@ -29,14 +29,18 @@ pub enum Cascade {
     InviteAccepted,
     /// All that was theirs ends.
     MemberRemoved,
+    /// What they can no longer do passes to others, and the invites that they can no longer make end.
+    MemberDemoted,
+    /// Something private that has lost its last editor gets another.
+    EditorLeft,
     /// The keys, invites and runs that it made end.
     KeyRevoked,
     /// Its keys and grants end.
     BotTransferred,
     /// It gets its first grants.
     PrivateThingCreated,
-    /// Its files, and what inboxes and summaries hold of it, go.
-    EntryRedacted,
+    /// Its copies go too, wherever they are stored.
+    Redacted,
     /// It gets a thread.
     RunStarted,
     /// An outside bot's turn is settled or extended.
@@ -63,10 +67,12 @@ impl Cascade {
             Self::MemberRemoved => {
                 writers![RemoveMember, ManageRules, ConfigureRules; MemberRemoved]
             }
-            Self::KeyRevoked => writers![RevokeKey; MemberRemoved, BotTransferred],
+            Self::MemberDemoted => writers![ChangeRole],
+            Self::EditorLeft => writers![Share, GiveUpGrant; MemberRemoved, MemberDemoted],
+            Self::KeyRevoked => writers![RevokeKey, ResetPassword; MemberRemoved, BotTransferred],
             Self::BotTransferred => writers![TransferBot],
             Self::PrivateThingCreated => writers![CreateThread, CreateArtifact, RespondToProposal],
-            Self::EntryRedacted => writers![Redact],
+            Self::Redacted => writers![Redact],
             Self::RunStarted => writers![StartRun],
             Self::RequestAnswered => writers![PostMessage],
             Self::TurnSettled => {
@@ -97,7 +103,8 @@ impl Writers {
             | CodingSessionStarted | RunFailed | Unknown => writers![Record],
 
             WorkspaceCreated => writers![FoundWorkspace],
-            KeyRotated => writers![RotateKey],
+            WorkspaceRestored => writers![RestoreBackup],
+            KeyRotated | SecretsForgotten => writers![RotateKey],
             MemberJoined => writers![
                 FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules;
                 InviteAccepted
@@ -107,12 +114,17 @@ impl Writers {
             PasswordChanged => writers![ChangePassword, ResetPassword],
             IdentityChanged => writers![LinkIdentity, ResetPassword; MemberRemoved],
             InviteCreated => writers![Invite],
-            InviteRevoked => writers![Invite, FoundWorkspace; MemberRemoved, KeyRevoked],
+            InviteRevoked => writers![
+             Invite, FoundWorkspace, ResetPassword;
+             MemberRemoved, MemberDemoted, KeyRevoked
+            ],
             SessionStarted => writers![SignIn],
             SessionEnded => writers![SignOut, ChangePassword, ResetPassword],
             KeyCreated => writers![IssueKey],
-            KeyRevoked => writers![RevokeKey; KeyRevoked, MemberRemoved, BotTransferred],
-            Granted => writers![Share, TakeOver; PrivateThingCreated],
+            KeyRevoked => {
+                writers![RevokeKey, ResetPassword; KeyRevoked, MemberRemoved, BotTransferred]
+            }
+            Granted => writers![Share, TakeOver; PrivateThingCreated, EditorLeft],
             GrantRevoked => writers![Share, GiveUpGrant; MemberRemoved, BotTransferred],
             GrantSuspended => writers![; RuleRewritten],
             TakenOver => writers![TakeOver],
@@ -136,7 +148,7 @@ impl Writers {
 
             BotChanged => writers![CreateBot, CreateHostedBot, ManageBot],
             BotTransferred => writers![TransferBot],
-            ModelSaved | ModelRemoved => writers![ManageModels],
+            ModelSaved | ModelTested | ModelRemoved => writers![ManageModels],
             BudgetSaved | BudgetRemoved => writers![ManageBudgets],
             SecretSaved => writers![KeepSecret, ManageSharedSecrets],
             SecretRemoved => writers![KeepSecret, ManageSharedSecrets; MemberRemoved],
@@ -171,7 +183,7 @@ impl Writers {
             ForwardingChanged => writers![ForwardInbox; MemberRemoved],
             PrivateWordsSet => writers![ForwardInbox],
             ForwardingHostsSet => writers![AllowForwarding],
-            Redacted => writers![Redact],
+            Redacted | ArtifactRedacted => writers![Redact; Redacted],
         }
     }
 }

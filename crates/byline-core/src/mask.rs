@@ -4,12 +4,14 @@ use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 pub const MASKED: &str = "[secret]";
+pub const REDACTED: &str = "[redacted]";
 
 /// A set of secrets to hide.
 #[derive(Clone, Default)]
 pub struct Mask {
     secrets: Vec<String>,
     finder: Option<AhoCorasick>,
+    redacts: bool,
 }
 
 impl Mask {
@@ -17,7 +19,7 @@ impl Mask {
         let secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
         // Building fails only past billions of states, far beyond the limits on secrets.
         let finder = (!secrets.is_empty()).then(|| AhoCorasick::new(&secrets).ok()).flatten();
-        Self { secrets, finder }
+        Self { secrets, finder, redacts: false }
     }
 
     /// Also hides each secret as it looks inside a JSON string.
@@ -26,6 +28,11 @@ impl Mask {
         let escaped: Vec<_> =
             escaped.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
         Self::new(secrets.into_iter().chain(escaped))
+    }
+
+    /// For texts that an admin has erased, which are marked as such.
+    pub fn redacting(texts: Vec<String>) -> Self {
+        Self { redacts: true, ..Self::with_escaped(texts) }
     }
 
     /// Also hides a secret of several lines as a patch adds it, with a `+` before each.
@@ -69,7 +76,7 @@ impl Mask {
         let mut shown = 0;
         for (start, end) in self.spans(text) {
             masked.push_str(&text[shown..start]);
-            masked.push_str(MASKED);
+            masked.push_str(if self.redacts { REDACTED } else { MASKED });
             shown = end;
         }
         masked + &text[shown..]

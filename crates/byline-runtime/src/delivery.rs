@@ -72,12 +72,13 @@ async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) 
     let mask = Mask::with_escaped(target.secret.iter().chain([&target.url]).cloned().collect());
     let text = mask.apply(&String::from_utf8_lossy(&bytes).replace('\0', ""));
     let said = || {
-        format!("it answered {status}: {}", text[..text.floor_char_boundary(QUOTED_BYTES)].trim())
+        let gist = crate::http::gist(&text);
+        format!("it answered {status}: {}", gist[..gist.floor_char_boundary(QUOTED_BYTES)].trim())
     };
     match status.as_u16() {
         200..300 => {
             let text = &text[..text.floor_char_boundary(ANSWER_BYTES)];
-            let body = json::parse(text.as_bytes()).unwrap_or_else(|_| text.into());
+            let body = json::parse_foreign(text.as_bytes()).unwrap_or_else(|_| text.into());
             Response::Answered(json!({"status": status.as_u16(), "body": body}))
         }
         300..400 => {

@@ -23,3 +23,10 @@ pub fn client() -> Result<&'static Client> {
 pub(crate) fn cause(error: reqwest::Error) -> String {
     anyhow::Error::from(error.without_url()).root_cause().to_string()
 }
+
+/// What an error's body says, for a person. A proxy answers with a whole page, whose title says it all.
+pub(crate) fn gist(body: &str) -> &str {
+    let body = body.trim();
+    let title = || Some(body.split_once("<title>")?.1.split_once("</title>")?.0.trim());
+    if body.starts_with('<') { title().unwrap_or("a web page") } else { body }
+}

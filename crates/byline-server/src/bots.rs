@@ -10,9 +10,13 @@ use crate::problem::Answer;
 
 pub(crate) async fn test_model(mut incoming: Incoming) -> Answer {
     let (caller, name, Nothing {}): (_, String, _) = incoming.open().await?;
-    let endpoint =
-        incoming.server.workspaces.read(&caller, move |op| models::for_test(op, &name)).await?;
-    reply(200, &byline_runtime::model::test(&endpoint).await)
+    let workspaces = &incoming.server.workspaces;
+    let (tested, endpoint) =
+        workspaces.read(&caller, move |op| models::for_test(op, &name)).await?;
+    let test = byline_runtime::model::test(&endpoint).await;
+    let answer = reply(200, &test);
+    workspaces.write(&caller, move |op| models::note_test(op, tested, test)).await?;
+    answer
 }
 
 pub(crate) async fn requests(mut incoming: Incoming) -> Answer {

@@ -25,7 +25,7 @@ async fn ready(State(server): State<Arc<Server>>) -> Answer<&'static str> {
             "the server is stopping",
         ));
     }
-    server.workspaces.list().await?;
+    server.workspaces.check_ready().await?;
     Ok("ok\n")
 }
 

@@ -14,6 +14,7 @@ use byline_types::{Invalid, json, limits};
 use byline_workspace::{Caller, Error, Presented};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use ipnet::IpNet;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 use tokio::time::Instant;
@@ -57,9 +58,23 @@ impl Incoming {
         Ok(value.map_err(|_| Invalid::input(format!("the {name} header must be plain ASCII")))?)
     }
 
+    /// The visitor's address. Each trusted proxy adds the one that it heard from to the end of
+    /// `X-Forwarded-For`, and all before that is the visitor's own word.
     pub(crate) fn address(&self) -> IpAddr {
         let peer = self.parts.extensions.get::<ConnectInfo<SocketAddr>>();
-        peer.map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip())
+        let mut address = peer.map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip());
+        let lines = self.parts.headers.get_all("x-forwarded-for").into_iter();
+        for hop in lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b',')).rev() {
+            let hop = str::from_utf8(hop).unwrap_or_default().trim();
+            let is_trusted = |proxy: &IpNet| proxy.contains(&address.to_canonical());
+            match hop.parse().or(hop.parse().map(|with_port: SocketAddr| with_port.ip())) {
+                Ok(earlier) if self.server.trusted_proxies.iter().any(is_trusted) => {
+                    address = earlier
+                }
+                _ => break,
+            }
+        }
+        address
     }
 
     pub(crate) fn has_params(&self) -> bool {

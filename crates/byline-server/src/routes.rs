@@ -3,7 +3,7 @@
 use byline_types::api::*;
 use byline_workspace::agents::turns::{self, calls, requests};
 use byline_workspace::agents::{
-    bots, budgets, environments, granting, models, runs, secrets, start_run, tools, usage,
+    bots, budgets, environments, granting, models, runs, secrets, start_run, stopping, tools, usage,
 };
 use byline_workspace::automation::{
     acceptance, approvals, destinations, preview, rule_runs, rules,
@@ -11,7 +11,9 @@ use byline_workspace::automation::{
 use byline_workspace::conversation::{directs, entries, sharing, threads};
 use byline_workspace::documents::{artifacts, feedback, history, kinds, proposals, rule_review};
 use byline_workspace::oversight::inbox::{self, forwarding, marks};
-use byline_workspace::oversight::{audit, explain, removal, revocation, why};
+use byline_workspace::oversight::{
+    audit, explain, redaction, removal, revocation, succession, why,
+};
 use byline_workspace::people::{audiences, grants, guardrails, invites, keys, members};
 
 use crate::api::Api;
@@ -44,12 +46,14 @@ fn identity(api: &mut Api) {
     api.read(ME, members::me);
     api.read(LIST_MEMBERS, members::list);
     api.read(GET_MEMBER, members::get);
-    api.write(CHANGE_MEMBER, members::change);
+    api.write(CHANGE_MEMBER, succession::change_role);
+    api.read(PREVIEW_MEMBER, removal::preview);
     api.read(GET_HOLDINGS, removal::holdings);
     api.write(REMOVE_MEMBER, removal::remove_member);
 
     api.write(CREATE_KEY, keys::create);
     api.read(LIST_KEYS, keys::list);
+    api.read(GET_KEY_HOLDINGS, revocation::holdings);
     api.write(REVOKE_KEY, revocation::revoke_key);
     api.write(CREATE_BOT_KEY, keys::create_for_bot);
     api.read(LIST_BOT_KEYS, keys::list_for_bot);
@@ -81,7 +85,7 @@ fn conversation(api: &mut Api) {
     api.write(START_RUN, start_run::start);
     api.read(LIST_RUNS, runs::list);
     api.read(GET_RUN, runs::get);
-    api.write(CANCEL_RUN, runs::cancel);
+    api.write_after_director(CANCEL_RUN, stopping::cancel_run);
     api.read(GET_USAGE, usage::get);
 }
 
@@ -102,6 +106,7 @@ fn documents(api: &mut Api) {
     api.read(LIST_REVISIONS, history::list);
     api.read(GET_DIFF, history::diff);
     api.read(GET_BLAME, history::blame);
+    api.read(MERGE_ARTIFACT, history::merge);
 
     api.write(CREATE_PROPOSAL, proposals::create);
     api.read(LIST_PROPOSALS, proposals::list);
@@ -127,7 +132,7 @@ fn models_and_turns(api: &mut Api) {
     api.custom(TEST_MODEL, crate::bots::test_model);
 
     api.read(LIST_TURNS, turns::list);
-    api.write(STOP_TURNS, turns::stop_all);
+    api.write_after_director(STOP_TURNS, stopping::stop_thread);
     api.write(STOP_TURN, turns::stop);
     api.read(LIST_TOOL_CALLS, turns::tool_calls);
 
@@ -147,12 +152,14 @@ fn models_and_turns(api: &mut Api) {
     api.write(REMOVE_SECRET, secrets::remove);
 
     api.write(SET_BUDGET, budgets::set);
+    api.write(CHANGE_BUDGET, budgets::change);
     api.read(LIST_BUDGETS, budgets::list);
     api.write(REMOVE_BUDGET, budgets::remove);
 }
 
 fn automation(api: &mut Api) {
     api.custom(INSTALL_RULE, crate::rules::install);
+    api.write(SAVE_RULE, rules::install_version);
     api.read(LIST_RULES, rules::list);
     api.read(GET_RULE, rules::get);
     api.write(REMOVE_RULE, removal::remove_rule);
@@ -186,6 +193,7 @@ fn automation(api: &mut Api) {
     api.write(REMOVE_DESTINATION, destinations::remove);
 
     api.write(SET_ENVIRONMENT, environments::set);
+    api.write(SAVE_ENVIRONMENT, environments::save);
     api.read(LIST_ENVIRONMENTS, environments::list);
     api.read(LIST_PRESETS, environments::presets);
     api.read(GET_ENVIRONMENT, environments::get);
@@ -215,7 +223,13 @@ fn access(api: &mut Api) {
     api.read(GET_AUDIENCE, audiences::get);
     api.read(LIST_ENTITLED, explain::who);
     api.read(LIST_AUDIT, audit::list);
-    api.write(REDACT_ENTRY, audit::redact);
+
+    api.write(REDACT_ENTRY, redaction::entries::redact);
+    api.write(REDACT_ARTIFACT, redaction::documents::redact_artifact);
+    api.write(REDACT_PROPOSAL, redaction::documents::redact_proposal);
+    api.write(REDACT_RUN, redaction::work::redact_run);
+    api.write(REDACT_TURN, redaction::work::redact_turn);
+    api.write(REDACT_RULE_RUN, redaction::work::redact_rule_run);
 
     api.write(CREATE_GRANT, granting::create);
     api.write(GRANT_TO_RULE, rules::grant_access);

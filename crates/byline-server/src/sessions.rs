@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::http::header::SET_COOKIE;
-use axum::response::IntoResponse;
+use axum::response::{AppendHeaders, IntoResponse};
 use byline_types::api::{Nothing, WORKSPACES};
 use byline_workspace::people::sessions::{self, SESSION_LIFE, Session};
 use cookie::{Cookie, SameSite};
@@ -15,6 +15,8 @@ use crate::problem::Answer;
 
 /// Anyone can send these bodies, so they are kept small.
 const UNAUTHENTICATED_BODY_BYTES: usize = 16 * 1024;
+const BROWSER_COOKIE: &str = "byline_browser";
+const BROWSER_LIFE: Duration = byline_types::time::DAY.saturating_mul(365);
 
 pub(crate) async fn join(mut incoming: Incoming) -> Answer {
     let join = unauthenticated_body(&mut incoming).await?;
@@ -24,8 +26,9 @@ pub(crate) async fn join(mut incoming: Incoming) -> Answer {
 
 pub(crate) async fn sign_in(mut incoming: Incoming) -> Answer {
     let (sign_in, address) = (unauthenticated_body(&mut incoming).await?, incoming.address());
+    let from = (address, incoming.cookie(BROWSER_COOKIE));
     let session =
-        sessions::sign_in(&incoming.server.workspaces, &incoming.slug, address, sign_in).await?;
+        sessions::sign_in(&incoming.server.workspaces, &incoming.slug, from, sign_in).await?;
     signed_in_response(&incoming, session)
 }
 
@@ -53,8 +56,12 @@ async fn unauthenticated_body<I: DeserializeOwned>(incoming: &mut Incoming) -> A
     Ok(object(&incoming.bytes(UNAUTHENTICATED_BODY_BYTES).await?)?)
 }
 
-fn signed_in_response(incoming: &Incoming, Session { member, secret }: Session) -> Answer {
-    Ok(([(SET_COOKIE, session_cookie(incoming, secret))], reply(201, &member)?).into_response())
+fn signed_in_response(incoming: &Incoming, session: Session) -> Answer {
+    let browser =
+        session.browser.map(|mark| cookie(incoming, (BROWSER_COOKIE, mark), BROWSER_LIFE));
+    let cookies = [session_cookie(incoming, session.secret)].into_iter().chain(browser);
+    let headers = AppendHeaders(cookies.map(|cookie| (SET_COOKIE, cookie)));
+    Ok((headers, reply(201, &session.member)?).into_response())
 }
 
 pub(crate) fn session_cookie(incoming: &Incoming, secret: String) -> String {

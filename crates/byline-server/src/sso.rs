@@ -12,11 +12,13 @@ use byline_types::id::PrincipalId;
 use byline_types::{Invalid, Timestamp};
 use byline_workspace::Error;
 use byline_workspace::people::sso::{self, Identity};
-use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata};
+use openidconnect::core::{
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata,
+};
 use openidconnect::{
-    AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, PkceCodeChallenge, PkceCodeVerifier,
-    RedirectUrl, TokenResponse,
+    AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, PkceCodeChallenge,
+    PkceCodeVerifier, RedirectUrl, TokenResponse,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -136,7 +138,13 @@ async fn client(server: &Server) -> Answer<Client> {
         ClientId::new(settings.client_id.clone()),
         settings.client_secret.clone().map(ClientSecret::new),
     );
+    // A provider that names no method takes the secret in a header.
+    let is_in_body = metadata.token_endpoint_auth_methods_supported().is_some_and(|methods| {
+        methods.contains(&CoreClientAuthMethod::ClientSecretPost)
+            && !methods.contains(&CoreClientAuthMethod::ClientSecretBasic)
+    });
     Ok(CoreClient::from_provider_metadata(metadata, id, secret)
+        .set_auth_type(if is_in_body { AuthType::RequestBody } else { AuthType::BasicAuth })
         .set_redirect_uri(callback.map_err(provider_failed)?))
 }
 
@@ -217,9 +225,15 @@ async fn link_or_sign_in(incoming: &mut Incoming) -> Answer<Option<String>> {
     let token = tokens
         .id_token()
         .ok_or_else(|| provider_failed(std::io::Error::other("it gave no ID token")))?;
-    let claims = token
-        .claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce))
-        .map_err(provider_failed)?;
+    let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+    let claims = token.claims(&verifier, &Nonce::new(attempt.nonce)).map_err(provider_failed)?;
+    // A token for several audiences has to say that Byline is the one that it was issued to.
+    let party = claims.authorized_party();
+    if party.map_or(claims.audiences().len() > 1, |party| party != client.client_id()) {
+        return Err(provider_failed(std::io::Error::other(
+            "the ID token's azp is not this client",
+        )));
+    }
     let identity =
         Identity { issuer: claims.issuer().to_string(), subject: claims.subject().to_string() };
 

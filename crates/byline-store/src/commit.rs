@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::job::Job;
 use crate::sql::{Connection, Mode};
@@ -15,20 +16,23 @@ pub(crate) type Write = (WorkspaceKey, Box<dyn Job>);
 /// A thread that commits the writes of its share of the workspaces.
 pub(crate) struct Committer {
     pub connection: Connection,
-    pub queue: flume::Receiver<Write>,
+    pub queue: flume::Receiver<Option<Write>>,
     pub peers: Option<Peers>,
     pub wakeups: Arc<Wakeups>,
     pub clock: Clock,
+    pub is_failing: Arc<AtomicBool>,
 }
 
 impl Committer {
     pub(crate) fn run(mut self) {
-        while let Ok(first) = self.queue.recv() {
+        let mut is_open = true;
+        while is_open && let Ok(first) = self.queue.recv() {
             let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for (workspace, job) in
-                [first].into_iter().chain(self.queue.try_iter()).take(LARGEST_GROUP)
-            {
-                groups.entry(workspace).or_default().push(job);
+            for write in [first].into_iter().chain(self.queue.try_iter()).take(LARGEST_GROUP) {
+                match write {
+                    Some((workspace, job)) => groups.entry(workspace).or_default().push(job),
+                    None => is_open = false,
+                }
             }
             for (workspace, jobs) in groups {
                 self.commit(workspace, jobs);
@@ -45,6 +49,10 @@ impl Committer {
             }
             Ok((before, tx.finish(before)?))
         });
+        // One that wrote nothing says nothing of whether writing works.
+        if !committed.as_ref().is_ok_and(|(before, (after, _))| before == after) {
+            self.is_failing.store(committed.is_err(), Ordering::Relaxed);
+        }
         let outcome = committed.map(|(before, (after, staged))| {
             metrics::counter!("byline_commits_total").increment(1);
             metrics::counter!("byline_entries_total").increment(staged.len() as u64);
@@ -58,6 +66,7 @@ impl Committer {
                 staged.into_iter().map(|row| row.entry),
             );
         });
+        self.connection.drop_traces();
         for job in jobs {
             job.answer(outcome.clone());
         }

@@ -15,9 +15,15 @@ const TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' AND na
                       AND name NOT LIKE 'sqlite%' AND name NOT IN ('byline_format', 'indexed')";
 
 impl Database {
-    /// Brings a database that nothing else has open up to this build's format.
+    /// Marks a SQLite file whose data now lives elsewhere, so that nothing opens it by mistake.
+    pub fn mark_moved(&self, _: &SystemAuthority) -> Result<()> {
+        Connection::open(self)?.script("CREATE TABLE byline_moved (nothing_else BIGINT)")
+    }
+
+    /// Makes a copy of a backup, or of a file that was moved, fit for this build to restore.
     pub fn upgrade(&self, _: &SystemAuthority) -> Result<()> {
         let mut connection = Connection::open(self)?;
+        connection.script("DROP TABLE IF EXISTS byline_moved")?;
         check_is_bylines(&mut connection)?;
         migrate::migrate(&mut connection)
     }

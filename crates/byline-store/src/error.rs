@@ -20,6 +20,11 @@ pub enum StoreError {
     Corrupt(String),
     #[error("{0}")]
     Refused(&'static str),
+    #[error(
+        "this SQLite file was moved to PostgreSQL by `byline admin migrate`, and is out of date; \
+         name that database with --database, BYLINE_DATABASE or byline.toml"
+    )]
+    Moved,
     #[error("the target already holds a workspace, and is never overwritten")]
     Occupied,
     #[error(transparent)]

@@ -134,12 +134,23 @@ impl Writer<'_, '_> {
         Ok((id, entry))
     }
 
+    /// Moves the numbering past every entry that a restore may have lost, so that no `seq` names two
+    /// entries. Nothing says how many there were, or how often this backup has been restored before.
+    /// So the next number comes from the clock, which counts faster than any workspace writes.
+    pub fn skip_lost_numbers(&self) -> Result<()> {
+        const ENTRIES_A_MILLISECOND: i64 = 100;
+        const YEAR_2026: i64 = 1_767_225_600_000;
+        self.check_writes("the log's numbering", writers![RestoreBackup])?;
+        let by_clock = (self.tx.now().millis() - YEAR_2026) * ENTRIES_A_MILLISECOND;
+        let head = &mut self.tx.state.borrow_mut().head;
+        head.seq = by_clock.max(head.seq);
+        Ok(())
+    }
+
     /// Erases a payload and its salt, and keeps their digest so that the chain still holds.
-    /// Readers' caches are dropped, as for a change of access.
     pub fn erase_payload(&self, entry: &StoredEntry) -> Result<()> {
-        let &StoredEntry { seq, thread, about, .. } = entry;
-        self.check_writes("a payload's erasure", writers![Redact])?;
-        self.permit.check_covers("a payload's erasure", &[thread.map(Into::into), about])?;
+        let seq = entry.seq;
+        self.check_writes("a payload's erasure", writers![; Redacted])?;
         let sql = "SELECT seal, payload FROM entries WHERE workspace = ? AND seq = ? AND kind <> ?";
         let params = [seq.to_value(), Value::Text(EntryKind::Erased.as_str().into())];
         let digests = self.tx.rows(sql, &params, |mut row| {
@@ -155,8 +166,18 @@ impl Writer<'_, '_> {
             let params = [payload, kind, digest.to_value(), workspace.to_value(), seq.to_value()];
             self.tx.with_connection(|connection| connection.execute(sql, &params))?;
         }
+        self.unindex(seq)
+    }
+
+    /// Ends a redaction. Readers' caches are dropped, as for a change of access, and what has been
+    /// erased leaves the search index's pages and, after the commit, SQLite's write-ahead log.
+    pub fn purge(&self) -> Result<()> {
+        self.check_writes("a purge", writers![; Redacted])?;
         self.tx.change_access();
-        self.remove_from_index(seq)?;
+        self.tx.with_connection(|connection| {
+            connection.note_erasure();
+            Ok(())
+        })?;
         self.purge_index()
     }
 }
@@ -332,6 +353,13 @@ impl Tx<'_> {
             Some(entry) if entry.id()? == id => Ok(Some(entry)),
             _ => Ok(None),
         }
+    }
+
+    /// Whether a reader can have got as far as this `seq` in this log.
+    pub fn has_reached(&self, seq: Seq) -> Result<bool> {
+        let sql = "SELECT seq FROM entries WHERE workspace = ? AND seq = ?";
+        Ok([0, self.head()].contains(&seq)
+            || !self.rows(sql, &[seq.to_value()], |_| Ok(()))?.is_empty())
     }
 
     /// The `seq` of a thread's latest entry, or 0.

@@ -16,6 +16,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/006_sandboxes.sql")),
     Migration::Shared(include_str!("../migrations/007_inbox.sql")),
     Migration::Shared(include_str!("../migrations/008_audiences.sql")),
+    Migration::Shared(include_str!("../migrations/009_safe_defaults.sql")),
 ];
 
 enum Migration {
@@ -72,6 +73,10 @@ pub(crate) fn is_blank(connection: &mut Connection) -> Result<bool> {
 }
 
 fn pending(connection: &mut Connection) -> Result<&'static [Migration]> {
+    let moved = "SELECT 'found' FROM sqlite_schema WHERE name = 'byline_moved'";
+    if !connection.is_postgres() && !connection.rows(moved, &[])?.is_empty() {
+        return Err(StoreError::Moved);
+    }
     let probe = match connection.is_postgres() {
         true => "SELECT 'found' WHERE to_regclass('byline_format') IS NOT NULL",
         false => "SELECT 'found' FROM sqlite_schema WHERE name = 'byline_format'",

@@ -8,8 +8,8 @@ use crate::sql::{Field, Value};
 use crate::{Result, Tx, Writer};
 
 /// The rowid of an entry in SQLite's index, from a workspace and a `seq`.
-const ROWID: &str = "((? << 40) + ?)";
-const LAST_SEQ: Seq = (1 << 40) - 1;
+const ROWID: &str = "((? << 48) + ?)";
+const LAST_SEQ: Seq = (1 << 48) - 1;
 /// At 4 bytes for each of a word's 48 characters, this many fit in one tsvector.
 const WORDS_IN_A_PART: usize = 5_000;
 
@@ -50,26 +50,22 @@ impl Writer<'_, '_> {
         self.check_may_index()?;
         let sql = match self.tx.is_postgres() {
             true => "DELETE FROM search WHERE workspace = ?",
-            false => "DELETE FROM search WHERE rowid >> 40 = ?",
+            false => "DELETE FROM search WHERE rowid >> 48 = ?",
         };
         self.tx.execute(sql, &[]).and_then(|_| self.purge_index())
     }
 
     pub fn unindex(&self, seq: Seq) -> Result<()> {
         self.check_may_index()?;
-        self.remove_from_index(seq)
-    }
-
-    fn check_may_index(&self) -> Result<()> {
-        self.check_writes("the search index", writers![IndexSearch])
-    }
-
-    pub(crate) fn remove_from_index(&self, seq: Seq) -> Result<()> {
         let sql = match self.tx.is_postgres() {
             true => "DELETE FROM search WHERE workspace = ? AND seq = ?".into(),
             false => format!("DELETE FROM search WHERE rowid = {ROWID}"),
         };
         self.tx.execute(&sql, &[seq.to_value()]).map(drop)
+    }
+
+    fn check_may_index(&self) -> Result<()> {
+        self.check_writes("the search index", writers![IndexSearch; Redacted])
     }
 }
 

@@ -1,10 +1,12 @@
 //! The open database: a few threads that own its connections, and the queues that feed them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 
 use byline_access::{SystemAuthority, WorkspaceKey};
 use byline_core::hash_chain;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use crate::commit::{Committer, Write};
@@ -18,6 +20,8 @@ const READERS: usize = 4;
 const POSTGRES_COMMITTERS: usize = 4;
 /// Room for the last index page of a few thousand busy threads, in KiB.
 const SQLITE_WRITER: &str = "PRAGMA cache_size = -12000";
+/// Less than the largest entry takes.
+const LEAST_FREE_BYTES: u64 = 1 << 20;
 
 impl Field for WorkspaceKey {
     fn to_value(&self) -> Value<'_> {
@@ -31,26 +35,23 @@ impl Field for WorkspaceKey {
 
 type ConnectionTask = Box<dyn FnOnce(&mut Connection) + Send>;
 
+/// A queue's `None` tells one of its threads to end.
 pub struct Store {
-    readers: flume::Sender<ConnectionTask>,
-    committers: Vec<flume::Sender<Write>>,
+    database: Database,
+    readers: flume::Sender<Option<ConnectionTask>>,
+    committers: Vec<flume::Sender<Option<Write>>>,
     peers: Option<Peers>,
     wakeups: Arc<Wakeups>,
     clock: Clock,
-    /// Declared after the queues, so that they close first and the threads then end.
-    _threads: Threads,
+    /// Whether the latest commit failed.
+    is_failing: Arc<AtomicBool>,
+    threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
-/// Waits for the threads on drop, so that the database is closed cleanly.
-struct Threads(Vec<JoinHandle<()>>);
-
-impl Drop for Threads {
+impl Drop for Store {
     fn drop(&mut self) {
-        let others =
-            self.0.drain(..).filter(|handle| handle.thread().id() != thread::current().id());
-        for handle in others {
-            let _ = handle.join();
-        }
+        // Whoever needs to know of a failure has closed it before.
+        let _ = self.close();
     }
 }
 
@@ -66,11 +67,11 @@ impl Store {
         let wakeups = Arc::new(Wakeups::default());
         let mut threads = Vec::new();
 
-        let (readers, tasks) = flume::unbounded::<ConnectionTask>();
+        let (readers, tasks) = flume::unbounded::<Option<ConnectionTask>>();
         for _ in 0..READERS {
             let (mut connection, tasks) = (Connection::open(database)?, tasks.clone());
             threads.push(spawn("byline-read", move || {
-                tasks.iter().for_each(|run| run(&mut connection))
+                tasks.iter().map_while(|task| task).for_each(|run| run(&mut connection))
             })?);
         }
 
@@ -82,7 +83,7 @@ impl Store {
             works.into_iter().try_for_each(|work| spawn("byline-peers", work).map(drop))?;
         }
 
-        let mut committers = Vec::new();
+        let (mut committers, is_failing) = (Vec::new(), Arc::new(AtomicBool::new(false)));
         let count = if matches!(database, Database::Postgres(_)) { POSTGRES_COMMITTERS } else { 1 };
         for _ in 0..count {
             let (sender, queue) = flume::unbounded();
@@ -96,11 +97,54 @@ impl Store {
                 peers: peers.clone(),
                 wakeups: Arc::clone(&wakeups),
                 clock: clock.clone(),
+                is_failing: Arc::clone(&is_failing),
             };
             threads.push(spawn("byline-commit", || committer.run())?);
             committers.push(sender);
         }
-        Ok(Self { readers, committers, peers, wakeups, clock, _threads: Threads(threads) })
+        let (database, threads) = (database.clone(), Mutex::new(threads));
+        Ok(Self { database, readers, committers, peers, wakeups, clock, is_failing, threads })
+    }
+
+    /// Finishes the work that is queued, and closes every connection. It blocks.
+    ///
+    /// SQLite's last connection folds the write-ahead log into the file, but those that close at
+    /// the same moment each leave that to another. So one more is opened, and closed alone.
+    pub fn close(&self) -> Result<()> {
+        let threads = std::mem::take(&mut *self.threads.lock());
+        if threads.is_empty() {
+            return Ok(());
+        }
+        (0..READERS).for_each(|_| drop(self.readers.send(None)));
+        self.committers.iter().for_each(|queue| drop(queue.send(None)));
+        for handle in threads {
+            if handle.thread().id() != thread::current().id() {
+                let _ = handle.join();
+            }
+        }
+        match &self.database {
+            Database::Sqlite(path) if path.exists() => {
+                Connection::open(&self.database)?.rows("SELECT 1 FROM byline_format", &[]).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if a write would, as far as can be told without making one each time.
+    pub async fn check_writable(&self) -> Result<()> {
+        if let Database::Sqlite(path) = &self.database {
+            let disk = rustix::fs::statvfs(path).map_err(std::io::Error::from)?;
+            if disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES {
+                return Err(StoreError::Refused("the database's disk is full"));
+            }
+        }
+        if self.is_failing.load(Ordering::Relaxed) {
+            let probe =
+                "INSERT INTO byline_format VALUES (0); DELETE FROM byline_format WHERE format = 0";
+            self.outside_workspaces(Mode::Write, |connection| connection.script(probe)).await?;
+            self.is_failing.store(false, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     pub fn clock(&self) -> &Clock {
@@ -129,7 +173,7 @@ impl Store {
         let (mut job, outcome) = job(work);
         let (clock, wakeups) = (self.clock.clone(), Arc::clone(&self.wakeups));
         // If the queue is closed, the job is dropped and its outcome says so.
-        let _ = self.readers.send(Box::new(move |connection| {
+        let _ = self.readers.send(Some(Box::new(move |connection| {
             let transaction = connection.transaction(Mode::Read, |connection| {
                 let mut tx = Tx::enter(connection, workspace, Mode::Read, &clock)?;
                 let head = tx.state.get_mut().head;
@@ -138,7 +182,7 @@ impl Store {
                 Ok(())
             });
             job.answer(transaction);
-        }));
+        })));
         outcome.await
     }
 
@@ -155,7 +199,7 @@ impl Store {
     {
         let (job, outcome) = job(|tx| work(WriteTx(tx)));
         let lane = workspace.0.unsigned_abs() as usize % self.committers.len();
-        let _ = self.committers[lane].send((workspace, job));
+        let _ = self.committers[lane].send(Some((workspace, job)));
         outcome.await
     }
 
@@ -166,9 +210,9 @@ impl Store {
         work: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, outcome) = oneshot::channel();
-        let _ = self.readers.send(Box::new(move |connection| {
+        let _ = self.readers.send(Some(Box::new(move |connection| {
             let _ = reply.send(connection.transaction(mode, work));
-        }));
+        })));
         outcome.await.map_err(|_| StoreError::Abandoned)?
     }
 

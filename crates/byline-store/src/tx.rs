@@ -186,6 +186,23 @@ impl<'c> Tx<'c> {
         self.select(query, Order::Oldest, usize::MAX)
     }
 
+    /// The matching rows that `change` says it has changed. The rest are never held together.
+    pub fn changed<R: Record>(
+        &self,
+        query: Query<R>,
+        mut change: impl FnMut(&mut R) -> bool,
+    ) -> Result<Vec<R>> {
+        let (columns, table, mut changed) = (R::COLUMNS.join(", "), R::TABLE, Vec::new());
+        let sql =
+            format!("SELECT {columns} FROM {table} WHERE workspace = ? AND {}", query.condition);
+        self.each_row(&sql, &query.params, |row| {
+            let mut row = R::from_row(row)?;
+            changed.extend(change(&mut row).then_some(row));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(changed)
+    }
+
     pub fn count<R: Record>(&self, query: Query<R>) -> Result<i64> {
         let sql = format!(
             "SELECT COUNT(*) FROM {} WHERE workspace = ? AND {}",

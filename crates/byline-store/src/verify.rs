@@ -89,7 +89,8 @@ struct Walk {
 
 impl Walk {
     fn follow(&mut self, link: &Link) -> Result<(), Break> {
-        let seq = self.head.seq + 1;
+        let is_restore = EntryKind::of(&link.kind) == EntryKind::WorkspaceRestored;
+        let seq = if is_restore { link.seq.max(self.head.seq + 1) } else { self.head.seq + 1 };
         let broken = |fault| Break { seq, fault };
         if link.seq != seq {
             return Err(broken("is missing"));
@@ -128,7 +129,16 @@ impl Tx<'_> {
         let mut walk = Walk { head, unexplained: BTreeSet::new() };
         let mut broken = None;
         self.each_row(sql, &[], |row| {
+            let after = walk.head.seq;
             broken = walk.follow(&Link::from_row(row)?).err().or_else(|| {
+                if let Some(lost) =
+                    saved.iter().find(|saved| (after + 1..walk.head.seq).contains(&saved.seq))
+                {
+                    return Some(Break {
+                        seq: lost.seq,
+                        fault: "is missing: an earlier backup was restored",
+                    });
+                }
                 let differs = saved
                     .iter()
                     .find(|saved| saved.seq == walk.head.seq && **saved != walk.head)?;

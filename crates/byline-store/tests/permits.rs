@@ -63,7 +63,7 @@ async fn a_write_is_stored_only_with_a_permit_that_fits_it() -> Outcome {
     let post = permit(here, cookie(), WriteAction::PostMessage)?;
     let record = permit(here, cookie(), WriteAction::Record)?;
     let redact = permit(here, cookie(), WriteAction::Redact)?;
-    let cascade = redact.cascade(Cascade::EntryRedacted)?;
+    let cascade = redact.cascade(Cascade::Redacted)?;
     let foreign = permit(there, cookie(), WriteAction::PostMessage)?;
     let supposed = Proof::Hypothetical {
         actor: owner(),
@@ -92,7 +92,7 @@ async fn a_write_is_stored_only_with_a_permit_that_fits_it() -> Outcome {
         (&record, all_summaries, Some("one resource")),
         (&redact, all_summaries, unnamed),
         (&cascade, all_summaries, None),
-        (&cascade, |w| append(w, 1, Fact::Redacted { reason: None }), unnamed),
+        (&cascade, |w| append(w, 1, Fact::ThreadResolved), unnamed),
     ];
     for (number, (permit, write, refusal)) in cases.into_iter().enumerate() {
         let permit = permit.clone();

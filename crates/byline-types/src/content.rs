@@ -25,7 +25,8 @@ impl Format {
                 if compact > limits::ARTIFACT_BYTES || indentation > 3 * limits::ARTIFACT_BYTES {
                     return Err(too_large());
                 }
-                Ok(format!("{value:#}\n"))
+                let text = format!("{value:#}\n");
+                json::check_size(&text).map(|()| text)
             }
             (_, Value::String(text)) if text.len() > limits::ARTIFACT_BYTES => Err(too_large()),
             (_, Value::String(text)) => Ok(text),
@@ -33,14 +34,31 @@ impl Format {
         }
     }
 
-    /// Gives text as the API shows it.
-    pub fn to_value(self, text: String) -> Result<Value, Invalid> {
+    /// Reads content that someone has written as text.
+    pub fn parse(self, text: String) -> Result<Value, Invalid> {
         match self {
             Self::Json => json::parse(text.as_bytes()).map_err(|invalid| Invalid {
                 message: invalid.message.replace("the body", "the content"),
                 ..invalid
             }),
             _ => Ok(text.into()),
+        }
+    }
+
+    /// Gives stored text as the API shows it. No limit applies, so what is stored can be read.
+    pub fn to_value(self, text: String) -> Result<Value, Invalid> {
+        match self {
+            Self::Json => serde_json::from_str(&text)
+                .map_err(|error| Invalid::new("invalid_json", error.to_string())),
+            _ => Ok(text.into()),
+        }
+    }
+
+    /// Gives content that the API has shown as text again.
+    pub fn display(self, content: &Value) -> String {
+        match content {
+            Value::String(text) if self != Self::Json => text.clone(),
+            value => format!("{value:#}\n"),
         }
     }
 }

@@ -47,3 +47,40 @@ impl fmt::Display for Quoted<'_> {
         }
     }
 }
+
+/// Rewords a parser's message, which speaks of Rust's types.
+pub fn in_plain_words(message: &str) -> String {
+    let reworded = message
+        .replace("invalid digit found in string", "expected a whole number")
+        .replace("cannot parse integer from empty string", "expected a whole number")
+        .replace("number too large to fit in target type", "the number is too large")
+        .replace("number too small to fit in target type", "the number is too small")
+        .replace("provided string was not `true` or `false`", "expected true or false");
+    let found = ["invalid type: ", "invalid value: "].iter().find_map(|lead| {
+        let (place, rest) = reworded.split_once(lead)?;
+        Some((place, rest.rsplit_once(", expected ")?))
+    });
+    let Some((place, (given, expected))) = found else { return reworded };
+    let given = match given.split_once(" `") {
+        Some(("floating point" | "integer", number)) => format!("the number `{number}"),
+        _ if given == "sequence" => "a list".into(),
+        _ if given == "map" => "an object".into(),
+        _ => given.into(),
+    };
+    let (name, rest) = expected.split_at(expected.find(" at line ").unwrap_or(expected.len()));
+    let expected = match name {
+        "i64" | "i32" => "a whole number",
+        "u64" | "usize" => "a whole number, 0 or more",
+        "u32" => "a whole number from 0 to 4294967295",
+        "u16" => "a whole number from 0 to 65535",
+        "a nonzero u16" => "a whole number from 1 to 65535",
+        "f64" => "a number",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        _ if name == "a map" || name.starts_with("struct ") || name.contains("enum ") => {
+            "an object"
+        }
+        other => other,
+    };
+    format!("{place}{given} was given, expected {expected}{rest}")
+}

@@ -1,11 +1,16 @@
 //! The one way in for a caller's JSON, so that every route and both databases refuse alike.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::invalid::{Quoted, in_plain_words};
 use crate::{Invalid, limits};
 
-/// Parses a body, refusing what is malformed, nested too deep, or holds NUL.
+/// Parses a body, refusing what is malformed, nested too deep or holds NUL, and what would not be
+/// kept as it was written: a repeated key, or a number with too many digits.
 pub fn parse(bytes: &[u8]) -> Result<Value, Invalid> {
     parse_batch(bytes, usize::MAX)
 }
@@ -20,13 +25,50 @@ pub fn parse_small(bytes: &[u8], most_values: usize) -> Result<Value, Invalid> {
     parse_within(bytes, usize::MAX, most_values)
 }
 
+/// For JSON from outside that cannot be asked for again. A number with too many digits becomes a
+/// string of them, and of a repeated key the last counts.
+pub fn parse_foreign(bytes: &[u8]) -> Result<Value, Invalid> {
+    let text = utf8(bytes)?;
+    let (mut quoted, mut at) = (String::new(), 0);
+    for number in survey(text, limits::JSON_VALUES)?.inexact {
+        quoted.extend([&text[at..number.start], "\"", &text[number.clone()], "\""]);
+        at = number.end;
+    }
+    value_of(&(quoted + &text[at..]))
+}
+
+/// Checks JSON that Byline has made against the limits on what it is sent.
+pub fn check_size(text: &str) -> Result<(), Invalid> {
+    survey(text, limits::JSON_VALUES).map(drop)
+}
+
 fn parse_within(bytes: &[u8], most: usize, most_values: usize) -> Result<Value, Invalid> {
-    let text = str::from_utf8(bytes).map_err(|error| {
-        Invalid::new("invalid_utf8", format!("the body is not valid UTF-8: {error}"))
-    })?;
-    if check_structure(text, most_values)? > most && text.trim_start().starts_with('[') {
+    let text = utf8(bytes)?;
+    let Survey { items, keys, inexact } = survey(text, most_values)?;
+    if items > most && text.trim_start().starts_with('[') {
         return Err(Invalid::too_large(format!("a batch may hold at most {most} entries")));
     }
+    let value = value_of(text)?;
+    let fault = match inexact.first() {
+        Some(number) => format!(
+            "the number {} has more digits than can be kept; write it as a string",
+            Quoted(&text[number.clone()])
+        ),
+        None if count_keys(&value) < keys => {
+            format!("the key {} is there twice in one object", Quoted(&repeated_key(text)))
+        }
+        None => return Ok(value),
+    };
+    Err(Invalid::new("invalid_json", fault))
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str, Invalid> {
+    str::from_utf8(bytes).map_err(|error| {
+        Invalid::new("invalid_utf8", format!("the body is not valid UTF-8: {error}"))
+    })
+}
+
+fn value_of(text: &str) -> Result<Value, Invalid> {
     serde_json::from_str(text).map_err(|error| {
         Invalid::new("invalid_json", format!("the body is not valid JSON: {error}"))
     })
@@ -41,7 +83,7 @@ where
     serde_path_to_error::deserialize(source).map_err(|error| {
         // serde quotes the offending value in full, and that may be megabytes long.
         let message = error.to_string();
-        Invalid::input(&message[..message.floor_char_boundary(400)])
+        Invalid::input(in_plain_words(&message[..message.floor_char_boundary(400)]))
     })
 }
 
@@ -50,36 +92,129 @@ pub fn nul_refused() -> Invalid {
     Invalid::new("nul_character", "text may not contain the NUL character (U+0000)")
 }
 
-/// Looks for deep nesting and escaped NULs in one pass, before anything is allocated, and counts
-/// the items at the top level.
-fn check_structure(text: &str, most_values: usize) -> Result<usize, Invalid> {
-    let (mut items, mut values) = (1, 1);
-    let mut depth = 0usize;
-    let mut in_string = false;
-    let mut rest = text.as_bytes();
-    while let [byte, tail @ ..] = rest {
-        rest = tail;
-        values += usize::from(!in_string && matches!(byte, b',' | b'[' | b'{'));
+enum Token {
+    Open,
+    Close,
+    Comma,
+    /// The string before a colon, with its quotes.
+    Key(Range<usize>),
+    Number(Range<usize>),
+}
+
+/// Goes through a text once, allocating nothing. It need not be valid JSON.
+fn scan(text: &str, mut each: impl FnMut(Token) -> Result<(), Invalid>) -> Result<(), Invalid> {
+    let (bytes, mut at, mut string) = (text.as_bytes(), 0, 0..0);
+    while let Some(byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
         match byte {
             0 => return Err(nul_refused()),
-            b'"' => in_string = !in_string,
-            b'\\' if tail.starts_with(b"u0000") => return Err(nul_refused()),
-            b'\\' => rest = tail.get(1..).unwrap_or_default(),
-            b'[' | b'{' if !in_string => {
-                depth += 1;
-                if depth > limits::JSON_DEPTH {
-                    return Err(too_deep());
+            b'"' => {
+                while let Some(byte) = bytes.get(at) {
+                    at += 1;
+                    match byte {
+                        b'"' => break,
+                        0 => return Err(nul_refused()),
+                        b'\\' if bytes[at..].starts_with(b"u0000") => return Err(nul_refused()),
+                        b'\\' => at += 1,
+                        _ => {}
+                    }
                 }
+                string = start..at;
             }
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
-            b',' if !in_string && depth == 1 => items += 1,
+            b'[' | b'{' => each(Token::Open)?,
+            b']' | b'}' => each(Token::Close)?,
+            b',' => each(Token::Comma)?,
+            b':' => each(Token::Key(string.clone()))?,
+            b'-' | b'0'..=b'9' => {
+                let is_part = |byte: &&u8| byte.is_ascii_digit() || b".eE+-".contains(byte);
+                at += bytes[at..].iter().take_while(is_part).count();
+                each(Token::Number(start..at))?
+            }
             _ => {}
         }
     }
-    if values > most_values {
-        return Err(Invalid::too_large(format!("JSON may hold at most {most_values} values")));
+    Ok(())
+}
+
+struct Survey {
+    /// At the top level.
+    items: usize,
+    keys: usize,
+    inexact: Vec<Range<usize>>,
+}
+
+/// Refuses deep nesting, NUL and too many values, before anything is parsed.
+fn survey(text: &str, most_values: usize) -> Result<Survey, Invalid> {
+    let mut survey = Survey { items: 1, keys: 0, inexact: Vec::new() };
+    let (mut depth, mut values) = (0usize, 1);
+    scan(text, |token| {
+        values += usize::from(matches!(token, Token::Open | Token::Comma));
+        match token {
+            _ if values > most_values => {
+                return Err(Invalid::too_large(format!(
+                    "JSON may hold at most {most_values} values"
+                )));
+            }
+            Token::Open if depth == limits::JSON_DEPTH => return Err(too_deep()),
+            Token::Open => depth += 1,
+            Token::Close => depth = depth.saturating_sub(1),
+            Token::Comma => survey.items += usize::from(depth == 1),
+            Token::Key(_) => survey.keys += 1,
+            Token::Number(at) if survey.inexact.len() < values && !is_exact(&text[at.clone()]) => {
+                survey.inexact.push(at)
+            }
+            Token::Number(_) => {}
+        }
+        Ok(())
+    })?;
+    Ok(survey)
+}
+
+/// Whether it fits a 64-bit integer, or is a 64-bit float written with at most the 17 digits that
+/// tell one from the next. What is no number at all is left to the parser.
+fn is_exact(number: &str) -> bool {
+    let is_short = number.len() <= 15 && !number.contains(['e', 'E']);
+    if is_short || number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok() {
+        return true;
     }
-    Ok(items)
+    let digits = |number: &str| {
+        let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let (Ok(float), written) = (number.parse::<f64>(), digits(number)) else { return true };
+    written.len() <= 17
+        && [format!("{float:e}"), format!("{float:.*e}", written.len().saturating_sub(1))]
+            .iter()
+            .any(|kept| digits(kept) == written)
+}
+
+fn count_keys(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(count_keys).sum(),
+        Value::Object(fields) => fields.len() + fields.values().map(count_keys).sum::<usize>(),
+        _ => 0,
+    }
+}
+
+/// The first key that one object has twice.
+fn repeated_key(text: &str) -> String {
+    let mut open: Vec<HashSet<String>> = Vec::new();
+    let found = scan(text, |token| {
+        match token {
+            Token::Open => open.push(HashSet::new()),
+            Token::Close => drop(open.pop()),
+            Token::Key(at) => {
+                let key: String = serde_json::from_str(&text[at]).unwrap_or_default();
+                if let Some(key) = open.last_mut().and_then(|keys| keys.replace(key)) {
+                    return Err(Invalid::input(key));
+                }
+            }
+            Token::Comma | Token::Number(_) => {}
+        }
+        Ok(())
+    });
+    found.err().map(|stopped| stopped.message).unwrap_or_default()
 }
 
 fn too_deep() -> Invalid {
@@ -104,6 +239,17 @@ mod tests {
             (br#"{"a\u0000": 1}"#, Some("nul_character")),
             (b"\"a\0\"", Some("nul_character")),
             (br#""a backslash, then u0000: \\u0000""#, None),
+            (br#"{"a": {"a": 1}, "b": [{"a": 2}, {"a": ":"}]}"#, None),
+            (br#"{"a": 1, "\u0061": 2}"#, Some("invalid_json")),
+            (
+                b"[18446744073709551615, -9223372036854775808, 1e300, 0e5, 1.50000000000000000000]",
+                None,
+            ),
+            (b"[0.10000000000000001, 0.30000000000000004, 5e-324]", None),
+            (b"18446744073709551616", Some("invalid_json")),
+            (b"9007199254740993.0", Some("invalid_json")),
+            (b"3.14159265358979323846", Some("invalid_json")),
+            (b"1e-400", Some("invalid_json")),
             (&nested(64), None),
             (&nested(65), Some("too_deep")),
             (&[br#""\""#.as_slice(), &nested(100), b"\""].concat(), None),
@@ -112,5 +258,30 @@ mod tests {
             let found = parse(body).err().map(|invalid| invalid.code);
             assert_eq!(found, *code, "{}", String::from_utf8_lossy(body));
         }
+    }
+
+    #[test]
+    fn a_repeated_key_is_named() {
+        let invalid = parse(br#"{"id": 1, "owner": {"id": 2, "port": 1, "port": 2}}"#).unwrap_err();
+        assert_eq!(invalid.message, r#"the key "port" is there twice in one object"#);
+    }
+
+    #[test]
+    fn foreign_json_keeps_a_long_number_as_its_digits() {
+        let parsed = parse_foreign(br#"{"id": 123456789012345678901234567890, "n": 1.5}"#);
+        assert_eq!(
+            parsed,
+            Ok(serde_json::json!({"id": "123456789012345678901234567890", "n": 1.5}))
+        );
+    }
+
+    #[test]
+    fn a_wrong_type_is_named_in_plain_words() {
+        let fault = |value: Value| read::<crate::api::NewBudget, _>(value).unwrap_err().message;
+        assert_eq!(
+            fault(serde_json::json!({"period": "day", "tokens": 1.5})),
+            "tokens: the number `1.5` was given, expected a whole number"
+        );
+        assert_eq!(fault(Value::Bool(true)), "boolean `true` was given, expected an object");
     }
 }

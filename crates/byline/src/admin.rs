@@ -39,7 +39,7 @@ pub enum Command {
     /// Create and list workspaces
     #[command(subcommand)]
     Workspace(WorkspaceCommand),
-    /// Check every workspace's hash chain, and print its head
+    /// Check every workspace's hash chain, and its revisions, grants and roles against that
     Verify {
         #[command(flatten)]
         location: Location,
@@ -47,13 +47,16 @@ pub enum Command {
         #[arg(long, value_name = "WORKSPACE:SEQ:HASH", value_parser = parse_head)]
         head: Vec<(String, ChainHead)>,
     },
-    /// Set a person's password, from a prompt or standard input, and sign them out
+    /// Set a person's password, from a prompt or standard input. If they had one, sign them out and end their keys
     ResetPassword {
         #[command(flatten)]
         location: Location,
         name: String,
         #[arg(long, env = "BYLINE_WORKSPACE", default_value = "main")]
         workspace: String,
+        /// The password was only forgotten: leave their keys and invites, and their bots' keys
+        #[arg(long)]
+        keep_keys: bool,
     },
     #[command(flatten)]
     Maintenance(maintenance::Command),
@@ -105,10 +108,12 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
         Command::Verify { location, head } => {
             verify(&open(location, false).await?, &head, output).await
         }
-        Command::ResetPassword { location, name, workspace } => {
+        Command::ResetPassword { location, name, workspace, keep_keys } => {
             let operator = open(location, false).await?;
-            operator.reset_password(&workspace, &name, read_hidden("New password")?).await?;
-            output.done(format!("Set the password of {name}."))
+            let password = read_hidden("New password")?;
+            let ended = operator.reset_password((&workspace, &name), password, keep_keys).await?;
+            let keys = ended.iter().map(|key| format!("\n  key {key:?}: revoked"));
+            output.done(format!("Set the password of {name}.{}", keys.collect::<String>()))
         }
     }
 }

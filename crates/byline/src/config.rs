@@ -11,7 +11,9 @@ use byline_core::{name, rule};
 use byline_server::SsoSettings;
 use byline_store::{Clock, Database, Store};
 use byline_types::Invalid;
+use byline_types::invalid::in_plain_words;
 use byline_workspace::{Settings, Vault, Workspaces};
+use ipnet::IpNet;
 use serde::Deserialize;
 
 use crate::data::{CONFIG_FILE, DataFolder};
@@ -19,6 +21,7 @@ use crate::input::read_file;
 use crate::output::format_mistakes;
 
 const DEFAULT_DATA: &str = "byline-data";
+const LOOPBACK: [&str; 2] = ["127.0.0.0/8", "::1"];
 const DEFAULT_LISTEN: &str = "127.0.0.1:7420";
 
 /// The settings that the operator's tools share with the server.
@@ -63,6 +66,9 @@ pub struct ServeOptions {
     /// A folder that environments may mount, read-only; repeat it, or join several with ':'
     #[arg(long, env = "BYLINE_ALLOW_MOUNT", value_name = "DIR", value_delimiter = ':')]
     pub allow_mount: Vec<PathBuf>,
+    /// A proxy, as an address or a network, whose X-Forwarded-For is believed; repeat it, or join several with ',' [default: loopback]
+    #[arg(long, env = "BYLINE_TRUSTED_PROXY", value_name = "ADDRESS", value_delimiter = ',')]
+    pub trusted_proxy: Vec<String>,
     /// The OpenID Connect provider for single sign-on
     #[arg(long, env = "BYLINE_OIDC_ISSUER", value_name = "URL")]
     pub oidc_issuer: Option<String>,
@@ -95,6 +101,8 @@ struct File {
     rules: Option<PathBuf>,
     #[serde(alias = "allow-mount")]
     allow_mount: Option<Vec<PathBuf>>,
+    #[serde(alias = "trusted-proxy")]
+    trusted_proxy: Option<Vec<String>>,
     #[serde(alias = "oidc-issuer")]
     oidc_issuer: Option<String>,
     #[serde(alias = "oidc-client-id")]
@@ -121,6 +129,7 @@ pub struct Config {
     /// This binary, which is also each sandbox's first process.
     pub program: PathBuf,
     pub sso: Option<SsoSettings>,
+    pub trusted_proxies: Vec<IpNet>,
 }
 
 pub(crate) fn sqlite(data: &Path) -> Database {
@@ -134,6 +143,17 @@ pub(crate) fn postgres(url: String) -> Result<Database, Invalid> {
             Err(Invalid::input("database must start with postgres://; leave it out for SQLite"))
         }
     }
+}
+
+fn networks(texts: Vec<String>) -> Result<Vec<IpNet>, Invalid> {
+    let network = |text: &str| {
+        text.parse().or(text.parse::<std::net::IpAddr>().map(IpNet::from)).map_err(|_| {
+            Invalid::input(format!(
+                "trusted-proxy must be like 10.0.0.5 or 10.0.0.0/8, or none, and not {text:?}"
+            ))
+        })
+    };
+    texts.iter().map(|text| text.trim()).filter(|text| *text != "none").map(network).collect()
 }
 
 fn issuer_host(issuer: &str) -> Result<String, Invalid> {
@@ -184,7 +204,10 @@ impl ServeOptions {
             }),
             _ => Err(Invalid::input("single sign-on needs both oidc-issuer and oidc-client-id"))?,
         };
+        let proxies =
+            Some(self.trusted_proxy).filter(|given| !given.is_empty()).or(file.trusted_proxy);
         Ok(Config {
+            trusted_proxies: networks(proxies.unwrap_or(LOOPBACK.map(String::from).into()))?,
             sso,
             max_runs: self.max_runs.or(file.max_runs).map_or(4, |most| most.get().into()),
             rules: self
@@ -217,7 +240,11 @@ impl File {
         // The parser's own message quotes the line, which may hold the database's password.
         let mut file: Self = toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            Invalid::input(format!("{}, line {line}: {}", path.display(), error.message()))
+            Invalid::input(format!(
+                "{}, line {line}: {}",
+                path.display(),
+                in_plain_words(error.message())
+            ))
         })?;
         for folder in
             file.data.iter_mut().chain(&mut file.rules).chain(file.allow_mount.iter_mut().flatten())
@@ -267,6 +294,8 @@ fn origin(text: &str) -> Result<String, Invalid> {
 
 impl Config {
     /// Opens the database, making the data folder if need be. `address` is where the server listens.
+    ///
+    /// Without `secret.key` it has a key that is never kept, and opens nothing.
     pub async fn open(&self, address: &str, clock: Clock) -> Result<Workspaces> {
         let folder = DataFolder(&self.data);
         folder.make()?;
@@ -280,11 +309,8 @@ impl Config {
             rules: self.rules.clone(),
             mount_roots: self.mount_roots.clone(),
         };
-        Ok(Workspaces::new(
-            store,
-            folder.vault(&folder.key_path(), &Vault::generate_key())?,
-            settings,
-        )?)
+        let vault = DataFolder::read_key(&folder.key_path())?.unwrap_or_else(Vault::throwaway);
+        Ok(Workspaces::new(store, vault, settings)?)
     }
 
     /// For the tools that must not make a database where there is none.

@@ -45,9 +45,18 @@ impl DataFolder<'_> {
             let _ = file.persist_noclobber(path);
             self.sync()?;
         }
+        Self::read_key(path)?.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn read_key(path: &Path) -> Result<Option<Vault>> {
+        if !path.try_exists()? {
+            return Ok(None);
+        }
         let key =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Vault::from_hex(&key)
+        let vault = Vault::from_hex(&key);
+        vault
+            .map(Some)
             .with_context(|| format!("{} must hold 64 hexadecimal digits", path.display()))
     }
 

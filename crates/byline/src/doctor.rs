@@ -6,7 +6,6 @@ use anyhow::{Result, anyhow, ensure};
 use byline_access::SystemAuthority;
 use byline_runtime::{model, sandbox};
 use byline_store::Database;
-use byline_workspace::oversight::operator::Operator;
 use serde_json::json;
 
 use crate::config::Config;
@@ -61,8 +60,8 @@ async fn check_data(
         "database".into(),
         Ok(format!("{kind} answers, with workspaces: {}", slugs.join(", "))),
     ));
-    checks
-        .push(("key".into(), check_key(&operator).await.map(|()| "it opens every secret".into())));
+    let key = operator::check_key(&operator, config).await;
+    checks.push(("key".into(), key.map(|()| "it opens every secret".into())));
     for slug in slugs {
         for (name, endpoint) in operator.models(&slug).await? {
             let testing = async {
@@ -73,14 +72,5 @@ async fn check_data(
             checks.push((format!("model {name} of {slug}"), testing.await));
         }
     }
-    Ok(())
-}
-
-pub(crate) async fn check_key(operator: &Operator) -> Result<()> {
-    let lost = operator.unopened().await?;
-    ensure!(
-        lost == 0,
-        "secret.key does not open {lost} of the secrets; put the right one in its place, or set those again"
-    );
     Ok(())
 }

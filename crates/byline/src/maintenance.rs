@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use byline_access::SystemAuthority;
 use byline_store::{Database, StoreError};
 use byline_types::Invalid;
@@ -13,10 +13,9 @@ use serde_json::json;
 
 use crate::config::{self, Config, Location};
 use crate::data::DataFolder;
-use crate::doctor;
 use crate::exit::{self, Exit};
 use crate::input::read_file;
-use crate::operator::{open, verify};
+use crate::operator::{check_key, failure, open, verify};
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
@@ -49,6 +48,11 @@ pub enum Command {
         #[command(flatten)]
         location: Location,
     },
+    /// Delete the secrets that secret.key does not open, after that key has been lost
+    ForgetSecrets {
+        #[command(flatten)]
+        location: Location,
+    },
     /// Encrypt every secret under a new key. Stop every server first
     RotateKey {
         #[command(flatten)]
@@ -76,7 +80,8 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
             let _lock = DataFolder(&config.data).lock_exclusive()?;
             copy(&source.database, &config.database, &authority).await?;
             verify(&open(&config, &authority).await?, &[], output).await?;
-            output.note("Moved. Serve with --database from now on, and keep secret.key. The SQLite file is left as it was.");
+            source.database.mark_moved(&authority)?;
+            output.note("Moved. Serve with --database from now on, and keep secret.key. The SQLite file is marked as moved.");
             Ok(())
         }
         Command::Reindex { location } => {
@@ -87,6 +92,9 @@ pub async fn run(command: Command, authority: Arc<SystemAuthority>, output: Outp
                 rows.push(json!({"workspace": slug, "entries": operator.reindex(&slug).await?}));
             }
             output.table(&rows, &["workspace", "entries"], "There are no workspaces.")
+        }
+        Command::ForgetSecrets { location } => {
+            forget_secrets(&location.resolve()?, &authority, output).await
         }
         Command::RotateKey { location } => {
             rotate_key(&location.resolve()?, &authority, output).await
@@ -171,7 +179,7 @@ async fn restore(
     let source = Database::Sqlite(source);
     source.upgrade(authority).with_context(|| format!("{} cannot be restored", file.display()))?;
     let staged = Config { data: staging.path().into(), database: source.clone(), ..config.clone() };
-    check_chains(open(&staged, authority).await?)
+    check_and_mark(open(&staged, authority).await?)
         .await
         .with_context(|| format!("{} is damaged, and was not restored", file.display()))?;
     match &config.database {
@@ -181,25 +189,39 @@ async fn restore(
     if let Some(key) = &key {
         folder.vault(&folder.key_path(), key)?;
     }
-    let (operator, path) = (open(config, authority).await?, folder.key_path());
-    if key.or(kept).is_none() {
-        output.note(format!(
-            "No key was given. Put the old one at {}, or set each secret again.",
-            path.display()
-        ));
-    } else if let Err(error) = doctor::check_key(&operator).await {
-        output.note(error.to_string());
+    let operator = open(config, authority).await?;
+    if let Err(error) = check_key(&operator, config).await {
+        output.note(format!("The server will not start yet: {error}."));
     }
     verify(&operator, &[], output).await
 }
 
-async fn check_chains(operator: Operator) -> Result<()> {
+async fn check_and_mark(operator: Operator) -> Result<()> {
     for (slug, _) in operator.workspaces.list().await? {
-        if let Err(broken) = operator.verify(&slug, Vec::new()).await? {
-            bail!("the chain of workspace {slug} is broken: {broken}");
-        }
+        operator.verify(&slug, Vec::new()).await?.map_err(|fault| failure(&slug, &fault))?;
+        operator.mark_restored(&slug).await?;
     }
-    Ok(())
+    Ok(operator.workspaces.close().await?)
+}
+
+async fn forget_secrets(
+    config: &Config,
+    authority: &Arc<SystemAuthority>,
+    output: Output,
+) -> Result<()> {
+    config.check_exists()?;
+    let folder = DataFolder(&config.data);
+    ensure!(
+        !folder.next_key_path().exists(),
+        "a rotation of the key was interrupted; `byline admin rotate-key` finishes it, and loses nothing"
+    );
+    let lost = open(config, authority).await?.forget_unopened().await?;
+    folder.vault(&folder.key_path(), &Vault::generate_key())?;
+    let text = match lost.is_empty() {
+        true => "The key opens every secret, so nothing was deleted.".into(),
+        false => format!("Deleted these, which have to be set again:\n  {}", lost.join("\n  ")),
+    };
+    output.show(&json!({"forgotten": lost}), text)
 }
 
 /// The new key is on disk before anything is sealed with it, and the old one until nothing is.
@@ -211,16 +233,14 @@ async fn rotate_key(
     config.check_exists()?;
     let folder = DataFolder(&config.data);
     let (_lock, operator) = (folder.lock_exclusive()?, open(config, authority).await?);
-    let (new, mut lost) =
-        (Arc::new(folder.vault(&folder.next_key_path(), &Vault::generate_key())?), 0);
-    for (slug, _) in operator.workspaces.list().await? {
-        lost += operator.reseal(&slug, Arc::clone(&new)).await?;
-    }
+    ensure!(folder.key_path().exists(), "{} is missing", folder.key_path().display());
+    let new = folder.vault(&folder.next_key_path(), &Vault::generate_key())?;
+    let lost = operator.reseal(new).await?.len();
     std::fs::rename(folder.next_key_path(), folder.key_path())?;
     folder.sync()?;
     if lost > 0 {
         output.note(format!(
-            "The old key did not open {lost} of the secrets. Those must be set again."
+            "The old key did not open {lost} of the secrets. Give those up with `byline admin forget-secrets`."
         ));
     }
     let text = format!(

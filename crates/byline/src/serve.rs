@@ -10,7 +10,7 @@ use byline_access::SystemAuthority;
 use byline_runtime::{Runtime, sandbox};
 use byline_server::{Metrics, Server};
 use byline_store::Clock;
-use byline_workspace::oversight::operator::Operator;
+use byline_workspace::Workspaces;
 use rustix::process::{Resource, Rlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -21,7 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 use tracing_subscriber::EnvFilter;
 
 use crate::config::Config;
-use crate::data;
+use crate::{data, operator};
 
 /// How long the requests in flight get to finish.
 const GRACE: Duration = Duration::from_secs(10);
@@ -33,6 +33,7 @@ pub struct Running {
     stopping: CancellationToken,
     http: AbortOnDropHandle<()>,
     workers: JoinHandle<()>,
+    workspaces: Workspaces,
     _lock: std::fs::File,
     _upkeep: AbortOnDropHandle<()>,
 }
@@ -52,9 +53,15 @@ pub async fn start(
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     let metrics = Metrics::global();
-    let workspaces = config.open(&address.to_string(), clock).await?;
-    let lock = data::DataFolder(&config.data).lock_shared()?;
-    let operator = Operator { workspaces: workspaces.clone(), authority: Arc::clone(&authority) };
+    let folder = data::DataFolder(&config.data);
+    folder.make()?;
+    let lock = folder.lock_shared()?;
+    // A run that filled the disk may have outlived the server that would have cleaned up after it.
+    let disk = sandbox::Disk::new(&config.data);
+    disk.make_room().await?;
+    let operator = operator::open_at(config, &authority, (&address.to_string(), clock)).await?;
+    operator::check_key(&operator, config).await?;
+    let workspaces = operator.workspaces.clone();
     let first_owner_link = operator.first_owner_link("main").await?;
 
     let stopping = CancellationToken::new();
@@ -62,15 +69,17 @@ pub async fn start(
         workspaces: workspaces.clone(),
         metrics: metrics.clone(),
         sso: config.sso.clone().map(byline_server::Provider::new),
+        trusted_proxies: config.trusted_proxies.clone(),
         stopping: stopping.clone(),
     });
     let host = sandbox::Host {
         data: config.data.clone(),
         program: config.program.clone(),
         api: router.clone(),
+        disk,
         permits: Arc::new(Semaphore::new(config.max_runs)),
     };
-    let runtime = Runtime::start(workspaces, authority, host, stopping.clone()).await?;
+    let runtime = Runtime::start(workspaces.clone(), authority, host, stopping.clone()).await?;
     let workers = tokio::spawn(runtime.until_stopped());
     let http = byline_server::listen(listener, router, stopping.clone());
     Ok(Running {
@@ -79,20 +88,22 @@ pub async fn start(
         stopping,
         http: AbortOnDropHandle::new(tokio::spawn(http)),
         workers,
+        workspaces,
         _lock: lock,
         _upkeep: AbortOnDropHandle::new(tokio::spawn(metrics.run_upkeep())),
     })
 }
 
 impl Running {
-    /// Stops taking requests, ends the live readers, and lets the rest finish.
+    /// Stops taking requests, ends the live readers, lets the rest finish, and closes the database.
     pub async fn stop(self) -> Result<()> {
         self.stopping.cancel();
         match tokio::time::timeout(GRACE, self.http).await {
             Ok(served) => served?,
             Err(_) => tracing::warn!("some requests did not finish in time, and were dropped"),
         }
-        Ok(self.workers.await?)
+        self.workers.await?;
+        Ok(self.workspaces.close().await?)
     }
 }
 

@@ -225,7 +225,7 @@ fn a_guardrail_binds_all_but_bylines_own_work_and_an_owners_way_to_remove_it() {
             return;
         }
         let is_way_out = case.does(&[Enter, SignIn, SignOut, ListGuardrails, RemoveGuardrail])
-            || (case.does(&[IssueKey]) && case.came(&[Came::Cookie]));
+            || (case.does(&[IssueKey, ListMembers]) && case.came(&[Came::Cookie]));
         let is_exempt = case.came(&[Came::System, Came::Handover])
             || case.does(&[Fire, Hear])
             || (case.holds(Role::Owner) && case.in_person() && is_way_out);

@@ -42,7 +42,7 @@ impl Change {
     pub fn apply(self, format: Format, base: &str) -> Result<String, Invalid> {
         format.to_text(match self {
             Self::Whole(content) => content,
-            Self::Replace(edits) => format.to_value(replace(base.to_owned(), &edits)?)?,
+            Self::Replace(edits) => format.parse(replace(base.to_owned(), &edits)?)?,
             Self::Patch(operations) if format == Format::Json => {
                 patch(format.to_value(base.into())?, &operations)?
             }
@@ -145,6 +145,12 @@ mod tests {
         for (edit, expected) in cases {
             assert_eq!(check(Format::Json, &base, edit), expected);
         }
+    }
+
+    #[test]
+    fn a_patch_cannot_make_more_values_than_can_be_read() {
+        let copy = json!({"patch": [{"op": "copy", "from": "/0", "path": "/-"}]});
+        assert_eq!(check(Format::Json, &json!([vec![0; 600_000]]), copy), Err("too_large"));
     }
 
     #[test]

@@ -41,6 +41,19 @@ impl Delta {
         delta
     }
 
+    /// The delta that these pieces describe, given the whole text that they make.
+    pub fn within(whole: &str, pieces: Vec<Piece>) -> Option<Self> {
+        let (mut text, mut at) = (String::new(), 0);
+        for piece in &pieces {
+            let (Piece::Kept(_, len) | Piece::New(len)) = *piece;
+            if let Piece::New(_) = piece {
+                text.push_str(whole.get(at..at + len)?);
+            }
+            at += len;
+        }
+        Some(Self { pieces, text })
+    }
+
     fn keep(&mut self, range: Range<usize>) {
         self.pieces.extend((!range.is_empty()).then_some(Piece::Kept(range.start, range.len())));
     }
@@ -60,15 +73,12 @@ fn starts(lines: &[&str]) -> Vec<usize> {
 }
 
 /// How many bytes at each end of changed lines need not be stored again, so that a small edit to
-/// a very long line is small. The first and last line each keep some new text, for blame to find.
+/// a very long line is small.
 fn unchanged_ends(old: &str, new: &str) -> (usize, usize) {
-    let new_lines = lines(new);
-    let (Some(first), Some(last)) = (new_lines.first(), new_lines.last()) else { return (0, 0) };
     let before = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    let before = new.floor_char_boundary(before.min(first.len() - 1));
-    let after =
-        old[before..].bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
-    let after = after.min(last.len() - 1).min(new.len() - before - 1);
+    let before = new.floor_char_boundary(before);
+    let (old_rest, new_rest) = (old[before..].bytes().rev(), new[before..].bytes().rev());
+    let after = old_rest.zip(new_rest).take_while(|(a, b)| a == b).count();
     (before, new.len() - new.ceil_char_boundary(new.len() - after))
 }
 
@@ -82,14 +92,14 @@ struct Span {
 
 /// Follows where each byte of a text came from, through a series of deltas, without any text.
 #[derive(Default)]
-pub struct Blame {
+struct Origins {
     spans: Vec<Span>,
     sources: usize,
 }
 
-impl Blame {
+impl Origins {
     /// Takes in the next version. Versions are counted from 0.
-    pub fn advance(&mut self, pieces: &[Piece]) {
+    fn advance(&mut self, pieces: &[Piece]) {
         let mut old = std::mem::take(&mut self.spans).into_iter().peekable();
         let (mut old_at, mut new_at) = (0, 0);
         for piece in pieces {
@@ -119,29 +129,11 @@ impl Blame {
         }
         self.sources += 1;
     }
-
-    /// Each line of the latest version, with the last version that touched it.
-    pub fn lines<'a>(&self, text: &'a str) -> Vec<(usize, &'a str)> {
-        let mut spans = self.spans.iter();
-        let (mut source, mut covered, mut at) = (0, 0, 0);
-        let blame_line = |line: &'a str| {
-            let mut latest = if covered > at { source } else { 0 };
-            at += line.len();
-            while covered < at
-                && let Some(span) = spans.next()
-            {
-                (source, covered) = (span.source, covered + span.len);
-                latest = latest.max(source);
-            }
-            (latest, line)
-        };
-        lines(text).into_iter().map(blame_line).collect()
-    }
 }
 
 /// Applies deltas to `base` in turn, copying the text only once. `None` if they do not fit it.
 pub fn rebuild(base: &str, deltas: &[Delta]) -> Option<String> {
-    let mut origins = Blame::default();
+    let mut origins = Origins::default();
     origins.advance(&[Piece::New(base.len())]);
     deltas.iter().for_each(|delta| origins.advance(&delta.pieces));
     let text_of = |span: &Span| {
@@ -163,20 +155,6 @@ mod tests {
         let deadline = Instant::now() + Duration::from_secs(60);
         let before = [""].iter().chain(versions);
         before.zip(versions).map(|(old, new)| Delta::between(old, new, deadline)).collect()
-    }
-
-    fn blame(versions: &[&str]) -> Vec<usize> {
-        let mut blame = Blame::default();
-        deltas(versions).iter().for_each(|delta| blame.advance(&delta.pieces));
-        blame.lines(versions.last().unwrap()).into_iter().map(|(version, _)| version).collect()
-    }
-
-    #[test]
-    fn a_line_belongs_to_the_last_version_that_touched_it() {
-        assert_eq!(blame(&["a\nb\nc\n", "a\nB\nc\n", "z\na\nB\nc\n"]), [2, 0, 1, 0]);
-        assert_eq!(blame(&["a\nb\nc\n", "a\nc\n"]), [0, 0]);
-        assert_eq!(blame(&["x\ndo not ship\ny\n", "x\ndo ship\ny\n"]), [0, 1, 0]);
-        assert_eq!(blame(&["not ok\n", "new\nok\n"]), [1, 1]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Where two sequences differ.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::hash::Hash;
 use std::ops::Range;
 use std::time::Instant;
@@ -38,15 +40,55 @@ pub(super) fn hunks<T: Eq + Hash>(old: &[T], new: &[T], deadline: Instant) -> Ve
     hunks
 }
 
-/// A diff in the form that `patch` reads. It is empty if the texts are equal.
+/// A line without its ending, which is no part of what its author wrote.
+pub(super) fn words(line: &str) -> &str {
+    line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line)
+}
+
+/// How a text ends its lines, going by the first.
+pub(super) fn line_ending(text: &str) -> &'static str {
+    let first = text.split_inclusive('\n').next().unwrap_or_default();
+    if first.ends_with("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// For each line of `new`, the line of `old` that it continues, if there is one.
+pub(super) fn kept_lines(old: &[&str], new: &[&str], deadline: Instant) -> Vec<Option<usize>> {
+    // Comparing texts that share nothing takes longest.
+    let known: HashSet<_> = old.iter().collect();
+    if !new.iter().any(|line| known.contains(line)) {
+        return vec![None; new.len()];
+    }
+    let (mut kept, mut at) = (Vec::with_capacity(new.len()), 0);
+    for hunk in hunks(old, new, deadline) {
+        kept.extend((at..hunk.old.start).map(Some));
+        kept.extend(hunk.new.map(|_| None));
+        at = hunk.old.end;
+    }
+    kept.extend((at..old.len()).map(Some));
+    kept
+}
+
+/// How many lines have to be removed from `old` or added to it to make `new`.
+pub fn distance(old: &str, new: &str, deadline: Instant) -> usize {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    hunks(&old, &new, deadline).iter().map(|hunk| hunk.old.len() + hunk.new.len()).sum()
+}
+
+/// A diff in the form that `patch` reads. It leaves out a change of line endings, which would
+/// otherwise bury the change of words.
 pub fn unified_diff(
     (old_label, old): (&str, &str),
     (new_label, new): (&str, &str),
     deadline: Instant,
 ) -> String {
+    let ending = line_ending(old);
+    let new = match line_ending(new) {
+        own if own != ending && old.contains('\n') => Cow::Owned(new.replace(own, ending)),
+        _ => Cow::Borrowed(new),
+    };
     TextDiff::configure()
         .deadline(deadline)
-        .diff_lines(old, new)
+        .diff_lines(old, &*new)
         .unified_diff()
         .header(old_label, new_label)
         .to_string()

@@ -1,78 +1,132 @@
-//! Three-way merging. Both sides' changes are kept, or the places where they clash are returned.
+//! Three-way merging. Both sides' changes are kept, and the places where they clash are listed.
 
-use std::hash::Hash;
 use std::ops::Range;
 use std::time::Instant;
 
-use byline_types::api::{Conflict, Format};
+use byline_types::api::{Choice, Conflict, Format};
 use serde_json::{Map, Value};
 
-use super::hunk::{Hunk, hunks, lines};
+use super::hunk::{line_ending, lines, words};
+use super::regions::{BASE, CURRENT, Region, YOURS, regions};
 
-/// Merges `yours` into `current`, where both were made from `base`.
+pub struct Merged {
+    /// At each conflict it has what was chosen, or else your side.
+    pub text: String,
+    pub conflicts: Vec<Conflict>,
+}
+
+/// Merges `yours` into `current`, where both were made from `base`. `choices` settle the conflicts,
+/// in their order.
 pub fn merge(
     format: Format,
     [base, current, yours]: [&str; 3],
+    choices: &[Choice],
     deadline: Instant,
-) -> Result<String, Vec<Conflict>> {
-    if base == current || current == yours {
-        return Ok(yours.into());
-    }
-    let mut merger = Merger { deadline, conflicts: Vec::new() };
-    let as_json = |text| serde_json::from_str::<Value>(text).ok();
-    let merged = match format {
+) -> Merged {
+    let mut merger = Merger { deadline, choices, conflicts: Vec::new() };
+    let text = match format {
+        _ if base == current || current == yours => yours.into(),
         Format::Json => {
-            let sides = [base, current, yours].map(as_json);
-            format!(
-                "{:#}\n",
-                merger.value("", sides.each_ref().map(Option::as_ref)).unwrap_or_default()
-            )
+            let sides = [base, current, yours].map(|text| serde_json::from_str::<Value>(text).ok());
+            let merged = merger.value("", sides.each_ref().map(Option::as_ref));
+            format!("{:#}\n", merged.unwrap_or_default())
         }
         _ => merger.text([base, current, yours]),
     };
-    if merger.conflicts.is_empty() { Ok(merged) } else { Err(merger.conflicts) }
+    Merged { text, conflicts: merger.conflicts }
 }
 
-struct Merger {
+struct Merger<'a> {
     deadline: Instant,
+    choices: &'a [Choice],
     conflicts: Vec<Conflict>,
 }
 
-const BASE: usize = 0;
-const CURRENT: usize = 1;
-const YOURS: usize = 2;
-
-/// A stretch of a merged sequence.
-enum Region {
-    /// These items of one of the three sequences.
-    Settled(usize, Range<usize>),
-    /// What each of the three has at a place that both sides changed.
-    Clash([Range<usize>; 3]),
+/// A property of a whole text, as whichever side changed it has it.
+fn changed<T: PartialEq>([base, current, yours]: [T; 3]) -> T {
+    if yours == base { current } else { yours }
 }
 
-impl Merger {
-    fn text(&mut self, sides: [&str; 3]) -> String {
-        // With every line ended, a last line is like any other, and cannot be joined to an insertion.
-        let ended = sides.map(|text| format!("{text}\n"));
-        let sides = ended.each_ref().map(|text| lines(text));
-        let mut merged = String::new();
-        for region in regions(sides.each_ref().map(Vec::as_slice), self.deadline) {
+/// Joins clashes that follow each other, which a person settles as one.
+fn joined(regions: Vec<Region>) -> Vec<Region> {
+    let mut joined = Vec::new();
+    for region in regions {
+        match (joined.last_mut(), region) {
+            (_, Region::Settled(_, range)) if range.is_empty() => {}
+            (Some(Region::Clash(last)), Region::Clash(next)) => {
+                last.iter_mut().zip(next).for_each(|(last, next)| last.end = next.end)
+            }
+            (_, region) => joined.push(region),
+        }
+    }
+    joined
+}
+
+/// The stretches that a choice keeps. What both sides begin or end with is kept once.
+fn chosen<T: PartialEq>(
+    choice: Choice,
+    sides: [&[T]; 3],
+    [_, current, yours]: [Range<usize>; 3],
+) -> Vec<(usize, Range<usize>)> {
+    match choice {
+        Choice::Current => vec![(CURRENT, current)],
+        Choice::Yours => vec![(YOURS, yours)],
+        Choice::Both => {
+            let (theirs, own) = (&sides[CURRENT][current.clone()], &sides[YOURS][yours.clone()]);
+            let first = theirs.iter().zip(own).take_while(|(a, b)| a == b).count();
+            let ends = theirs[first..].iter().rev().zip(own[first..].iter().rev());
+            let last = ends.take_while(|(a, b)| a == b).count();
+            vec![
+                (CURRENT, current.start..current.end - last),
+                (YOURS, yours.start + first..yours.end),
+            ]
+        }
+    }
+}
+
+impl Merger<'_> {
+    /// Lines are compared without their endings, so that neither an editor's habit nor a missing
+    /// final newline makes a change of them.
+    fn text(&mut self, texts: [&str; 3]) -> String {
+        let whole = texts.map(lines);
+        let bare = texts.map(|text| text.lines().collect::<Vec<_>>());
+        let sides = bare.each_ref().map(Vec::as_slice);
+        let endings = texts.map(line_ending);
+        let ending = changed(endings);
+
+        let mut kept = Vec::new();
+        for region in joined(regions(sides, self.deadline)) {
             match region {
-                Region::Settled(side, range) => merged.extend(sides[side][range].iter().copied()),
+                Region::Settled(side, range) => kept.push((side, range)),
                 Region::Clash(ranges) => {
-                    let [base, current, yours] = [BASE, CURRENT, YOURS]
-                        .map(|side| Some(sides[side][ranges[side].clone()].concat().into()));
-                    self.conflicts.push(Conflict {
-                        line: Some(ranges[CURRENT].start + 1),
+                    let [base, current, yours] = [BASE, CURRENT, YOURS].map(|side| {
+                        let lines = sides[side][ranges[side].clone()].iter();
+                        Some(lines.flat_map(|line| [*line, "\n"]).collect::<String>().into())
+                    });
+                    let line = Some(ranges[CURRENT].start + 1);
+                    let choice = self.clash(Conflict {
+                        line,
                         path: None,
                         base,
                         current,
                         yours,
+                        holds_one: false,
                     });
+                    kept.extend(chosen(choice, sides, ranges));
                 }
             }
         }
-        merged.pop();
+
+        let mut merged = String::new();
+        for (side, range) in kept {
+            for line in &whole[side][range] {
+                let is_fit = endings[side] == ending && line.ends_with('\n');
+                merged.extend(if is_fit { [line, ""] } else { [words(line), ending] });
+            }
+        }
+        if !changed(texts.map(|text| text.ends_with('\n'))) {
+            merged.truncate(words(&merged).len());
+        }
         merged
     }
 
@@ -92,10 +146,10 @@ impl Merger {
             [Some(Value::Array(base)), Some(Value::Array(current)), Some(Value::Array(yours))] => {
                 Some(self.array(path, [base, current, yours]))
             }
-            _ => {
-                self.clash(path, sides.map(Option::<&Value>::cloned));
-                None
-            }
+            _ => match self.clash_at(path, sides.map(Option::<&Value>::cloned), true) {
+                Choice::Current => sides[CURRENT].cloned(),
+                Choice::Yours | Choice::Both => sides[YOURS].cloned(),
+            },
         }
     }
 
@@ -120,7 +174,13 @@ impl Merger {
                         [[base], [current], [yours]] => {
                             merged.extend(self.value(&path, [base, current, yours].map(Some)))
                         }
-                        stretches => self.clash(&path, stretches.map(|items| Some(items.into()))),
+                        stretches => {
+                            let stretches = stretches.map(|items| Some(items.into()));
+                            let choice = self.clash_at(&path, stretches, false);
+                            for (side, range) in chosen(choice, sides, ranges) {
+                                merged.extend_from_slice(&sides[side][range]);
+                            }
+                        }
                     }
                 }
             }
@@ -128,53 +188,15 @@ impl Merger {
         merged.into()
     }
 
-    fn clash(&mut self, path: &str, [base, current, yours]: [Option<Value>; 3]) {
-        self.conflicts.push(Conflict { line: None, path: Some(path.into()), base, current, yours });
+    fn clash_at(&mut self, path: &str, sides: [Option<Value>; 3], holds_one: bool) -> Choice {
+        let ([base, current, yours], path) = (sides, Some(path.into()));
+        self.clash(Conflict { line: None, path, base, current, yours, holds_one })
     }
-}
 
-/// Lines up both sides' changes along the base.
-fn regions<T: Eq + Hash>(sides: [&[T]; 3], deadline: Instant) -> Vec<Region> {
-    let changes_of = |side: usize| {
-        hunks(sides[BASE], sides[side], deadline).into_iter().map(move |hunk| (side, hunk))
-    };
-    let mut changes: Vec<_> = changes_of(CURRENT).chain(changes_of(YOURS)).collect();
-    changes.sort_by_key(|(_, hunk)| (hunk.old.start, hunk.old.end));
-
-    let mut regions = Vec::new();
-    let mut changes = changes.into_iter().peekable();
-    let mut at = 0;
-    while let Some(first) = changes.next() {
-        let mut span = first.1.old.clone();
-        let mut group = vec![first];
-        // Changes that only touch are independent, unless both insert at one point.
-        while let Some(next) =
-            changes.next_if(|(_, hunk)| hunk.old.start < span.end || hunk.old == span)
-        {
-            span.end = span.end.max(next.1.old.end);
-            group.push(next);
-        }
-        regions.push(Region::Settled(BASE, at..span.start));
-        at = span.end;
-        regions.push(match [CURRENT, YOURS].map(|side| stretch(&group, side, &span)) {
-            [Some(current), Some(yours)]
-                if sides[CURRENT][current.clone()] != sides[YOURS][yours.clone()] =>
-            {
-                Region::Clash([span, current, yours])
-            }
-            [Some(current), _] => Region::Settled(CURRENT, current),
-            [None, yours] => Region::Settled(YOURS, yours.unwrap_or_default()),
-        });
+    fn clash(&mut self, conflict: Conflict) -> Choice {
+        self.conflicts.push(conflict);
+        self.choices.get(self.conflicts.len() - 1).copied().unwrap_or(Choice::Yours)
     }
-    regions.push(Region::Settled(BASE, at..sides[BASE].len()));
-    regions
-}
-
-/// What `side` has in place of the base's `span`, if it changed anything there.
-fn stretch(group: &[(usize, Hunk)], side: usize, span: &Range<usize>) -> Option<Range<usize>> {
-    let own = || group.iter().filter(|(of, _)| *of == side).map(|(_, hunk)| hunk);
-    let (first, last) = (own().next()?, own().next_back()?);
-    Some(first.new.start - (first.old.start - span.start)..last.new.end + (span.end - last.old.end))
 }
 
 #[cfg(test)]
@@ -190,7 +212,8 @@ mod tests {
         let [base, a, b] = [base, a, b].map(|content| format.to_text(content).unwrap());
         let deadline = Instant::now() + Duration::from_secs(60);
         let [one, other] = [[&*base, &a, &b], [&base, &b, &a]].map(|sides| {
-            merge(format, sides, deadline).ok().map(|text| format.to_value(text).unwrap())
+            let Merged { text, conflicts } = merge(format, sides, &[], deadline);
+            conflicts.is_empty().then(|| format.to_value(text).unwrap())
         });
         assert_eq!(one, other);
         one
@@ -205,6 +228,10 @@ mod tests {
             (["a\nb\n", "a\nx\nb\n", "a\nB\n"], Some("a\nx\nB\n")),
             (["a\nb", "a\nb\nc", "a\nB"], Some("a\nB\nc")),
             (["a\nb\nc\n", "a\nc\n", "a\nb\nc\nd\n"], Some("a\nc\nd\n")),
+            (["a\r\nb\r\nc\r\n", "A\r\nb\r\nc\r\n", "a\nb\nC\n"], Some("A\nb\nC\n")),
+            (["a\r\nb", "A\r\nb", "a\r\nb\r\nc"], Some("A\r\nb\r\nc")),
+            (["a\nb", "a\nb\n", "A\nb"], Some("A\nb\n")),
+            (["a\nb\nc\n", "A\nB\nc\n", "a\nB\nC\n"], Some("A\nB\nC\n")),
             (["a\nb\n", "a\nx\n", "a\ny\n"], None),
             (["a\nb\nc\n", "a\nc\n", "a\nB\nc\n"], None),
             (["a\n", "a\nx\n", "a\ny\n"], None),
@@ -217,6 +244,64 @@ mod tests {
                 "{sides:?}"
             );
         }
+    }
+
+    /// The text for each of `current`, `yours` and `both`, at the one place that clashes.
+    fn settled(format: Format, sides: [&str; 3]) -> [String; 3] {
+        [Choice::Current, Choice::Yours, Choice::Both].map(|choice| {
+            let merged = merge(format, sides, &[choice], Instant::now() + Duration::from_secs(60));
+            assert_eq!(merged.conflicts.len(), 1, "{sides:?}");
+            merged.text
+        })
+    }
+
+    #[test]
+    fn a_choice_keeps_every_change_that_did_not_clash() {
+        let cases = [
+            (
+                ["milk\neggs", "milk\neggs\nbread", "milk\neggs\ntea"],
+                ["milk\neggs\nbread", "milk\neggs\ntea", "milk\neggs\nbread\ntea"],
+            ),
+            (
+                ["1\n2\n3\n", "1 A\n2 A\n3\n", "1\n2 B\n3 B\n"],
+                ["1 A\n2 A\n3 B\n", "1 A\n2 B\n3 B\n", "1 A\n2 A\n2 B\n3 B\n"],
+            ),
+            (
+                ["1\n2\n3\n", "new\n1 A\n2 A\n3\n", "1\n2 B\n"],
+                ["new\n1 A\n2 A\n", "new\n1 A\n2 B\n", "new\n1 A\n2 A\n2 B\n"],
+            ),
+            (
+                ["a\n", "a\n#\nx\n.\n", "a\n#\ny\n.\n"],
+                ["a\n#\nx\n.\n", "a\n#\ny\n.\n", "a\n#\nx\ny\n.\n"],
+            ),
+        ];
+        for (sides, expected) in cases {
+            assert_eq!(settled(Format::Text, sides), expected);
+        }
+    }
+
+    #[test]
+    fn a_choice_in_a_long_text_keeps_a_distant_edit() {
+        let base: String = (0..6_000).map(|number| format!("line {number}\n")).collect();
+        let distant = base.replace("line 5900\n", "far\n");
+        let [current, yours] = [&distant, &base].map(|text| text.replacen("line 9", "near", 1));
+        let yours = yours.replace("near", "mine");
+        let [_, kept, _] = settled(Format::Text, [&base, &current, &yours]);
+        assert_eq!(kept, distant.replacen("line 9", "mine", 1));
+    }
+
+    #[test]
+    fn json_keeps_both_only_as_items_of_a_list() {
+        let values = |sides| {
+            settled(Format::Json, sides).map(|text| serde_json::from_str::<Value>(&text).unwrap())
+        };
+        assert_eq!(
+            values(["[1]", "[1,2]", "[1,3]"]),
+            [json!([1, 2]), json!([1, 3]), json!([1, 2, 3])]
+        );
+        let sides = [r#"{"a":1}"#, r#"{"a":2,"b":1}"#, r#"{"a":3}"#];
+        assert_eq!(values(sides)[..2], [json!({"a": 2, "b": 1}), json!({"a": 3, "b": 1})]);
+        assert!(merge(Format::Json, sides, &[], Instant::now()).conflicts[0].holds_one);
     }
 
     #[test]

@@ -4,12 +4,15 @@
 //! compare and to blame. Whatever compares texts takes a deadline, after which its result is
 //! coarser and still right.
 
+mod blame;
 mod content;
 mod delta;
 mod hunk;
 mod merge;
+mod regions;
 
+pub use self::blame::Blame;
 pub use self::content::Change;
-pub use self::delta::{Blame, Delta, Piece, rebuild};
-pub use self::hunk::unified_diff;
-pub use self::merge::merge;
+pub use self::delta::{Delta, Piece, rebuild};
+pub use self::hunk::{distance, unified_diff};
+pub use self::merge::{Merged, merge};

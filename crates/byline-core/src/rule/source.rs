@@ -63,6 +63,7 @@ fn parse(source: &str) -> Result<Definition, Mistake> {
             ["unknown variant ", _, _, "notice", ..] if is_step => path += ".do",
             _ => {}
         }
+        let message = byline_types::invalid::in_plain_words(&message);
         locate(source, Fault { path: path.trim_matches('.').into(), message })
     })
 }

@@ -128,7 +128,7 @@ fn quote(model: &Endpoint, body: &str) -> String {
     let parsed: Value = serde_json::from_str(body).unwrap_or_default();
     let places = ["/error/message", "/message", "/error", "/detail"];
     let gist = places.iter().find_map(|at| parsed.pointer(at)?.as_str()).unwrap_or(body);
-    Mask::new(model.key.clone().filter(|key| key.len() > 3)).apply(gist.trim())
+    Mask::new(model.key.clone().filter(|key| key.len() > 3)).apply(crate::http::gist(gist))
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

@@ -56,23 +56,27 @@ pub(super) async fn remove(folder: &Path) -> std::io::Result<()> {
     tokio::fs::remove_dir_all(folder).await
 }
 
+pub(super) fn is_setup(folder: &Path) -> bool {
+    folder.parent().is_some_and(|parent| parent.ends_with(SUBFOLDERS[1]))
+}
+
+/// Every work folder and set-up, with when it was last used, oldest first.
+pub(super) fn by_age(data: &Path) -> Vec<(SystemTime, PathBuf)> {
+    let subfolders = SUBFOLDERS.iter().flat_map(|name| std::path::absolute(data.join(name)));
+    let folders = subfolders.flat_map(std::fs::read_dir).flatten().flatten();
+    let dated = folders.filter_map(|one| Some((one.metadata().ok()?.modified().ok()?, one.path())));
+    let mut dated: Vec<_> = dated.collect();
+    dated.sort();
+    dated
+}
+
 pub(crate) async fn sweep(data: PathBuf) {
     loop {
-        let folders = SUBFOLDERS
-            .iter()
-            .flat_map(|subfolder| std::fs::read_dir(data.join(subfolder)))
-            .flatten()
-            .flatten();
-        for folder in folders.collect::<Vec<_>>() {
-            let age = folder
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok()
-                .and_then(|at| at.elapsed().ok());
-            if age > Some(KEPT)
-                && let Err(error) = remove(&folder.path()).await
+        for (used, folder) in by_age(&data) {
+            if used.elapsed().is_ok_and(|age| age > KEPT)
+                && let Err(error) = remove(&folder).await
             {
-                tracing::warn!(%error, folder = %folder.path().display(), "an old work folder cannot be removed");
+                tracing::warn!(%error, folder = %folder.display(), "an old work folder cannot be removed");
             }
         }
         tokio::time::sleep(HOUR).await;

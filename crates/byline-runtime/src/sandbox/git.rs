@@ -14,6 +14,7 @@ const HELPER: &str =
     r#"!f() { printf 'username=%s\npassword=%s\n' "$BYLINE_GIT_USER" "$BYLINE_GIT_PASSWORD"; }; f"#;
 /// Hosts that take a token as the password accept this name with it.
 const TOKEN_USER: &str = "x-access-token";
+const LARGEST_CHANGE: u64 = 64 << 20;
 
 /// Runs the set-up `$1`, and notes what it has made of the commit `$2`. It runs inside the sandbox.
 pub(super) const SET_UP: &str = r#"set -e
@@ -87,18 +88,36 @@ impl Remote<'_> {
             .context("the repository has no commit")
     }
 
-    /// Commits a patch on `base` in a fresh clone, and pushes that as a new branch.
+    /// Applies a patch to `base`, in the index of a fresh clone.
+    pub(super) async fn stage(&self, folder: &Path, base: &str, patch: &[u8]) -> Result<()> {
+        std::fs::create_dir(folder)?;
+        self.clone_into(folder).await?;
+        self.git(folder, &["reset", "--quiet", "--hard", base], b"").await?;
+        self.git(folder, &["apply", "--cached", "--whitespace=nowarn"], patch).await.map(drop)
+    }
+
+    /// What is staged, as a patch that shows binary files' bytes as they are.
+    pub(super) async fn staged_as_text(&self, folder: &Path) -> Result<String> {
+        let file = folder.with_extension("diff");
+        let output = format!("--output={}", file.display());
+        let diff =
+            ["diff-index", "--cached", "--patch", "--text", "--no-textconv", &output, "HEAD"];
+        self.git(folder, &diff, b"").await?;
+        ensure!(
+            file.metadata()?.len() <= LARGEST_CHANGE,
+            "the change's binary files are over 64 MiB, too much to look through for secrets"
+        );
+        Ok(String::from_utf8_lossy(&tokio::fs::read(file).await?).into())
+    }
+
+    /// Commits what is staged, and pushes that as a new branch.
     pub(super) async fn push(
         &self,
         folder: &Path,
-        (base, patch): (&str, &[u8]),
         branch: &str,
         credit: &[String; 3],
     ) -> Result<()> {
         let [title, agent, principal] = credit;
-        self.clone_into(folder).await?;
-        self.git(folder, &["reset", "--quiet", "--hard", base], b"").await?;
-        self.git(folder, &["apply", "--cached", "--whitespace=nowarn"], patch).await?;
         let (name, message) =
             (format!("user.name={agent}"), format!("{title}\n\nActing-for: {principal}\n"));
         let commit =

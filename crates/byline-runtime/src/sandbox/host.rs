@@ -12,6 +12,7 @@ pub struct Host {
     pub program: PathBuf,
     /// Byline's API, which the proxy calls with the run's token.
     pub api: axum::Router,
+    pub disk: super::disk::Disk,
     /// A permit for each run that may be under way.
     pub permits: Arc<Semaphore>,
 }

@@ -62,8 +62,10 @@ async fn work(
         let failure = match &claim.plan {
             Err(cause) => Some(Failure::new(FailureClass::Setup, cause).entry()),
             Ok(plan) => {
+                let footprint = host.disk.footprint(claim.id, plan.environment.limits.disk_mib);
+                let transcript = &transcript;
                 let context =
-                    RunContext { workspaces, system, host, claim, plan, transcript: &transcript };
+                    RunContext { workspaces, system, host, claim, plan, transcript, footprint };
                 match stop.run_until_cancelled(context.work()).await {
                     Some(failure) => failure.map(|failure| failure.entry()),
                     None => {

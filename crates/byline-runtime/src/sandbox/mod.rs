@@ -1,6 +1,7 @@
 //! Sandbox runs: claims those that wait, as far as there is room, and sees each to its handover.
 
 mod bubblewrap;
+mod disk;
 mod error_response;
 mod folders;
 mod gateway;
@@ -8,6 +9,7 @@ mod git;
 mod host;
 pub mod init;
 mod job;
+mod patch;
 mod paths;
 mod provider_reach;
 mod proxy;
@@ -25,6 +27,7 @@ use crate::pace::Pace;
 use crate::retry::Retry;
 
 pub use self::bubblewrap::probe;
+pub use self::disk::Disk;
 pub(crate) use self::folders::sweep;
 pub use self::host::Host;
 

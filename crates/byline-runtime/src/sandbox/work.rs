@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use byline_types::api::{Protocol, WORKSPACES};
 use byline_types::entry::{EntryKind, Payload};
 use byline_types::limits;
@@ -15,12 +15,13 @@ use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use super::bubblewrap::{Sandbox, probe};
+use super::disk::Footprint;
 use super::gateway::Gateway;
 use super::git::{self, Remote};
 use super::host::Host;
 use super::paths::{HOME, TOOLS, WORK};
 use super::proxy::Proxy;
-use super::{folders, variables};
+use super::{folders, patch, variables};
 use crate::runner::{self, AgentTask, Failure, FailureClass, Outcome, TranscriptWriter};
 
 /// For cloning and setting up, and again for making the patch and pushing it.
@@ -34,6 +35,7 @@ pub(super) struct RunContext<'a> {
     pub claim: &'a Claim,
     pub plan: &'a Plan,
     pub transcript: &'a TranscriptWriter,
+    pub footprint: Footprint<'a>,
 }
 
 /// What a follow-up needs to know of its folder. It is kept where no sandbox sees it.
@@ -65,7 +67,9 @@ async fn within_setup_timeout<T>(
 
 impl RunContext<'_> {
     pub(super) async fn work(&self) -> Option<Failure> {
-        let mut failure = self.attempt().await.err();
+        let mut failure = self.within_disk().await.unwrap_or_else(|error| {
+            Some(Failure::new(FailureClass::Setup, format!("the disk cannot be watched: {error}")))
+        });
         // A sandbox that never started looks like a command that failed.
         if failure.as_ref().is_some_and(|failure| failure.message.contains("bwrap: "))
             && let Err(cause) = probe(&self.host.program, &self.host.data).await
@@ -85,13 +89,48 @@ impl RunContext<'_> {
         }
     }
 
-    async fn attempt(&self) -> Result<(), Failure> {
+    fn folder(&self) -> std::io::Result<PathBuf> {
+        Ok(folders::runs(&self.host.data)?.join(self.plan.folder.to_string()))
+    }
+
+    /// A run that takes too much of the disk fails, whatever else became of it, and its files go.
+    async fn within_disk(&self) -> std::io::Result<Option<Failure>> {
+        self.footprint.add(&self.folder()?);
+        if let Some(cause) = self.footprint.admit().await? {
+            return Ok(Some(Failure::new(FailureClass::Setup, cause)));
+        }
+        let ended = tokio::select! {
+            ended = self.prepare_and_run() => Ok(ended),
+            cause = self.footprint.watch() => Err(cause?),
+        };
+        let cause = match ended {
+            Ok(ended) => match self.footprint.excess().await? {
+                Some(cause) => cause,
+                None => tokio::select! {
+                    kept = async { self.keep(ended?).await } => return Ok(kept.err()),
+                    cause = self.footprint.watch() => cause?,
+                },
+            },
+            Err(cause) => cause,
+        };
+        self.footprint.free().await;
+        Ok(Some(Failure::new(FailureClass::Exit, format!("{cause}, so its files were removed"))))
+    }
+
+    async fn prepare_and_run(&self) -> Result<(PathBuf, FolderState, Outcome), Failure> {
         let (folder, mut state) =
             within_setup_timeout("preparing the work folder", self.prepare()).await?;
         let outcome = self
             .run_agent(&folder, &mut state)
             .await
             .map_err(|error| Failure::new(FailureClass::Setup, format!("{error:#}")))?;
+        Ok((folder, state, outcome))
+    }
+
+    async fn keep(
+        &self,
+        (folder, state, outcome): (PathBuf, FolderState, Outcome),
+    ) -> Result<(), Failure> {
         let keeping = async {
             if self.plan.is_private {
                 let (id, output) = (self.claim.id, format!("{}{}", outcome.stdout, outcome.stderr));
@@ -122,6 +161,8 @@ impl RunContext<'_> {
     fn sandbox(&self, folder: &Path) -> Result<(Sandbox, tempfile::TempDir)> {
         let (Host { program, data, .. }, environment) = (self.host, &self.plan.environment);
         let scratch = tempfile::tempdir_in(folders::runs(data)?)?;
+        self.footprint.add(folder);
+        self.footprint.add(scratch.path());
         let roots = &self.workspaces.settings().mount_roots;
         let sandbox = Sandbox::new(program, data, scratch.path(), environment.limits)?;
         let sandbox = environment
@@ -137,7 +178,7 @@ impl RunContext<'_> {
     }
 
     async fn prepare(&self) -> Result<(PathBuf, FolderState)> {
-        let folder = folders::runs(&self.host.data)?.join(self.plan.folder.to_string());
+        let folder = self.folder()?;
         let url = self.remote().map(|remote| &remote.repository.url);
         let earlier = std::fs::read(folder.join(STATE))
             .ok()
@@ -369,22 +410,11 @@ impl RunContext<'_> {
 
         // This is also the last look at whether the run was stopped, before anything leaves.
         let mask = self.workspaces.read(&self.claim.as_run, launch::check).await?.in_patches();
-        let text = String::from_utf8_lossy(&patch);
-        let (id, branch) = (self.claim.id, format!("byline/{}", self.claim.id));
-        let pushed = if mask.finds(&text) {
-            patch = mask.apply(&text).into();
-            Err(anyhow::anyhow!(
-                "the change holds a secret, so it was not pushed, and its patch is masked"
-            ))
-        } else if remote.repository.push && has_completed {
-            let clean = scratch.path().join("clean");
-            std::fs::create_dir(&clean)?;
-            let pushing = remote.push(&clean, (base, &patch), &branch, &self.plan.credit);
-            pushing.await.context("the branch cannot be pushed").map(|()| Some(branch))
-        } else {
-            Ok(None)
-        };
-        let branch = pushed.as_ref().ok().cloned().flatten();
+        let id = self.claim.id;
+        let (branch, credit) = (format!("byline/{id}"), &self.plan.credit);
+        let push = (remote.repository.push && has_completed).then_some((&*branch, credit));
+        let pushed = patch::deliver(&remote, scratch.path(), (base, &mut patch), &mask, push).await;
+        let branch = Some(branch).filter(|_| matches!(pushed, Ok(true)));
         self.workspaces
             .write(self.system, move |op| launch::keep_patch(op, id, patch, branch))
             .await?;

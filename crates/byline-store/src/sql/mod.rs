@@ -1,8 +1,10 @@
 //! One query layer over both databases. A query is written once, with `?` for each parameter.
 
+mod certificate;
 mod postgres;
 mod record;
 mod sqlite;
+mod tls;
 mod value;
 
 use std::ops::ControlFlow;
@@ -52,6 +54,20 @@ impl Connection {
         match self {
             Self::Sqlite(sqlite) => sqlite.begin(mode),
             Self::Postgres(postgres) => postgres.begin(mode),
+        }
+    }
+
+    /// Notes that this transaction overwrites something of which no trace may stay.
+    pub(crate) fn note_erasure(&mut self) {
+        if let Self::Sqlite(sqlite) = self {
+            sqlite.note_erasure();
+        }
+    }
+
+    /// For between transactions: removes such traces, unless a reader is in the way.
+    pub(crate) fn drop_traces(&mut self) {
+        if let Self::Sqlite(sqlite) = self {
+            sqlite.drop_traces();
         }
     }
 

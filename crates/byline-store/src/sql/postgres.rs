@@ -1,15 +1,14 @@
 use std::collections::HashMap;
 use std::error::Error;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::BytesMut;
-use postgres::config::SslMode;
+use postgres::error::SqlState;
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 use postgres::{Client, Config, Statement};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::tls::Tls;
 use super::{EachRow, Mode, Row, Value};
 use crate::{Result, StoreError};
 
@@ -28,10 +27,6 @@ const SETTINGS: &str = "
     WHERE current_setting('synchronous_commit') = 'off'
 ";
 
-/// Reading the system's root certificates takes longer than connecting, so a process does it once.
-static TLS: LazyLock<Option<MakeRustlsConnect>> =
-    LazyLock::new(|| MakeRustlsConnect::with_native_certs().ok().map(|(tls, _)| tls));
-
 pub(crate) struct Postgres {
     url: String,
     client: Client,
@@ -40,7 +35,8 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub(crate) fn open(url: &str) -> Result<Self> {
-        let mut config: Config = url.parse()?;
+        let Tls { url: plain, modes: (first, second), connector } = Tls::of(url)?;
+        let mut config: Config = plain.parse()?;
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(Duration::from_secs(10));
         }
@@ -52,19 +48,14 @@ impl Postgres {
                 .keepalives_idle(seconds(10))
                 .keepalives_interval(seconds(5));
         }
-        let tls = TLS
-            .clone()
-            .ok_or_else(|| StoreError::Postgres("this system has no root certificates".into()))?;
-        // `prefer`, the default, promises no encryption: as in libpq, a failed attempt at TLS is
-        // followed by one without. `require` checks the certificate.
-        let mut client = match config.connect(tls.clone()) {
-            Err(error)
-                if config.get_ssl_mode() == SslMode::Prefer
-                    && error.to_string().contains("TLS") =>
+        // Only the server's own refusal leads to a second try. A bad certificate never does.
+        let mut client = match (config.ssl_mode(first).connect(connector.clone()), second) {
+            (Err(error), Some(second))
+                if error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) =>
             {
-                config.ssl_mode(SslMode::Disable).connect(tls)?
+                config.ssl_mode(second).connect(connector).map_err(|_| error)?
             }
-            connected => connected?,
+            (connected, _) => connected?,
         };
         client.batch_execute(SETTINGS)?;
         Ok(Self { url: url.to_owned(), client, statements: HashMap::new() })

@@ -20,7 +20,15 @@ const SETTINGS: &str = "
     PRAGMA temp_store = MEMORY;
 ";
 
-pub(crate) struct Sqlite(rusqlite::Connection);
+const BUSY_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a redaction waits for readers to leave the write-ahead log.
+const ERASURE_PATIENCE: Duration = Duration::from_secs(1);
+
+pub(crate) struct Sqlite {
+    connection: rusqlite::Connection,
+    /// Set while the write-ahead log holds erased pages: how long the next try may wait.
+    erasure: Option<Duration>,
+}
 
 impl Sqlite {
     pub(super) fn open(path: &Path) -> Result<Self> {
@@ -30,12 +38,35 @@ impl Sqlite {
             OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
         }
         let connection = rusqlite::Connection::open(path)?;
-        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.busy_timeout(BUSY_PATIENCE)?;
         connection.set_prepared_statement_cache_capacity(256);
         // Without this, a statement with `LIMIT ?` is planned again each time it is run.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.execute_batch(SETTINGS)?;
-        Ok(Self(connection))
+        Ok(Self { connection, erasure: None })
+    }
+
+    pub(super) fn note_erasure(&mut self) {
+        self.erasure = Some(ERASURE_PATIENCE);
+    }
+
+    /// If a long read such as a backup is in the way, each later commit tries again without waiting.
+    pub(super) fn drop_traces(&mut self) {
+        if let Some(patience) = self.erasure {
+            self.erasure = self.empty_log(patience).is_err().then_some(Duration::ZERO);
+        }
+    }
+
+    /// Moves all of the write-ahead log into the database.
+    fn empty_log(&mut self, patience: Duration) -> Result<()> {
+        self.connection.busy_timeout(patience)?;
+        let is_busy =
+            self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        self.connection.busy_timeout(BUSY_PATIENCE)?;
+        match is_busy? {
+            true => Err(StoreError::Refused("another process is using the write-ahead log")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn begin(&mut self, mode: Mode) -> Result<()> {
@@ -47,11 +78,11 @@ impl Sqlite {
     }
 
     pub(super) fn script(&mut self, sql: &str) -> Result<()> {
-        Ok(self.0.execute_batch(sql)?)
+        Ok(self.connection.execute_batch(sql)?)
     }
 
     pub(super) fn execute(&mut self, sql: &str, params: &[Value<'_>]) -> Result<u64> {
-        Ok(self.0.prepare_cached(sql)?.execute(params_from_iter(params))? as u64)
+        Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(params))? as u64)
     }
 
     pub(super) fn each_row(
@@ -60,7 +91,7 @@ impl Sqlite {
         params: &[Value<'_>],
         each: EachRow<'_>,
     ) -> Result<()> {
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.connection.prepare_cached(sql)?;
         let columns = statement.column_count();
         let mut rows = statement.query(params_from_iter(params))?;
         while let Some(row) = rows.next()? {

@@ -13,7 +13,7 @@ record! {
     ApprovalRow in "approvals" {
         written_by [
             PostMessage, Record, RespondToApproval, RespondToCall, StepRules, ScheduleTurns;
-            RuleRunCancelled, TurnSettled
+            RuleRunCancelled, TurnSettled, Redacted
         ]
         belongs_to [thread_id]
         key { id: ApprovalId }

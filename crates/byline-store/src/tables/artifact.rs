@@ -1,10 +1,10 @@
 use byline_core::artifact::Piece;
+use byline_core::hash_chain::Salt;
 use byline_types::Timestamp;
 use byline_types::api::Version;
-use byline_types::id::{ArtifactId, PrincipalId, ProposalId};
+use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ResourceId};
 
-use crate::sql::{Field, Query, json_fields, query, record};
-use crate::{Result, Tx};
+use crate::sql::{Query, json_fields, query, record};
 
 json_fields!(Vec<PrincipalId>, Vec<Piece>, serde_json::Value);
 
@@ -36,6 +36,11 @@ record! {
 }
 
 impl ArtifactRow {
+    /// What the grants that open it are on, if it is private.
+    pub fn grants_on(&self) -> Option<ResourceId> {
+        self.private.then_some(self.id.into())
+    }
+
     pub fn matching(kind: Option<String>, archived: Option<bool>) -> Query<Self> {
         Query::every().and("kind = ?", kind).and("archived = ?", archived)
     }
@@ -51,7 +56,7 @@ impl ArtifactRow {
 
 record! {
     RevisionRow in "revisions" {
-        written_by [CreateArtifact, EditArtifact, RespondToProposal]
+        written_by [CreateArtifact, EditArtifact, RespondToProposal; Redacted]
         belongs_to [artifact_id]
         key { artifact_id: ArtifactId, version: Version }
         ts: Timestamp,
@@ -60,6 +65,10 @@ record! {
         accepted_by: Option<PrincipalId>,
         proposal_id: Option<ProposalId>,
         amended: bool,
+        restored_from: Option<Version>,
+        redacted: bool,
+        /// The log holds a digest of this and the text. What 0.1.0 stored has neither.
+        salt: Option<Salt>,
         /// The latest version, up to this one, whose text is stored whole.
         snapshot: Version,
         /// The bytes of the deltas since then.
@@ -75,7 +84,7 @@ impl RevisionRow {
 
 record! {
     RevisionTextRow in "revision_texts" {
-        written_by [CreateArtifact, EditArtifact, RespondToProposal]
+        written_by [CreateArtifact, EditArtifact, RespondToProposal; Redacted]
         belongs_to [artifact_id]
         key { artifact_id: ArtifactId, version: Version }
         pieces: Vec<Piece>,
@@ -87,22 +96,5 @@ record! {
 impl RevisionTextRow {
     pub fn from_to(artifact: ArtifactId, first: Version, last: Version) -> Query<Self> {
         query!("artifact_id = ? AND version BETWEEN ? AND ?", artifact, first, last)
-    }
-}
-
-impl Tx<'_> {
-    /// Each version's pieces, from the first up to `last`, without their text.
-    pub fn each_revisions_pieces(
-        &self,
-        artifact: ArtifactId,
-        last: Version,
-        mut each: impl FnMut(&[Piece]),
-    ) -> Result<()> {
-        let sql = "SELECT pieces FROM revision_texts \
-                   WHERE workspace = ? AND artifact_id = ? AND version <= ? ORDER BY version";
-        self.each_row(sql, &[artifact.to_value(), last.to_value()], |mut row| {
-            each(&row.take::<Vec<Piece>>()?);
-            Ok(std::ops::ControlFlow::Continue(()))
-        })
     }
 }

@@ -4,7 +4,7 @@ use crate::sql::{Query, query, record};
 
 record! {
     AttachmentRow in "attachments" {
-        written_by [PostMessage; EntryRedacted]
+        written_by [PostMessage; Redacted]
         belongs_to [thread_id]
         key { id: AttachmentId }
         thread_id: ThreadId,
@@ -17,7 +17,7 @@ record! {
 
 record! {
     AttachmentBodyRow in "attachment_bodies" {
-        written_by [PostMessage; EntryRedacted]
+        written_by [PostMessage; Redacted]
         key { id: AttachmentId }
         body: Vec<u8>,
     }

@@ -1,10 +1,10 @@
-use byline_types::api::{ModelApi, Tool, Trigger};
+use byline_types::api::{ModelApi, ModelTest, Tool, Trigger};
 use byline_types::id::{ModelId, PrincipalId, Seq, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 
 text_fields!(ModelApi, Trigger);
-json_fields!(Vec<Tool>);
+json_fields!(ModelTest, Vec<Tool>);
 
 record! {
     /// Its key is among what is masked, and masks are cached as decisions are.
@@ -20,6 +20,7 @@ record! {
         /// Millionths of the currency, for a million tokens.
         input_price: Option<i64>,
         output_price: Option<i64>,
+        last_test: Option<ModelTest>,
     }
 }
 

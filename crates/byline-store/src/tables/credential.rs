@@ -56,7 +56,10 @@ impl CredentialRow {
 record! {
     /// An invite that has not been used or revoked.
     InviteRow in "invites" {
-        written_by [Invite, FoundWorkspace; InviteAccepted, KeyRevoked, MemberRemoved]
+        written_by [
+            Invite, FoundWorkspace, ResetPassword;
+            InviteAccepted, KeyRevoked, MemberRemoved, MemberDemoted
+        ]
         key { id: InviteId }
         hash: Hash,
         role: Role,

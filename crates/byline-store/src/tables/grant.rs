@@ -10,7 +10,7 @@ record! {
     GrantRow in "grants", governs_access = true {
         written_by [
             Share, GiveUpGrant, TakeOver;
-            PrivateThingCreated, MemberRemoved, BotTransferred, RuleRewritten
+            PrivateThingCreated, MemberRemoved, BotTransferred, RuleRewritten, EditorLeft
         ]
         belongs_to [resource_id]
         key { id: GrantId }

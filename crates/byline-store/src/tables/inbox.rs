@@ -7,9 +7,6 @@ use crate::{Result, Tx};
 
 text_fields!(ForwardKind);
 
-/// Unread messages are looked for among this many of a thread's latest entries.
-const LOOKED_AT: i64 = 500;
-
 record! {
     MarkRow in "marks" {
         written_by [KeepInbox; MemberRemoved]
@@ -29,7 +26,7 @@ impl MarkRow {
 record! {
     /// A mention or a failed run, until its person has seen it.
     NoticeRow in "notices" {
-        written_by [KeepInbox, FillInboxes; EntryRedacted, MemberRemoved]
+        written_by [KeepInbox, FillInboxes; Redacted, MemberRemoved, MemberDemoted]
         key { person_id: PrincipalId, seq: Seq }
         thread_id: Option<ThreadId>,
     }
@@ -82,12 +79,18 @@ impl ForwardQueueRow {
 }
 
 impl Tx<'_> {
-    /// How many of a thread's latest messages past `seq` are by someone else.
-    pub fn unread(&self, thread: ThreadId, seq: Seq, reader: PrincipalId) -> Result<i64> {
-        let sql = "SELECT COUNT(*) FROM (SELECT kind, author_id FROM entries \
-                   WHERE workspace = ? AND thread_id = ? AND seq > ? ORDER BY seq DESC LIMIT ?) AS latest \
-                   WHERE kind = 'chat' AND author_id <> ?";
-        let params = [thread.to_value(), seq.to_value(), LOOKED_AT.to_value(), reader.to_value()];
+    /// How many of a thread's messages past `seq` are by someone else, counting up to `most`.
+    pub fn unread(
+        &self,
+        thread: ThreadId,
+        seq: Seq,
+        reader: PrincipalId,
+        most: i64,
+    ) -> Result<i64> {
+        let sql = "SELECT COUNT(*) FROM (SELECT seq FROM entries \
+                   WHERE workspace = ? AND thread_id = ? AND seq > ? AND kind = 'chat' AND author_id <> ? \
+                   ORDER BY seq DESC LIMIT ?) AS unread";
+        let params = [thread.to_value(), seq.to_value(), reader.to_value(), most.to_value()];
         Ok(self.rows(sql, &params, |mut row| row.take())?.pop().unwrap_or(0))
     }
 }

@@ -49,6 +49,11 @@ impl PrincipalRow {
         self.kind == PrincipalKind::Bot && self.keeper_id.is_none()
     }
 
+    /// The admins and the owners.
+    pub fn admins() -> Query<Self> {
+        query!("role IN (?, ?) AND removed_at IS NULL", Role::Admin, Role::Owner)
+    }
+
     pub fn owners() -> Query<Self> {
         query!("role = ? AND removed_at IS NULL", Role::Owner)
     }

@@ -9,7 +9,10 @@ text_fields!(ProposalStatus);
 
 record! {
     ProposalRow in "proposals", governs_access = true {
-        written_by [ProposeChange, RespondToProposal, WithdrawProposal, ReleaseProposal; MemberRemoved]
+        written_by [
+            ProposeChange, RespondToProposal, WithdrawProposal, ReleaseProposal;
+            MemberRemoved, Redacted
+        ]
         belongs_to [id]
         key { id: ProposalId }
         status: ProposalStatus,
@@ -68,7 +71,7 @@ impl Query<ProposalRow> {
 record! {
     /// A proposal's content, as a delta from its base version.
     ProposalTextRow in "proposal_texts" {
-        written_by [ProposeChange]
+        written_by [ProposeChange; Redacted]
         key { id: ProposalId }
         pieces: Vec<Piece>,
         body: String,

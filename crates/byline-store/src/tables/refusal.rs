@@ -28,6 +28,8 @@ record! {
         action: String,
         resource_id: Option<ResourceId>,
         policy: String,
+        /// Of the latest of them.
+        reason: Option<String>,
     }
 }
 
@@ -58,8 +60,9 @@ impl WriteTx<'_, '_> {
         let now = self.now();
         let repeat_key =
             serde_json::to_string(&(now.floor(HOUR), stamp, action, resource, &reason.policy))?;
+        let text = Some(reason.text.clone());
         let row = match self.first::<RefusalRow>(query!("repeat_key = ?", repeat_key))? {
-            Some(row) => RefusalRow { last_at: now, times: row.times + 1, ..row },
+            Some(row) => RefusalRow { last_at: now, times: row.times + 1, reason: text, ..row },
             None => RefusalRow {
                 number: self.last(Query::<RefusalRow>::every())?.map_or(1, |row| row.number + 1),
                 repeat_key,
@@ -73,6 +76,7 @@ impl WriteTx<'_, '_> {
                 action: action.to_string(),
                 resource_id: *resource,
                 policy: reason.policy.clone(),
+                reason: text,
             },
         };
         self.execute(&upsert_sql::<RefusalRow>(), &row.values()).map(drop)

@@ -9,7 +9,7 @@ use crate::sql::{Query, query, record};
 record! {
     /// The outcome of a request that carried an `Idempotency-Key`.
     ReplayRow in "replays" {
-        written_by [Prune; OutcomeKept]
+        written_by [Prune; OutcomeKept, Redacted]
         key { credential_id: CredentialId, label: String }
         fingerprint: Hash,
         outcome: String,

@@ -23,6 +23,8 @@ record! {
         allow: Allow,
         /// Its one grant. `None` for a configured rule.
         granted: Option<Vec<Right>>,
+        /// What an admin withheld from earlier versions, and this one's allowlist lacks.
+        withheld: Vec<Right>,
         paused: bool,
         /// It hears nothing up to this entry, however far behind the worker is.
         since_seq: Seq,
@@ -48,6 +50,10 @@ record! {
 }
 
 impl RuleVersionRow {
+    pub fn before(rule: PrincipalId, time: Timestamp) -> Query<Self> {
+        query!("rule_id = ? AND installed_at < ?", rule, time)
+    }
+
     pub fn of(rule: PrincipalId) -> Query<Self> {
         query!("rule_id = ?", rule)
     }
@@ -71,7 +77,7 @@ impl WatchRow {
 
 record! {
     DropRow in "rule_drops" {
-        written_by [Fire, Prune]
+        written_by [Fire, Prune; Redacted]
         key { id: String }
         rule_id: PrincipalId,
         reason: DropReason,
@@ -107,7 +113,7 @@ pub struct Firing {
 
 record! {
     RuleRunRow in "rule_runs" {
-        written_by [Fire, StepRules, ManageRules, ConfigureRules; WaitEnded]
+        written_by [Fire, StepRules, ManageRules, ConfigureRules; WaitEnded, Redacted]
         key { id: RuleRunId }
         rule_id: PrincipalId,
         version: i64,
@@ -137,6 +143,10 @@ impl RuleRunRow {
 
     pub fn unfinished(rule: PrincipalId) -> Query<Self> {
         query!("rule_id = ? AND ended_at IS NULL", rule)
+    }
+
+    pub fn at_work_since(time: Timestamp) -> Query<Self> {
+        query!("ended_at IS NULL OR ended_at >= ?", time)
     }
 
     pub fn waiting_on(id: ResourceId) -> Query<Self> {

@@ -36,6 +36,11 @@ impl RunRow {
     pub fn unsettled() -> Query<Self> {
         query!("handover_seq IS NULL")
     }
+
+    /// Those that work in a thread, or report to it.
+    pub fn around(thread: ThreadId) -> Query<Self> {
+        query!("? IN (thread_id, parent_thread_id)", thread)
+    }
 }
 
 record! {

@@ -1,4 +1,5 @@
 use byline_core::rule::Script;
+use byline_types::Timestamp;
 use byline_types::api::NewEnvironment;
 use byline_types::id::{EntryId, EnvironmentId, RunId, SecretId, TurnId};
 use serde::{Deserialize, Serialize};
@@ -47,7 +48,7 @@ pub enum SandboxJob {
 record! {
     /// What a sandbox run has beyond any other run.
     SandboxRow in "sandboxes" {
-        written_by [StartRun, Record, RunSandboxes]
+        written_by [StartRun, Record, RunSandboxes; Redacted]
         key { id: RunId }
         environment: String,
         job: SandboxJob,
@@ -72,11 +73,18 @@ impl SandboxRow {
     pub fn awaited_by(turn: TurnId, call: Option<i64>) -> Query<Self> {
         query!("turn_id = ?", turn).and("call_number = ?", call)
     }
+
+    /// Those whose end has been reported, and that began at `time` or later.
+    pub fn settled_since(time: Timestamp) -> Query<Self> {
+        let run = "SELECT created_at FROM runs \
+                   WHERE workspace = sandboxes.workspace AND id = sandboxes.id AND handover_seq IS NOT NULL";
+        query!(&format!("({run}) >= ?"), time)
+    }
 }
 
 record! {
     PatchRow in "patches" {
-        written_by [RunSandboxes]
+        written_by [RunSandboxes; Redacted]
         key { id: RunId }
         body: Vec<u8>,
     }

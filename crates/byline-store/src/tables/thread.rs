@@ -1,5 +1,5 @@
 use byline_types::Timestamp;
-use byline_types::id::{PrincipalId, RunId, ThreadId};
+use byline_types::id::{PrincipalId, ResourceId, RunId, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record};
 
@@ -7,7 +7,7 @@ json_fields!(Vec<ThreadId>);
 
 record! {
     ThreadRow in "threads", governs_access = true {
-        written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted]
+        written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted, Redacted]
         belongs_to [id]
         key { id: ThreadId }
         title: String,
@@ -31,6 +31,11 @@ impl ThreadRow {
 
     pub fn titled(title: &str) -> Query<Self> {
         query!("lower(title) = lower(?) AND run_id IS NULL", title.to_owned())
+    }
+
+    /// What the grants that open it are on, if it is private.
+    pub fn grants_on(&self) -> Option<ResourceId> {
+        self.private.then(|| self.root().into())
     }
 
     /// The thread whose grants govern this one.

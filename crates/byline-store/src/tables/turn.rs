@@ -82,7 +82,7 @@ impl Query<TurnRow> {
 record! {
     /// One answer of the model that called tools. It is for the turn's principal alone.
     TurnStepRow in "turn_steps" {
-        written_by [Record]
+        written_by [Record; Redacted]
         key { turn_id: TurnId, number: i64 }
         said: String,
         calls: Vec<ToolCall>,
@@ -94,6 +94,12 @@ record! {
 impl TurnStepRow {
     pub fn of(turn: TurnId) -> Query<Self> {
         query!("turn_id = ?", turn)
+    }
+
+    pub fn of_turns_since(time: Timestamp) -> Query<Self> {
+        let turn =
+            "SELECT created_at FROM turns WHERE workspace = turn_steps.workspace AND id = turn_id";
+        query!(&format!("({turn}) >= ?"), time)
     }
 }
 
@@ -109,7 +115,7 @@ record! {
 record! {
     /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
     SummaryRow in "summaries" {
-        written_by [Record; EntryRedacted]
+        written_by [Record; Redacted]
         belongs_to [thread_id]
         key { thread_id: ThreadId }
         through: Seq,

@@ -20,6 +20,16 @@ answer! {
         pub reasons: Vec<Reason>,
         /// The principal's grant on the resource, if it is private and they have one.
         pub grant: Option<Grant>,
+        /// The cases in which what is allowed is refused all the same, such as with a read-only key.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub exceptions: Vec<Exception>,
+    }
+
+    pub struct Exception {
+        /// Finishes "Not…", as in `with the key "dashboard"`.
+        pub case: String,
+        #[serde(flatten)]
+        pub reason: Reason,
     }
 
     #[derive(Eq, PartialOrd, Ord)]
@@ -55,7 +65,8 @@ request! {
     pub struct AccessQuestion {
         pub principal_id: PrincipalId,
         pub action: String,
-        /// Without one, it is about the workspace, or about a thread or document that is not private.
+        /// A member, a thread, an artifact, a proposal, an approval, a call, a destination or an
+        /// environment. Without one, it is about the workspace, or a thread or document that is not private.
         pub resource_id: Option<ResourceId>,
     }
 

@@ -27,6 +27,9 @@ answer! {
         /// Any one of these decides, or anyone with `role` or above.
         pub approver_ids: Vec<PrincipalId>,
         pub role: Option<Role>,
+        /// None of those can decide it any longer, so the admins who can post in its thread do.
+        #[serde(default)]
+        pub admins_decide: bool,
         pub expires_at: Timestamp,
         pub decided_by: Option<PrincipalId>,
         pub may_decide: bool,

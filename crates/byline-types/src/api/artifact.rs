@@ -4,11 +4,21 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::{Nothing, Page, Paging};
-use crate::Timestamp;
 use crate::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
+use crate::{Timestamp, string_enum};
 
 /// A revision's number, counted from 1.
 pub type Version = i64;
+
+string_enum! {
+    /// What to keep at a place that both sides changed.
+    pub enum Choice {
+        Current = "current",
+        Yours = "yours",
+        /// The current version's, and then yours.
+        Both = "both",
+    }
+}
 
 answer! {
     /// An artifact, without its content.
@@ -21,6 +31,9 @@ answer! {
         pub archived: bool,
         /// If there are any, only they accept and reject its proposals.
         pub reviewer_ids: Vec<PrincipalId>,
+        /// None of its reviewers can decide any longer, so the admins who can edit it do.
+        #[serde(default)]
+        pub admins_review: bool,
         pub created_by: PrincipalId,
         /// When `version` was made.
         pub updated_at: Timestamp,
@@ -46,6 +59,12 @@ answer! {
         pub proposal_id: Option<ProposalId>,
         /// Whether whoever accepted it made edits of their own. Blame gives them those lines.
         pub amended: bool,
+        /// The version whose content it brought back.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub restored_from: Option<Version>,
+        /// Whether an admin has erased some of its text.
+        #[serde(default)]
+        pub redacted: bool,
     }
 
     pub struct Diff {
@@ -78,6 +97,18 @@ answer! {
         pub current: Option<Value>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub yours: Option<Value>,
+        /// It is a JSON field or item, which has room for one value, so both cannot be kept.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub holds_one: bool,
+    }
+
+    /// An edit, merged with what has changed since its base.
+    pub struct Merge {
+        /// To save `content`, make an edit against this version.
+        pub current_version: Version,
+        /// At each conflict it has what was chosen, or else your side.
+        pub content: Value,
+        pub conflicts: Vec<Conflict>,
     }
 }
 
@@ -188,6 +219,18 @@ request! {
         pub reviewer_ids: Option<Vec<PrincipalId>>,
     }
 
+    #[derive(Default)]
+    pub struct MergeRequest {
+        /// The version that `content` was made from.
+        pub base_version: Version,
+        pub content: Value,
+        /// The version to merge it with. The latest, by default.
+        pub current_version: Option<Version>,
+        /// One for each conflict, in order. They need the `currentVersion` that they were made for.
+        #[serde(default)]
+        pub choices: Vec<Choice>,
+    }
+
     pub struct Restore {
         /// The version whose content to bring back.
         pub version: Version,
@@ -207,6 +250,8 @@ routes! {
     CHANGE_ARTIFACT: Patch "/artifacts/{id}", (ArtifactId, ArtifactChange) -> 200 ArtifactInfo;
     /// Makes a revision. A stale edit is merged if it is clean, and otherwise answers 409.
     EDIT_ARTIFACT: Post "/artifacts/{id}/edits", (ArtifactId, NewEdit) -> 201 ArtifactInfo;
+    /// Merges an edit with the changes since its base, and lists where they clash. It writes nothing.
+    MERGE_ARTIFACT: Post "/artifacts/{id}/merge", (ArtifactId, MergeRequest) -> 200 Merge;
     /// Makes a revision with an earlier one's content.
     RESTORE_ARTIFACT: Post "/artifacts/{id}/restore", (ArtifactId, Restore) -> 201 ArtifactInfo;
     /// Takes an artifact out of lists and search, and closes it to edits.

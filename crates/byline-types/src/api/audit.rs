@@ -1,7 +1,7 @@
-//! The audit view, and redaction.
+//! The audit view.
 
 use super::{Order, Page};
-use crate::entry::{Entry, Payload, Stamp};
+use crate::entry::{Payload, Stamp};
 use crate::id::{EntryId, PrincipalId, Seq, ThreadId};
 use crate::{Timestamp, string_enum};
 
@@ -39,6 +39,8 @@ answer! {
         pub fact: Option<Payload>,
         /// The policy that decided a refusal.
         pub policy: Option<String>,
+        /// Why it did, in the words that the caller was given. Refusals that 0.1.0 stored have none.
+        pub reason: Option<String>,
         /// How many times a refusal happened within its hour, the last of them at `lastAt`.
         pub count: i64,
         pub last_at: Timestamp,
@@ -63,11 +65,6 @@ request! {
         pub after: Option<String>,
         pub limit: Option<usize>,
     }
-
-    #[derive(Default)]
-    pub struct Redaction {
-        pub reason: Option<String>,
-    }
 }
 
 /// Where the whole audit view is streamed, for an [`AuditQuery`].
@@ -76,6 +73,4 @@ pub const AUDIT_EXPORT_PATH: &str = "/audit/export";
 routes! {
     /// Lists writes and refusals.
     LIST_AUDIT: Get "/audit", ((), AuditQuery) -> 200 Page<AuditItem>;
-    /// Erases an entry's payload for good, and logs that.
-    REDACT_ENTRY: Post "/entries/{id}/redact", (EntryId, Redaction) -> 200 Entry;
 }

@@ -18,9 +18,14 @@ request! {
     pub struct NewDestination {
         pub name: String,
         pub url: String,
-        /// Sent as `Authorization: Bearer SECRET`, or as the value of `header`.
+        /// Sent as `Authorization: Bearer SECRET`, or as the value of `header`. If it is left out,
+        /// the old one stays, but is never sent to a new host. An empty one removes it.
         pub secret: Option<String>,
+        /// If it is left out, the old one stays. An empty one goes back to `Authorization`.
         pub header: Option<String>,
+        /// Answer 409 if the name is taken, and replace nothing.
+        #[serde(default)]
+        pub only_new: bool,
     }
 }
 

@@ -49,6 +49,8 @@ request! {
         pub processes: u32,
         /// What the agent prints past this is not stored.
         pub output_mib: u32,
+        /// For its work folder and its home together.
+        pub disk_mib: u32,
     }
 
     #[derive(Default, PartialEq)]
@@ -75,6 +77,13 @@ request! {
         pub limits: Limits,
     }
 
+    #[derive(Default)]
+    pub struct NewEnvironmentRevision {
+        pub settings: NewEnvironment,
+        /// The revision that `settings` were made from, or 0 for a new environment.
+        pub base_revision: i64,
+    }
+
     pub struct SecretApproval {
         pub environment: String,
         /// The revision that you read. The latest, by default.
@@ -84,7 +93,7 @@ request! {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { seconds: 1800, memory_mib: 4096, processes: 256, output_mib: 16 }
+        Self { seconds: 1800, memory_mib: 4096, processes: 256, output_mib: 16, disk_mib: 10_240 }
     }
 }
 
@@ -138,6 +147,8 @@ node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100
 routes! {
     /// Defines an environment, replacing any of the same name.
     SET_ENVIRONMENT: Post "/environments", ((), NewEnvironment) -> 201 Environment;
+    /// Defines an environment only if it is still at `baseRevision`, and otherwise answers 409.
+    SAVE_ENVIRONMENT: Post "/environments/{name}/revisions", (String, NewEnvironmentRevision) -> 201 Environment;
     /// Lists the environments.
     LIST_ENVIRONMENTS: Get "/environments", ((), Paging) -> 200 Page<Environment>;
     /// Lists settings to start from, for known agents.

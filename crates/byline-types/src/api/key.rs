@@ -1,6 +1,6 @@
 //! API keys.
 
-use super::{Nothing, Page, Paging};
+use super::{Holdings, Nothing, Page, Paging};
 use crate::Timestamp;
 use crate::id::{CredentialId, PrincipalId, ThreadId};
 
@@ -42,6 +42,8 @@ routes! {
     CREATE_KEY: Post "/keys", ((), NewKey) -> 201 Key;
     /// Lists the caller's keys.
     LIST_KEYS: Get "/keys", ((), Paging) -> 200 Page<Key>;
+    /// Lists the other keys, the invites, the runs and the turns that would end with a key.
+    GET_KEY_HOLDINGS: Get "/keys/{id}/holdings", (CredentialId, Nothing) -> 200 Holdings;
     /// Revokes a key, with the keys, invites and runs that were made with it.
     REVOKE_KEY: Delete "/keys/{id}", (CredentialId, Nothing) -> 204 ();
     /// Makes a key for an outside bot that the caller keeps.

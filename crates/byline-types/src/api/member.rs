@@ -1,7 +1,7 @@
 //! Members: people, bots and the system agent.
 
 use super::{Grant, Invite, Key, Nothing, Page, Paging, Run};
-use crate::id::{ArtifactId, PrincipalId, ProposalId, SecretId, TurnId};
+use crate::id::{ApprovalId, ArtifactId, PrincipalId, ProposalId, ResourceId, SecretId, TurnId};
 use crate::{Timestamp, string_enum};
 
 string_enum! {
@@ -43,7 +43,7 @@ answer! {
         pub removed_at: Option<Timestamp>,
     }
 
-    /// What is a member's own, and so ends or changes hands when they are removed.
+    /// What ends or changes hands when a member is removed or demoted, or a key is revoked.
     #[derive(Default)]
     pub struct Holdings {
         /// Their keys, and those of the bots that they keep. These always end.
@@ -64,12 +64,46 @@ answer! {
         pub secrets: Vec<SecretId>,
         /// The unsettled turns that they asked for or were asked for. These are stopped.
         pub turns: Vec<TurnId>,
+        /// Those of `reviews` that `transferTo` cannot edit, and so is not given.
+        #[serde(default)]
+        pub reviews_not_handed_on: Vec<ArtifactId>,
+        /// Those of `reviews` that are left with no reviewer. The admins who can edit them decide.
+        #[serde(default)]
+        pub reviews_for_admins: Vec<ArtifactId>,
+        /// The private things of which they are the last editor.
+        #[serde(default)]
+        pub last_editor_of: Vec<Succession>,
+        /// The approvals that wait for them alone. The admins who can post there decide them.
+        #[serde(default)]
+        pub approvals: Vec<ApprovalId>,
+        /// The rules whose failures they are told of. Every admin is told instead.
+        #[serde(default)]
+        pub rules: Vec<String>,
+        /// The rules that name them as an approver. Those need another name.
+        #[serde(default)]
+        pub approver_in: Vec<String>,
+    }
+
+    /// What becomes of something private when it loses its last editor.
+    pub struct Succession {
+        pub resource_id: ResourceId,
+        /// Its longest-standing reader becomes an editor. With none, only an owner's take-over helps.
+        pub has_heir: bool,
+        /// That reader, if the caller can see the thing.
+        pub heir_id: Option<PrincipalId>,
     }
 }
 
 request! {
     pub struct MemberChange {
         pub role: Role,
+    }
+
+    /// A change of role or, without `role`, a removal.
+    #[derive(Default)]
+    pub struct MemberPreview {
+        pub role: Option<Role>,
+        pub transfer_to: Option<PrincipalId>,
     }
 
     #[derive(Default)]
@@ -90,6 +124,8 @@ routes! {
     CHANGE_MEMBER: Patch "/members/{id}", (PrincipalId, MemberChange) -> 200 Member;
     /// Lists what removing a member would end or hand on.
     GET_HOLDINGS: Get "/members/{id}/holdings", (PrincipalId, Nothing) -> 200 Holdings;
+    /// Lists what a change of role, or a removal with this heir, would end or hand on.
+    PREVIEW_MEMBER: Get "/members/{id}/preview", (PrincipalId, MemberPreview) -> 200 Holdings;
     /// Removes a member, and ends all that derives from them.
     REMOVE_MEMBER: Delete "/members/{id}", (PrincipalId, Removal) -> 204 ();
 }

@@ -55,6 +55,7 @@ mod model;
 mod page;
 mod problem;
 mod proposal;
+mod redaction;
 mod render;
 mod route;
 mod rule;
@@ -72,6 +73,6 @@ mod why;
 pub use self::{
     access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, destination::*,
     environment::*, feedback::*, grant::*, inbox::*, key::*, kind::*, member::*, model::*, page::*,
-    problem::*, proposal::*, render::*, route::*, rule::*, run::*, search::*, secret::*,
-    session::*, sso::*, thread::*, tool::*, turn::*, usage::*, why::*,
+    problem::*, proposal::*, redaction::*, render::*, route::*, rule::*, run::*, search::*,
+    secret::*, session::*, sso::*, thread::*, tool::*, turn::*, usage::*, why::*,
 };

@@ -14,6 +14,13 @@ string_enum! {
     }
 }
 
+string_enum! {
+    pub enum Price {
+        Input = "inputPrice",
+        Output = "outputPrice",
+    }
+}
+
 answer! {
     /// A model. Its key is never shown.
     pub struct Model {
@@ -26,6 +33,8 @@ answer! {
         pub context_tokens: u32,
         pub input_price: Option<f64>,
         pub output_price: Option<f64>,
+        /// Null if it has not been tested since its address, model or key changed.
+        pub last_test: Option<ModelTest>,
     }
 
     /// What came of sending a model one short request.
@@ -66,6 +75,9 @@ request! {
         pub context_tokens: Option<u32>,
         pub input_price: Option<f64>,
         pub output_price: Option<f64>,
+        /// The prices to remove.
+        #[serde(default)]
+        pub clear: Vec<Price>,
     }
 }
 

@@ -41,12 +41,31 @@ answer! {
         pub created_at: Timestamp,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub decided_by: Option<PrincipalId>,
-        /// Why it was rejected.
+        /// Why it was rejected, or why it was withdrawn if nobody chose that.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub reason: Option<String>,
         /// The artifact's version once it was accepted.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub version: Option<Version>,
+        /// It was accepted when the artifact already said the same, so `version` is not its own.
+        #[serde(default)]
+        pub changed_nothing: bool,
+        /// Whoever accepted it made edits of their own.
+        #[serde(default)]
+        pub amended: bool,
+    }
+
+    /// What accepting a proposed rule would install.
+    pub struct Installation {
+        /// The proposed text, with what has been changed in the installed rule since.
+        pub source: String,
+        /// The installed rule's version, or 0 if there is none.
+        pub rule_version: i64,
+        /// From the installed text to `source`, in unified form.
+        pub diff: String,
+        /// The proposal clashes with a change since, and `source` undoes that. Accepting it then
+        /// needs `source` or another text as `content`, and `ruleVersion`.
+        pub clashes: bool,
     }
 
     pub struct ProposalDetail {
@@ -56,6 +75,9 @@ answer! {
         pub content: Value,
         /// From the base version to `content`, in unified form.
         pub diff: String,
+        /// Once it is accepted: what its version changed, with any edits of the accepter's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub accepted_diff: Option<String>,
         /// Whether the caller has the right to accept it.
         pub may_accept: bool,
         /// While it is held: who cannot see it yet, and will once it is released or accepted.
@@ -64,7 +86,10 @@ answer! {
         /// Whether it is held, and the caller has the right to release it.
         #[serde(default)]
         pub may_release: bool,
-        /// Of `content`, for a rule. Accepting it, which installs it, needs this.
+        /// For a rule, while it is pending.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub installs: Option<Installation>,
+        /// For a rule: of the text that it installs. Accepting it needs this.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub digest: Option<String>,
         /// For a rule: what it would be allowed to do, and its mistakes.
@@ -97,6 +122,9 @@ with_edit! {
         pub base_version: Option<Version>,
         /// For a rule: the SHA-256, in hexadecimal, of the text that you saw and are installing.
         pub digest: Option<String>,
+        /// For a rule: the installed version whose changes your `content` already takes into account.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub rule_version: Option<i64>,
     }
 }
 

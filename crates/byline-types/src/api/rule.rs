@@ -224,6 +224,13 @@ request! {
     }
 
     #[derive(Default)]
+    pub struct NewRuleVersion {
+        pub source: String,
+        /// The version that `source` was made from, or 0 for a new rule.
+        pub base_version: i64,
+    }
+
+    #[derive(Default)]
     pub struct PreviewRequest {
         pub source: String,
         /// 7 days ago, by default.
@@ -256,6 +263,8 @@ request! {
 routes! {
     /// Installs a rule, or a new version of one. The body may also be the rule itself, as JSON or TOML.
     INSTALL_RULE: Post "/rules", ((), RuleSource) -> 201 Rule;
+    /// Installs a rule only if it is still at `baseVersion`. Otherwise it answers 409, with a merge.
+    SAVE_RULE: Post "/rules/{name}/versions", (String, NewRuleVersion) -> 201 Rule;
     /// Lists the rules.
     LIST_RULES: Get "/rules", ((), Paging) -> 200 Page<Rule>;
     /// Shows a rule, with its grant and any drift.

@@ -96,6 +96,6 @@ routes! {
     LIST_RUNS: Get "/runs", ((), Paging) -> 200 Page<Run>;
     /// Shows a run.
     GET_RUN: Get "/runs/{id}", (RunId, Nothing) -> 200 Run;
-    /// Cancels a run and the runs under it.
+    /// Cancels a run, with all else that is at work in its thread and under it.
     CANCEL_RUN: Post "/runs/{id}/cancel", (RunId, Nothing) -> 200 Run;
 }

@@ -22,6 +22,9 @@ request! {
         /// For the whole workspace. Otherwise it is the caller's own.
         #[serde(default)]
         pub shared: bool,
+        /// Answer 409 if the name is taken, and replace nothing.
+        #[serde(default)]
+        pub only_new: bool,
     }
 }
 

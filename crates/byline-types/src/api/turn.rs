@@ -100,7 +100,7 @@ request! {
 routes! {
     /// Lists the turns in a thread that are not yet settled.
     LIST_TURNS: Get "/threads/{id}/turns", (ThreadId, Nothing) -> 200 Page<Turn>;
-    /// Stops every turn in a thread, at once.
+    /// Stops every turn and run in a thread and in the threads under it, and lists the turns.
     STOP_TURNS: Post "/threads/{id}/stop", (ThreadId, Nothing) -> 200 Page<Turn>;
     /// Stops one turn, at once.
     STOP_TURN: Post "/turns/{id}/stop", (TurnId, Nothing) -> 200 Turn;

@@ -21,6 +21,13 @@ string_enum! {
     }
 }
 
+string_enum! {
+    pub enum Cap {
+        Tokens = "tokens",
+        Cost = "cost",
+    }
+}
+
 answer! {
     #[derive(Default, Copy)]
     pub struct TokenCount {
@@ -91,14 +98,26 @@ request! {
         pub tokens: Option<i64>,
         pub cost: Option<f64>,
     }
+
+    /// What is left out stays as it is.
+    #[derive(Default)]
+    pub struct BudgetChange {
+        pub tokens: Option<i64>,
+        pub cost: Option<f64>,
+        /// The cap to lift. One has to stay.
+        #[serde(default)]
+        pub clear: Vec<Cap>,
+    }
 }
 
 routes! {
     /// Sums token usage: everyone's for an admin, and otherwise the caller's own.
     GET_USAGE: Get "/usage", ((), UsageQuery) -> 200 Usage;
-    /// Sets a cap, replacing any for the same principal and period.
+    /// Sets caps for a principal and a period. A cap that is left out stays as it is.
     SET_BUDGET: Post "/budgets", ((), NewBudget) -> 201 Budget;
-    /// Lists the caps with what has been used: all of them for an admin, and otherwise the caller's own.
+    /// Changes or lifts one of a budget's caps.
+    CHANGE_BUDGET: Patch "/budgets/{id}", (BudgetId, BudgetChange) -> 200 Budget;
+    /// Lists the caps with what has been used: all for an admin, and otherwise those that bind the caller.
     LIST_BUDGETS: Get "/budgets", ((), Paging) -> 200 Page<Budget>;
     /// Removes a cap.
     REMOVE_BUDGET: Delete "/budgets/{id}", (BudgetId, Nothing) -> 204 ();

@@ -75,6 +75,7 @@ entry_kinds! {
 
     facts {
         "signal.workspace.created" => WorkspaceCreated { slug: String },
+        "signal.workspace.restored" => WorkspaceRestored,
 
         "signal.member.joined" => MemberJoined {
             name: String,
@@ -90,6 +91,7 @@ entry_kinds! {
         "signal.forwarding.private_words_set" => PrivateWordsSet { forwarded: bool },
         "signal.forwarding.hosts_set" => ForwardingHostsSet { hosts: Vec<String> },
         "signal.workspace.key_rotated" => KeyRotated,
+        "signal.workspace.secrets_forgotten" => SecretsForgotten { count: usize },
         "signal.bot.transferred" => BotTransferred { keeper_id: PrincipalId },
         "signal.bot.changed" => BotChanged {
             write_policy: WritePolicy,
@@ -153,6 +155,7 @@ entry_kinds! {
         "signal.call.always_ended" => AlwaysEnded { call_id: ApprovalId, tool: String },
 
         "signal.model.saved" => ModelSaved { name: String, model: String },
+        "signal.model.tested" => ModelTested { name: String, ok: bool },
         "signal.model.removed" => ModelRemoved { name: String },
         "signal.secret.saved" => SecretSaved { name: String, shared: bool },
         "signal.secret.removed" => SecretRemoved { name: String, shared: bool },
@@ -180,6 +183,9 @@ entry_kinds! {
             proposal_id: Option<ProposalId>,
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             imported: bool,
+            /// Of its text, with a salt that is kept beside that.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            digest: Option<String>,
         },
         "signal.artifact.edited" => ArtifactEdited {
             artifact_id: ArtifactId,
@@ -188,12 +194,32 @@ entry_kinds! {
             proposal_id: Option<ProposalId>,
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             imported: bool,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            restored_from: Option<Version>,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            amended: bool,
+            /// Of its text, with a salt that is kept beside that.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            digest: Option<String>,
+        },
+        "signal.artifact.redacted" => ArtifactRedacted {
+            name: String,
+            reason: Option<String>,
+            /// The versions that were rewritten, each with its new digest.
+            digests: Vec<(Version, String)>,
         },
         "signal.artifact.changed" => ArtifactChanged { name: String, reviewer_ids: Vec<PrincipalId> },
         "signal.artifact.archived" => ArtifactArchived { archived: bool },
         "signal.proposal.opened" => ProposalOpened { proposal_id: ProposalId, name: String },
         "signal.proposal.released" => ProposalReleased { proposal_id: ProposalId, name: String },
-        "signal.proposal.closed" => ProposalClosed { proposal_id: ProposalId, name: String, status: ProposalStatus },
+        "signal.proposal.closed" => ProposalClosed {
+            proposal_id: ProposalId,
+            name: String,
+            status: ProposalStatus,
+            /// It was withdrawn because its author was removed, and not by anyone's choice.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            author_removed: bool,
+        },
         "signal.feedback.given" => FeedbackGiven { version: Option<Version>, rating: Rating, comment: Option<String> },
     }
 }

@@ -1,9 +1,9 @@
 //! Daily and monthly caps, for the workspace, a bot or a principal.
 
-use byline_access::{Owned, ReadAction, WriteAction};
+use byline_access::{Owned, ReadAction, WriteAction, WritePermit};
 use byline_store::Query;
 use byline_store::tables::{BudgetRow, PrincipalRow};
-use byline_types::api::{Budget, NewBudget, Nothing, Page, Paging, Period};
+use byline_types::api::{Budget, BudgetChange, Cap, NewBudget, Nothing, Page, Paging, Period};
 use byline_types::entry::Fact;
 use byline_types::id::{BudgetId, PrincipalId};
 use byline_types::time::DAY;
@@ -21,27 +21,40 @@ pub fn set(
 ) -> Result<Budget> {
     let permit = op.authorize(WriteAction::ManageBudgets, WORKSPACE)?;
     principal_id.map(|id| members::present(op, id)).transpose()?;
+    let mut others = op.tx.all(Query::<BudgetRow>::every())?.into_iter();
+    let old = others.find(|old| (old.principal_id, old.period) == (principal_id, period));
+    let blank = || BudgetRow { id: fresh_id(), principal_id, period, tokens: None, cost: None };
+    save(op, &permit, old.unwrap_or_else(blank), BudgetChange { tokens, cost, clear: Vec::new() })
+}
+
+pub fn change(op: &Writing, id: BudgetId, change: BudgetChange) -> Result<Budget> {
+    let permit = op.authorize(WriteAction::ManageBudgets, WORKSPACE)?;
+    save(op, &permit, op.find(id)?, change)
+}
+
+fn save(
+    op: &Writing,
+    permit: &WritePermit,
+    old: BudgetRow,
+    change: BudgetChange,
+) -> Result<Budget> {
+    let BudgetChange { tokens, cost, clear } = change;
     let in_range = tokens.is_none_or(|tokens| tokens >= 0)
         && cost.is_none_or(|cost| (0.0..=1e9).contains(&cost));
-    if !in_range || (tokens.is_none() && cost.is_none()) {
+    let cost = cost.map(|cost| (cost * COST_UNITS).round() as i64);
+    let row = BudgetRow {
+        tokens: tokens.or(old.tokens.filter(|_| !clear.contains(&Cap::Tokens))),
+        cost: cost.or(old.cost.filter(|_| !clear.contains(&Cap::Cost))),
+        ..old
+    };
+    if !in_range || (row.tokens.is_none() && row.cost.is_none()) {
         return Err(Error::invalid(
             "give tokens or cost, each 0 or more, and a cost of at most a billion",
         ));
     }
-    let mut others = op.tx.all(Query::<BudgetRow>::every())?.into_iter();
-    let id = others
-        .find(|old| (old.principal_id, old.period) == (principal_id, period))
-        .map_or_else(fresh_id, |old| old.id);
-    let row = BudgetRow {
-        id,
-        principal_id,
-        period,
-        tokens,
-        cost: cost.map(|cost| (cost * COST_UNITS).round() as i64),
-    };
-    op.with(&permit).put(&row)?;
+    op.with(permit).put(&row)?;
     let budget = show(op, &row)?;
-    op.log(&permit, id, Fact::BudgetSaved { budget: budget.clone() })?;
+    op.log(permit, row.id, Fact::BudgetSaved { budget: budget.clone() })?;
     Ok(budget)
 }
 
@@ -49,8 +62,12 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Budget>> {
     op.authorize(ReadAction::ReadUsage, WORKSPACE)?;
     let sees_all = op.may(ReadAction::ReadAudit, WORKSPACE)?;
     op.page(Query::every(), &paging, |row: BudgetRow| {
-        let is_open = |whose| op.may_use(ReadAction::ReadUsage, WORKSPACE, (Owned::Budget, whose));
-        (sees_all || row.principal_id.map_or(Ok(false), is_open)?)
+        // The workspace's caps and a hosted bot's bind whoever asks, so they are everyone's.
+        let is_open = |whose| -> Result<bool> {
+            Ok(op.tx.require::<PrincipalRow>(whose)?.is_hosted_bot()
+                || op.may_use(ReadAction::ReadUsage, WORKSPACE, (Owned::Budget, whose))?)
+        };
+        (sees_all || row.principal_id.map_or(Ok(true), is_open)?)
             .then(|| show(op, &row))
             .transpose()
     })

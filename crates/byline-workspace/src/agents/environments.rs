@@ -8,8 +8,8 @@ use byline_store::Query;
 use byline_store::tables::{EnvironmentRow, SecretApprovalRow, SecretRow};
 use byline_types::Invalid;
 use byline_types::api::{
-    Environment, Limits, NewEnvironment, Nothing, Page, Paging, Preset, Protocol, Secret,
-    SecretApproval,
+    Environment, Limits, NewEnvironment, NewEnvironmentRevision, Nothing, Page, Paging, Preset,
+    Protocol, Secret, SecretApproval,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{PrincipalId, SecretId};
@@ -45,6 +45,21 @@ pub(crate) fn named(op: &Reading, name: Option<&str>) -> Result<EnvironmentRow> 
             (None, _) => format!("name an environment: {known}"),
         })
     })
+}
+
+/// Saves settings that say which revision they were made from, so that no one else's is lost.
+pub fn save(op: &Writing, name: String, new: NewEnvironmentRevision) -> Result<Environment> {
+    op.authorize(WriteAction::ManageEnvironments, WORKSPACE)?;
+    let name = name::member(&name)?;
+    if name::member(&new.settings.name)? != name {
+        return Err(Error::invalid("an environment keeps its name; add another for a new one"));
+    }
+    match find(op, &name)?.map_or(0, |old| old.revision) {
+        revision if revision == new.base_revision => set(op, (), new.settings),
+        revision => {
+            Err(Error::stale(&format!("the environment {name}"), new.base_revision, revision))
+        }
+    }
 }
 
 pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environment> {
@@ -94,13 +109,15 @@ fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {
     )?;
     require(!settings.agent.command.is_empty(), "agent.command must name a program")?;
     settings.model.as_ref().map(|model| models::named(op, model)).transpose()?;
-    let Limits { seconds, memory_mib, processes, output_mib } = settings.limits;
+    let Limits { seconds, memory_mib, processes, output_mib, disk_mib } = settings.limits;
     require(
         (1..=86_400).contains(&seconds)
             && (16..=1 << 20).contains(&memory_mib)
             && (4..=32_768).contains(&processes)
-            && (1..=256).contains(&output_mib),
-        "limits must be within 1 to 86400 seconds, 16 to 1048576 memoryMib, 4 to 32768 processes and 1 to 256 outputMib",
+            && (1..=256).contains(&output_mib)
+            && (1..=1 << 20).contains(&disk_mib),
+        "limits must be within 1 to 86400 seconds, 16 to 1048576 memoryMib, 4 to 32768 processes, \
+         1 to 256 outputMib and 1 to 1048576 diskMib",
     )?;
     for name in settings.secrets.iter().chain(settings.variables.keys()) {
         let is_variable =

@@ -14,6 +14,7 @@ pub mod runs;
 pub mod sandboxes;
 pub mod secrets;
 pub mod start_run;
+pub mod stopping;
 pub mod tools;
 pub mod turns;
 pub mod usage;

@@ -4,7 +4,9 @@ use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::{BotRow, EnvironmentRow, ModelRow, PrincipalRow};
-use byline_types::api::{Model, ModelApi, ModelChange, NewModel, Nothing, Page, Paging};
+use byline_types::api::{
+    Model, ModelApi, ModelChange, ModelTest, NewModel, Nothing, Page, Paging, Price,
+};
 use byline_types::entry::Fact;
 use byline_types::invalid::Quoted;
 use url::Url;
@@ -54,9 +56,29 @@ pub(crate) fn endpoint(op: &Reading, row: ModelRow) -> Result<Endpoint> {
     })
 }
 
-pub fn for_test(op: &Reading, name: &str) -> Result<Endpoint> {
+/// A model as it stood when a test of it began.
+pub struct Tested(ModelRow);
+
+pub fn for_test(op: &Reading, name: &str) -> Result<(Tested, Endpoint)> {
     op.authorize(WriteAction::ManageModels, WORKSPACE)?;
-    endpoint(op, find(op, name)?.ok_or(Error::NotFound)?)
+    let row = find(op, name)?.ok_or(Error::NotFound)?;
+    Ok((Tested(row.clone()), endpoint(op, row)?))
+}
+
+/// Keeps a test's outcome, unless the model has become another meanwhile.
+pub fn note_test(op: &Writing, Tested(tested): Tested, test: ModelTest) -> Result<()> {
+    let permit = op.authorize(WriteAction::ManageModels, WORKSPACE)?;
+    let Some(row) = op.tx.get(tested.id)?.filter(|row| is_same_server(row, &tested)) else {
+        return Ok(());
+    };
+    op.log(&permit, row.id, Fact::ModelTested { name: row.name.clone(), ok: test.ok })?;
+    let detail = op.work_mask(op.principal().id)?.apply(&test.detail).replace('\0', "");
+    Ok(op.with(&permit).put(&ModelRow { last_test: Some(ModelTest { detail, ..test }), ..row })?)
+}
+
+fn is_same_server(one: &ModelRow, other: &ModelRow) -> bool {
+    (one.api, &one.base_url, &one.model, &one.sealed_key)
+        == (other.api, &other.base_url, &other.model, &other.sealed_key)
 }
 
 fn find(op: &Reading, name: &str) -> Result<Option<ModelRow>> {
@@ -102,6 +124,7 @@ pub fn create(op: &Writing, (): (), new: NewModel) -> Result<Model> {
         context_tokens: 32_000,
         input_price: input,
         output_price: output,
+        last_test: None,
     };
     save(
         op,
@@ -160,7 +183,7 @@ fn price(asked: Option<f64>, old: Option<i64>) -> Result<Option<i64>> {
 
 fn save(op: &Writing, permit: &WritePermit, old: ModelRow, change: ModelChange) -> Result<Model> {
     let sealed_key = match change.api_key.as_deref().map(str::trim) {
-        None => old.sealed_key,
+        None => old.sealed_key.clone(),
         Some("") => None,
         Some(key) if key.len() <= 4096 && key.bytes().all(|b| b.is_ascii_graphic()) => {
             Some(op.shared.vault.seal(old.id, key)?)
@@ -171,24 +194,28 @@ fn save(op: &Writing, permit: &WritePermit, old: ModelRow, change: ModelChange) 
             ));
         }
     };
-    let row = ModelRow {
+    let kept = |which, price: Option<i64>| price.filter(|_| !change.clear.contains(&which));
+    let mut row = ModelRow {
         api: change
             .api
             .unwrap_or(old.api)
             .as_str()
             .parse()
             .map_err(|_| Error::invalid("api must be openai or anthropic"))?,
-        base_url: address(&change.base_url.unwrap_or(old.base_url))?
+        base_url: address(&change.base_url.unwrap_or(old.base_url.clone()))?
             .as_str()
             .trim_end_matches('/')
             .into(),
-        model: name::title("model", &change.model.unwrap_or(old.model))?,
+        model: name::title("model", &change.model.unwrap_or(old.model.clone()))?,
         sealed_key,
         context_tokens: change.context_tokens.unwrap_or(old.context_tokens),
-        input_price: price(change.input_price, old.input_price)?,
-        output_price: price(change.output_price, old.output_price)?,
-        ..old
+        input_price: price(change.input_price, kept(Price::Input, old.input_price))?,
+        output_price: price(change.output_price, kept(Price::Output, old.output_price))?,
+        ..old.clone()
     };
+    if !is_same_server(&row, &old) {
+        row.last_test = None;
+    }
     if !(2_000..=2_000_000).contains(&row.context_tokens) {
         return Err(Error::invalid("contextTokens must be from 2000 to 2000000"));
     }
@@ -231,6 +258,7 @@ fn show(row: ModelRow) -> Model {
         context_tokens,
         input_price,
         output_price,
+        last_test,
     } = row;
     let [input_price, output_price] =
         [input_price, output_price].map(|price| price.map(|price| price as f64 / MILLION));
@@ -244,5 +272,6 @@ fn show(row: ModelRow) -> Model {
         context_tokens,
         input_price,
         output_price,
+        last_test,
     }
 }

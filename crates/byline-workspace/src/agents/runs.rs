@@ -1,6 +1,6 @@
 //! Runs: a child thread, a token that writes only there, and a token that reports the end.
 
-use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
+use byline_access::{Cascade, ReadAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::batch::Meaning;
 use byline_store::Query;
@@ -87,12 +87,6 @@ pub fn get(op: &Reading, id: RunId, _: Nothing) -> Result<Run> {
     let row: RunRow = op.find(id)?;
     op.authorize(ReadAction::Open, row.thread_id)?;
     show(op, row)
-}
-
-pub fn cancel(op: &Writing, id: RunId, _: Nothing) -> Result<Run> {
-    let row: RunRow = op.find(id)?;
-    let permit = op.authorize(WriteAction::StopRun, row.thread_id)?;
-    show(op, stop(op, &permit, row, "it was stopped")?)
 }
 
 /// Ends a run, and so its token. Only Byline can write its handover, so the reconciler does that.

@@ -25,7 +25,8 @@ pub(crate) fn authorize(op: &Reading, holder: Option<PrincipalId>) -> Result<Wri
     }
 }
 
-pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -> Result<Secret> {
+pub fn set(op: &Writing, (): (), new: NewSecret) -> Result<Secret> {
+    let NewSecret { name, value, shared, only_new } = new;
     let holder_id = (!shared).then(|| op.principal().id);
     let permit = authorize(op, holder_id)?;
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'));
@@ -41,6 +42,7 @@ pub fn set(op: &Writing, (): (), NewSecret { name, value, shared }: NewSecret) -
     }
     let held = op.tx.all(SecretRow::held_by(holder_id))?;
     let id = match held.iter().find(|row| row.name == name) {
+        Some(_) if only_new => return Err(Error::stale(&format!("the secret {name}"), 0, 1)),
         Some(old) => old.id,
         None if held.len() < MOST => fresh_id(),
         None => {

@@ -3,6 +3,7 @@
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::ApprovalRow;
 use byline_types::api::{Approval, ApprovalQuery, ApprovalStatus, Nothing, Page, Paging, Verdict};
+use byline_types::entry::EntryKind;
 use byline_types::id::{ApprovalId, ResourceId, RuleRunId};
 
 use crate::conversation::approvals;
@@ -44,7 +45,7 @@ fn find(op: &Reading, id: ApprovalId) -> Result<ApprovalRow> {
 
 fn authorize(op: &Reading, row: &ApprovalRow) -> Result<WritePermit> {
     op.ask(Question {
-        approver: approvals::names_caller(op, row),
+        approver: approvals::names(op, row, op.principal())?,
         ..Question::new(WriteAction::RespondToApproval, &op.resource(row.thread_id)?)
     })
 }
@@ -57,6 +58,11 @@ fn decide(
 ) -> Result<Approval> {
     let row = find(op, id)?;
     let (permit, comment) = (authorize(op, &row)?, op.remark("comment", verdict.comment)?);
+    let asking = op.tx.entry(row.entry_id)?.ok_or(Error::NotFound)?;
+    if decision == ApprovalStatus::Approved && asking.kind() == EntryKind::Erased {
+        let message = "this approval's text has been redacted, so it can only be rejected";
+        return Err(Error::conflict("redacted", message));
+    }
     show(op, approvals::decide(op, &permit, row, decision, comment)?)
 }
 
@@ -65,6 +71,7 @@ pub(crate) fn show(op: &Reading, row: ApprovalRow) -> Result<Approval> {
     let status = approvals::status(op, &row);
     Ok(Approval {
         may_decide: status == ApprovalStatus::Pending && authorize(op, &row).is_ok(),
+        admins_decide: status == ApprovalStatus::Pending && approvals::falls_to_admins(op, &row)?,
         id: row.id,
         status,
         rule_id: row.principal_id,

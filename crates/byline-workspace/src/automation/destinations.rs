@@ -17,11 +17,25 @@ use crate::people::grants;
 pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
     let permit = op.authorize(WriteAction::ManageDestinations, WORKSPACE)?;
     let (name, url) = (name::member(&new.name)?, web_address("url", &new.url)?);
-    let (origin, target) =
-        (url.origin().ascii_serialization(), HttpTarget::checked(url, new.secret, new.header)?);
-    let old = op.tx.first(DestinationRow::called(&name))?;
+    let (origin, old) =
+        (url.origin().ascii_serialization(), op.tx.first(DestinationRow::called(&name))?);
+    if new.only_new && old.is_some() {
+        return Err(Error::stale(&format!("the destination {name}"), 0, 1));
+    }
     let id = old.as_ref().map_or_else(fresh_id, |old| old.id);
-    let before = old.and_then(|old| HttpTarget::unseal(&op.shared.vault, id, &old.sealed));
+    let before = old.as_ref().and_then(|old| HttpTarget::unseal(&op.shared.vault, id, &old.sealed));
+    let (secret, header) = match before.clone().filter(|before| before.secret.is_some()) {
+        None => (new.secret, new.header),
+        Some(before) if new.secret.is_some() => (new.secret, new.header.or(before.header)),
+        // Otherwise an admin could read a secret that another had set, at their own server.
+        Some(_) if old.is_some_and(|old| old.origin != origin) => {
+            return Err(Error::invalid(
+                "a secret is never sent to a new host; give it again, or an empty one to remove it",
+            ));
+        }
+        Some(before) => (before.secret, new.header.or(before.header)),
+    };
+    let target = HttpTarget::checked(url, secret, header.filter(|header| !header.is_empty()))?;
     if before.is_none_or(|before| before.url != target.url) {
         grants::suspend_senders(op, &permit, |rule| rule.allow.destinations.contains(&name))?;
     }

@@ -1,14 +1,16 @@
 //! Rules: installing them, their one grant, their webhooks' secrets, and pausing them.
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
+use byline_core::artifact::merge;
 use byline_core::name;
 use byline_core::rule::{self, Compiled};
 use byline_store::Query;
 use byline_store::tables::{RuleRow, RuleRunRow, RuleVersionRow, WatchRow};
 use byline_types::Invalid;
 use byline_types::api::{
-    Grant, NewGrant, NewRuleAccess, Nothing, Page, Paging, PrincipalKind, Right, Rule, RuleGrant,
-    RuleOrigin, RuleSource, RuleVersion, TriggerKind, WORKSPACES, WebhookSecret,
+    Format, Grant, NewGrant, NewRuleAccess, NewRuleVersion, Nothing, Page, Paging, PrincipalKind,
+    Right, Rule, RuleGrant, RuleOrigin, RuleSource, RuleVersion, TriggerKind, WORKSPACES,
+    WebhookSecret,
 };
 use byline_types::entry::Fact;
 use serde_json::json;
@@ -16,7 +18,7 @@ use serde_json::json;
 use crate::agents::granting;
 use crate::automation::admission::{PATTERN, SCHEDULE};
 use crate::automation::{rule_cache, triggers};
-use crate::documents::rule_review;
+use crate::documents::{revisions, rule_review};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::{grants, members};
@@ -41,12 +43,51 @@ pub fn install(op: &Writing, (): (), RuleSource { source }: RuleSource) -> Resul
     let compiled = rule_cache::compile(&source)?;
     let old = op.tx.first(RuleRow::named(&compiled.definition.name))?;
     old.as_ref().map(check_stored).transpose()?;
-    let granted = Some(compiled.definition.allow.rights());
-    let row = save(op, &permit, old, (source, &compiled), granted)?;
+    let row = save(op, &permit, old, (source, &compiled), RuleOrigin::Stored)?;
     if compiled.definition.when.webhook && row.sealed_secret.is_none() {
         return replace_secret(op, &permit, row, None);
     }
     show(op, &row)
+}
+
+/// Installs a text that says which version it was made from, so that no one else's is lost.
+pub fn install_version(op: &Writing, name: String, new: NewRuleVersion) -> Result<Rule> {
+    op.authorize(WriteAction::ManageRules, WORKSPACE)?;
+    let NewRuleVersion { source, base_version } = new;
+    if name::fold(&rule_cache::compile(&source)?.definition.name) != name::fold(&name) {
+        return Err(renamed());
+    }
+    let old = op.tx.first(RuleRow::named(&name))?;
+    let version = old.as_ref().map_or(0, |old| old.version);
+    if version == base_version {
+        return install(op, (), RuleSource { source });
+    }
+    let mut stale = Error::stale(&format!("the rule {name}"), base_version, version);
+    if let (Some(old), Error::Conflict { more, .. }) = (old, &mut stale)
+        && (1..version).contains(&base_version)
+    {
+        let [base, current] = [base_version, version].map(|at| rule_cache::source(op, old.id, at));
+        let merged = merge(Format::Text, [&base?, &current?, &source], &[], revisions::deadline());
+        (more["merged"], more["conflicts"]) = (merged.text.into(), json!(merged.conflicts));
+    }
+    Err(stale)
+}
+
+pub(crate) fn renamed() -> Error {
+    Error::invalid(
+        "a rule keeps its name, which signs what it writes; put the name back, or add this as a \
+         new rule and remove the old one",
+    )
+}
+
+/// A new version's grant, and what else stays withheld. A revoked grant stays revoked.
+fn next_grant(old: &RuleRow, allowed: Vec<Right>) -> (Option<Vec<Right>>, Vec<Right>) {
+    let held = held(old);
+    let drift = old.allow.rights().into_iter().filter(|right| !held.contains(right));
+    let (drift, withheld): (Vec<_>, _) =
+        drift.chain(old.withheld.iter().copied()).partition(|right| allowed.contains(right));
+    let granted = allowed.into_iter().filter(|right| !held.is_empty() && !drift.contains(right));
+    (old.granted.is_some().then(|| granted.collect()), withheld)
 }
 
 /// Stores a version, with the principal and the grant, in this one transaction.
@@ -55,7 +96,7 @@ pub(crate) fn save(
     permit: &WritePermit,
     old: Option<RuleRow>,
     (source, compiled): (String, &Compiled),
-    granted: Option<Vec<Right>>,
+    origin: RuleOrigin,
 ) -> Result<RuleRow> {
     let (name, allow) = (&compiled.definition.name, compiled.definition.allow.clone());
     let row = match old {
@@ -67,7 +108,8 @@ pub(crate) fn save(
                 grants::suspend(op, permit, old.id)?;
             }
             let since_seq = if is_same { old.since_seq } else { op.tx.head() + 1 };
-            RuleRow { version: old.version + 1, allow, granted, since_seq, ..old }
+            let (granted, withheld) = next_grant(&old, allow.rights());
+            RuleRow { version: old.version + 1, allow, granted, withheld, since_seq, ..old }
         }
         None if op.tx.count(Query::<RuleRow>::every())? >= MOST_RULES => {
             return Err(
@@ -82,8 +124,9 @@ pub(crate) fn save(
                 id,
                 folded_name,
                 version: 1,
+                granted: (origin == RuleOrigin::Stored).then(|| allow.rights()),
+                withheld: Vec::new(),
                 allow,
-                granted,
                 paused: false,
                 since_seq,
                 sealed_secret: None,

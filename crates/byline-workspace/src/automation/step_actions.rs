@@ -249,7 +249,13 @@ impl StepExecutor<'_, '_, '_> {
                 return Err(Error::invalid("append is for text; use patch on JSON"));
             }
             Some(more) => {
-                let text = revisions::text(self.op.tx, &head)? + &self.fill("append", more)?;
+                let (mut text, more) =
+                    (revisions::text(self.op.tx, &head)?, self.fill("append", more)?);
+                // Run together, the two would be one line, and that the rule's.
+                if !(text.is_empty() || text.ends_with('\n') || more.starts_with(['\r', '\n'])) {
+                    text.push('\n');
+                }
+                text.push_str(&more);
                 Edit { content: Some(text.into()), ..Edit::default() }
             }
             None => {

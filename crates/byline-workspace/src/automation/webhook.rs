@@ -43,9 +43,9 @@ fn read_body(body: &[u8], headers: &Headers) -> Result<Value> {
     let mut fields =
         url::form_urlencoded::parse(body).filter(|_| media_type.contains("urlencoded"));
     if let Some((_, payload)) = fields.find(|(name, _)| name == "payload") {
-        return Ok(json::parse(payload.as_bytes())?);
+        return Ok(json::parse_foreign(payload.as_bytes())?);
     }
-    match json::parse(body) {
+    match json::parse_foreign(body) {
         Err(invalid) if invalid.code == "invalid_json" && !media_type.contains("json") => {
             Ok(String::from_utf8_lossy(body).into())
         }

@@ -1,16 +1,16 @@
 //! Waiting for a person, as a rule's step and a turn's call both do. Only someone whom an approval
 //! names decides it, once, and before its deadline.
 
-use byline_access::WritePermit;
+use byline_access::{Actor, WritePermit};
 use byline_store::Placement;
-use byline_store::tables::{ApprovalRow, CallRow};
+use byline_store::tables::{ApprovalRow, CallRow, ThreadRow};
 use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, Role};
 use byline_types::entry::Fact;
 use byline_types::id::{ApprovalId, PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, waiting};
+use crate::kernel::{Error, Reading, Result, Writing, facts, waiting};
 
 pub(crate) struct NewApproval {
     /// The rule's run, or the turn.
@@ -46,9 +46,19 @@ pub(crate) fn request(
     Ok(id)
 }
 
-pub(crate) fn names_caller(op: &Reading, row: &ApprovalRow) -> bool {
-    let person = op.principal();
-    row.approvers.contains(&person.id) || (row.role.is_some() && person.role >= row.role)
+pub(crate) fn names(op: &Reading, row: &ApprovalRow, person: &Actor) -> Result<bool> {
+    Ok(row.approvers.contains(&person.id)
+        || (row.role.is_some() && person.role >= row.role)
+        || (person.role >= Some(Role::Admin) && falls_to_admins(op, row)?))
+}
+
+/// Whether a rule asks only people who can no longer answer. A call is its asker's alone.
+pub(crate) fn falls_to_admins(op: &Reading, row: &ApprovalRow) -> Result<bool> {
+    if row.role.is_some() || !matches!(row.waiter_id, ResourceId::RuleRun(_)) {
+        return Ok(false);
+    }
+    let thread: ThreadRow = op.tx.require(row.thread_id)?;
+    facts::none_can_edit(op.tx, &row.approvers, thread.grants_on())
 }
 
 /// The deadline binds from the moment that it passes, whether or not the waiter has noticed.

@@ -126,11 +126,11 @@ fn read(op: &Reading, thread: Option<ThreadId>, start: Start) -> Result<(Chunk, 
     };
     decision.answer?;
     let offset = match (start, thread) {
-        (Start::After(seq), _) if seq <= op.tx.head() => seq,
+        (Start::After(seq), _) if op.tx.has_reached(seq)? => seq,
         (Start::After(_), _) => {
-            return Err(
-                Invalid::new("invalid_offset", "the offset is past the end of the log").into()
-            );
+            let message = "the offset is past the end of the log, or was lost when a backup was \
+                           restored; read again from the start";
+            return Err(Invalid::new("invalid_offset", message).into());
         }
         (Start::Now, Some(thread)) => op.tx.thread_tail(thread)?,
         (Start::Now, None) => op.tx.head(),

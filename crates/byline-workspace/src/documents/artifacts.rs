@@ -4,10 +4,10 @@ use byline_access::{
     ArtifactFacts, Cascade, Question, ReadAction, Resource, WriteAction, WritePermit,
 };
 use byline_core::artifact::Change;
-use byline_store::tables::{ArtifactRow, RevisionRow, ThreadRow};
+use byline_store::tables::{ArtifactRow, PrincipalRow, RevisionRow, ThreadRow};
 use byline_types::api::{
     Artifact, ArtifactChange, ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, Nothing, Page,
-    Paging, PrincipalKind, Restore, Role, VersionQuery,
+    Paging, Restore, VersionQuery,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
@@ -90,7 +90,7 @@ pub(crate) fn insert(
     } else if row.private {
         grants::give_to_caller(op, &granting, row.id.into())?;
     }
-    Ok(show(row, &revision))
+    show(op, row, &revision)
 }
 
 pub fn list(op: &Reading, (): (), query: ArtifactQuery) -> Result<Page<ArtifactInfo>> {
@@ -105,7 +105,7 @@ pub fn get(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Artifact
     let row = readable(op, id)?;
     let revision = revisions::find(op.tx, id, query.version)?;
     let content = kinds::format_of(&row.kind).to_value(revisions::text(op.tx, &revision)?)?;
-    Ok(Artifact { info: show(row, &revision), content })
+    Ok(Artifact { info: show(op, row, &revision)?, content })
 }
 
 pub(crate) fn readable(op: &Reading, id: ArtifactId) -> Result<ArtifactRow> {
@@ -121,16 +121,17 @@ pub fn edit(op: &Writing, id: ArtifactId, mut edit: NewEdit) -> Result<ArtifactI
     let authorship =
         Authorship { imported: edit.imported, ..Authorship::of_caller(op, edit.thread_id) };
     let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
-    Ok(show(row, &revision))
+    show(op, row, &revision)
 }
 
 pub fn restore(op: &Writing, id: ArtifactId, restore: Restore) -> Result<ArtifactInfo> {
     let (row, permit) = editable(op, id, None)?;
     let text = revisions::base(op.tx, id, restore.version)?.text;
     let base = revisions::base(op.tx, id, restore.base_version)?;
-    let revision =
-        revisions::merge_in(op, &permit, &row, base, &text, &Authorship::of_caller(op, None))?;
-    Ok(show(row, &revision))
+    let authorship =
+        Authorship { restored_from: Some(restore.version), ..Authorship::of_caller(op, None) };
+    let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
+    show(op, row, &revision)
 }
 
 fn editable(
@@ -171,9 +172,11 @@ pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<Ar
         }
         for reviewer in reviewers.iter().map(|id| members::present(op, *id)) {
             let reviewer = reviewer?;
-            if reviewer.kind != PrincipalKind::Person || reviewer.role < Some(Role::Member) {
+            if !row.reviewers.contains(&reviewer.id)
+                && !facts::can_edit(op.tx, reviewer.id, row.grants_on())?
+            {
                 return Err(Error::invalid(format!(
-                    "{} is not a person who can respond to proposals",
+                    "{} is not a person who can edit this, and so cannot respond to its proposals",
                     reviewer.name
                 )));
             }
@@ -184,7 +187,8 @@ pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<Ar
     show_latest(op, row)
 }
 
-/// Puts `heir`, if there is one, in the place of a reviewer who is leaving.
+/// Puts `heir`, if they can edit it, in the place of a reviewer who is leaving. The last reviewer
+/// stays named, since an empty list would let any member decide.
 pub(crate) fn replace_reviewer(
     op: &Writing,
     permit: &WritePermit,
@@ -193,8 +197,15 @@ pub(crate) fn replace_reviewer(
     heir: Option<PrincipalId>,
 ) -> Result<()> {
     let mut row: ArtifactRow = op.tx.require(id)?;
+    if let Some(heir) = heir
+        && facts::can_edit(op.tx, heir, row.grants_on())?
+    {
+        row.reviewers.push(heir);
+    }
+    if row.reviewers == [leaving] {
+        return Ok(());
+    }
     row.reviewers.retain(|reviewer| *reviewer != leaving);
-    row.reviewers.extend(heir);
     save_settings(op, permit, &mut row)
 }
 
@@ -212,21 +223,24 @@ fn save_settings(op: &Writing, permit: &WritePermit, row: &mut ArtifactRow) -> R
 
 fn show_latest(op: &Reading, row: ArtifactRow) -> Result<ArtifactInfo> {
     let head = revisions::find(op.tx, row.id, None)?;
-    Ok(show(row, &head))
+    show(op, row, &head)
 }
 
-pub(crate) fn show(row: ArtifactRow, revision: &RevisionRow) -> ArtifactInfo {
-    let ArtifactRow { id, kind, name, private, archived, reviewers, created_by } = row;
-    let (version, updated_at) = (revision.version, revision.ts);
-    ArtifactInfo {
-        id,
-        kind,
-        name,
-        version,
-        private,
-        archived,
-        reviewer_ids: reviewers,
-        created_by,
-        updated_at,
+pub(crate) fn show(op: &Reading, row: ArtifactRow, revision: &RevisionRow) -> Result<ArtifactInfo> {
+    let mut reviewer_ids = Vec::new();
+    for id in &row.reviewers {
+        reviewer_ids.extend(op.tx.require::<PrincipalRow>(*id)?.removed_at.is_none().then_some(id));
     }
+    Ok(ArtifactInfo {
+        admins_review: facts::none_can_edit(op.tx, &row.reviewers, row.grants_on())?,
+        id: row.id,
+        kind: row.kind,
+        name: row.name,
+        version: revision.version,
+        private: row.private,
+        archived: row.archived,
+        reviewer_ids,
+        created_by: row.created_by,
+        updated_at: revision.ts,
+    })
 }

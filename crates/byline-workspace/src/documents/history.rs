@@ -1,17 +1,22 @@
-//! Looking back: revisions, diffs and blame.
+//! Comparing versions: revisions, diffs, blame and merges.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
-use byline_core::artifact::{Blame, unified_diff};
+use byline_core::artifact::{self, Blame, Merged};
 use byline_store::tables::RevisionRow;
 use byline_types::api::{
-    BlameSpan, Diff, DiffQuery, Order, Page, Paging, Revision, Version, VersionQuery,
+    BlameSpan, Choice, Diff, DiffQuery, Merge, MergeRequest, Order, Page, Paging, Revision,
+    Version, VersionQuery,
 };
 use byline_types::id::ArtifactId;
 
 use crate::documents::artifacts::readable;
-use crate::documents::{proposals, revisions};
-use crate::kernel::{Reading, Result};
+use crate::documents::{kinds, proposals, revisions};
+use crate::kernel::{Error, Reading, Result};
+
+/// How long the comparisons of one blame may take between them.
+const BLAMING: Duration = Duration::from_secs(5);
 
 pub fn list(op: &Reading, id: ArtifactId, paging: Paging) -> Result<Page<Revision>> {
     readable(op, id)?;
@@ -28,50 +33,38 @@ pub fn list(op: &Reading, id: ArtifactId, paging: Paging) -> Result<Page<Revisio
 
 pub fn diff(op: &Reading, id: ArtifactId, query: DiffQuery) -> Result<Diff> {
     readable(op, id)?;
-    let newer = revisions::find(op.tx, id, query.to)?;
-    let (from, to) = (query.from.unwrap_or(newer.version - 1), newer.version);
-    let old = if from == 0 { String::new() } else { revisions::base(op.tx, id, from)?.text };
-    let new = revisions::text(op.tx, &newer)?;
-    let diff =
-        unified_diff((&format!("v{from}"), &old), (&format!("v{to}"), &new), revisions::deadline());
-    Ok(Diff { from, to, diff })
+    revisions::diff(op.tx, id, query)
+}
+
+/// Who a line goes to.
+#[derive(Clone, Copy, PartialEq)]
+enum Credit {
+    Author(Version),
+    Accepter(Version),
 }
 
 pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<BlameSpan>> {
     readable(op, id)?;
     let last = revisions::find(op.tx, id, query.version)?;
-    let text = revisions::text(op.tx, &last)?;
-    let mut blame = Blame::default();
-    op.tx.each_revisions_pieces(id, last.version, |pieces| blame.advance(pieces))?;
-
-    let mut by_version: BTreeMap<Version, Vec<(usize, &str)>> = BTreeMap::new();
-    for ((index, line), number) in blame.lines(&text).into_iter().zip(1..) {
-        by_version
-            .entry(index as Version + 1)
-            .or_default()
-            .push((number, line.trim_end_matches(['\r', '\n'])));
-    }
-    let mut credited = BTreeMap::new();
-    for (version, lines) in by_version {
-        let revision = show(&revisions::find(op.tx, id, Some(version))?);
-        let amendment = revision.proposal_id.zip(revision.accepted_by).filter(|_| revision.amended);
-        let proposed =
-            amendment.map(|(proposal, _)| proposals::proposed_text(op.tx, proposal)).transpose()?;
-        let proposed: HashSet<_> = proposed.iter().flat_map(|text| text.lines()).collect();
-        for (number, line) in lines {
-            // A line that the proposal did not hold was written by whoever accepted it.
-            let authorship = match amendment.filter(|_| !proposed.contains(line)) {
-                Some((_, author_id)) => {
-                    Revision { author_id, acting_for: None, ..revision.clone() }
-                }
-                None => revision.clone(),
-            };
-            credited.insert(number, (line, authorship));
+    let (mut blame, mut shown) = (Blame::new(Instant::now() + BLAMING), HashMap::new());
+    revisions::each_delta(op.tx, &last, |revision, delta| {
+        let version = revision.version;
+        blame.advance(&delta, Credit::Author(version)).ok_or_else(revisions::damaged)?;
+        if let Some(proposal) = revision.proposal_id.filter(|_| revision.amended) {
+            let (base, proposed) = proposals::texts(op.tx, &op.tx.require(proposal)?)?;
+            blame.amend([&base, &proposed], Credit::Author(version), Credit::Accepter(version));
         }
-    }
+        shown.insert(version, show(revision));
+        Ok(())
+    })?;
 
     let mut spans: Vec<BlameSpan> = Vec::new();
-    for (number, (line, revision)) in credited {
+    for ((line, credit), number) in blame.lines().zip(1..) {
+        let (Credit::Author(version) | Credit::Accepter(version)) = credit;
+        let mut revision = shown[&version].clone();
+        if let (Credit::Accepter(_), Some(accepter)) = (credit, revision.accepted_by) {
+            (revision.author_id, revision.acting_for) = (accepter, None);
+        }
         match spans.last_mut() {
             Some(span) if span.revision == revision => span.lines.push(line.into()),
             _ => spans.push(BlameSpan { line: number, lines: vec![line.into()], revision }),
@@ -80,9 +73,40 @@ pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<B
     Ok(Page::whole(spans))
 }
 
+/// Merges as saving would, and settles the conflicts as the caller chooses.
+pub fn merge(op: &Reading, id: ArtifactId, request: MergeRequest) -> Result<Merge> {
+    let format = kinds::format_of(&readable(op, id)?.kind);
+    let MergeRequest { base_version, content, current_version, choices } = request;
+    let head = revisions::find(op.tx, id, current_version)?;
+    let (base, current) =
+        (revisions::base(op.tx, id, base_version)?, revisions::text(op.tx, &head)?);
+    let sides = [&*base.text, &current, &format.to_text(content)?];
+    let Merged { text, conflicts } =
+        artifact::merge(format, sides, &choices, revisions::deadline());
+
+    if !choices.is_empty() && (current_version.is_none() || choices.len() != conflicts.len()) {
+        return Err(Error::invalid(format!(
+            "give currentVersion, and a choice for each of its {} conflict(s)",
+            conflicts.len()
+        )));
+    }
+    let mut settled = conflicts.iter().zip(choices);
+    if settled.any(|(conflict, choice)| choice == Choice::Both && conflict.holds_one) {
+        return Err(Error::invalid("a JSON field holds one value, so both cannot be kept there"));
+    }
+    Ok(Merge { current_version: head.version, content: format.to_value(text)?, conflicts })
+}
+
 fn show(row: &RevisionRow) -> Revision {
-    let &RevisionRow {
-        version, ts, author_id, acting_for, accepted_by, proposal_id, amended, ..
-    } = row;
-    Revision { version, ts, author_id, acting_for, accepted_by, proposal_id, amended }
+    Revision {
+        version: row.version,
+        ts: row.ts,
+        author_id: row.author_id,
+        acting_for: row.acting_for,
+        accepted_by: row.accepted_by,
+        proposal_id: row.proposal_id,
+        amended: row.amended,
+        restored_from: row.restored_from,
+        redacted: row.redacted,
+    }
 }

@@ -3,11 +3,11 @@
 use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
 use byline_core::rule;
-use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow};
+use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow, RevisionRow};
 use byline_store::{Placement, Tx};
 use byline_types::api::{
-    Acceptance, NewProposal, Nothing, Page, Paging, Proposal, ProposalDetail, ProposalQuery,
-    ProposalStatus, Rejection,
+    Acceptance, DiffQuery, Installation, NewProposal, Nothing, Page, Paging, Proposal,
+    ProposalDetail, ProposalQuery, ProposalStatus, Rejection,
 };
 use byline_types::entry::Fact;
 use byline_types::id::ProposalId;
@@ -97,12 +97,22 @@ pub fn get(op: &Reading, id: ProposalId, _: Nothing) -> Result<ProposalDetail> {
     op.authorize(ReadAction::ReadArtifacts, id)?;
     let row: ProposalRow = op.find(id)?;
     let (base, text) = texts(op.tx, &row)?;
-    let is_rule = row.kind == RULE;
-    let is_held = row.status == ProposalStatus::Pending && held::is_held(op, &row)?;
+    let (is_rule, is_pending) = (row.kind == RULE, row.status == ProposalStatus::Pending);
+    let is_held = is_pending && held::is_held(op, &row)?;
+    let installs = (is_rule && is_pending && op.may(ReadAction::ListRules, WORKSPACE)?)
+        .then(|| rule_review::installation(op, &row, [&base, &text], None))
+        .transpose()?;
+    let source = installs.as_ref().map_or(&text, |installs| &installs.source);
+    let accepted = own_revision(op.tx, &row)?.map(|revision| {
+        let query = DiffQuery { from: None, to: Some(revision.version) };
+        Ok::<_, Error>(revisions::diff(op.tx, revision.artifact_id, query)?.diff)
+    });
 
     Ok(ProposalDetail {
-        digest: is_rule.then(|| rule::digest(&text)),
-        rule: is_rule.then(|| rule_review::review(op, &text)).transpose()?,
+        digest: is_rule.then(|| rule::digest(source)),
+        rule: is_rule.then(|| rule_review::review(op, source)).transpose()?,
+        installs,
+        accepted_diff: accepted.transpose()?,
         diff: unified_diff(
             (&format!("v{}", row.base_version), &base),
             ("proposed", &text),
@@ -143,12 +153,12 @@ pub fn release(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
 }
 
 /// Accepts a proposal, merging it with any edits made since it was written. If it is a rule's,
-/// `install` is given the merged text.
+/// `install` is given what it installs.
 pub(crate) fn accept(
     op: &Writing,
     id: ProposalId,
     mut acceptance: Acceptance,
-    install: impl FnOnce(String) -> Result<()>,
+    install: impl FnOnce(Installation) -> Result<()>,
 ) -> Result<Proposal> {
     let permit = op.authorize(WriteAction::RespondToProposal, id)?;
     op.authorize(direct_action(&op.find(id)?), id)?;
@@ -165,31 +175,34 @@ pub(crate) fn accept(
             row = held::release(op, &releasing, row)?;
         }
     }
-    let authorship = Authorship {
-        author: row.author_id,
-        acting_for: row.acting_for,
-        accepted: Some((id, op.author())),
-        amended: amendment.is_some(),
-        imported: false,
-        thread: row.shown_in(),
-    };
-    let format = kinds::format_of(&row.kind);
+    let (format, (proposed_from, proposed)) = (kinds::format_of(&row.kind), texts(op.tx, &row)?);
     let edited = row
         .artifact_id
         .map(|id| revisions::base(op.tx, id, acceptance.base_version.unwrap_or(row.base_version)));
     let base = edited.transpose()?;
     let text = match (amendment, acceptance.base_version, &base) {
-        (None, None, _) => texts(op.tx, &row)?.1,
-        (Some(change), None, _) => change.apply(format, &texts(op.tx, &row)?.1)?,
+        (None, None, _) => proposed.clone(),
+        (Some(change), None, _) => change.apply(format, &proposed)?,
         (Some(change), Some(_), Some(base)) => change.apply(format, &base.text)?,
         _ => return Err(Error::invalid("baseVersion goes with an edit that resolves a conflict")),
     };
+    let authorship = Authorship {
+        author: row.author_id,
+        acting_for: row.acting_for,
+        accepted: Some((id, op.author())),
+        amended: text != proposed || acceptance.base_version.is_some(),
+        ..Authorship::of_caller(op, row.shown_in())
+    };
+    if row.kind == RULE {
+        let from = base.as_ref().map_or(&proposed_from, |base| &base.text);
+        install(rule_review::installation(op, &row, [from, &text], acceptance.rule_version)?)?;
+    }
 
     let artifact = match base {
         Some(base) => {
             let artifact: ArtifactRow = op.tx.require(base.revision.artifact_id)?;
             let revision = revisions::merge_in(op, &permit, &artifact, base, &text, &authorship)?;
-            artifacts::show(artifact, &revision)
+            artifacts::show(op, artifact, &revision)?
         }
         None => {
             let new = artifacts::new_row(
@@ -200,10 +213,6 @@ pub(crate) fn accept(
             artifacts::insert(op, &permit, new, &text, &authorship)?
         }
     };
-    if row.kind == RULE {
-        let merged = revisions::base(op.tx, artifact.id, artifact.version)?.text;
-        install(merged)?;
-    }
     (row.artifact_id, row.version) = (Some(artifact.id), Some(artifact.version));
     show(op, close(op, &permit, row, ProposalStatus::Accepted)?)
 }
@@ -234,25 +243,41 @@ fn pending(op: &Reading, id: ProposalId) -> Result<ProposalRow> {
     }
 }
 
-pub(crate) fn close(
+fn close(
     op: &Writing,
     permit: &WritePermit,
     row: ProposalRow,
     status: ProposalStatus,
 ) -> Result<ProposalRow> {
-    let row = ProposalRow { status, decided_by: Some(op.author()), ..row };
+    save_closed(op, permit, ProposalRow { status, decided_by: Some(op.author()), ..row })
+}
+
+/// Withdraws the proposal of an author who is being removed, in nobody's name.
+pub(crate) fn orphan(op: &Writing, permit: &WritePermit, row: ProposalRow) -> Result<()> {
+    let (status, reason) = (ProposalStatus::Withdrawn, Some("its author was removed".into()));
+    save_closed(op, permit, ProposalRow { status, reason, ..row }).map(drop)
+}
+
+fn save_closed(op: &Writing, permit: &WritePermit, row: ProposalRow) -> Result<ProposalRow> {
+    let (status, author_removed) = (row.status, row.decided_by.is_none());
     op.with(permit).put(&row)?;
     let (thread, cause) = (row.shown_in(), Some(row.announced_by()));
     let placement = Placement { thread, about: Some(row.id.into()), cause };
     op.with(permit).append(
         placement,
-        Fact::ProposalClosed { proposal_id: row.id, name: row.name.clone(), status }.into(),
+        Fact::ProposalClosed {
+            proposal_id: row.id,
+            name: row.name.clone(),
+            status,
+            author_removed,
+        }
+        .into(),
     )?;
     Ok(row)
 }
 
 /// The text of the base version, and the text as proposed.
-fn texts(tx: &Tx, row: &ProposalRow) -> Result<(String, String)> {
+pub(crate) fn texts(tx: &Tx, row: &ProposalRow) -> Result<(String, String)> {
     let base = match row.artifact_id.filter(|_| row.base_version > 0) {
         Some(artifact) => revisions::base(tx, artifact, row.base_version)?.text,
         None => String::new(),
@@ -262,13 +287,19 @@ fn texts(tx: &Tx, row: &ProposalRow) -> Result<(String, String)> {
     Ok((base, text))
 }
 
-pub(crate) fn proposed_text(tx: &Tx, id: ProposalId) -> Result<String> {
-    Ok(texts(tx, &tx.require(id)?)?.1)
+/// The revision that accepting it made, if that changed anything.
+fn own_revision(tx: &Tx, row: &ProposalRow) -> Result<Option<RevisionRow>> {
+    let Some((artifact, version)) = row.artifact_id.zip(row.version) else { return Ok(None) };
+    let revision = revisions::find(tx, artifact, Some(version))?;
+    Ok((revision.proposal_id == Some(row.id)).then_some(revision))
 }
 
 pub(crate) fn show(op: &Reading, row: ProposalRow) -> Result<Proposal> {
     let (thread_id, held) = (op.if_open(row.thread_id)?, held::is_held(op, &row)?);
+    let revision = own_revision(op.tx, &row)?;
     Ok(Proposal {
+        changed_nothing: row.version.is_some() && revision.is_none(),
+        amended: revision.is_some_and(|revision| revision.amended),
         id: row.id,
         status: row.status,
         author_id: row.author_id,

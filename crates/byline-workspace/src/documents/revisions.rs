@@ -1,13 +1,14 @@
 //! Revisions: each is a delta from the one before, with a whole text now and then, so that any
-//! version costs about the same to read and none is ever rewritten.
+//! version costs about the same to read and only a redaction rewrites one.
 
 use std::time::{Duration, Instant};
 
 use byline_access::WritePermit;
-use byline_core::artifact::{Delta, merge, rebuild};
+use byline_core::artifact::{Delta, Merged, merge, rebuild, unified_diff};
+use byline_core::hash_chain::{self, Salt};
 use byline_store::tables::{ArtifactRow, RevisionRow, RevisionTextRow};
 use byline_store::{StoreError, Tx};
-use byline_types::api::Version;
+use byline_types::api::{Conflict, Diff, DiffQuery, Version};
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
 use serde_json::json;
@@ -32,6 +33,7 @@ pub(crate) struct Authorship {
     pub acting_for: Option<PrincipalId>,
     pub accepted: Option<(ProposalId, PrincipalId)>,
     pub amended: bool,
+    pub restored_from: Option<Version>,
     pub imported: bool,
     pub thread: Option<ThreadId>,
 }
@@ -45,6 +47,7 @@ impl Authorship {
             accepted: None,
             imported: false,
             amended: false,
+            restored_from: None,
             thread,
         }
     }
@@ -79,6 +82,46 @@ pub(crate) fn text(tx: &Tx, revision: &RevisionRow) -> Result<String> {
     rebuild(&snapshot.body, &deltas).ok_or_else(damaged)
 }
 
+pub(crate) fn diff(tx: &Tx, id: ArtifactId, query: DiffQuery) -> Result<Diff> {
+    let newer = find(tx, id, query.to)?;
+    let (from, to) = (query.from.unwrap_or(newer.version - 1), newer.version);
+    let old = if from == 0 { String::new() } else { base(tx, id, from)?.text };
+    let new = self::text(tx, &newer)?;
+    let diff = unified_diff((&format!("v{from}"), &old), (&format!("v{to}"), &new), deadline());
+    Ok(Diff { from, to, diff })
+}
+
+/// Goes through an artifact's versions up to `last`, each with its change from the one before.
+pub(crate) fn each_delta(
+    tx: &Tx,
+    last: &RevisionRow,
+    mut each: impl FnMut(&RevisionRow, Delta) -> Result<()>,
+) -> Result<()> {
+    let mut revisions = tx.all(RevisionRow::of(last.artifact_id, 0))?;
+    revisions.retain(|revision| revision.version <= last.version);
+    for run in revisions.chunk_by(|one, next| one.snapshot == next.snapshot) {
+        let (first, last) = (&run[0], &run[run.len() - 1]);
+        let texts =
+            tx.all(RevisionTextRow::from_to(first.artifact_id, first.version, last.version))?;
+        if texts.len() != run.len() {
+            return Err(damaged());
+        }
+        for (revision, RevisionTextRow { pieces, body, .. }) in run.iter().zip(texts) {
+            let delta = match revision.snapshot == revision.version {
+                true => Delta::within(&body, pieces).ok_or_else(damaged)?,
+                false => Delta { pieces, text: body },
+            };
+            each(revision, delta)?;
+        }
+    }
+    Ok(())
+}
+
+/// What the log holds of a text. Without the salt, no guess at an erased text can be tested.
+pub(crate) fn digest(salt: &Salt, text: &str) -> String {
+    hex::encode(hash_chain::digest(salt, text))
+}
+
 pub(crate) fn damaged() -> Error {
     StoreError::Corrupt("a delta does not fit the version before it".into()).into()
 }
@@ -100,18 +143,11 @@ pub(crate) fn merge_in(
     } else {
         let head = Base { text: self::text(op.tx, &latest)?, revision: latest };
         let format = kinds::format_of(&artifact.kind);
-        let merged = merge(format, [&base.text, &head.text, text], deadline()).map_err(|mut conflicts| {
-            let (from, to, count) = (base.revision.version, head.revision.version, conflicts.len());
-            conflicts.truncate(CONFLICTS_SHOWN);
-            Error::Conflict {
-                code: "edit_conflict",
-                message: format!(
-                    "this was made against version {from}, and clashes in {count} place(s) with what \
-                     has changed since; make it again against version {to}"
-                ),
-                more: json!({"currentVersion": to, "conflicts": conflicts}),
-            }
-        })?;
+        let Merged { text: merged, conflicts } =
+            merge(format, [&base.text, &head.text, text], &[], deadline());
+        if !conflicts.is_empty() {
+            return Err(clash(base.revision.version, head.revision.version, conflicts));
+        }
         // Two edits that each fit the limit on size may not fit it together.
         (head, format.to_text(format.to_value(merged)?)?)
     };
@@ -119,6 +155,38 @@ pub(crate) fn merge_in(
         return Ok(head.revision);
     }
     add(op, permit, artifact, Some(&head), &merged, authorship)
+}
+
+fn clash(from: Version, to: Version, mut conflicts: Vec<Conflict>) -> Error {
+    let message = format!(
+        "this was made against version {from}, and clashes in {} place(s) with what has changed \
+         since; make it again against version {to}",
+        conflicts.len()
+    );
+    conflicts.truncate(CONFLICTS_SHOWN);
+    let more = json!({"currentVersion": to, "conflicts": conflicts});
+    Error::Conflict { code: "edit_conflict", message, more }
+}
+
+/// The rows for `text` as the version after `head`. `revision` says whose it is.
+pub(crate) fn encode(
+    head: Option<&Base>,
+    revision: RevisionRow,
+    text: &str,
+) -> (RevisionRow, RevisionTextRow) {
+    let RevisionRow { artifact_id, version, .. } = revision;
+    let delta = Delta::between(head.map_or("", |head| &head.text), text, deadline());
+    let delta_bytes = (delta.text.len() + 16 * delta.pieces.len()) as i64;
+    let run = head.map(|head| (head.revision.snapshot, head.revision.since_snapshot + delta_bytes));
+    let run = run.filter(|(snapshot, bytes)| {
+        version - snapshot <= LONGEST_RUN && *bytes <= text.len() as i64 / 2
+    });
+    let (snapshot, since_snapshot) = run.unwrap_or((version, 0));
+    let body = if run.is_some() { delta.text } else { text.into() };
+    (
+        RevisionRow { snapshot, since_snapshot, ..revision },
+        RevisionTextRow { artifact_id, version, pieces: delta.pieces, body },
+    )
 }
 
 pub(crate) fn add(
@@ -130,16 +198,9 @@ pub(crate) fn add(
     authorship: &Authorship,
 ) -> Result<RevisionRow> {
     kinds::check(op.tx, &artifact.kind, text)?;
-    let delta = Delta::between(head.map_or("", |head| &head.text), text, deadline());
     let (artifact_id, version) = (artifact.id, head.map_or(1, |head| head.revision.version + 1));
-    let delta_bytes = (delta.text.len() + 16 * delta.pieces.len()) as i64;
-    let run = head.map(|head| (head.revision.snapshot, head.revision.since_snapshot + delta_bytes));
-    let run = run.filter(|(snapshot, bytes)| {
-        version - snapshot <= LONGEST_RUN && *bytes <= text.len() as i64 / 2
-    });
-    let (snapshot, since_snapshot) = run.unwrap_or((version, 0));
-
-    let proposal_id = authorship.accepted.map(|(proposal, _)| proposal);
+    let &Authorship { amended, restored_from, imported, .. } = authorship;
+    let (proposal_id, salt) = (authorship.accepted.map(|(proposal, _)| proposal), rand::random());
     let revision = RevisionRow {
         artifact_id,
         version,
@@ -148,20 +209,18 @@ pub(crate) fn add(
         acting_for: authorship.acting_for,
         accepted_by: authorship.accepted.map(|(_, person)| person),
         proposal_id,
-        amended: authorship.amended,
-        snapshot,
-        since_snapshot,
+        amended,
+        restored_from,
+        redacted: false,
+        salt: Some(salt),
+        snapshot: version,
+        since_snapshot: 0,
     };
-    let body = if run.is_some() { delta.text } else { text.into() };
+    let (revision, stored) = encode(head, revision, text);
     op.with(permit).insert(&revision)?;
-    op.with(permit).insert(&RevisionTextRow {
-        artifact_id,
-        version,
-        pieces: delta.pieces,
-        body,
-    })?;
+    op.with(permit).insert(&stored)?;
 
-    let (name, imported) = (artifact.name.clone(), authorship.imported);
+    let (name, digest) = (artifact.name.clone(), Some(digest(&salt, text)));
     let fact = match head {
         None => Fact::ArtifactCreated {
             artifact_id,
@@ -169,8 +228,18 @@ pub(crate) fn add(
             name,
             proposal_id,
             imported,
+            digest,
         },
-        Some(_) => Fact::ArtifactEdited { artifact_id, name, version, proposal_id, imported },
+        Some(_) => Fact::ArtifactEdited {
+            artifact_id,
+            name,
+            version,
+            proposal_id,
+            imported,
+            restored_from,
+            amended,
+            digest,
+        },
     };
     // A proposal's own closing is what its thread is shown.
     op.log_at(

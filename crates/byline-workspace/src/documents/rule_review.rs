@@ -1,12 +1,16 @@
 //! What a reviewer is told of a rule's text: its mistakes, and what it would be allowed to do.
 
 use byline_access::ReadAction;
+use byline_core::artifact::{Merged, merge, unified_diff};
 use byline_core::rule::{self, Compiled, StepAction};
-use byline_store::tables::{DestinationRow, EnvironmentRow, PrincipalRow, RuleRow};
+use byline_store::tables::{
+    DestinationRow, EnvironmentRow, PrincipalRow, ProposalRow, RuleRow, RuleVersionRow,
+};
 use byline_types::api::{
-    Mistake, Nothing, Page, PrincipalKind, RuleCheck, RuleExample, RuleSource,
+    Format, Installation, Mistake, Nothing, Page, PrincipalKind, RuleCheck, RuleExample, RuleSource,
 };
 
+use crate::documents::revisions;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Reading, Result};
 
@@ -41,6 +45,42 @@ pub(crate) fn review(op: &Reading, source: &str) -> Result<RuleCheck> {
             name: Some(rule.definition.name),
             digest,
         },
+    })
+}
+
+/// What accepting a proposal installs, whose text went `from` one `to` another. Whatever admins have
+/// changed in the installed rule is kept, back to the version that the accepter has `seen` or else
+/// to what the proposal began with.
+pub(crate) fn installation(
+    op: &Reading,
+    proposal: &ProposalRow,
+    [from, to]: [&str; 2],
+    seen: Option<i64>,
+) -> Result<Installation> {
+    let installed = |source: &str| match rule::read(source) {
+        Ok(rule) => op.tx.first(RuleRow::named(&rule.definition.name)),
+        Err(_) => Ok(None),
+    };
+    // Under a new name, it is compared with the rule that it was made from.
+    let Some(row) = installed(from)?.or(installed(to)?) else {
+        let diff = unified_diff(("nothing", ""), ("proposed", to), revisions::deadline());
+        return Ok(Installation { source: to.into(), rule_version: 0, diff, clashes: false });
+    };
+    let source = |query| op.tx.last::<RuleVersionRow>(query).map(|row| row.map(|row| row.source));
+    let current = source(RuleVersionRow::at(row.id, row.version))?.unwrap_or_default();
+    let base = match seen {
+        Some(version) => source(RuleVersionRow::at(row.id, version))?,
+        None if proposal.base_version > 0 => Some(from.into()),
+        None => source(RuleVersionRow::before(row.id, proposal.created_at))?,
+    };
+    let sides = [&*base.unwrap_or_default(), &current, to];
+    let Merged { text, conflicts } = merge(Format::Text, sides, &[], revisions::deadline());
+    let installed = (&*format!("installed, version {}", row.version), &*current);
+    Ok(Installation {
+        diff: unified_diff(installed, ("proposed", &text), revisions::deadline()),
+        source: text,
+        rule_version: row.version,
+        clashes: !conflicts.is_empty(),
     })
 }
 

@@ -32,6 +32,7 @@ fn renewed(entry: &Entry) -> Option<ResourceId> {
         EntryKind::ThreadCreated
         | EntryKind::ArtifactCreated
         | EntryKind::ArtifactEdited
+        | EntryKind::ArtifactRedacted
         | EntryKind::ArtifactChanged => entry.resource(),
         _ => None,
     }

@@ -40,6 +40,19 @@ impl Error {
         Self::Conflict { code, message: message.into(), more: Value::Null }
     }
 
+    /// For a save that was made from `base`, of something that is at `current`. 0 is none.
+    pub(crate) fn stale(what: &str, base: i64, current: i64) -> Self {
+        let (code, message) = match (base, current) {
+            (0, _) => ("name_taken", format!("{what} already exists, and was left as it is")),
+            (_, 0) => ("edited", format!("{what} has been removed since you read it")),
+            _ => (
+                "edited",
+                format!("{what} has been edited since you read it, and was left as it is"),
+            ),
+        };
+        Self::Conflict { code, message, more: serde_json::json!({"currentVersion": current}) }
+    }
+
     pub fn invalid(message: impl Into<String>) -> Self {
         Invalid::input(message).into()
     }

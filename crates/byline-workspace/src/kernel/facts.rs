@@ -7,7 +7,8 @@ use byline_store::tables::{
     ArtifactRow, GrantRow, KindRow, PrincipalRow, ProposalRow, RuleVersionRow, SandboxRow,
     ThreadRow,
 };
-use byline_types::id::{ResourceId, ThreadId};
+use byline_types::api::{GrantLevel, PrincipalKind, Role};
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::error::{Error, Result};
 use crate::kernel::identity;
@@ -36,7 +37,7 @@ pub(crate) fn resource(tx: &Tx, who: &Authority, target: impl Into<Target>) -> R
             let row: ThreadRow = tx.get(id)?.ok_or(Error::NotFound)?;
             let sandbox = row.run_id.map(|run| tx.get::<SandboxRow>(run)).transpose()?.flatten();
             Ok(Resource::Thread(ThreadFacts {
-                grant: grant(tx, who, row.private.then(|| row.root().into()))?,
+                grant: grant(tx, who, row.grants_on())?,
                 id,
                 ancestors: row.ancestors,
                 title: row.title,
@@ -79,15 +80,51 @@ fn grant(tx: &Tx, who: &Authority, on_private: Option<ResourceId>) -> Result<Opt
 }
 
 pub(crate) fn artifact_facts(tx: &Tx, who: &Authority, row: &ArtifactRow) -> Result<ArtifactFacts> {
-    let private = row.private.then_some(row.id.into());
+    let private = row.grants_on();
     Ok(ArtifactFacts {
         id: Some(row.id),
         private: row.private,
         creator: row.created_by,
-        reviewers: row.reviewers.clone(),
+        reviewers: deciders(tx, row)?,
         grant: grant(tx, who, private)?,
         granted_through: private.into_iter().collect(),
         ..new_artifact_facts(tx, who, (&row.kind, &row.name), None)?
+    })
+}
+
+/// Whether a person could change something now, which is private if its grants are given.
+pub(crate) fn can_edit(
+    tx: &Tx,
+    person: PrincipalId,
+    grants_on: Option<ResourceId>,
+) -> Result<bool> {
+    let row: PrincipalRow = tx.require(person)?;
+    let level = grant(tx, &Authority::whole(person), grants_on)?.map(|held| held.level);
+    Ok(row.kind == PrincipalKind::Person
+        && row.removed_at.is_none()
+        && row.role >= Some(Role::Member)
+        && (grants_on.is_none() || level == Some(GrantLevel::Editor)))
+}
+
+/// Whether some are named to decide, and none of them can.
+pub(crate) fn none_can_edit(
+    tx: &Tx,
+    people: &[PrincipalId],
+    grants_on: Option<ResourceId>,
+) -> Result<bool> {
+    for person in people {
+        if can_edit(tx, *person, grants_on)? {
+            return Ok(false);
+        }
+    }
+    Ok(!people.is_empty())
+}
+
+/// An artifact whose reviewers are all gone falls to the admins, and never to every member.
+fn deciders(tx: &Tx, row: &ArtifactRow) -> Result<Vec<PrincipalId>> {
+    Ok(match none_can_edit(tx, &row.reviewers, row.grants_on())? {
+        true => tx.all(PrincipalRow::admins())?.iter().map(|admin| admin.id).collect(),
+        false => row.reviewers.clone(),
     })
 }
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::Duration;
 
-use byline_types::Timestamp;
 use parking_lot::Mutex;
 
 /// Allows a burst of `count`, and after that `count` for each `period`.
@@ -15,7 +14,7 @@ pub(crate) struct Throttle<K> {
 }
 
 struct State<K> {
-    /// When each key's allowance will be whole again, counted from the epoch.
+    /// When each key's allowance will be whole again, by the monotonic clock.
     rested_at: HashMap<K, Duration>,
     prune_at: usize,
 }
@@ -26,16 +25,15 @@ impl<K: Eq + Hash> Throttle<K> {
         Self { period, interval: period / count, state }
     }
 
-    /// Counts one, or says how long to wait.
-    pub(crate) fn take(&self, key: K, now: Timestamp) -> Result<(), Duration> {
-        let now = now.since(Timestamp::EPOCH);
+    /// Counts `count`, or says how long to wait. `now` is the monotonic clock's.
+    pub(crate) fn take(&self, key: K, count: u32, now: Duration) -> Result<(), Duration> {
         let mut state = self.state.lock();
         if state.rested_at.len() >= state.prune_at {
             state.rested_at.retain(|_, rested_at| *rested_at > now);
             state.prune_at = state.rested_at.len() * 2 + 1024;
         }
         let rested_at = state.rested_at.entry(key).or_insert(now);
-        let next = now.max(*rested_at) + self.interval;
+        let next = now.max(*rested_at) + self.interval * count;
         if next > now + self.period {
             return Err(next - now - self.period);
         }
@@ -43,10 +41,10 @@ impl<K: Eq + Hash> Throttle<K> {
         Ok(())
     }
 
-    /// Uncounts one that turned out not to be the sort that is limited.
-    pub(crate) fn give_back(&self, key: &K) {
+    /// Uncounts what turned out not to be the sort that is limited.
+    pub(crate) fn give_back(&self, key: &K, count: u32) {
         if let Some(rested_at) = self.state.lock().rested_at.get_mut(key) {
-            *rested_at = rested_at.saturating_sub(self.interval);
+            *rested_at = rested_at.saturating_sub(self.interval * count);
         }
     }
 }
@@ -58,10 +56,10 @@ mod tests {
     #[test]
     fn a_burst_is_followed_by_the_steady_rate() {
         let throttle = Throttle::new(2, Duration::from_secs(1));
-        let at = Timestamp::from_millis;
-        assert_eq!([throttle.take("a", at(0)), throttle.take("a", at(0))], [Ok(()), Ok(())]);
-        assert_eq!(throttle.take("a", at(100)), Err(Duration::from_millis(400)));
-        assert_eq!(throttle.take("b", at(100)), Ok(()));
-        assert_eq!(throttle.take("a", at(500)), Ok(()));
+        let at = Duration::from_millis;
+        assert_eq!([throttle.take("a", 1, at(0)), throttle.take("a", 1, at(0))], [Ok(()), Ok(())]);
+        assert_eq!(throttle.take("a", 1, at(100)), Err(Duration::from_millis(400)));
+        assert_eq!(throttle.take("b", 1, at(100)), Ok(()));
+        assert_eq!(throttle.take("a", 1, at(500)), Ok(()));
     }
 }

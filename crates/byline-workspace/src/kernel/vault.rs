@@ -16,6 +16,10 @@ impl Vault {
         hex::encode(rand::random::<[u8; 32]>())
     }
 
+    pub fn throwaway() -> Self {
+        Self(XChaCha20Poly1305::new(&rand::random::<[u8; 32]>().into()))
+    }
+
     pub fn from_hex(key: &str) -> Option<Self> {
         XChaCha20Poly1305::new_from_slice(&hex::decode(key.trim()).ok()?).ok().map(Self)
     }

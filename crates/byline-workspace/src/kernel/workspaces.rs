@@ -58,6 +58,18 @@ impl Workspaces {
         Ok(self.store.workspaces().await?)
     }
 
+    /// Fails unless the database answers, and can be written to.
+    pub async fn check_ready(&self) -> Result<()> {
+        self.list().await?;
+        Ok(self.store.check_writable().await?)
+    }
+
+    /// Closes the database for every holder of this handle, and leaves SQLite as one file.
+    pub async fn close(self) -> Result<()> {
+        let closing = tokio::task::spawn_blocking(move || self.store.close());
+        Ok(closing.await.map_err(|error| Error::Internal(error.to_string()))??)
+    }
+
     /// Changes whenever the workspace's log grows.
     pub fn changes(&self, workspace: WorkspaceKey) -> Subscription {
         self.store.wakeups().subscribe(workspace, None)

@@ -1,17 +1,16 @@
-//! The audit view: the log's writes and the gate's refusals, in one order. And redaction.
+//! The audit view: the log's writes and the gate's refusals, in one order.
 
 use std::str::FromStr;
 
-use byline_access::{Action, Cascade, ReadAction, WriteAction};
+use byline_access::{Action, ReadAction};
 use byline_store::Stamped;
-use byline_store::tables::{NoticeRow, RefusalRow, RunRow, SummaryRow, TurnRow};
-use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging, Redaction};
-use byline_types::entry::{Entry, EntryKind, Fact, Stamp, Tier, ViaKind};
-use byline_types::id::{EntryId, ResourceId, Seq};
+use byline_store::tables::{RefusalRow, RunRow, TurnRow};
+use byline_types::api::{AuditItem, AuditQuery, Order, Outcome, Page, Paging};
+use byline_types::entry::{Entry, EntryKind, Stamp, Tier, ViaKind};
+use byline_types::id::{ResourceId, Seq};
 
-use crate::conversation::{attachments, entries};
-use crate::kernel::facts::{Target, WORKSPACE};
-use crate::kernel::{Error, Reading, Result, Writing};
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Error, Reading, Result};
 
 /// A write is at its `seq` and 0. A refusal comes after the write that was then the latest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -142,6 +141,7 @@ fn of_write(op: &Reading, Stamped { entry, action }: Stamped) -> Result<AuditIte
         kind: (visible || !payload.kind.starts_with("pi.")).then(|| payload.kind.clone()),
         fact: (visible && is_fact).then_some(payload),
         policy: None,
+        reason: None,
         count: 1,
         last_at: envelope.ts,
     };
@@ -161,38 +161,8 @@ fn of_refusal(row: RefusalRow) -> AuditItem {
         kind: None,
         fact: None,
         policy: Some(row.policy),
+        reason: row.reason,
         count: row.times,
         last_at: row.last_at,
     }
-}
-
-/// Erases an entry's payload. The entry that records this is what lets the chain verify.
-pub fn redact(op: &Writing, id: EntryId, redaction: Redaction) -> Result<Entry> {
-    let entry = entries::visible(op, id)?;
-    let about = entry
-        .about
-        .filter(|about| matches!(about, ResourceId::Thread(_) | ResourceId::Artifact(_)));
-    let permit =
-        op.authorize(WriteAction::Redact, Target(entry.thread.map(Into::into).or(about)))?;
-    match entry.parse()?.payload.entry_kind() {
-        EntryKind::Erased => {}
-        EntryKind::Redacted => {
-            return Err(Error::conflict("not_redactable", "the record of a redaction stays"));
-        }
-        _ => {
-            let cascade = permit.cascade(Cascade::EntryRedacted)?;
-            attachments::erase_with(op, &cascade, &entry.parse()?)?;
-            op.with(&permit).erase_payload(&entry)?;
-            op.with(&cascade).delete_all(NoticeRow::about(entry.seq))?;
-            if let Some(summary) =
-                entry.thread.map(|id| op.tx.get::<SummaryRow>(id)).transpose()?.flatten()
-            {
-                op.with(&cascade).delete(&summary)?;
-            }
-            let reason = op.remark("reason", redaction.reason)?;
-            op.log_at(&permit, entry.thread, Some(id.into()), Fact::Redacted { reason })?;
-        }
-    }
-    // A repeat gets the entry with its payload gone, so no copy of that is kept.
-    Ok(op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?)
 }

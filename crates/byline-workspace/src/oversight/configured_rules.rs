@@ -4,6 +4,7 @@ use byline_access::WriteAction;
 use byline_core::name;
 use byline_store::Query;
 use byline_store::tables::RuleRow;
+use byline_types::api::RuleOrigin;
 
 use crate::automation::{rule_cache, rules};
 use crate::kernel::facts::WORKSPACE;
@@ -25,7 +26,7 @@ pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
         {
             continue;
         }
-        match rules::save(op, &permit, old, (source.clone(), &compiled), None) {
+        match rules::save(op, &permit, old, (source.clone(), &compiled), RuleOrigin::Configured) {
             Err(Error::Conflict { message, .. }) => clashes.push(message),
             saved => drop(saved?),
         }

@@ -1,6 +1,7 @@
-//! Encrypts all that a workspace keeps sealed under a new key.
+//! All that a workspace keeps sealed: whether the key opens it, sealing it under a new key, and
+//! giving up what no key opens.
 
-use byline_access::WriteAction;
+use byline_access::{WriteAction, WritePermit};
 use byline_store::tables::{DestinationRow, ForwardingRow, ModelRow, RuleRow, SecretRow};
 use byline_store::{Query, Record};
 use byline_types::entry::Fact;
@@ -9,35 +10,126 @@ use byline_types::id::ResourceId;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Result, Vault, Writing};
 
-/// Gives how many of the workspace's values no key opens, and seals the rest under `new` if given. What
-/// is already under `new` is left alone, so a rotation that was interrupted can be run again.
-pub(crate) fn reseal(op: &Writing, new: Option<&Vault>) -> Result<usize> {
-    type Sealed<'r> = Option<(ResourceId, &'r mut Vec<u8>)>;
-    fn table<R: Record>(
-        op: &Writing,
-        new: Option<&Vault>,
-        sealed: fn(&mut R) -> Sealed<'_>,
-    ) -> Result<usize> {
-        let (permit, mut lost) = (op.authorize(WriteAction::RotateKey, WORKSPACE)?, 0);
-        for mut row in op.tx.all(Query::<R>::every())? {
-            let Some((id, value)) = sealed(&mut row) else { continue };
-            match (op.shared.vault.open(id, value), new) {
-                (Some(secret), Some(new)) => {
-                    *value = new.seal(id, &secret)?;
-                    op.with(&permit).put(&row)?;
+#[derive(Clone, Copy)]
+pub(crate) enum Pass<'v> {
+    Check,
+    /// What is already under the new key is left alone, so an interrupted rotation can be run again.
+    Reseal(&'v Vault),
+    Forget,
+}
+
+trait Sealed: Record {
+    /// The id that its value is sealed under, and that value.
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)>;
+    fn describe(&self) -> String;
+    /// What is left of it without that value, if it is of any use.
+    fn emptied(&self) -> Option<Self> {
+        None
+    }
+}
+
+impl Sealed for SecretRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        format!(
+            "the {} secret {}",
+            if self.holder_id.is_some() { "personal" } else { "shared" },
+            self.name
+        )
+    }
+}
+
+impl Sealed for ModelRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.id.into(), self.sealed_key.as_mut()?))
+    }
+
+    fn describe(&self) -> String {
+        format!("the key of model {}", self.name)
+    }
+
+    fn emptied(&self) -> Option<Self> {
+        Some(Self { sealed_key: None, last_test: None, ..self.clone() })
+    }
+}
+
+impl Sealed for RuleRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.id.into(), self.sealed_secret.as_mut()?))
+    }
+
+    fn describe(&self) -> String {
+        format!("the webhook secret of rule {}", self.folded_name)
+    }
+
+    fn emptied(&self) -> Option<Self> {
+        Some(Self { sealed_secret: None, ..self.clone() })
+    }
+}
+
+impl Sealed for DestinationRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        format!("the destination {}", self.name)
+    }
+}
+
+impl Sealed for ForwardingRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.person_id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        format!("an inbox's forwarding to {}", self.origin)
+    }
+}
+
+/// Gives, in words, the values that no key opens.
+pub(crate) fn go_through(op: &Writing, pass: Pass) -> Result<Vec<String>> {
+    let permit = op.authorize(WriteAction::RotateKey, WORKSPACE)?;
+    let lost = [
+        table::<SecretRow>(op, &permit, pass)?,
+        table::<ModelRow>(op, &permit, pass)?,
+        table::<RuleRow>(op, &permit, pass)?,
+        table::<DestinationRow>(op, &permit, pass)?,
+        table::<ForwardingRow>(op, &permit, pass)?,
+    ]
+    .concat();
+    let fact = match pass {
+        Pass::Reseal(_) => Some(Fact::KeyRotated),
+        Pass::Forget if !lost.is_empty() => Some(Fact::SecretsForgotten { count: lost.len() }),
+        Pass::Forget | Pass::Check => None,
+    };
+    fact.map(|fact| op.log_at(&permit, None, None, fact)).transpose()?;
+    Ok(lost)
+}
+
+fn table<R: Sealed>(op: &Writing, permit: &WritePermit, pass: Pass) -> Result<Vec<String>> {
+    let mut lost = Vec::new();
+    for mut row in op.tx.all(Query::<R>::every())? {
+        let Some((id, value)) = row.sealed() else { continue };
+        match (op.shared.vault.open(id, value), pass) {
+            (Some(secret), Pass::Reseal(new)) => {
+                *value = new.seal(id, &secret)?;
+                op.with(permit).put(&row)?;
+            }
+            (Some(_), _) => {}
+            (None, Pass::Reseal(new)) if new.open(id, value).is_some() => {}
+            (None, Pass::Reseal(_) | Pass::Check) => lost.push(row.describe()),
+            (None, Pass::Forget) => {
+                lost.push(row.describe());
+                match row.emptied() {
+                    Some(rest) => op.with(permit).put(&rest)?,
+                    None => op.with(permit).delete(&row)?,
                 }
-                (Some(_), None) => {}
-                (None, _) => lost += usize::from(new.and_then(|new| new.open(id, value)).is_none()),
             }
         }
-        Ok(lost)
     }
-    if new.is_some() {
-        op.log_at(&op.authorize(WriteAction::RotateKey, WORKSPACE)?, None, None, Fact::KeyRotated)?;
-    }
-    Ok(table::<SecretRow>(op, new, |row| Some((row.id.into(), &mut row.sealed)))?
-        + table::<ModelRow>(op, new, |row| Some((row.id.into(), row.sealed_key.as_mut()?)))?
-        + table::<RuleRow>(op, new, |row| Some((row.id.into(), row.sealed_secret.as_mut()?)))?
-        + table::<DestinationRow>(op, new, |row| Some((row.id.into(), &mut row.sealed)))?
-        + table::<ForwardingRow>(op, new, |row| Some((row.person_id.into(), &mut row.sealed)))?)
+    Ok(lost)
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use byline_access::{Proof, ReadAction, SystemAuthority, WriteAction, subject_of};
 use byline_core::name;
-use byline_store::tables::{InviteRow, ModelRow, PrincipalRow};
-use byline_store::{Break, ChainHead, Query};
+use byline_store::tables::{InviteRow, ModelRow, PasswordRow, PrincipalRow};
+use byline_store::{ChainHead, Query};
 use byline_types::api::{Key, NewInvite, NewKey, PrincipalKind, Role};
 use byline_types::entry::Fact;
 
@@ -13,7 +13,9 @@ use crate::agents::models::{self, Endpoint};
 use crate::documents::search;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Error, Reading, Result, Vault, Workspaces, Writing, identity};
-use crate::oversight::key_rotation;
+use crate::oversight::key_rotation::{self, Pass};
+use crate::oversight::revocation;
+use crate::oversight::verification::{self, Fault, Verified};
 use crate::people::{invites, keys, members, passwords, sessions, sso};
 
 const PART: &str = "operator";
@@ -98,8 +100,15 @@ impl Operator {
         making.await
     }
 
-    /// Sets a person's password, signs them out everywhere, and unlinks their single sign-on.
-    pub async fn reset_password(&self, slug: &str, name: &str, password: String) -> Result<()> {
+    /// Sets a person's password. If they had one, the account may have been taken, so this also ends
+    /// their sessions, their link to single sign-on and, unless they are to be kept, the keys and
+    /// invites that whoever had the account could have made. It gives the names of those keys.
+    pub async fn reset_password(
+        &self,
+        (slug, name): (&str, &str),
+        password: String,
+        keep_keys: bool,
+    ) -> Result<Vec<String>> {
         let (caller, name) = (self.existing(slug).await?, name.to_owned());
         let hash = passwords::hash(&self.workspaces, password).await?;
         let resetting = self.workspaces.write(&caller, move |op| {
@@ -109,10 +118,27 @@ impl Operator {
             let person =
                 person.ok_or_else(|| Error::invalid(format!("nobody here is called {name:?}")))?;
             let permit = op.authorize(WriteAction::ResetPassword, WORKSPACE)?;
+            let is_reset = op.tx.get::<PasswordRow>(person.id)?.is_some();
             sso::forget(op, &permit, person.id)?;
-            sessions::set_password(op, &permit, person.id, hash)
+            sessions::set_password(op, &permit, person.id, hash)?;
+            if is_reset && !keep_keys {
+                revocation::end_all_of(op, &permit, person.id)
+            } else {
+                Ok(Vec::new())
+            }
         });
         resetting.await
+    }
+
+    /// Marks where a backup ends, in a copy of it that is about to be served.
+    pub async fn mark_restored(&self, slug: &str) -> Result<()> {
+        let caller = self.existing(slug).await?;
+        let marking = self.workspaces.write(&caller, |op| {
+            let permit = op.authorize(WriteAction::RestoreBackup, WORKSPACE)?;
+            op.with(&permit).skip_lost_numbers()?;
+            op.log_at(&permit, None, None, Fact::WorkspaceRestored).map(drop)
+        });
+        marking.await
     }
 
     /// Builds a workspace's search index afresh, and says how many entries that covers.
@@ -125,21 +151,34 @@ impl Operator {
         Ok(head)
     }
 
-    /// Encrypts a workspace's secrets under a new key, and gives how many neither key opens.
-    pub async fn reseal(&self, slug: &str, new: Arc<Vault>) -> Result<usize> {
-        self.workspaces
-            .write(&self.existing(slug).await?, move |op| key_rotation::reseal(op, Some(&new)))
-            .await
+    /// Encrypts every secret under a new key, and lists those that neither key opens.
+    pub async fn reseal(&self, new: Vault) -> Result<Vec<String>> {
+        self.each_sealed(move |op| key_rotation::go_through(op, Pass::Reseal(&new))).await
     }
 
-    /// How many of all the workspaces' secrets the key does not open.
-    pub async fn unopened(&self) -> Result<usize> {
-        let mut lost = 0;
-        for (slug, _) in self.workspaces.list().await? {
-            lost += self
-                .workspaces
-                .write(&self.existing(&slug).await?, |op| key_rotation::reseal(op, None))
-                .await?;
+    /// Lists the secrets that the key does not open.
+    pub async fn unopened(&self) -> Result<Vec<String>> {
+        self.each_sealed(|op| key_rotation::go_through(op, Pass::Check)).await
+    }
+
+    /// Deletes those, and lists them.
+    pub async fn forget_unopened(&self) -> Result<Vec<String>> {
+        self.each_sealed(|op| key_rotation::go_through(op, Pass::Forget)).await
+    }
+
+    async fn each_sealed(
+        &self,
+        pass: impl Fn(&Writing) -> Result<Vec<String>> + Send + Sync + 'static,
+    ) -> Result<Vec<String>> {
+        let (pass, mut lost) = (Arc::new(pass), Vec::new());
+        for (slug, workspace) in self.workspaces.list().await? {
+            // One whose founding was cut short has no system agent yet, and nothing sealed.
+            if self.workspaces.latest(workspace) > 0 {
+                let pass = Arc::clone(&pass);
+                let found =
+                    self.workspaces.write(&self.existing(&slug).await?, move |op| pass(op)).await?;
+                lost.extend(found.into_iter().map(|what| format!("{what}, in workspace {slug}")));
+            }
         }
         Ok(lost)
     }
@@ -159,9 +198,9 @@ impl Operator {
         &self,
         slug: &str,
         saved: Vec<ChainHead>,
-    ) -> Result<Result<ChainHead, Break>> {
+    ) -> Result<Result<Verified, Fault>> {
         let workspace = self.existing(slug).await?.workspace;
-        Ok(self.workspaces.store.read(workspace, move |tx| tx.verify_chain(&saved)).await?)
+        self.workspaces.store.read(workspace, move |tx| verification::verify(tx, &saved)).await
     }
 }
 

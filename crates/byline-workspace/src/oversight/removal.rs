@@ -2,10 +2,10 @@
 
 use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::tables::{
-    ArtifactRow, BotRow, GrantRow, InviteRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow,
-    RuleRunRow, RunRow, SecretRow, TurnRow, WatchRow,
+    BotRow, GrantRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow, RuleRunRow, RunRow,
+    SecretRow, TurnRow, WatchRow,
 };
-use byline_types::api::{Holdings, Nothing, ProposalStatus, Removal, TurnStatus};
+use byline_types::api::{Holdings, MemberPreview, Nothing, Removal, TurnStatus};
 use byline_types::entry::Fact;
 use byline_types::id::PrincipalId;
 
@@ -13,23 +13,37 @@ use crate::agents::{runs, secrets, turns};
 use crate::automation::{rule_runs, rules};
 use crate::documents::{artifacts, proposals};
 use crate::kernel::{Error, Reading, Result, Writing};
-use crate::oversight::{inbox, revocation};
+use crate::oversight::{inbox, revocation, succession};
 use crate::people::{grants, invites, keys, members, sso};
 
 pub fn holdings(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Holdings> {
+    preview(op, id, MemberPreview::default())
+}
+
+pub fn preview(op: &Reading, id: PrincipalId, preview: MemberPreview) -> Result<Holdings> {
     let row = members::present(op, id)?;
+    if let Some(role) = preview.role {
+        members::with_role(op, id, role)?;
+        return succession::lost(op, &row, Some(role), None);
+    }
     op.authorize(WriteAction::RemoveMember, id)?;
-    let mut holdings = own_holdings(op, row.id)?;
+    check_heir(op, id, preview.transfer_to)?;
+    let mut holdings = own_holdings(op, &row, preview.transfer_to)?;
     for bot in &holdings.bots {
-        let of_bot = own_holdings(op, bot.id)?;
+        let of_bot = own_holdings(op, &op.tx.require(bot.id)?, None)?;
         holdings.keys.extend(of_bot.keys);
         holdings.runs.extend(of_bot.runs);
         holdings.grants.extend(of_bot.grants);
+        if preview.transfer_to.is_none() {
+            holdings.proposals.extend(of_bot.proposals);
+            holdings.secrets.extend(of_bot.secrets);
+        }
     }
     Ok(holdings)
 }
 
-fn own_holdings(op: &Reading, id: PrincipalId) -> Result<Holdings> {
+fn own_holdings(op: &Reading, row: &PrincipalRow, heir: Option<PrincipalId>) -> Result<Holdings> {
+    let id = row.id;
     let runs = op.tx.all(RunRow::unsettled())?.into_iter();
     let theirs = |run: &RunRow| {
         !run.status.is_final() && [run.agent_id, run.authority.principal].contains(&id)
@@ -38,19 +52,13 @@ fn own_holdings(op: &Reading, id: PrincipalId) -> Result<Holdings> {
     let bots = op.tx.all(PrincipalRow::kept_by(id))?.into_iter();
     Ok(Holdings {
         keys: keys::held_by(op, id)?,
-        invites: op
-            .tx
-            .all(InviteRow::open_from(id, op.now()))?
-            .into_iter()
-            .map(invites::show)
-            .collect(),
         runs: runs.filter(theirs).map(|run| runs::show(op, run)).collect::<Result<_>>()?,
         bots: bots.map(|bot| members::show(op, bot)).collect::<Result<_>>()?,
         grants: op.tx.all(GrantRow::held_by(id))?.into_iter().map(grants::show).collect(),
         secrets: op.tx.all(SecretRow::held_by(Some(id)))?.iter().map(|row| row.id).collect(),
         turns: op.tx.all(TurnRow::unsettled())?.iter().filter(involves).map(|row| row.id).collect(),
         proposals: op.tx.all(ProposalRow::pending().by(id))?.iter().map(|row| row.id).collect(),
-        reviews: op.tx.all(ArtifactRow::reviewed_by(id))?.iter().map(|row| row.id).collect(),
+        ..succession::lost(op, row, None, heir)?
     })
 }
 
@@ -62,13 +70,17 @@ pub fn remove_member(
     let row = members::present(op, id)?;
     let permit = op.authorize(WriteAction::RemoveMember, id)?;
     members::keep_an_owner(op, &row)?;
-    if let Some(heir) = transfer_to {
-        members::check_keeper(op, heir)?;
-        if heir == id {
-            return Err(Error::invalid("transferTo names the member who is being removed"));
-        }
-    }
+    check_heir(op, id, transfer_to)?;
     end_member(op, &permit, row, transfer_to)
+}
+
+fn check_heir(op: &Reading, leaving: PrincipalId, heir: Option<PrincipalId>) -> Result<()> {
+    match heir {
+        Some(heir) if heir == leaving => {
+            Err(Error::invalid("transferTo names the member who is being removed"))
+        }
+        heir => heir.map_or(Ok(()), |heir| members::check_keeper(op, heir)),
+    }
 }
 
 fn end_member(
@@ -79,8 +91,25 @@ fn end_member(
 ) -> Result<()> {
     let permit = &permit.cascade(Cascade::MemberRemoved)?;
     // Taken apart in full, so that a new sort of holding does not compile until it is dealt with.
-    let Holdings { keys, invites, runs, bots, grants, proposals, reviews, secrets, turns } =
-        own_holdings(op, row.id)?;
+    let Holdings {
+        keys,
+        invites,
+        runs,
+        bots,
+        grants,
+        proposals,
+        reviews,
+        secrets,
+        turns,
+        last_editor_of,
+        // These fall to the admins by themselves.
+        reviews_not_handed_on: _,
+        reviews_for_admins: _,
+        approvals: _,
+        rules: _,
+        approver_in: _,
+    } = own_holdings(op, &row, heir)?;
+    succession::hand_on(op, permit, &PrincipalRow { role: None, ..row.clone() }, &last_editor_of)?;
     for turn in turns {
         turns::settle(
             op,
@@ -97,7 +126,7 @@ fn end_member(
         op.with(permit).delete(&settings)?;
     }
     for proposal in proposals {
-        proposals::close(op, permit, op.tx.require(proposal)?, ProposalStatus::Withdrawn)?;
+        proposals::orphan(op, permit, op.tx.require(proposal)?)?;
     }
     for artifact in reviews {
         artifacts::replace_reviewer(op, permit, artifact, row.id, heir)?;

@@ -1,55 +1,104 @@
 //! Revoking a key, with all that derives from it. A bot's transfer revokes its keys too.
 
+use std::collections::HashSet;
+
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{CredentialRow, GrantRow, InviteRow, PrincipalRow, RunRow, TurnRow};
-use byline_types::api::{Bot, BotTransfer, Nothing, TurnStatus};
+use byline_types::api::{Bot, BotTransfer, Holdings, Key, Nothing, TurnStatus};
 use byline_types::entry::{Fact, ViaKind};
 use byline_types::id::{CredentialId, PrincipalId};
 
 use crate::agents::{bots, runs, turns};
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::{grants, invites, keys, members};
 
+pub fn holdings(op: &Reading, id: CredentialId, _: Nothing) -> Result<Holdings> {
+    authorize(op, id)?;
+    let mut holdings = derived(op, id)?;
+    holdings.keys.retain(|key| key.id != id && key.expires_at.is_none_or(|at| at > op.now()));
+    holdings.invites.retain(|invite| invite.expires_at > op.now());
+    Ok(holdings)
+}
+
 pub fn revoke_key(op: &Writing, id: CredentialId, _: Nothing) -> Result<()> {
+    end_key(op, &authorize(op, id)?, id)
+}
+
+fn authorize(op: &Reading, id: CredentialId) -> Result<WritePermit> {
     let key: CredentialRow = op.find(id)?;
     op.authorize(ReadAction::ListKeys, key.principal_id).map_err(Error::hidden)?;
     let permit = op.authorize(WriteAction::RevokeKey, key.principal_id)?;
     if key.kind != ViaKind::Key || key.revoked_at.is_some() {
         return Err(Error::NotFound);
     }
-    end_key(op, &permit, id)
+    Ok(permit)
 }
 
-/// Revokes a key, and all that derives from it: the keys, invites and runs that it made.
-pub(crate) fn end_key(op: &Writing, permit: &WritePermit, key: CredentialId) -> Result<()> {
-    let cascade = permit.cascade(Cascade::KeyRevoked)?;
-    let mut ending = vec![(key, permit)];
-    while let Some((key_id, permit)) = ending.pop() {
-        let key: CredentialRow = op.tx.require(key_id)?;
-        if key.revoked_at.is_some() {
-            continue;
+/// A key, and all that derives from it: the keys, invites, runs and turns that it made.
+fn derived(op: &Reading, id: CredentialId) -> Result<Holdings> {
+    let (mut derived, mut next) = (Holdings::default(), vec![op.tx.require::<CredentialRow>(id)?]);
+    while let Some(key) = next.pop() {
+        if key.revoked_at.is_none() {
+            next.extend(op.tx.all(CredentialRow::made_with(key.id))?);
+            let invites = op.tx.all(InviteRow::made_with(key.id))?;
+            derived.invites.extend(invites.into_iter().map(invites::show));
+            derived.keys.push(keys::show(key));
         }
-        op.with(permit).put(&CredentialRow { revoked_at: Some(op.now()), ..key })?;
+    }
+    let ids: HashSet<_> = derived.keys.iter().map(|key| Some(key.id)).collect();
+    for run in op.tx.all(RunRow::unsettled())? {
+        if !run.status.is_final() && ids.contains(&run.authority.key) {
+            derived.runs.push(runs::show(op, run)?);
+        }
+    }
+    let turns = op.tx.all(TurnRow::unsettled().hosted(true))?.into_iter();
+    derived
+        .turns
+        .extend(turns.filter(|turn| ids.contains(&turn.authority.key)).map(|turn| turn.id));
+    Ok(derived)
+}
+
+pub(crate) fn end_key(op: &Writing, permit: &WritePermit, id: CredentialId) -> Result<()> {
+    let (cascade, derived) = (permit.cascade(Cascade::KeyRevoked)?, derived(op, id)?);
+    for key_id in derived.keys.iter().map(|key| key.id) {
+        let permit = if key_id == id { permit } else { &cascade };
+        op.with(permit)
+            .put(&CredentialRow { revoked_at: Some(op.now()), ..op.tx.require(key_id)? })?;
         op.log(permit, key_id, Fact::KeyRevoked { key_id })?;
-        for invite in op.tx.all(InviteRow::made_with(key_id))? {
-            invites::end(op, &cascade, &invite)?;
-        }
-        for run in op.tx.all(RunRow::unsettled())? {
-            if run.authority.key == Some(key_id) {
-                runs::stop(op, &cascade, run, "the key that started it was revoked")?;
-            }
-        }
+    }
+    for invite in derived.invites {
+        invites::end(op, &cascade, &op.tx.require(invite.id)?)?;
+    }
+    for run in derived.runs {
+        runs::stop(op, &cascade, op.tx.require(run.id)?, "the key that started it was revoked")?;
+    }
+    for turn in derived.turns {
         // Any other turn of the key's finds out at its next step, and this one would take none.
-        for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
-            if turn.waiting_on.is_some() && turn.authority.key == Some(key_id) {
-                let reason = "the key that asked for it was revoked";
-                turns::settle(op, &cascade, turn, TurnStatus::Stopped, reason)?;
-            }
+        let turn: TurnRow = op.tx.require(turn)?;
+        if turn.waiting_on.is_some() {
+            let reason = "the key that asked for it was revoked";
+            turns::settle(op, &cascade, turn, TurnStatus::Stopped, reason)?;
         }
-        let children = op.tx.all(CredentialRow::made_with(key_id))?;
-        ending.extend(children.iter().map(|child| (child.id, &cascade)));
     }
     Ok(())
+}
+
+/// Ends a person's keys and invites, and the keys of the bots that they keep. It names the keys.
+pub(crate) fn end_all_of(
+    op: &Writing,
+    permit: &WritePermit,
+    person: PrincipalId,
+) -> Result<Vec<String>> {
+    let mut held = keys::held_by(op, person)?;
+    for bot in op.tx.all(PrincipalRow::kept_by(person))? {
+        let of_bot = keys::held_by(op, bot.id)?.into_iter();
+        held.extend(of_bot.map(|key| Key { name: format!("{} of {}", key.name, bot.name), ..key }));
+    }
+    held.iter().try_for_each(|key| end_key(op, permit, key.id))?;
+    for invite in op.tx.all(InviteRow::open_from(person, op.now()))? {
+        invites::end(op, permit, &invite)?;
+    }
+    Ok(held.into_iter().map(|key| key.name).collect())
 }
 
 pub fn transfer_bot(

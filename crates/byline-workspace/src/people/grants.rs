@@ -10,7 +10,7 @@ use byline_types::entry::Fact;
 use byline_types::id::{GrantId, PrincipalId, ResourceId};
 
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, identity, waiting};
+use crate::kernel::{Error, Reading, Result, Writing, facts, identity, waiting};
 use crate::people::members;
 
 pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
@@ -33,7 +33,49 @@ pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
             "this principal has no rights of its own, so a grant would do nothing",
         ));
     }
-    widen(op, &permit, new)
+    let (resource_id, principal_id) = (new.resource_id, new.principal_id);
+    let grant = widen(op, &permit, new)?;
+    if grant.level == GrantLevel::Viewer && principal_id == op.principal().id {
+        keep_an_editor(op, &permit, resource_id, principal_id)?;
+    }
+    Ok(grant)
+}
+
+/// What losing `leaving` as an editor does to something private.
+pub(crate) enum Vacancy {
+    /// It has another editor.
+    None,
+    /// The grant of the person who has read it for longest, if anyone else does.
+    Open(Option<GrantRow>),
+}
+
+pub(crate) fn vacancy(op: &Reading, thing: ResourceId, leaving: PrincipalId) -> Result<Vacancy> {
+    let mut readers = Vec::new();
+    for grant in op.tx.all(GrantRow::on(thing).in_force(op.now()))? {
+        if grant.principal_id != leaving && facts::can_edit(op.tx, grant.principal_id, None)? {
+            readers.push(grant);
+        }
+    }
+    Ok(match readers.iter().any(|grant| grant.level == GrantLevel::Editor) {
+        true => Vacancy::None,
+        false => Vacancy::Open(readers.into_iter().min_by_key(|grant| grant.expires_at.is_some())),
+    })
+}
+
+/// Makes a reader the editor of something that is losing its last. Nobody new can read it.
+pub(crate) fn keep_an_editor(
+    op: &Writing,
+    permit: &WritePermit,
+    resource_id: ResourceId,
+    leaving: PrincipalId,
+) -> Result<()> {
+    if let Vacancy::Open(Some(GrantRow { principal_id, expires_at, .. })) =
+        vacancy(op, resource_id, leaving)?
+    {
+        let new = NewGrant { resource_id, principal_id, level: GrantLevel::Editor, expires_at };
+        give(op, &permit.cascade(Cascade::EditorLeft)?, new)?;
+    }
+    Ok(())
 }
 
 pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Grant>> {
@@ -52,7 +94,11 @@ pub fn revoke(op: &Writing, id: GrantId, _: Nothing) -> Result<()> {
     } else {
         WriteAction::Share
     };
-    end(op, &op.authorize(action, grant.resource_id)?, &grant)
+    let permit = op.authorize(action, grant.resource_id)?;
+    if grant.level == GrantLevel::Editor {
+        keep_an_editor(op, &permit, grant.resource_id, grant.principal_id)?;
+    }
+    end(op, &permit, &grant)
 }
 
 /// An owner's way into something private. It cannot be done quietly.

@@ -45,7 +45,7 @@ pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Invite>> {
     op.authorize(ReadAction::ReadAudit, WORKSPACE)?;
-    op.page(InviteRow::open(op.now()), &paging, |row| Ok(Some(show(row))))
+    op.page(InviteRow::open(op.now()), &paging, |row| Ok(is_backed(op, &row)?.then(|| show(row))))
 }
 
 pub fn revoke(op: &Writing, id: InviteId, _: Nothing) -> Result<()> {
@@ -65,13 +65,12 @@ pub(crate) fn offered(tx: &Tx, code: &str) -> Result<InviteRow> {
 }
 
 /// An invite dies with its maker's right to make it: by demotion, or by the expiry of their key.
-pub(crate) fn check_still_backed(op: &Reading, invite: &InviteRow) -> Result<()> {
+pub(crate) fn is_backed(op: &Reading, invite: &InviteRow) -> Result<bool> {
     if invite.created_by == identity::system_agent(op.tx)?.id {
-        return Ok(());
+        return Ok(true);
     }
     let authority = Authority { key: invite.made_with, ..Authority::whole(invite.created_by) };
-    let maker = identity::hypothetical(op.tx, &authority, None)?.ok_or(NOT_VALID)?;
-    op.gate()?.explain(&maker, question(invite.role)).allowed.then_some(()).ok_or(NOT_VALID)
+    Ok(op.would_refuse(&authority, question(invite.role))?.is_none())
 }
 
 pub(crate) fn show(row: InviteRow) -> Invite {

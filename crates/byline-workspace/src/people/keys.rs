@@ -107,7 +107,7 @@ pub(crate) fn held_by(op: &Reading, holder: PrincipalId) -> Result<Vec<Key>> {
         .collect())
 }
 
-fn show(row: CredentialRow) -> Key {
+pub(crate) fn show(row: CredentialRow) -> Key {
     let CredentialRow { id, name, principal_id, scope, created_at, expires_at, .. } = row;
     Key { id, name, holder_id: principal_id, scope, created_at, expires_at, key: None }
 }

@@ -1,17 +1,22 @@
 //! Members: admitting them, and their roles.
 
+use std::collections::HashMap;
+
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
-use byline_core::name;
+use byline_core::{mention, name};
 use byline_store::Tx;
 use byline_store::tables::{LikenessRow, PrincipalRow};
 use byline_types::WritePolicy;
-use byline_types::api::{Member, MemberChange, Nothing, Page, Paging, PrincipalKind, Role};
+use byline_types::api::{Member, Nothing, Page, Paging, PrincipalKind, Role};
 use byline_types::entry::Fact;
 use byline_types::id::{InviteId, PrincipalId};
 
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
+
+/// Up to this many names are looked up one by one.
+const LOOKED_UP: usize = 50;
 
 pub fn me(op: &Reading, (): (), _: Nothing) -> Result<Member> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
@@ -29,11 +34,12 @@ pub fn get(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Member> {
     show(op, op.find(id)?)
 }
 
-pub fn change(
-    op: &Writing,
+/// Checks a change of role, and gives the row as it would then be.
+pub(crate) fn with_role(
+    op: &Reading,
     id: PrincipalId,
-    MemberChange { role }: MemberChange,
-) -> Result<Member> {
+    role: Role,
+) -> Result<(WritePermit, PrincipalRow)> {
     let row = present(op, id)?;
     let permit = op.ask(Question {
         role: Some(role),
@@ -46,10 +52,7 @@ pub fn change(
     if role != Role::Owner {
         keep_an_owner(op, &row)?;
     }
-    let row = PrincipalRow { role: Some(role), ..row };
-    op.with(&permit).put(&row)?;
-    op.log(&permit, id, Fact::RoleChanged { role })?;
-    show(op, row)
+    Ok((permit, PrincipalRow { role: Some(role), ..row }))
 }
 
 pub(crate) fn keep_an_owner(op: &Reading, leaving: &PrincipalRow) -> Result<()> {
@@ -60,6 +63,22 @@ pub(crate) fn keep_an_owner(op: &Reading, leaving: &PrincipalRow) -> Result<()> 
         ));
     }
     Ok(())
+}
+
+/// The members whom a text mentions, in its order.
+pub(crate) fn mentioned(op: &Reading, text: &str) -> Result<Vec<PrincipalRow>> {
+    let names = mention::mentions(text);
+    // A text can hold far more names than a workspace has members.
+    let rows = match names.len() > LOOKED_UP {
+        true => op.tx.all(PrincipalRow::present())?,
+        false => {
+            let rows = names.iter().map(|name| op.tx.first(PrincipalRow::named(name)));
+            rows.filter_map(Result::transpose).collect::<Result<_, _>>()?
+        }
+    };
+    let mut rows: HashMap<_, _> =
+        rows.into_iter().map(|row| (row.folded_name.clone(), row)).collect();
+    Ok(names.iter().filter_map(|name| rows.remove(&name::fold(name))).collect())
 }
 
 /// A member who has not left.

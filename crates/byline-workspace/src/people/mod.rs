@@ -3,6 +3,7 @@
 pub mod audiences;
 pub mod grants;
 pub mod guardrails;
+mod guessing;
 pub mod invites;
 pub mod keys;
 pub mod members;

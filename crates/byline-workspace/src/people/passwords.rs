@@ -6,34 +6,25 @@ use std::sync::Arc;
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use byline_core::hash_chain::Hash;
-use byline_core::name;
+use byline_access::{Action, Reason, Refusal};
 use byline_store::WorkspaceKey;
+use byline_store::tables::PasswordRow;
 use byline_types::Invalid;
-use byline_types::time::MINUTE;
+use byline_types::entry::{Stamp, Via, ViaKind};
 use tokio::sync::Semaphore;
 
-use crate::kernel::throttle::Throttle;
-use crate::kernel::{Error, Result, Workspaces, token};
+use crate::kernel::{Error, Result, Workspaces, identity};
+use crate::people::guessing::{Guesses, Source};
 
 const SHORTEST: usize = 8;
 const LONGEST: usize = 1024;
 
-/// What bounds the work that strangers can cause with passwords.
-struct Limits {
-    guesses_by_name: Throttle<(WorkspaceKey, Hash)>,
-    guesses_by_address: Throttle<IpAddr>,
-    /// Each argon2 hash takes 19 MiB and a core, so only a few run at once.
-    hashing: Arc<Semaphore>,
-}
+/// Each argon2 hash takes 19 MiB and a core, so only a few run at once.
+struct Hashing(Arc<Semaphore>);
 
-impl Default for Limits {
+impl Default for Hashing {
     fn default() -> Self {
-        Self {
-            guesses_by_name: Throttle::new(5, 5 * MINUTE),
-            guesses_by_address: Throttle::new(50, 5 * MINUTE),
-            hashing: Arc::new(Semaphore::new(2)),
-        }
+        Self(Arc::new(Semaphore::new(2)))
     }
 }
 
@@ -47,19 +38,26 @@ pub(crate) async fn hash(workspaces: &Workspaces, password: String) -> Result<St
     hashed.map(|hash| hash.to_string()).map_err(|error| Error::Internal(error.to_string()))
 }
 
-/// Checks a guess at `name`'s password. Only wrong guesses count against the throttles.
+/// A guess at the password of `name`, who may not exist.
+pub(crate) struct Attempt<'a> {
+    pub workspace: WorkspaceKey,
+    pub name: &'a str,
+    pub stored: Option<&'a PasswordRow>,
+    pub source: Source,
+    pub address: IpAddr,
+}
+
+/// Only wrong guesses count against the throttles, and each goes into the audit view.
 pub(crate) async fn check(
     workspaces: &Workspaces,
-    (workspace, name, address): (WorkspaceKey, &str, IpAddr),
+    attempt: Attempt<'_>,
     guess: String,
-    stored: Option<String>,
 ) -> Result<bool> {
-    let (limits, now) = (workspaces.shared.extension::<Limits>(), workspaces.clock().now());
-    let by_name = (workspace, token::hash(&name::fold(name)));
-    let too_fast = |wait| Error::TooFast { what: "there have been too many wrong passwords", wait };
-    limits.guesses_by_address.take(address, now).map_err(too_fast)?;
-    limits.guesses_by_name.take(by_name, now).map_err(too_fast)?;
+    let Attempt { workspace, name, stored, source, address } = attempt;
+    let guesses = workspaces.shared.extension::<Guesses>();
+    let counted = guesses.count(source, (workspace, name), workspaces.clock().monotonic())?;
 
+    let (person, stored) = stored.map(|row| (row.principal_id, row.hash.clone())).unzip();
     let right =
         with_argon2(workspaces, move |argon2| match stored.as_deref().map(PasswordHash::new) {
             Some(Ok(hash)) => argon2.verify_password(guess.as_bytes(), &hash).is_ok(),
@@ -69,12 +67,23 @@ pub(crate) async fn check(
                 false
             }
         });
-    let right = right.await?;
-    if right {
-        limits.guesses_by_address.give_back(&address);
-        limits.guesses_by_name.give_back(&by_name);
+    if right.await? {
+        guesses.uncount(counted);
+        return Ok(true);
     }
-    Ok(right)
+    // Nobody knows who is guessing, so Byline itself reports it.
+    let recording = workspaces.store.write(workspace, move |tx| -> Result<()> {
+        let via = Via { kind: ViaKind::Runtime, id: "passwords".into() };
+        let text = format!("someone at {address} gave a wrong name or password");
+        Ok(tx.record_refusal(&Refusal {
+            stamp: Stamp { author_id: identity::system_agent(&tx)?.id, acting_for: None, via },
+            action: Action::SignIn,
+            resource: person.map(Into::into),
+            reason: Reason { policy: "wrong_password".into(), text },
+            hidden: false,
+        })?)
+    });
+    recording.await.map(|()| false)
 }
 
 async fn with_argon2<T: Send + 'static>(
@@ -82,7 +91,7 @@ async fn with_argon2<T: Send + 'static>(
     work: impl FnOnce(Argon2) -> T + Send + 'static,
 ) -> Result<T> {
     // The turn moves into the task, which goes on even if the caller hangs up.
-    let turn = Arc::clone(&workspaces.shared.extension::<Limits>().hashing).acquire_owned().await;
+    let turn = Arc::clone(&workspaces.shared.extension::<Hashing>().0).acquire_owned().await;
     let task = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         work(Argon2::default())

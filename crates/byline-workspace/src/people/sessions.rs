@@ -15,8 +15,10 @@ use byline_types::time::DAY;
 use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::shared::Shared;
-use crate::kernel::token::fresh_id;
+use crate::kernel::token::{self, fresh_id};
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing, identity};
+use crate::people::guessing::Source;
+use crate::people::passwords::Attempt;
 use crate::people::{invites, keys, members, passwords};
 
 pub const SESSION_LIFE: Duration = DAY.saturating_mul(30);
@@ -27,6 +29,9 @@ const WRONG: Error = Error::Unauthenticated("the name or the password is wrong")
 pub struct Session {
     pub member: Member,
     pub secret: String,
+    /// For a second cookie, which outlasts the session and proves only that this browser has been
+    /// signed in under the present password. Others' wrong guesses do not count against it.
+    pub browser: Option<String>,
 }
 
 /// Makes a person from an invite, which is then used up, and signs them in.
@@ -43,7 +48,7 @@ pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Ses
         let invite = invites::offered(&tx, &code)?;
         let row = members::new_row(&tx, &name, PrincipalKind::Person, Some(invite.role))?;
         let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
-        invites::check_still_backed(&op, &invite)?;
+        invites::is_backed(&op, &invite)?.then_some(()).ok_or(invites::NOT_VALID)?;
         let permit = op.authorize(WriteAction::SignIn, WORKSPACE)?;
         let joining = permit.cascade(Cascade::InviteAccepted)?;
         op.with(&joining).delete(&invite)?;
@@ -57,7 +62,7 @@ pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Ses
 pub async fn sign_in(
     workspaces: &Workspaces,
     slug: &str,
-    address: IpAddr,
+    (address, browser): (IpAddr, Option<&str>),
     sign_in: SignIn,
 ) -> Result<Session> {
     let workspace = workspaces.find(slug).await?.ok_or(WRONG)?;
@@ -67,10 +72,15 @@ pub async fn sign_in(
         None => Ok(None),
     });
     let stored = stored.await?;
-    let hash = stored.as_ref().map(|stored| stored.hash.clone());
-    let right =
-        passwords::check(workspaces, (workspace, &sign_in.name, address), sign_in.password, hash)
-            .await?;
+    let known = browser.zip(stored.as_ref()).and_then(|(cookie, password)| {
+        let sealed = hex::decode(cookie).ok()?;
+        let mark = workspaces.shared.vault.open(password.principal_id, &sealed)?;
+        (mark == browser_mark(password)).then(|| Source::Browser(token::hash(&hex::encode(sealed))))
+    });
+    let source = known.unwrap_or(Source::at(address));
+    let attempt =
+        Attempt { workspace, name: &sign_in.name, stored: stored.as_ref(), source, address };
+    let right = passwords::check(workspaces, attempt, sign_in.password).await?;
     let stored = stored.filter(|_| right).ok_or(WRONG)?;
 
     // The password may have been changed, or its person removed, while it was being checked.
@@ -79,6 +89,10 @@ pub async fn sign_in(
         false => Err(WRONG),
     };
     start_session(workspaces, (slug, workspace), still_theirs).await
+}
+
+fn browser_mark(password: &PasswordRow) -> String {
+    hex::encode(token::hash(&password.hash))
 }
 
 /// Signs in whoever `proven` names, in the same transaction.
@@ -104,17 +118,13 @@ pub async fn change_password(
 ) -> Result<()> {
     let stored = workspaces.read(caller, |op| {
         op.authorize(WriteAction::ChangePassword, WORKSPACE)?;
-        Ok((op.principal().name.clone(), op.tx.require::<PasswordRow>(op.author())?))
+        let session = token::hash(&op.subject.stamp().via.id);
+        Ok((op.principal().name.clone(), session, op.tx.require::<PasswordRow>(op.author())?))
     });
-    let (name, stored) = stored.await?;
-    if !passwords::check(
-        workspaces,
-        (caller.workspace, &name, address),
-        change.current,
-        Some(stored.hash),
-    )
-    .await?
-    {
+    let (name, session, stored) = stored.await?;
+    let (workspace, source) = (caller.workspace, Source::Browser(session));
+    let attempt = Attempt { workspace, name: &name, stored: Some(&stored), source, address };
+    if !passwords::check(workspaces, attempt, change.current).await? {
         return Err(Error::invalid("current is not your present password"));
     }
     let hash = passwords::hash(workspaces, change.password).await?;
@@ -151,7 +161,10 @@ fn start(
         ..row
     })?;
     op.log(permit, id, Fact::SessionStarted)?;
-    Ok(Session { member: members::show(op, person.clone())?, secret })
+    let password = op.tx.get::<PasswordRow>(person.id)?;
+    let browser = password.map(|row| op.shared.vault.seal(person.id, &browser_mark(&row)));
+    let browser = browser.transpose()?.map(hex::encode);
+    Ok(Session { member: members::show(op, person.clone())?, secret, browser })
 }
 
 pub fn sign_out(op: &Writing, (): (), _: Nothing) -> Result<()> {

@@ -9,8 +9,8 @@ use byline_client::api::{
 };
 use byline_client::id::ArtifactId;
 
-use super::content;
 use super::session::{Session, everything, optional};
+use super::{content, stale_file};
 use crate::output::printable;
 
 pub const EXAMPLES: &str = "\
@@ -93,7 +93,7 @@ pub struct Editing {
     /// Take the new content from a file instead; - is standard input
     #[arg(long)]
     file: Option<PathBuf>,
-    /// The version that you started from [default: the latest]
+    /// The version that you started from. Without it, a file that would undo a later edit is refused
     #[arg(long, value_name = "VERSION")]
     base: Option<Version>,
     /// Make a proposal, for someone else to accept
@@ -141,9 +141,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 .await?;
             output.document(
                 &artifact,
-                &content::format_of(session, &artifact.info.kind)
-                    .await?
-                    .to_text(artifact.content.clone())?,
+                &content::format_of(session, &artifact.info.kind).await?.display(&artifact.content),
             )
         }
         Command::Edit(editing) => edit(editing, session).await,
@@ -154,7 +152,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             session
                 .table(
                     &revisions,
-                    &["version", "ts", "authorId", "actingFor", "acceptedBy", "proposalId"],
+                    &[
+                        "version",
+                        "ts",
+                        "authorId",
+                        "actingFor",
+                        "acceptedBy",
+                        "proposalId",
+                        "restoredFrom",
+                    ],
                     "",
                 )
                 .await
@@ -219,10 +225,21 @@ async fn edit(editing: Editing, session: &Session) -> Result<()> {
     let id = session.artifact(&editing.artifact).await?;
     let thread_id = optional(&editing.thread, async |thread| session.thread(thread).await).await?;
     let base = client.call(api::GET_ARTIFACT, id, &VersionQuery { version: editing.base }).await?;
-    let (base_version, current) =
-        (base.info.version, (content::format_of(session, &base.info.kind).await?, base.content));
+    let (base_version, format) =
+        (base.info.version, content::format_of(session, &base.info.kind).await?);
+    let given = editing.file.map(|file| content::read(&file, format)).transpose()?;
+    if let Some(given) = given.as_ref().filter(|_| editing.base.is_none()) {
+        let mut revisions = client.all(api::LIST_REVISIONS, id, &everything()).await?;
+        revisions.retain(|revision| revision.version <= base_version);
+        let versions: Vec<_> = revisions.iter().map(|one| (one.version, one.author_id)).collect();
+        let text_of = async |version| {
+            let query = VersionQuery { version: Some(version) };
+            Ok(format.display(&client.call(api::GET_ARTIFACT, id, &query).await?.content))
+        };
+        stale_file::check(session, &format.display(given), &versions, text_of).await?;
+    }
 
-    let saved = content::revise(current, editing.file, async |content| {
+    let saved = content::revise((format, base.content), given, async |content| {
         let content = Some(content);
         if editing.propose {
             let (artifact_id, base_version, rationale) =

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use byline_client::Timestamp;
-use byline_client::api::{self, AuditQuery, ExportFormat, Outcome, Redaction};
-use byline_client::id::EntryId;
+use byline_client::api::{self, AuditQuery, ExportFormat, Outcome};
 
+use super::redact;
 use super::session::{Session, optional};
 use crate::input::{one_of, past};
 
@@ -15,7 +15,8 @@ Examples:
   byline audit --refused --since 24h
   byline audit --principal scribe --action edit_artifact
   byline audit --export csv > audit.csv
-  byline audit redact ent_… --reason 'A pasted password'";
+  byline audit redact ent_… --reason 'A pasted password'
+  byline audit redact Runbook";
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -48,22 +49,14 @@ pub struct Options {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Erase an entry's payload for good. The redaction is logged
-    Redact {
-        entry: EntryId,
-        /// Everyone who can see the entry sees this, and it cannot itself be redacted
-        #[arg(long)]
-        reason: Option<String>,
-    },
+    /// Erase something for good, with its copies. The redaction is logged
+    Redact(redact::Options),
 }
 
 pub async fn run(options: Options, session: &Session) -> Result<()> {
-    let Session { client, output, .. } = session;
-    if let Some(Command::Redact { entry, reason }) = options.command {
-        return output.show(
-            &client.call(api::REDACT_ENTRY, entry, &Redaction { reason }).await?,
-            "Redacted it.",
-        );
+    let client = &session.client;
+    if let Some(Command::Redact(options)) = options.command {
+        return redact::run(options, session).await;
     }
     let query = AuditQuery {
         principal_id: optional(&options.principal, async |member| session.member(member).await)
@@ -92,6 +85,7 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
         "resourceId",
         "count",
         "policy",
+        "reason",
         "kind",
     ];
     session.table(&items, &fields, "Nothing matches.").await

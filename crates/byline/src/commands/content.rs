@@ -1,6 +1,6 @@
 //! An artifact's content as a file: reading it, and editing it without losing what was typed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use byline_client::Error;
@@ -24,20 +24,21 @@ pub fn read(path: &Path, format: Format) -> Result<Value> {
     Ok(if format == Format::Json { parse_json(&text, path)? } else { text.into() })
 }
 
-/// Gets new content, from `file` or else from an editor that opens on `current`, and hands it to
-/// `save`. If that fails, the edited file is kept and named. `None` means that nothing was changed.
+/// Takes the new content that a file has `given`, or else gets it from an editor that opens on
+/// `current`, and hands it to `save`. If that fails, the edited file is kept and named.
+/// `None` means that nothing was changed.
 pub async fn revise<T>(
     (format, current): (Format, Value),
-    file: Option<PathBuf>,
+    given: Option<Value>,
     save: impl AsyncFnOnce(Value) -> Result<T, Error>,
 ) -> Result<Option<T>> {
-    if let Some(file) = file {
-        return save(read(&file, format)?).await.map(Some).map_err(with_conflicts);
+    if let Some(content) = given {
+        return save(content).await.map(Some).map_err(with_conflicts);
     }
     let suffix = if format == Format::Json { ".json" } else { ".md" };
     let draft =
         tempfile::Builder::new().prefix("byline-").suffix(suffix).tempfile()?.into_temp_path();
-    let text = format.to_text(current)?;
+    let text = format.display(&current);
     std::fs::write(&draft, &text)?;
     let edited = async {
         open_editor(&draft).await?;

@@ -20,6 +20,9 @@ pub enum Command {
         /// Take a secret from a prompt or standard input, to send as a bearer token
         #[arg(long)]
         secret: bool,
+        /// Remove the secret that it has. Otherwise that stays
+        #[arg(long, conflicts_with = "secret")]
+        no_secret: bool,
         /// Send the secret in this header instead
         #[arg(long, requires = "secret")]
         header: Option<String>,
@@ -32,12 +35,16 @@ pub enum Command {
 
 pub async fn run(command: Command, Session { client, output, .. }: &Session) -> Result<()> {
     match command {
-        Command::Set { name, url, secret, header } => {
+        Command::Set { name, url, secret, no_secret, header } => {
             let new = NewDestination {
                 name,
                 url,
-                secret: secret.then(|| read_hidden("Secret")).transpose()?,
+                secret: secret
+                    .then(|| read_hidden("Secret"))
+                    .transpose()?
+                    .or(no_secret.then(String::new)),
                 header,
+                only_new: false,
             };
             output.show(
                 &client.call(api::SET_DESTINATION, (), &new).await?,

@@ -11,7 +11,7 @@ use crate::output::printable;
 
 #[derive(clap::Args)]
 pub struct Consent {
-    /// Say who will be able to read it, and go on without asking
+    /// Say what it will do, and go on without asking
     #[arg(long, short)]
     yes: bool,
 }

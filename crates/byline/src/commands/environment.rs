@@ -85,6 +85,12 @@ pub struct Definition {
     processes: u32,
     #[arg(long, default_value_t = Limits::default().output_mib)]
     output_mib: u32,
+    /// For its work folder and its home together
+    #[arg(long, default_value_t = Limits::default().disk_mib)]
+    disk_mib: u32,
+    /// Replace the whole of an environment that has this name
+    #[arg(long)]
+    replace: bool,
     /// The agent
     #[arg(last = true, required_unless_present = "preset", conflicts_with = "preset")]
     command: Vec<String>,
@@ -94,8 +100,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     match command {
         Command::Add(definition) => {
-            let environment =
-                client.call(api::SET_ENVIRONMENT, (), &definition.settings(session).await?).await?;
+            let (replace, settings) = (definition.replace, definition.settings(session).await?);
+            let environment = match replace {
+                true => client.call(api::SET_ENVIRONMENT, (), &settings).await?,
+                false => {
+                    let (name, base_revision) = (settings.name.clone(), 0);
+                    let new = api::NewEnvironmentRevision { settings, base_revision };
+                    client.call(api::SAVE_ENVIRONMENT, name, &new).await.map_err(suggest_replace)?
+                }
+            };
             let name = &environment.settings.name;
             output.show(
                 &environment,
@@ -146,7 +159,15 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
 impl Definition {
     async fn settings(self, Session { client, .. }: &Session) -> Result<NewEnvironment> {
         let Self {
-            seconds, memory_mib, processes, output_mib, reference, credential, push, ..
+            seconds,
+            memory_mib,
+            processes,
+            output_mib,
+            disk_mib,
+            reference,
+            credential,
+            push,
+            ..
         } = self;
         let mut base = NewEnvironment {
             agent: Agent { protocol: self.protocol.unwrap_or_default(), command: self.command },
@@ -183,8 +204,17 @@ impl Definition {
                 .reduce(|first, then| format!("{first}\n{then}")),
             mounts: self.mount,
             secrets: self.secret,
-            limits: Limits { seconds, memory_mib, processes, output_mib },
+            limits: Limits { seconds, memory_mib, processes, output_mib, disk_mib },
             ..base
         })
     }
+}
+
+fn suggest_replace(mut error: byline_client::Error) -> byline_client::Error {
+    if let byline_client::Error::Problem(problem) = &mut error
+        && problem.code == "name_taken"
+    {
+        problem.detail += "; to replace the whole of it, add --replace";
+    }
+    error
 }

@@ -4,6 +4,8 @@ use anyhow::Result;
 use byline_client::Timestamp;
 use byline_client::api::{self, Key, KeyScope, NewKey};
 
+use super::disclosure::Consent;
+use super::holdings;
 use super::session::{Session, everything, find, shown_once};
 use crate::input::future;
 
@@ -33,6 +35,11 @@ pub enum Command {
     Revoke {
         /// An id, or the name of one of your own
         key: String,
+        /// List what would end with it, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        consent: Consent,
     },
 }
 
@@ -87,10 +94,25 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 "There are no keys.",
             )
         }
-        Command::Revoke { key } => {
+        Command::Revoke { key, dry_run, consent } => {
             let named =
                 async { Ok(own_keys().await?.into_iter().map(|key| (key.name, key.id)).collect()) };
-            client.get(api::REVOKE_KEY, find("key", &key, named).await?).await?;
+            let id = find("key", &key, named).await?;
+            let holdings = client.get(api::GET_KEY_HOLDINGS, id).await?;
+            let effects = holdings::effects(session, &holdings, None).await?;
+            let heading = if effects.is_empty() {
+                "Nothing else ends with it."
+            } else {
+                "These end with it:"
+            };
+            let (is_alone, listed) = (effects.is_empty(), holdings::under(heading.into(), effects));
+            if dry_run {
+                return output.show(&holdings, listed);
+            }
+            if !is_alone {
+                consent.ask(&listed)?;
+            }
+            client.get(api::REVOKE_KEY, id).await?;
             output.done("Revoked the key.")
         }
     }

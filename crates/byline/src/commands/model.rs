@@ -60,6 +60,9 @@ pub struct Settings {
     /// For a million tokens
     #[arg(long, value_name = "PRICE")]
     output_price: Option<f64>,
+    /// Remove both prices
+    #[arg(long, conflicts_with_all = ["input_price", "output_price"])]
+    no_prices: bool,
     /// Save it without calling it
     #[arg(long)]
     no_test: bool,
@@ -70,6 +73,7 @@ impl Settings {
         let &Self { api, context_tokens, input_price, output_price, .. } = self;
         let api_key = self.key.then(|| read_hidden("API key")).transpose()?;
         Ok(ModelChange {
+            clear: if self.no_prices { api::Price::ALL.into() } else { Vec::new() },
             api,
             base_url: self.base_url.clone(),
             model: self.model.clone(),

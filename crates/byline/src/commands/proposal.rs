@@ -45,6 +45,9 @@ pub enum Command {
         /// To resolve a conflict: the version that the file was made from
         #[arg(long, value_name = "VERSION", requires = "file")]
         base: Option<Version>,
+        /// For a rule: the installed version whose changes the file already has
+        #[arg(long, value_name = "VERSION", requires = "file")]
+        rule_version: Option<i64>,
         /// For a rule: the digest that `proposal show` printed with its text
         #[arg(long, conflicts_with_all = ["edit", "file"])]
         digest: Option<String>,
@@ -94,38 +97,49 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             held_note(session, &detail).await?.iter().try_for_each(|note| consent.ask(note))?;
             output.show(&client.get(api::RELEASE_PROPOSAL, id).await?, "Released it.")
         }
-        Command::Accept { id, edit, file, base, digest, consent } => {
+        Command::Accept { id, edit, file, base, rule_version, digest, consent } => {
             let detail = client.get(api::GET_PROPOSAL, id).await?;
             held_note(session, &detail).await?.iter().try_for_each(|note| consent.ask(note))?;
             let is_rule = detail.digest.is_some();
+            // An edit of a rule begins with what would be installed, which has the changes since.
+            let installs = detail.installs.filter(|_| edit);
+            let seen = rule_version.or(installs.as_ref().map(|installs| installs.rule_version));
             let accept = async |content: Option<serde_json::Value>| {
                 let own_text =
                     content.as_ref().and_then(|content| content.as_str()).filter(|_| is_rule);
                 let digest = own_text.map(byline_core::rule::digest).or(digest.clone());
-                let acceptance =
-                    Acceptance { content, base_version: base, digest, ..Acceptance::default() };
+                let rule_version = seen.filter(|_| content.is_some());
+                let acceptance = Acceptance {
+                    content,
+                    base_version: base,
+                    digest,
+                    rule_version,
+                    ..Acceptance::default()
+                };
                 client.call(api::ACCEPT_PROPOSAL, id, &acceptance).await
             };
             let mut accepted = None;
             if edit || file.is_some() {
-                let proposed =
-                    (content::format_of(session, &detail.proposal.kind).await?, detail.content);
-                accepted =
-                    content::revise(proposed, file, async |content| accept(Some(content)).await)
-                        .await?;
+                let format = content::format_of(session, &detail.proposal.kind).await?;
+                let given = file.map(|file| content::read(&file, format)).transpose()?;
+                let proposed = installs.map_or(detail.content, |installs| installs.source.into());
+                accepted = content::revise((format, proposed), given, async |content| {
+                    accept(Some(content)).await
+                })
+                .await?;
             }
             let proposal = match accepted {
                 Some(proposal) => proposal,
                 None => accept(None).await.map_err(content::with_conflicts)?,
             };
-            output.show(
-                &proposal,
-                format!(
-                    "Accepted. {} is at version {}.",
-                    proposal.name,
-                    proposal.version.unwrap_or(1)
+            let (name, version) = (&proposal.name, proposal.version.unwrap_or(1));
+            let outcome = match proposal.changed_nothing {
+                true => format!(
+                    "Accepted, which changed nothing: version {version} of {name} already had it."
                 ),
-            )
+                false => format!("Accepted. {name} is at version {version}."),
+            };
+            output.show(&proposal, outcome)
         }
         Command::Reject { id, reason } => output.show(
             &client.call(api::REJECT_PROPOSAL, id, &Rejection { reason }).await?,
@@ -155,19 +169,26 @@ async fn show(session: &Session, id: ProposalId) -> Result<()> {
     }
     let verb = if proposal.base_version.is_some() { "edit" } else { "create" };
     text += &format!(" proposes to {verb} {:?} ({})\n", proposal.name, proposal.status);
-    for (label, remark) in
-        [("Rationale", &proposal.rationale), ("Rejected because", &proposal.reason)]
-    {
+    let closed = if proposal.status == ProposalStatus::Rejected {
+        "Rejected because"
+    } else {
+        "Withdrawn because"
+    };
+    for (label, remark) in [("Rationale", &proposal.rationale), (closed, &proposal.reason)] {
         text.extend(remark.iter().map(|remark| format!("{label}:\n{}", quote(remark))));
     }
     text.extend(held_note(session, &detail).await?.map(|note| note + "\n"));
-    text += &format!("\n{}", detail.diff.trim_end());
+    if proposal.changed_nothing {
+        text += "Accepting it changed nothing: the artifact already had this.\n";
+    }
+    let amended = detail.accepted_diff.as_ref().filter(|_| proposal.amended);
+    text.extend(amended.map(|_| "It was accepted with edits. This is what was applied:\n"));
+    let installs = detail.installs.as_ref();
+    let diff = amended.or(installs.map(|installs| &installs.diff)).unwrap_or(&detail.diff);
+    text += &format!("\n{}", diff.trim_end());
     if let Some((rule, digest)) = detail.rule.as_ref().zip(detail.digest.as_ref()) {
-        if proposal.base_version.is_some() {
-            text += &format!(
-                "\n\nThe whole rule:\n{}",
-                quote(detail.content.as_str().unwrap_or_default())
-            );
+        if let Some(installs) = installs.filter(|installs| installs.rule_version > 0) {
+            text += &format!("\n\nThe whole rule:\n{}", quote(&installs.source));
         }
         text += &format!("\n\n{}", super::rule_files::rights(&rule.may));
         text.extend(
@@ -177,8 +198,15 @@ async fn show(session: &Session, id: ProposalId) -> Result<()> {
                 .map(|mistake| format!("\nWarning: {mistake}")),
         );
         text.extend(rule.replaces.then_some("\nIt replaces an installed rule of the same name."));
-        text +=
-            &format!("\n\nTo install exactly this: byline proposal accept {id} --digest {digest}");
+        text.extend(installs.map(|installs| match installs.clashes {
+            true => format!(
+                "\n\nThis undoes a change that was made to the installed rule since. \
+                 Settle that with: byline proposal accept {id} --edit"
+            ),
+            false => format!(
+                "\n\nTo install exactly this: byline proposal accept {id} --digest {digest}"
+            ),
+        }));
     }
     session.output.show(&detail, text)
 }

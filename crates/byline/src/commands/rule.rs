@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use byline_client::api::{
-    self, ManualRun, Right, Rule, RuleGrant, RuleRun, RuleSource, WebhookSecret,
-};
+use byline_client::api::{self, ManualRun, Right, Rule, RuleGrant, RuleRun, WebhookSecret};
 use byline_client::id::RuleRunId;
-use byline_types::Invalid;
 
 use super::rule_files;
 use super::session::{Session, everything, optional};
-use crate::input::{one_of, parse_pair, read_file, read_hidden};
-use crate::output::{Output, format_mistakes};
+use crate::input::{one_of, parse_pair, read_hidden};
+use crate::output::Output;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +31,12 @@ pub enum Command {
 #[derive(clap::Subcommand)]
 pub enum Installed {
     /// Install a rule, or a new version of one
-    Install { file: PathBuf },
+    Install {
+        file: PathBuf,
+        /// The version that you started from. Without it, a file that would undo a later edit is refused
+        #[arg(long, value_name = "VERSION")]
+        base: Option<i64>,
+    },
     /// List the rules
     List,
     /// Show a rule, its grant and any drift
@@ -102,11 +104,8 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
     let show = |rule: Rule| output.show(&rule, describe(&rule));
     let show_run = |run: RuleRun| output.show(&run, describe_run(&run));
     match command {
-        Installed::Install { file } => {
-            let source = read_file(&file)?;
-            byline_core::rule::read(&source)
-                .map_err(|mistakes| Invalid::input(format_mistakes(&file, &mistakes)))?;
-            show(client.call(api::INSTALL_RULE, (), &RuleSource { source }).await?)
+        Installed::Install { file, base } => {
+            show(super::rule_install::install(session, &file, base).await?)
         }
         Installed::List => output.table(
             &client.all(api::LIST_RULES, (), &everything()).await?,
@@ -151,7 +150,7 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
         }
         Installed::Revoke { name } => {
             client.get(api::REVOKE_RULE, name).await?;
-            output.done("Revoked its grant. Installing it again writes a new one.")
+            output.done("Revoked its grant. `byline rule grant` gives it a new one.")
         }
         Installed::Secret { name, set } => {
             let secret = set.then(|| read_hidden("Secret")).transpose()?;
@@ -164,7 +163,9 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
         }
         Installed::Remove { name } => {
             client.get(api::REMOVE_RULE, name).await?;
-            output.done("Removed the rule.")
+            output.done(
+                "Removed the rule. What it wrote stays, and its pending proposals are withdrawn.",
+            )
         }
     }
 }

@@ -52,7 +52,8 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             } else {
                 read_file("-".as_ref())?
             };
-            let new = NewSecret { name, value: value.trim_end_matches('\n').into(), shared };
+            let value = value.trim_end_matches('\n').into();
+            let new = NewSecret { name, value, shared, only_new: false };
             output
                 .show(&client.call(api::SET_SECRET, (), &new).await?, format!("Set {}.", new.name))
         }

@@ -93,7 +93,7 @@ pub enum Command {
         #[arg(long)]
         muted: Option<bool>,
     },
-    /// Stop the bots that are answering in a thread, or waiting to
+    /// Stop all that is at work in a thread and under it: bots' turns and runs
     Stop { thread: String },
     /// Print a thread
     Read {
@@ -188,7 +188,10 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
         }
         Command::Stop { thread } => {
             let stopped = client.get(api::STOP_TURNS, session.thread(&thread).await?).await?;
-            output.show(&stopped, format!("Stopped {} turn(s).", stopped.items.len()))
+            output.show(
+                &stopped,
+                format!("Stopped {} turn(s), and any runs there.", stopped.items.len()),
+            )
         }
         Command::Read { thread, last } => {
             let thread = session.thread(&thread).await?;

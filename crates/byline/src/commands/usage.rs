@@ -73,7 +73,7 @@ pub async fn run(Options { by, since, until }: Options, session: &Session) -> Re
 
 #[derive(clap::Subcommand)]
 pub enum BudgetCommand {
-    /// Set a cap for each UTC day or month
+    /// Set a cap for each UTC day or month. One that you leave out stays as it is
     Set {
         #[arg(value_parser = one_of(Period::ALL, Period::as_str))]
         period: Period,
@@ -88,8 +88,13 @@ pub enum BudgetCommand {
     },
     /// List the caps, with what has been used
     List,
-    /// Remove a cap
-    Remove { id: BudgetId },
+    /// Remove a budget, or one of its two caps
+    Remove {
+        id: BudgetId,
+        /// Lift only this cap
+        #[arg(long, value_name = "CAP", value_parser = one_of(api::Cap::ALL, api::Cap::as_str))]
+        only: Option<api::Cap>,
+    },
 }
 
 pub async fn budget(command: BudgetCommand, session: &Session) -> Result<()> {
@@ -116,7 +121,11 @@ pub async fn budget(command: BudgetCommand, session: &Session) -> Result<()> {
                 )
                 .await
         }
-        BudgetCommand::Remove { id } => {
+        BudgetCommand::Remove { id, only: Some(cap) } => {
+            let change = api::BudgetChange { clear: vec![cap], ..api::BudgetChange::default() };
+            output.show(&client.call(api::CHANGE_BUDGET, id, &change).await?, "Lifted the cap.")
+        }
+        BudgetCommand::Remove { id, only: None } => {
             client.get(api::REMOVE_BUDGET, id).await?;
             output.done("Removed the cap.")
         }

@@ -85,7 +85,12 @@ async fn a_new_password_signs_the_other_browsers_out() {
     here.get("/me").await.is(200);
     there.get("/me").await.is(401);
 
-    world.operator().await.reset_password("main", "mia", "the operator's".into()).await.unwrap();
+    world
+        .operator()
+        .await
+        .reset_password(("main", "mia"), "the operator's".into(), true)
+        .await
+        .unwrap();
     here.get("/me").await.is(401);
     stranger.sign_in("mia", "the operator's").await.is(201);
     let log = world.owner.get("/stream").await.items();

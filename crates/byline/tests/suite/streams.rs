@@ -115,7 +115,12 @@ async fn a_reader_that_stalls_holds_up_no_writer_and_misses_nothing() {
 async fn a_write_by_another_process_reaches_live_readers() {
     let world = World::new().await;
     let mut events = world.owner.events("/stream?offset=now&live=sse").await;
-    world.operator().await.reset_password("main", "olive", "from outside".into()).await.unwrap();
+    world
+        .operator()
+        .await
+        .reset_password(("main", "olive"), "from outside".into(), true)
+        .await
+        .unwrap();
     assert_eq!(
         events.entries().await.unwrap()[0]["payload"]["type"],
         "signal.member.password_changed"

@@ -9,6 +9,7 @@ use byline_types::api::{
 use byline_types::id::{ArtifactId, ProposalId, ThreadId};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::documents::{artifacts, kinds, proposals, revisions};
@@ -109,7 +110,7 @@ pub(super) fn create(
     op: &Writing,
     Create { kind, name, content, rationale, thread_id }: Create,
 ) -> Result<Value> {
-    let content = unwrap_json(&kind, content);
+    let content = unwrap_json(&kind, content)?;
     let new = NewArtifact {
         kind: kind.clone(),
         name: name.clone(),
@@ -151,7 +152,7 @@ pub(super) struct Edit {
 pub(super) fn edit(op: &Writing, edit: Edit) -> Result<Value> {
     let Edit { artifact_id, base_version, edits, content, rationale, supersedes, thread_id } = edit;
     let kind = artifacts::readable(op, artifact_id)?.kind;
-    let content = content.map(|content| unwrap_json(&kind, content));
+    let content = content.map(|content| unwrap_json(&kind, content)).transpose()?;
     let direct = NewEdit {
         base_version,
         thread_id,
@@ -174,10 +175,14 @@ pub(super) fn edit(op: &Writing, edit: Edit) -> Result<Value> {
 }
 
 /// Models often send an object or an array as a string of JSON.
-fn unwrap_json(kind: &str, content: Value) -> Value {
+fn unwrap_json(kind: &str, content: Value) -> Result<Value> {
     let text = content.as_str().filter(|_| kinds::format_of(kind) == Format::Json);
-    let inner = text.and_then(|text| byline_types::json::parse(text.as_bytes()).ok());
-    inner.filter(|inner| inner.is_object() || inner.is_array()).unwrap_or(content)
+    let is_json = |text: &&str| {
+        text.trim_start().starts_with(['{', '['])
+            && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    };
+    let inner = text.filter(is_json).map(|text| Format::Json.parse(text.into()));
+    Ok(inner.transpose()?.unwrap_or(content))
 }
 
 /// An operation authorizes before it writes, so a refused one has left nothing behind.

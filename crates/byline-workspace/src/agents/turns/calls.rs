@@ -90,7 +90,8 @@ fn thread_of(op: &Reading, approval: &ApprovalRow) -> Result<Resource> {
 }
 
 fn authorize(op: &Reading, approval: &ApprovalRow) -> Result<WritePermit> {
-    let (approver, thread) = (approvals::names_caller(op, approval), thread_of(op, approval)?);
+    let (approver, thread) =
+        (approvals::names(op, approval, op.principal())?, thread_of(op, approval)?);
     op.ask(Question { approver, ..Question::new(WriteAction::RespondToCall, &thread) })
 }
 

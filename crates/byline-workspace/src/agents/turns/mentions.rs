@@ -2,7 +2,6 @@
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
-use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
     BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
@@ -19,9 +18,8 @@ use crate::agents::turns::{announce, requests, settle};
 use crate::agents::{causation, handover};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
+use crate::people::members;
 
-/// Names past this many in one message are not looked up.
-const MENTIONS: usize = 100;
 /// A bot with this many turns waiting in one thread is asked for no more there.
 const WAITING: i64 = 100;
 
@@ -98,20 +96,13 @@ pub(crate) fn hear(
         return wake_delegator(op, permit, entry, handover);
     }
     let author: PrincipalRow = op.tx.require(entry.stamp.author_id)?;
-    let named = mention::mentions(&chat.text)
-        .into_iter()
-        .take(MENTIONS)
-        .map(|name| op.tx.first(PrincipalRow::named(&name)));
     let message = Message {
         author: author.id,
         author_kind: author.kind,
         in_person: author.kind == PrincipalKind::Person
             && matches!(entry.stamp.via.kind, ViaKind::Session | ViaKind::Key),
         quiet: chat.notice || chat.attribution.is_some() || chat.shared.is_some(),
-        addressed: named
-            .filter_map(Result::transpose)
-            .map(|row| Ok(row?.id))
-            .collect::<Result<_>>()?,
+        addressed: members::mentioned(op, &chat.text)?.iter().map(|row| row.id).collect(),
     };
     if message.in_person
         && !message.quiet

@@ -105,12 +105,6 @@ pub fn stop(op: &Writing, id: TurnId, _: Nothing) -> Result<Turn> {
     )
 }
 
-pub fn stop_all(op: &Writing, thread: ThreadId, _: Nothing) -> Result<Page<Turn>> {
-    op.authorize(WriteAction::StopTurn, thread)?;
-    let turns = op.tx.all(TurnRow::unsettled().in_thread(thread))?;
-    turns.iter().map(|turn| stop(op, turn.id, Nothing {})).collect::<Result<_>>().map(Page::whole)
-}
-
 /// A call's result may hold its principal's secrets, so only they see it.
 pub fn tool_calls(op: &Reading, id: TurnId, _: Nothing) -> Result<Page<ToolCall>> {
     let turn: TurnRow = op.find(id)?;

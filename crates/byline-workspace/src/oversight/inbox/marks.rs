@@ -51,7 +51,7 @@ fn show(
         pinned,
         muted,
         read_seq,
-        unread: op.tx.unread(thread_id, read_seq, person_id)?.min(MOST_UNREAD),
+        unread: op.tx.unread(thread_id, read_seq, person_id, MOST_UNREAD)?,
         mentions: op.tx.count(NoticeRow::of(person_id, Some(thread_id), None))?,
         last_seq: op.tx.thread_tail(thread_id)?,
     })

@@ -6,7 +6,6 @@ mod items;
 pub mod marks;
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
-use byline_core::mention;
 use byline_store::StoredEntry;
 use byline_store::tables::{
     ApprovalRow, ForwardQueueRow, MarkRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow,
@@ -20,9 +19,8 @@ use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq};
 
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
+use crate::people::members;
 
-/// Names past this many in one message are not looked up.
-const MENTIONS: usize = 100;
 const FETCH: usize = 256;
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
@@ -128,11 +126,7 @@ fn told_of(op: &Reading, entry: &Entry) -> Result<Vec<PrincipalId>> {
         chat.attribution.is_none() && chat.handover.is_none() && chat.shared.is_none()
     };
     if let Some(chat) = entry.payload.as_chat().filter(is_own) {
-        let named = mention::mentions(&chat.text)
-            .into_iter()
-            .take(MENTIONS)
-            .map(|name| op.tx.first(PrincipalRow::named(&name)));
-        let named = named.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().map(|row| row.id);
+        let named = members::mentioned(op, &chat.text)?.into_iter().map(|row| row.id);
         return Ok(named.filter(|id| *id != entry.stamp.author_id).collect());
     }
     Ok(match (entry.payload.as_fact(), entry.resource()) {
@@ -144,14 +138,33 @@ fn told_of(op: &Reading, entry: &Entry) -> Result<Vec<PrincipalId>> {
             Some(ResourceId::RuleRun(id)),
         ) => {
             let run: RuleRunRow = op.tx.require(id)?;
-            op.tx
-                .first(RuleVersionRow::at(run.rule_id, run.version))?
-                .into_iter()
-                .map(|version| version.installed_by)
-                .collect()
+            let version = op.tx.first(RuleVersionRow::at(run.rule_id, run.version))?;
+            let admins: Vec<_> =
+                op.tx.all(PrincipalRow::admins())?.iter().map(|row| row.id).collect();
+            let installer = version.map(|row| row.installed_by).filter(|id| admins.contains(id));
+            installer.map_or(admins, |id| vec![id])
         }
         _ => Vec::new(),
     })
+}
+
+/// Gives the other admins the failed rules' runs that wait for someone who is no longer one.
+pub(crate) fn pass_failures_on(
+    op: &Writing,
+    permit: &WritePermit,
+    person: PrincipalId,
+) -> Result<()> {
+    let admins = op.tx.all(PrincipalRow::admins())?;
+    for notice in op.tx.all(NoticeRow::of(person, None, None))? {
+        let entry = notice.thread_id.is_none().then(|| op.tx.entry_at(notice.seq)).transpose()?;
+        if entry.flatten().is_some_and(|entry| entry.kind() == EntryKind::RuleFinished) {
+            for admin in &admins {
+                op.with(permit).put(&NoticeRow { person_id: admin.id, ..notice })?;
+            }
+            op.with(permit).delete(&notice)?;
+        }
+    }
+    Ok(())
 }
 
 /// Forgets all that was kept for someone who is leaving.

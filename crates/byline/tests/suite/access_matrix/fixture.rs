@@ -136,7 +136,9 @@ impl Fixture {
                 id(&owner.post("/budgets", json!({"period": "day", "tokens": 9})).await.ok())
             }
             "request" => {
-                owner.post(&format!("/threads/{thread}/stop"), json!({})).await.ok();
+                for turn in owner.list(&format!("/threads/{thread}/turns")).await {
+                    owner.post(&format!("/turns/{}/stop", id(&turn)), json!({})).await.ok();
+                }
                 owner.say(thread, "@scribe").await;
                 id(&self.keys[6].get("/requests?wait=60").await.items()[0])
             }
@@ -206,6 +208,9 @@ impl Fixture {
                 .ok()),
             "key" => member.with_new_key(json!({})).await.key_id,
             "bot" => id(&member.post("/bots", json!({"name": name})).await.ok()),
+            "idle" => owner.thread().await,
+            "leak" => owner.doc("hunter22").await,
+            "leaky_proposal" => owner.propose(&owner.doc("a").await, 1, "hunter22").await,
             "private" => member.private_thread().await,
             "private_doc" => member.private_doc("a").await,
             "grant" => {

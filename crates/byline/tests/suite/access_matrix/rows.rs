@@ -1,5 +1,7 @@
 //! The matrix. `y` is success, `-` is 403 and `?` is 404. `!` is 400, for a caller who is allowed
-//! what this server is not set up for. The columns are:
+//! what this server is not set up for, or what the row cannot spell out.
+//!
+//! The columns are:
 //!
 //! 1. a viewer's key
 //! 2. a member's key
@@ -53,6 +55,8 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("--yy--------", "PATCH /members/{new_member}", r#"{"role": "viewer"}"#),
     ("---y--------", "PATCH /members/{new_member}", r#"{"role": "admin"}"#),
     ("--yy--------", "GET /members/{new_member}/holdings", ""),
+    ("--yy--------", "GET /members/{new_member}/preview", ""),
+    ("---y--------", "GET /members/{new_member}/preview?role=admin", ""),
     ("--yy--------", "DELETE /members/{new_member}", ""),
     ("---y--------", "DELETE /members/{new_admin}", ""),
     ("-yyyy-------", "DELETE /members/{bot}", ""),
@@ -60,6 +64,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("yyyyy-------", "POST /keys", r#"{"name": "k"}"#),
     ("yyyyyy-y----", "GET /keys", ""),
     ("?yyyy-??????", "DELETE /keys/{key}", ""),
+    ("?yyyy-??????", "GET /keys/{key}/holdings", ""),
     ("-yyyy-------", "POST /bots", r#"{"name": "{name}"}"#),
     ("yyyyyyyy--yy", "GET /bots", ""),
     ("yyyyyyyy--yy", "GET /bots/{bot}", ""),
@@ -108,6 +113,12 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("--yy-y------", "GET /audit", ""),
     ("--yy-y------", "GET /audit/export?action=take_over", ""),
     ("--yy--?-?---", "POST /entries/{entry}/redact", "{}"),
+    ("--yy--?-??--", "POST /artifacts/{leak}/redact", r#"{"text": "hunter22"}"#),
+    ("?-??-???????", "POST /artifacts/{private_doc}/redact", r#"{"text": "hunter22"}"#),
+    ("--yy--?-??--", "POST /proposals/{leaky_proposal}/redact", r#"{"text": "hunter22"}"#),
+    ("--yy--?-??--", "POST /runs/{run}/redact", "{}"),
+    ("--yy--?-?---", "POST /turns/{request}/redact", "{}"),
+    ("--yy--------", "POST /rule-runs/{failed}/redact", "{}"),
 
     ("--yy--------", "POST /kinds", r#"{"name": "{name}", "schema": {}}"#),
     ("yyyyyyyy--yy", "GET /kinds", ""),
@@ -126,6 +137,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("?y??y???????", "GET /artifacts/{private_doc}/revisions", ""),
     ("?y??y???????", "GET /artifacts/{private_doc}/diff", ""),
     ("?y??y???????", "GET /artifacts/{private_doc}/blame", ""),
+    ("?y??y???????", "POST /artifacts/{private_doc}/merge", r#"{"baseVersion": 1, "content": "b"}"#),
 
     ("-yyyy-?y??yy", "POST /proposals", r#"{"artifactId": "{doc}", "baseVersion": 2, "content": "c"}"#),
     ("-yyyy--y--yy", "POST /proposals", r#"{"kind": "doc", "name": "n", "content": "c"}"#),
@@ -162,7 +174,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("---y--------", "POST /models/{model}/test", "{}"),
     ("--yy--------", "POST /bots", r#"{"name": "{name}", "model": "{model}"}"#),
     ("yyyyyy?y?-yy", "GET /threads/{thread}/turns", ""),
-    ("-yyyy-?y?-y-", "POST /threads/{thread}/stop", "{}"),
+    ("-yyyy-?y??y-", "POST /threads/{idle}/stop", "{}"),
     ("-yyyy-?y?-y-", "POST /turns/{request}/stop", "{}"),
     ("---y-y?-?---", "GET /turns/{request}/calls", ""),
     ("yyyyyyyyy-yy", "GET /calls?limit=1", ""),
@@ -180,9 +192,11 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("?y??y???????", "DELETE /secrets/{secret}", ""),
     ("---y--------", "POST /budgets", r#"{"period": "day", "tokens": 1}"#),
     ("yyyyyy-y----", "GET /budgets", ""),
+    ("---y--------", "PATCH /budgets/{budget}", r#"{"tokens": 5}"#),
     ("---y--------", "DELETE /budgets/{budget}", ""),
 
     ("--yy--------", "POST /rules", r#"{"name": "{name}", "when": {"manual": true}, "steps": [{"do": "sleep", "for": "1d"}]}"#),
+    ("--!!--------", "POST /rules/{name}/versions", r#"{"source": "", "baseVersion": 0}"#),
     ("-yyyyy-y----", "GET /rules?limit=1", ""),
     ("-yyyyy-y----", "GET /rules/{rule}", ""),
     ("-yyyyy-y----", "GET /rules/{rule}/versions", ""),
@@ -213,6 +227,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("--yy--------", "DELETE /destinations/{destination}", ""),
 
     ("--yy--------", "POST /environments", r#"{"name": "{name}", "agent": {"protocol": "command", "command": ["true"]}}"#),
+    ("--!!--------", "POST /environments/{name}/revisions", r#"{"settings": {"name": "other", "agent": {"protocol": "command", "command": ["true"]}}, "baseRevision": 0}"#),
     ("-yyyyy-y--y-", "GET /environments?limit=1", ""),
     ("-yyyyy-y--y-", "GET /environment-presets", ""),
     ("-yyyyy-y--y-", "GET /environments/{environment}", ""),

@@ -28,6 +28,7 @@ impl Place {
     pub fn config(&self) -> Config {
         let data = self.folder.path().join("data");
         Config {
+            trusted_proxies: Vec::new(),
             database: self
                 .postgres
                 .clone()

@@ -96,6 +96,7 @@ impl World {
         });
         let stopping = CancellationToken::new();
         let server = Server {
+            trusted_proxies: Vec::new(),
             workspaces,
             metrics: Metrics::global(),
             sso: None,

@@ -1,0 +1,12 @@
+ALTER TABLE revisions ADD COLUMN restored_from BIGINT;
+ALTER TABLE revisions ADD COLUMN redacted BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE revisions ADD COLUMN salt BLOB;
+
+ALTER TABLE rules ADD COLUMN withheld TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE models ADD COLUMN last_test TEXT;
+ALTER TABLE refusals ADD COLUMN reason TEXT;
+
+-- The search index gives a seq more bits, so the server builds it afresh.
+DELETE FROM search;
+DELETE FROM indexed;
+DELETE FROM cursors WHERE worker = 'search';

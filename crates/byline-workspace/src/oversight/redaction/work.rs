@@ -1,0 +1,175 @@
+//! Redacting what a run, a turn or a rule's run keeps beside the log. One that is unfinished is
+//! stopped first, since it holds the words and would write them again.
+
+use byline_core::mask::REDACTED;
+use byline_store::Scan;
+use byline_store::tables::{
+    PatchRow, RuleRunRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow, TurnRow,
+    TurnStepRow,
+};
+use byline_types::api::{Nothing, Redaction};
+use byline_types::entry::{EntryKind, Fact, Payload};
+use byline_types::id::{RuleRunId, RunId, TurnId};
+use serde_json::Value;
+
+use super::copies::{self, Traces};
+use super::erasing::{self, Erasing};
+use crate::agents::{stopping, turns};
+use crate::automation::rule_runs;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::masking::SHORTEST_SECRET;
+use crate::kernel::{Error, Result, Writing};
+
+pub fn redact_run(op: &Writing, id: RunId, Redaction { reason }: Redaction) -> Result<()> {
+    let run: RunRow = op.find(id)?;
+    erase_task(Erasing::begin(op, run.thread_id, reason)?, &run)
+}
+
+pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
+    let Erasing { op, ref permit, .. } = erasing;
+    if !run.status.is_final() {
+        stopping::cancel_run(op, run.id, Nothing {})?;
+    }
+    let transcript =
+        Scan { thread: Some(run.thread_id), after: Some(run.started_by.seq()), ..Scan::default() };
+    let mut texts = Vec::new();
+    let starts = Scan { kind: Some(EntryKind::CodingSessionStarted), ..transcript };
+    for stored in op.tx.entries(starts).collect::<Result<Vec<_>, _>>()? {
+        let entry = stored.parse()?;
+        if entry.stamp.via.id == run.id.to_string() {
+            texts.extend(
+                erasing::words(&entry.payload).into_iter().chain(command_line(&entry.payload)),
+            );
+            erasing.entry(&stored)?;
+        }
+    }
+    if let Some(mut sandbox) = op.tx.get::<SandboxRow>(run.id)? {
+        if let SandboxJob::FollowUp(id) = sandbox.job {
+            let message = op.tx.entry(id)?.ok_or(Error::NotFound)?;
+            texts.extend(erasing::words(&message.payload()?));
+            erasing.entry(&message)?;
+        }
+        for text in copies::job_texts(&mut sandbox.job) {
+            texts.push(std::mem::replace(text, REDACTED.into()));
+        }
+        op.with(permit).put(&SandboxRow { private_output: None, ..sandbox })?;
+    }
+    texts.retain(|text| text != REDACTED);
+
+    let traces = Traces::new(&texts, None, run.created_at);
+    let in_parent = |kind| Scan {
+        thread: Some(run.parent_thread_id),
+        kind: Some(kind),
+        since: Some(traces.since),
+        ..Scan::default()
+    };
+    for scan in [transcript, in_parent(EntryKind::ToolCall), in_parent(EntryKind::CallWaiting)] {
+        for stored in op.tx.entries(scan) {
+            let stored = stored?;
+            if erasing::words(&stored.payload()?).iter().any(|text| traces.mask.finds(text)) {
+                erasing.entry(&stored)?;
+            }
+        }
+    }
+    erase_report(&erasing, run, &traces, &[])?;
+    erase_title(&erasing, run, &traces, &texts)?;
+    if let Some(patch) = op.tx.get::<PatchRow>(run.id)? {
+        let mut text = String::from_utf8_lossy(&patch.body).into_owned();
+        if copies::scrub(&traces.mask, &mut text) {
+            op.with(permit).put(&PatchRow { body: text.into(), ..patch })?;
+        }
+    }
+    erasing.record(Some(run.thread_id), run.id)?;
+    erasing.finish(Some(&traces))
+}
+
+/// A local run's command, as its default title has it.
+fn command_line(started: &Payload) -> Option<String> {
+    let words =
+        started.fields.get("command")?.as_array().filter(|_| started.str("task").is_none())?;
+    Some(words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
+}
+
+/// Erases a run's last message and the handover that copies it, where they hold the traces or are
+/// one of the `erased` texts.
+pub(super) fn erase_report(
+    erasing: &Erasing,
+    run: &RunRow,
+    traces: &Traces,
+    erased: &[String],
+) -> Result<()> {
+    let tx = erasing.op.tx;
+    let report = tx.require::<RunProgressRow>(run.id)?.report_seq;
+    for seq in report.into_iter().chain(run.handover_seq.map(|first| first + 1)) {
+        let stored = tx.entry_at(seq)?.ok_or(Error::NotFound)?;
+        let is_copy =
+            |text: &String| !text.is_empty() && (erased.contains(text) || traces.mask.finds(text));
+        if erasing::words(&stored.payload()?).iter().any(is_copy) {
+            erasing.entry(&stored)?;
+        }
+    }
+    Ok(())
+}
+
+/// A run's title is by default the beginning of its task.
+fn erase_title(erasing: &Erasing, run: &RunRow, traces: &Traces, texts: &[String]) -> Result<()> {
+    let Erasing { op, permit, .. } = erasing;
+    let thread: ThreadRow = op.tx.require(run.thread_id)?;
+    let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let title = plain(&thread.title);
+    let is_part =
+        title.len() >= SHORTEST_SECRET && texts.iter().any(|text| plain(text).contains(&title));
+    if !is_part && !traces.mask.finds(&thread.title) {
+        return Ok(());
+    }
+    op.with(permit).put(&ThreadRow { title: REDACTED.into(), ..thread })?;
+    for same in op.tx.all(RunRow::around(run.thread_id))? {
+        let stored = op.tx.entry(same.started_by)?.ok_or(Error::NotFound)?;
+        if let Some(Fact::ChildStarted { child_thread_id, .. }) = stored.payload()?.as_fact()
+            && child_thread_id == run.thread_id
+        {
+            erasing.entry(&stored)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn redact_turn(op: &Writing, id: TurnId, Redaction { reason }: Redaction) -> Result<()> {
+    let turn: TurnRow = op.find(id)?;
+    let erasing = Erasing::begin(op, turn.thread_id, reason)?;
+    if !turn.status.is_settled() {
+        turns::stop(op, id, Nothing {})?;
+    }
+    for mut step in op.tx.all(TurnStepRow::of(id))? {
+        for call in &mut step.calls {
+            (call.arguments, call.result) = (REDACTED.into(), Some(REDACTED.into()));
+        }
+        op.with(&erasing.permit).put(&TurnStepRow { said: String::new(), ..step })?;
+    }
+    for mut sandbox in op.tx.all(SandboxRow::awaited_by(id, None))? {
+        copies::job_texts(&mut sandbox.job).into_iter().for_each(|text| *text = REDACTED.into());
+        op.with(&erasing.permit).put(&SandboxRow { private_output: None, ..sandbox })?;
+    }
+    erasing.record(Some(turn.thread_id), id)?;
+    erasing.finish(None)
+}
+
+pub fn redact_rule_run(op: &Writing, id: RuleRunId, Redaction { reason }: Redaction) -> Result<()> {
+    let erasing = Erasing::begin(op, WORKSPACE, reason)?;
+    if !op.sees_all(&op.find::<RuleRunRow>(id)?.private_sources)? {
+        return Err(Error::invalid(
+            "this rule reads things that are private from you, so its run is not yours to redact",
+        ));
+    }
+    rule_runs::cancel(op, id, Nothing {})?;
+    let mut run: RuleRunRow = op.tx.require(id)?;
+    run.firing.data.clear();
+    for step in &mut run.steps {
+        step.output = if step.output.is_null() { Value::Null } else { REDACTED.into() };
+    }
+    let errors = run.steps.iter_mut().flat_map(|step| &mut step.error).chain(&mut run.error);
+    errors.for_each(|error| *error = REDACTED.into());
+    op.with(&erasing.permit).put(&run)?;
+    erasing.record(None, id)?;
+    erasing.finish(None)
+}

@@ -1,0 +1,162 @@
+//! What others rely on a person for, and who takes it on when they are demoted or removed.
+
+use byline_access::{Cascade, ReadAction, WritePermit};
+use byline_core::name;
+use byline_core::rule::StepAction;
+use byline_store::Query;
+use byline_store::tables::{
+    ApprovalRow, ArtifactRow, GrantRow, InviteRow, PrincipalRow, RuleRow, RuleVersionRow, ThreadRow,
+};
+use byline_types::api::{
+    ApprovalStatus, GrantLevel, Holdings, Member, MemberChange, PrincipalKind, Role, Succession,
+};
+use byline_types::entry::Fact;
+use byline_types::id::{PrincipalId, ResourceId};
+
+use crate::automation::rule_cache;
+use crate::conversation::approvals;
+use crate::kernel::{Reading, Result, Writing, facts};
+use crate::oversight::inbox;
+use crate::people::grants::{self, Vacancy};
+use crate::people::{invites, members};
+
+pub fn change_role(
+    op: &Writing,
+    id: PrincipalId,
+    MemberChange { role }: MemberChange,
+) -> Result<Member> {
+    let (permit, row) = members::with_role(op, id, role)?;
+    let duties = lost(op, &op.tx.require(id)?, Some(role), None)?;
+    op.with(&permit).put(&row)?;
+    op.log(&permit, id, Fact::RoleChanged { role })?;
+
+    let permit = permit.cascade(Cascade::MemberDemoted)?;
+    for invite in &duties.invites {
+        invites::end(op, &permit, &op.tx.require(invite.id)?)?;
+    }
+    hand_on(op, &permit, &row, &duties.last_editor_of)?;
+    members::show(op, row)
+}
+
+/// Approvals, reviews and later failures fall to the admins by themselves. This does the rest, for
+/// a person whose `row` has the role that they are left with.
+pub(super) fn hand_on(
+    op: &Writing,
+    permit: &WritePermit,
+    row: &PrincipalRow,
+    last_editor_of: &[Succession],
+) -> Result<()> {
+    for thing in last_editor_of {
+        grants::keep_an_editor(op, permit, thing.resource_id, row.id)?;
+    }
+    if row.role < Some(Role::Admin) {
+        inbox::pass_failures_on(op, permit, row.id)?;
+    }
+    Ok(())
+}
+
+/// What a person can no longer do with `role`, or with none.
+pub(super) fn lost(
+    op: &Reading,
+    person: &PrincipalRow,
+    role: Option<Role>,
+    heir: Option<PrincipalId>,
+) -> Result<Holdings> {
+    let mut lost = Holdings::default();
+    if person.kind != PrincipalKind::Person {
+        return Ok(lost);
+    }
+    let falls_below =
+        |needed| role < Some(needed) && (role.is_none() || person.role >= Some(needed));
+    for invite in op.tx.all(InviteRow::open_from(person.id, op.now()))? {
+        let needed = if invite.role >= Role::Admin { Role::Owner } else { Role::Admin };
+        if falls_below(needed) && invites::is_backed(op, &invite)? {
+            lost.invites.push(invites::show(invite));
+        }
+    }
+    for rule in op.tx.all(Query::<RuleRow>::every())? {
+        let compiled = rule_cache::compiled(op, rule.id, rule.version)?;
+        let (definition, version) =
+            (&compiled.definition, RuleVersionRow::at(rule.id, rule.version));
+        let is_theirs = op.tx.first(version)?.is_some_and(|row| row.installed_by == person.id);
+        if is_theirs && person.role >= Some(Role::Admin) && falls_below(Role::Admin) {
+            lost.rules.push(definition.name.clone());
+        }
+        let is_them =
+            |named: &String| name::fold(named.trim_start_matches('@')) == person.folded_name;
+        let asks_them = definition.steps.iter().any(|step| {
+            matches!(&step.action, StepAction::Approval { approvers, .. } if approvers.iter().any(is_them))
+        });
+        if asks_them && falls_below(Role::Member) {
+            lost.approver_in.push(definition.name.clone());
+        }
+    }
+    if falls_below(Role::Member) {
+        add_reviews(op, person.id, heir, &mut lost)?;
+        add_approvals(op, person.id, &mut lost)?;
+        add_editorships(op, person.id, &mut lost)?;
+    }
+    Ok(lost)
+}
+
+/// Whether nobody but `leaving`, of these people, can edit something.
+fn is_last(
+    op: &Reading,
+    leaving: PrincipalId,
+    people: &[PrincipalId],
+    grants_on: Option<ResourceId>,
+) -> Result<bool> {
+    let others: Vec<_> = people.iter().copied().filter(|id| *id != leaving).collect();
+    Ok(others.is_empty() || facts::none_can_edit(op.tx, &others, grants_on)?)
+}
+
+fn add_reviews(
+    op: &Reading,
+    person: PrincipalId,
+    heir: Option<PrincipalId>,
+    lost: &mut Holdings,
+) -> Result<()> {
+    for artifact in op.tx.all(ArtifactRow::reviewed_by(person))? {
+        lost.reviews.push(artifact.id);
+        let inherits =
+            heir.map(|heir| facts::can_edit(op.tx, heir, artifact.grants_on())).transpose()?;
+        if inherits == Some(false) {
+            lost.reviews_not_handed_on.push(artifact.id);
+        }
+        if inherits != Some(true) && is_last(op, person, &artifact.reviewers, artifact.grants_on())?
+        {
+            lost.reviews_for_admins.push(artifact.id);
+        }
+    }
+    Ok(())
+}
+
+fn add_approvals(op: &Reading, person: PrincipalId, lost: &mut Holdings) -> Result<()> {
+    for row in op.tx.all(ApprovalRow::with_status(Some(ApprovalStatus::Pending)))? {
+        let waits_for_them = row.approvers.contains(&person)
+            && row.role.is_none()
+            && matches!(row.waiter_id, ResourceId::RuleRun(_))
+            && approvals::status(op, &row) == ApprovalStatus::Pending;
+        let grants_on = op.tx.require::<ThreadRow>(row.thread_id)?.grants_on();
+        if waits_for_them && is_last(op, person, &row.approvers, grants_on)? {
+            lost.approvals.push(row.id);
+        }
+    }
+    Ok(())
+}
+
+fn add_editorships(op: &Reading, person: PrincipalId, lost: &mut Holdings) -> Result<()> {
+    for GrantRow { resource_id, level, .. } in
+        op.tx.all(GrantRow::held_by(person).in_force(op.now()))?
+    {
+        if level == GrantLevel::Editor
+            && let Vacancy::Open(heir) = grants::vacancy(op, resource_id, person)?
+        {
+            let seeing = op.resource(resource_id)?.seen_by().unwrap_or(ReadAction::Open);
+            let (has_heir, is_seen) = (heir.is_some(), op.may(seeing, resource_id)?);
+            let heir_id = heir.map(|grant| grant.principal_id).filter(|_| is_seen);
+            lost.last_editor_of.push(Succession { resource_id, has_heir, heir_id });
+        }
+    }
+    Ok(())
+}

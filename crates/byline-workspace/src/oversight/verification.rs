@@ -1,0 +1,263 @@
+//! Holds the tables that say who may do what, and who wrote what, against the log.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use byline_core::artifact::rebuild;
+use byline_store::tables::{ArtifactRow, GrantRow, PrincipalRow, RevisionRow, ThreadRow};
+use byline_store::{ChainHead, Query, Scan, StoreError, Tx};
+use byline_types::Timestamp;
+use byline_types::api::{GrantLevel, PrincipalKind, Role, Version};
+use byline_types::entry::{Entry, EntryKind, Fact, Stamp};
+use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ResourceId, Seq};
+
+use crate::documents::revisions;
+use crate::kernel::{Error, Result};
+
+pub struct Verified {
+    pub head: ChainHead,
+    pub entries: i64,
+    /// The revisions whose text the log has no digest of, which are those that 0.1.0 stored.
+    pub texts_unchecked: usize,
+    /// The members, threads, artifacts and proposals of which a fact has been redacted.
+    pub records_redacted: usize,
+}
+
+/// The first thing that does not hold.
+pub struct Fault {
+    /// The entry at which the chain breaks, if it is the chain that does.
+    pub seq: Option<Seq>,
+    pub message: String,
+}
+
+#[derive(PartialEq)]
+struct LoggedMember {
+    name: String,
+    kind: PrincipalKind,
+    role: Option<Role>,
+    keeper: Option<PrincipalId>,
+    is_removed: bool,
+}
+
+#[derive(PartialEq)]
+struct LoggedGrant {
+    level: GrantLevel,
+    expires_at: Option<Timestamp>,
+    suspended: bool,
+}
+
+struct LoggedRevision {
+    stamp: Stamp,
+    ts: Timestamp,
+    proposal: Option<ProposalId>,
+    /// Whether it was amended, and what it restored. 0.1.0 did not log these.
+    marks: Option<(bool, Option<Version>)>,
+    digest: Option<String>,
+}
+
+/// What the log says that the tables hold.
+#[derive(Default)]
+struct Logged {
+    members: HashMap<PrincipalId, LoggedMember>,
+    grants: HashMap<(ResourceId, PrincipalId), LoggedGrant>,
+    /// Only what is private is ever granted.
+    private: HashSet<ResourceId>,
+    revisions: BTreeMap<(ArtifactId, Version), LoggedRevision>,
+    proposers: HashMap<ProposalId, Stamp>,
+    /// A fact about each of these is erased, so the log no longer says all.
+    redacted: HashSet<ResourceId>,
+}
+
+pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fault>> {
+    let head = match tx.verify_chain(saved)? {
+        Ok(head) => head,
+        Err(broken) => {
+            return Ok(Err(Fault { seq: Some(broken.seq), message: broken.to_string() }));
+        }
+    };
+    let (mut logged, mut entries) = (Logged::default(), 0);
+    for stored in tx.entries(Scan::default()) {
+        let stored = stored?;
+        entries += 1;
+        match stored.about {
+            Some(about) if stored.kind() == EntryKind::Erased => {
+                logged.redacted.insert(about);
+            }
+            Some(about) => logged.take_in(about, stored.parse()?),
+            None => {}
+        }
+    }
+    let mut texts_unchecked = 0;
+    let checks = (logged.check_members(tx))
+        .and_then(|()| logged.check_grants(tx))
+        .and_then(|()| logged.check_revisions(tx, &mut texts_unchecked));
+    match checks {
+        Err(Error::Store(StoreError::Corrupt(message))) => Ok(Err(Fault { seq: None, message })),
+        checks => checks.map(|()| {
+            let is_checked = |id: &&ResourceId| {
+                use ResourceId::{Artifact, Principal, Proposal, Thread};
+                matches!(id, Principal(_) | Thread(_) | Artifact(_) | Proposal(_))
+            };
+            let records_redacted = logged.redacted.iter().filter(is_checked).count();
+            Ok(Verified { head, entries, texts_unchecked, records_redacted })
+        }),
+    }
+}
+
+fn require(holds: bool, what: impl FnOnce() -> String) -> Result<()> {
+    let differs = || StoreError::Corrupt(format!("{} is not as the log records it", what()));
+    Ok(holds.then_some(()).ok_or_else(differs)?)
+}
+
+impl Logged {
+    fn take_in(&mut self, about: ResourceId, entry: Entry) {
+        let Some(fact) = entry.payload.as_fact() else { return };
+        let (stamp, ts) = (entry.stamp.clone(), entry.ts);
+        let member = match about {
+            ResourceId::Principal(id) => self.members.get_mut(&id),
+            _ => None,
+        };
+        match (fact, about, member) {
+            (Fact::MemberJoined { name, kind, role, .. }, ResourceId::Principal(id), _) => {
+                let keeper =
+                    (kind == PrincipalKind::Bot && role.is_some()).then_some(stamp.author_id);
+                self.members
+                    .insert(id, LoggedMember { name, kind, role, keeper, is_removed: false });
+            }
+            (Fact::RoleChanged { role }, _, Some(member)) => member.role = Some(role),
+            (Fact::BotTransferred { keeper_id }, _, Some(member)) => {
+                member.keeper = Some(keeper_id)
+            }
+            (Fact::MemberRemoved { .. }, _, Some(member)) => member.is_removed = true,
+            (Fact::Granted { principal_id, level, expires_at }, ..) => {
+                self.private.insert(about);
+                let grant = LoggedGrant { level, expires_at, suspended: false };
+                self.grants.insert((about, principal_id), grant);
+            }
+            (Fact::GrantSuspended { principal_id }, ..) => {
+                self.grants.entry((about, principal_id)).and_modify(|grant| grant.suspended = true);
+            }
+            (Fact::GrantRevoked { principal_id }, ..) => {
+                drop(self.grants.remove(&(about, principal_id)))
+            }
+            (Fact::ProposalOpened { proposal_id, .. }, ..) => {
+                drop(self.proposers.insert(proposal_id, stamp))
+            }
+            (Fact::ArtifactCreated { artifact_id, proposal_id: proposal, digest, .. }, ..) => {
+                let revision = LoggedRevision { stamp, ts, proposal, marks: None, digest };
+                self.revisions.insert((artifact_id, 1), revision);
+            }
+            (
+                Fact::ArtifactEdited {
+                    artifact_id,
+                    version,
+                    proposal_id,
+                    amended,
+                    restored_from,
+                    digest,
+                    ..
+                },
+                ..,
+            ) => {
+                let marks = digest.is_some().then_some((amended, restored_from));
+                let revision = LoggedRevision { stamp, ts, proposal: proposal_id, marks, digest };
+                self.revisions.insert((artifact_id, version), revision);
+            }
+            (Fact::ArtifactRedacted { digests, .. }, ResourceId::Artifact(id), _) => {
+                for (version, digest) in digests {
+                    self.revisions.entry((id, version)).and_modify(|one| one.digest = Some(digest));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn is_redacted(&self, id: impl Into<ResourceId>) -> bool {
+        self.redacted.contains(&id.into())
+    }
+
+    fn check_members(&mut self, tx: &Tx) -> Result<()> {
+        for row in tx.all(Query::<PrincipalRow>::every())? {
+            let PrincipalRow { id, name, kind, role, keeper_id: keeper, removed_at, .. } = row;
+            let stored =
+                LoggedMember { name, kind, role, keeper, is_removed: removed_at.is_some() };
+            let holds = match self.members.remove(&id) {
+                Some(logged) => logged == stored,
+                None => {
+                    (kind, &*stored.name, role)
+                        == (PrincipalKind::System, byline_core::name::SYSTEM, None)
+                }
+            };
+            require(holds || self.is_redacted(id), || {
+                format!("the name or the role of {} ({id})", stored.name)
+            })?;
+        }
+        self.members.keys().try_for_each(|id| require(false, || format!("the missing member {id}")))
+    }
+
+    fn check_grants(&mut self, tx: &Tx) -> Result<()> {
+        let named = |(thing, holder)| move || format!("the grant to {holder} on {thing}");
+        for row in tx.all(Query::<GrantRow>::every())? {
+            let GrantRow { resource_id, principal_id, level, expires_at, suspended, .. } = row;
+            let logged = self.grants.remove(&(resource_id, principal_id));
+            let holds = logged == Some(LoggedGrant { level, expires_at, suspended });
+            require(holds || self.is_redacted(resource_id), named((resource_id, principal_id)))?;
+        }
+        for key in self.grants.keys() {
+            require(self.is_redacted(key.0), named(*key))?;
+        }
+        let threads = tx.all(Query::<ThreadRow>::every())?.into_iter();
+        let artifacts = tx.all(Query::<ArtifactRow>::every())?.into_iter();
+        let things = (threads.map(|row| (row.id.into(), row.root().into(), row.private)))
+            .chain(artifacts.map(|row| (row.id.into(), row.id.into(), row.private)));
+        for (id, root, is_private) in things {
+            let id: ResourceId = id;
+            require(is_private || !self.private.contains(&root), || {
+                format!("the privacy of {id}")
+            })?;
+        }
+        Ok(())
+    }
+
+    fn check_revisions(&mut self, tx: &Tx, unchecked: &mut usize) -> Result<()> {
+        for ArtifactRow { id, .. } in tx.all(Query::<ArtifactRow>::every())? {
+            let Some(last) = tx.last(RevisionRow::of(id, 0))? else { continue };
+            let mut text = String::new();
+            let checking = revisions::each_delta(tx, &last, |row, delta| {
+                let of = |part: &'static str| {
+                    move || format!("{part} of version {} of {id}", row.version)
+                };
+                // Blame follows the deltas, and a read begins at the last whole text.
+                text = rebuild(&text, &[delta]).ok_or_else(revisions::damaged)?;
+                require(text == revisions::text(tx, row)?, of("the text"))?;
+                let Some(logged) = self.revisions.remove(&(id, row.version)) else {
+                    return require(self.is_redacted(id), of("the existence"));
+                };
+                require(self.is_by(row, &logged), of("the authorship"))?;
+                let digest = row.salt.map(|salt| revisions::digest(&salt, &text));
+                *unchecked += usize::from(digest.is_none());
+                require(digest == logged.digest, of("the text"))
+            });
+            match checking {
+                Err(Error::Store(StoreError::Corrupt(why))) if !why.contains(&id.to_string()) => {
+                    require(false, || format!("the text of {id}"))?
+                }
+                checking => checking?,
+            }
+        }
+        let mut missing = self.revisions.keys();
+        missing.try_for_each(|(id, version)| {
+            require(false, || format!("the missing version {version} of {id}"))
+        })
+    }
+
+    fn is_by(&self, row: &RevisionRow, logged: &LoggedRevision) -> bool {
+        let (writer, accepter) = match logged.proposal {
+            Some(id) => (self.proposers.get(&id), Some(logged.stamp.author_id)),
+            None => (Some(&logged.stamp), None),
+        };
+        writer.is_none_or(|stamp| {
+            (stamp.author_id, stamp.acting_for) == (row.author_id, row.acting_for)
+        }) && (accepter, logged.proposal, logged.ts) == (row.accepted_by, row.proposal_id, row.ts)
+            && logged.marks.is_none_or(|marks| marks == (row.amended, row.restored_from))
+    }
+}
