@@ -68,7 +68,9 @@ impl Cascade {
                 writers![RemoveMember, ManageRules, ConfigureRules; MemberRemoved]
             }
             Self::MemberDemoted => writers![ChangeRole],
-            Self::EditorLeft => writers![Share, GiveUpGrant; MemberRemoved, MemberDemoted],
+            Self::EditorLeft => {
+                writers![Share, GiveUpGrant; MemberRemoved, MemberDemoted, BotTransferred]
+            }
             Self::KeyRevoked => writers![RevokeKey, ResetPassword; MemberRemoved, BotTransferred],
             Self::BotTransferred => writers![TransferBot],
             Self::PrivateThingCreated => writers![CreateThread, CreateArtifact, RespondToProposal],

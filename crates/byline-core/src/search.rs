@@ -1,12 +1,14 @@
 //! The words of a text. Both databases index these, so both find the same things.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 const WORD_CHARS: usize = 48;
-const QUERY_WORDS: usize = 16;
+/// The index is asked for this many of a query's words, and its hits are read for the rest.
+pub const INDEXED_TERMS: usize = 16;
 /// A shorter word of a query must match a whole word.
 const PREFIX_CHARS: usize = 3;
 const SNIPPET_BEFORE: usize = 60;
@@ -74,7 +76,13 @@ impl Term {
 
 /// Any text is a query: its words count, and nothing else in it means anything.
 pub fn terms(query: &str) -> Vec<Term> {
-    words(query).take(QUERY_WORDS).map(|(_, word)| Term { word: word.into() }).collect()
+    words(query).map(|(_, word)| Term { word: word.into() }).collect()
+}
+
+pub fn has_all(text: &str, terms: &[Term]) -> bool {
+    let known: BTreeSet<_> = words(text).map(|(_, word)| word).collect();
+    let first_from = |term: &Term| known.range(Cow::Owned(term.word.clone())..).next();
+    terms.iter().all(|term| first_from(term).is_some_and(|word| term.matches(word)))
 }
 
 /// The text around the first match, on one line.

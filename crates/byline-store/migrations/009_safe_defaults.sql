@@ -6,6 +6,9 @@ ALTER TABLE rules ADD COLUMN withheld TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE models ADD COLUMN last_test TEXT;
 ALTER TABLE refusals ADD COLUMN reason TEXT;
 
+ALTER TABLE sandboxes ADD COLUMN folder_erased BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX sandboxes_erased ON sandboxes (workspace, id) WHERE folder_erased = 1;
+
 -- The search index gives a seq more bits, so the server builds it afresh.
 DELETE FROM search;
 DELETE FROM indexed;

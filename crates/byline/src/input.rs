@@ -101,3 +101,8 @@ pub fn text_or_stdin(text: Option<String>) -> Result<String> {
         _ => io::read_to_string(io::stdin()).context("cannot read standard input"),
     }
 }
+
+/// Asks a question at the terminal, to which only a yes is a yes.
+pub fn agrees(question: &str) -> Result<bool> {
+    Ok(matches!(&*read_line(&format!("{question} [y/N]"))?.trim().to_lowercase(), "y" | "yes"))
+}

@@ -36,6 +36,8 @@ pub struct Job<'a> {
     pub starter_token: &'a str,
     /// Echo the command's output on standard error, leaving standard output for the result.
     pub quiet_stdout: bool,
+    /// Grant an ACP agent's requests without asking.
+    pub allow_all: bool,
 }
 
 pub struct Ending {
@@ -140,6 +142,8 @@ async fn work(
         task: job.task.clone().unwrap_or_default(),
         folder,
         session: None,
+        consent: (!job.allow_all && std::io::IsTerminal::is_terminal(&std::io::stdin()))
+            .then_some(ask),
     };
     let halt = CancellationToken::new();
     let mut driving = std::pin::pin!(runner::drive(process, &agent_task, &transcript, &halt));
@@ -200,4 +204,10 @@ async fn until_refused(as_run: &Client, run: &Run) -> byline_client::Error {
             return error;
         }
     }
+}
+
+/// There is no sandbox here, so whoever is at the terminal decides what the agent may do.
+fn ask(what: &str) -> bool {
+    eprintln!("The agent asks to: {}", crate::output::printable(what));
+    crate::input::agrees("Allow it?").unwrap_or(false)
 }

@@ -1,28 +1,94 @@
 //! Who wrote each line. A line changes hands when its words do, and not when only its ending does.
 
+use std::ops::Range;
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::delta::{Delta, Piece};
-use super::hunk::{kept_lines, lines, words};
+use super::hunk::{kept_lines, lines};
 
-/// The lines of a text, each with its credit, followed through a series of deltas.
+/// The lines of a text, each with its credit, followed through a series of deltas. A delta costs as
+/// much as the lines that it touches, however long the text is.
 pub struct Blame<C> {
-    lines: Vec<(Box<str>, C)>,
+    blocks: Vec<Block<C>>,
     deadline: Instant,
+}
+
+/// Whole lines in a row that have one credit.
+#[derive(Clone)]
+struct Block<C> {
+    source: Rc<str>,
+    range: Range<usize>,
+    credit: C,
+}
+
+impl<C: Copy> Block<C> {
+    fn text(&self) -> &str {
+        &self.source[self.range.clone()]
+    }
+
+    fn lines(&self) -> impl Iterator<Item = (&str, C)> {
+        self.text().lines().map(|line| (line, self.credit))
+    }
+
+    /// Takes the first `len` bytes off.
+    fn split_off(&mut self, len: usize) -> Option<Self> {
+        let range = self.range.start..self.range.start + len;
+        self.range.start = range.end;
+        (len > 0).then(|| Self { range, ..self.clone() })
+    }
+}
+
+/// Gives the lines of `text` these credits.
+fn blocks<C: Copy + PartialEq>(text: &str, credits: impl Iterator<Item = C>) -> Vec<Block<C>> {
+    let (source, mut blocks, mut at) = (Rc::<str>::from(text), Vec::<Block<C>>::new(), 0);
+    for (line, credit) in lines(text).into_iter().zip(credits) {
+        let range = at..at + line.len();
+        at = range.end;
+        match blocks.last_mut() {
+            Some(last) if last.credit == credit => last.range.end = range.end,
+            _ => blocks.push(Block { source: Rc::clone(&source), range, credit }),
+        }
+    }
+    blocks
+}
+
+/// Makes each line in which a delta begins or ends keeping text a block of its own.
+fn isolate<C: Copy>(blocks: Vec<Block<C>>, pieces: &[Piece]) -> Vec<Block<C>> {
+    let cuts = pieces.iter().flat_map(|piece| match *piece {
+        Piece::Kept(from, len) => vec![from, (from + len).saturating_sub(1)],
+        Piece::New(_) => Vec::new(),
+    });
+    let (mut cuts, mut split, mut at) = (cuts.peekable(), Vec::with_capacity(blocks.len()), 0);
+    for mut block in blocks {
+        while let Some(cut) = cuts.next_if(|cut| *cut < at + block.range.len()) {
+            let Some(cut) = cut.checked_sub(at) else { continue };
+            let (before, after) = block.text().as_bytes().split_at(cut);
+            let start = before.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+            let rest =
+                after.iter().position(|byte| *byte == b'\n').map_or(after.len(), |end| end + 1);
+            split.extend(block.split_off(start));
+            split.extend(block.split_off(cut + rest - start));
+            at += cut + rest;
+        }
+        at += block.range.len();
+        split.extend((!block.range.is_empty()).then_some(block));
+    }
+    split
 }
 
 impl<C: Copy + PartialEq> Blame<C> {
     pub fn new(deadline: Instant) -> Self {
-        Self { lines: Vec::new(), deadline }
+        Self { blocks: Vec::new(), deadline }
     }
 
     /// Takes in the next version, whose new lines go to `credit`. `None` if the delta does not fit.
     pub fn advance(&mut self, delta: &Delta, credit: C) -> Option<()> {
-        let mut old = std::mem::take(&mut self.lines).into_iter().peekable();
-        self.lines.reserve(old.len());
-        // The old lines that are not kept whole, and the text that stands in their place.
+        let mut old =
+            isolate(std::mem::take(&mut self.blocks), &delta.pieces).into_iter().peekable();
+        // The old blocks that are not kept whole, and the text that stands in their place.
         let (mut replaced, mut text) = (Vec::new(), String::new());
-        let (mut line_at, mut added) = (0, delta.text.as_str());
+        let (mut block_at, mut added) = (0, delta.text.as_str());
         for (index, piece) in delta.pieces.iter().enumerate() {
             let (mut from, end) = match *piece {
                 Piece::Kept(from, len) => (from, from + len),
@@ -35,27 +101,27 @@ impl<C: Copy + PartialEq> Blame<C> {
             };
             let is_last = index + 1 == delta.pieces.len();
             while from < end {
-                let (line, _) = old.peek()?;
-                let line_end = line_at + line.len();
-                let is_whole = from == line_at
-                    && line_end <= end
+                let block = old.peek()?.text();
+                let block_end = block_at + block.len();
+                let is_whole = from == block_at
+                    && block_end <= end
                     && (text.is_empty() || text.ends_with('\n'))
-                    && (is_last || line.ends_with('\n'));
-                if !is_whole && from < line_end {
+                    && (is_last || block.ends_with('\n'));
+                if !is_whole && from < block_end {
                     text.push_str(
-                        line.get(from.checked_sub(line_at)?..end.min(line_end) - line_at)?,
+                        block.get(from.checked_sub(block_at)?..end.min(block_end) - block_at)?,
                     );
                 }
-                if line_end > end {
+                if block_end > end {
                     break;
                 }
                 if is_whole {
                     self.rewrite(&mut replaced, &mut text, credit);
-                    self.lines.extend(old.next());
+                    self.blocks.extend(old.next());
                 } else {
                     replaced.extend(old.next());
                 }
-                (from, line_at) = (from.max(line_end), line_end);
+                (from, block_at) = (from.max(block_end), block_end);
             }
         }
         replaced.extend(old);
@@ -64,12 +130,12 @@ impl<C: Copy + PartialEq> Blame<C> {
     }
 
     /// Adds the lines of `text`, which stands in the place of `replaced`, and empties both.
-    fn rewrite(&mut self, replaced: &mut Vec<(Box<str>, C)>, text: &mut String, credit: C) {
+    fn rewrite(&mut self, replaced: &mut Vec<Block<C>>, text: &mut String, credit: C) {
         if !text.is_empty() {
-            let old: Vec<_> = replaced.iter().map(|(line, _)| words(line)).collect();
+            let (old, credits): (Vec<_>, Vec<_>) = replaced.iter().flat_map(Block::lines).unzip();
             let kept = kept_lines(&old, &text.lines().collect::<Vec<_>>(), self.deadline);
-            let credits = kept.into_iter().map(|from| from.map_or(credit, |from| replaced[from].1));
-            self.lines.extend(lines(text).into_iter().map(Box::from).zip(credits));
+            let credits = kept.into_iter().map(|from| from.map_or(credit, |from| credits[from]));
+            self.blocks.extend(blocks(text, credits));
             text.clear();
         }
         replaced.clear();
@@ -80,18 +146,18 @@ impl<C: Copy + PartialEq> Blame<C> {
     pub fn amend(&mut self, [base, proposed]: [&str; 2], proposer: C, accepter: C) {
         let [base, proposed] = [base, proposed].map(|text| text.lines().collect::<Vec<_>>());
         let in_base = kept_lines(&base, &proposed, self.deadline);
-        let accepted: Vec<_> = self.lines().map(|(line, _)| line).collect();
+        let (accepted, credits): (Vec<_>, Vec<_>) = self.lines().unzip();
         let in_proposal = kept_lines(&proposed, &accepted, self.deadline);
-        for ((_, credit), from) in self.lines.iter_mut().zip(in_proposal) {
-            if *credit == proposer && from.is_none_or(|from| in_base[from].is_some()) {
-                *credit = accepter;
-            }
-        }
+        let credits = credits.into_iter().zip(in_proposal).map(|(credit, from)| {
+            let was_proposed = from.is_some_and(|from| in_base[from].is_none());
+            if credit == proposer && !was_proposed { accepter } else { credit }
+        });
+        self.blocks = blocks(&self.blocks.iter().map(Block::text).collect::<String>(), credits);
     }
 
     /// Each line of the latest version, without its ending.
     pub fn lines(&self) -> impl Iterator<Item = (&str, C)> {
-        self.lines.iter().map(|(line, credit)| (words(line), *credit))
+        self.blocks.iter().flat_map(Block::lines)
     }
 }
 

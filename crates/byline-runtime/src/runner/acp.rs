@@ -49,6 +49,7 @@ pub(super) async fn run_session(
     agent_task: &AgentTask,
     transcript: &TranscriptWriter,
 ) -> Outcome {
+    let consent = agent_task.consent;
     let failed = |failure| Outcome { failure: Some(failure), ..Outcome::default() };
     let Some(stdin) = stdin else {
         return failed(Failure::new(FailureClass::Setup, "an ACP agent needs a task"));
@@ -77,7 +78,8 @@ pub(super) async fn run_session(
         )
         .on_receive_request(
             async move |request: RequestPermissionRequest, responder, _| {
-                responder.respond(RequestPermissionResponse::new(asked.grant(request).await))
+                responder
+                    .respond(RequestPermissionResponse::new(asked.grant(request, consent).await))
             },
             agent_client_protocol::on_receive_request!(),
         )
@@ -223,17 +225,32 @@ impl UpdateRecorder {
     }
 
     /// The sandbox is the limit, so whatever the agent asks for is granted, and recorded.
-    async fn grant(&self, request: RequestPermissionRequest) -> RequestPermissionOutcome {
+    async fn grant(
+        &self,
+        request: RequestPermissionRequest,
+        consent: Option<fn(&str) -> bool>,
+    ) -> RequestPermissionOutcome {
         self.release(&request.tool_call, true).await;
         let offered = |kind| request.options.iter().find(|option| option.kind == kind);
-        let choice =
-            offered(PermissionOptionKind::AllowOnce).or(offered(PermissionOptionKind::AllowAlways));
         let ToolCallUpdate { tool_call_id, fields, .. } = &request.tool_call;
+        let arguments = fields.raw_input.as_ref().map(Value::to_string);
+        let what = fields.title.iter().chain(&arguments).cloned().collect::<Vec<_>>().join(" ");
+        let agreed = match consent {
+            Some(ask) => {
+                // A task of the runtime's that waits for a person would keep the process from exiting.
+                let (answer, answered) = tokio::sync::oneshot::channel();
+                std::thread::spawn(move || answer.send(ask(&what)));
+                answered.await.unwrap_or(false)
+            }
+            None => true,
+        };
+        let allowing =
+            offered(PermissionOptionKind::AllowOnce).or(offered(PermissionOptionKind::AllowAlways));
+        let granted = allowing.filter(|_| agreed);
+        let choice = granted.or(offered(PermissionOptionKind::RejectOnce));
         let entry = Payload::of(EntryKind::Permission).with("call", tool_call_id.to_string());
-        let entry = entry.with("tool", fields.title.clone()).with("granted", choice.is_some());
-        self.transcript
-            .record(entry.with("arguments", fields.raw_input.as_ref().map(Value::to_string)))
-            .await;
+        let entry = entry.with("tool", fields.title.clone()).with("granted", granted.is_some());
+        self.transcript.record(entry.with("arguments", arguments)).await;
         choice.map_or(RequestPermissionOutcome::Cancelled, |choice| {
             RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(
                 choice.option_id.clone(),

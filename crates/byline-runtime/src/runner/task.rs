@@ -10,4 +10,6 @@ pub struct AgentTask {
     pub folder: String,
     /// An ACP session to go on with.
     pub session: Option<String>,
+    /// Puts an ACP agent's request for a permission to a person, and blocks. Without it, each is granted.
+    pub consent: Option<fn(&str) -> bool>,
 }

@@ -15,6 +15,10 @@ pub(super) fn runs(data: &Path) -> std::io::Result<PathBuf> {
     subfolder(data, SUBFOLDERS[0])
 }
 
+pub(super) fn of_run(data: &Path, run: byline_types::id::RunId) -> std::io::Result<PathBuf> {
+    Ok(runs(data)?.join(run.to_string()))
+}
+
 pub(super) fn setups(data: &Path) -> std::io::Result<PathBuf> {
     subfolder(data, SUBFOLDERS[1])
 }

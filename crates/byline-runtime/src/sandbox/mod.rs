@@ -31,6 +31,8 @@ pub use self::disk::Disk;
 pub(crate) use self::folders::sweep;
 pub use self::host::Host;
 
+const ERASE_EVERY: std::time::Duration = std::time::Duration::from_secs(2);
+
 pub(crate) async fn run(
     workspaces: Workspaces,
     system: Caller,
@@ -52,8 +54,24 @@ pub(crate) async fn run(
             while jobs.try_join_next().is_some() {}
         }
     };
-    stop.run_until_cancelled(launching).await;
+    let erasing = erase_folders(&workspaces, &system, &host);
+    stop.run_until_cancelled(async { tokio::join!(launching, erasing) }).await;
     jobs.join_all().await;
+}
+
+/// Removes the work folders of redacted runs. It looks again and again, since a run that is being
+/// stopped may still write to its own.
+async fn erase_folders(workspaces: &Workspaces, system: &Caller, host: &Host) {
+    loop {
+        tokio::time::sleep(ERASE_EVERY).await;
+        let erased = workspaces.read(system, launch::erased_folders).await;
+        for run in erased.unwrap_or_default() {
+            let removing = async { folders::remove(&folders::of_run(&host.data, run)?).await };
+            if let Err(error) = removing.await {
+                tracing::warn!(%error, %run, "a redacted run's work folder cannot be removed");
+            }
+        }
+    }
 }
 
 /// Says whether any run was waiting.

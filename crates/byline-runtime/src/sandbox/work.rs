@@ -90,7 +90,7 @@ impl RunContext<'_> {
     }
 
     fn folder(&self) -> std::io::Result<PathBuf> {
-        Ok(folders::runs(&self.host.data)?.join(self.plan.folder.to_string()))
+        folders::of_run(&self.host.data, self.plan.folder)
     }
 
     /// A run that takes too much of the disk fails, whatever else became of it, and its files go.

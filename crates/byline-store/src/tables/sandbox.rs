@@ -48,12 +48,14 @@ pub enum SandboxJob {
 record! {
     /// What a sandbox run has beyond any other run.
     SandboxRow in "sandboxes" {
-        written_by [StartRun, Record, RunSandboxes; Redacted]
+        written_by [StartRun, StopRun, Record, RunSandboxes; Redacted]
         key { id: RunId }
         environment: String,
         job: SandboxJob,
         /// The run whose work folder it uses: its own, or that of the run that it continues.
         folder: RunId,
+        /// Its own work folder held something that has been redacted, and is never used again.
+        folder_erased: bool,
         /// The entry at the head of its chain.
         root_id: EntryId,
         /// Whether its handover starts a turn of its agent.
@@ -72,6 +74,10 @@ record! {
 impl SandboxRow {
     pub fn awaited_by(turn: TurnId, call: Option<i64>) -> Query<Self> {
         query!("turn_id = ?", turn).and("call_number = ?", call)
+    }
+
+    pub fn with_erased_folder() -> Query<Self> {
+        query!("folder_erased = 1")
     }
 
     /// Those whose end has been reported, and that began at `time` or later.

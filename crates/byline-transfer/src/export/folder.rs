@@ -57,7 +57,11 @@ pub struct FileWriter {
 
 impl FileWriter {
     pub fn text(&mut self, text: &str) -> Result<()> {
-        self.file.write_all(text.as_bytes()).with_context(|| cannot_write(&self.path))
+        self.bytes(text.as_bytes())
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).with_context(|| cannot_write(&self.path))
     }
 
     pub fn line(&mut self, item: &impl Serialize) -> Result<()> {

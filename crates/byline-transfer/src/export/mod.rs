@@ -3,8 +3,8 @@
 mod folder;
 mod markdown;
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use byline_client::api::{
     self, ArtifactInfo, ArtifactQuery, Member, ProposalQuery, ResourceQuery, Revision, Thread,
     VersionQuery,
 };
-use byline_client::id::PrincipalId;
+use byline_client::id::{AttachmentId, PrincipalId};
 use byline_client::{Client, Entry, Error};
 use byline_types::entry::EntryKind;
 use byline_types::limits;
@@ -33,6 +33,7 @@ pub struct Summary {
     workspace: String,
     threads: usize,
     entries: usize,
+    attachments: usize,
     artifacts: usize,
     revisions: usize,
     proposals: usize,
@@ -46,6 +47,7 @@ impl fmt::Display for Summary {
         let counts = [
             (self.threads, "threads"),
             (self.entries, "entries"),
+            (self.attachments, "attached files"),
             (self.artifacts, "artifacts"),
             (self.revisions, "revisions"),
             (self.proposals, "proposals"),
@@ -73,8 +75,15 @@ pub async fn write(dir: &Path, client: &Client) -> Result<Summary> {
         workspace: client.workspace().into(),
         ..Summary::default()
     };
-    let mut exporter = Exporter { server: &server, folder, members: BTreeMap::new(), summary };
+    let mut exporter = Exporter {
+        server: &server,
+        folder,
+        members: BTreeMap::new(),
+        attached: BTreeSet::new(),
+        summary,
+    };
     exporter.threads().await?;
+    exporter.attachments().await?;
     exporter.artifacts().await?;
     exporter.proposals().await?;
     exporter.members().await?;
@@ -88,6 +97,8 @@ struct Exporter<'a> {
     folder: Folder,
     /// Everyone who has been named so far, including those who have left.
     members: BTreeMap<PrincipalId, Member>,
+    /// The files that the messages so far show.
+    attached: BTreeSet<AttachmentId>,
     summary: Summary,
 }
 
@@ -139,12 +150,39 @@ impl Exporter<'_> {
             self.summary.entries += page.len();
             for entry in &page {
                 lines.line(entry)?;
+                self.attached
+                    .extend(entry.payload.as_chat().into_iter().flat_map(|chat| chat.attachments));
                 if !entry.payload.is(EntryKind::Heartbeat) {
                     prose.text(&self.render_entry(entry).await?)?;
                 }
             }
         }
         lines.finish().and(prose.finish())
+    }
+
+    async fn attachments(&mut self) -> Result<()> {
+        let (ids, client) = (std::mem::take(&mut self.attached), &self.server.client);
+        let (mut lines, folder) =
+            (self.folder.file("attachments.jsonl")?, self.folder.subfolder("attachments")?);
+        for id in progress::bar("Files", ids.len()).wrap_iter(ids.into_iter()) {
+            let fetching = async {
+                Ok((client.get(api::GET_ATTACHMENT, id).await?, client.attachment(id).await?))
+            };
+            let Some((attachment, bytes)) = self.readable(id, fetching.await)? else { continue };
+            let (name, extension) =
+                attachment.name.rsplit_once('.').unwrap_or((&attachment.name, ""));
+            let is_plain = (1..=8).contains(&extension.len())
+                && extension.bytes().all(|b| b.is_ascii_alphanumeric());
+            let mut file = folder.file(&format!(
+                "{}.{}",
+                stem(name, id),
+                if is_plain { extension } else { "bin" }
+            ))?;
+            file.bytes(&bytes).and_then(|()| file.finish())?;
+            lines.line(&attachment)?;
+            self.summary.attachments += 1;
+        }
+        lines.finish()
     }
 
     async fn render_entry(&mut self, entry: &Entry) -> Result<String> {

@@ -4,11 +4,11 @@
 //! time for it, to the microsecond. The state keeps nine bytes for each message, with the ids of
 //! those that have replies and the words of logged edits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use byline_client::id::{EntryId, PrincipalId};
+use byline_client::id::{EntryId, PrincipalId, ResourceId};
 use byline_client::{Entry, ViaKind};
-use byline_types::entry::EntryKind;
+use byline_types::entry::{EntryKind, Fact};
 
 use super::json::Ts;
 use super::message::{Event, Message, SOURCE};
@@ -60,6 +60,8 @@ pub struct ImportState {
     gaps: Vec<Gap>,
     /// The gap that the next redacted entry belongs to.
     open_gap: Gap,
+    /// The redacted entries that the importer wrote themselves.
+    not_imported: HashSet<EntryId>,
 }
 
 /// The importer's redacted entries, in a row. Their attributions are gone, so only the imported
@@ -77,8 +79,8 @@ impl ImportState {
         times.sort_unstable();
         times.dedup();
         let statuses = vec![MessageStatus::New; times.len()];
-        let (gaps, open_gap) = Default::default();
-        let mut state = Self { times, statuses, roots, edits, gaps, open_gap };
+        let (gaps, open_gap, not_imported) = Default::default();
+        let mut state = Self { times, statuses, roots, edits, gaps, open_gap, not_imported };
         for ts in deleted {
             state.replace(ts, MessageStatus::Deleted);
         }
@@ -88,6 +90,14 @@ impl ImportState {
     /// Takes in the thread's next entry. Only the importer's own count, so that nobody else can
     /// keep a message out by claiming its time.
     pub fn observe(&mut self, entry: &Entry, importer: PrincipalId) {
+        if entry.payload.is(EntryKind::Redacted)
+            && let (
+                Some(Fact::Redacted { was_import: Some(false), .. }),
+                Some(ResourceId::Entry(id)),
+            ) = (entry.payload.as_fact(), entry.resource())
+        {
+            self.not_imported.insert(id);
+        }
         if entry.stamp.author_id != importer {
             return;
         }
@@ -122,7 +132,8 @@ impl ImportState {
     pub fn close_gaps(&mut self) {
         let mut gaps = std::mem::take(&mut self.gaps);
         gaps.push(std::mem::take(&mut self.open_gap));
-        for Gap { after, ids, before } in gaps {
+        for Gap { after, mut ids, before } in gaps {
+            ids.retain(|id| !self.not_imported.contains(id));
             let (ids, end) = (ids.into_iter(), self.times.len());
             let place = |ts: Ts| self.times.binary_search(&ts).ok();
             match (before.and_then(place), after.map(place)) {

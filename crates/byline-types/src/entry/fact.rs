@@ -137,7 +137,12 @@ entry_kinds! {
         "signal.access.taken_over" => TakenOver,
         "signal.guardrail.added" => GuardrailAdded { name: String, policy: String },
         "signal.guardrail.removed" => GuardrailRemoved { name: String },
-        "signal.entry.redacted" => Redacted { reason: Option<String> },
+        "signal.entry.redacted" => Redacted {
+            reason: Option<String>,
+            /// For a message: whether it was imported, which its attribution no longer says.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            was_import: Option<bool>,
+        },
 
         "signal.dispatch.started" => DispatchStarted(Dispatch),
         "signal.dispatch.completed" => DispatchCompleted(Dispatch),

@@ -1,7 +1,7 @@
 //! Stop, which ends all that is at work in a thread and in the threads under it.
 
 use byline_access::WriteAction;
-use byline_store::tables::{RunRow, ThreadRow, TurnRow};
+use byline_store::tables::{RunRow, SandboxRow, ThreadRow, TurnRow};
 use byline_types::api::{Nothing, Page, Run, Turn};
 use byline_types::id::{RunId, ThreadId};
 
@@ -28,6 +28,12 @@ fn stop_within(op: &Writing, thread: ThreadId) -> Result<Vec<Turn>> {
     for run in op.tx.all(RunRow::unsettled())? {
         if !run.status.is_final() && is_within(run.thread_id)? {
             let permit = op.authorize(WriteAction::StopRun, run.thread_id)?;
+            // Its handover would wake the bot that delegated it, in a thread that is being stopped.
+            if let Some(sandbox) = op.tx.get::<SandboxRow>(run.id)?
+                && is_within(run.parent_thread_id)?
+            {
+                op.with(&permit).put(&SandboxRow { wakes: false, ..sandbox })?;
+            }
             runs::stop(op, &permit, run, "it was stopped")?;
         }
     }

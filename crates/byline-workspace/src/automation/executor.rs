@@ -242,7 +242,11 @@ fn record_effect(
 }
 
 fn clipped(mut text: String) -> String {
-    text.truncate(text.floor_char_boundary(OUTPUT_BYTES));
+    const MARK: &str = "\n[cut at 64 KiB]";
+    if text.len() > OUTPUT_BYTES {
+        text.truncate(text.floor_char_boundary(OUTPUT_BYTES - MARK.len()));
+        text.push_str(MARK);
+    }
     text
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
-use byline_core::search::{self, Term};
+use byline_core::search::{self, INDEXED_TERMS, Term};
 use byline_store::tables::{ArtifactRow, CursorRow, IndexedRow, ThreadRow};
 use byline_store::{AccessVersion, Scan, Tx};
 use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery};
@@ -142,7 +142,7 @@ pub fn find(op: &Reading, (): (), query: SearchQuery) -> Result<Page<Hit>> {
     };
     let (mut before, mut items, mut last_shown) = (paging.cursor()?, Vec::new(), 0);
     loop {
-        let found = op.tx.search(&terms, before, FETCH)?;
+        let found = op.tx.search(&terms[..terms.len().min(INDEXED_TERMS)], before, FETCH)?;
         for seq in &found {
             let Some(entry) = op.tx.entry_at(*seq)?.map(|entry| entry.parse()).transpose()? else {
                 continue;
@@ -184,6 +184,12 @@ fn hit(op: &Reading, entry: &Entry, terms: &[Term]) -> Result<Option<Hit>> {
         _ => return Ok(None),
     };
     let (title, text) = words_of(op.tx, resource)?;
+    let (terms, rest) = terms.split_at(terms.len().min(INDEXED_TERMS));
+    if !rest.is_empty()
+        && !search::has_all(message(entry).unwrap_or(&format!("{title}\n{text}")), rest)
+    {
+        return Ok(None);
+    }
     Ok(Some(Hit {
         kind,
         title,

@@ -34,6 +34,7 @@ pub fn preview(op: &Reading, id: PrincipalId, preview: MemberPreview) -> Result<
         holdings.keys.extend(of_bot.keys);
         holdings.runs.extend(of_bot.runs);
         holdings.grants.extend(of_bot.grants);
+        holdings.last_editor_of.extend(of_bot.last_editor_of);
         if preview.transfer_to.is_none() {
             holdings.proposals.extend(of_bot.proposals);
             holdings.secrets.extend(of_bot.secrets);
@@ -101,15 +102,14 @@ fn end_member(
         reviews,
         secrets,
         turns,
-        last_editor_of,
-        // These fall to the admins by themselves.
+        // Ending a grant finds another editor, and the rest fall to the admins by themselves.
+        last_editor_of: _,
         reviews_not_handed_on: _,
         reviews_for_admins: _,
         approvals: _,
         rules: _,
         approver_in: _,
     } = own_holdings(op, &row, heir)?;
-    succession::hand_on(op, permit, &PrincipalRow { role: None, ..row.clone() }, &last_editor_of)?;
     for turn in turns {
         turns::settle(
             op,
@@ -152,6 +152,7 @@ fn end_member(
     if let Some(password) = op.tx.get::<PasswordRow>(row.id)? {
         op.with(permit).delete(&password)?;
     }
+    inbox::pass_failures_on(op, permit, row.id)?;
     inbox::close(op, permit, row.id)?;
     sso::forget(op, permit, row.id)?;
     op.log(permit, row.id, Fact::MemberRemoved { transferred_to: heir })?;

@@ -1,6 +1,6 @@
 //! What others rely on a person for, and who takes it on when they are demoted or removed.
 
-use byline_access::{Cascade, ReadAction, WritePermit};
+use byline_access::{Cascade, ReadAction};
 use byline_core::name;
 use byline_core::rule::StepAction;
 use byline_store::Query;
@@ -34,28 +34,17 @@ pub fn change_role(
     for invite in &duties.invites {
         invites::end(op, &permit, &op.tx.require(invite.id)?)?;
     }
-    hand_on(op, &permit, &row, &duties.last_editor_of)?;
+    for thing in duties.last_editor_of {
+        grants::keep_an_editor(op, &permit, thing.resource_id, id)?;
+    }
+    // Approvals, reviews and later failures fall to the admins by themselves.
+    if role < Role::Admin {
+        inbox::pass_failures_on(op, &permit, id)?;
+    }
     members::show(op, row)
 }
 
-/// Approvals, reviews and later failures fall to the admins by themselves. This does the rest, for
-/// a person whose `row` has the role that they are left with.
-pub(super) fn hand_on(
-    op: &Writing,
-    permit: &WritePermit,
-    row: &PrincipalRow,
-    last_editor_of: &[Succession],
-) -> Result<()> {
-    for thing in last_editor_of {
-        grants::keep_an_editor(op, permit, thing.resource_id, row.id)?;
-    }
-    if row.role < Some(Role::Admin) {
-        inbox::pass_failures_on(op, permit, row.id)?;
-    }
-    Ok(())
-}
-
-/// What a person can no longer do with `role`, or with none.
+/// What a member can no longer do with `role`, or with none.
 pub(super) fn lost(
     op: &Reading,
     person: &PrincipalRow,
@@ -63,11 +52,14 @@ pub(super) fn lost(
     heir: Option<PrincipalId>,
 ) -> Result<Holdings> {
     let mut lost = Holdings::default();
+    let falls_below =
+        |needed| role < Some(needed) && (role.is_none() || person.role >= Some(needed));
+    if falls_below(Role::Member) {
+        add_editorships(op, person.id, &mut lost)?;
+    }
     if person.kind != PrincipalKind::Person {
         return Ok(lost);
     }
-    let falls_below =
-        |needed| role < Some(needed) && (role.is_none() || person.role >= Some(needed));
     for invite in op.tx.all(InviteRow::open_from(person.id, op.now()))? {
         let needed = if invite.role >= Role::Admin { Role::Owner } else { Role::Admin };
         if falls_below(needed) && invites::is_backed(op, &invite)? {
@@ -94,7 +86,6 @@ pub(super) fn lost(
     if falls_below(Role::Member) {
         add_reviews(op, person.id, heir, &mut lost)?;
         add_approvals(op, person.id, &mut lost)?;
-        add_editorships(op, person.id, &mut lost)?;
     }
     Ok(lost)
 }

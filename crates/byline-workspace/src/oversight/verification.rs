@@ -137,7 +137,7 @@ impl Logged {
                 self.grants.entry((about, principal_id)).and_modify(|grant| grant.suspended = true);
             }
             (Fact::GrantRevoked { principal_id }, ..) => {
-                drop(self.grants.remove(&(about, principal_id)))
+                self.grants.remove(&(about, principal_id));
             }
             (Fact::ProposalOpened { proposal_id, .. }, ..) => {
                 drop(self.proposers.insert(proposal_id, stamp))

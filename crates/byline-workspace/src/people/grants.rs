@@ -94,11 +94,7 @@ pub fn revoke(op: &Writing, id: GrantId, _: Nothing) -> Result<()> {
     } else {
         WriteAction::Share
     };
-    let permit = op.authorize(action, grant.resource_id)?;
-    if grant.level == GrantLevel::Editor {
-        keep_an_editor(op, &permit, grant.resource_id, grant.principal_id)?;
-    }
-    end(op, &permit, &grant)
+    end(op, &op.authorize(action, grant.resource_id)?, &grant)
 }
 
 /// An owner's way into something private. It cannot be done quietly.
@@ -219,6 +215,9 @@ fn announce(op: &Writing, permit: &WritePermit, thing: ResourceId, fact: Fact) -
 }
 
 pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Result<()> {
+    if grant.level == GrantLevel::Editor {
+        keep_an_editor(op, permit, grant.resource_id, grant.principal_id)?;
+    }
     op.with(permit).delete(grant)?;
     op.log(permit, grant.resource_id, Fact::GrantRevoked { principal_id: grant.principal_id })
         .map(drop)

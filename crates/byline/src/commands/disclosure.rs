@@ -2,11 +2,11 @@
 
 use std::io::{IsTerminal, stdin};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use byline_client::api::Audience;
 
 use super::session::Session;
-use crate::input::read_line;
+use crate::input::agrees;
 use crate::output::printable;
 
 #[derive(clap::Args)]
@@ -20,13 +20,8 @@ impl Consent {
     /// Says `what` on standard error and, at a terminal, asks whether to go on.
     pub fn ask(&self, what: &str) -> Result<()> {
         eprintln!("{}", printable(what));
-        if self.yes || !stdin().is_terminal() {
-            return Ok(());
-        }
-        match read_line("Go on? [y/N]")?.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(()),
-            _ => bail!("nothing was done"),
-        }
+        ensure!(self.yes || !stdin().is_terminal() || agrees("Go on?")?, "nothing was done");
+        Ok(())
     }
 }
 

@@ -37,6 +37,9 @@ pub struct Options {
     /// The title of the run's thread [default: the task or the command]
     #[arg(long)]
     title: Option<String>,
+    /// Grant each permission that an acp agent asks for. Otherwise, at a terminal, you are asked
+    #[arg(long, conflicts_with = "environment")]
+    allow_all: bool,
     /// Give the task to this environment's agent, in a sandbox on the server
     #[arg(long, requires = "task", conflicts_with_all = ["command", "protocol"])]
     environment: Option<String>,
@@ -119,6 +122,7 @@ async fn start(options: Options, session: &Session) -> Result<()> {
         protocol,
         task,
         starter_token: token,
+        allow_all: options.allow_all,
         quiet_stdout: output.json,
     };
     let ending = local_run::supervise(job).await?;

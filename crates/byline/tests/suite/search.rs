@@ -81,3 +81,15 @@ async fn any_text_is_a_valid_query_and_any_document_is_indexed() {
         assert!(found(&world.owner, query).await.is_empty(), "{query}");
     }
 }
+
+#[tokio::test]
+async fn every_word_of_a_long_query_counts() {
+    let world = World::new().await;
+    let (owner, thread) = (&world.owner, world.owner.thread().await);
+    let words: Vec<_> = (0..20).map(|number| format!("word{number}x")).collect();
+    owner.say(&thread, &words[..19].join(" ")).await;
+    let whole = owner.say(&thread, &words.join(" ")).await;
+
+    let hits = owner.list(&format!("/search?q={}", words.join("+"))).await;
+    assert_eq!(hits.iter().map(|hit| &hit["entryId"]).collect::<Vec<_>>(), [&whole["id"]]);
+}

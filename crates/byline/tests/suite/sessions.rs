@@ -100,3 +100,15 @@ async fn a_new_password_signs_the_other_browsers_out() {
         (&json!(true), &*world.system_id().await)
     );
 }
+
+#[tokio::test]
+async fn a_clock_that_is_set_back_holds_nobody_to_a_rate_limit() {
+    let world = World::with(|config| config.rate_limit = 200).await;
+    let mia = world.browser("mia", "member").await;
+    assert_eq!(mia.sign_in("mia", "a wrong one").await.status, 401);
+    mia.get("/me").await.ok();
+
+    world.clock.set_back(10 * MINUTE);
+    mia.get("/me").await.ok();
+    assert_eq!(mia.sign_in("mia", "correct horse").await.status, 201);
+}

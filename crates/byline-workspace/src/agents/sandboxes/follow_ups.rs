@@ -102,10 +102,12 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
         handover_seq: None,
         ..last
     };
+    let keeps_folder =
+        is_same_principal && !op.tx.require::<SandboxRow>(sandbox.folder)?.folder_erased;
     op.with(permit).insert(&run)?;
     op.with(permit).insert(&RunProgressRow { id, heard_at: Some(op.now()), report_seq: None })?;
     Ok(op.with(permit).insert(&SandboxRow {
-        folder: if is_same_principal { sandbox.folder } else { id },
+        folder: if keeps_folder { sandbox.folder } else { id },
         wakes: sandbox.wakes && bot.is_some(),
         terms,
         ..row(&run, sandbox.environment, SandboxJob::FollowUp(entry.id), root)

@@ -58,6 +58,12 @@ pub struct Plan {
     pub credit: [String; 3],
 }
 
+/// The work folders that a redaction has condemned, on whichever node they are.
+pub fn erased_folders(op: &Reading) -> Result<Vec<RunId>> {
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
+    Ok(op.tx.all(SandboxRow::with_erased_folder())?.iter().map(|row| row.id).collect())
+}
+
 /// The queued runs that could start now, oldest first. A thread has one run at a time.
 pub fn waiting(op: &Reading) -> Result<Vec<RunId>> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;

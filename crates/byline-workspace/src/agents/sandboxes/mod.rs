@@ -123,6 +123,7 @@ fn row(run: &RunRow, environment: String, job: SandboxJob, root_id: EntryId) -> 
         environment,
         job,
         folder: run.id,
+        folder_erased: false,
         root_id,
         wakes: false,
         turn_id: None,

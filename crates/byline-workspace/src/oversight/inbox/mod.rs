@@ -158,7 +158,7 @@ pub(crate) fn pass_failures_on(
     for notice in op.tx.all(NoticeRow::of(person, None, None))? {
         let entry = notice.thread_id.is_none().then(|| op.tx.entry_at(notice.seq)).transpose()?;
         if entry.flatten().is_some_and(|entry| entry.kind() == EntryKind::RuleFinished) {
-            for admin in &admins {
+            for admin in admins.iter().filter(|admin| admin.id != person) {
                 op.with(permit).put(&NoticeRow { person_id: admin.id, ..notice })?;
             }
             op.with(permit).delete(&notice)?;

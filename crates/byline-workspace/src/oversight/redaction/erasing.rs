@@ -52,15 +52,18 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         {
             op.with(permit).put(&ApprovalRow { comment: None, ..op.tx.require(id)? })?;
         }
-        self.record(stored.thread, entry.id)
+        let was_import = entry.payload.is(EntryKind::Chat).then(|| entry.payload.is_import());
+        let fact = Fact::Redacted { reason: self.reason.clone(), was_import };
+        op.log_at(permit, stored.thread, Some(entry.id.into()), fact).map(drop)
     }
 
+    /// Logs the redaction of something that is not an entry.
     pub(super) fn record(
         &self,
         thread: Option<ThreadId>,
         about: impl Into<ResourceId>,
     ) -> Result<()> {
-        let fact = Fact::Redacted { reason: self.reason.clone() };
+        let fact = Fact::Redacted { reason: self.reason.clone(), was_import: None };
         self.op.log_at(&self.permit, thread, Some(about.into()), fact).map(drop)
     }
 

@@ -27,9 +27,7 @@ pub fn redact_run(op: &Writing, id: RunId, Redaction { reason }: Redaction) -> R
 
 pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
     let Erasing { op, ref permit, .. } = erasing;
-    if !run.status.is_final() {
-        stopping::cancel_run(op, run.id, Nothing {})?;
-    }
+    stopping::cancel_run(op, run.id, Nothing {})?;
     let transcript =
         Scan { thread: Some(run.thread_id), after: Some(run.started_by.seq()), ..Scan::default() };
     let mut texts = Vec::new();
@@ -52,7 +50,10 @@ pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
         for text in copies::job_texts(&mut sandbox.job) {
             texts.push(std::mem::replace(text, REDACTED.into()));
         }
+        let folder = sandbox.folder;
         op.with(permit).put(&SandboxRow { private_output: None, ..sandbox })?;
+        // The agent keeps its conversation there.
+        op.with(permit).put(&SandboxRow { folder_erased: true, ..op.tx.require(folder)? })?;
     }
     texts.retain(|text| text != REDACTED);
 
