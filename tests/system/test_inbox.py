@@ -252,3 +252,23 @@ def test_the_command_line_lists_dismisses_and_marks(grace, thread, inbox):
     grace.printed("thread", "mark", "Launch", "--read", "--pinned", "true")
     assert [mark(thread.by(grace))[name] for name in ["unread", "pinned"]] == [0, True]
     assert inbox(grace) == []
+
+
+def test_everyone_named_is_told_however_many_names_come_first(workspace, grace, thread, inbox):
+    alan, scout = workspace.person("alan"), workspace.outside_bot("scout")
+    others = [f"@colleague{number}" for number in range(117)]
+
+    entry = thread.say(" ".join(["@grace", *others, "@Alan", "@scout"]))
+
+    assert [item["id"] for item in inbox(grace) + inbox(alan)] == [entry["id"]] * 2
+    assert len(scout.list("requests")) == 1
+
+
+@pytest.mark.both_databases
+def test_a_message_stays_unread_however_many_other_entries_follow_it(ada, grace, thread):
+    thread.say("Read this.")
+
+    beats = [{"type": "signal.thread.pi_heartbeat"}] * 600
+    assert ada.send("POST", f"{thread.path}/entries", beats).is_success
+
+    assert mark(thread.by(grace))["unread"] == 1

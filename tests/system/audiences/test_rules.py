@@ -75,4 +75,4 @@ def test_pointing_what_a_rule_sends_to_elsewhere_suspends_its_grant(ada, mallory
     ada.post("grants", resourceId=board.id, principalId=rule.id, level="viewer")
 
     assert set_up("ours.example", secret="a new token") == 0
-    assert set_up("hers.example") == 1
+    assert set_up("hers.example", secret="a new token") == 1

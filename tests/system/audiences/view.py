@@ -14,8 +14,8 @@ INCIDENTAL = [
     (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?Z?)?"), "time"),
     (re.compile(r"127\.0\.0\.1:\d+"), "host"),
     (re.compile(r'(\\*"(?:seq|\w+Seq|next)\\*": ?\\*"?)[\w.:-]+'), r"\g<1>0"),
-    # A call's digest covers the ids in its arguments.
-    (re.compile(r'(?<="digest": ")[0-9a-f]+'), ""),
+    # A call's digest covers the ids in its arguments, and a revision's a random salt.
+    (re.compile(r'("digest": ?")[0-9a-f]+'), r"\1"),
 ]
 
 # Each list, and what is read of each of its items.

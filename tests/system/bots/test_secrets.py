@@ -181,10 +181,12 @@ def test_a_secret_that_a_run_splits_across_writes_cannot_be_pieced_together(ada,
 def test_the_database_alone_does_not_open_a_models_key(node, thread, scribe, model):
     node.stop()
     (node.site.data / "secret.key").unlink()
+    with pytest.raises(RuntimeError, match=r"secret\.key is missing"):
+        node.start()
+    node.site.admin("forget-secrets")
     node.start()
 
-    settlement = thread.ask("@scribe go")
+    thread.ask("@scribe go")
 
-    assert settlement.status == "failed"
-    assert "set it again" in settlement.reason
-    assert model.requests == []
+    assert not thread.member.list("models")[0]["hasKey"]
+    assert model.key not in str(model.requests)

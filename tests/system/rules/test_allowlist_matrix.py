@@ -30,6 +30,12 @@ PLACES = ["cause", "listed", "other", "private"]
 MISSING_SECRET = "NEVER_SET"
 # How a rule works at all, and the names that come with reading a thread.
 INCIDENTAL = {"enter", "fire", "call_tool", "list_members"}
+# The lists of what these are done to. Any other action that needs a thing is done to a member.
+DONE_TO = {
+    "respond_to_approval": "approvals",
+    "respond_to_call": "approvals",
+    "withdraw_proposal": "proposals",
+}
 TOOLS = ["read_thread", "read_artifact", "create_artifact", "edit_artifact", "delegate_task"]
 
 
@@ -165,15 +171,37 @@ def trial(request, tmp_path_factory):
         yield trial
 
 
+def who_may(trial, action):
+    """An action that depends on what it is done to is asked about each such thing.
+
+    A proposal's own author is left out, who withdraws it by superseding it.
+    """
+    ada = trial.ada
+    answer = ada.send("GET", "access/who", action=action, limit=1000).json()
+    if answer.get("code") != "needs_resource":
+        return answer["items"]
+    things = ada.list(DONE_TO.get(action, "members"), limit=1000)
+    assert things, action
+    return [
+        member
+        for thing in things
+        for member in ada.list("access/who", action=action, resourceId=thing["id"], limit=1000)
+        if member["id"] not in (thing.get("authorId"), thing.get("actingFor"))
+    ]
+
+
 def test_the_gate_allows_the_tables_actions_and_no_other(trial):
     schema = (ROOT / "crates/byline-access/policy/byline.cedarschema").read_text()
     declared = re.findall(r"^action\s+([\w\s,\"]+?)\s+(?:in\s|appliesTo)", schema, re.MULTILINE)
     actions = set(re.findall(r"\w+", " ".join(declared)))
     assert {"respond_to_proposal", "archive_artifact", "give_feedback", "manage_rules"} < actions
     held = {one.name: set() for one in ALLOWLISTS}
+    asker = Rule.install(trial.ada, **definition(BY_HAND, step("approval", text="Go on?")))
+    asker.run(Thread.create(trial.ada, "Approvals")).approval()
+    trial.ada.delete(asker.path)
 
     for action in actions:
-        for member in trial.ada.list("access/who", action=action, limit=1000):
+        for member in who_may(trial, action):
             if member["kind"] == "rule":
                 held[member["name"]].add(action)
 

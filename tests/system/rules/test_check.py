@@ -24,7 +24,7 @@ MISSHAPEN = [
     (source(step=f'{NOTICE}\nthraed = "Ops"'), "9:1", "unknown field `thraed`"),
     (source(step='do = "notice"'), "6:1", "missing field `text`"),
     (source() + '[allow]\nthreads = "all"', "10:11", '"chain", "any" or a list'),
-    (source() + '[allow]\nturns = "yes"', "10:9", "boolean"),
+    (source() + '[allow]\nturns = "yes"', "10:9", "true or false"),
 ]
 MEANINGLESS = [
     (source(when="on = chat"), "4:6", "quoted"),

@@ -57,7 +57,7 @@ def assert_each_effect_once(workspace, rule, threads, pager):
         assert len(thread.entries("signal.approval.requested")) == 1
     assert [made["title"] for made in ada.list("threads")].count("Release") == times
     logs = [ada.get(f"artifacts/{made['id']}")["content"] for made in ada.list("artifacts")]
-    assert logs == ["ab"] * times
+    assert logs == ["a\nb"] * times
     assert [proposal["name"] for proposal in ada.list("proposals")] == ["record"] * times
     assert len({post.headers["idempotency-key"] for post in pager.posts.queue}) == times
     workspace.node.site.admin("verify")

@@ -81,11 +81,11 @@ def test_an_edit_made_since_is_not_merged_into_what_is_installed(ada, grace, dra
     grace.post(f"{artifact}/edits", baseVersion=1, content=WIDER)
 
     seen = ada.get(f"proposals/{proposal}")
-    refusal = ada.send("POST", f"proposals/{proposal}/accept", {"digest": seen["digest"]})
+    ada.post(f"proposals/{proposal}/accept", digest=seen["digest"])
 
     assert seen["rule"]["replaces"]
-    assert refusal.json()["code"] == "digest_mismatch"
-    assert Rule.named(ada).show()["source"] == SOURCE
+    assert seen["digest"] == digest(reworded)
+    assert Rule.named(ada).show()["source"] == reworded
 
 
 def test_a_mistake_goes_back_to_the_model(ada, thread, scribe, model):

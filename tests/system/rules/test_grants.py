@@ -71,7 +71,7 @@ def test_revoking_the_grant_stops_the_next_step_and_is_audited(ada, thread, inst
     refusals = eventually(lambda: ada.list("audit", outcome="refused", principalId=rule.id))
     assert [refusal["policy"] for refusal in refusals] == ["rule_grant"]
 
-    install(*parts)
+    ada.patch(f"{rule.path}/grant", actions=ALWAYS)
     run.steer("retry").outputs()
     assert thread.said_by(rule.id) == ["One.", "Two."]
 

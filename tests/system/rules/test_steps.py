@@ -60,7 +60,7 @@ def test_what_it_creates_is_a_proposal_by_default(ada, thread, install):
 @pytest.mark.parametrize(
     ("kind", "before", "change", "after"),
     [
-        ("doc", "a", {"append": " {{ inputs.text }}"}, "a new"),
+        ("doc", "a", {"append": "{{ inputs.text }}"}, "a\nnew"),
         ("doc", "a", {"content": "{{ inputs.text }}"}, "new"),
         ("doc", "a b", {"edits": [{"old": "b", "new": "{{ inputs.text }}"}]}, "a new"),
         (
