@@ -128,3 +128,19 @@ def test_a_node_that_freezes_with_a_workspaces_lock_loses_it(
         (503, ["moving on"]),
         (201, ["moving on", "frozen"]),
     ]
+
+
+def test_a_node_is_not_ready_while_the_database_takes_no_writes(postgres, node, ada, thread):
+    def readiness() -> int:
+        return HTTP.get(f"{node.url}/readyz").status_code
+
+    postgres.configure(default_transaction_read_only="on")
+    try:
+        chat = {"type": "chat", "text": "Hello."}
+        eventually(lambda: ada.send("POST", f"{thread.path}/entries", chat).is_server_error)
+        assert readiness() == 503
+    finally:
+        postgres.configure()
+
+    eventually(lambda: readiness() == 200)
+    thread.say("It takes them again.")

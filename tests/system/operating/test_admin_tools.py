@@ -14,8 +14,8 @@ from stage.workspace import PASSWORD, Workspace
 NEW_PASSWORD = "another long password"
 
 
-def reset_password(site, member, name, password=NEW_PASSWORD):
-    arguments = ["admin", "reset-password", name, "--workspace", member.slug]
+def reset_password(site, member, name, *flags, password=NEW_PASSWORD):
+    arguments = ["admin", "reset-password", name, "--workspace", member.slug, *flags]
     return site.run(*arguments, stdin=f"{password}\n")
 
 
@@ -46,10 +46,10 @@ def test_reindex_brings_back_a_lost_index(site, node, ada, thread, new_site, tmp
 
 
 @pytest.mark.both_databases
-def test_a_password_reset_ends_cookies_leaves_keys_and_is_logged(site, ada, grace):
+def test_a_password_reset_that_keeps_keys_ends_cookies_and_is_logged(site, ada, grace):
     cookie = cookie_of(grace.sign_in("grace", PASSWORD))
 
-    assert reset_password(site, grace, "Grace").returncode == 0
+    assert reset_password(site, grace, "Grace", "--keep-keys").returncode == 0
 
     assert from_browser("GET", grace.url("me"), Cookie=cookie).status_code == 401
     assert grace.sign_in("grace", PASSWORD).status_code == 401
@@ -59,12 +59,40 @@ def test_a_password_reset_ends_cookies_leaves_keys_and_is_logged(site, ada, grac
     assert {"type": "signal.member.password_changed", "byOperator": True} in facts
 
 
+@pytest.mark.both_databases
+def test_a_password_reset_ends_all_that_the_account_could_have_made(site, workspace, ada):
+    grace = workspace.person("grace", "admin")
+    bot_id = grace.post("bots", name="helper")["id"]
+    bot = grace.with_token(grace.post(f"bots/{bot_id}/keys", name="cron")["key"])
+    second = grace.with_token(grace.post("keys", name="laptop")["key"])
+    invite = {"code": grace.post("invites", role="member")["code"], "name": "mallory"}
+    others = workspace.outside_bot("counter")
+
+    reset = reset_password(site, grace, "grace")
+
+    for holder in [grace, second, bot]:
+        assert holder.send("GET", "me").status_code == 401
+    assert from_browser("POST", ada.url("join"), invite | {"password": PASSWORD}).is_client_error
+    assert all(name in reset.stdout for name in ["tests", "laptop", "cron of helper"])
+    assert (ada.get("me")["name"], others.get("me")["name"]) == ("ada", "counter")
+    assert grace.sign_in("grace", NEW_PASSWORD).status_code == 201
+    assert site.heads()
+
+
+def test_a_first_password_leaves_keys_and_a_second_ends_them(site, ada):
+    assert reset_password(site, ada, "ada", password=PASSWORD).returncode == 0
+    assert ada.send("GET", "me").status_code == 200
+
+    assert reset_password(site, ada, "ada").returncode == 0
+    assert ada.send("GET", "me").status_code == 401
+
+
 def test_only_a_person_gets_a_password_and_only_a_good_one(site, workspace, ada):
     workspace.outside_bot("helper")
 
     for name in ["helper", "system", "nobody"]:
         assert reset_password(site, ada, name).returncode == 2
-    assert reset_password(site, ada, "ada", "short").returncode == 2
+    assert reset_password(site, ada, "ada", password="short").returncode == 2
 
 
 @pytest.mark.both_databases
@@ -120,6 +148,7 @@ def test_an_interrupted_rotation_stops_the_server_until_it_is_finished(site, nod
 
 def test_no_route_or_tool_reaches_an_operators_command(site, node, ada, grace):
     commands = ["backup", "migrate", "reindex", "reset-password", "rotate-key", "restore", "verify"]
+    commands += ["forget-secrets"]
     document = HTTP.get(f"{node.url}/api/v1/openapi.json").json()
     tools = [tool["name"].replace("_", "-") for tool in ada.list("tools")]
     words = {word for path in document["paths"] for word in path.split("/")} | set(tools)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import stat
 import threading
@@ -36,9 +37,11 @@ def test_a_restored_site_is_the_same_site(site, furnished, new_site, file, key):
     copy = new_site()
     copy.admin("restore", file, "--key", key)
 
-    assert copy.heads() == heads
+    copy.admin("verify", *(f"--head={head}" for head in heads))
     ada = furnished.on(copy.node(*sample.PUBLIC_URL))
-    assert survey(ada) == before
+    after = survey(ada)
+    assert after["audit?limit=1000"]["items"].pop(0)["kind"] == "signal.workspace.restored"
+    assert after == before
     sample.check_it_works(ada)
     for path in [file, *copy.data.glob("*.db"), copy.data / "secret.key"]:
         assert stat.S_IMODE(path.stat().st_mode) == 0o600, path
@@ -75,9 +78,13 @@ def test_a_backup_under_load_is_one_moment_of_the_site(site, ada, new_site, file
     copy = new_site()
     copy.admin("restore", file, "--key", key)
 
-    (head,) = [head for head in copy.heads() if head.startswith(f"{ada.slug}:")]
+    backed_up = new_site(database=None)
+    backed_up.data.mkdir()
+    shutil.copy(file, backed_up.data / "byline.db")
+    (head,) = [head for head in backed_up.heads() if head.startswith(f"{ada.slug}:")]
     assert newest_before <= int(head.split(":")[1]) < max(acknowledged)
-    site.admin("verify", "--head", head)
+    for holder in [site, copy]:
+        holder.admin("verify", "--head", head)
     restored = ada.on(copy.node())
     (last_edit,) = restored.list("audit", action="edit_artifact", limit=1)
     assert restored.get(f"artifacts/{notes}")["content"] == str(last_edit["fact"]["version"])
@@ -136,7 +143,8 @@ def test_a_key_that_is_found_later_opens_the_secrets(site, ada, thread, new_site
     copy = new_site()
 
     restored = copy.run("admin", "restore", file)
-    assert (restored.returncode, "No key was given" in restored.stderr) == (0, True)
+    assert (restored.returncode, "secret.key is missing" in restored.stderr) == (0, True)
+    assert not (copy.data / "secret.key").exists()
 
     (copy.data / "secret.key").write_text(key.read_text())
     assert thread.by(ada.on(copy.node())).say(sample.SECRET)["payload"]["text"] == "[secret]"

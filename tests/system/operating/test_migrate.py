@@ -19,7 +19,6 @@ def test_ids_offsets_and_chains_are_the_same_on_postgres(site, node, furnished, 
 
     site.admin("migrate", "--to", target.url)
 
-    assert site.heads() == heads
     (site.data / "byline.db").unlink()
     site.flags += ["--database", target.url]
     assert site.heads() == heads
@@ -31,6 +30,40 @@ def test_ids_offsets_and_chains_are_the_same_on_postgres(site, node, furnished, 
     sample.check_it_works(furnished)
     site.found("another", "ada")
     site.admin("verify", *(f"--head={head}" for head in heads))
+
+
+def test_the_file_that_was_moved_is_refused_by_every_command(site, new_site, tmp_path):
+    site.found("main", "ada")
+    target, backup = new_site(), tmp_path / "backup.db"
+
+    site.admin("migrate", "--to", target.url)
+
+    for command in [
+        ["admin", "backup", backup],
+        ["admin", "verify"],
+        ["admin", "reindex"],
+        ["admin", "rotate-key"],
+        ["admin", "workspace", "create", "other", "--owner", "ada"],
+        ["admin", "migrate", "--to", new_site().url],
+        ["doctor"],
+        ["serve", "--listen", "127.0.0.1:0"],
+    ]:
+        refused = site.run(*command)
+        assert refused.returncode != 0, command
+        assert "moved to PostgreSQL" in refused.stdout + refused.stderr, command
+    assert not backup.exists()
+
+
+def test_the_file_that_was_moved_can_still_be_restored(site, node, ada, thread, new_site):
+    thread.say("Before the move")
+    node.stop()
+    site.admin("migrate", "--to", new_site().url)
+
+    copy = new_site(database=None)
+    copy.admin("restore", site.data / "byline.db", "--key", site.data / "secret.key")
+
+    assert thread.by(ada.on(copy.node())).said() == ["Before the move"]
+    assert site.run("admin", "verify").returncode != 0
 
 
 def test_a_running_server_is_not_migrated(site, ada, new_site):
@@ -52,3 +85,4 @@ def test_a_database_that_is_in_use_is_not_overwritten(site, new_site):
 
     assert (refused.returncode, "never overwritten" in refused.stderr) == (6, True)
     assert target.heads() == heads
+    assert site.heads(), "a file that was not moved is still in use"

@@ -53,11 +53,18 @@ def origin():
 @pytest.fixture(scope="module")
 def node(origin, tmp_path_factory):
     with closing(Site(tmp_path_factory.mktemp("site"))) as site:
-        yield site.node("--public-url", origin)
+        # The visitors are on loopback too, so only nginx's own address is trusted.
+        yield site.node("--public-url", origin, "--trusted-proxy", "127.0.0.1")
 
 
 @pytest.fixture
-def proxy(node, origin, plain_address, ada, tmp_path):
+def trust(tmp_path):
+    subprocess.run(CERTIFY.split(), cwd=tmp_path, check=True, capture_output=True)
+    return ssl.create_default_context(cafile=tmp_path / "fullchain.pem")
+
+
+@pytest.fixture
+def proxy(node, origin, plain_address, trust, ada, tmp_path):
     """A client of a fresh nginx. Its paths are under the workspace."""
     text = (ROOT / "deploy/nginx.conf").read_text()
     for theirs, ours in {
@@ -70,9 +77,7 @@ def proxy(node, origin, plain_address, ada, tmp_path):
         text = text.replace(theirs, ours)
     (tmp_path / "site.conf").write_text(text)
     (tmp_path / "nginx.conf").write_text(MAIN)
-    subprocess.run(CERTIFY.split(), cwd=tmp_path, check=True, capture_output=True)
 
-    trust = ssl.create_default_context(cafile=tmp_path / "fullchain.pem")
     base = f"{origin}/api/v1/workspaces/{ada.slug}/"
     with (
         subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx,
@@ -132,11 +137,21 @@ def test_metrics_stay_behind_the_proxy(proxy, origin):
     assert statuses == [200, 404]
 
 
-def test_one_visitor_is_stopped_before_the_shared_allowance_is_spent(proxy, grace):
-    guesses = [{"name": f"guess{number}", "password": "a wrong one"} for number in range(60)]
+def sign_in_from(address, proxy, trust, password, **headers):
+    """The status that a visitor at another loopback address gets for grace's name."""
+    transport = httpx.HTTPTransport(verify=trust, local_address=address)
+    with httpx.Client(base_url=proxy.base_url, transport=transport, timeout=PATIENCE) as visitor:
+        body = {"name": "grace", "password": password}
+        return visitor.post("session", json=body, headers=headers).status_code
 
-    statuses = [proxy.post("session", json=guess).status_code for guess in guesses]
 
-    assert {*statuses} == {401, 429}
-    assert statuses.count(401) < 50
-    assert grace.sign_in("grace", PASSWORD).status_code == 201
+def test_a_guesser_is_stopped_whatever_it_claims_and_keeps_nobody_out(proxy, trust, ada, grace):
+    claims = [{"X-Forwarded-For": f"203.0.113.{host}"} for host in range(7)]
+
+    statuses = [sign_in_from("127.0.0.2", proxy, trust, "a wrong one", **one) for one in claims]
+
+    assert statuses == [401] * 5 + [429] * 2
+    assert sign_in_from("127.0.0.2", proxy, trust, PASSWORD) == 429
+    assert sign_in_from("127.0.0.3", proxy, trust, PASSWORD) == 201
+    reasons = {item.get("reason") for item in ada.list("audit", resourceId=grace.id)}
+    assert "someone at 127.0.0.2 gave a wrong name or password" in reasons

@@ -101,3 +101,67 @@ def test_a_change_that_holds_a_secret_is_masked_and_not_pushed(
     patch = ada.cli("run", "patch", run.id).stdout
     assert "+[secret]" in patch
     assert "0123456789" not in patch
+
+
+KEY = "-----BEGIN KEY-----\nfirst0123456789\nsecond0123456789\n-----END KEY-----"
+AS_UTF_16 = 'printf %s "$TOKEN" | iconv -f UTF-8 -t UTF-16 >settings.bin'
+AMONG_BYTES = "printf '\\0\\377%s\\0' \"$TOKEN\" >settings.bin"
+
+
+@pytest.mark.parametrize(
+    ("value", "script"),
+    [
+        pytest.param("one-line-0123456789", AMONG_BYTES, id="among bytes"),
+        pytest.param(KEY, AMONG_BYTES, id="several lines"),
+        pytest.param("one-line-0123456789", AS_UTF_16, id="UTF-16"),
+        pytest.param("pässwörd-0123456789", AS_UTF_16, id="UTF-16 beyond ASCII"),
+        pytest.param(
+            "one-line-0123456789",
+            "echo '*.bin binary' >.gitattributes; echo \"$TOKEN\" >settings.bin",
+            id="text that is marked as binary",
+        ),
+    ],
+)
+def test_a_secret_in_a_binary_file_is_neither_pushed_nor_kept(
+    ada, thread, repository, origin, value, script
+):
+    ada.post("secrets", name="TOKEN", value=value, shared=True)
+    define(ada, secrets=["TOKEN"], repository=origin)
+
+    run = Run.start(thread, f"{script}; echo hello >greeting.txt; echo Last. >the-end.txt")
+
+    assert "holds a secret" in run.failure()["message"]
+    assert repository.branches() == ["main"]
+    patch = ada.printed("run", "patch", run.id)
+    assert ("+hello" in patch, "+Last." in patch) == (True, True)
+    assert "GIT binary patch" not in patch
+
+
+def test_a_patch_that_is_not_for_pushing_keeps_no_binary_secret_either(ada, thread, origin, secret):
+    define(ada, secrets=["TOKEN"], repository=origin | {"push": False})
+
+    run = Run.start(thread, AMONG_BYTES)
+
+    assert "holds a secret" in run.failure()["message"]
+    assert "GIT binary patch" not in ada.printed("run", "patch", run.id)
+
+
+def test_a_binary_file_with_no_secret_is_pushed_whole(ada, thread, repository, origin, secret):
+    define(ada, secrets=["TOKEN"], repository=origin)
+
+    run = Run.start(thread, "printf 'a\\0b' >image.bin")
+
+    assert run.end() == "completed"
+    assert repository.read(f"byline/{run.id}", "image.bin") == "a\0b"
+    assert "GIT binary patch" in ada.printed("run", "patch", run.id)
+
+
+def test_a_key_that_replaces_a_placeholder_is_not_pushed(ada, thread, repository, origin):
+    repository.commit("key.pem", "-----BEGIN KEY-----\nyours goes here\n-----END KEY-----\n")
+    ada.post("secrets", name="TOKEN", value=KEY, shared=True)
+    define(ada, secrets=["TOKEN"], repository=origin)
+
+    run = Run.start(thread, 'echo "$TOKEN" >key.pem')
+
+    assert (run.end(), repository.branches()) == ("failed", ["main"])
+    assert "0123456789" not in ada.printed("run", "patch", run.id)

@@ -1,9 +1,12 @@
 """A PostgreSQL server of one's own, which may be restarted without harm to any other test."""
 
+import os
+import secrets
 import subprocess
 from pathlib import Path
 
 from stage.binary import PATIENCE, ROOT
+from stage.wait import eventually
 
 # The cluster is removed when `cat` ends, which it does even if this process is killed.
 HOLD = 'echo "$BYLINE_TEST_DATABASE"; exec cat'
@@ -28,6 +31,21 @@ class Postgres:
     def psql(self, statement: str) -> str:
         command = ["psql", "--no-psqlrc", "--tuples-only", "--no-align", self.url]
         return subprocess.check_output([*command, "--command", statement], text=True).strip()
+
+    def install(self, name: str, content: str) -> None:
+        """Writes a file in the server's folder, which only the server may read."""
+        path, owner = self._data / name, self._data.stat()
+        path.write_text(content)
+        path.chmod(0o600)
+        os.chown(path, owner.st_uid, owner.st_gid)
+
+    def configure(self, **settings: str) -> None:
+        """Replaces the settings of the last call, and waits until new connections get these."""
+        mark = secrets.token_hex(8)
+        lines = [f"{name} = '{value}'\n" for name, value in settings.items()]
+        self.install("postgresql.auto.conf", "".join([*lines, f"tests.mark = '{mark}'\n"]))
+        self.psql("SELECT pg_reload_conf()")
+        eventually(lambda: self.psql("SELECT current_setting('tests.mark', true)") == mark)
 
     def stop(self, mode: str = "fast") -> None:
         """`immediate` is a crash: the next start replays the write-ahead log."""

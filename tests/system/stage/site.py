@@ -1,5 +1,6 @@
 """One installation: a data folder, a database, and the servers that run on them."""
 
+import copy
 import json
 import os
 import secrets
@@ -28,6 +29,8 @@ class Site:
         self.database = database
         self.data = folder / "data"
         self.nodes: list[Node] = []
+        # What goes before each of its commands, such as `env NAME=value`.
+        self.prefix: list[str] = []
         self.flags = ["--data", str(self.data)]
         self._schema = f"test_{secrets.token_hex(8)}"
         if self.database:
@@ -47,7 +50,7 @@ class Site:
     ) -> subprocess.CompletedProcess[str]:
         """Runs one of the operator's commands on this site, whatever comes of it."""
         return subprocess.run(
-            [self.binary, *arguments, *self.flags],
+            [*self.prefix, self.binary, *arguments, *self.flags],
             input=stdin,
             cwd=self.folder,
             env=ENVIRONMENT | variables,
@@ -95,6 +98,13 @@ class Site:
         with closing(sqlite3.connect(self.data / "byline.db", timeout=PATIENCE)) as db, db:
             db.execute(statement)
 
+    def beside(self, name: str) -> "Site":
+        """Another data folder on the same PostgreSQL schema. Its nodes end with this site."""
+        other = copy.copy(self)
+        other.data = self.folder / name
+        other.flags = ["--data", str(other.data), "--database", self.url]
+        return other
+
     def psql(self, *statements: str) -> str:
         command = ["psql", "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", self.url]
         command += [f"--command={statement}" for statement in statements]
@@ -116,7 +126,7 @@ class Node:
 
     def start(self) -> None:
         flags = [*self.site.flags, "--listen", self.port.address, *self.flags]
-        command = [self.site.binary, "serve", *flags]
+        command = [*self.site.prefix, self.site.binary, "serve", *flags]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command,

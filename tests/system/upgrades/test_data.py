@@ -9,7 +9,8 @@ from operating import sample
 from operating.survey import read
 from stage.member import Member
 from stage.site import POSTGRES, Site
-from upgrades.release import releases
+from stage.wait import eventually
+from upgrades.release import RELEASES, Release, releases
 
 # These depend on today's date, or are wording that a release may improve.
 UNSTABLE = {"usedTokens", "usedCost", "may", "warnings", "nextRunAt"}
@@ -59,6 +60,56 @@ def test_a_releases_data_restores_into_postgres(release, tmp_path):
     with closing(Site(tmp_path, POSTGRES)) as site:
         site.admin("restore", old / "byline.db", "--key", old / "secret.key")
         check_is_whole(site, release)
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    """A site on the data of 0.1.0, whose log holds no digest of a revision."""
+    with closing(Site(tmp_path, database=None)) as site:
+        Release(RELEASES / "0.1.0").unpack_data(site.data)
+        yield site
+
+
+def verified(site):
+    done = site.run("admin", "verify", "--json")
+    assert done.returncode == 0, done.stderr
+    return next(row for row in json.loads(done.stdout)["items"] if row["workspace"] == "main")
+
+
+def test_verify_says_which_texts_of_the_first_release_it_cannot_check(first_release):
+    assert verified(first_release)["textsUnchecked"] == 4
+    assert "4 revision(s) cannot be checked" in first_release.run("admin", "verify").stderr
+
+
+def test_a_text_that_is_saved_after_the_upgrade_is_checked(first_release):
+    kept = Release(RELEASES / "0.1.0").survey
+    ada = Member(first_release.node(), "main", kept["id"], kept["key"])
+    (hit,) = eventually(
+        lambda: [one for one in ada.list("search", q="9090") if "artifactId" in one]
+    )
+    ada.post(f"artifacts/{hit['artifactId']}/edits", baseVersion=3, content="Ship on Friday.")
+    assert verified(first_release)["textsUnchecked"] == 4
+
+    first_release.sql("UPDATE revision_texts SET body = 'Ship on Monday.' WHERE version = 4")
+
+    assert "the text of version 4" in first_release.run("admin", "verify").stderr
+
+
+@pytest.mark.parametrize(
+    "alteration",
+    [
+        "UPDATE revisions SET author_id = accepted_by WHERE version = 3",
+        "UPDATE grants SET level = 'editor' WHERE level = 'viewer'",
+        "UPDATE principals SET role = 'owner' WHERE name = 'grace'",
+    ],
+    ids=["author", "grant", "role"],
+)
+def test_verify_notices_an_alteration_of_the_first_releases_data(first_release, alteration):
+    first_release.sql(alteration)
+
+    refused = first_release.run("admin", "verify")
+
+    assert (refused.returncode, "main has been altered" in refused.stderr) == (1, True)
 
 
 def test_a_lost_item_field_or_value_is_a_loss_and_a_new_field_is_not():
