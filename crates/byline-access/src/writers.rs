@@ -160,7 +160,9 @@ impl Writers {
             DispatchCompleted | DispatchSkipped | DispatchFailed => {
                 writers![ScheduleTurns; RequestAnswered]
             }
-            DispatchStopped => writers![StopTurn; MemberRemoved, KeyRevoked, RuleRunCancelled],
+            DispatchStopped => {
+                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled]
+            }
             CallWaiting => writers![Record],
             CallClosed => writers![RespondToCall, ScheduleTurns; TurnSettled],
             AlwaysEnded => writers![RespondToCall; TermsChanged],

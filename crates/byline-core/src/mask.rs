@@ -62,8 +62,14 @@ impl Mask {
             Value::Array(items) => items.iter_mut().for_each(|item| self.apply_to_json(item)),
             Value::Object(fields) => {
                 if fields.keys().any(|name| self.finds(name)) {
-                    let named = std::mem::take(fields).into_iter();
-                    *fields = named.map(|(name, field)| (self.apply(&name), field)).collect();
+                    for (name, field) in std::mem::take(fields) {
+                        // Two names may now read the same, and neither value is to be lost.
+                        let mut name = self.apply(&name);
+                        while fields.contains_key(&name) {
+                            name += &format!(" {}", fields.len() + 1);
+                        }
+                        fields.insert(name, field);
+                    }
                 }
                 fields.values_mut().for_each(|field| self.apply_to_json(field))
             }

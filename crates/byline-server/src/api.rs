@@ -10,7 +10,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
-use byline_types::api::{Method, Nothing, Paging, PathParams, Route, WORKSPACES};
+use byline_types::api::{Method, Paging, PathParams, Route, WORKSPACES};
 use byline_workspace::{Error, Reading, Writing};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -97,26 +97,6 @@ impl Api {
             let workspaces = &incoming.server.workspaces;
             reply(
                 status,
-                &workspaces.write_once(&caller, move |op| operation(op, params, input)).await?,
-            )
-        });
-    }
-
-    /// A write that ends work, which waits for the director to start all that has been asked for.
-    pub(crate) fn write_after_director<P, O>(
-        &mut self,
-        route: Route<P, Nothing, O>,
-        operation: fn(&Writing, P, Nothing) -> Result<O, Error>,
-    ) where
-        P: PathParams + Send + 'static,
-        O: Serialize + DeserializeOwned + JsonSchema + Send + 'static,
-    {
-        self.custom(route, move |mut incoming| async move {
-            let (caller, params, input) = incoming.open().await?;
-            let workspaces = &incoming.server.workspaces;
-            workspaces.await_worker("director", caller.workspace()).await;
-            reply(
-                200,
                 &workspaces.write_once(&caller, move |op| operation(op, params, input)).await?,
             )
         });

@@ -85,7 +85,7 @@ fn conversation(api: &mut Api) {
     api.write(START_RUN, start_run::start);
     api.read(LIST_RUNS, runs::list);
     api.read(GET_RUN, runs::get);
-    api.write_after_director(CANCEL_RUN, stopping::cancel_run);
+    api.write(CANCEL_RUN, stopping::cancel_run);
     api.read(GET_USAGE, usage::get);
 }
 
@@ -132,7 +132,7 @@ fn models_and_turns(api: &mut Api) {
     api.custom(TEST_MODEL, crate::bots::test_model);
 
     api.read(LIST_TURNS, turns::list);
-    api.write_after_director(STOP_TURNS, stopping::stop_thread);
+    api.write(STOP_TURNS, stopping::stop_thread);
     api.write(STOP_TURN, turns::stop);
     api.read(LIST_TOOL_CALLS, turns::tool_calls);
 

@@ -9,6 +9,13 @@ ALTER TABLE refusals ADD COLUMN reason TEXT;
 ALTER TABLE sandboxes ADD COLUMN folder_erased BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX sandboxes_erased ON sandboxes (workspace, id) WHERE folder_erased = 1;
 
+CREATE TABLE stops (
+  workspace BIGINT NOT NULL,
+  thread_id TEXT NOT NULL,
+  seq BIGINT NOT NULL,
+  PRIMARY KEY (workspace, thread_id)
+);
+
 -- The search index gives a seq more bits, so the server builds it afresh.
 DELETE FROM search;
 DELETE FROM indexed;

@@ -52,6 +52,7 @@ impl fmt::Display for Quoted<'_> {
 pub fn in_plain_words(message: &str) -> String {
     let reworded = message
         .replace("invalid digit found in string", "expected a whole number")
+        .replace("invalid float literal", "expected a number")
         .replace("cannot parse integer from empty string", "expected a whole number")
         .replace("number too large to fit in target type", "the number is too large")
         .replace("number too small to fit in target type", "the number is too small")
@@ -77,6 +78,7 @@ pub fn in_plain_words(message: &str) -> String {
         "f64" => "a number",
         "a boolean" => "true or false",
         "a sequence" => "a list",
+        "string or map" => "a string",
         _ if name == "a map" || name.starts_with("struct ") || name.contains("enum ") => {
             "an object"
         }

@@ -76,7 +76,13 @@ pub fn main() -> ExitCode {
     {
         return init::main(rest).into();
     }
-    let Cli { command, json } = Cli::parse();
+    let Cli { command, json } = Cli::try_parse().unwrap_or_else(|error| {
+        if error.kind() == clap::error::ErrorKind::ValueValidation {
+            eprint!("{}", byline_types::invalid::in_plain_words(&error.to_string()));
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    });
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(command, Output { json }));
         // A read of the terminal may still be waiting, and would otherwise hold up the exit.

@@ -105,8 +105,11 @@ impl<C: Copy + PartialEq> Blame<C> {
                 let block_end = block_at + block.len();
                 let is_whole = from == block_at
                     && block_end <= end
-                    && (text.is_empty() || text.ends_with('\n'))
-                    && (is_last || block.ends_with('\n'));
+                    && match block.ends_with('\n') {
+                        true => text.is_empty() || text.ends_with('\n'),
+                        // A delta matches an unended line only with the last, whichever it became.
+                        false => text.is_empty() && is_last,
+                    };
                 if !is_whole && from < block_end {
                     text.push_str(
                         block.get(from.checked_sub(block_at)?..end.min(block_end) - block_at)?,
@@ -195,6 +198,7 @@ mod tests {
             (&["Deploy on Friday.", "Deploy on Friday. Not."], &[1]),
             (&["a\nb\n", "a\nb"], &[0, 0]),
             (&["a\nb", "a"], &[0]),
+            (&["a\nend", "a\nend\nb\nend"], &[0, 0, 1, 1]),
             (&["a\r\nb\r\nc\r\n", "a\nB\nc\n", "a\r\nB\r\nc\r\nd"], &[0, 1, 0, 2]),
         ];
         for (versions, expected) in cases {

@@ -53,6 +53,12 @@ pub(super) fn line_ending(text: &str) -> &'static str {
 
 /// For each line of `new`, the line of `old` that it continues, if there is one.
 pub(super) fn kept_lines(old: &[&str], new: &[&str], deadline: Instant) -> Vec<Option<usize>> {
+    // A diff may slide an addition past lines like its own, though those came first.
+    let first = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    if first > 0 {
+        let rest = kept_lines(&old[first..], &new[first..], deadline).into_iter();
+        return (0..first).map(Some).chain(rest.map(|from| Some(from? + first))).collect();
+    }
     // Comparing texts that share nothing takes longest.
     let known: HashSet<_> = old.iter().collect();
     if !new.iter().any(|line| known.contains(line)) {

@@ -39,9 +39,9 @@ impl RuleRow {
 }
 
 record! {
-    /// Never changed, so a run finishes with the steps that it began with.
+    /// Only a redaction changes it, so a run finishes with the steps that it began with.
     RuleVersionRow in "rule_versions" {
-        written_by [ManageRules, ConfigureRules]
+        written_by [ManageRules, ConfigureRules; Redacted]
         key { rule_id: PrincipalId, version: i64 }
         source: String,
         installed_by: PrincipalId,

@@ -48,7 +48,7 @@ pub enum SandboxJob {
 record! {
     /// What a sandbox run has beyond any other run.
     SandboxRow in "sandboxes" {
-        written_by [StartRun, StopRun, Record, RunSandboxes; Redacted]
+        written_by [StartRun, Record, RunSandboxes; Redacted]
         key { id: RunId }
         environment: String,
         job: SandboxJob,

@@ -122,3 +122,13 @@ record! {
         body: String,
     }
 }
+
+record! {
+    /// The log's head when a thread was last stopped. Nothing up to there starts work in it.
+    StopRow in "stops" {
+        written_by [StopTurn, StopRun]
+        belongs_to [thread_id]
+        key { thread_id: ThreadId }
+        seq: Seq,
+    }
+}

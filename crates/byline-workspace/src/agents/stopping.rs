@@ -1,39 +1,42 @@
 //! Stop, which ends all that is at work in a thread and in the threads under it.
 
-use byline_access::WriteAction;
-use byline_store::tables::{RunRow, SandboxRow, ThreadRow, TurnRow};
+use byline_access::{WriteAction, WritePermit};
+use byline_store::tables::{RunRow, StopRow, ThreadRow, TurnRow};
 use byline_types::api::{Nothing, Page, Run, Turn};
-use byline_types::id::{RunId, ThreadId};
+use byline_types::id::{RunId, Seq, ThreadId};
 
 use crate::agents::{runs, turns};
-use crate::kernel::{Result, Writing};
+use crate::kernel::{Reading, Result, Writing};
 
 pub fn stop_thread(op: &Writing, thread: ThreadId, _: Nothing) -> Result<Page<Turn>> {
-    op.authorize(WriteAction::StopTurn, thread)?;
-    stop_within(op, thread).map(Page::whole)
+    stop_within(op, &op.authorize(WriteAction::StopTurn, thread)?, thread).map(Page::whole)
 }
 
 /// A follow-up works in the same thread and folder, and would finish what was to be stopped.
 pub fn cancel_run(op: &Writing, id: RunId, _: Nothing) -> Result<Run> {
     let thread = op.find::<RunRow>(id)?.thread_id;
-    op.authorize(WriteAction::StopRun, thread)?;
-    stop_within(op, thread)?;
+    stop_within(op, &op.authorize(WriteAction::StopRun, thread)?, thread)?;
     runs::show(op, op.find(id)?)
 }
 
-fn stop_within(op: &Writing, thread: ThreadId) -> Result<Vec<Turn>> {
+/// Whether a stop has come since the entry at `seq`. The director may get to that entry only later.
+pub(crate) fn is_stopped_since(op: &Reading, thread: ThreadId, seq: Seq) -> Result<bool> {
+    for id in op.tx.require::<ThreadRow>(thread)?.ancestors.into_iter().chain([thread]) {
+        if op.tx.get::<StopRow>(id)?.is_some_and(|stop| seq <= stop.seq) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn stop_within(op: &Writing, permit: &WritePermit, thread: ThreadId) -> Result<Vec<Turn>> {
+    op.with(permit).put(&StopRow { thread_id: thread, seq: op.tx.head() })?;
     let is_within = |id: ThreadId| -> Result<bool> {
         Ok(id == thread || op.tx.require::<ThreadRow>(id)?.ancestors.contains(&thread))
     };
     for run in op.tx.all(RunRow::unsettled())? {
         if !run.status.is_final() && is_within(run.thread_id)? {
             let permit = op.authorize(WriteAction::StopRun, run.thread_id)?;
-            // Its handover would wake the bot that delegated it, in a thread that is being stopped.
-            if let Some(sandbox) = op.tx.get::<SandboxRow>(run.id)?
-                && is_within(run.parent_thread_id)?
-            {
-                op.with(&permit).put(&SandboxRow { wakes: false, ..sandbox })?;
-            }
             runs::stop(op, &permit, run, "it was stopped")?;
         }
     }

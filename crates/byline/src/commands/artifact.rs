@@ -231,7 +231,14 @@ async fn edit(editing: Editing, session: &Session) -> Result<()> {
     if let Some(given) = given.as_ref().filter(|_| editing.base.is_none()) {
         let mut revisions = client.all(api::LIST_REVISIONS, id, &everything()).await?;
         revisions.retain(|revision| revision.version <= base_version);
-        let versions: Vec<_> = revisions.iter().map(|one| (one.version, one.author_id)).collect();
+        let versions: Vec<_> = revisions
+            .iter()
+            .map(|one| stale_file::Saved {
+                version: one.version,
+                author: one.author_id,
+                amender: one.accepted_by.filter(|_| one.amended),
+            })
+            .collect();
         let text_of = async |version| {
             let query = VersionQuery { version: Some(version) };
             Ok(format.display(&client.call(api::GET_ARTIFACT, id, &query).await?.content))

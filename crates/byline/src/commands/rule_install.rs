@@ -48,8 +48,14 @@ pub async fn install(session: &Session, file: &Path, base: Option<i64>) -> Resul
         }
         None if base.is_some() => source,
         None => {
-            let saved: Vec<_> =
-                versions.iter().map(|one| (one.version, one.installed_by)).collect();
+            let saved: Vec<_> = versions
+                .iter()
+                .map(|one| stale_file::Saved {
+                    version: one.version,
+                    author: one.installed_by,
+                    amender: None,
+                })
+                .collect();
             stale_file::check(session, &source, &saved, async |number| text_of(number)).await?;
             source
         }

@@ -11,38 +11,52 @@ use byline_types::id::PrincipalId;
 use super::session::Session;
 use crate::exit::{self, Exit};
 
-/// A file that is older still is also nearer to the oldest of these than to the latest.
+/// How many of other people's latest versions a file is held against.
 const COMPARED: usize = 50;
 const COMPARING: Duration = Duration::from_secs(1);
 
-/// The file is taken to come from the version that it differs least from. `versions` are oldest
-/// first, each with whoever saved it.
+/// A version, and who wrote it.
+pub struct Saved {
+    pub version: Version,
+    pub author: PrincipalId,
+    /// Whoever added edits of their own while accepting it.
+    pub amender: Option<PrincipalId>,
+}
+
+/// A file lacks a version's change if it is no nearer to that version than to the one before,
+/// unless the latest lacks it just as much. `versions` are oldest first.
 pub async fn check(
     session: &Session,
     file: &str,
-    versions: &[(Version, PrincipalId)],
+    versions: &[Saved],
     text_of: impl AsyncFn(Version) -> Result<String>,
 ) -> Result<()> {
     let me = session.client.get(api::ME, ()).await?.id;
-    let foreign = versions.iter().skip(1).rposition(|(_, author)| *author != me);
-    let (Some(before), Some(&(latest, _))) = (foreign, versions.last()) else { return Ok(()) };
-    let (edit, author) = versions[before + 1];
-
-    let apart = |text: &str| distance(text, file, Instant::now() + COMPARING);
-    let current = text_of(latest).await?;
-    let (mut least, mut source) = (apart(&current), None);
-    for &(version, _) in versions[..=before].iter().rev().take(COMPARED) {
-        let text = text_of(version).await?;
-        let lines = apart(&text);
-        if text != current && (lines < least || (lines == least && lines > 0 && source.is_none())) {
-            (least, source) = (lines, Some(version));
+    let foreign = versions.iter().skip(1).rev().filter_map(|saved| {
+        let other = [Some(saved.author), saved.amender].into_iter().flatten().find(|id| *id != me);
+        Some((saved, other?))
+    });
+    let foreign: Vec<_> = foreign.take(COMPARED).collect();
+    let Some(latest) = versions.last().filter(|_| !foreign.is_empty()) else { return Ok(()) };
+    let (current, mut undone) = (text_of(latest.version).await?, None);
+    for (saved, other) in foreign {
+        let [before, after] = [text_of(saved.version - 1).await?, text_of(saved.version).await?];
+        let apart =
+            |one: &str, text: &str| distance(one, text, Instant::now() + COMPARING).cast_signed();
+        let [in_file, in_latest] =
+            [file, &current].map(|text| apart(&before, text) - apart(&after, text));
+        // Where part of the version is the caller's own, having that part proves nothing.
+        if in_file < in_latest && (in_file <= 0 || saved.author == me) {
+            undone = Some((saved.version, other));
         }
     }
-    let Some(source) = source else { return Ok(()) };
-    let name = session.who(author).await?.name;
+    let Some((version, other)) = undone else { return Ok(()) };
     let message = format!(
-        "this file may have been made from version {source}, and {name} saved version {edit} since. \
-         Give --base {source} to keep what has changed since, or --base {latest} to replace it"
+        "{} saved version {version}, and this file would undo some of that. Give --base {} to keep \
+         what has changed since, or --base {} to replace it",
+        session.who(other).await?.name,
+        version - 1,
+        latest.version
     );
     Err(Exit(exit::CONFLICT, message).into())
 }

@@ -10,7 +10,7 @@ use quick_cache::sync::Cache;
 
 use crate::agents::sandboxes::exposure::Exposure;
 use crate::agents::sandboxes::{check_ready, row};
-use crate::agents::{causation, environments};
+use crate::agents::{causation, environments, stopping};
 use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
@@ -38,7 +38,9 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
     let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
     let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
-    if matches!(sandbox.job, SandboxJob::PrivateCommand(_)) {
+    if matches!(sandbox.job, SandboxJob::PrivateCommand(_))
+        || stopping::is_stopped_since(op, thread, entry.seq)?
+    {
         return Ok(());
     }
     // Only a hosted bot's voice passes to someone else's run. Nobody continues as another person.

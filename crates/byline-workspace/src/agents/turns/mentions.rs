@@ -15,7 +15,7 @@ use quick_cache::sync::Cache;
 
 use crate::agents::sandboxes::follow_ups;
 use crate::agents::turns::{announce, requests, settle};
-use crate::agents::{causation, handover};
+use crate::agents::{causation, handover, stopping};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
 use crate::people::members;
@@ -183,6 +183,7 @@ fn wake_delegator(
     let run: RunRow = op.tx.require(sandbox.id)?;
     if let Some(bot) = op.tx.get::<BotRow>(run.agent_id)?
         && handover::is_genuine(op, entry, handover)?
+        && !stopping::is_stopped_since(op, run.parent_thread_id, run.started_by.seq())?
     {
         let link = (causation::deeper(run.authority), sandbox.root_id);
         ask(op, permit, &bot, false, (run.parent_thread_id, entry), link)?;
@@ -225,6 +226,8 @@ pub(crate) fn ask(
     let made = if turn.authority.depth >= limits::DEPTH {
         causation::note_the_limit(op, permit, root_id, (thread_id, entry.id))?;
         skip(turn, "the chain of bots reached the depth limit")
+    } else if stopping::is_stopped_since(op, thread_id, entry.seq)? {
+        settle(op, permit, turn, TurnStatus::Stopped, "its thread was stopped").map(drop)
     } else if !can_answer(op, bot, thread_id, true)? {
         skip(turn, "this outside bot may not post in this thread")
     } else if op.tx.count(TurnRow::in_line().in_thread(thread_id).for_bot(bot.id))? >= WAITING {

@@ -64,6 +64,39 @@ fn scrub_all<'t>(mask: &Mask, texts: impl IntoIterator<Item = &'t mut String>) -
     texts.into_iter().filter_map(|text| scrub(mask, text).then_some(())).count() > 0
 }
 
+/// A remembered answer has to read back as its type, so only the fields with people's words change.
+fn scrub_answer(mask: &Mask, answer: &mut String) -> bool {
+    const FREE: [&str; 10] = [
+        "text",
+        "title",
+        "name",
+        "rationale",
+        "reason",
+        "comment",
+        "source",
+        "error",
+        "output",
+        "result",
+    ];
+    fn within(mask: &Mask, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| within(mask, item)),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(name, field)| match FREE.contains(&&**name) {
+                    true => mask.apply_to_json(field),
+                    false => within(mask, field),
+                })
+            }
+            _ => {}
+        }
+    }
+    let parsed = mask.finds(answer).then(|| serde_json::from_str::<Value>(answer).ok());
+    let Some(mut value) = parsed.flatten() else { return false };
+    within(mask, &mut value);
+    *answer = value.to_string();
+    true
+}
+
 pub(super) fn job_texts(job: &mut SandboxJob) -> Vec<&mut String> {
     match job {
         SandboxJob::Task(text) | SandboxJob::PrivateCommand(text) => vec![text],
@@ -114,5 +147,5 @@ pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Resu
     rewrite(with, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run))?;
     rewrite(with, Query::every(), |dropped: &mut DropRow| scrub(mask, &mut dropped.detail))?;
     rewrite(with, Query::every(), |summary: &mut SummaryRow| scrub(mask, &mut summary.body))?;
-    rewrite(with, Query::every(), |replay: &mut ReplayRow| scrub(mask, &mut replay.outcome))
+    rewrite(with, Query::every(), |replay: &mut ReplayRow| scrub_answer(mask, &mut replay.outcome))
 }

@@ -3,12 +3,17 @@
 
 use byline_access::{ReadAction, WriteAction};
 use byline_core::artifact::{Delta, rebuild};
-use byline_core::mask::{Mask, REDACTED};
-use byline_store::tables::{ArtifactRow, IndexedRow, ProposalRow, ProposalTextRow, RevisionRow};
+use byline_core::mask::Mask;
+use byline_store::Query;
+use byline_store::tables::{
+    ArtifactRow, IndexedRow, PrincipalRow, ProposalRow, ProposalTextRow, RevisionRow, RuleRow,
+    RuleVersionRow,
+};
 use byline_types::api::{Erasure, Format, TextRedaction, Version};
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, ProposalId};
 use byline_types::{Invalid, limits};
+use serde_json::Value;
 
 use super::copies::{self, Traces};
 use super::erasing::Erasing;
@@ -49,6 +54,11 @@ fn erase(
     }
     let mask = Mask::redacting(vec![text.replace('\n', "\r\n"), text.clone()]);
     erasing.reason = erasing.reason.map(|reason| mask.apply(&reason));
+
+    let kind = artifact.as_ref().map(|row| &row.kind).or(proposals.first().map(|row| &row.kind));
+    if kind.is_some_and(|kind| kind == kinds::RULE) {
+        erase_from_rules(&erasing, &mask)?;
+    }
 
     // A proposal is stored against its base, so it is read before that changes.
     let mut proposed = Vec::new();
@@ -92,28 +102,53 @@ fn erase(
     erasing.finish(Some(&traces)).map(|()| erasure)
 }
 
-/// Says whether the content held the text. JSON has to stay JSON.
+/// Says whether the content held the text. JSON stays JSON, so a number that held it becomes a string.
 fn scrub(mask: &Mask, kind: &str, content: &mut String) -> Result<bool> {
-    let is_changed = copies::scrub(mask, content);
-    if is_changed && kinds::format_of(kind).to_value(content.clone()).is_err() {
-        *content = as_string(content).ok_or_else(|| {
-            Error::invalid("in JSON, the text has to be a whole number or lie within one string")
-        })?;
+    fn quote_numbers(mask: &Mask, value: &mut Value) {
+        match value {
+            Value::Number(number) if mask.finds(&number.to_string()) => {
+                *value = number.to_string().into()
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| quote_numbers(mask, item)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| quote_numbers(mask, field))
+            }
+            _ => {}
+        }
     }
-    Ok(is_changed)
+    if kinds::format_of(kind) != Format::Json || !mask.finds(content) {
+        return Ok(copies::scrub(mask, content));
+    }
+    let mut value = Format::Json.to_value(content.clone())?;
+    quote_numbers(mask, &mut value);
+    mask.apply_to_json(&mut value);
+    let before = std::mem::replace(content, Format::Json.display(&value));
+    if before == *content {
+        return Err(Error::invalid("in JSON, the text has to lie within one string or number"));
+    }
+    Ok(true)
 }
 
-/// Puts quotes around each mark that stands where a number did.
-fn as_string(json: &str) -> Option<String> {
-    let quoted = |line: &str| {
-        let (rest, end) = line.split_at(line.trim_end_matches([',', '\n']).len());
-        match rest.strip_suffix(REDACTED) {
-            Some(start) => format!("{start}\"{REDACTED}\"{end}"),
-            None => line.into(),
+/// A drafted rule lives on in the versions that were installed from it. The one in force has to be
+/// replaced first, since erasing would change what it does.
+fn erase_from_rules(Erasing { op, permit, .. }: &Erasing, mask: &Mask) -> Result<()> {
+    let scrubbed = op
+        .tx
+        .changed(Query::every(), |row: &mut RuleVersionRow| copies::scrub(mask, &mut row.source))?;
+    for row in scrubbed {
+        if let Some(rule) =
+            op.tx.get::<RuleRow>(row.rule_id)?.filter(|rule| rule.version == row.version)
+        {
+            let message = format!(
+                "the installed rule {} holds that text; install a version without it, or remove the \
+                 rule, and then redact again",
+                op.tx.require::<PrincipalRow>(rule.id)?.name
+            );
+            return Err(Error::conflict("in_use", message));
         }
-    };
-    let text: String = json.split_inclusive('\n').map(quoted).collect();
-    Format::Json.to_value(text.clone()).is_ok().then_some(text)
+        op.with(permit).put(&row)?;
+    }
+    Ok(())
 }
 
 /// Stores each version again from the first that holds the text, and gives those that did.

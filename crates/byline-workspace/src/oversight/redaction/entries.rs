@@ -30,14 +30,18 @@ pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Res
     let entry = stored.parse()?;
     let via = &entry.stamp.via;
     if entry.payload.is(EntryKind::CodingSessionStarted) && via.kind == ViaKind::Run {
-        work::erase_task(erasing, &op.tx.require(via.id.parse()?)?)?;
+        work::erase_task(&erasing, &op.tx.require(via.id.parse()?)?)?;
+        erasing.finish(None)?;
     } else if !entry.payload.is(EntryKind::Erased) {
         let words = erasing::words(&entry.payload);
         let traces = Traces::new(&words, Some(id), entry.ts);
-        erasing.entry(&stored)?;
         for run in entry.thread_id.map_or(Ok(Vec::new()), |id| op.tx.all(RunRow::around(id)))? {
+            if work::is_tasked_with(op, &run, id, &traces)? {
+                work::erase_task(&erasing, &run)?;
+            }
             work::erase_report(&erasing, &run, &traces, &words)?;
         }
+        erasing.entry(&entries::visible(op, id)?)?;
         erase_from_rule_runs(&erasing, &entry, &words, &traces)?;
         erasing.finish(Some(&traces))?;
     }

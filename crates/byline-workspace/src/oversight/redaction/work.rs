@@ -8,8 +8,8 @@ use byline_store::tables::{
     TurnStepRow,
 };
 use byline_types::api::{Nothing, Redaction};
-use byline_types::entry::{EntryKind, Fact, Payload};
-use byline_types::id::{RuleRunId, RunId, TurnId};
+use byline_types::entry::{Entry, EntryKind, Fact, Payload};
+use byline_types::id::{EntryId, RuleRunId, RunId, TurnId};
 use serde_json::Value;
 
 use super::copies::{self, Traces};
@@ -22,16 +22,29 @@ use crate::kernel::{Error, Result, Writing};
 
 pub fn redact_run(op: &Writing, id: RunId, Redaction { reason }: Redaction) -> Result<()> {
     let run: RunRow = op.find(id)?;
-    erase_task(Erasing::begin(op, run.thread_id, reason)?, &run)
+    let erasing = Erasing::begin(op, run.thread_id, reason)?;
+    erase_task(&erasing, &run)?;
+    erasing.finish(None)
 }
 
-pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
-    let Erasing { op, ref permit, .. } = erasing;
+/// Whether a run was given an entry's words to work on.
+pub(super) fn is_tasked_with(
+    op: &Writing,
+    run: &RunRow,
+    entry: EntryId,
+    traces: &Traces,
+) -> Result<bool> {
+    Ok(op.tx.get::<SandboxRow>(run.id)?.is_some_and(|mut sandbox| {
+        sandbox.job == SandboxJob::FollowUp(entry)
+            || copies::job_texts(&mut sandbox.job).iter().any(|text| traces.mask.finds(text))
+    }))
+}
+
+pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
+    let Erasing { op, permit, .. } = erasing;
     stopping::cancel_run(op, run.id, Nothing {})?;
-    let transcript =
-        Scan { thread: Some(run.thread_id), after: Some(run.started_by.seq()), ..Scan::default() };
     let mut texts = Vec::new();
-    let starts = Scan { kind: Some(EntryKind::CodingSessionStarted), ..transcript };
+    let starts = Scan { kind: Some(EntryKind::CodingSessionStarted), ..transcript(run) };
     for stored in op.tx.entries(starts).collect::<Result<Vec<_>, _>>()? {
         let entry = stored.parse()?;
         if entry.stamp.via.id == run.id.to_string() {
@@ -64,16 +77,12 @@ pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
         since: Some(traces.since),
         ..Scan::default()
     };
-    for scan in [transcript, in_parent(EntryKind::ToolCall), in_parent(EntryKind::CallWaiting)] {
-        for stored in op.tx.entries(scan) {
-            let stored = stored?;
-            if erasing::words(&stored.payload()?).iter().any(|text| traces.mask.finds(text)) {
-                erasing.entry(&stored)?;
-            }
-        }
+    for scan in [transcript(run), in_parent(EntryKind::ToolCall), in_parent(EntryKind::CallWaiting)]
+    {
+        erase_repeats(erasing, scan, &traces)?;
     }
-    erase_report(&erasing, run, &traces, &[])?;
-    erase_title(&erasing, run, &traces, &texts)?;
+    erase_report(erasing, run, &traces, &[])?;
+    erase_title(erasing, run, &traces, &texts)?;
     if let Some(patch) = op.tx.get::<PatchRow>(run.id)? {
         let mut text = String::from_utf8_lossy(&patch.body).into_owned();
         if copies::scrub(&traces.mask, &mut text) {
@@ -81,7 +90,22 @@ pub(super) fn erase_task(erasing: Erasing, run: &RunRow) -> Result<()> {
         }
     }
     erasing.record(Some(run.thread_id), run.id)?;
-    erasing.finish(Some(&traces))
+    copies::erase(op, permit, &traces)
+}
+
+fn transcript(run: &RunRow) -> Scan {
+    Scan { thread: Some(run.thread_id), after: Some(run.started_by.seq()), ..Scan::default() }
+}
+
+/// Erases the entries that hold the traces.
+fn erase_repeats(erasing: &Erasing, scan: Scan, traces: &Traces) -> Result<()> {
+    for stored in erasing.op.tx.entries(scan) {
+        let stored = stored?;
+        if erasing::words(&stored.payload()?).iter().any(|text| traces.mask.finds(text)) {
+            erasing.entry(&stored)?;
+        }
+    }
+    Ok(())
 }
 
 /// A local run's command, as its default title has it.
@@ -107,6 +131,12 @@ pub(super) fn erase_report(
             |text: &String| !text.is_empty() && (erased.contains(text) || traces.mask.finds(text));
         if erasing::words(&stored.payload()?).iter().any(is_copy) {
             erasing.entry(&stored)?;
+            // A command's report is the end of its output.
+            erase_repeats(
+                erasing,
+                Scan { kind: Some(EntryKind::Output), ..transcript(run) },
+                traces,
+            )?;
         }
     }
     Ok(())
@@ -147,9 +177,22 @@ pub fn redact_turn(op: &Writing, id: TurnId, Redaction { reason }: Redaction) ->
         }
         op.with(&erasing.permit).put(&TurnStepRow { said: String::new(), ..step })?;
     }
-    for mut sandbox in op.tx.all(SandboxRow::awaited_by(id, None))? {
-        copies::job_texts(&mut sandbox.job).into_iter().for_each(|text| *text = REDACTED.into());
-        op.with(&erasing.permit).put(&SandboxRow { private_output: None, ..sandbox })?;
+    // Its sandbox calls are in the thread too, and their runs hold what they were given.
+    let since =
+        Scan { thread: Some(turn.thread_id), after: Some(turn.entry_id.seq()), ..Scan::default() };
+    for kind in [EntryKind::ToolCall, EntryKind::CallWaiting, EntryKind::ChildStarted] {
+        for stored in op.tx.entries(Scan { kind: Some(kind), ..since }) {
+            let stored = stored?;
+            let Entry { envelope, payload } = stored.parse()?;
+            match payload.as_fact() {
+                _ if envelope.stamp.via.id != id.to_string() => {}
+                Some(Fact::ChildStarted { run_id, .. }) => {
+                    erase_task(&erasing, &op.tx.require(run_id)?)?
+                }
+                _ if payload.fields.contains_key("arguments") => erasing.entry(&stored)?,
+                _ => {}
+            }
+        }
     }
     erasing.record(Some(turn.thread_id), id)?;
     erasing.finish(None)
