@@ -131,3 +131,15 @@ def test_a_folder_that_holds_anything_is_refused(ada, thread, out, tmp_path):
     assert done.returncode == 2
     assert f"{out} is not empty" in done.stderr
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+def test_attached_files_are_exported_under_safe_names(ada, thread, out):
+    files = {"plan.png": b"\x89PNG one", "..notes.tar gz": b"\x00two"}
+    ids = [thread.attach(name, content).json()["id"] for name, content in files.items()]
+    thread.say("See these.", attachments=ids)
+
+    assert export(ada, out)["attachments"] == 2
+
+    written = {path.name: path.read_bytes() for path in (out / "attachments").iterdir()}
+    assert written == {f"plan-{ids[0]}.png": b"\x89PNG one", f"notes-{ids[1]}.bin": b"\x00two"}
+    assert [one["name"] for one in lines(out / "attachments.jsonl")] == list(files)

@@ -235,6 +235,16 @@ def test_a_repeat_does_not_bring_back_what_was_redacted(ada, zipped):
     assert left_out(summary) == {"redacted": 3}
 
 
+def test_the_importers_own_redacted_message_is_not_taken_for_the_next_of_slacks(ada, zipped):
+    bring(ada, zipped(export({DAY: [message(1)]})))
+    own = threads(ada)["general"].say("a pasted password")
+    ada.post(f"entries/{own['id']}/redact")
+
+    summary = bring(ada, zipped(export({DAY: [message(1), message(2)]})))
+
+    assert (texts(ada), left_out(summary)) == (["m1", "m2"], {})
+
+
 def test_a_dry_run_writes_nothing_and_says_what_a_real_one_does(ada, zipped):
     for messages in [message(1), message(2, thread_ts=ts(1))], [message(2), message(3)]:
         path = zipped(export({DAY: messages}))

@@ -5,6 +5,7 @@ import pytest
 from rules.installed import BY_HAND, Rule, definition, step
 from stage.sandbox import Run, define
 from stage.script import Call, Refusal
+from stage.wait import eventually
 
 pytestmark = [pytest.mark.both_databases, pytest.mark.needs("bwrap")]
 
@@ -28,6 +29,22 @@ def test_a_runs_task_goes_with_the_title_made_of_it(ada, thread, shell, script, 
 
     check_erased()
     assert run.report() == "Deployed."
+
+
+def test_a_redacted_runs_work_folder_goes_and_a_follow_up_begins_afresh(
+    workspace, ada, thread, shell, secret
+):
+    run = Run.start(thread, f"echo {secret} > ~/conversation")
+    assert run.end() == "completed"
+    [kept] = workspace.node.site.data.glob("runs/*/home/conversation")
+
+    ada.post(f"runs/{run.id}/redact")
+
+    eventually(lambda: not kept.parent.exists())
+    run.child.say("ls ~ | wc -l")
+    eventually(lambda: len(ada.list("runs")) == 2)
+    follow_up = Run(ada.list("runs")[1]["id"], thread, run.child)
+    assert (follow_up.end(), follow_up.report()) == ("completed", "0")
 
 
 def test_a_local_runs_command_goes_with_the_title_made_of_it(ada, thread, script, check_erased):

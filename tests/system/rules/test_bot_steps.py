@@ -42,6 +42,16 @@ def test_a_task_is_the_system_agents_instruction_and_gives_its_answer(
     assert "Count the ships." in model.requests[0].text
 
 
+def test_an_answer_that_is_cut_says_so(thread, scribe, model, install):
+    model.script("ship " * 14_000)
+    rule = install(BY_HAND, task(), ANSWER, turns=True)
+
+    rule.run(thread).outputs()
+
+    [said] = thread.said_by(rule.id)
+    assert said.endswith("\n[cut at 64 KiB]")
+
+
 @pytest.mark.parametrize("verb", ["notice", "message", "task", "approval"])
 def test_interpolated_text_wakes_no_bot(workspace, thread, scribe, install, verb):
     workspace.hosted_bot("other")

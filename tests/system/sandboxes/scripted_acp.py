@@ -27,6 +27,14 @@ for line in sys.stdin:
         ending = request["params"]["prompt"][0]["text"]
         if ending == "crash":
             sys.exit("Out of cheese.")
+        elif ending == "ask":
+            kinds = ["allow_once", "reject_once"]
+            options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
+            call = {"toolCallId": "one", "title": "Delete the folder"}
+            asking = {"sessionId": "only", "toolCall": call, "options": options}
+            send(id="asking", method="session/request_permission", params=asking)
+            say("third", json.loads(next(sys.stdin))["result"]["outcome"]["optionId"])
+            send(id=request["id"], result={"stopReason": "end_turn"})
         elif ending == "error":
             send(id=request["id"], error={"code": -32000, "message": "Authentication required"})
         else:

@@ -1,15 +1,18 @@
 """`byline run`, with a sandbox, and with an agent on this machine."""
 
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from stage.agents import PI
-from stage.binary import ENVIRONMENT
+from stage.binary import BINARY, ENVIRONMENT
 from stage.sandbox import HOLD, Run
 from stage.script import Refusal
+from stage.wait import PATIENCE
 
 SCRIPTED_ACP = [sys.executable, str(Path(__file__).with_name("scripted_acp.py"))]
 
@@ -75,6 +78,32 @@ def test_it_drives_pi_here_and_sees_the_failure_that_pi_exits_0_on(
 def run_scripted_acp(member, ending):
     flags = ["--thread", "Launch", "--protocol", "acp", "--task", ending]
     return member.cli("run", *flags, "--", *SCRIPTED_ACP)
+
+
+@pytest.mark.parametrize(
+    ("typed", "flags", "chosen"),
+    [("y", [], "allow_once"), ("", [], "reject_once"), ("", ["--allow-all"], "allow_once")],
+)
+def test_at_a_terminal_a_person_decides_what_a_local_agent_may_do(
+    ada, thread, typed, flags, chosen
+):
+    command = ["run", "--thread", "Launch", "--protocol", "acp", "--task", "ask", *flags]
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, f"{typed}\n".encode())
+
+    done = subprocess.run(
+        [BINARY, *command, "--", *SCRIPTED_ACP],
+        stdin=terminal,
+        env=ada.environment,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+
+    os.close(keyboard)
+    os.close(terminal)
+    assert Run.under(thread).report() == chosen
+    assert ("The agent asks to: Delete the folder" in done.stderr) == (not flags)
 
 
 def test_an_acp_agents_pieces_are_joined_into_its_messages(ada, thread):
