@@ -28,13 +28,15 @@ def losses(old, new, place=""):
         yield f"{place} was {old!r}, and is {new!r}"
 
 
-def check_is_whole(site, release):
+def check_is_whole(site, release, is_restored=False):
     kept = release.survey
     node = site.node(*sample.PUBLIC_URL)
     ada = Member(node, "main", kept["id"], kept["key"])
 
     answers = {path: read(ada, path) for path in kept["answers"]}
 
+    if is_restored:
+        assert answers["audit?limit=1000"]["items"].pop(0)["kind"] == "signal.workspace.restored"
     assert list(losses(kept["answers"], answers)) == []
     sample.check_it_works(ada)
     node.stop()
@@ -59,7 +61,7 @@ def test_a_releases_data_restores_into_postgres(release, tmp_path):
     release.unpack_data(old)
     with closing(Site(tmp_path, POSTGRES)) as site:
         site.admin("restore", old / "byline.db", "--key", old / "secret.key")
-        check_is_whole(site, release)
+        check_is_whole(site, release, is_restored=True)
 
 
 @pytest.fixture
