@@ -46,6 +46,7 @@ export async function botForm(view, bot) {
     action: bot ? "Save" : "Create bot",
     about: !bot && !models[0] && "This is an outside bot: you run it, and it acts as itself.",
     values: bot,
+    reread: bot && (() => api.get(`/bots/${bot.id}`)),
     fields: [
       !bot && { name: "name", label: "Name", example: "scribe", half: models.length > 0 },
       models.length > 0 && {

@@ -6,7 +6,7 @@ import { el } from "../../page/dom.js";
 import { navigate, slug } from "../../page/router.js";
 import { among } from "../kit/forms.js";
 import { listing, panel } from "../kit/listing.js";
-import { copyable, nameOf, settingsPath, tag, upLink } from "../kit/parts.js";
+import { copyable, nameOf, pairs, settingsPath, tag, upLink } from "../kit/parts.js";
 import { keyListing } from "../people/keys.js";
 import { keepers, removalForm, roleChange } from "../people/members.js";
 import { POLICIES, TRIGGERS, botForm } from "./bot-form.js";
@@ -65,7 +65,7 @@ export function serveCommands(name) {
  */
 function details({ threads }, bot) {
   const where = bot.threadIds.map((id) => threads.get(id)?.title ?? id).join(", ");
-  const pairs = Object.entries({
+  return pairs({
     Authority: bot.model
       ? "It acts for whoever asks, and has no rights of its own."
       : "It acts as itself, never for whoever asks. Its keeper can read all that it can.",
@@ -74,8 +74,6 @@ function details({ threads }, bot) {
     Tools: bot.tools.join(", ") || "None",
     Instructions: bot.instructions || "None",
   });
-  const lines = pairs.flatMap(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
-  return el("dl", { class: "pairs" }, ...lines);
 }
 
 /**
@@ -121,7 +119,8 @@ async function botPage(view, id) {
 
   async function removal() {
     const form = await removalForm(view, await view.members.find(id));
-    const submit = () => form.submit({}, {}).then(() => navigate(settingsPath("bots")));
+    /** @type {typeof form.submit} */
+    const submit = (...typed) => form.submit(...typed).then(() => navigate(settingsPath("bots")));
     return { ...form, submit };
   }
 

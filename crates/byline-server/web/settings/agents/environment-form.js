@@ -1,13 +1,20 @@
-/** @import { Environment, ModelApi, NewEnvironment } from "byline-api" */
+/** @import { Environment, Limits, ModelApi, NewEnvironment } from "byline-api" */
 /** @import { Form, Values } from "../kit/forms.js" */
 import { byName } from "./bot-form.js";
 
+/** @type {Record<keyof Limits, string>} */
 const LIMITS = {
   seconds: "Seconds",
   memoryMib: "Memory in MiB",
   processes: "Processes",
   outputMib: "Output in MiB",
+  diskMib: "Disk in MiB",
 };
+
+/** @param {string} name */
+export function pathOf(name) {
+  return /** @type {const} */ (`/environments/${encodeURIComponent(name)}`);
+}
 
 /** @param {string[]} [words] */
 function joined(words = []) {
@@ -53,20 +60,12 @@ export async function environmentForm(api, start, modelApi) {
   const shared = secrets.filter((secret) => secret.shared).map(({ name }) => name);
   const git = { optional: true, half: true, when: (/** @type {Values} */ { url }) => url };
   const more = { optional: true, when: (/** @type {Values} */ values) => values.more };
-  const variables = Object.entries(start?.variables ?? {}).map((pair) => pair.join("="));
+  /** @param {string} name */
+  const reread = async (name) => valuesOf(await api.get(pathOf(name)));
   return {
     action: "Save",
-    values: {
-      ...start,
-      ...start?.repository,
-      ...start?.limits,
-      protocol: start?.agent.protocol,
-      command: joined(start?.agent.command),
-      allowedHosts: joined(start?.allowedHosts),
-      secrets: joined(start?.secrets),
-      mounts: joined(start?.mounts),
-      variables: joined(variables),
-    },
+    values: start && valuesOf(start),
+    reread: start?.revision ? () => reread(start.name) : undefined,
     fields: [
       !start?.revision && { name: "name", label: "Name", example: "app", half: true },
       {
@@ -122,27 +121,59 @@ export async function environmentForm(api, start, modelApi) {
       { ...more, name: "variables", label: "Variables", example: "CI=1 TZ=UTC" },
       { ...more, name: "mounts", label: "Read-only folders", example: "/opt/node" },
       ...Object.entries(LIMITS).map(([name, label]) => {
-        return { ...more, name, label, type: "integer", half: true };
+        return { ...more, name, label, type: "integer", example: "The default", half: true };
       }),
     ],
-    submit(values) {
-      const { name = start?.name, model, protocol, command, url, ref, credential, push } = values;
-      const { setup, allowedHosts, secrets, mounts, variables, limits } = values.more
-        ? moreOf(values)
-        : (start ?? {});
-      const agent = { protocol, command: split(command) };
-      const repository = url && { url, ref, credential, push };
-      const rest = { setup, allowedHosts, secrets, mounts, variables, limits };
-      return api.post("/environments", { name, model, agent, repository, ...rest });
+    async submit({ model, protocol }, changed, latest) {
+      const { revision: baseRevision = 0 } = latest;
+      // Even a save that changes nothing ends the approvals of personal secrets.
+      if (baseRevision && Object.keys(changed).every((name) => name === "more")) {
+        return;
+      }
+      // A new one takes what its menus start at, too.
+      const settings = settingsOf({
+        ...latest,
+        ...(!baseRevision && { model, protocol }),
+        ...changed,
+      });
+      await api.post(`${pathOf(settings.name)}/revisions`, { settings, baseRevision });
     },
   };
 }
 
-/** @param {Values} values */
-function moreOf(values) {
+/**
+ * @param {NewEnvironment} settings
+ * @returns {Values}
+ */
+function valuesOf(settings) {
+  const variables = Object.entries(settings.variables ?? {}).map((pair) => pair.join("="));
+  return {
+    ...settings,
+    ...settings.repository,
+    ...settings.limits,
+    protocol: settings.agent.protocol,
+    command: joined(settings.agent.command),
+    allowedHosts: joined(settings.allowedHosts),
+    secrets: joined(settings.secrets),
+    mounts: joined(settings.mounts),
+    variables: joined(variables),
+  };
+}
+
+/**
+ * A save replaces every setting, so a new one fails the type check until it is here.
+ * @param {Values} values
+ * @returns {Record<keyof NewEnvironment, any>}
+ */
+function settingsOf(values) {
+  const { name, model, protocol, command, url, ref, credential, push, setup } = values;
   const pairs = split(values.variables).map((pair) => pair.split(/=(.*)/s));
   return {
-    setup: values.setup,
+    name,
+    model,
+    agent: { protocol, command: split(command) },
+    repository: url && { url, ref, credential, push },
+    setup,
     allowedHosts: split(values.allowedHosts),
     secrets: split(values.secrets),
     mounts: split(values.mounts),

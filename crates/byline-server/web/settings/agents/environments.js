@@ -9,7 +9,7 @@ import { navigate, paths } from "../../page/router.js";
 import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
-import { environmentForm } from "./environment-form.js";
+import { environmentForm, pathOf } from "./environment-form.js";
 
 /** @type {import("../sections.js").Section} */
 export const environments = {
@@ -45,7 +45,6 @@ export const environments = {
         const lendable = own.filter((secret) => {
           return secrets.includes(secret.name) && !approvedSecrets.includes(secret.name);
         });
-        const path = `/environments/${encodeURIComponent(name)}`;
         return {
           name,
           badges: [tag(agent.protocol), repository?.push && tag("pushes", "machine")],
@@ -59,7 +58,7 @@ export const environments = {
             lendable.length > 0 && lending(api, environment, lendable),
             test,
             manages && ["Edit", () => environmentForm(api, environment)],
-            manages && removal(view, "Remove", path, "No more runs can start in it."),
+            manages && removal(view, "Remove", pathOf(name), "No more runs can start in it."),
           ],
         };
       },

@@ -37,18 +37,30 @@ export const kinds = {
  * @returns {Form}
  */
 function kindForm(api, kind) {
+  async function reread() {
+    const latest = (await api.get("/kinds")).items.find(({ name }) => name === kind?.name);
+    return latest && valuesOf(latest);
+  }
+
   return {
     action: kind ? "Save" : "Create kind",
-    values: { ...kind, schema: JSON.stringify(kind?.schema ?? { type: "object" }, null, 2) },
+    values: valuesOf(kind),
+    reread: kind && reread,
     fields: [
       !kind && { name: "name", label: "Name", example: "incident" },
       !kind?.builtIn && { name: "schema", label: "JSON Schema", type: "code" },
       { name: "proposalsOnly", label: "Bots and rules only propose", type: "checkbox" },
     ],
-    submit(values) {
+    submit(all, changed) {
+      const values = kind ? changed : all;
       const schema = values.schema && parseTypedJson(values.schema, "the schema");
       const body = { ...values, schema };
       return kind ? api.patch(`/kinds/${kind.name}`, body) : api.post("/kinds", body);
     },
   };
+}
+
+/** @param {Kind} [kind] */
+function valuesOf(kind) {
+  return { ...kind, schema: JSON.stringify(kind?.schema ?? { type: "object" }, null, 2) };
 }

@@ -1,11 +1,13 @@
-/** @import { Model } from "byline-api" */
+/** @import { Model, ModelTest } from "byline-api" */
 /** @import { Api } from "../../api/client.js" */
 /** @import { Form, Values } from "../kit/forms.js" */
 import { explain } from "../../api/problem.js";
 import { button } from "../../page/controls.js";
 import { el, fill } from "../../page/dom.js";
+import { emptied } from "../kit/changes.js";
 import { listing, removal } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
+import { secretToSend } from "../kit/saved-secret.js";
 
 /** @type {Record<string, string>} */
 const FAULTS = {
@@ -30,13 +32,13 @@ export const models = {
       empty: `No models yet. ${manages ? "Add one" : "Ask an owner for one"}, then make a hosted bot.`,
       actions: [manages && ["Add model", () => modelForm(api)]],
       row(/** @type {Model} */ model) {
-        const { name } = model;
-        const verdict = el("p", { class: "verdict", role: "status" });
+        const { name, lastTest } = model;
+        const verdict = testVerdict(model);
         const test = button("button small", () => testModel(api, name, verdict), "Test");
         test.setAttribute("aria-label", `Test: ${name}`);
         return {
           name,
-          badges: [tag(model.api), !model.hasKey && tag("no key")],
+          badges: [tag(model.api), !model.hasKey && tag("no key"), !lastTest && tag("not tested")],
           facts: [model.model, model.baseUrl],
           body: verdict,
           actions: [
@@ -57,6 +59,28 @@ function pathOf(name) {
 }
 
 /**
+ * Where the outcome of a test is told. It starts with that of the model's last one.
+ * @param {Model} [model]
+ */
+export function testVerdict(model) {
+  const verdict = el("p", { class: "verdict", role: "status" });
+  if (model?.lastTest) {
+    showOutcome(verdict, model.lastTest);
+  }
+  return verdict;
+}
+
+/**
+ * @param {HTMLElement} verdict
+ * @param {ModelTest} outcome
+ */
+function showOutcome(verdict, { ok, fault, detail }) {
+  const headline = ok ? "It works." : (FAULTS[fault ?? ""] ?? "The test did not run.");
+  verdict.dataset.tone = ok ? "good" : "bad";
+  fill(verdict, el("strong", {}, headline), " ", explain(detail));
+}
+
+/**
  * Sends a model one short request, and says in `verdict` what came of it.
  * @param {Api} api
  * @param {string} name
@@ -66,13 +90,11 @@ function pathOf(name) {
 export async function testModel(api, name, verdict) {
   verdict.dataset.tone = "";
   fill(verdict, "Testing…");
-  const { ok, fault, detail } = await api
+  const outcome = await api
     .postWithoutRetry(`${pathOf(name)}/test`, {})
-    .catch((error) => ({ ok: false, fault: null, detail: error }));
-  const headline = ok ? "It works." : (FAULTS[fault ?? ""] ?? "The test did not run.");
-  verdict.dataset.tone = ok ? "good" : "bad";
-  fill(verdict, el("strong", {}, headline), " ", explain(detail));
-  return ok;
+    .catch((error) => ({ ok: false, fault: null, detail: explain(error) }));
+  showOutcome(verdict, outcome);
+  return outcome.ok;
 }
 
 /**
@@ -86,6 +108,7 @@ export function modelForm(api, model) {
   return {
     action: model ? "Save" : "Add",
     values: model,
+    reread: model && (async () => (await api.list("/models")).find(({ id }) => id === model.id)),
     fields: [
       !model && { name: "name", label: "Name", example: "main", half: true },
       {
@@ -106,6 +129,8 @@ export function modelForm(api, model) {
         optional: true,
         half: true,
         hint: model?.hasKey ? "Empty keeps the saved key." : "A local server may need none.",
+        // A key must not go to an address that someone else has put in meanwhile.
+        sentWith: "baseUrl",
       },
       model?.hasKey === true && { name: "forget", label: "Remove the key", type: "checkbox" },
       { name: "more", label: "Set prices and context size", type: "checkbox" },
@@ -117,11 +142,21 @@ export function modelForm(api, model) {
         name: "contextTokens",
         label: "Context size in tokens",
         example: "32000",
+        // A model always has one, so emptying it could only seem to be saved.
+        optional: !model,
       },
     ],
-    submit({ forget, ...values }) {
-      const body = { ...values, more: undefined, apiKey: forget ? "" : values.apiKey };
-      return model ? api.patch(pathOf(model.name), body) : api.post("/models", body);
+    submit(values, { forget, apiKey: typed, ...changed }, latest) {
+      if (!model) {
+        return api.post("/models", { ...values, more: undefined });
+      }
+      const savedFor = latest.hasKey && latest.baseUrl;
+      return api.patch(pathOf(model.name), {
+        ...changed,
+        more: undefined,
+        apiKey: secretToSend({ noun: "key", typed, forget, savedFor, address: changed.baseUrl }),
+        clear: emptied(changed, "inputPrice", "outputPrice"),
+      });
     },
   };
 }

@@ -23,27 +23,35 @@ function secretListing(view, shared) {
   const manages = !shared || holds(role.value, "admin");
   const sort = shared ? "shared" : "personal";
 
-  /** @type {(name?: string) => Form} */
-  const form = (name) => ({
+  const load = async () => (await api.list("/secrets")).filter((s) => s.shared === shared);
+  const hint = "It is never shown again.";
+
+  /** @type {(secret?: Secret) => Form} */
+  const form = (secret) => ({
     action: "Save",
+    values: secret,
+    reread: secret && (async () => (await load()).find(({ id }) => id === secret.id)),
     fields: [
-      !name && { name: "name", label: "Name", example: "API_TOKEN" },
-      { name: "value", label: "Value", type: "code", hint: "It is never shown again." },
+      !secret && { name: "name", label: "Name", example: "API_TOKEN" },
+      { name: "value", label: "Value", type: "code", hint, trackedBy: "updatedAt" },
     ],
-    submit: (values) => api.post("/secrets", { name, ...values, shared }),
+    submit({ name = secret?.name, value }) {
+      return api.post("/secrets", { name, value, shared, onlyNew: !secret });
+    },
   });
 
   return listing(view, {
     title: shared ? "Shared with the workspace" : "Personal",
-    load: async () => (await api.list("/secrets")).filter((secret) => secret.shared === shared),
+    load,
     empty: `No ${sort} secrets. ${manages ? "Add" : "Ask an admin for"} any token that an agent needs.`,
     actions: [manages && [`Add ${sort} secret`, form]],
-    row: (/** @type {Secret} */ { id, name, updatedAt }) => ({
-      name,
-      facts: [`Set ${localMoment(updatedAt)}`],
+    row: (/** @type {Secret} */ secret) => ({
+      name: secret.name,
+      facts: [`Set ${localMoment(secret.updatedAt)}`],
       actions: [
-        manages && ["Replace", () => form(name)],
-        manages && removal(view, "Remove", `/secrets/${id}`, "Its value is erased for good."),
+        manages && ["Replace", () => form(secret)],
+        manages &&
+          removal(view, "Remove", `/secrets/${secret.id}`, "Its value is erased for good."),
       ],
     }),
   });

@@ -5,6 +5,7 @@ import { explain } from "../../api/problem.js";
 import { openDialog } from "../../page/dialog.js";
 import { el, fill } from "../../page/dom.js";
 import { field, form, options } from "../../page/form.js";
+import { trackChanges } from "./changes.js";
 import { NUMBER_TYPES } from "./numbers.js";
 
 /** @typedef {Record<string, any>} Values By field name. One that is empty or hidden is absent. */
@@ -18,12 +19,22 @@ import { NUMBER_TYPES } from "./numbers.js";
  *   of the choices.
  * @property {(text: string) => unknown} [parse] Turns what is typed or chosen into the value.
  * @property {Choices} [choices]
+ * @property {(values: Values) => Choices} [choicesFor] Replaces them as earlier fields change.
  * @property {unknown} [value]
  * @property {string} [hint]
  * @property {string} [example]
  * @property {boolean} [optional]
  * @property {boolean} [half] It shares a line with its neighbour.
  * @property {(values: Values) => unknown} [when] Whether it is shown.
+ * @property {string} [sentWith] A field that counts as changed whenever this one does.
+ * @property {string} [trackedBy] For what is never shown again: the value that changes when it does.
+ */
+
+/**
+ * @typedef {object} Control
+ * @property {HTMLElement} element
+ * @property {() => unknown} read
+ * @property {(value: any) => void} write
  */
 
 /**
@@ -32,32 +43,38 @@ import { NUMBER_TYPES } from "./numbers.js";
  * @property {Child} [about]
  * @property {(Field | false)[]} [fields]
  * @property {Values} [values] What is being edited.
+ * @property {() => Promise<Values | undefined>} [reread] Gives `values` afresh before a save, so
+ *   that nobody's change to a field is replaced unseen. It gives nothing if the thing is gone.
  * @property {boolean} [danger]
  * @property {Child} [note] It follows the fields.
  * @property {(values: Values) => unknown} [onChange]
- * @property {(values: Values, changed: Values) => Promise<unknown>} submit
+ * @property {(values: Values, changed: Values, latest: Values) => Promise<unknown>} submit
+ *   An edit sends only `changed`, where an emptied field is undefined. `latest` is from `reread`.
  *   If it gives an element, a dialog shows that instead of closing.
  */
 
 /**
  * @param {Field} spec
- * @param {any} value
- * @returns {{element: HTMLElement, read: () => unknown}}
+ * @returns {Control}
  */
-function control({ label, type, choices, hint, example, optional, parse }, value) {
+function control({ label, type, choices, hint, example, optional, parse }) {
   if (type === "several") {
     const boxes = (choices ?? []).map(([choice, text]) => {
-      const checked = value?.includes(choice);
-      return el("label", {}, el("input", { type: "checkbox", value: choice, checked }), text);
+      return el("label", {}, el("input", { type: "checkbox", value: choice }), text);
     });
     const note = hint && el("p", { class: "hint" }, hint);
     const element = el("fieldset", {}, el("legend", {}, label), el("div", {}, ...boxes), note);
-    const ticked = () => [...element.querySelectorAll("input")].filter((box) => box.checked);
-    return { element, read: () => ticked().map((box) => box.value) };
+    const inputs = [...element.querySelectorAll("input")];
+    return {
+      element,
+      read: () => inputs.filter((box) => box.checked).map((box) => box.value),
+      write: (value) => inputs.forEach((box) => (box.checked = value?.includes(box.value))),
+    };
   }
   if (type === "checkbox") {
-    const box = el("input", { type, checked: value });
-    return { element: field(label, box, hint), read: () => box.checked };
+    const box = el("input", { type });
+    const element = field(label, box, hint);
+    return { element, read: () => box.checked, write: (value) => (box.checked = value) };
   }
 
   const shared = { required: !optional, placeholder: example, spellcheck: `${type === "lines"}` };
@@ -71,12 +88,26 @@ function control({ label, type, choices, hint, example, optional, parse }, value
         ? el("textarea", { ...shared, class: type, rows: type === "code" ? "8" : "3" })
         : el("input", { ...shared, ...keyboard, autocomplete, autocapitalize: "none" })
   );
-  input.value = value ?? input.value;
   const toValue = parse ?? number?.parse ?? String;
   return {
     element: field(label, input, hint),
     read: () => (input.value === "" ? undefined : toValue(input.value)),
+    write: (value) => (input.value = value ?? choices?.[0]?.[0] ?? ""),
   };
+}
+
+/**
+ * Gives a menu other choices, and keeps the chosen one if it is among them.
+ * @param {HTMLSelectElement} select
+ * @param {Choices} choices
+ */
+function offer(select, choices) {
+  const offered = [...select.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(offered) !== JSON.stringify(choices)) {
+    const kept = choices.findIndex(([value]) => value === select.value);
+    fill(select, ...options(choices));
+    select.selectedIndex = Math.max(kept, 0);
+  }
 }
 
 /**
@@ -87,12 +118,19 @@ function control({ label, type, choices, hint, example, optional, parse }, value
 export function fieldGroup(specs, initial = {}) {
   const fields = specs
     .filter((spec) => spec !== false)
-    .map((spec) => ({ ...spec, ...control(spec, initial[spec.name] ?? spec.value) }));
+    .map((spec) => ({ ...spec, ...control(spec) }));
+  fields.forEach(({ name, value, write }) => write(initial[name] ?? value));
 
   function read() {
     /** @type {Values} */
     const values = {};
-    for (const { name, when, half, element, read } of fields) {
+    for (const { name, when, half, choicesFor, element, read } of fields) {
+      if (choicesFor) {
+        offer(
+          /** @type {HTMLSelectElement} */ (element.querySelector("select")),
+          choicesFor(values),
+        );
+      }
       const hidden = when !== undefined && !when(values);
       element.hidden = hidden;
       element.classList.toggle("half", half === true);
@@ -119,7 +157,8 @@ export function fieldGroup(specs, initial = {}) {
     { class: "fields", oninput: read, onchange: read },
     ...fields.map((f) => f.element),
   );
-  return { element, read, readValid, first: read() };
+  read();
+  return { element, fields, read, readValid };
 }
 
 /**
@@ -128,17 +167,18 @@ export function fieldGroup(specs, initial = {}) {
  */
 export function formOf(spec, done) {
   const { action, about, fields = [], values, danger, note, onChange, submit } = spec;
-  const { element: group, read, readValid, first } = fieldGroup(fields, values);
+  const { element: group, fields: controls, read, readValid } = fieldGroup(fields, values);
+  const changes = trackChanges(controls, spec);
 
   async function send() {
     const now = readValid();
-    const changed = Object.entries(now).filter(([name, value]) => `${value}` !== `${first[name]}`);
-    const answer = await submit(now, Object.fromEntries(changed));
+    const { changed, latest } = await changes.take(now);
+    const answer = await submit(now, changed, latest);
     await done?.(answer);
   }
 
   const lead = about && el("div", { class: "about" }, about);
-  const element = form(action, send, lead, fields.length > 0 && group, note);
+  const element = form(action, send, lead, fields.length > 0 && group, note, changes.element);
   group.addEventListener("change", () => onChange?.(read()));
   element.classList.add("declared");
   element.classList.toggle("grave", danger === true);

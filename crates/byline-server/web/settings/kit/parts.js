@@ -46,6 +46,17 @@ export function present({ members }) {
 }
 
 /**
+ * Terms with their texts, leaving out those that have none.
+ * @param {Record<string, string | false | null | undefined>} texts
+ */
+export function pairs(texts) {
+  const lines = Object.entries(texts).flatMap(([term, text]) => {
+    return text ? [el("dt", {}, term), el("dd", {}, text)] : [];
+  });
+  return el("dl", { class: "pairs" }, ...lines);
+}
+
+/**
  * Text to be taken elsewhere, such as a key or a command.
  * @param {string} text
  * @param {string} [hint]

@@ -132,7 +132,7 @@ function forwardingForm({ api }, kind, hosts) {
         label: "Access token",
         type: "password",
         optional: true,
-        hint: "Optional. It is sent as a bearer token.",
+        hint: `Optional. It is sent as a bearer token.${kind ? " The old one is forgotten." : ""}`,
       },
     ],
     submit: (values) => api.post("/forwarding", values),
@@ -150,7 +150,7 @@ function privateWordsForm({ api }, value) {
   return {
     action: "Save",
     fields: [{ name: "privateWords", label, type: "checkbox", value, hint }],
-    submit: (values) => api.patch("/forwarding", values),
+    submit: (_, changed) => api.patch("/forwarding", changed),
   };
 }
 

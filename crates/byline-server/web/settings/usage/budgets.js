@@ -1,6 +1,7 @@
 /** @import { Budget } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
+import { emptied } from "../kit/changes.js";
 import { among } from "../kit/forms.js";
 import { listing, removal } from "../kit/listing.js";
 import { nameOf, present, tag } from "../kit/parts.js";
@@ -28,13 +29,19 @@ export function budgetListing(view, onLoad) {
     actions: [manages && ["Set budget", () => budgetForm(view)]],
     row(budget) {
       const { id, principalId, period, tokens = null, cost = null, usedTokens, usedCost } = budget;
-      const share = Math.max(shareOf(usedTokens, tokens), shareOf(usedCost, cost));
+      const shares = { token: shareOf(usedTokens, tokens), cost: shareOf(usedCost, cost) };
+      const share = Math.max(shares.token, shares.cost);
+      const spent = Object.entries(shares).flatMap(([cap, share]) =>
+        share >= 1 ? `the ${cap} cap` : [],
+      );
       return {
         name: `${principalId ? nameOf(view, principalId) : "Whole workspace"}, each ${period}`,
         badges: [share >= 1 ? tag("used up", "bad") : tag(percent(share))],
         facts: [
           tokens !== null && `${usedTokens.toLocaleString()} of ${tokens.toLocaleString()} tokens`,
           cost !== null && `Cost ${costOfCap(usedCost, cost)}`,
+          spent[0] &&
+            `Calls are refused until the ${period} ends (UTC), or an owner raises ${spent.join(" and ")}`,
         ],
         body: meter({ [share >= 1 ? "over" : "metered"]: share }, 1),
         actions: [
@@ -70,11 +77,13 @@ function shareOf(used, cap) {
 function budgetForm(view, budget) {
   const loose = { optional: true, half: true };
   const choices = among(present(view), "Whole workspace");
-  const { principalId, period } = budget ?? {};
+  const { api } = view;
+  const empty = budget ? "Emptying a cap lifts it." : "A cap that you leave empty stays as it is.";
   return {
     action: "Save",
-    about: "Model calls are refused once either cap is reached. Estimates count too.",
+    about: `Model calls are refused once either cap is reached. Estimates count too. ${empty}`,
     values: budget,
+    reread: budget && (async () => (await api.list("/budgets")).find(({ id }) => id === budget.id)),
     fields: [
       !budget && { ...loose, name: "principalId", label: "For", choices },
       !budget && {
@@ -89,6 +98,16 @@ function budgetForm(view, budget) {
       { ...loose, name: "tokens", label: "Tokens", type: "integer" },
       { ...loose, name: "cost", label: "Cost", type: "decimal", hint: "By the models' prices." },
     ],
-    submit: (values) => view.api.post("/budgets", { principalId, period, ...values }),
+    submit(values, changed, latest) {
+      if (!budget) {
+        return api.post("/budgets", values);
+      }
+      const clear = emptied(changed, "tokens", "cost");
+      const after = { ...latest, ...changed };
+      if ((after.tokens ?? after.cost ?? null) === null) {
+        throw new Error("a budget needs one cap; to lift both, remove the budget");
+      }
+      return api.patch(`/budgets/${budget.id}`, { ...changed, clear });
+    },
   };
 }
