@@ -6,6 +6,9 @@ import { listing, removal } from "../kit/listing.js";
 import { copyable, expiryField, expiryText, nameOf } from "../kit/parts.js";
 import { roleField } from "./members.js";
 
+/** No entry says that an invite has expired. */
+const EXPIRY_CHECK = 5000;
+
 /** @type {import("../sections.js").Section} */
 export const invites = {
   path: "invites",
@@ -16,6 +19,7 @@ export const invites = {
     await listing(view, {
       title: "Open invites",
       load: () => view.api.list("/invites"),
+      every: EXPIRY_CHECK,
       empty: "No open invites. Make one, and send its link to a teammate.",
       actions: [["New invite", () => inviteForm(view)]],
       row: (/** @type {Invite} */ { id, role, createdBy, expiresAt }) => ({

@@ -4,8 +4,9 @@
 import { lostSecret } from "../../page/lost-secret.js";
 import { localMoment } from "../../page/time.js";
 import { among } from "../kit/forms.js";
-import { listing, removal } from "../kit/listing.js";
+import { listing } from "../kit/listing.js";
 import { copyable, expiryField, expiryText, tag } from "../kit/parts.js";
+import { withHoldings } from "./holdings.js";
 
 /** @typedef {"/keys" | `/bots/${string}/keys`} KeysPath */
 
@@ -29,7 +30,6 @@ export function threadChoices({ threads }) {
  * @param {boolean} mayIssue
  */
 export function keyListing(view, path, mayIssue) {
-  const consequence = "It stops working at once, as do the keys, invites and runs made with it.";
   return listing(view, {
     title: "Issued keys",
     load: () => view.api.list(path),
@@ -44,8 +44,21 @@ export function keyListing(view, path, mayIssue) {
         scope.threadIds &&
           `Only in ${scope.threadIds.map((id) => view.threads.get(id)?.title ?? id).join(", ")}`,
       ],
-      actions: [removal(view, "Revoke", `/keys/${id}`, consequence)],
+      actions: [["Revoke", () => revocationForm(view, id)]],
     }),
+  });
+}
+
+/**
+ * @param {View} view
+ * @param {string} id
+ */
+function revocationForm(view, id) {
+  return withHoldings(view, () => view.api.get(`/keys/${id}/holdings`), {
+    action: "Revoke",
+    about: "It stops working at once, as does all that was made with it.",
+    danger: true,
+    submit: () => view.api.delete(`/keys/${id}`),
   });
 }
 

@@ -1,13 +1,13 @@
-/** @import { Holdings, Member } from "byline-api" */
-/** @import { Choices, Field, Form } from "../kit/forms.js" */
+/** @import { Member } from "byline-api" */
+/** @import { Choices, Field, Form, Values } from "../kit/forms.js" */
 /** @import { Action, View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
 import { holds } from "../../members/roles.js";
-import { el } from "../../page/dom.js";
 import { localMoment } from "../../page/time.js";
 import { among } from "../kit/forms.js";
 import { listing } from "../kit/listing.js";
 import { present, tag } from "../kit/parts.js";
+import { withHoldings } from "./holdings.js";
 
 /** @type {Choices} */
 const ROLES = [
@@ -16,19 +16,6 @@ const ROLES = [
   ["admin", "Admin: also invites and manages"],
   ["owner", "Owner: also sets models and budgets"],
 ];
-
-/** @type {Record<keyof Holdings, string>} What removal does to each sort of holding. */
-const FATES = {
-  keys: "Keys that stop working",
-  invites: "Invites that end",
-  runs: "Runs that stop",
-  turns: "Turns that stop",
-  grants: "Grants that end",
-  proposals: "Proposals that are withdrawn",
-  secrets: "Secrets that are erased",
-  bots: "Bots to hand on or remove",
-  reviews: "Reviews to hand on or drop",
-};
 
 /** @type {import("../sections.js").Section} */
 export const members = {
@@ -82,10 +69,19 @@ export function roleField(all) {
  * @param {Member} member
  * @returns {Action}
  */
-export function roleChange({ api, role }, member) {
-  const fields = [roleField(role.value === "owner" && member.kind === "person")];
-  const submit = (/** @type {object} */ values) => api.patch(`/members/${member.id}`, values);
-  return ["Change role", () => ({ action: "Save", fields, values: member, submit })];
+export function roleChange(view, member) {
+  const { api, role } = view;
+  const path = /** @type {const} */ (`/members/${member.id}`);
+  const read = (/** @type {Values} */ { role }) => api.get(`${path}/preview`, { role });
+  /** @type {Form} */
+  const form = {
+    action: "Save",
+    fields: [roleField(role.value === "owner" && member.kind === "person")],
+    values: member,
+    reread: () => api.get(path),
+    submit: async (_, changed) => changed.role && api.patch(path, changed),
+  };
+  return ["Change role", () => withHoldings(view, read, form)];
 }
 
 /**
@@ -105,33 +101,22 @@ export function keepers(view, except) {
  * @returns {Promise<Form>}
  */
 export async function removalForm(view, { id, name }) {
-  const holdings = await view.api.get(`/members/${id}/holdings`);
-  const lines = Object.entries(FATES).flatMap(([sort, fate]) => {
-    const held = holdings[/** @type {keyof Holdings} */ (sort)];
-    const names = held
-      .flatMap((item) => (typeof item === "object" && "name" in item ? item.name : []))
-      .join(", ");
-    return held.length > 0 ? [el("dt", {}, fate), el("dd", {}, names || `${held.length}`)] : [];
-  });
-  const about = el(
-    "div",
-    {},
-    `What ${name} wrote stays, and the name is never used again. This cannot be undone.`,
-    lines.length > 0 && el("dl", { class: "card pairs" }, ...lines),
-  );
-  const choices = among(keepers(view, id), "Nobody");
-  return {
-    action: id === view.me.id ? "Leave" : "Remove",
-    about,
+  const { api, me } = view;
+  /** @param {Values} values */
+  const read = ({ heir = null }) => api.get(`/members/${id}/preview`, { transferTo: heir });
+  const { bots, reviews } = await read({});
+  return withHoldings(view, read, {
+    action: id === me.id ? "Leave" : "Remove",
+    about: `What ${name} wrote stays, and the name is never used again. This cannot be undone.`,
     danger: true,
     fields: [
-      Boolean(holdings.bots?.length || holdings.reviews?.length) && {
+      bots.length + reviews.length > 0 && {
         name: "heir",
         label: "Hand bots and reviews to",
-        choices,
+        choices: among(keepers(view, id), "Nobody"),
         optional: true,
       },
     ],
-    submit: ({ heir }) => view.api.delete(`/members/${id}${heir ? `?transferTo=${heir}` : ""}`),
-  };
+    submit: ({ heir }) => api.delete(`/members/${id}${heir ? `?transferTo=${heir}` : ""}`),
+  });
 }
