@@ -1,37 +1,13 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
+import { neededFor } from "../../crates/byline-server/web/settings/access/actions.js";
 import { outsideBot } from "./stage/agents.js";
 import { SCREENS, assertFits } from "./stage/checks.js";
 import { PASSWORD } from "./stage/person.js";
 import { chat, scene } from "./stage/scene.js";
+import { confirm, enter, submit, visit } from "./stage/settings.js";
 
 const MARKUP = `<img src=x onerror=alert(1)><b>bold</b>`;
-
-function visit(person, section) {
-  return person.visit(`/settings/${section}`);
-}
-
-async function enter(person, values) {
-  for (const [label, value] of Object.entries(values)) {
-    const control = person.page
-      .getByLabel(label, { exact: true })
-      .and(person.page.locator(":enabled"));
-    const isSelect = await control.evaluate((element) => element.localName === "select");
-    await (isSelect ? control.selectOption(value) : control.fill(value));
-  }
-}
-
-/** Opens a dialog, fills it in and presses its last button. */
-async function submit(person, opener, values = {}) {
-  await person.button(opener).click();
-  await person.page.getByRole("dialog").waitFor();
-  await enter(person, values);
-  await confirm(person);
-}
-
-function confirm(person) {
-  return person.page.getByRole("dialog").getByRole("button").last().click();
-}
 
 /** Takes what a dialog shows once, and closes it. */
 async function shownOnce(person) {
@@ -89,8 +65,9 @@ scene("an owner changes a role, then removes a member and hands on a bot", async
 
   await ada.button("Remove: grace").click();
   await ada.sees("Keys that stop working");
-  await ada.page.getByRole("dialog").getByText("scribe").waitFor();
+  await ada.page.getByRole("dialog").getByText("scribe", { exact: true }).waitFor();
   await enter(ada, { "Hand bots and reviews to": "ada" });
+  await ada.sees("Bots that ada keeps instead");
   await confirm(ada);
   await ada.row("grace").waitFor({ state: "detached" });
   assert.equal((await ada.call("GET", `/bots/${bot.id}`)).keeperId, ada.id);
@@ -243,7 +220,9 @@ scene("a guardrail refuses, and explain and the audit log name it", async (stage
   await ada.button("Explain").click();
   await ada.row("no-bot-threads").getByText("refused", { exact: true }).waitFor();
   for (const option of await ada.field("Action").locator("option").all()) {
-    await ada.call("GET", `/access/who?action=${await option.getAttribute("value")}`);
+    const action = await option.getAttribute("value");
+    const answer = ada.call("GET", `/access/who?action=${action}`);
+    await (neededFor(action) ? assert.rejects(answer, /needs_resource/, action) : answer);
   }
 
   await visit(ada, "audit");

@@ -8,6 +8,7 @@ import { among, fieldGroup } from "../kit/forms.js";
 import { panel, rowList } from "../kit/listing.js";
 import { nameOf, tag } from "../kit/parts.js";
 import { ACTIONS, actionLabel } from "./actions.js";
+import { explainButton, isWrongPassword } from "./refusal.js";
 import { things } from "./things.js";
 
 /** @type {import("../sections.js").Section} */
@@ -37,10 +38,9 @@ export const audit = {
      */
     async function show(query, newer = [], after = null) {
       const page = await api.get("/audit", { ...query, limit: "50", after });
-      const ids = page.items.flatMap(({ authorId, actingFor }) => [
-        authorId,
-        actingFor ?? authorId,
-      ]);
+      const ids = page.items
+        .flatMap(({ authorId, actingFor, resourceId }) => [authorId, actingFor, resourceId])
+        .flatMap((id) => (id?.startsWith("prn_") ? id : []));
       await Promise.all(ids.map((id) => members.find(id).catch(ignoreProblem)));
       if (query === latest) {
         const items = [...newer, ...page.items];
@@ -112,16 +112,28 @@ function filterGroup({ members }, known) {
 function row(view, names, item) {
   const { authorId, actingFor, resourceId: id, policy, count, fact } = item;
   const by = nameOf(view, authorId) + (actingFor ? ` for ${nameOf(view, actingFor)}` : "");
+  const known = id && (names.get(id) ?? view.threads.get(id)?.title ?? view.members.get(id)?.name);
+  const target = known ?? (fact ? String(fact.name ?? "") : id);
+  const time = el("time", { class: "hint", datetime: item.ts }, localMoment(item.ts));
+  const badges = [policy && tag("refused", "bad"), count > 1 && tag(`${count} times`)];
+  if (isWrongPassword(item)) {
+    const account = target ?? "a name that nobody has";
+    return {
+      name: "Wrong password",
+      badges,
+      facts: [`Someone gave it for ${account}`],
+      actions: [time, explainButton(item, { who: "Not known", target: account })],
+    };
+  }
   const summary = el("summary", {}, item.kind);
   return {
     name: actionLabel(item.action),
-    badges: [policy && tag("refused", "bad"), count > 1 && tag(`${count} times`)],
-    facts: [
-      `${by}, by ${item.via.kind}`,
-      id && (names.get(id) ?? view.members.get(id)?.name ?? (fact ? String(fact.name ?? "") : id)),
-      policy && `Policy: ${policy}`,
+    badges,
+    facts: [`${by}, by ${item.via.kind}`, target, policy && `Policy: ${policy}`],
+    actions: [
+      time,
+      !!policy && explainButton(item, { who: by, target: target ?? "The workspace" }),
     ],
-    actions: [el("time", { class: "hint", datetime: item.ts }, localMoment(item.ts))],
     body: fact && el("details", {}, summary, el("pre", {}, JSON.stringify(fact, null, 2))),
   };
 }
