@@ -80,6 +80,33 @@ scene(
   },
 );
 
+scene("a model that failed its test is not ticked, until it passes", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const baseUrl = await scriptedModel(stage.after);
+  await ada.call("POST", "/models", { name: "main", api: "openai", baseUrl, model: "counting" });
+  await ada.visit("/settings/models");
+  await ada.row("main").getByText("not tested").waitFor();
+  await ada.call("POST", "/models/main/test", {});
+  await ada.row("main").getByText("Check the API key.").waitFor();
+
+  const done = ada.page.locator(".guide-steps .done");
+  await ada.visit("/guide");
+  await ada.sees("Check the API key.");
+  await ada.button("Skip, and use a local agent").click();
+  await ada.sees("Skipped");
+  assert.equal(await done.count(), 0);
+  const offered = await ada.field("Answers with").locator("option").allTextContents();
+  assert.deepEqual(offered, ["An agent on my machine"]);
+
+  await ada.button("Add a model").click();
+  await ada.field("API key").fill(KEY);
+  await ada.button("Save and test").click();
+  await ada.button("Continue").click();
+  await done.getByText("main").waitFor();
+  await ada.visit("/settings/models");
+  await ada.row("main").getByText("It works.").waitFor();
+});
+
 scene("an owner on a phone skips the model for a local agent", async ({ member, server }) => {
   const ada = await member("ada");
   await ada.page.setViewportSize({ width: 360, height: 740 });

@@ -7,8 +7,9 @@ import { paths } from "../page/router.js";
 import { checkRule, confirmInstall, examples, installRule } from "../rules/review.js";
 import { byName } from "../settings/agents/bot-form.js";
 import { serveCommands } from "../settings/agents/bots.js";
-import { modelForm, testModel } from "../settings/agents/models.js";
+import { modelForm, testModel, testVerdict } from "../settings/agents/models.js";
 import { formOf } from "../settings/kit/forms.js";
+import { present } from "../settings/kit/parts.js";
 import { inviteForm } from "../settings/people/invites.js";
 
 /**
@@ -24,7 +25,7 @@ export const STEPS = [
   {
     title: "Add a model",
     about: "A hosted bot answers with it. Any OpenAI-compatible or Anthropic server will do.",
-    result: async ({ api }) => names(await api.list("/models")),
+    result: async (view) => names(await usableModels(view)),
     draw: modelStep,
   },
   {
@@ -36,8 +37,9 @@ export const STEPS = [
   {
     title: "Invite someone",
     about: "A link lets one person join, once.",
-    async result({ api, members, me }) {
-      const joined = members.all().filter(({ kind, id }) => kind === "person" && id !== me.id);
+    async result(view) {
+      const { api, me } = view;
+      const joined = present(view).filter(({ kind, id }) => kind === "person" && id !== me.id);
       return names(joined) || ((await api.list("/invites"))[0] ? "An invite is waiting" : "");
     },
     async draw(view, next) {
@@ -61,6 +63,11 @@ export const STEPS = [
 /** @param {{name: string}[]} items */
 function names(items) {
   return items.map(({ name }) => name).join(", ");
+}
+
+/** @param {View} view */
+async function usableModels({ api }) {
+  return (await api.list("/models")).filter(({ lastTest }) => lastTest?.ok !== false);
 }
 
 /**
@@ -88,7 +95,8 @@ function conclude(form, next, ...outcome) {
 /** @type {Step["draw"]} */
 async function modelStep({ api }, next) {
   const holder = el("div");
-  const verdict = el("p", { class: "verdict", role: "status" });
+  const [first] = await api.list("/models");
+  const verdict = testVerdict(first);
 
   /**
    * A model that fails its test is already saved, so the form goes on as its editor.
@@ -108,13 +116,14 @@ async function modelStep({ api }, next) {
     return form;
   }
 
-  edit((await api.list("/models"))[0]);
+  edit(first);
   return [verdict, holder];
 }
 
 /** @type {Step["draw"]} */
-async function botStep({ api }, next) {
-  const models = byName(await api.list("/models"));
+async function botStep(view, next) {
+  const { api } = view;
+  const models = byName(await usableModels(view));
   const form = formOf({
     action: "Create bot",
     fields: [
