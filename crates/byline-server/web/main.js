@@ -35,7 +35,7 @@ function start() {
     document.body.replaceChildren(joinPage(new Api(lifetime)));
     document.querySelector("input")?.focus();
   } else {
-    void showWorkspace(new Api(lifetime, showSignIn), start);
+    void showWorkspace(new Api(lifetime, showSignIn), start, showSignIn);
   }
 }
 

@@ -1,6 +1,17 @@
 /** @import { Child } from "../page/dom.js" */
+import { Problem } from "../api/problem.js";
 import { el } from "../page/dom.js";
 import { setTitle } from "../page/router.js";
+
+export const KEPT_OUT = "A guardrail keeps you out of this workspace. Ask an owner to remove it.";
+
+/**
+ * Every role may sign in and enter, so only a guardrail forbids either.
+ * @param {unknown} error Of signing in, or of opening the workspace.
+ */
+export function isKeptOut(error) {
+  return error instanceof Problem && error.code === "forbidden";
+}
 
 /**
  * The frame of the pages that someone sees before they are in.

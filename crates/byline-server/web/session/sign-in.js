@@ -5,7 +5,7 @@ import { attempt } from "../page/dialog.js";
 import { el, fill, words } from "../page/dom.js";
 import { field, form } from "../page/form.js";
 import { slug } from "../page/router.js";
-import { door, nameInput, passwordInput } from "./door.js";
+import { KEPT_OUT, door, isKeptOut, nameInput, passwordInput } from "./door.js";
 import { goToProvider, providerName, takeOutcome } from "./sso.js";
 
 /**
@@ -18,7 +18,10 @@ export function signInPage(api, onSignedIn) {
   const outcome = takeOutcome();
 
   async function signIn() {
-    await api.postWithoutRetry("/session", { name: name.value, password: password.value });
+    const credentials = { name: name.value, password: password.value };
+    await api.postWithoutRetry("/session", credentials).catch((error) => {
+      throw isKeptOut(error) ? new Error(KEPT_OUT) : error;
+    });
     onSignedIn();
   }
 

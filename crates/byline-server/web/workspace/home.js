@@ -15,13 +15,17 @@ import { topLevel } from "../threads/list.js";
  * @returns {Promise<Page>}
  */
 export async function homePage(workspace, lifetime) {
-  const { threads, role, me } = workspace;
+  const { threads, role, me, lockout } = workspace;
   const element = el("div", { class: "home" });
   const start = button("button primary", () => openNewThreadDialog(workspace), "Start a thread");
   const invite = button("button", () => openInviteDialog(workspace), "Invite someone");
   const hasThreads = new Live(false);
 
   function draw() {
+    if (lockout.guardrails.value) {
+      fill(element, emptyState("The threads are hidden", "Remove the guardrail to see them."));
+      return;
+    }
     start.hidden = !holds(role.value, "member");
     invite.hidden = !holds(role.value, "admin");
     const next = advice(hasThreads.value, !start.hidden);
@@ -30,6 +34,7 @@ export async function homePage(workspace, lifetime) {
 
   threads.watch(() => hasThreads.set(topLevel(threads.all()).length > 0), lifetime);
   hasThreads.onChange(draw, lifetime);
+  lockout.guardrails.onChange(draw, lifetime);
   role.watch(draw, lifetime);
   return { title: new Live(slug), element };
 }

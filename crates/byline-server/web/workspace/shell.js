@@ -7,8 +7,9 @@ import { closeDialogs } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { place, setTitle } from "../page/router.js";
 import { listenForPalette } from "../search/palette.js";
-import { door } from "../session/door.js";
+import { KEPT_OUT, door, isKeptOut } from "../session/door.js";
 import { failurePage } from "./failure.js";
+import { lockoutNotice } from "./lockout.js";
 import { pageAt } from "./routes.js";
 import { sidebar } from "./sidebar.js";
 import { openWorkspace } from "./workspace.js";
@@ -17,22 +18,22 @@ import { openWorkspace } from "./workspace.js";
  * Shows the sidebar and, beside it, the page that the address names.
  * @param {Api} api
  * @param {() => void} restart
+ * @param {() => void} showSignIn
  */
-export async function showWorkspace(api, restart) {
+export async function showWorkspace(api, restart, showSignIn) {
   fill(document.body, el("main", { class: "empty waiting" }, "Connecting to Byline…"));
   let workspace;
   try {
     workspace = await openWorkspace(api, restart);
   } catch (error) {
-    const retry = button("button", restart, "Try again");
-    fill(document.body, door("This workspace did not open", explain(error), retry));
+    fill(document.body, closedDoor(error, restart, showSignIn));
     return;
   }
 
   const main = el("main", { tabindex: "-1" });
   const skip = button("button skip", () => main.focus(), "Skip to the page");
   const shell = el("div", { class: "shell" }, skip, sidebar(workspace, restart), main);
-  fill(document.body, connectionNotice(workspace), shell);
+  fill(document.body, connectionNotice(workspace), lockoutNotice(workspace), shell);
 
   listenForPalette(workspace);
   notifyOfArrivals(workspace);
@@ -46,6 +47,22 @@ export async function showWorkspace(api, restart) {
     void showPage(workspace, path, main, visit.signal);
   }, api.lifetime);
   api.lifetime.addEventListener("abort", () => visit.abort());
+}
+
+/**
+ * @param {unknown} error
+ * @param {() => void} restart
+ * @param {() => void} showSignIn
+ */
+function closedDoor(error, restart, showSignIn) {
+  const title = "This workspace did not open";
+  const retry = button("button", restart, "Try again");
+  if (!isKeptOut(error)) {
+    return door(title, explain(error), retry);
+  }
+  // The owner who can let them in may have only this browser.
+  const other = button("button", showSignIn, "Sign in as someone else");
+  return door(title, KEPT_OUT, el("div", { class: "form" }, retry, other));
 }
 
 /**

@@ -15,6 +15,7 @@ import { claimMemory } from "../page/memory.js";
 import { Marks } from "../threads/marks.js";
 import { Outbox } from "../threads/outbox.js";
 import { Drafts } from "../turns/drafts.js";
+import { Lockout } from "./lockout.js";
 
 /**
  * @typedef {object} Workspace
@@ -32,6 +33,7 @@ import { Drafts } from "../turns/drafts.js";
  * @property {Marks} marks
  * @property {Drafts} drafts
  * @property {Outbox} outbox
+ * @property {Lockout} lockout
  */
 
 /**
@@ -50,13 +52,14 @@ export async function openWorkspace(api, restart) {
   const drafts = new Drafts(stream);
   await stream.connect();
 
+  const role = new Live(me.role ?? null);
   /** @type {Workspace} */
   const workspace = {
     api,
     stream,
     me,
     memory,
-    role: new Live(me.role ?? null),
+    role,
     members: new Directory(api, "/members"),
     threads: new Directory(api, "/threads"),
     runs: new Directory(api, "/runs"),
@@ -66,13 +69,18 @@ export async function openWorkspace(api, restart) {
     marks: new Marks(api, stream, me.id),
     drafts,
     outbox: new Outbox(api, memory),
+    lockout: new Lockout(api, me.id, role),
   };
-  const { members, threads, role, inbox, marks } = workspace;
+  const { members, threads, inbox, marks, lockout } = workspace;
   members.watch(() => role.set((members.get(me.id) ?? me).role ?? null), api.lifetime);
   stream.entries.listen((entries) => entries.forEach((entry) => takeIn(workspace, entry)));
   // A guardrail may forbid someone their inbox, and the rest must still open.
-  const loadOwn = () => Promise.all([inbox.refresh(), marks.loadAll().catch(ignoreProblem)]);
+  const loadOwn = () => {
+    return Promise.all([inbox.refresh(), marks.loadAll().catch(ignoreProblem), lockout.check()]);
+  };
   await Promise.all([members.loadAll(), threads.loadAll(), loadOwn()]);
+  // The stream passes over all that they could not see meanwhile.
+  lockout.guardrails.onChange((names) => names || restart(), api.lifetime);
 
   // Someone who loses a thread is not sent the entry that says so.
   const recheck = () => document.hidden || threads.loadAll().catch(ignoreProblem);
@@ -88,7 +96,7 @@ export async function openWorkspace(api, restart) {
  * @param {Entry} entry
  */
 function takeIn(workspace, { payload, resourceId, threadId, via }) {
-  const { me, members, threads, marks, runs, proposals } = workspace;
+  const { me, members, threads, marks, runs, proposals, lockout } = workspace;
   const about = resourceId ?? threadId ?? "";
   // Who cannot see a held proposal changes with any grant, and with who is a member.
   if (/^signal\.(access|member)\./.test(payload.type)) {
@@ -99,6 +107,11 @@ function takeIn(workspace, { payload, resourceId, threadId, via }) {
     case "signal.member.role_changed":
     case "signal.member.removed":
       members.refresh(about);
+      break;
+    case "signal.guardrail.added":
+    case "signal.guardrail.removed":
+      threads.loadAll().catch(ignoreProblem);
+      void lockout.check();
       break;
     case "signal.thread.created":
     case "signal.thread.changed":

@@ -31,7 +31,11 @@ export const guardrails = {
     });
     const list = await listing(view, {
       title: "In force",
-      load: () => view.api.list("/guardrails"),
+      load() {
+        // An owner who is locked out is sent no entry about a guardrail, even for their own change.
+        void view.lockout.check();
+        return view.api.list("/guardrails");
+      },
       empty: `No guardrails. ${manages ? "Add one" : "Ask an owner"} to forbid what a role allows.`,
       actions: [manages && ["Add guardrail", form]],
       row: (/** @type {Guardrail} */ { id, name, policy, createdBy, createdAt }) => ({
