@@ -14,7 +14,8 @@ async function startReceiver(stage) {
   async function take(status = 200) {
     const [request, response] = (await requests.next()).value;
     const body = await text(request);
-    response.writeHead(status).end(markup("answer"));
+    // An answer that starts with a tag would be taken for a web page, and cut to its title.
+    response.writeHead(status).end(`Refused: ${markup("answer")}`);
     return { path: request.url, token: request.headers.authorization, body };
   }
   return { host: `127.0.0.1:${port}`, take };

@@ -40,7 +40,9 @@ scene("signing out ends every tab, and signing in returns to the place", async (
 
   await ada.button("Sign out").click();
   await other.getByRole("heading", { name: "Sign in to main" }).waitFor();
-  assert.deepEqual(await ada.context.cookies(), []);
+  // What stays only gives this browser its own allowance of wrong passwords.
+  const kept = (await ada.context.cookies()).map(({ name }) => name);
+  assert.deepEqual(kept, ["byline_browser"]);
 
   await ada.submitCredentials("Sign in", "not the password");
   await ada.page

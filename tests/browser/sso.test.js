@@ -106,6 +106,41 @@ scene("an attempt that is refused, stale or cut off says why", async (stage) => 
   await assertSignedOut(person);
 });
 
+scene("a token with other audiences signs in only if it was issued to Byline", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const provider = await useProvider(stage, NAME);
+  await link(ada, "first");
+  await ada.sees("Your identity is linked.");
+
+  const person = await stranger(stage);
+  const aud = ["byline", "project"];
+  for (const claims of [{ aud }, { aud, azp: "project" }, { aud: "project", azp: "byline" }]) {
+    provider.claim(claims);
+    await signIn(person, "first");
+    await person.sees("The sign-on provider failed");
+    await assertSignedOut(person);
+  }
+  provider.claim({ aud, azp: "byline" });
+  await signIn(person, "first");
+  await person.sees("Welcome, ada");
+});
+
+for (const [quirk, authMethod, claims] of [
+  ["takes only client_secret_post", "client_secret_post", {}],
+  ["gives email_verified as text", "client_secret_basic", { email_verified: "true" }],
+]) {
+  scene(`a provider that ${quirk} links and signs in`, async (stage) => {
+    const ada = await stage.signedIn("ada");
+    const provider = await useProvider(stage, NAME, authMethod);
+    provider.claim(claims);
+    await link(ada, "first");
+    await ada.sees("Your identity is linked.");
+    const person = await stranger(stage);
+    await signIn(person, "first");
+    await person.sees("Welcome, ada");
+  });
+}
+
 scene("with no provider, nothing offers single sign-on", async (stage) => {
   const ada = await stage.signedIn("ada");
   await ada.visit("/settings/account");

@@ -1,4 +1,4 @@
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import Provider from "oidc-provider";
@@ -16,14 +16,33 @@ const FORM = `<!doctype html><title>Provider</title><link rel="icon" href="data:
 /**
  * Starts a real OpenID provider, and starts Byline again to use it. Every account there claims to
  * be ada, by name and by a verified address.
+ * `authMethod` is the only way in which it takes the client's secret.
  */
-export async function useProvider({ server, after }, name) {
+export async function useProvider({ server, after }, name, authMethod = "client_secret_basic") {
   const listener = createServer();
   const port = await listen({ after }, listener);
   const close = () => listener.close().closeAllConnections();
   // Another host name makes it another site, as it would be, to Byline's SameSite cookies.
   const issuer = `http://localhost:${port}`;
-  const provider = new Provider(issuer, settings(`${server.url}/sso/callback`));
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const provider = new Provider(
+    issuer,
+    settings(`${server.url}/sso/callback`, privateKey, authMethod),
+  );
+  let overrides = {};
+  provider.use(async (context, next) => {
+    // The library itself takes a secret by either method, whichever it advertises.
+    const isBasic = context.get("Authorization").startsWith("Basic ");
+    if (context.path === "/token" && isBasic !== (authMethod === "client_secret_basic")) {
+      context.status = 401;
+      context.body = { error: "invalid_client" };
+      return;
+    }
+    await next();
+    if (context.body?.id_token) {
+      context.body.id_token = reissued(context.body.id_token, overrides, privateKey);
+    }
+  });
   const protocol = provider.callback();
   listener.on("request", (request, response) => {
     const isForm = request.url.startsWith("/interaction/");
@@ -36,7 +55,9 @@ export async function useProvider({ server, after }, name) {
   ];
   await server.stop();
   await server.resume(...flags);
-  return { close, flags };
+  /** From now on its ID tokens have these claims in place of their own. */
+  const claim = (claims) => void (overrides = claims);
+  return { close, flags, claim };
 }
 
 /** Answers the provider's form, and leaves it having forgotten the browser. */
@@ -47,12 +68,19 @@ export async function identifyAs(person, account) {
   await person.context.clearCookies({ domain: "localhost" });
 }
 
-function settings(callback) {
-  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+function reissued(token, overrides, privateKey) {
+  const [header, payload] = token.split(".");
+  const claims = { ...JSON.parse(Buffer.from(payload, "base64url")), ...overrides };
+  const signed = `${header}.${Buffer.from(JSON.stringify(claims)).toString("base64url")}`;
+  return `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`;
+}
+
+function settings(callback, privateKey, authMethod) {
   const claims = { email: "ada@example.com", email_verified: true, preferred_username: "ada" };
   const lasting = ["AccessToken", "Grant", "IdToken", "Interaction", "Session"];
   return {
-    clients: [{ ...CLIENT, redirect_uris: [callback] }],
+    clients: [{ ...CLIENT, redirect_uris: [callback], token_endpoint_auth_method: authMethod }],
+    clientAuthMethods: [authMethod],
     claims: { openid: ["sub", ...Object.keys(claims)] },
     conformIdTokenClaims: false,
     cookies: { keys: [randomUUID()] },
