@@ -2,6 +2,8 @@
 export class Problem extends Error {
   /** The server's stable name for the cause. */
   code = "";
+  /** @type {Record<string, unknown>} What else the server said, such as the version it is at. */
+  details = {};
 
   /**
    * @param {number} status
@@ -37,8 +39,7 @@ export class Problem extends Error {
     const retryAfter = Number(headers.get("Retry-After")) || 0;
     const detail = isOurs ? body.detail : proxyFailure(status);
     const problem = new Problem(status, detail, retryAfter * 1000);
-    problem.code = isOurs ? body.code : "";
-    return problem;
+    return isOurs ? Object.assign(problem, { code: body.code, details: body }) : problem;
   }
 }
 

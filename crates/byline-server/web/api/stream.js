@@ -1,6 +1,8 @@
 /** @import { DraftText, Entry } from "byline-api" */
 /** @import { Api } from "./client.js" */
+import { hasUnsentForm } from "../page/form.js";
 import { Channel, Live } from "../page/live.js";
+import { parseJson } from "./json.js";
 import { Problem } from "./problem.js";
 import { backOff } from "./retry.js";
 
@@ -39,7 +41,7 @@ export class Stream {
     const query = { offset: this.#offset, live: "sse", drafts: "true" };
     const source = new EventSource(this.#api.url("/stream", query));
     this.#source = source;
-    source.addEventListener("data", (event) => this.entries.send(JSON.parse(event.data)));
+    source.addEventListener("data", (event) => this.entries.send(parseJson(event.data)));
     source.addEventListener("draft", (event) => this.drafts.send(JSON.parse(event.data)));
     source.addEventListener("control", (event) => {
       this.#offset = JSON.parse(event.data).streamNextOffset;
@@ -65,9 +67,19 @@ export class Stream {
       if (!(error instanceof Problem)) {
         throw error;
       }
-      this.#onLost();
+      await this.#giveUp();
       return;
     }
     this.#open();
+  }
+
+  /** Starting again draws everything anew, so it waits for forms whose text would be lost. */
+  async #giveUp() {
+    while (hasUnsentForm() || document.querySelector("dialog[open]:not([data-autosaved]) form")) {
+      await backOff(0);
+    }
+    if (!this.#api.lifetime.aborted) {
+      this.#onLost();
+    }
   }
 }
