@@ -64,10 +64,9 @@ scene("a member proposes a rule, and an admin narrows it before accepting", asyn
   assert.deepEqual(await installed(ada), [SOURCE]);
 });
 
-scene("an edit made behind a proposal is read before it is installed", async ({ signedIn }) => {
+scene("an edit made behind a proposal is not installed with it", async ({ signedIn }) => {
   const ada = await signedIn("ada");
   const grace = await signedIn("grace");
-  ada.expectFailedRequests(409);
   const draft = await grace.call("POST", "/artifacts", {
     kind: "rule",
     name: "retro",
@@ -81,12 +80,6 @@ scene("an edit made behind a proposal is read before it is installed", async ({ 
   await ada.visit(`/proposals/${id}`);
   await ada.button("Accept and install…").click();
   await confirmInstall(ada, 'title = "Review"');
-  await ada.page.locator(".conflict").waitFor();
-  assert.deepEqual(await installed(ada), []);
-
-  await ada.page.locator(".conflict .primary").click();
-  await ada.button("Accept with edits").click();
-  await confirmInstall(ada, "have hosted bots act for it");
   await ada.link("installed").waitFor();
-  assert.deepEqual(await installed(ada), [widen(renamed)]);
+  assert.deepEqual(await installed(ada), [renamed]);
 });

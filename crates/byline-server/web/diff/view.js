@@ -34,6 +34,23 @@ export function diffView(diff, most = 1000) {
   return element;
 }
 
+/**
+ * Draws what changed between two texts, where the server gives no diff.
+ * @param {string} before
+ * @param {string} after
+ */
+export function changesView(before, after) {
+  const old = before ? before.split(/\r?\n/) : [];
+  let shift = 0;
+  const lines = hunks(old, after.split(/\r?\n/)).flatMap(({ from, to, items }) => {
+    const place = `@@ +${from + shift + 1}`;
+    shift += items.length - (to - from);
+    const removed = old.slice(from, to).map((line) => `-${line}`);
+    return [place, ...removed, ...items.map((line) => `+${line}`)];
+  });
+  return diffView(["---", "+++", ...lines, ""].join("\n"));
+}
+
 /** @param {string[]} lines */
 function blocks(lines) {
   /** @type {Block[]} */

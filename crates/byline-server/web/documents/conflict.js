@@ -1,70 +1,88 @@
-/** @import { Clash } from "../diff/merge.js" */
+/** @import { Choice, Conflict, Merge } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
-import { merge } from "../diff/merge.js";
 import { changedWords } from "../diff/view.js";
 import { button } from "../page/controls.js";
 import { el } from "../page/dom.js";
+import { form } from "../page/form.js";
 
 /**
- * Asks what to keep in each place that both sides changed. Every other change is kept.
- * @param {Clash} texts
- * @param {number} version The version that is "theirs".
- * @param {(merged: string | null) => void} onDone Given null if the writer goes back instead.
+ * @typedef {object} Ways
+ * @property {(choices: Choice[]) => Promise<void>} goOn
+ * @property {() => void} goBack
  */
-export function conflictPanel(texts, version, onDone) {
-  const pieces = merge(texts);
-  const clashes = pieces.filter((piece) => typeof piece !== "string");
-  /** @type {Map<Clash, string>} */
-  const chosen = new Map();
+
+/**
+ * Asks what to keep in each place where the server found that both sides clash.
+ * @param {Merge} merge
+ * @param {Ways} ways
+ */
+export function conflictPanel({ conflicts, currentVersion }, { goOn, goBack }) {
+  /** @type {Choice[]} */
+  const choices = [];
 
   /**
-   * @param {Clash} clash
+   * @param {Conflict} conflict
    * @param {number} index
    */
-  function question(clash, index) {
-    const { base, yours, theirs } = clash;
-    const both = theirs + (/[^\n]$/.test(theirs) ? "\n" : "") + yours;
-    const shown = (/** @type {string} */ text) => {
-      const removed = el("span", { class: "absent" }, "Removed");
-      return el("span", { class: "clash-text" }, text ? changedWords(base, text, "ins") : removed);
-    };
-    /** @type {(label: string, text: string, sample?: Child) => HTMLElement} */
-    const answer = (label, text, sample) => {
-      const onchange = () => chosen.set(clash, text);
+  function question(conflict, index) {
+    /** @type {(label: string, choice: Choice) => HTMLElement} */
+    const answer = (label, choice) => {
+      const onchange = () => (choices[index] = choice);
       const radio = el("input", { type: "radio", name: `${index}`, required: true, onchange });
-      return el("label", {}, radio, label, " ", sample);
+      return el("label", {}, radio, label, " ", choice !== "both" && sideOf(conflict, choice));
     };
+    const { line, path, holdsOne } = conflict;
+    const place = line ? `, at line ${line}` : path && `, at ${path}`;
     return el(
       "fieldset",
       { class: "clash" },
-      el("legend", {}, `Place ${index + 1} of ${clashes.length}`),
-      answer("Keep this edit", yours, shown(yours)),
-      answer(`Keep version ${version}`, theirs, shown(theirs)),
-      answer("Keep both", both),
+      el("legend", {}, `Place ${index + 1} of ${conflicts.length}`, place),
+      answer("Keep this edit", "yours"),
+      answer(`Keep version ${currentVersion}`, "current"),
+      !holdsOne && answer("Keep both", "both"),
     );
   }
 
-  /** @param {Event} event */
-  function onsubmit(event) {
-    event.preventDefault();
-    onDone(pieces.map((piece) => (typeof piece === "string" ? piece : chosen.get(piece))).join(""));
-  }
-
   const advice =
-    clashes.length > 0
+    conflicts.length > 0
       ? "Nothing is lost. Choose what to keep where the two clash, and all other changes are kept."
-      : "Nothing is lost. The two fit together line by line, so check the result before saving.";
-  return el(
-    "form",
-    { class: "conflict stacked", tabindex: "-1", onsubmit },
-    el("h3", {}, "The document has changed since this edit began"),
+      : "Nothing is lost. The two fit together, so check the result before saving.";
+  return changedMeanwhile(
+    "The document has changed since this edit began",
+    "Merge and review",
+    { goOn: () => goOn(choices), goBack },
     el("p", { class: "hint" }, advice),
-    ...clashes.map(question),
-    el(
-      "div",
-      { class: "actions" },
-      el("button", { class: "button primary" }, "Merge and review"),
-      button("button", () => onDone(null), "Back to the text"),
-    ),
+    ...conflicts.map(question),
   );
+}
+
+/**
+ * What an editor shows in place of its text, when someone else has saved first.
+ * @param {string} title
+ * @param {string} action
+ * @param {{goOn: () => Promise<void>, goBack: () => void}} ways
+ * @param {Child[]} content
+ */
+export function changedMeanwhile(title, action, { goOn, goBack }, ...content) {
+  const panel = form(action, goOn, el("h3", {}, title), ...content);
+  const back = button("button", goBack, "Back to the text");
+  panel.append(el("div", { class: "actions" }, panel.lastElementChild, back));
+  panel.classList.add("conflict");
+  panel.tabIndex = -1;
+  return panel;
+}
+
+/**
+ * What one side has where the two clash, with its new words picked out.
+ * @param {Conflict} conflict
+ * @param {"current" | "yours"} side
+ */
+export function sideOf(conflict, side) {
+  /** @param {unknown} value */
+  const asText = (value) => String((conflict.line ? value : JSON.stringify(value, null, 2)) ?? "");
+  const text = asText(conflict[side]);
+  const isRemoved = text === "" || (text === "[]" && !conflict.holdsOne);
+  const removed = el("span", { class: "absent" }, "Removed");
+  const shown = isRemoved ? removed : changedWords(asText(conflict.base), text, "ins");
+  return el("span", { class: "clash-text" }, shown);
 }

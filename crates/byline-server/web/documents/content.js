@@ -1,11 +1,12 @@
 // A document's content is a string for a text kind, and any JSON for the others.
 
 /** @import { Artifact } from "byline-api" */
+/** @import { Api } from "../api/client.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { parseTypedJson } from "../api/json.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { renderProse } from "../markdown/prose.js";
-import { el } from "../page/dom.js";
+import { el, fill } from "../page/dom.js";
 
 /**
  * @typedef {object} Format
@@ -35,6 +36,15 @@ export function formatOf(kind) {
 }
 
 /**
+ * @param {Api} api
+ * @param {string} id
+ * @param {number} version
+ */
+export async function readVersion(api, id, version) {
+  return (await api.get(`/artifacts/${id}`, { version: String(version) })).content;
+}
+
+/**
  * @param {Workspace} workspace
  * @param {Pick<Artifact, "kind" | "content">} source
  */
@@ -43,4 +53,31 @@ export async function contentView(workspace, { kind, content }) {
   const text = toText(content);
   const shown = language === "markdown" ? renderProse(workspace, text) : codeBlock(text, language);
   return el("div", { class: "document-text" }, await shown);
+}
+
+/**
+ * Content that is folded away, and drawn only while it is open.
+ * @param {Workspace} workspace
+ * @param {string} label
+ */
+export function wholeContent(workspace, label) {
+  const body = el("div");
+  const element = el("details", { class: "whole", ontoggle: draw }, el("summary", {}, label), body);
+  /** @type {Pick<Artifact, "kind" | "content"> | undefined} */
+  let wanted;
+
+  async function draw() {
+    const source = wanted;
+    const shown = element.open && source && (await contentView(workspace, source));
+    if (source === wanted) {
+      fill(body, shown);
+    }
+  }
+
+  /** @param {Pick<Artifact, "kind" | "content">} source */
+  function show(source) {
+    wanted = source;
+    void draw();
+  }
+  return { element, show };
 }

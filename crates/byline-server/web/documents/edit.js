@@ -4,6 +4,7 @@ import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { field } from "../page/form.js";
 import { navigate, paths } from "../page/router.js";
+import { readVersion } from "./content.js";
 import { Editor } from "./editor.js";
 import { documentPage, openDocument } from "./view.js";
 
@@ -21,12 +22,20 @@ export async function editPage(workspace, lifetime, id) {
     lifetime,
     kind,
     content,
-    base: { artifactId: id, version },
+    base: { baseVersion: version },
+    artifactId: id,
+    reread: () => readVersion(api, id, version),
     action: "Save",
     save: (edit) => api.post(`/artifacts/${id}/edits`, edit),
     exit: paths.document(id),
     alternative: button("button", openProposeDialog, "Propose instead"),
   });
+
+  // A restored backup lacks the versions that were made after it.
+  if (Number(editor.base.baseVersion) > version) {
+    const loss = "The version that this edit began with was lost when a backup was restored.";
+    editor.rebase({ baseVersion: version }, `${loss} Saving replaces version ${version}.`);
+  }
 
   function openProposeDialog() {
     const rationale = el("input", { autocomplete: "off", dir: "auto" });

@@ -1,6 +1,7 @@
+/** @import { Choice } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { Problem, explain } from "../api/problem.js";
+import { Problem, explain, ignoreProblem } from "../api/problem.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { proseFollower } from "../markdown/prose.js";
 import { Autosave } from "../page/autosave.js";
@@ -8,8 +9,18 @@ import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { navigate } from "../page/router.js";
+import { redactLikewise } from "../redaction/erased-text.js";
+import { isRedaction } from "../redaction/facts.js";
 import { conflictPanel } from "./conflict.js";
-import { formatOf } from "./content.js";
+import { formatOf, readVersion } from "./content.js";
+import { withEndingsOf, withLineFeeds } from "./line-endings.js";
+
+/**
+ * What a text was made from: a version of a document, of an installed rule, or of both.
+ * @typedef {{baseVersion?: number, ruleVersion?: number}} Base
+ */
+
+/** @typedef {Base & {content: unknown}} Edit */
 
 /**
  * @typedef {object} Task
@@ -17,9 +28,11 @@ import { formatOf } from "./content.js";
  * @property {AbortSignal} lifetime
  * @property {string} kind
  * @property {unknown} content What the editor starts with.
- * @property {{artifactId: string, version: number} | null} base Null if nothing exists yet.
+ * @property {Base} base Of that content.
+ * @property {string | null} [artifactId]
+ * @property {() => Promise<unknown>} [reread] That content, after a redaction.
  * @property {string} action The label of the button that saves.
- * @property {(edit: {content: unknown, baseVersion?: number}) => Promise<unknown>} save
+ * @property {(edit: Edit) => Promise<unknown>} save
  * @property {string} exit Where saving and cancelling lead.
  * @property {Child} [alternative]
  */
@@ -29,16 +42,20 @@ export class Editor {
   #workspace;
   #task;
   #format;
-  /** @type {Autosave<{text: string, baseVersion?: number}>} */
+  /** @type {Autosave<Base & {text: string}>} */
   #autosave;
-  #baseVersion;
+  /** @type {Base} */
+  #base;
+  /** The text that the edit began with or was last merged with, in its own line endings. */
+  #original;
+  #readOriginal;
   #showProse;
   #saveButton = button("button primary", () => this.#save());
   #source = el("textarea", { class: "source", "aria-label": "Source", dir: "auto" });
   #preview = el("div", { class: "document-text" });
   #problem = el("p", { class: "problem", role: "alert" });
   #note = el("p", { class: "hint", role: "status" });
-  #conflict = el("div", { hidden: true });
+  #panel = el("div", { hidden: true });
 
   /**
    * @param {Workspace} workspace
@@ -53,12 +70,13 @@ export class Editor {
     this.#saveButton.textContent = task.action;
     this.#showProse = proseFollower(workspace, this.#preview);
 
-    const fresh = { text: this.#format.toText(task.content), baseVersion: task.base?.version };
-    const draft = this.#autosave.value ?? fresh;
-    this.#baseVersion = draft.baseVersion;
-    this.#source.value = draft.text;
+    this.#original = this.#format.toText(task.content);
+    this.#readOriginal = task.reread;
+    const { text, ...base } = this.#autosave.value ?? { text: this.#original, ...task.base };
+    this.#base = base;
+    this.#source.value = text;
     this.#source.spellcheck = this.#format.language === "markdown";
-    this.#note.textContent = draft === fresh ? "" : "These are your unsaved changes.";
+    this.#note.textContent = this.#autosave.value ? "These are your unsaved changes." : "";
     this.#source.addEventListener("input", () => this.#changed());
     this.#source.addEventListener("keydown", (event) => {
       if ((event.ctrlKey || event.metaKey) && ["s", "Enter"].includes(event.key)) {
@@ -68,49 +86,112 @@ export class Editor {
     });
     this.#drawPreview();
     this.writing = this.#layOut();
-    this.element = el("div", { class: "editor" }, this.#conflict, this.writing);
+    this.element = el("div", { class: "editor" }, this.#panel, this.writing);
+    this.#followRedactions();
   }
 
+  get base() {
+    return this.#base;
+  }
+
+  /** @returns {Edit} */
   edit() {
-    return { content: this.#format.toContent(this.#source.value), baseVersion: this.#baseVersion };
+    const text = withEndingsOf(this.#source.value, this.#original);
+    return { content: this.#format.toContent(text), ...this.#base };
   }
 
   forgetDraft() {
     this.#autosave.finish();
   }
 
-  /** Sets what was typed against the latest version, and lets its writer choose where they clash. */
-  async resolveConflict() {
-    const path = /** @type {const} */ (`/artifacts/${this.#task.base?.artifactId}`);
-    const { api } = this.#workspace;
-    const { toText, toContent } = this.#format;
-    const [base, latest] = await Promise.all([
-      api.get(path, { version: String(this.#baseVersion) }),
-      api.get(path),
-    ]);
-    const texts = {
-      base: toText(base.content),
-      theirs: toText(latest.content),
-      yours: toText(toContent(this.#source.value)),
-    };
-    const panel = conflictPanel(texts, latest.version, (merged) => {
-      if (merged !== null) {
-        this.#baseVersion = latest.version;
-        this.#source.value = merged;
-        this.#changed();
-        this.#note.textContent = `Merged with version ${latest.version}, and not saved yet.`;
-      }
-      this.#showConflict(null);
-    });
-    this.#showConflict(panel);
+  /**
+   * Offers a way on from a save that failed because someone else's came first.
+   * @protected
+   * @param {unknown} error
+   */
+  async recover(error) {
+    if (!isConflict(error)) {
+      throw error;
+    }
+    await this.resolveConflict();
   }
 
-  /** @param {HTMLElement | null} panel */
-  #showConflict(panel) {
-    fill(this.#conflict, panel);
-    this.#conflict.hidden = !panel;
+  /** Has the server merge what was typed with the latest version, and asks where the two clash. */
+  async resolveConflict() {
+    const { api } = this.#workspace;
+    const artifactId = String(this.#task.artifactId);
+    const path = /** @type {const} */ (`/artifacts/${artifactId}/merge`);
+    const { content, baseVersion } = this.edit();
+    const merge = await api.postWithoutRetry(path, { content, baseVersion });
+    const { currentVersion } = merge;
+
+    /** @param {Choice[]} choices */
+    const goOn = async (choices) => {
+      const request = { content, baseVersion, currentVersion, choices };
+      const merged = await api.postWithoutRetry(path, request);
+      this.#readOriginal = () => readVersion(api, artifactId, currentVersion);
+      this.#original = this.#format.toText(await this.#readOriginal());
+      const note = `Merged with version ${currentVersion}, and not saved yet.`;
+      this.rebase({ baseVersion: currentVersion }, note, this.#format.toText(merged.content));
+    };
+    this.showPanel(conflictPanel(merge, { goOn, goBack: () => this.showPanel(null) }));
+  }
+
+  /**
+   * Goes on from another version.
+   * @param {Base} base
+   * @param {string} note
+   * @param {string} [text] What was typed, merged with that version.
+   */
+  rebase(base, note, text = this.#source.value) {
+    this.#base = { ...this.#base, ...base };
+    this.#source.value = text;
+    this.#changed();
+    this.#note.textContent = note;
+    this.showPanel(null);
+  }
+
+  /**
+   * @protected
+   * @param {HTMLElement | null} panel It takes the place of the text.
+   */
+  showPanel(panel) {
+    fill(this.#panel, panel);
+    this.#panel.hidden = !panel;
     this.writing.hidden = Boolean(panel);
     (panel ?? this.#source).focus();
+  }
+
+  /** What has been erased must not stay on the screen, nor come back with the next save. */
+  #followRedactions() {
+    let reading = Promise.resolve();
+    this.#workspace.stream.entries.listen((entries) => {
+      const about = entries.filter(isRedaction).map(({ resourceId }) => resourceId);
+      if (about.length > 0) {
+        reading = reading.then(() => this.#redact()).catch(ignoreProblem);
+      }
+      if (!this.#panel.hidden && about.includes(this.#task.artifactId)) {
+        this.showPanel(null);
+      }
+    }, this.#task.lifetime);
+  }
+
+  async #redact() {
+    const content = await this.#readOriginal?.();
+    const text = content === undefined ? this.#original : this.#format.toText(content);
+    if (text === this.#original) {
+      return;
+    }
+    const [before, after] = [withLineFeeds(this.#original), withLineFeeds(text)];
+    const cleaned = this.#isEdited() ? redactLikewise(this.#source.value, before, after) : after;
+    this.#original = text;
+    this.#source.value = cleaned ?? this.#source.value;
+    this.#changed();
+    const outcome = cleaned === undefined ? "Take it out of your edit too" : "It is gone here too";
+    this.#note.textContent = `An admin has redacted some of this text. ${outcome}.`;
+    if (!this.#panel.hidden) {
+      this.showPanel(null);
+    }
   }
 
   #layOut() {
@@ -138,12 +219,12 @@ export class Editor {
   }
 
   #isEdited() {
-    return this.#source.value !== this.#format.toText(this.#task.content);
+    return this.#source.value !== withLineFeeds(this.#original);
   }
 
   #changed() {
     if (this.#isEdited()) {
-      this.#autosave.save({ text: this.#source.value, baseVersion: this.#baseVersion });
+      this.#autosave.save({ text: this.#source.value, ...this.#base });
     } else {
       this.#autosave.discard();
     }
@@ -197,10 +278,7 @@ export class Editor {
       this.forgetDraft();
       this.#leave();
     } catch (error) {
-      if (!isConflict(error)) {
-        throw error;
-      }
-      await this.resolveConflict();
+      await this.recover(error);
     }
   }
 }

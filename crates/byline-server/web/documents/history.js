@@ -1,15 +1,19 @@
 /** @import { Revision } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 /** @import { DocumentView } from "./view.js" */
+import { follow } from "../api/follow.js";
 import { ignoreProblem } from "../api/problem.js";
 import { diffView } from "../diff/view.js";
 import { creditLine, findCredited } from "../members/credit.js";
 import { button } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
-import { el } from "../page/dom.js";
+import { el, fill } from "../page/dom.js";
 import { navigate, paths } from "../page/router.js";
 import { moment } from "../page/time.js";
-import { contentView } from "./content.js";
+import { redactButton } from "../redaction/dialog.js";
+import { isRedaction, onRedaction } from "../redaction/facts.js";
+import { documentText } from "../redaction/things.js";
+import { wholeContent } from "./content.js";
 import { documentPage, openDocument } from "./view.js";
 
 /** How many versions are listed on each side of the open one, and how many more on request. */
@@ -51,6 +55,7 @@ async function versionList({ workspace, id, latest, lifetime }, open) {
       el("strong", {}, `Version ${revision.version} `),
       el("span", { class: "hint" }, moment(revision.ts), " "),
       creditLine(workspace, revision),
+      ...marksOf(revision).map((mark) => el("span", { class: "badge" }, mark)),
     );
     return el("li", {}, link);
   }
@@ -75,26 +80,44 @@ async function versionList({ workspace, id, latest, lifetime }, open) {
     newer.hidden = top >= latest.value.version;
   }
 
+  async function readOlder() {
+    const after = Math.max(floor - NEARBY, 0);
+    list.append(...(await rows(after, floor)));
+    floor = after;
+    older.hidden = floor === 0;
+  }
+
+  async function readAgain() {
+    fill(list, ...(await rows(floor, top)));
+  }
+
+  /** @param {() => Promise<void>} read */
+  function inTurn(read) {
+    return (reading = reading.then(read).catch(ignoreProblem));
+  }
+
   /** @param {number} version */
   function listUpTo(version) {
     ceiling = version;
-    return (reading = reading.then(readNewer).catch(ignoreProblem));
+    return inTurn(readNewer);
   }
 
   function listOlder() {
-    return attempt("The older versions did not load", async () => {
-      const after = Math.max(floor - NEARBY, 0);
-      list.append(...(await rows(after, floor)));
-      floor = after;
-      older.hidden = floor === 0;
-    });
+    return inTurn(() => attempt("The older versions did not load", readOlder));
   }
 
   older.hidden = floor === 0;
   await readNewer();
   latest.onChange(() => listUpTo(ceiling), lifetime);
+  onRedaction(workspace.stream, () => inTurn(readAgain), lifetime);
   void listUpTo(ceiling);
   return el("div", { class: "versions" }, newer, list, older);
+}
+
+/** @param {Revision} revision */
+function marksOf({ restoredFrom, redacted }) {
+  const restore = restoredFrom ? [`restored from version ${restoredFrom}`] : [];
+  return redacted ? [...restore, "redacted"] : restore;
 }
 
 /**
@@ -102,11 +125,14 @@ async function versionList({ workspace, id, latest, lifetime }, open) {
  * @param {number} version
  */
 async function versionView({ workspace, id, latest, mayEdit, lifetime }, version) {
-  const { api } = workspace;
-  const [{ diff }, content] = await Promise.all([
-    api.get(`/artifacts/${id}/diff`, { to: String(version) }),
-    api.get(`/artifacts/${id}`, { version: String(version) }),
-  ]);
+  const { api, stream } = workspace;
+  const stored = await follow(stream, lifetime, isRedaction, async () => {
+    const [{ diff }, artifact] = await Promise.all([
+      api.get(`/artifacts/${id}/diff`, { to: String(version) }),
+      api.get(`/artifacts/${id}`, { version: String(version) }),
+    ]);
+    return { diff, artifact };
+  });
 
   async function bringBack() {
     await api.post(`/artifacts/${id}/restore`, { version, baseVersion: latest.value.version });
@@ -118,19 +144,26 @@ async function versionView({ workspace, id, latest, mayEdit, lifetime }, version
     () => attempt("That version was not restored", bringBack),
     "Restore this version",
   );
-  const isCurrent = () => JSON.stringify(content.content) === JSON.stringify(latest.value.content);
-  const draw = () => (restore.hidden = !mayEdit.value || isCurrent());
-  mayEdit.onChange(draw, lifetime);
-  latest.watch(draw, lifetime);
+  const isCurrent = () => {
+    return JSON.stringify(stored.value.artifact.content) === JSON.stringify(latest.value.content);
+  };
+  const drawRestore = () => (restore.hidden = !mayEdit.value || isCurrent());
+  mayEdit.onChange(drawRestore, lifetime);
+  latest.onChange(drawRestore, lifetime);
 
-  const whole = el("details", { class: "whole" }, el("summary", {}, "Read this version"));
-  const showWhole = async () => whole.append(await contentView(workspace, content));
-  whole.addEventListener("toggle", showWhole, { once: true });
-  return el(
+  const changes = el("div");
+  const whole = wholeContent(workspace, "Read this version");
+  stored.watch(({ diff, artifact }) => {
+    fill(changes, diffView(diff));
+    whole.show(artifact);
+    drawRestore();
+  }, lifetime);
+  const redact = redactButton(workspace, lifetime, documentText(id));
+  const heading = el(
     "div",
-    { class: "stacked" },
-    el("div", { class: "sheet-heading" }, el("h3", {}, `Changes in version ${version}`), restore),
-    diffView(diff),
-    whole,
+    { class: "sheet-heading" },
+    el("h3", {}, `Changes in version ${version}`),
+    el("div", { class: "actions" }, redact, restore),
   );
+  return el("div", { class: "stacked" }, heading, changes, whole.element);
 }

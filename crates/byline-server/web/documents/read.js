@@ -5,6 +5,7 @@ import { el, fill } from "../page/dom.js";
 import { moment } from "../page/time.js";
 import { pendingProposals } from "../proposals/pending.js";
 import { contentView } from "./content.js";
+import { ADMINS_REVIEW } from "./details.js";
 import { documentPage, openDocument } from "./view.js";
 
 /** @type {Open} */
@@ -26,7 +27,14 @@ export async function readPage(workspace, lifetime, id) {
       return [index === 0 ? " · Reviewers: " : ", ", nameOf(workspace, reviewer)];
     });
     const advice = view.mayEdit.value ? "Choose Edit to write it." : "Ask an editor to write it.";
-    fill(about, `Version ${artifact.version} · `, moment(artifact.updatedAt), ...reviewers);
+    const fallback = artifact.adminsReview && ` · ${ADMINS_REVIEW}`;
+    fill(
+      about,
+      `Version ${artifact.version} · `,
+      moment(artifact.updatedAt),
+      ...reviewers,
+      fallback,
+    );
     fill(body, artifact.content === "" ? emptyState("This document is empty", advice) : content);
   }
 

@@ -37,7 +37,8 @@ export async function openDocument(workspace, lifetime, id) {
   const latest = await follow(
     workspace.stream,
     lifetime,
-    ({ resourceId }) => resourceId === id,
+    // Who reviews it also depends on who is a member, and in which role.
+    ({ resourceId, payload }) => resourceId === id || payload.type.startsWith("signal.member."),
     () => workspace.api.get(`/artifacts/${id}`),
   );
   const access = await followAccess(workspace, latest.value, lifetime);

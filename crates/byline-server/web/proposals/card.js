@@ -6,7 +6,14 @@ import { signed } from "../entries/byline.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
-import { decision, heldNote, proposalStatus, proposedRights, watchProposal } from "./decision.js";
+import {
+  changesOf,
+  decision,
+  heldNote,
+  proposalStatus,
+  proposedRights,
+  watchProposal,
+} from "./decision.js";
 
 const LINES_SHOWN = 14;
 
@@ -21,24 +28,28 @@ export function proposalCard(entry, view) {
 
   /** @param {ProposalDetail} proposal */
   function draw(proposal) {
-    if (proposal.baseVersion === null) {
+    if (proposal.installs?.ruleVersion) {
+      phrase.textContent = "Proposed a change to the rule";
+    } else if (proposal.baseVersion === null) {
       phrase.textContent = `Proposed a new ${proposal.kind === "rule" ? "rule" : "document"}`;
     }
     // A held change is shown whole, since all of it would be disclosed.
     const lines = proposal.held ? Infinity : LINES_SHOWN;
+    const { title, diff } = changesOf(proposal);
+    const isCaptioned = proposal.amended || Boolean(proposal.installs?.ruleVersion);
     fill(status, proposalStatus(proposal));
     fill(
       body,
       proposal.rationale && el("p", { class: "rationale", dir: "auto" }, proposal.rationale),
       proposedRights(proposal),
-      proposal.status === "pending" && diffView(proposal.diff, lines),
+      isCaptioned && el("p", { class: "caption" }, title),
+      (proposal.status === "pending" || proposal.amended) && diffView(diff, lines),
       heldNote(workspace, proposal),
       decision(workspace, proposal),
     );
   }
 
-  watchProposal(workspace, id, draw, lifetime);
-  workspace.proposals.find(id).catch((error) => {
+  watchProposal(workspace, id, draw, lifetime).catch((error) => {
     fill(body, el("p", { class: "problem" }, explain(error)));
   });
   const head = el(

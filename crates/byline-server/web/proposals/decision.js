@@ -1,6 +1,7 @@
-/** @import { ProposalDetail } from "byline-api" */
+/** @import { Entry, ProposalDetail } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { Problem, ignoreProblem } from "../api/problem.js";
+import { ignoreProblem } from "../api/problem.js";
+import { diffView } from "../diff/view.js";
 import { isConflict } from "../documents/editor.js";
 import { names, readers } from "../members/audience.js";
 import { findCredited, nameOf } from "../members/credit.js";
@@ -9,27 +10,42 @@ import { attempt, openFormDialog } from "../page/dialog.js";
 import { el, words } from "../page/dom.js";
 import { field } from "../page/form.js";
 import { navigate, paths } from "../page/router.js";
+import { isRedaction } from "../redaction/facts.js";
 import { confirmInstall, ruleReview } from "../rules/review.js";
 import { statusBadge } from "../runs/controls.js";
 
+const CLASHES =
+  "An admin has since changed the same lines of the installed rule, and this text would undo that. " +
+  "It can only be accepted through the editor.";
+
 /**
- * Calls `draw` whenever the tab learns something new of a proposal, once its names are known.
+ * Reads a proposal afresh, and calls `draw` with that and with each change, once its names are known.
  * @param {Workspace} workspace
  * @param {string} id
  * @param {(proposal: ProposalDetail) => void} draw
  * @param {AbortSignal} lifetime
  */
 export function watchProposal(workspace, id, draw, lifetime) {
-  /** @type {ProposalDetail | undefined} */
-  let latest;
-  workspace.proposals.watch(async () => {
-    const proposal = workspace.proposals.get(id);
+  const { proposals, stream } = workspace;
+  // What the tab knew before may hold words that have been redacted since.
+  let latest = proposals.get(id);
+  proposals.watch(async () => {
+    const proposal = proposals.get(id);
     if (proposal && proposal !== latest) {
       latest = proposal;
       await findCredited(workspace, [proposal]).catch(ignoreProblem);
       draw(latest);
     }
   }, lifetime);
+
+  /** @param {Entry} entry */
+  function changes(entry) {
+    // What accepting a rule installs depends on the rule that is there.
+    const isOfRule = /^signal\.(rule\.installed|member\.removed)$/.test(entry.payload.type);
+    return isRedaction(entry) || (isOfRule && Boolean(latest?.installs));
+  }
+  stream.entries.listen((entries) => entries.some(changes) && proposals.refresh(id), lifetime);
+  return proposals.load(id);
 }
 
 /** @param {ProposalDetail} proposal */
@@ -60,28 +76,28 @@ export function heldNote(workspace, { disclosesTo }) {
 }
 
 /**
- * For a rule that waits: what accepting it will allow.
+ * For a rule that waits: what accepting it will allow, and what it would undo.
  * @param {ProposalDetail} proposal
  */
-export function proposedRights({ rule, status }) {
-  return rule && status === "pending" && ruleReview(rule);
+export function proposedRights({ rule, status, installs }) {
+  const clash = installs?.clashes && el("p", { class: "verdict warning" }, CLASHES);
+  return rule && status === "pending" && el("div", { class: "stacked" }, clash, ruleReview(rule));
 }
 
 /**
- * Accepts a proposal. A rule that would merge into text that nobody has read counts as a conflict.
- * @param {Workspace} workspace
- * @param {string} id
- * @param {object} acceptance
+ * What a proposal changes or, once it is accepted, what it did change.
+ * @param {ProposalDetail} proposal
  */
-export async function accept({ api }, id, acceptance) {
-  try {
-    await api.post(`/proposals/${id}/accept`, acceptance);
-  } catch (error) {
-    if (error instanceof Problem && error.code === "digest_mismatch") {
-      error.code = "edit_conflict";
-    }
-    throw error;
+export function changesOf({ diff, baseVersion, installs, amended, acceptedDiff, version }) {
+  if (installs?.ruleVersion) {
+    const title = `Changes to the installed rule, version ${installs.ruleVersion}`;
+    return { title, diff: installs.diff };
   }
+  if (acceptedDiff) {
+    const edits = amended ? ", with the reviewer's edits" : "";
+    return { title: `Applied in version ${version}${edits}`, diff: acceptedDiff };
+  }
+  return { title: baseVersion ? `Proposed changes to version ${baseVersion}` : "Content", diff };
 }
 
 /**
@@ -101,6 +117,7 @@ export function decision(workspace, proposal) {
  */
 function choices(workspace, proposal) {
   const { id, mayAccept, mayRelease, authorId, actingFor, content, rule, digest } = proposal;
+  const { installs } = proposal;
   const { api, proposals, me } = workspace;
 
   /**
@@ -109,9 +126,7 @@ function choices(workspace, proposal) {
    */
   async function decide(verb, body = {}) {
     try {
-      await (verb === "accept"
-        ? accept(workspace, id, body)
-        : api.post(`/proposals/${id}/${verb}`, body));
+      await api.post(`/proposals/${id}/${verb}`, body);
       // The button stays pressed until it is replaced by the outcome.
       await proposals.load(id).catch(ignoreProblem);
     } catch (error) {
@@ -136,7 +151,9 @@ function choices(workspace, proposal) {
   }
 
   async function acceptAsSeen() {
-    if (!rule || (await confirmInstall(rule, String(content)))) {
+    const source = installs?.source ?? String(content);
+    const changes = installs?.ruleVersion ? diffView(installs.diff) : undefined;
+    if (!rule || (await confirmInstall(rule, source, changes))) {
       await decide("accept", { digest });
     }
   }
@@ -146,12 +163,14 @@ function choices(workspace, proposal) {
   const letOut = () => attempt("It was not released", () => decide("release"));
   const release = mayRelease && button("button small", letOut, "Release for review");
   if (mayAccept) {
-    return [
-      button("button small primary", agree, rule ? "Accept and install…" : "Accept"),
-      el("a", { class: "button small", href: paths.proposal(id, "/edit") }, "Edit first"),
-      release,
-      button("button small", openRejectDialog, "Reject"),
-    ];
+    const href = paths.proposal(id, "/edit");
+    const ways = installs?.clashes
+      ? [el("a", { class: "button small primary", href }, "Resolve the clash")]
+      : [
+          button("button small primary", agree, rule ? "Accept and install…" : "Accept"),
+          el("a", { class: "button small", href }, "Edit first"),
+        ];
+    return [...ways, release, button("button small", openRejectDialog, "Reject")];
   }
   return [
     release || el("p", { class: "hint" }, "It waits for someone who may review it."),
@@ -163,17 +182,23 @@ function choices(workspace, proposal) {
  * @param {Workspace} workspace
  * @param {ProposalDetail} proposal
  */
-function outcome(workspace, { status, decidedBy, reason, artifactId, version, rule }) {
-  const made = artifactId && version && paths.document(artifactId, `/history/${version}`);
+function outcome(workspace, proposal) {
+  const { status, decidedBy, reason, artifactId, version, rule, amended } = proposal;
+  const href = artifactId && version ? paths.document(artifactId, `/history/${version}`) : "";
+  const link = el("a", { href }, `version ${version}`);
+  const applied = proposal.changedNothing
+    ? [", but nothing was applied: ", link, " already said the same"]
+    : [" as ", link, amended && ", with edits"];
+  const installed = href && rule?.name && el("a", { href: paths.rule(rule.name) }, "installed");
+  // A reason that comes with no decider is Byline's own, and so is not quoted.
+  const why = decidedBy ? [": “", words(reason ?? ""), "”"] : [`, since ${reason}`];
   return el(
     "p",
     { class: "hint outcome" },
     status.charAt(0).toUpperCase() + status.slice(1),
     decidedBy && el("span", {}, " by ", nameOf(workspace, decidedBy)),
-    made ? el("span", {}, " as ", el("a", { href: made }, `version ${version}`)) : null,
-    made && rule?.name
-      ? el("span", {}, ", and ", el("a", { href: paths.rule(rule.name) }, "installed"))
-      : null,
-    reason && el("span", {}, ": “", words(reason), "”"),
+    href && el("span", {}, ...applied),
+    installed && el("span", {}, proposal.changedNothing ? ". The rule was " : ", and ", installed),
+    reason && el("span", {}, ...why),
   );
 }

@@ -1,24 +1,36 @@
 /** @import { ProposalDetail } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
 import { diffView } from "../diff/view.js";
-import { contentView } from "../documents/content.js";
+import { wholeContent } from "../documents/content.js";
 import { creditLine } from "../members/credit.js";
 import { el, fill, words } from "../page/dom.js";
 import { pageHeader, sheet } from "../page/frame.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
-import { decision, heldNote, proposalStatus, proposedRights, watchProposal } from "./decision.js";
+import { redactButton } from "../redaction/dialog.js";
+import { proposalText } from "../redaction/things.js";
+import {
+  changesOf,
+  decision,
+  heldNote,
+  proposalStatus,
+  proposedRights,
+  watchProposal,
+} from "./decision.js";
 
 /** @type {Open} */
 export async function proposalPage(workspace, lifetime, id) {
-  const first = await workspace.proposals.load(id);
-  const { name, artifactId, baseVersion, threadId, rationale } = first;
   const status = el("span", { role: "status" });
   const summary = el("div", { class: "stacked" });
+  const heading = el("h3");
+  const changes = el("div");
+  const whole = wholeContent(workspace, "Read it as proposed");
 
   /** @param {ProposalDetail} proposal */
   function draw(proposal) {
+    const { threadId, rationale, held } = proposal;
+    const { title, diff } = changesOf(proposal);
     const about = el(
       "p",
       { class: "hint" },
@@ -36,9 +48,14 @@ export async function proposalPage(workspace, lifetime, id) {
       heldNote(workspace, proposal),
       decision(workspace, proposal),
     );
+    heading.textContent = title;
+    fill(changes, diffView(diff, held ? Infinity : undefined));
+    whole.show(proposal);
   }
 
-  watchProposal(workspace, id, draw, lifetime);
+  const first = await watchProposal(workspace, id, draw, lifetime);
+  const { name, artifactId, baseVersion } = first;
+  const redact = redactButton(workspace, lifetime, proposalText(id));
   const back = artifactId ? paths.document(artifactId) : paths.documents;
   const parent = el("a", { href: back }, artifactId ? words(name) : "Documents");
   const noun = first.kind === "rule" ? "rule" : "document";
@@ -46,14 +63,9 @@ export async function proposalPage(workspace, lifetime, id) {
   const element = sheet(
     [pageHeader({ title: words(title), parent, back }, status)],
     summary,
-    el("h3", {}, baseVersion ? `Changes to version ${baseVersion}` : "Content"),
-    diffView(first.diff, first.held ? Infinity : undefined),
-    el(
-      "details",
-      { class: "whole" },
-      el("summary", {}, "Read it as proposed"),
-      await contentView(workspace, first),
-    ),
+    el("div", { class: "sheet-heading" }, heading, redact),
+    changes,
+    whole.element,
   );
   return { title: new Live(`Proposal for ${name}`), element };
 }

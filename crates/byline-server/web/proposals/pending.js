@@ -5,6 +5,7 @@ import { creditLine, findCredited } from "../members/credit.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
+import { isRedaction } from "../redaction/facts.js";
 
 /**
  * The proposals that wait for a decision. It takes no room when there are none.
@@ -34,7 +35,7 @@ export async function pendingProposals(workspace, lifetime, artifactId = null) {
   const pending = await follow(
     workspace.stream,
     lifetime,
-    ({ payload }) => /^signal\.(proposal|access)\./.test(payload.type),
+    (entry) => /^signal\.(proposal|access)\./.test(entry.payload.type) || isRedaction(entry),
     read,
   );
   const element = el("section", { class: "pending", "aria-label": "Waiting for review" });

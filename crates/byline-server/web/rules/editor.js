@@ -1,24 +1,34 @@
 /** @import { Mistake } from "byline-api" */
 /** @import { Task } from "../documents/editor.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
+/** @import { Edited } from "./versions.js" */
 import { explain } from "../api/problem.js";
 import { Editor } from "../documents/editor.js";
 import { el, fill } from "../page/dom.js";
+import { ruleConflictPanel } from "./conflict.js";
 import { checkRule, ruleReview } from "./review.js";
+import { isStaleRule } from "./versions.js";
 
 const TYPING_PAUSE = 300;
 
 /** A rule's text, with the server's check of it in the preview's place. */
 export class RuleEditor extends Editor {
+  #workspace;
+  #rule;
+  #reminder = el("div", { class: "reminder" });
+
   /**
    * @param {Workspace} workspace
    * @param {Task} task
+   * @param {Edited} [rule]
    */
-  constructor(workspace, task) {
+  constructor(workspace, task, rule) {
     super(workspace, task);
+    this.#workspace = workspace;
+    this.#rule = rule;
     const source = /** @type {HTMLTextAreaElement} */ (this.element.querySelector("textarea"));
     const verdict = el("div", { "aria-live": "polite" });
-    this.element.querySelector(".preview")?.replaceChildren(verdict);
+    this.element.querySelector(".preview")?.replaceChildren(this.#reminder, verdict);
     let timer = 0;
     /** @type {string | undefined} */
     let checked;
@@ -55,5 +65,31 @@ export class RuleEditor extends Editor {
     source.setSelectionRange(0, 0);
     this.element.classList.add("rule-editor");
     void check();
+  }
+
+  /** @param {HTMLElement} [changes] Someone else's, to keep beside the text. */
+  remind(changes) {
+    fill(this.#reminder, changes);
+  }
+
+  /**
+   * @override
+   * @protected
+   * @param {unknown} problem
+   */
+  async recover(problem) {
+    if (!this.#rule || !isStaleRule(problem)) {
+      return super.recover(problem);
+    }
+    const edit = { rule: this.#rule, base: this.base.ruleVersion ?? 0, problem };
+    const panel = await ruleConflictPanel(this.#workspace, edit, {
+      goOn: (ruleVersion, merged, reminder) => {
+        const now = ruleVersion ? `an edit of version ${ruleVersion}` : "a new rule";
+        this.remind(reminder);
+        this.rebase({ ruleVersion }, `This is now ${now}, and is not saved yet.`, merged);
+      },
+      goBack: () => this.showPanel(null),
+    });
+    this.showPanel(panel);
   }
 }

@@ -2,6 +2,7 @@
 /** @import { Form } from "../settings/kit/forms.js" */
 /** @import { View } from "../settings/kit/listing.js" */
 import { follow } from "../api/follow.js";
+import { isSameSet, withTicks } from "../diff/sets.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { holds } from "../members/roles.js";
 import { button } from "../page/controls.js";
@@ -31,7 +32,7 @@ export async function open(workspace, lifetime, name) {
   let secret = newSecrets.get(id);
   newSecrets.delete(id);
 
-  /** @type {(label: string, form: (view: View, rule: Rule) => Form) => HTMLElement} */
+  /** @type {(label: string, form: (view: View, rule: Rule) => Form | Promise<Form>) => HTMLElement} */
   const opener = (label, form) => {
     const title = `${label}: ${live.value.name}`;
     return button("button small", () => openForm(title, () => form(view, live.value)), label);
@@ -150,15 +151,37 @@ function grantForm({ api }, { id, actions, drift }) {
     action: "Save",
     about: "A change binds the rule's next write. To allow more than this, edit the rule.",
     fields: [{ name: "actions", label: "Granted", type: "several", choices, value: actions }],
-    submit: (values) => api.patch(`/rules/${id}/grant`, values),
+    async submit({ actions: ticked }) {
+      const now = await api.get(`/rules/${id}`);
+      const allowed = [...now.actions, ...now.drift];
+      const merged = withTicks(now.actions, { opened: actions, ticked });
+      const granted = merged.filter((action) => allowed.includes(action));
+      if (!isSameSet(granted, now.actions)) {
+        await api.patch(`/rules/${id}/grant`, { actions: granted });
+      }
+      const outcome =
+        "Someone else changed this grant meanwhile. Their changes and yours are both kept, so it " +
+        `now has: ${granted.map(labelOf).join(", ") || "nothing"}.`;
+      return isSameSet(granted, ticked) ? null : warning(outcome);
+    },
   };
 }
 
-/** @type {(view: View, rule: Rule) => Form} */
-function removalForm({ api }, { id }) {
+/** @type {(view: View, rule: Rule) => Promise<Form>} */
+async function removalForm({ api }, { id }) {
+  const proposals = await api.list("/proposals", { status: "pending" });
+  const { length } = proposals.filter(({ authorId }) => authorId === id);
+  const pending = length === 1 ? "1 pending proposal is" : `${length} pending proposals are`;
+  const consequences = [
+    "Its unfinished runs are cancelled, and it loses its access to private things.",
+    length > 0
+      ? `Its ${pending} withdrawn, with any that are private from you.`
+      : "It has no pending proposals that you can see. Any private ones are withdrawn.",
+    "Its messages, and the edits that it has made, stay.",
+  ];
   return {
     action: "Remove rule",
-    about: "Its unfinished runs are cancelled. What it has written stays.",
+    about: consequences.join(" "),
     danger: true,
     submit: () => api.delete(`/rules/${id}`).then(() => navigate(paths.rules)),
   };

@@ -50,22 +50,37 @@ export function checkRule(api, source) {
 }
 
 /**
- * Shows a text and what it will be allowed, and resolves to whether the reader installs it.
+ * Refuses a text that has a mistake, or that would replace a rule that it was not made from.
  * @param {RuleCheck} check
- * @param {string} source
- * @returns {Promise<boolean>}
+ * @param {boolean} isEdit
  */
-export function confirmInstall(check, source) {
-  const [mistake] = check.mistakes;
+export function refuseUnfit({ mistakes: [mistake], replaces, name }, isEdit) {
   if (mistake) {
     throw new Error(`${placeOf(mistake)}: ${mistake.message}`);
   }
+  if (replaces && !isEdit) {
+    throw new Error(
+      `there is already a rule called ${name}; choose another name, or edit that one`,
+    );
+  }
+}
+
+/**
+ * Shows a text and what it will be allowed, and resolves to whether the reader installs it.
+ * @param {RuleCheck} check
+ * @param {string} source
+ * @param {HTMLElement} [changes] To the installed rule. Without them, the text is for a new one.
+ * @returns {Promise<boolean>}
+ */
+export function confirmInstall(check, source, changes) {
+  refuseUnfit(check, Boolean(changes));
   return new Promise((resolve) => {
     const dialog = openFormDialog(
       `Install ${check.name}?`,
       "Install",
       async () => resolve(true),
       check.replaces && el("p", { class: "verdict warning" }, REPLACES),
+      changes,
       ruleReview(check),
       codeBlock(source, "toml"),
     );
@@ -80,10 +95,12 @@ export const newSecrets = new Map();
 /**
  * @param {Api} api
  * @param {string} source
+ * @param {number} [baseVersion] What it was made from. Without one, it replaces no rule.
  * @returns {Promise<string>} The rule's name.
  */
-export async function installRule(api, source) {
-  const { id, name, webhookSecret } = await api.post("/rules", { source });
+export async function installRule(api, source, baseVersion = 0) {
+  const path = /** @type {const} */ (`/rules/${(await checkRule(api, source)).name}/versions`);
+  const { id, name, webhookSecret } = await api.post(path, { source, baseVersion });
   newSecrets.set(id, webhookSecret);
   return name;
 }

@@ -8,6 +8,9 @@ import { attempt } from "../page/dialog.js";
 import { el, fill, words } from "../page/dom.js";
 import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
+import { redactButton } from "../redaction/dialog.js";
+import { isRedaction } from "../redaction/facts.js";
+import { ruleRunData } from "../redaction/things.js";
 import { statusBadge } from "../runs/controls.js";
 import { TRIGGERS, labelOf, rulePage } from "./frame.js";
 
@@ -22,6 +25,8 @@ export async function open(workspace, lifetime, id) {
   const status = el("span", { role: "status" });
   const body = el("div");
   const asking = el("div", { hidden: true });
+  const redact = redactButton(workspace, lifetime, ruleRunData(id));
+  redact.classList.remove("small");
 
   async function read() {
     const latest = await api.get(path);
@@ -75,6 +80,7 @@ export async function open(workspace, lifetime, id) {
           failed && steer("retry", "Retry step"),
           failed && steps.at(-1)?.do !== "approval" && steer("skip", "Skip step"),
           (failed || run.status === "running") && steer("cancel", "Cancel run"),
+          redact,
         ),
     );
   }
@@ -82,7 +88,7 @@ export async function open(workspace, lifetime, id) {
   const timer = setInterval(() => run.status === "running" && !document.hidden && refresh(), POLL);
   lifetime.addEventListener("abort", () => clearInterval(timer));
   stream.entries.listen(
-    (entries) => entries.some((e) => e.resourceId === id) && refresh(),
+    (entries) => entries.some((e) => e.resourceId === id || isRedaction(e)) && refresh(),
     lifetime,
   );
   await showApproval();
