@@ -5,6 +5,8 @@ import { button } from "../page/controls.js";
 import { el } from "../page/dom.js";
 import { choices, waitingCard } from "./waiting.js";
 
+const ADMINS_DECIDE = "Nobody whom it names can decide it any longer, so it falls to the admins.";
+
 /**
  * A rule's request for approval, as the server has it now.
  * @param {Workspace} workspace
@@ -29,16 +31,23 @@ export function approvalCard(workspace, id, lifetime) {
       await findCredited(workspace, named);
       return approval;
     },
-    deciders: ({ approverIds, role }) => [
-      ...approverIds.map((approver) => nameOf(workspace, approver)),
-      ...(role ? [`any ${role}`] : []),
-    ],
-    content: ({ text, mayDecide }, decide) => [
-      el("p", { class: "rationale text", dir: "auto" }, text),
+    deciders({ approverIds, role, adminsDecide }) {
+      const named = approverIds.map((approver) => nameOf(workspace, approver));
+      return adminsDecide
+        ? ["any admin who can post here"]
+        : role
+          ? [...named, `any ${role}`]
+          : named;
+    },
+    content: ({ text, mayDecide, adminsDecide }, decide) => [
+      text
+        ? el("p", { class: "rationale text", dir: "auto" }, text)
+        : el("p", { class: "absent" }, "Its text was redacted, so it cannot be approved."),
+      adminsDecide && el("p", { class: "hint" }, ADMINS_DECIDE),
       mayDecide &&
         choices(
           comment,
-          button("button primary", () => decide(request("approve")), "Approve"),
+          text && button("button primary", () => decide(request("approve")), "Approve"),
           button("button", () => decide(request("reject")), "Reject"),
         ),
     ],

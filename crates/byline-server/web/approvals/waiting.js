@@ -10,6 +10,7 @@ import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { moment } from "../page/time.js";
+import { isRedaction } from "../redaction/facts.js";
 import { statusBadge } from "../runs/controls.js";
 
 /** @typedef {(request: () => Promise<unknown>) => Promise<void>} Decide */
@@ -26,7 +27,7 @@ import { statusBadge } from "../runs/controls.js";
  * @param {(item: T, decide: Decide) => Child[]} parts.content
  */
 export function waitingCard(workspace, lifetime, { id, title, read, deciders, content }) {
-  const { stream, inbox, me } = workspace;
+  const { stream, inbox } = workspace;
   const status = el("span", { role: "status" });
   const term = el("p", { class: "hint" });
   const body = el("div", { class: "stacked" });
@@ -34,11 +35,11 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
   const following = follow(
     stream,
     lifetime,
-    ({ payload, resourceId }) => {
-      const isRedaction = payload.type === "signal.entry.redacted";
-      return (
-        [payload.approvalId, payload.callId].includes(id) || resourceId === me.id || isRedaction
-      );
+    (entry) => {
+      const { type, approvalId, callId } = entry.payload;
+      // Who decides depends on who is a member, and on who can open the thread.
+      const isOfAccess = /^signal\.(member|access)\./.test(type);
+      return [approvalId, callId].includes(id) || isOfAccess || isRedaction(entry);
     },
     read,
   );
@@ -80,7 +81,7 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
 
 /**
  * @param {HTMLInputElement} remark
- * @param {HTMLElement[]} buttons
+ * @param {Child[]} buttons
  */
 export function choices(remark, ...buttons) {
   const box = el("div", { class: "field" }, remark);

@@ -4,9 +4,9 @@
 import { markHelpful, openComplaintDialog } from "../feedback/give.js";
 import { holds } from "../members/roles.js";
 import { iconButton } from "../page/controls.js";
-import { openFormDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
-import { field } from "../page/form.js";
+import { openRedactDialog } from "../redaction/dialog.js";
+import { rowWords } from "../redaction/things.js";
 import { askPrivatelyAbout, mayAskPrivately } from "../threads/direct.js";
 import { mayShare, openShareDialog } from "./share.js";
 
@@ -22,9 +22,8 @@ import { mayShare, openShareDialog } from "./share.js";
 const mayAnswer = ({ payload }, { access }) => payload.type === "chat" && access.mayPost.value;
 
 /** @type {Action["applies"]} */
-const mayRedact = ({ payload }, { workspace, access }) => {
-  const hasWords = payload.type === "chat" || (payload.type.startsWith("pi.") && "text" in payload);
-  return hasWords && access.mayPost.value && holds(workspace.role.value, "admin");
+const mayRedact = (entry, { workspace, access }) => {
+  return Boolean(rowWords(entry)) && access.mayPost.value && holds(workspace.role.value, "admin");
 };
 
 /** @type {Action["applies"]} */
@@ -37,7 +36,7 @@ const ACTIONS = [
   { icon: "share", label: "Share", applies: mayShare, act: openShareDialog },
   { icon: "thumbUp", label: "Helpful", applies: mayAnswer, act: markHelpful },
   { icon: "thumbDown", label: "Not helpful", applies: mayAnswer, act: openComplaintDialog },
-  { icon: "redact", label: "Redact", applies: mayRedact, act: openRedactDialog },
+  { icon: "redact", label: "Redact", applies: mayRedact, act: redactRow },
 ];
 
 /**
@@ -62,28 +61,9 @@ export function entryActions(entry, view) {
 }
 
 /** @type {Action["act"]} */
-function openRedactDialog(entry, { workspace, stretch }) {
-  // A run's output is many entries, which the reader sees as one.
-  const left = [...stretch.rowOf(entry)];
-  const reason = el("input", { autocomplete: "off", dir: "auto" });
-
-  async function redact() {
-    for (const { id } of [...left]) {
-      await workspace.api.post(`/entries/${id}/redact`, { reason: reason.value || undefined });
-      // Pressing again after a failure goes on from there.
-      left.shift();
-    }
+function redactRow(entry, { workspace, stretch }) {
+  const words = rowWords(entry, stretch.rowOf(entry));
+  if (words) {
+    openRedactDialog(workspace, words);
   }
-
-  openFormDialog(
-    "Redact this entry",
-    "Redact for good",
-    redact,
-    el(
-      "p",
-      {},
-      "Its words and files are erased for everyone, and cannot be brought back. Its byline stays.",
-    ),
-    field("Reason", reason, "Optional. It is shown in the thread."),
-  );
 }

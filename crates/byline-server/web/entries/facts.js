@@ -3,6 +3,7 @@
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer } from "./renderers.js" */
 import { el, words } from "../page/dom.js";
+import { paths } from "../page/router.js";
 import { clockTime } from "../page/time.js";
 import { byline } from "./byline.js";
 import { sentence } from "./sentences.js";
@@ -30,6 +31,22 @@ export function fact(entry, view, ...phrase) {
  */
 export function unknown(entry, view) {
   return fact(entry, view, ...sentence(view.workspace, entry));
+}
+
+/**
+ * Nobody chose to withdraw a proposal whose author was removed, so that has no byline.
+ * @type {Renderer}
+ */
+export function proposalClosed(entry, view) {
+  const { authorRemoved, proposalId, name } = entry.payload;
+  if (!authorRemoved) {
+    return unknown(entry, view);
+  }
+  const link = el("a", { href: paths.proposal(String(proposalId)) }, words(String(name), "quoted"));
+  const phrase = ["A proposal for ", link, " was withdrawn, since its author was removed"];
+  const element = fact(entry, view, ...phrase);
+  element.querySelector(".stamp")?.remove();
+  return element;
 }
 
 /**

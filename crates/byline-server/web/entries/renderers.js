@@ -39,6 +39,7 @@ const RENDERERS = new Map(
     "signal.dispatch.skipped": facts.unanswered,
     "signal.dispatch.stopped": facts.unanswered,
     "signal.proposal.opened": proposalCard,
+    "signal.proposal.closed": facts.proposalClosed,
   }),
 );
 

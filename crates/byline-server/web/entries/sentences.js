@@ -15,6 +15,14 @@ const SPARKS = {
   manual: "ran the rule {name} by hand",
 };
 
+/** @type {Record<string, string>} What a redaction erased, by how the id that it is about begins. */
+const REDACTED = {
+  run: "a run's task",
+  trn: "a bot's tool calls",
+  rrn: "the inputs and outputs of a rule's run",
+  prp: "text from a proposal",
+};
+
 /**
  * @param {Payload} payload
  * @param {string} what
@@ -34,12 +42,14 @@ function verdict({ status, always }, what) {
 /**
  * By kind, without `signal.`. `{field}` quotes a field of the payload, and `{@field}` names the
  * member whose id it holds. `[…]` is left out if its field is empty.
- * @type {Record<string, string | ((payload: Payload) => string)>}
+ * @type {Record<string, string | ((payload: Payload, about: string) => string)>}
  */
 const SENTENCES = {
   "workspace.created": "created the workspace {slug}",
   "workspace.restored": "restored the workspace from a backup",
   "workspace.key_rotated": "replaced the key that encrypts secrets",
+  "workspace.secrets_forgotten": (it) =>
+    `gave up ${Number(it.count)} ${it.count === 1 ? "secret" : "secrets"} whose key was lost`,
   "member.joined": "added the member {name}[ as {role}]",
   "member.role_changed": "changed a member's role to {role}",
   "member.removed": "removed a member[, leaving what they kept to {@transferredTo}]",
@@ -83,14 +93,15 @@ const SENTENCES = {
   "access.taken_over": "took over this private thread, as an owner",
   "guardrail.added": "added the guardrail {name}",
   "guardrail.removed": "removed the guardrail {name}",
-  "entry.redacted": "redacted an entry[: {reason}]",
+  "entry.redacted": (_, about) =>
+    `redacted ${REDACTED[about.slice(0, 3)] ?? "an entry"}[: {reason}]`,
   "dispatch.started": "gave {@botId} a turn",
   "dispatch.completed": "reports that {@botId} answered",
   "dispatch.skipped": "reports that {@botId} did not answer",
   "dispatch.failed": "reports that {@botId} could not answer",
   "dispatch.stopped": "reports that {@botId} was stopped",
   "model.saved": "saved the model {name}",
-  "model.tested": "tested the model {name}",
+  "model.tested": (it) => `tested the model {name}, which ${it.ok ? "answered" : "failed"}`,
   "model.removed": "removed the model {name}",
   "secret.saved": "saved the secret {name}",
   "secret.removed": "removed the secret {name}",
@@ -114,14 +125,19 @@ const SENTENCES = {
   "kind.defined": "defined the kind {name}",
   "kind.removed": "removed the kind {name}",
   "artifact.created": "created {name}",
-  "artifact.edited": "edited {name}",
+  "artifact.edited": (it) =>
+    it.restoredFrom
+      ? "restored version {restoredFrom} of {name}"
+      : `edited {name}${it.amended ? ", by a proposal that was accepted with edits" : ""}`,
   "artifact.changed": "changed the name or the reviewers of {name}",
   "artifact.redacted": "redacted text from {name}[: {reason}]",
-  "artifact.archived": (it) => `${it.archived ? "archived" : "restored"} a document`,
+  "artifact.archived": (it) => `${it.archived ? "archived" : "unarchived"} a document`,
   "proposal.opened": "proposed a change to {name}",
   "proposal.released": "released a held proposal for {name}",
   "proposal.closed": (it) =>
-    `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
+    it.authorRemoved
+      ? "removed the author of a pending proposal for {name}, which ended it"
+      : `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
   "feedback.given": (it) =>
     `found something ${it.rating === "up" ? "" : "not "}helpful[: {comment}]`,
 };
@@ -130,10 +146,9 @@ const SENTENCES = {
  * The members whom a fact names, which must be known before it is drawn.
  * @param {Entry} entry
  */
-export function namedIn({ payload }) {
-  const ids = [...template(payload).matchAll(/\{@(\w+)\}/g)].map(
-    ([, field = ""]) => payload[field],
-  );
+export function namedIn(entry) {
+  const { payload } = entry;
+  const ids = [...template(entry).matchAll(/\{@(\w+)\}/g)].map(([, field = ""]) => payload[field]);
   ids.push(/** @type {Partial<Chat>} */ (payload).shared?.botId);
   return ids.flatMap((id) => (id ? { authorId: String(id) } : []));
 }
@@ -145,7 +160,7 @@ export function namedIn({ payload }) {
  */
 export function sentence(workspace, entry) {
   const { payload } = entry;
-  const text = template(payload).replace(/\[(.*?\{@?(\w+)\}.*?)\]/g, (_, clause, field) => {
+  const text = template(entry).replace(/\[(.*?\{@?(\w+)\}.*?)\]/g, (_, clause, field) => {
     return String(payload[field] ?? "") ? clause : "";
   });
   return text.split(/\{(@?\w+)\}/).map((part, index) => {
@@ -160,11 +175,13 @@ export function sentence(workspace, entry) {
   });
 }
 
-/** @param {Payload} payload */
-function template(payload) {
+/** @param {Entry} entry */
+function template({ payload, resourceId }) {
   const kind = payload.type.replace(/^signal\./, "");
   const known = Object.hasOwn(SENTENCES, kind) ? SENTENCES[kind] : undefined;
-  return (typeof known === "function" ? known(payload) : known) ?? "recorded {type}";
+  return (
+    (typeof known === "function" ? known(payload, resourceId ?? "") : known) ?? "recorded {type}"
+  );
 }
 
 /**
@@ -172,6 +189,9 @@ function template(payload) {
  * @param {Entry} entry
  */
 export function pageOf({ payload: { type, artifactId, proposalId, version }, resourceId }) {
+  if (type === "signal.artifact.redacted") {
+    return paths.document(`${resourceId}`, "/history");
+  }
   if (type.startsWith("signal.artifact.") && artifactId) {
     return paths.document(String(artifactId), version ? `/history/${version}` : "");
   }

@@ -8,6 +8,7 @@ import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
+import { onRedaction } from "../redaction/facts.js";
 import { stamp } from "./stamp.js";
 import { namedIn, pageOf, sentence } from "./sentences.js";
 
@@ -18,9 +19,25 @@ const EXCERPT = 300;
  * @param {Workspace} workspace
  * @param {Entry} entry
  */
-export async function openWhy(workspace, { id }) {
+export function openWhy(workspace, { id }) {
   const body = el("div", {}, el("p", { class: "waiting" }, "Following the causes…"));
-  openDialog("Why this happened", body).classList.add("why");
+  const dialog = openDialog("Why this happened", body);
+  const open = new AbortController();
+  dialog.classList.add("why");
+  dialog.addEventListener("close", () => open.abort());
+  // Reads take turns, so that an old answer never replaces a newer one.
+  let drawing = drawCauses(workspace, id, body);
+  const redraw = () => (drawing = drawing.then(() => drawCauses(workspace, id, body)));
+  onRedaction(workspace.stream, redraw, open.signal);
+  return drawing;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @param {HTMLElement} body
+ */
+async function drawCauses(workspace, id, body) {
   try {
     const { items } = await workspace.api.get(`/entries/${id}/why`);
     const entries = items.flatMap(({ entry }) => entry ?? []);

@@ -15,8 +15,15 @@ const CHANGES = [
     "guardrail",
     "entry.redacted",
     "member.role_changed",
+    "member.removed",
   ],
-  ...["artifact.changed", "artifact.archived", "rule.resumed_run", "thread.changed"],
+  ...[
+    "artifact.changed",
+    "artifact.archived",
+    "artifact.redacted",
+    "rule.resumed_run",
+    "thread.changed",
+  ],
 ].map((kind) => `signal.${kind}`);
 /** How often to look again for an item that the server has yet to file. */
 const LOOKS = 8;

@@ -69,7 +69,8 @@ export function notifyOfArrivals(workspace) {
   /** @param {InboxItem[]} items */
   function closeAllBut(items) {
     for (const [id, notification] of shown) {
-      if (!items.some((item) => item.id === id)) {
+      // A redaction changes an item's text, and may leave the item.
+      if (!items.some((item) => item.id === id && item.text === notification.body)) {
         notification.close();
         shown.delete(id);
       }

@@ -21,7 +21,7 @@ export function runCard(entry, view) {
     { class: "box run-card" },
     el("span", { class: "run-mark" }, icon("run")),
     el("div", { class: "run-title" }, el("p", { class: "hint" }, "Started a run"), link, detail),
-    runControls(view, String(runId)),
+    runControls(view, String(childThreadId), String(runId)),
   );
   return signed(entry, view, card);
 }

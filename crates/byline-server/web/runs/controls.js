@@ -1,12 +1,11 @@
-/** @import { Entry } from "byline-api" */
+/** @import { Run } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { button } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { Live } from "../page/live.js";
-
-const FINAL = ["completed", "failed", "cancelled"];
+import { followActivity, isUnfinished } from "./activity.js";
 
 /** @param {string} status */
 export function statusBadge(status) {
@@ -14,43 +13,48 @@ export function statusBadge(status) {
 }
 
 /**
- * A run's status as the server has it, with a way to stop the run while it lasts.
+ * A run's status as the server has it, with a way to stop all that is at work in its thread.
  * @param {ThreadView} view
+ * @param {string} threadId The run's own.
  * @param {string} runId
  */
-export function runControls({ workspace, thread, access, lifetime }, runId) {
-  const { api, runs, stream } = workspace;
+export function runControls({ workspace, thread, access, lifetime }, threadId, runId) {
+  const { api, runs } = workspace;
+  const isBusy = followActivity(workspace, threadId, lifetime);
   const status = new Live("");
   const badge = el("span", { role: "status" });
-  const stop = button("button small", cancel, "Stop");
+  const more = el("span", { class: "hint" }, "Work goes on");
+  const stop = button("button small", () => attempt("The run was not stopped", stopAll), "Stop");
+  const inThread = () => runs.all().filter((run) => run.threadId === threadId);
 
-  function cancel() {
-    return attempt("The run was not stopped", async () => {
-      await api.post(`/runs/${runId}/cancel`, {});
-      await runs.load(runId).catch(ignoreProblem);
-    });
-  }
-
-  /** @param {Entry} entry */
-  function hear({ payload, via }) {
-    // A follow-up is a new run in the same thread, and that thread's controls pass to it.
-    if (payload.type === "signal.thread.child_started" && payload.childThreadId === thread.id) {
-      runId = String(payload.runId);
-      runs.refresh(runId);
-    } else if (via.id === runId && status.value === "queued") {
-      runs.refresh(runId);
-    }
+  async function stopAll() {
+    await api.post(`/threads/${threadId}/stop`, {});
+    const stopped = inThread().filter(isUnfinished);
+    await Promise.all(stopped.map(({ id }) => runs.load(id).catch(ignoreProblem)));
   }
 
   function draw() {
-    fill(badge, status.value && statusBadge(status.value));
-    stop.hidden = !status.value || FINAL.includes(status.value) || !access.mayPost.value;
+    // A card is for one run. The run's own thread also holds its follow-ups.
+    const run = thread.id === threadId ? foremost(inThread()) : runs.get(runId);
+    status.set(run?.status ?? "");
+    more.hidden = !isBusy.value || !run || isUnfinished(run);
+    stop.hidden = !isBusy.value || !access.mayPost.value;
   }
 
-  runs.watch(() => status.set(runs.get(runId)?.status ?? ""), lifetime);
-  stream.entries.listen((entries) => entries.forEach(hear), lifetime);
+  status.onChange((now) => fill(badge, now && statusBadge(now)), lifetime);
   runs.find(runId).catch(ignoreProblem);
   access.mayPost.onChange(draw, lifetime);
-  status.watch(draw, lifetime);
-  return el("div", { class: "run-controls" }, badge, stop);
+  isBusy.onChange(draw, lifetime);
+  runs.watch(draw, lifetime);
+  return el("div", { class: "run-controls" }, badge, more, stop);
+}
+
+/**
+ * The run whose status is its thread's: one that runs, or else one that waits, or else the last.
+ * @param {Run[]} runs
+ */
+function foremost(runs) {
+  const latestFirst = runs.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+  const running = latestFirst.find(({ status }) => status === "running");
+  return running ?? latestFirst.find(isUnfinished) ?? latestFirst[0];
 }

@@ -4,6 +4,7 @@ import { diffView } from "../diff/view.js";
 import { signed } from "../entries/byline.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
+import { onRedaction } from "../redaction/facts.js";
 
 const LINES_SHOWN = 60;
 /** A larger patch is fetched only when the reader unfolds it. */
@@ -12,12 +13,12 @@ const SMALL = 20_000;
 /** @type {Renderer} */
 export function patchCard(entry, view) {
   const { runId, bytes, branch } = entry.payload;
-  const { api } = view.workspace;
+  const { api, stream } = view.workspace;
   const path = `/runs/${runId}/patch`;
   const { href } = api.url(path);
   const files = el("div", { class: "stacked" });
 
-  async function ontoggle() {
+  async function load() {
     if (!fold.open) {
       return;
     }
@@ -44,9 +45,17 @@ export function patchCard(entry, view) {
   const summary = el("summary", {}, "Changes");
   const fold = el(
     "details",
-    { class: "whole", open: Number(bytes) < SMALL, ontoggle },
+    { class: "whole", open: Number(bytes) < SMALL, ontoggle: load },
     summary,
     files,
+  );
+  onRedaction(
+    stream,
+    () => {
+      fill(files);
+      void load();
+    },
+    view.lifetime,
   );
   return signed(entry, view, el("div", { class: "box patch-card stacked" }, head, fold));
 }

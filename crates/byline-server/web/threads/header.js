@@ -27,7 +27,7 @@ export function threadHeader(view) {
     { title, parent },
     resolvedBadge(view),
     !thread.runId && startRunButton(view),
-    thread.runId ? runControls(view, thread.runId) : suggestSwitch(view),
+    thread.runId ? runControls(view, thread.id, thread.runId) : suggestSwitch(view),
     thread.private && grantsButton(workspace, access, lifetime),
     !thread.runId && menuButton("Thread options", () => threadCommands(workspace, current())),
   );

@@ -6,6 +6,7 @@ import { arrange, el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { menuButton } from "../page/menu.js";
 import { paths, place } from "../page/router.js";
+import { isRedaction } from "../redaction/facts.js";
 import { threadCommands } from "./commands.js";
 import { openNewDirectDialog, titleOf } from "./direct.js";
 
@@ -20,11 +21,26 @@ export function topLevel(threads) {
 }
 
 /**
+ * A run's title may be made of its task, and is then erased with it.
+ * @param {Workspace} workspace
+ */
+function forgetErasedTitles({ api, stream, threads }) {
+  stream.entries.listen((entries) => {
+    for (const { threadId } of entries.filter(isRedaction)) {
+      if (threadId && threads.get(threadId)?.runId) {
+        threads.refresh(threadId);
+      }
+    }
+  }, api.lifetime);
+}
+
+/**
  * Pinned threads, then the others, the resolved ones folded away, and the direct ones.
  * @param {Workspace} workspace
  */
 export function threadList(workspace) {
   const { api, members, threads, marks, inbox, role } = workspace;
+  forgetErasedTitles(workspace);
   const pinned = el("ul", { class: "pinned", "aria-label": "Pinned threads" });
   const open = el("ul", { "aria-label": "Open threads" });
   const resolved = el("ul", { "aria-label": "Resolved threads" });

@@ -9,6 +9,14 @@ import { attempt } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { settledTurn } from "./drafts.js";
 
+/**
+ * An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
+ * @param {Turn} turn
+ */
+export function isStarted({ status }) {
+  return status === "started" || status === "waiting";
+}
+
 /** The bots that are at work in a thread, each with its answer so far and a way to stop it. */
 export class OpenTurns {
   element = el("div", { class: "open-turns" });
@@ -32,8 +40,7 @@ export class OpenTurns {
   async load() {
     const { workspace, thread } = this.#view;
     const { items } = await workspace.api.get(`/threads/${thread.id}/turns`);
-    // An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
-    const started = items.filter(({ status }) => status === "started" || status === "waiting");
+    const started = items.filter(isStarted);
     const credits = started.map((turn) => ({ authorId: turn.botId, actingFor: turn.principalId }));
     await findCredited(workspace, credits);
     for (const turn of started.filter(({ id }) => !this.#settled.has(id))) {

@@ -9,6 +9,7 @@ import { signed } from "../entries/byline.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { nameOf } from "../members/credit.js";
 import { el, fill } from "../page/dom.js";
+import { onRedaction } from "../redaction/facts.js";
 
 /** @typedef {{tool: string, failed: boolean, arguments: unknown}} Trace */
 
@@ -80,7 +81,14 @@ function fold(first, view) {
     load();
   }
 
+  function forgetDetails() {
+    details = [];
+    draw();
+    load();
+  }
+
   add(first);
+  onRedaction(workspace.stream, forgetDetails, view.lifetime);
   const row = signed(first, view, element);
   folds.set(row, add);
   return row;
