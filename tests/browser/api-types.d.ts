@@ -2073,7 +2073,10 @@ export interface components {
     NewForwarding: {
       kind: components["schemas"]["ForwardKind"];
       url: string;
-      /** @description Sent as a bearer token. */
+      /**
+       * @description Sent as a bearer token.
+       *     If it is left out, the old one stays as long as the host does. An empty one removes it.
+       */
       secret?: string | null;
     };
     ForwardingChange: {

@@ -181,3 +181,11 @@ def test_private_words_are_forwarded_only_to_an_address_for_which_that_was_chose
     assert forwarded() == [2, 2]
     forward()
     assert forwarded() == [0, 0]
+
+
+def test_a_new_address_on_the_same_host_keeps_the_token(grace, receiver, forward):
+    forward(secret="tk_0123456789")
+
+    grace.post("forwarding", kind="ntfy", url=f"{receiver.url}/another-topic")
+
+    assert receiver.take().headers["authorization"] == "Bearer tk_0123456789"

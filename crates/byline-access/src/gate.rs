@@ -63,11 +63,16 @@ impl Gate {
             return Ok(Permit::new(subject, action, resource));
         }
         let hiding = verdict.reasons.iter().position(|reason| self.built_in.hides(reason));
+        let mut reason = verdict.reasons.swap_remove(hiding.unwrap_or(0));
+        // A rule's own text names its destination. A model may have chosen an environment's name.
+        if let (Action::SendHttp, Some(name)) = (action.into(), question.named) {
+            reason.text += &format!(" (destination {name})");
+        }
         Err(Box::new(Refusal {
             stamp: subject.stamp().clone(),
             action: action.into(),
             resource: resource.id(),
-            reason: verdict.reasons.swap_remove(hiding.unwrap_or(0)),
+            reason,
             hidden: hiding.is_some() || !self.reveals(subject, resource, overlap),
         }))
     }

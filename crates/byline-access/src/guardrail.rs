@@ -14,19 +14,19 @@ use crate::verdict::PolicyError;
 const LONGEST: usize = 4096;
 const DEEPEST: usize = 24;
 
-/// Guardrails never hold back Byline's own work, or an owner's way to remove one. They bind a
-/// hosted bot in its turn, where the principal is whoever asked, and not in its being asked.
+/// Guardrails never hold back Byline's own work, anyone's signing out, or an owner's way to remove one.
+/// They bind a hosted bot in its turn, where the principal is whoever asked, and not in its being asked.
 pub(crate) fn binds(subject: &Subject, action: Action) -> bool {
     use Action::{Enter, IssueKey, ListGuardrails, ListMembers, RemoveGuardrail, SignIn, SignOut};
     let (principal, via) = (subject.principal(), subject.stamp().via.kind);
-    let way_out = matches!(action, Enter | SignIn | SignOut | ListGuardrails | RemoveGuardrail)
+    let way_out = matches!(action, Enter | SignIn | ListGuardrails | RemoveGuardrail)
         // The pages name everyone, and so cannot start without the members.
         || (matches!(action, IssueKey | ListMembers) && via == ViaKind::Session);
     let is_owner =
         principal.role == Some(Role::Owner) && matches!(via, ViaKind::Session | ViaKind::Key);
     !(principal.kind == PrincipalKind::System
         || (principal.kind == PrincipalKind::Rule && matches!(action, Action::Fire))
-        || action == Action::Hear
+        || matches!(action, Action::Hear | SignOut)
         || via == ViaKind::Handover
         || (is_owner && way_out))
 }

@@ -35,10 +35,26 @@ impl Mask {
         Self { redacts: true, ..Self::with_escaped(texts) }
     }
 
-    /// Also hides a secret of several lines as a patch adds it, with a `+` before each.
-    pub fn in_patches(&self) -> Self {
-        let added = self.secrets.iter().map(|secret| secret.trim().replace('\n', "\n+"));
-        Self::new(self.secrets.iter().cloned().chain(added))
+    /// Also hides each line of a secret, for a text such as a patch that sets its lines apart.
+    pub fn by_line(&self) -> Self {
+        let lines = self
+            .secrets
+            .iter()
+            .flat_map(|secret| secret.lines())
+            .map(|line| line.trim().to_owned());
+        Self::new(self.secrets.iter().cloned().chain(lines.filter(|line| line.len() > 3)))
+    }
+
+    /// Whether a file holds a secret, in UTF-8 or UTF-16 and with either line ending.
+    pub fn finds_in_file(&self, bytes: &[u8]) -> bool {
+        let texts =
+            self.secrets.iter().flat_map(|secret| [secret.clone(), secret.replace('\n', "\r\n")]);
+        let encoded = texts.flat_map(|text| {
+            let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+            [wide(u16::to_le_bytes), wide(u16::to_be_bytes), text.clone().into_bytes()]
+        });
+        AhoCorasick::new(encoded.collect::<Vec<Vec<u8>>>())
+            .is_ok_and(|finder| finder.is_match(bytes))
     }
 
     /// The same, and one more secret.

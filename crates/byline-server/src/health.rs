@@ -25,7 +25,11 @@ async fn ready(State(server): State<Arc<Server>>) -> Answer<&'static str> {
             "the server is stopping",
         ));
     }
-    server.workspaces.check_ready().await?;
+    server.workspaces.check_ready().await.map_err(|error| {
+        tracing::error!(%error, "the server is not ready");
+        let detail = "the server cannot store writes; its log has the cause";
+        Failure::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
+    })?;
     Ok("ok\n")
 }
 

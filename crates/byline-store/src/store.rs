@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use byline_access::{SystemAuthority, WorkspaceKey};
 use byline_core::hash_chain;
@@ -11,7 +12,7 @@ use tokio::sync::oneshot;
 
 use crate::commit::{Committer, Write};
 use crate::job::job;
-use crate::sql::{Connection, Field, Mode, Value};
+use crate::sql::{Connection, Field, Mode, Sqlite, Value};
 use crate::tx::AccessVersion;
 use crate::{Clock, Database, Peers, Result, StoreError, Tx, Wakeups, WriteTx, migrate};
 
@@ -51,7 +52,7 @@ pub struct Store {
 impl Drop for Store {
     fn drop(&mut self) {
         // Whoever needs to know of a failure has closed it before.
-        let _ = self.close();
+        let _ = self.close(None);
     }
 }
 
@@ -109,8 +110,9 @@ impl Store {
     /// Finishes the work that is queued, and closes every connection. It blocks.
     ///
     /// SQLite's last connection folds the write-ahead log into the file, but those that close at
-    /// the same moment each leave that to another. So one more is opened, and closed alone.
-    pub fn close(&self) -> Result<()> {
+    /// the same moment each leave that to another. So one more is opened, and closed alone. If
+    /// another program has the file open, the log stays, and is emptied if there is `patience` for that.
+    pub fn close(&self, patience: Option<Duration>) -> Result<()> {
         let threads = std::mem::take(&mut *self.threads.lock());
         if threads.is_empty() {
             return Ok(());
@@ -124,7 +126,14 @@ impl Store {
         }
         match &self.database {
             Database::Sqlite(path) if path.exists() => {
-                Connection::open(&self.database)?.rows("SELECT 1 FROM byline_format", &[]).map(drop)
+                let mut last = Sqlite::open(path)?;
+                last.script("SELECT 1 FROM byline_format")?;
+                if patience.is_some_and(|patience| last.empty_log(patience).is_err()) {
+                    tracing::warn!(
+                        "another program is reading the database, so its -wal file stays"
+                    );
+                }
+                Ok(())
             }
             _ => Ok(()),
         }

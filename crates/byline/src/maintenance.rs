@@ -215,6 +215,7 @@ async fn forget_secrets(
         !folder.next_key_path().exists(),
         "a rotation of the key was interrupted; `byline admin rotate-key` finishes it, and loses nothing"
     );
+    let _lock = folder.lock_exclusive()?;
     let lost = open(config, authority).await?.forget_unopened().await?;
     folder.vault(&folder.key_path(), &Vault::generate_key())?;
     let text = match lost.is_empty() {

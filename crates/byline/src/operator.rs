@@ -78,7 +78,7 @@ pub async fn verify(
                 }
                 if records_redacted > 0 {
                     output.note(format!(
-                        "In {slug}, {records_redacted} member(s), thread(s) or document(s) cannot be \
+                        "In {slug}, {records_redacted} member(s), key(s), thread(s) or document(s) cannot be \
                          checked in full: a fact about each has been redacted."
                     ));
                 }

@@ -98,6 +98,8 @@ def test_a_restart_frees_the_disk_that_a_run_left_full(disk, node, shell, thread
 
 def test_readiness_follows_a_disk_that_something_else_fills(site, disk, node, ada, thread):
     chat = {"type": "chat", "text": "x" * 50_000}
+    # While main has no owner, each start has a new link to store.
+    site.found("main", "olive")
     ballast = disk.fill(site.data / "ballast")
 
     assert readiness(node) == 503

@@ -224,10 +224,10 @@ fn a_guardrail_binds_all_but_bylines_own_work_and_an_owners_way_to_remove_it() {
         if !is_promised(&case) {
             return;
         }
-        let is_way_out = case.does(&[Enter, SignIn, SignOut, ListGuardrails, RemoveGuardrail])
+        let is_way_out = case.does(&[Enter, SignIn, ListGuardrails, RemoveGuardrail])
             || (case.does(&[IssueKey, ListMembers]) && case.came(&[Came::Cookie]));
         let is_exempt = case.came(&[Came::System, Came::Handover])
-            || case.does(&[Fire, Hear])
+            || case.does(&[Fire, Hear, SignOut])
             || (case.holds(Role::Owner) && case.in_person() && is_way_out);
         let verdict = gate.explain(&case.caller.subject, case.question);
         assert_eq!(verdict.allowed, is_exempt, "{case:#?}");

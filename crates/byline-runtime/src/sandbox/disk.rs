@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use byline_types::id::RunId;
 use parking_lot::Mutex;
-use tokio::process::Command;
 
 use super::folders;
 
@@ -96,12 +95,8 @@ impl Footprint<'_> {
     }
 
     async fn measure(&self) -> io::Result<u64> {
-        // Files come and go while it counts, so its complaints are no failure.
-        let mut du = Command::new("du");
-        du.args(["-skx", "--"]).args(self.with(|own| own.folders.clone())).kill_on_drop(true);
-        let sizes = String::from_utf8_lossy(&du.output().await?.stdout).into_owned();
-        let kib = sizes.lines().filter_map(|line| line.split('\t').next()?.parse::<u64>().ok());
-        let bytes = kib.sum::<u64>() << 10;
+        let folders = self.with(|own| own.folders.clone());
+        let bytes = tokio::task::spawn_blocking(|| folders::size(folders)).await?;
         self.with(|own| own.bytes = bytes);
         Ok(bytes)
     }
@@ -118,13 +113,14 @@ impl Footprint<'_> {
     /// Why the run has to end, if it has. When the reserve is reached, the largest run does.
     pub(super) async fn excess(&self) -> io::Result<Option<String>> {
         let bytes = self.measure().await?;
-        let Room { free, reserve } = self.disk.room()?;
         if bytes > self.limit {
             return Ok(Some(format!(
                 "the run went over its limit of {} MiB of disk",
                 self.limit / MIB
             )));
         }
+        self.disk.make_room().await?;
+        let Room { free, reserve } = self.disk.room()?;
         if free >= reserve {
             return Ok(None);
         }

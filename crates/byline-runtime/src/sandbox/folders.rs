@@ -1,5 +1,6 @@
 //! The folders that sandboxes work in, under the data folder, and removing old ones.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -58,6 +59,20 @@ pub(super) async fn remove(folder: &Path) -> std::io::Result<()> {
     }
     Command::new("chmod").args(["-R", "u+rwX"]).arg(folder).output().await?;
     tokio::fs::remove_dir_all(folder).await
+}
+
+/// The bytes of disk that folders take. Files come and go meanwhile, so what cannot be read is none.
+pub(super) fn size(mut folders: Vec<PathBuf>) -> u64 {
+    let mut bytes = 0;
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let Ok(metadata) = entry.metadata() else { continue };
+            let names = if metadata.is_dir() { 1 } else { metadata.nlink().max(1) };
+            bytes += metadata.blocks() * 512 / names;
+            folders.extend(metadata.is_dir().then(|| entry.path()));
+        }
+    }
+    bytes
 }
 
 pub(super) fn is_setup(folder: &Path) -> bool {

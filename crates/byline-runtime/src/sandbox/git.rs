@@ -97,7 +97,7 @@ impl Remote<'_> {
     }
 
     /// What is staged, as a patch that shows binary files' bytes as they are.
-    pub(super) async fn staged_as_text(&self, folder: &Path) -> Result<String> {
+    pub(super) async fn staged_as_text(&self, folder: &Path) -> Result<Vec<u8>> {
         let file = folder.with_extension("diff");
         let output = format!("--output={}", file.display());
         let diff =
@@ -107,7 +107,7 @@ impl Remote<'_> {
             file.metadata()?.len() <= LARGEST_CHANGE,
             "the change's binary files are over 64 MiB, too much to look through for secrets"
         );
-        Ok(String::from_utf8_lossy(&tokio::fs::read(file).await?).into())
+        Ok(tokio::fs::read(file).await?)
     }
 
     /// Commits what is staged, and pushes that as a new branch.

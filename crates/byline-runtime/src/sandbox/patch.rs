@@ -20,18 +20,16 @@ pub(super) async fn deliver(
     push: Option<(&str, &[String; 3])>,
 ) -> Result<bool> {
     let text = String::from_utf8_lossy(patch).into_owned();
-    let whole = std::mem::replace(patch, mask.apply(&without_binaries(&text)).into());
+    let whole = std::mem::replace(patch, mask.by_line().apply(&without_binaries(&text)).into());
     let holds_secret = "the change holds a secret, so it was not pushed, and its patch is masked";
-    ensure!(!mask.finds(&text), holds_secret);
+    ensure!(!mask.finds(&text) && !mask.finds_in_file(&outcome(&whole)), holds_secret);
 
     let (clean, has_binaries) = (scratch.join("clean"), text.contains(BINARY));
     if has_binaries {
         let staging = remote.stage(&clean, base, &whole);
         staging.await.context("the change's binary files cannot be looked through for secrets")?;
-        let mut changes = remote.staged_as_text(&clean).await?;
-        // Without its zero bytes, UTF-16 reads as the text that it holds.
-        changes.retain(|c| c != '\0');
-        ensure!(!mask.finds(&changes), "{holds_secret} and has no binary files");
+        let changes = outcome(&remote.staged_as_text(&clean).await?);
+        ensure!(!mask.finds_in_file(&changes), "{holds_secret} and has no binary files");
     }
     *patch = whole;
     let Some((branch, credit)) = push else { return Ok(false) };
@@ -42,6 +40,16 @@ pub(super) async fn deliver(
         remote.push(&clean, branch, credit).await
     };
     pushing.await.context("the branch cannot be pushed").map(|()| true)
+}
+
+/// What a patch leaves in the places that it shows: the lines that it adds, and those around them.
+fn outcome(patch: &[u8]) -> Vec<u8> {
+    let lines = patch.split_inclusive(|byte| *byte == b'\n');
+    lines
+        .filter_map(|line| line.strip_prefix(b"+").or(line.strip_prefix(b" ")))
+        .flatten()
+        .copied()
+        .collect()
 }
 
 fn without_binaries(patch: &str) -> String {

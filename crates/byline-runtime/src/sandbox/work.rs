@@ -409,7 +409,7 @@ impl RunContext<'_> {
         }
 
         // This is also the last look at whether the run was stopped, before anything leaves.
-        let mask = self.workspaces.read(&self.claim.as_run, launch::check).await?.in_patches();
+        let mask = self.workspaces.read(&self.claim.as_run, launch::check).await?;
         let id = self.claim.id;
         let (branch, credit) = (format!("byline/{id}"), &self.plan.credit);
         let push = (remote.repository.push && has_completed).then_some((&*branch, credit));

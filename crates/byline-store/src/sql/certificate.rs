@@ -9,9 +9,13 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
-use x509_cert::der::oid::db::{rfc4519, rfc5280};
+use x509_cert::der::oid::db::rfc4519;
 use x509_cert::der::{Decode, Encode};
+use x509_cert::ext::pkix::name::GeneralName;
+use x509_cert::ext::pkix::{BasicConstraints, SubjectAltName};
 use x509_cert::{Certificate, Version};
+
+const LONGEST_CHAIN: usize = 8;
 
 #[derive(Debug)]
 pub(super) struct Verifier {
@@ -47,6 +51,30 @@ impl Verifier {
         own.issuer == root.subject && own.to_der().is_ok_and(verifies)
     }
 
+    /// Follows a certificate up to a root, through the authorities that the server sent along.
+    fn leads_to_root(
+        &self,
+        mut link: Certificate,
+        sent: &[CertificateDer],
+        roots: &[CertificateDer],
+        now: UnixTime,
+    ) -> bool {
+        let is_authority = |one: &Certificate| {
+            let constraints = one.tbs_certificate.get::<BasicConstraints>();
+            constraints.is_ok_and(|found| found.is_some_and(|(_, own)| own.ca))
+                && is_current(one, now)
+        };
+        let mut sent: Vec<_> =
+            sent.iter().take(LONGEST_CHAIN).flat_map(parse).filter(is_authority).collect();
+        while !roots.iter().flat_map(parse).any(|root| self.is_signed_by(&link, &root)) {
+            let Some(next) = sent.iter().position(|one| self.is_signed_by(&link, one)) else {
+                return false;
+            };
+            link = sent.swap_remove(next);
+        }
+        true
+    }
+
     fn check_issuer(
         &self,
         (der, intermediates): (&CertificateDer, &[CertificateDer]),
@@ -54,39 +82,45 @@ impl Verifier {
         now: UnixTime,
     ) -> Result<(), Error> {
         let certificate = parse(der)?;
-        let is_trusted = match certificate.tbs_certificate.version {
-            _ if roots.contains(der) => true,
-            Version::V1 => {
-                roots.iter().flat_map(parse).any(|root| self.is_signed_by(&certificate, &root))
-            }
+        match certificate.tbs_certificate.version {
+            _ if !is_current(&certificate, now) => Err(CertificateError::Expired.into()),
+            _ if roots.contains(der) => Ok(()),
+            Version::V1 if self.leads_to_root(certificate, intermediates, roots, now) => Ok(()),
+            Version::V1 => Err(CertificateError::UnknownIssuer.into()),
             _ => {
                 let mut store = RootCertStore::empty();
                 store.add_parsable_certificates(roots.iter().cloned());
                 let (parsed, algorithms) = (ParsedCertificate::try_from(der)?, self.algorithms.all);
-                return verify_server_cert_signed_by_trust_anchor(
+                verify_server_cert_signed_by_trust_anchor(
                     &parsed,
                     &store,
                     intermediates,
                     now,
                     algorithms,
-                );
+                )
             }
-        };
-        let validity = certificate.tbs_certificate.validity;
-        let [from, until] =
-            [validity.not_before, validity.not_after].map(|time| time.to_unix_duration());
-        match (is_trusted, (from.as_secs()..=until.as_secs()).contains(&now.as_secs())) {
-            (false, _) => Err(CertificateError::UnknownIssuer.into()),
-            (true, false) => Err(CertificateError::Expired.into()),
-            (true, true) => Ok(()),
         }
     }
 }
 
-/// The common name counts only in a certificate that has no alternative names.
+fn is_current(certificate: &Certificate, now: UnixTime) -> bool {
+    let validity = certificate.tbs_certificate.validity;
+    let [from, until] =
+        [validity.not_before, validity.not_after].map(|time| time.to_unix_duration());
+    (from.as_secs()..=until.as_secs()).contains(&now.as_secs())
+}
+
+/// The common name counts only if no alternative name is of the host's sort: a name, or an address.
 fn check_name(der: &CertificateDer, host: &ServerName) -> Result<(), Error> {
     let own = parse(der)?.tbs_certificate;
-    if own.extensions.iter().flatten().any(|one| one.extn_id == rfc5280::ID_CE_SUBJECT_ALT_NAME) {
+    let others = own.get::<SubjectAltName>().map_err(|_| CertificateError::BadEncoding)?;
+    let is_address = matches!(host, ServerName::IpAddress(_));
+    let has_own_sort = others.iter().flat_map(|(_, names)| &names.0).any(|name| match name {
+        GeneralName::IpAddress(_) => is_address,
+        GeneralName::DnsName(_) => !is_address,
+        _ => false,
+    });
+    if has_own_sort {
         return verify_server_name(&ParsedCertificate::try_from(der)?, host);
     }
     let host = host.to_str();
@@ -125,7 +159,15 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signed, &self.algorithms)
+        let key = parse(certificate)?.tbs_certificate.subject_public_key_info.subject_public_key;
+        let schemes = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        let mut algorithms = schemes.flat_map(|(_, algorithms)| *algorithms);
+        match algorithms
+            .any(|one| one.verify_signature(key.raw_bytes(), message, signed.signature()).is_ok())
+        {
+            true => Ok(HandshakeSignatureValid::assertion()),
+            false => Err(CertificateError::BadSignature.into()),
+        }
     }
 
     fn verify_tls13_signature(

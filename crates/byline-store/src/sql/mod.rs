@@ -13,6 +13,7 @@ use std::path::PathBuf;
 pub(crate) use self::postgres::Postgres;
 pub use self::record::{Identified, Query, Record};
 pub(crate) use self::record::{query, record};
+pub(crate) use self::sqlite::Sqlite;
 pub(crate) use self::value::{Field, Row, Value, json_fields, text_fields};
 use crate::Result;
 
@@ -24,7 +25,7 @@ pub enum Database {
 }
 
 pub(crate) enum Connection {
-    Sqlite(sqlite::Sqlite),
+    Sqlite(Sqlite),
     Postgres(Box<postgres::Postgres>),
 }
 
@@ -41,7 +42,7 @@ impl Connection {
     /// Connects without changing anything in the database.
     pub(crate) fn open(database: &Database) -> Result<Self> {
         Ok(match database {
-            Database::Sqlite(path) => Self::Sqlite(sqlite::Sqlite::open(path)?),
+            Database::Sqlite(path) => Self::Sqlite(Sqlite::open(path)?),
             Database::Postgres(url) => Self::Postgres(Box::new(postgres::Postgres::open(url)?)),
         })
     }

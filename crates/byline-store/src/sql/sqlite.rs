@@ -31,7 +31,7 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         // SQLite gives its side files the mode of the database, so this keeps all three private.
         // An existing file is never opened here: closing it would drop this process's locks on it.
         if !path.try_exists()? {
@@ -58,7 +58,7 @@ impl Sqlite {
     }
 
     /// Moves all of the write-ahead log into the database.
-    fn empty_log(&mut self, patience: Duration) -> Result<()> {
+    pub(crate) fn empty_log(&mut self, patience: Duration) -> Result<()> {
         self.connection.busy_timeout(patience)?;
         let is_busy =
             self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
@@ -77,7 +77,7 @@ impl Sqlite {
         self.execute(sql, &[]).map(drop)
     }
 
-    pub(super) fn script(&mut self, sql: &str) -> Result<()> {
+    pub(crate) fn script(&mut self, sql: &str) -> Result<()> {
         Ok(self.connection.execute_batch(sql)?)
     }
 

@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 use postgres::config::SslMode;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, crypto};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -106,7 +107,7 @@ impl Tls {
         let provider = Arc::new(crypto::aws_lc_rs::default_provider());
         let verifier =
             Verifier::new(roots, mode == "verify-full", provider.signature_verification_algorithms);
-        let builder = ClientConfig::builder_with_provider(provider)
+        let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
             .with_safe_default_protocol_versions()
             .map_err(wrong)?
             .dangerous()
@@ -116,9 +117,9 @@ impl Tls {
                 let unreadable =
                     |error| wrong(format!("sslkey: cannot read {}: {error}", key.display()));
                 let private = PrivateKeyDer::from_pem_file(&key).map_err(unreadable)?;
-                builder
-                    .with_client_auth_cert(certificates("sslcert", &cert)?, private)
-                    .map_err(wrong)?
+                let signer = provider.key_provider.load_private_key(private).map_err(wrong)?;
+                let own = CertifiedKey::new(certificates("sslcert", &cert)?, signer);
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own)))
             }
             (Some(_), None) => return Err(wrong("sslcert needs its private key in sslkey")),
             (None, _) => builder.with_no_client_auth(),

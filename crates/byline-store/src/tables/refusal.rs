@@ -28,7 +28,6 @@ record! {
         action: String,
         resource_id: Option<ResourceId>,
         policy: String,
-        /// Of the latest of them.
         reason: Option<String>,
     }
 }
@@ -59,10 +58,9 @@ impl WriteTx<'_, '_> {
         let Refusal { stamp, action, resource, reason, .. } = refusal;
         let now = self.now();
         let repeat_key =
-            serde_json::to_string(&(now.floor(HOUR), stamp, action, resource, &reason.policy))?;
-        let text = Some(reason.text.clone());
+            serde_json::to_string(&(now.floor(HOUR), stamp, action, resource, reason))?;
         let row = match self.first::<RefusalRow>(query!("repeat_key = ?", repeat_key))? {
-            Some(row) => RefusalRow { last_at: now, times: row.times + 1, reason: text, ..row },
+            Some(row) => RefusalRow { last_at: now, times: row.times + 1, ..row },
             None => RefusalRow {
                 number: self.last(Query::<RefusalRow>::every())?.map_or(1, |row| row.number + 1),
                 repeat_key,
@@ -76,7 +74,7 @@ impl WriteTx<'_, '_> {
                 action: action.to_string(),
                 resource_id: *resource,
                 policy: reason.policy.clone(),
-                reason: text,
+                reason: Some(reason.text.clone()),
             },
         };
         self.execute(&upsert_sql::<RefusalRow>(), &row.values()).map(drop)

@@ -87,6 +87,7 @@ request! {
         pub kind: ForwardKind,
         pub url: String,
         /// Sent as a bearer token.
+        /// If it is left out, the old one stays as long as the host does. An empty one removes it.
         pub secret: Option<String>,
     }
 

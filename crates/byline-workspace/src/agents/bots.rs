@@ -86,6 +86,15 @@ fn configure(
             add_if_private(op, row.id, *thread)?;
         }
     }
+    // The caller was never shown these, so leaving them out is no choice of theirs.
+    let mut thread_ids = change.thread_ids;
+    for id in &old.thread_ids {
+        if let Some(ids) = &mut thread_ids
+            && !op.may(ReadAction::Open, *id)?
+        {
+            ids.push(*id);
+        }
+    }
     let settings = BotRow {
         model_id: model(change.model)?.or(old.model_id),
         ambient_model_id: model(change.ambient_model)?.or(old.ambient_model_id),
@@ -94,7 +103,7 @@ fn configure(
             None => old.instructions,
         },
         speaks: change.trigger.unwrap_or(old.speaks),
-        thread_ids: change.thread_ids.unwrap_or(old.thread_ids),
+        thread_ids: thread_ids.unwrap_or(old.thread_ids),
         pause_seconds: change.pause_seconds.unwrap_or(old.pause_seconds),
         tools: tools.transpose().map_err(|invalid| invalid.at("tools"))?.or(old.tools),
         changed_seq: if listens_anew { op.tx.head() } else { old.changed_seq },

@@ -186,7 +186,7 @@ fn save(op: &Writing, permit: &WritePermit, old: ModelRow, change: ModelChange) 
         None => old.sealed_key.clone(),
         Some("") => None,
         Some(key) if key.len() <= 4096 && key.bytes().all(|b| b.is_ascii_graphic()) => {
-            Some(op.shared.vault.seal(old.id, key)?)
+            Some(op.seal(old.id, key)?)
         }
         Some(_) => {
             return Err(Error::invalid(

@@ -51,13 +51,7 @@ pub fn set(op: &Writing, (): (), new: NewSecret) -> Result<Secret> {
             );
         }
     };
-    let row = SecretRow {
-        id,
-        name,
-        holder_id,
-        sealed: op.shared.vault.seal(id, &value)?,
-        updated_at: op.now(),
-    };
+    let row = SecretRow { id, name, holder_id, sealed: op.seal(id, &value)?, updated_at: op.now() };
     op.with(&permit).put(&row)?;
     op.log(&permit, id, Fact::SecretSaved { name: row.name.clone(), shared })?;
     Ok(show(row))

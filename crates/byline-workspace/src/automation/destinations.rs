@@ -40,8 +40,7 @@ pub fn set(op: &Writing, (): (), new: NewDestination) -> Result<Destination> {
         grants::suspend_senders(op, &permit, |rule| rule.allow.destinations.contains(&name))?;
     }
     let (has_secret, target) = (target.secret.is_some(), serde_json::to_string(&target)?);
-    let row =
-        DestinationRow { id, name, origin, has_secret, sealed: op.shared.vault.seal(id, &target)? };
+    let row = DestinationRow { id, name, origin, has_secret, sealed: op.seal(id, &target)? };
     op.with(&permit).put(&row)?;
     op.log(
         &permit,

@@ -250,7 +250,7 @@ fn change(op: &Writing, permit: &WritePermit, row: RuleRow) -> Result<Rule> {
 }
 
 /// Each write must pass both the allowlist and the grant.
-fn held(row: &RuleRow) -> Vec<Right> {
+pub(crate) fn held(row: &RuleRow) -> Vec<Right> {
     let is_granted =
         |right: &Right| row.granted.as_ref().is_none_or(|granted| granted.contains(right));
     row.allow.rights().into_iter().filter(is_granted).collect()
@@ -313,7 +313,7 @@ fn replace_secret(
     secret: Option<String>,
 ) -> Result<Rule> {
     let secret = secret.unwrap_or_else(|| hex::encode(rand::random::<[u8; 24]>()));
-    let row = RuleRow { sealed_secret: Some(op.shared.vault.seal(row.id, &secret)?), ..row };
+    let row = RuleRow { sealed_secret: Some(op.seal(row.id, &secret)?), ..row };
     op.with(permit).put(&row)?;
     let rule = show(op, &row)?;
     op.log(permit, row.id, Fact::WebhookSecretSet { name: rule.name.clone() })?;

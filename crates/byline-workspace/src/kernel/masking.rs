@@ -11,9 +11,10 @@ use byline_types::entry::ViaKind;
 use byline_types::id::PrincipalId;
 use serde_json::Value;
 
-use crate::kernel::error::{Error, Result};
+use crate::kernel::error::Result;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::operation::Reading;
+use crate::kernel::sealing;
 use crate::kernel::shared::Masking;
 
 /// Masking anything shorter would mangle ordinary text.
@@ -56,16 +57,7 @@ impl Reading<'_, '_> {
             Masking::Stored | Masking::Work => SecretRow::open_to(principal),
         })?;
         // A secret that cannot be read cannot be masked, and would be stored as it was pasted.
-        let open = |row: &SecretRow| {
-            vault.open(row.id, &row.sealed).ok_or_else(|| {
-                let message = format!(
-                    "this server's secret.key does not open the secret {}; its operator has to give \
-                     every server the same key",
-                    row.name
-                );
-                Error::conflict("undecryptable", message)
-            })
-        };
+        let open = |row: &SecretRow| vault.open(row.id, &row.sealed).ok_or_else(sealing::wrong_key);
         let mut values = secrets.iter().map(open).collect::<Result<Vec<_>>>()?;
         if masking == Masking::Work {
             for row in self.tx.all(Query::<DestinationRow>::every())? {

@@ -14,6 +14,7 @@ mod operation;
 mod paging;
 mod read_limiter;
 mod replay;
+mod sealing;
 pub(crate) mod shared;
 pub(crate) mod throttle;
 pub(crate) mod token;

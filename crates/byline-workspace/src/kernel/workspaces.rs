@@ -15,8 +15,12 @@ use crate::kernel::caller::{Caller, Origin};
 use crate::kernel::error::{Error, Result};
 use crate::kernel::operation::{Reading, Writing};
 use crate::kernel::replay::{self, Undone};
+use crate::kernel::sealing;
 use crate::kernel::shared::{Settings, Shared};
 use crate::kernel::vault::Vault;
+
+/// How long closing waits for another program to let go of SQLite's write-ahead log.
+const CLOSING: Duration = Duration::from_secs(5);
 
 // Operations are boxed, so that the way to the database is compiled once and not for each of them.
 type Outcome = Box<dyn Any + Send>;
@@ -58,15 +62,18 @@ impl Workspaces {
         Ok(self.store.workspaces().await?)
     }
 
-    /// Fails unless the database answers, and can be written to.
+    /// Fails unless the database answers, can be written to, and has its secrets under this key.
     pub async fn check_ready(&self) -> Result<()> {
-        self.list().await?;
+        for (_, workspace) in self.list().await? {
+            let shared = Arc::clone(&self.shared);
+            self.store.read(workspace, move |tx| sealing::check_key(tx, &shared.vault)).await?;
+        }
         Ok(self.store.check_writable().await?)
     }
 
     /// Closes the database for every holder of this handle, and leaves SQLite as one file.
     pub async fn close(self) -> Result<()> {
-        let closing = tokio::task::spawn_blocking(move || self.store.close());
+        let closing = tokio::task::spawn_blocking(move || self.store.close(Some(CLOSING)));
         Ok(closing.await.map_err(|error| Error::Internal(error.to_string()))??)
     }
 

@@ -3,13 +3,20 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use byline_core::artifact::rebuild;
-use byline_store::tables::{ArtifactRow, GrantRow, PrincipalRow, RevisionRow, ThreadRow};
+use byline_core::rule;
+use byline_store::tables::{
+    ArtifactRow, CredentialRow, GrantRow, PrincipalRow, RevisionRow, RuleRow, RuleVersionRow,
+    ThreadRow,
+};
 use byline_store::{ChainHead, Query, Scan, StoreError, Tx};
 use byline_types::Timestamp;
-use byline_types::api::{GrantLevel, PrincipalKind, Role, Version};
-use byline_types::entry::{Entry, EntryKind, Fact, Stamp};
-use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ResourceId, Seq};
+use byline_types::api::{GrantLevel, KeyScope, PrincipalKind, Right, Role, Version};
+use byline_types::entry::{Entry, EntryKind, Fact, Stamp, ViaKind};
+use byline_types::id::{
+    ArtifactId, CredentialId, PrincipalId, ProposalId, ResourceId, Seq, ThreadId,
+};
 
+use crate::automation::rules;
 use crate::documents::revisions;
 use crate::kernel::{Error, Result};
 
@@ -18,7 +25,7 @@ pub struct Verified {
     pub entries: i64,
     /// The revisions whose text the log has no digest of, which are those that 0.1.0 stored.
     pub texts_unchecked: usize,
-    /// The members, threads, artifacts and proposals of which a fact has been redacted.
+    /// The members, credentials, threads, artifacts and proposals of which a fact has been redacted.
     pub records_redacted: usize,
 }
 
@@ -61,6 +68,12 @@ struct Logged {
     grants: HashMap<(ResourceId, PrincipalId), LoggedGrant>,
     /// Only what is private is ever granted.
     private: HashSet<ResourceId>,
+    /// Each thread's parent, which is none for one that was created as such.
+    parents: HashMap<ThreadId, Option<ThreadId>>,
+    /// Each rule's version, the digest of its text, and what it holds.
+    rules: HashMap<PrincipalId, (i64, String, Vec<Right>)>,
+    /// Whose each key and session is, what it is limited to, and whether it has ended.
+    credentials: HashMap<CredentialId, (PrincipalId, KeyScope, bool)>,
     revisions: BTreeMap<(ArtifactId, Version), LoggedRevision>,
     proposers: HashMap<ProposalId, Stamp>,
     /// A fact about each of these is erased, so the log no longer says all.
@@ -83,19 +96,29 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
                 logged.redacted.insert(about);
             }
             Some(about) => logged.take_in(about, stored.parse()?),
+            None if stored.kind() == EntryKind::ChildStarted => {
+                if let Some(Fact::ChildStarted { child_thread_id, .. }) =
+                    stored.payload()?.as_fact()
+                {
+                    logged.parents.insert(child_thread_id, stored.thread);
+                }
+            }
             None => {}
         }
     }
     let mut texts_unchecked = 0;
     let checks = (logged.check_members(tx))
+        .and_then(|()| logged.check_credentials(tx))
+        .and_then(|()| logged.check_rules(tx))
+        .and_then(|()| logged.check_threads(tx))
         .and_then(|()| logged.check_grants(tx))
         .and_then(|()| logged.check_revisions(tx, &mut texts_unchecked));
     match checks {
         Err(Error::Store(StoreError::Corrupt(message))) => Ok(Err(Fault { seq: None, message })),
         checks => checks.map(|()| {
             let is_checked = |id: &&ResourceId| {
-                use ResourceId::{Artifact, Principal, Proposal, Thread};
-                matches!(id, Principal(_) | Thread(_) | Artifact(_) | Proposal(_))
+                use ResourceId::{Artifact, Credential, Principal, Proposal, Thread};
+                matches!(id, Principal(_) | Credential(_) | Thread(_) | Artifact(_) | Proposal(_))
             };
             let records_redacted = logged.redacted.iter().filter(is_checked).count();
             Ok(Verified { head, entries, texts_unchecked, records_redacted })
@@ -128,6 +151,28 @@ impl Logged {
                 member.keeper = Some(keeper_id)
             }
             (Fact::MemberRemoved { .. }, _, Some(member)) => member.is_removed = true,
+            (Fact::KeyCreated { holder_id, scope, .. }, ResourceId::Credential(id), _) => {
+                self.credentials.insert(id, (holder_id, scope, false));
+            }
+            (Fact::SessionStarted, ResourceId::Credential(id), _) => {
+                self.credentials.insert(id, (stamp.author_id, KeyScope::default(), false));
+            }
+            (Fact::KeyRevoked { .. } | Fact::SessionEnded, ResourceId::Credential(id), _) => {
+                self.credentials.entry(id).and_modify(|(.., has_ended)| *has_ended = true);
+            }
+            (
+                Fact::RuleInstalled { version, digest, actions, .. },
+                ResourceId::Principal(id),
+                _,
+            ) => {
+                self.rules.insert(id, (version, digest, actions));
+            }
+            (Fact::RuleChanged { actions, .. }, ResourceId::Principal(id), _) => {
+                self.rules.entry(id).and_modify(|(.., held)| *held = actions);
+            }
+            (Fact::ThreadCreated { .. }, ResourceId::Thread(id), _) => {
+                self.parents.insert(id, None);
+            }
             (Fact::Granted { principal_id, level, expires_at }, ..) => {
                 self.private.insert(about);
                 let grant = LoggedGrant { level, expires_at, suspended: false };
@@ -192,6 +237,47 @@ impl Logged {
             })?;
         }
         self.members.keys().try_for_each(|id| require(false, || format!("the missing member {id}")))
+    }
+
+    fn check_credentials(&mut self, tx: &Tx) -> Result<()> {
+        for row in tx.all(Query::<CredentialRow>::every())? {
+            let CredentialRow { id, kind, principal_id, scope, revoked_at, .. } = row;
+            let holds = match self.credentials.remove(&id) {
+                Some(logged) => logged == (principal_id, scope, revoked_at.is_some()),
+                None => matches!(kind, ViaKind::Run | ViaKind::Handover),
+            };
+            require(holds || self.is_redacted(id), || format!("the credential {id}"))?;
+        }
+        Ok(())
+    }
+
+    fn check_rules(&mut self, tx: &Tx) -> Result<()> {
+        for row in tx.all(Query::<RuleRow>::every())? {
+            let source = tx
+                .first(RuleVersionRow::at(row.id, row.version))?
+                .map(|one| one.source)
+                .unwrap_or_default();
+            let stored = (row.version, rule::digest(&source), rules::held(&row));
+            let holds = self.rules.remove(&row.id) == Some(stored) || self.is_redacted(row.id);
+            require(holds, || {
+                format!("the text or the grant of the rule {} ({})", row.folded_name, row.id)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A thread follows the grants of its first ancestor.
+    fn check_threads(&self, tx: &Tx) -> Result<()> {
+        let threads = tx.all(Query::<ThreadRow>::every())?;
+        let above: HashMap<_, _> = threads.iter().map(|row| (row.id, &row.ancestors[..])).collect();
+        for ThreadRow { id, ancestors, .. } in &threads {
+            let parent = ancestors.split_last();
+            let holds =
+                self.parents.get(id).is_none_or(|logged| *logged == ancestors.last().copied())
+                    && parent.is_none_or(|(parent, rest)| above.get(parent) == Some(&rest));
+            require(holds, || format!("the place of {id} among the threads"))?;
+        }
+        Ok(())
     }
 
     fn check_grants(&mut self, tx: &Tx) -> Result<()> {

@@ -103,3 +103,14 @@ async fn explain_names_the_grant_and_tells_nothing_of_what_is_hidden() {
     explain(owner, &mia, "post_message", &doc).await.is(400);
     explain(owner, &mia, "fly", &doc).await.is(400);
 }
+
+#[tokio::test]
+async fn no_guardrail_keeps_anyone_signed_in() {
+    let world = World::new().await;
+    let mia = world.browser("mia", "member").await;
+    let rail = json!({"name": "all", "policy": "forbid (principal, action, resource);"});
+    world.owner.post("/guardrails", rail).await.ok();
+
+    assert_eq!(mia.delete("/session").await.status, 204);
+    assert_eq!(mia.get("/me").await.status, 401);
+}

@@ -98,3 +98,16 @@ async fn an_owners_takeover_is_announced_in_the_thread() {
     let entries = mia.entries(&thread).await;
     assert_eq!(of_kind(&entries, "signal.access.taken_over")[0]["authorId"], world.owner.id);
 }
+
+#[tokio::test]
+async fn changing_a_bots_threads_keeps_those_that_one_cannot_see() {
+    let world = World::new().await;
+    let mia = world.person("mia", "member").await;
+    let (private, open) = (mia.private_thread().await, world.owner.thread().await);
+    let bot = mia.outside_bot(json!({"name": "helper", "threadIds": [private]})).await;
+    let path = format!("/bots/{}", bot.id);
+
+    world.owner.patch(&path, json!({"threadIds": [open]})).await.ok();
+
+    assert_eq!(mia.get(&path).await.ok()["threadIds"], json!([open, private]));
+}

@@ -132,7 +132,7 @@ function forwardingForm({ api }, kind, hosts) {
         label: "Access token",
         type: "password",
         optional: true,
-        hint: `Optional. It is sent as a bearer token.${kind ? " The old one is forgotten." : ""}`,
+        hint: `Optional. It is sent as a bearer token.${kind ? " If you leave it empty, the old one stays as long as the host does." : ""}`,
       },
     ],
     submit: (values) => api.post("/forwarding", values),

@@ -69,9 +69,12 @@ pub fn set(
         return Err(Error::invalid("kind must be slack or ntfy"));
     }
     let url = check_host(op, &url)?;
-    let (origin, target) =
-        (url.origin().ascii_serialization(), HttpTarget::checked(url, secret, None)?);
-    let sealed = op.shared.vault.seal(person_id, &serde_json::to_string(&target)?)?;
+    let origin = url.origin().ascii_serialization();
+    let old = op.tx.get::<ForwardingRow>(person_id)?.filter(|old| old.origin == origin);
+    let kept =
+        old.and_then(|old| HttpTarget::unseal(&op.shared.vault, person_id, &old.sealed)?.secret);
+    let target = HttpTarget::checked(url, secret.or(kept), None)?;
+    let sealed = op.seal(person_id, &serde_json::to_string(&target)?)?;
     op.with(&permit).put(&ForwardingRow {
         person_id,
         kind,
