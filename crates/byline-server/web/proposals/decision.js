@@ -97,7 +97,7 @@ export function changesOf({ diff, baseVersion, installs, amended, acceptedDiff, 
     const edits = amended ? ", with the reviewer's edits" : "";
     return { title: `Applied in version ${version}${edits}`, diff: acceptedDiff };
   }
-  return { title: baseVersion ? `Proposed changes to version ${baseVersion}` : "Content", diff };
+  return { title: baseVersion ? `Changes to version ${baseVersion}` : "Content", diff };
 }
 
 /**
