@@ -72,3 +72,16 @@ scene("times are the reader's own", async ({ signedIn }) => {
   const local = new Date(Date.parse(items[0].ts) + 5.5 * 3_600_000).toISOString().slice(11, 16);
   assert.equal(await ada.entry("Hello").locator("time").textContent(), local);
 });
+
+scene("open results lose a message that is redacted", async ({ member }) => {
+  const ada = await member("ada");
+  const thread = await ada.call("POST", "/threads", { title: "Keys" });
+  const [entry] = await ada.post(thread, [chat("The password is walrus-42")]);
+  await ada.link("Search").click();
+  await ada.field("Search for").fill("walrus");
+  await ada.sees("The password is walrus-42");
+
+  await ada.call("POST", `/entries/${entry.id}/redact`, {});
+
+  await ada.sees("Nothing matches");
+});

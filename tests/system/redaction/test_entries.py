@@ -95,6 +95,9 @@ def test_an_approvals_text_goes_with_its_inputs_and_it_can_then_only_be_rejected
 
     check_erased()
     assert ada.send("POST", f"approvals/{approval}/approve", {}).json()["code"] == "redacted"
+    assert [(item["approvalId"], item["text"]) for item in ada.list("inbox")] == [
+        (approval, "[redacted]")
+    ]
     ada.post(f"approvals/{approval}/reject")
     assert run.end()["status"] == "cancelled"
 

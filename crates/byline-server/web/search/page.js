@@ -8,6 +8,7 @@ import { pageHeader, sheet } from "../page/frame.js";
 import { Live } from "../page/live.js";
 import { navigate, parameters, paths } from "../page/router.js";
 import { moment } from "../page/time.js";
+import { onRedaction } from "../redaction/facts.js";
 import { TYPING_PAUSE, hitIcon, hitPath, marked, queryWords } from "./hits.js";
 
 /** @type {Open} */
@@ -69,6 +70,7 @@ export async function searchPage(workspace, lifetime) {
     return el("li", {}, link);
   }
 
+  onRedaction(workspace.stream, () => list.children.length > 0 && search(asked(), null), lifetime);
   parameters.watch(() => {
     input.value = asked();
     if (queryWords(asked()).length > 0) {

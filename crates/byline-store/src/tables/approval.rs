@@ -37,6 +37,11 @@ impl ApprovalRow {
     pub fn with_status(status: Option<ApprovalStatus>) -> Query<Self> {
         Query::every().and("status = ?", status)
     }
+
+    /// The pending one that this entry asks for.
+    pub fn asked_by(entry: EntryId) -> Query<Self> {
+        Self::with_status(Some(ApprovalStatus::Pending)).and("entry_id = ?", Some(entry))
+    }
 }
 
 record! {

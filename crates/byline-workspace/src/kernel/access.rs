@@ -4,7 +4,7 @@ use byline_access::{
     Action, Gate, Owned, Permit, Question, ReadAction, Resource, Subject, Verdict,
 };
 use byline_core::authority::Authority;
-use byline_store::tables::{CredentialRow, GuardrailRow};
+use byline_store::tables::{CredentialRow, GuardrailRow, RunRow, TurnRow};
 use byline_store::{Query, StoredEntry};
 use byline_types::Timestamp;
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
@@ -191,6 +191,12 @@ impl Reading<'_, '_> {
             }
             ResourceId::Entry(id) => {
                 self.tx.entry(id)?.map_or(Ok(false), |entry| self.sees(&entry))
+            }
+            ResourceId::Run(id) => {
+                self.may(ReadAction::Open, self.tx.require::<RunRow>(id)?.thread_id)
+            }
+            ResourceId::Turn(id) => {
+                self.may(ReadAction::Open, self.tx.require::<TurnRow>(id)?.thread_id)
             }
             ResourceId::Principal(_) => self.may(ReadAction::ListMembers, WORKSPACE),
             ResourceId::Credential(id) => {

@@ -1,7 +1,8 @@
 //! What an entry is in one person's inbox.
 
+use byline_core::mask::REDACTED;
 use byline_store::StoredEntry;
-use byline_store::tables::{NoticeRow, ProposalRow, RuleRunRow, ThreadRow};
+use byline_store::tables::{ApprovalRow, NoticeRow, ProposalRow, RuleRunRow, ThreadRow};
 use byline_types::api::{InboxItem, InboxKind, RunStatus};
 use byline_types::entry::{EntryKind, Fact, Handover};
 use byline_types::id::ResourceId;
@@ -37,7 +38,15 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
         rule_run_id: None,
     };
     let is_noticed = op.tx.first(NoticeRow::at(op.author(), entry.seq))?.is_some();
-    Ok(match (entry.payload.as_fact(), entry.thread_id, entry.resource()) {
+    // An approval whose text has been redacted still waits to be rejected.
+    let erased =
+        (stored.kind() == EntryKind::Erased).then(|| op.tx.first(ApprovalRow::asked_by(entry.id)));
+    let erased =
+        erased.transpose()?.flatten().filter(|row| matches!(row.waiter_id, ResourceId::RuleRun(_)));
+    let fact = erased.map(|ApprovalRow { id: approval_id, expires_at, .. }| {
+        Fact::ApprovalRequested { approval_id, text: REDACTED.into(), expires_at }
+    });
+    Ok(match (fact.or(entry.payload.as_fact()), entry.thread_id, entry.resource()) {
         (
             Some(
                 Fact::ProposalOpened { proposal_id, name }
