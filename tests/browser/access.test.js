@@ -104,7 +104,11 @@ scene("a rule may send only to the destinations in its allowlist", async ({ sign
   const { Why, Who, With } = await explanation(ada, "Send http");
   assert.deepEqual(
     [Why, Who, With],
-    ["The rule's allowlist does not cover it.", "page", "None: Byline ran this for them"],
+    [
+      "The rule's allowlist does not cover it (destination {{ inputs.to }}).",
+      "page",
+      "None: Byline ran this for them",
+    ],
   );
 });
 

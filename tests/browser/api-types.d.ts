@@ -1844,13 +1844,13 @@ export interface components {
       /** @description The principal's grant on the resource, if it is private and they have one. */
       grant?: components["schemas"]["Grant"] | null;
       /** @description The cases in which what is allowed is refused all the same, such as with a read-only key. */
-      exceptions?: components["schemas"]["Exception"][];
+      exceptions?: components["schemas"]["AccessException"][];
     };
     Reason: {
       policy: string;
       text: string;
     };
-    Exception: {
+    AccessException: {
       /** @description Finishes "Not…", as in `with the key "dashboard"`. */
       case: string;
       policy: string;
@@ -1892,7 +1892,7 @@ export interface components {
       /** @description The principal's grant on the resource, if it is private and they have one. */
       grant?: components["schemas"]["Grant"] | null;
       /** @description The cases in which what is allowed is refused all the same, such as with a read-only key. */
-      exceptions?: components["schemas"]["Exception"][];
+      exceptions?: components["schemas"]["AccessException"][];
     };
     /** @description One page of a list. */
     AuditItemPage: {
@@ -2506,7 +2506,7 @@ export type NewGuardrail = components["schemas"]["NewGuardrail"];
 export type GuardrailPage = components["schemas"]["GuardrailPage"];
 export type Explanation = components["schemas"]["Explanation"];
 export type Reason = components["schemas"]["Reason"];
-export type Exception = components["schemas"]["Exception"];
+export type AccessException = components["schemas"]["AccessException"];
 export type AccessQuestion = components["schemas"]["AccessQuestion"];
 export type EntitledPage = components["schemas"]["EntitledPage"];
 export type Entitled = components["schemas"]["Entitled"];

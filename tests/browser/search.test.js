@@ -76,12 +76,12 @@ scene("times are the reader's own", async ({ signedIn }) => {
 scene("open results lose a message that is redacted", async ({ member }) => {
   const ada = await member("ada");
   const thread = await ada.call("POST", "/threads", { title: "Keys" });
-  const [entry] = await ada.post(thread, [chat("The password is walrus-42")]);
+  const { items } = await ada.post(thread, chat("The password is walrus-42"));
   await ada.link("Search").click();
   await ada.field("Search for").fill("walrus");
   await ada.sees("The password is walrus-42");
 
-  await ada.call("POST", `/entries/${entry.id}/redact`, {});
+  await ada.call("POST", `/entries/${items[0].id}/redact`, {});
 
   await ada.sees("Nothing matches");
 });

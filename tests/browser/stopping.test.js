@@ -53,6 +53,10 @@ scene("Stop is offered for a run or a bot at work under a run that has ended", a
   };
   const outer = await start("Outer", parent.id);
   await ada.call("POST", `/runs/${outer.id}/cancel`, {});
+  // A run that starts before its parent's cancellation is handed over ends with it.
+  for (let run = outer; !run.handedOver;) {
+    run = await ada.call("GET", `/runs/${outer.id}`);
+  }
   await start("Inner", outer.threadId);
 
   await ada.open(parent);

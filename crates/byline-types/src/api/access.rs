@@ -22,10 +22,10 @@ answer! {
         pub grant: Option<Grant>,
         /// The cases in which what is allowed is refused all the same, such as with a read-only key.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub exceptions: Vec<Exception>,
+        pub exceptions: Vec<AccessException>,
     }
 
-    pub struct Exception {
+    pub struct AccessException {
         /// Finishes "Not…", as in `with the key "dashboard"`.
         pub case: String,
         #[serde(flatten)]

@@ -11,7 +11,7 @@ use byline_store::tables::{
 };
 use byline_types::Invalid;
 use byline_types::api::{
-    AccessQuestion, Entitled, Exception, Explanation, Page, Paging, Role, Tool, WhoQuery,
+    AccessException, AccessQuestion, Entitled, Explanation, Page, Paging, Role, Tool, WhoQuery,
 };
 use byline_types::entry::ViaKind;
 use byline_types::id::{ResourceId, ThreadId};
@@ -161,7 +161,7 @@ fn answer(
         cases.into_iter().chain(with_keys).filter(|(_, case)| verdict.allowed && !case.allowed);
     let exceptions = refused
         .filter_map(|(case, verdict)| {
-            Some(Exception { case, reason: verdict.reasons.into_iter().next()? })
+            Some(AccessException { case, reason: verdict.reasons.into_iter().next()? })
         })
         .collect();
     let grant =

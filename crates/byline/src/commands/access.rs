@@ -79,7 +79,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     lines.extend(
         answer.reasons.iter().map(|reason| format!("policy {}: {}", reason.policy, reason.text)),
     );
-    for api::Exception { case, reason } in &answer.exceptions {
+    for api::AccessException { case, reason } in &answer.exceptions {
         lines.push(format!("but not {case}: {} (policy {})", reason.text, reason.policy));
     }
     if let Some(grant) = &answer.grant {

@@ -2,10 +2,12 @@
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use byline_client::Client;
 use byline_client::api::{self, NewKey, SignIn};
 
+use super::disclosure::Consent;
+use super::holdings;
 use super::saved_login::SavedLogin;
 use super::session::{DEFAULT_URL, Session, shown_once};
 use crate::input::{read_hidden, read_line};
@@ -52,29 +54,41 @@ pub async fn login(options: Options, output: Output) -> Result<()> {
     )
 }
 
-pub async fn logout(revoke: bool, output: Output) -> Result<()> {
+/// The key that `login` made ends, unless other things would end with it and `revoke` is not given.
+pub async fn logout(revoke: bool, consent: Consent, output: Output) -> Result<()> {
     let (Some(saved), Some(path)) = (SavedLogin::load()?, SavedLogin::path()) else {
         return output.done("Not signed in.");
     };
-    if revoke {
-        let key = saved
-            .key_id
-            .context("this key was not made by `byline login`; use `byline key revoke`")?;
-        match Client::new(&saved.url, &saved.workspace, &saved.token)?
-            .get(api::REVOKE_KEY, key)
-            .await
-        {
-            Err(error) if error.status() != Some(401) => return Err(error.into()),
-            _ => {}
+    let Some(key) = saved.key_id else {
+        ensure!(!revoke, "this key was not made by `byline login`; use `byline key revoke`");
+        fs::remove_file(path)?;
+        return output.done("Signed out.");
+    };
+    let session = Session::new(&saved.url, &saved.workspace, saved.token, output)?;
+    let ending = async {
+        let holdings = session.client.get(api::GET_KEY_HOLDINGS, key).await?;
+        let effects = holdings::effects(&session, &holdings, None).await?;
+        if !effects.is_empty() {
+            let listed = holdings::under("These end with it:".into(), effects);
+            ensure!(revoke, listed);
+            consent.ask(&listed)?;
         }
-    }
+        Ok(session.client.get(api::REVOKE_KEY, key).await?)
+    };
+    let has_ended = |error: &anyhow::Error| {
+        error
+            .downcast_ref::<byline_client::Error>()
+            .is_some_and(|error| error.status() == Some(401))
+    };
+    let said = match ending.await {
+        Err(error) if !has_ended(&error) && revoke => return Err(error),
+        Err(error) if !has_ended(&error) => {
+            format!("Signed out. The key stays valid until `byline key revoke {key}`. {error}")
+        }
+        _ => "Signed out, and revoked the key.".into(),
+    };
     fs::remove_file(path)?;
-    match saved.key_id.filter(|_| !revoke) {
-        Some(key) => {
-            output.done(format!("Signed out. The key stays valid until `byline key revoke {key}`."))
-        }
-        None => output.done("Signed out."),
-    }
+    output.done(said)
 }
 
 pub async fn whoami(session: &Session) -> Result<()> {

@@ -50,12 +50,14 @@ pub enum Command {
     /// Sign in, and save a key for the other commands
     #[command(after_help = login::EXAMPLES)]
     Login(login::Options),
-    /// Forget the key that `login` saved
+    /// Revoke and forget the key that `login` made
     #[command(after_help = "Example:\n  byline logout --revoke")]
     Logout {
-        /// Revoke it too, and with it every key, invite and run that it made
+        /// Revoke it even if keys, invites or runs that it made end with it
         #[arg(long)]
         revoke: bool,
+        #[command(flatten)]
+        consent: disclosure::Consent,
     },
     /// Say who the commands write as
     #[command(after_help = "Example:\n  byline whoami --json")]
@@ -156,7 +158,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     let session = || Session::open(output);
     match command {
         Command::Login(options) => login::login(options, output).await,
-        Command::Logout { revoke } => login::logout(revoke, output).await,
+        Command::Logout { revoke, consent } => login::logout(revoke, consent, output).await,
         Command::Artifact(command) => artifact::run(command, &session()?).await,
         Command::Proposal(command) => proposal::run(command, &session()?).await,
         Command::Kind(command) => kind::run(command, &session()?).await,

@@ -39,11 +39,12 @@ impl Session {
         let signed_out =
             || Exit(exit::NOT_SIGNED_IN, "run `byline login`, or set BYLINE_TOKEN".into());
         let token = variable("BYLINE_TOKEN").or(token).ok_or_else(signed_out)?;
-        let client = Client::new(
-            &url.unwrap_or(saved_url),
-            &variable("BYLINE_WORKSPACE").unwrap_or(workspace),
-            &token,
-        )?;
+        let workspace = variable("BYLINE_WORKSPACE").unwrap_or(workspace);
+        Self::new(&url.unwrap_or(saved_url), &workspace, token, output)
+    }
+
+    pub fn new(url: &str, workspace: &str, token: String, output: Output) -> Result<Self> {
+        let client = Client::new(url, workspace, &token)?;
         Ok(Self { client, token, output, members: Mutex::default() })
     }
 

@@ -65,6 +65,23 @@ async fn a_person_logs_in_talks_and_logs_out() {
 }
 
 #[tokio::test]
+async fn logging_out_ends_the_key_unless_others_would_end_with_it() {
+    let world = World::new().await;
+    let (place, keys) = (&world.place, async || world.owner.list("/keys").await.len());
+    let login = ["login", "--url", &world.owner.url, "--name", "olive"];
+    let log_in = async || Outcome::of(&mut place.byline(&login), PASSWORD).await.ok();
+
+    log_in().await;
+    place.run(&["logout"]).await.ok();
+    assert_eq!(keys().await, 1);
+
+    log_in().await;
+    place.run(&["key", "create", "deploys"]).await.ok();
+    place.run(&["logout"]).await.ok();
+    assert_eq!(keys().await, 3);
+}
+
+#[tokio::test]
 async fn exit_codes_say_what_went_wrong() {
     let mut world = World::new().await;
     let viewer = world.person("vic", "viewer").await;
