@@ -16,6 +16,7 @@ const LARGEST_RESERVE: u64 = 1024 * MIB;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// Walking a run's folders is costly, so it is done this seldom while it cannot be over its limit.
 const MEASURE_EVERY: Duration = Duration::from_secs(10);
+const FREEING_TRIES: usize = 60;
 
 /// The disk that the data folder is on.
 pub struct Disk {
@@ -27,6 +28,8 @@ pub struct Disk {
 struct Usage {
     folders: Vec<PathBuf>,
     bytes: u64,
+    /// Its files are being removed.
+    is_leaving: bool,
 }
 
 struct Room {
@@ -124,11 +127,14 @@ impl Footprint<'_> {
         if free >= reserve {
             return Ok(None);
         }
-        if self.disk.runs.lock().len() > 1 {
-            // The others are measuring themselves too.
-            tokio::time::sleep(4 * LOOK_EVERY).await;
-        }
-        let is_largest = self.disk.runs.lock().values().all(|run| run.bytes <= bytes);
+        let others: Vec<_> = (self.disk.runs.lock().iter())
+            .filter_map(|(run, usage)| (*run != self.run).then(|| usage.folders.clone()))
+            .collect();
+        let sizing = tokio::task::spawn_blocking(|| others.into_iter().map(folders::size).max());
+        // Another run may have given its room back meanwhile, or be doing so.
+        let is_largest = sizing.await? <= Some(bytes)
+            && !self.disk.runs.lock().values().any(|run| run.is_leaving)
+            && self.disk.room()?.free < reserve;
         Ok(is_largest.then(|| {
             format!(
                 "the run took {} MiB, and left too little of the server's disk for the database",
@@ -153,15 +159,19 @@ impl Footprint<'_> {
         }
     }
 
-    /// Removes all that the run wrote. Its processes may take a moment to die, and write until then.
+    /// Removes all that the run wrote. Its processes may take a moment to die, and until then they
+    /// write, and hold on to the room of the files that they have open.
     pub(super) async fn free(&self) {
-        for folder in self.with(|own| own.folders.clone()) {
-            for _ in 0..20 {
-                if folders::remove(&folder).await.is_ok() {
-                    break;
-                }
-                tokio::time::sleep(LOOK_EVERY).await;
+        self.with(|own| own.is_leaving = true);
+        for _ in 0..FREEING_TRIES {
+            let mut is_done = true;
+            for folder in self.with(|own| own.folders.clone()) {
+                is_done &= folders::remove(&folder).await.is_ok();
             }
+            if is_done && self.disk.room().is_ok_and(|room| room.free >= room.reserve) {
+                return;
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
         }
     }
 }

@@ -16,7 +16,7 @@ impl Workspaces {
         let Some(requests) = &self.shared.requests else { return Ok(()) };
         let too_fast =
             |wait| Error::TooFast { what: "this credential is over its rate limit", wait };
-        requests.take(by, 1, self.clock().monotonic()).map_err(too_fast)
+        requests.take(by, 1, self.clock().monotonic()).map(drop).map_err(too_fast)
     }
 
     /// Finds who holds a secret, and counts the request against their rate limit.

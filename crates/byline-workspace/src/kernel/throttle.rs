@@ -25,8 +25,9 @@ impl<K: Eq + Hash> Throttle<K> {
         Self { period, interval: period / count, state }
     }
 
-    /// Counts `count`, or says how long to wait. `now` is the monotonic clock's.
-    pub(crate) fn take(&self, key: K, count: u32, now: Duration) -> Result<(), Duration> {
+    /// Counts `count`, or says how long to wait. `now` is the monotonic clock's. It gives how long
+    /// the steady rate would have made this one wait.
+    pub(crate) fn take(&self, key: K, count: u32, now: Duration) -> Result<Duration, Duration> {
         let mut state = self.state.lock();
         if state.rested_at.len() >= state.prune_at {
             state.rested_at.retain(|_, rested_at| *rested_at > now);
@@ -37,8 +38,7 @@ impl<K: Eq + Hash> Throttle<K> {
         if next > now + self.period {
             return Err(next - now - self.period);
         }
-        *rested_at = next;
-        Ok(())
+        Ok(std::mem::replace(rested_at, next).saturating_sub(now))
     }
 
     /// Uncounts what turned out not to be the sort that is limited.
@@ -57,9 +57,12 @@ mod tests {
     fn a_burst_is_followed_by_the_steady_rate() {
         let throttle = Throttle::new(2, Duration::from_secs(1));
         let at = Duration::from_millis;
-        assert_eq!([throttle.take("a", 1, at(0)), throttle.take("a", 1, at(0))], [Ok(()), Ok(())]);
+        assert_eq!(
+            [throttle.take("a", 1, at(0)), throttle.take("a", 1, at(0))],
+            [Ok(at(0)), Ok(at(500))]
+        );
         assert_eq!(throttle.take("a", 1, at(100)), Err(Duration::from_millis(400)));
-        assert_eq!(throttle.take("b", 1, at(100)), Ok(()));
-        assert_eq!(throttle.take("a", 1, at(500)), Ok(()));
+        assert_eq!(throttle.take("b", 1, at(100)), Ok(at(0)));
+        assert_eq!(throttle.take("a", 1, at(500)), Ok(at(500)));
     }
 }

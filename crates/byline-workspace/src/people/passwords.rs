@@ -56,6 +56,7 @@ pub(crate) async fn check(
     let Attempt { workspace, name, stored, source, address } = attempt;
     let guesses = workspaces.shared.extension::<Guesses>();
     let counted = guesses.count(source, (workspace, name), workspaces.clock().monotonic())?;
+    workspaces.clock().sleep(counted.delay).await;
 
     let (person, stored) = stored.map(|row| (row.principal_id, row.hash.clone())).unzip();
     let right =
