@@ -128,7 +128,8 @@ impl Footprint<'_> {
             return Ok(None);
         }
         let others: Vec<_> = (self.disk.runs.lock().iter())
-            .filter_map(|(run, usage)| (*run != self.run).then(|| usage.folders.clone()))
+            .filter(|(run, _)| **run != self.run)
+            .map(|(_, usage)| usage.folders.clone())
             .collect();
         let sizing = tokio::task::spawn_blocking(|| others.into_iter().map(folders::size).max());
         // Another run may have given its room back meanwhile, or be doing so.
