@@ -164,7 +164,7 @@ def test_an_expired_certificate_is_refused(trial):
 
     # It holds for the second in which it was made.
     eventually(lambda: trial.psql(url) == REFUSED)
-    eventually(lambda: "expired" in trial.byline(url)[1])
+    eventually(lambda: "expired" in trial.byline(url)[1].lower())
 
 
 @pytest.mark.parametrize("name", ["self-signed", "version-1"])
