@@ -37,6 +37,11 @@ def readiness(node):
     return HTTP.get(f"{node.url}/readyz").status_code
 
 
+def wait_for_room(disk):
+    """A removed file takes room until the killed process that has it open is gone."""
+    eventually(lambda: disk.free_mib > 50)
+
+
 def test_a_run_over_its_limit_fails_and_its_files_go(ada, thread):
     ada.printed("environment", "add", "shell", "--disk-mib", "8", "--", "sh")
 
@@ -47,11 +52,17 @@ def test_a_run_over_its_limit_fails_and_its_files_go(ada, thread):
         assert not run.folder.exists()
 
 
-def test_a_set_up_over_the_limit_fails_and_is_not_kept(disk, ada, thread):
-    define(ada, limits={"diskMib": 8}, setup=f"{write(20, '/tools/big')}; sleep 25")
+@pytest.mark.parametrize(
+    "setup",
+    [write(2, "/tools/big"), f"{write(20, '/tools/big')}; sleep 25"],
+    ids=["and ends at once", "and stays"],
+)
+def test_a_set_up_over_the_limit_fails_and_is_not_kept(site, disk, ada, thread, setup):
+    define(ada, limits={"diskMib": 1}, setup=setup)
 
-    assert "over its limit of 8 MiB" in Run.start(thread, "true").failure()["message"]
-    assert disk.free_mib > 50
+    assert "over its limit of 1 MiB" in Run.start(thread, "true").failure()["message"]
+    assert not list((site.data / "setups").iterdir())
+    wait_for_room(disk)
 
 
 @pytest.mark.parametrize("then", ["true", "sleep 25"], ids=["and ends", "and stays"])
@@ -59,8 +70,9 @@ def test_a_run_that_fills_the_disk_fails_and_writes_go_on(disk, node, shell, thr
     run = Run.start(thread, f"{write(80)}; {then}")
 
     assert "disk" in run.failure()["message"]
-    assert disk.free_mib > 50
+    assert not run.folder.exists()
     assert readiness(node) == 200
+    wait_for_room(disk)
     assert Run.start(thread, "echo Again.").report() == "Again."
 
 

@@ -253,6 +253,10 @@ impl RunContext<'_> {
             if let Some(failure) = outcome.failure {
                 bail!("the set-up failed: {}", failure.message);
             }
+            // It may have ended between two looks, and once it is shared it counts for no run.
+            if let Some(cause) = self.footprint.excess().await? {
+                bail!("{cause}, so its set-up was not kept");
+            }
             folders::remove(&staging.path().join("home")).await?;
             // Another run may have finished the same set-up first.
             std::fs::rename(staging.path(), cache)
