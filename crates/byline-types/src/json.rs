@@ -55,7 +55,7 @@ fn parse_within(bytes: &[u8], most: usize, most_values: usize) -> Result<Value, 
             Quoted(&text[number.clone()])
         ),
         None if count_keys(&value) < keys => {
-            format!("the key {} is there twice in one object", Quoted(&repeated_key(text)))
+            format!("the key {} is there twice in one object", Quoted(&repeated_key(text)?))
         }
         None => return Ok(value),
     };
@@ -161,6 +161,7 @@ fn survey(text: &str, most_values: usize) -> Result<Survey, Invalid> {
             Token::Close => depth = depth.saturating_sub(1),
             Token::Comma => survey.items += usize::from(depth == 1),
             Token::Key(_) => survey.keys += 1,
+            // Text that is not JSON may hold any number of them between two commas.
             Token::Number(at) if survey.inexact.len() < values && !is_exact(&text[at.clone()]) => {
                 survey.inexact.push(at)
             }
@@ -198,23 +199,21 @@ fn count_keys(value: &Value) -> usize {
 }
 
 /// The first key that one object has twice.
-fn repeated_key(text: &str) -> String {
-    let mut open: Vec<HashSet<String>> = Vec::new();
-    let found = scan(text, |token| {
+fn repeated_key(text: &str) -> Result<String, Invalid> {
+    let (mut open, mut repeated) = (Vec::<HashSet<String>>::new(), None);
+    scan(text, |token| {
         match token {
             Token::Open => open.push(HashSet::new()),
             Token::Close => drop(open.pop()),
-            Token::Key(at) => {
-                let key: String = serde_json::from_str(&text[at]).unwrap_or_default();
-                if let Some(key) = open.last_mut().and_then(|keys| keys.replace(key)) {
-                    return Err(Invalid::input(key));
-                }
+            Token::Key(at) if repeated.is_none() => {
+                let key = serde_json::from_str(&text[at]).unwrap_or_default();
+                repeated = open.last_mut().and_then(|keys| keys.replace(key));
             }
-            Token::Comma | Token::Number(_) => {}
+            Token::Key(_) | Token::Comma | Token::Number(_) => {}
         }
         Ok(())
-    });
-    found.err().map(|stopped| stopped.message).unwrap_or_default()
+    })?;
+    Ok(repeated.unwrap_or_default())
 }
 
 fn too_deep() -> Invalid {
