@@ -1,5 +1,6 @@
 """Whatever a model does, what an outsider can fetch does not depend on what they may not read."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -31,14 +32,14 @@ def play(tmp_path):
 
 
 def differences(first, second):
-    """For each outsider and place, a line that is there in only one of the workspaces."""
+    """For each outsider and place, a line that one of the workspaces has more often."""
     found = {}
     for name, seen in first.seen.items():
         other = second.seen[name]
         for place in seen.keys() | other.keys():
-            ours, theirs = seen.get(place, []), other.get(place, [])
+            ours, theirs = Counter(seen.get(place, [])), Counter(other.get(place, []))
             if ours != theirs:
-                found[name, place] = min(set(ours) ^ set(theirs), default="a repeat", key=len)
+                found[name, place] = min((ours - theirs) + (theirs - ours), key=len)
     return found
 
 

@@ -58,12 +58,18 @@ def view(member: Member, guesses: list[str], folder: Path) -> dict[str, list[str
         if entry["payload"]["type"] == "signal.dispatch.completed":
             read(f"entries/{entry['id']}/why")
             read(f"turns/{entry['payload']['turnId']}/calls")
+    found["audit"] = [one for item in found["audit"] for one in unmerged(item)]
     member.printed("export", str(folder))
     files = [path for path in folder.rglob("*") if path.is_file()]
     found["export"] = [str(path.relative_to(folder)) for path in files]
     for path in files:
         found["export"] += path.read_text().replace(str(folder), "").splitlines()
     return {path: sorted(map(as_line, items)) for path, items in found.items()}
+
+
+def unmerged(item: dict[str, Any]) -> list[dict[str, Any]]:
+    """A refusal's repeats are merged within the hour, and an hour may end at any point."""
+    return [item | {"count": 1}] * item.get("count", 1)
 
 
 def as_line(item: Any) -> str:
