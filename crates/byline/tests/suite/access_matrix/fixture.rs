@@ -1,4 +1,4 @@
-//! The matrix's callers, and a fresh thing for each request to act on.
+//! The matrix's callers, and an unused thing for each request to act on.
 
 use reqwest::Method;
 
@@ -7,7 +7,8 @@ use crate::harness::*;
 pub struct Fixture {
     pub world: World,
     pub run: LocalRun,
-    pub strangers: Vec<(&'static str, User)>,
+    /// With no key, a revoked one and another workspace's.
+    pub strangers: Vec<User>,
     member: User,
     keys: Vec<User>,
     digest: String,
@@ -61,8 +62,7 @@ impl Fixture {
         revoked.get("/me").await.ok();
         owner.delete(&format!("/keys/{}", revoked.key_id)).await.ok();
         let foreign = world.workspace("other").await.in_workspace("main");
-        let strangers =
-            vec![("none", world.stranger()), ("revoked", revoked), ("other workspace", foreign)];
+        let strangers = vec![world.stranger(), revoked, foreign];
         let digest = text(&member.waiting_call().await["digest"]).into();
         Self { world, run, strangers, member, keys, digest }
     }
@@ -75,12 +75,23 @@ impl Fixture {
         callers
     }
 
-    pub async fn try_route(&self, caller: &User, route: &str, body: &str) -> Reply {
+    /// Each caller's status. Only a write that succeeds uses up the things that it names.
+    pub async fn try_route(&self, callers: &[User], route: &str, body: &str) -> Vec<u16> {
         let (method, path) = route.split_once(' ').unwrap();
-        let request = caller.request(method.parse::<Method>().unwrap(), &self.fill(path).await);
-        let request = request.header("accept", "application/json, text/event-stream");
-        Reply::to(request.header("content-type", "application/json").body(self.fill(body).await))
-            .await
+        let (mut statuses, mut unused) = (Vec::new(), None);
+        for caller in callers {
+            let (path, body) = match unused.take() {
+                Some(filled) => filled,
+                None => (self.fill(path).await, self.fill(body).await),
+            };
+            let request = (caller.request(method.parse::<Method>().unwrap(), &path))
+                .header("accept", "application/json, text/event-stream")
+                .header("content-type", "application/json");
+            let status = Reply::to(request.body(body.clone())).await.status;
+            unused = (method == "GET" || status >= 400).then_some((path, body));
+            statuses.push(status);
+        }
+        statuses
     }
 
     async fn fill(&self, template: &str) -> String {

@@ -50,28 +50,23 @@ async fn each_credential_gets_what_the_matrix_says() {
     let fixture = Fixture::new().await;
     let (mut callers, mut wrong) = (fixture.callers().await, Vec::new());
     for (expected, route, body) in ROWS {
-        let mut found = String::new();
-        for caller in &callers {
-            found.push(match fixture.try_route(caller, route, body).await.status {
-                200..300 => 'y',
-                400 => '!',
-                403 => '-',
-                404 => '?',
-                status => panic!("{route} answered {status} to column {}", found.len() + 1),
-            });
-        }
+        let everyone = [&fixture.strangers[..], &callers].concat();
+        let statuses = fixture.try_route(&everyone, route, body).await;
+        let (of_strangers, of_callers) = statuses.split_at(fixture.strangers.len());
+        assert_eq!(of_strangers, [401; 3], "{route}");
+        let mark = |status: &u16| match status {
+            200..300 => 'y',
+            400 => '!',
+            403 => '-',
+            404 => '?',
+            _ => panic!("{route} answered {of_callers:?}"),
+        };
+        let found: String = of_callers.iter().map(mark).collect();
         if *route == "DELETE /session" {
             callers = fixture.callers().await;
         }
         if found != *expected {
             wrong.push(format!("{route} {body}: expected {expected}, found {found}"));
-        }
-        for (who, stranger) in &fixture.strangers {
-            assert_eq!(
-                fixture.try_route(stranger, route, body).await.status,
-                401,
-                "{route}, {who}"
-            );
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -80,11 +75,10 @@ async fn each_credential_gets_what_the_matrix_says() {
 #[tokio::test]
 async fn public_routes_answer_everyone_alike() {
     let fixture = Fixture::new().await;
-    let strangers = fixture.strangers.iter().map(|(_, stranger)| stranger.clone());
-    for caller in fixture.callers().await.into_iter().chain(strangers) {
-        for (status, route, body) in PUBLIC {
-            assert_eq!(fixture.try_route(&caller, route, body).await.status, *status, "{route}");
-        }
+    let everyone = [fixture.callers().await, fixture.strangers.clone()].concat();
+    for (status, route, body) in PUBLIC {
+        let statuses = fixture.try_route(&everyone, route, body).await;
+        assert_eq!(statuses, vec![*status; everyone.len()], "{route}");
     }
 }
 
@@ -140,7 +134,7 @@ async fn the_credential_decides_each_kind_on_both_append_routes() {
                     _ => drop(reply.problem(404, "not_found")),
                 }
             }
-            for (_, stranger) in &fixture.strangers {
+            for stranger in &fixture.strangers {
                 stranger.post(&path, payload.clone()).await.is(401);
             }
         }
