@@ -10,14 +10,14 @@ from stage.thread import Thread
 
 @pytest.fixture
 def runbook(ada):
-    return ada.document("The port is 8080.\n", "Runbook")
+    return ada.document("The port is Hamburg.\n", "Runbook")
 
 
 @pytest.fixture
 def held(ada, board, runbook, scribe, model):
     """Its path. The bot would edit directly if it were asked in the open."""
     ada.patch(f"bots/{scribe}", writePolicy="direct")
-    change = {"content": "The port is 9090.\n", "rationale": "Since we buy the zeppelin."}
+    change = {"content": "The port is Rotterdam.\n", "rationale": "Since we buy the zeppelin."}
     model.script(Call("edit_artifact", artifactId=runbook, baseVersion=1, **change))
     board.ask("@scribe change the port")
     return f"proposals/{model.requests[-1].results[0]['proposalId']}"
@@ -39,7 +39,7 @@ def test_only_its_thread_sees_it_and_is_told_who_cannot(ada, grace, mallory, run
     assert (proposal["held"], proposal["mayRelease"]) == (True, True)
     assert proposal["disclosesTo"] == {"everyone": True, "memberIds": [mallory.id]}
     assert [item["kind"] for item in grace.list("inbox")] == ["proposal"]
-    assert "9090" not in all_that_is_seen_by(mallory, runbook, held)
+    assert "Rotterdam" not in all_that_is_seen_by(mallory, runbook, held)
     assert mallory.list("proposals") == mallory.list("inbox") == []
     for verb in ["release", "accept", "reject"]:
         assert mallory.send("POST", f"{held}/{verb}", {}).status_code == 404
@@ -56,7 +56,7 @@ def test_a_person_discloses_the_change_and_not_its_rationale_or_thread(
     shown = mallory.get(held)
     assert (shown["held"], shown["rationale"], shown.get("threadId")) == (False, None, None)
     seen = all_that_is_seen_by(mallory, runbook, held)
-    assert "9090" in seen
+    assert "Rotterdam" in seen
     assert "zeppelin" not in seen
     assert board.id not in json.dumps([mallory.get("stream"), mallory.list("inbox")])
     assert board.id not in mallory.send("GET", "audit", resourceId=shown["id"]).text
@@ -75,7 +75,7 @@ def test_once_released_others_review_it_and_a_second_release_changes_nothing(
 
     assert [item["text"] for item in mallory.list("inbox")] == [""]
     mallory.post(f"{held}/accept")
-    assert mallory.get(f"artifacts/{runbook}")["content"] == "The port is 9090.\n"
+    assert mallory.get(f"artifacts/{runbook}")["content"] == "The port is Rotterdam.\n"
 
 
 def test_what_a_person_edits_out_before_accepting_is_not_disclosed(grace, mallory, runbook, held):
@@ -83,7 +83,7 @@ def test_what_a_person_edits_out_before_accepting_is_not_disclosed(grace, mallor
 
     seen = all_that_is_seen_by(mallory, runbook, held)
     assert "The port has moved." in seen
-    assert "9090" not in seen
+    assert "Rotterdam" not in seen
 
 
 def test_a_turn_in_the_open_is_not_shown_it_or_a_released_rationale(

@@ -20,11 +20,11 @@ SCRIPTED_ACP = [sys.executable, str(Path(__file__).with_name("scripted_acp.py"))
 def test_it_prints_a_sandboxs_transcript_and_exits_as_the_run_did(ada, shell, thread):
     command = ["run", "--thread", "Launch", "--environment", "shell", "--task", "-"]
 
-    completed = ada.cli(*command, stdin="echo $((6 * 7))")
+    completed = ada.cli(*command, stdin="echo It is $((6 * 7)).")
     failed = ada.cli(*command, "--json", stdin="echo 'No disk.' >&2; exit 7")
 
     assert completed.returncode == 0
-    assert "42" in completed.stdout
+    assert "It is 42." in completed.stdout
     assert failed.returncode == 1
     assert json.loads(failed.stdout)["status"] == "failed"
     assert "No disk." in failed.stderr
