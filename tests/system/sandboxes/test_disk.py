@@ -18,9 +18,14 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def disk(site):
-    """It holds 64 MiB, of which a tenth is the database's reserve."""
-    with closing(SmallDisk(site)) as disk:
+def disk_mib():
+    return 64
+
+
+@pytest.fixture
+def disk(site, disk_mib):
+    """A tenth of it is the database's reserve."""
+    with closing(SmallDisk(site, disk_mib)) as disk:
         yield disk
 
 
@@ -92,6 +97,20 @@ def test_an_idle_folder_gives_way_to_a_run_that_needs_its_room(shell, thread):
     steadily = f"for part in $(seq 20); do {write(1, '$part')} || exit; sleep 0.03; done"
 
     assert Run.start(thread, f"{steadily}; echo Fits.").report() == "Fits."
+    assert not idle.folder.exists()
+
+
+@pytest.mark.parametrize("disk_mib", [600])
+def test_a_run_that_ends_while_an_idle_folder_goes_is_not_blamed(shell, thread):
+    """So large a file's room comes back a while after its name has gone."""
+    idle = Run.start(thread, write(468))
+    assert (idle.end(), (idle.folder / "work/big").exists()) == ("completed", True)
+    run = Run.start(thread, f"{write(75)}; until [ -e ~/go ]; do sleep 0.002; done; echo Fits.")
+
+    eventually(lambda: not (idle.folder / "work/big").exists(), pause=0.001)
+    (run.folder / "home/go").touch()
+
+    assert run.report() == "Fits."
     assert not idle.folder.exists()
 
 

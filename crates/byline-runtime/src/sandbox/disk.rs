@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use byline_types::id::RunId;
@@ -22,6 +23,9 @@ const FREEING_TRIES: usize = 60;
 pub struct Disk {
     data: PathBuf,
     runs: Mutex<HashMap<RunId, Usage>>,
+    /// Held while an idle folder goes. A file's name goes before its room comes back, so whoever
+    /// looked meanwhile would find the disk full and nothing left to remove.
+    clearing: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -39,7 +43,7 @@ struct Room {
 
 impl Disk {
     pub fn new(data: &Path) -> Self {
-        Self { data: data.into(), runs: Mutex::default() }
+        Self { data: data.into(), runs: Mutex::default(), clearing: Arc::default() }
     }
 
     fn room(&self) -> io::Result<Room> {
@@ -50,6 +54,7 @@ impl Disk {
 
     /// While the disk is nearly full, removes the folders that no run is using, oldest first.
     pub async fn make_room(&self) -> io::Result<()> {
+        let mut clearing = Arc::clone(&self.clearing).lock_owned().await;
         let is_short = || self.room().map(|room| room.free < 2 * room.reserve);
         if !is_short()? {
             return Ok(());
@@ -59,7 +64,9 @@ impl Disk {
             let is_shared = self.runs.lock().len() > 1 && folders::is_setup(&folder);
             if !is_used && !is_shared && is_short()? {
                 tracing::warn!(folder = %folder.display(), "the disk is nearly full, so a work folder goes");
-                folders::remove(&folder).await?;
+                // In a task, which keeps the lock if the caller's run ends first.
+                let removal = async move { folders::remove(&folder).await.map(|()| clearing) };
+                clearing = tokio::spawn(removal).await??;
             }
         }
         Ok(())
