@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { writeDocument } from "./stage/documents.js";
-import { confirmInstall, install, manualRule } from "./stage/rules.js";
+import { confirmInstall, confirmRemoval, install, manualRule } from "./stage/rules.js";
 import { scene } from "./stage/scene.js";
 
 const STEPS = ['do = "sleep"\nfor = "1h"', 'do = "create_thread"\ntitle = "Retro"'];
@@ -170,8 +170,7 @@ scene("removing a rule says how many proposals go with it", async ({ signedIn })
   await ada.visit("/rules/scribe");
   await ada.button("Remove").click();
   await ada.sees("Its 1 pending proposal is withdrawn");
-  await ada.button("Remove rule").click();
-  await ada.sees("No rules yet");
+  await confirmRemoval(ada);
   const [{ status }] = (await ada.call("GET", "/proposals")).items;
   assert.equal(status, "withdrawn");
 });

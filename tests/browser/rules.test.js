@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { listen } from "./stage/loopback.js";
 import { watchWrites } from "./stage/network.js";
-import { confirmInstall, install, manualRule } from "./stage/rules.js";
+import { confirmInstall, confirmRemoval, install, manualRule } from "./stage/rules.js";
 import { chat, scene } from "./stage/scene.js";
 
 function runIs(person, status) {
@@ -147,8 +147,7 @@ scene("a narrowed grant fails a run, which goes on once it is restored", async (
   await confirmInstall(ada, "It replaces the rule of this name.");
   await ada.sees("By hand · Version 2");
   await ada.button("Remove").click();
-  await ada.button("Remove rule").click();
-  await ada.sees("No rules yet");
+  await confirmRemoval(ada);
 });
 
 scene("a destination gets its secret, and its refusal can be skipped", async (stage) => {

@@ -15,3 +15,11 @@ export async function confirmInstall(person, right) {
   await person.page.getByRole("dialog").getByText(right).waitFor();
   await person.button("Install").click();
 }
+
+/** Confirms the removal of the only rule, whose page is open. */
+export async function confirmRemoval(person) {
+  // If the removal's entry arrives before its answer, the page asks for the rule once more.
+  person.expectFailedRequests(404);
+  await person.button("Remove rule").click();
+  await person.sees("No rules yet");
+}
