@@ -47,6 +47,21 @@ def test_a_patch_is_as_private_as_its_thread(ada, grace, origin):
     assert grace.send("GET", f"runs/{run.id}/patch").status_code == 404
 
 
+def test_a_redacted_runs_patch_goes_with_the_later_ones_that_include_it(ada, thread, origin):
+    define(ada, repository=origin | {"push": False})
+    runs = [Run.start(thread, MEND)]
+    for script in ["echo KEY=hunter2 >settings", "echo bye >parting.txt"]:
+        runs[-1].report()
+        runs.append(runs[0].follow_up(ada, script))
+    runs[-1].report()
+    assert "+KEY=hunter2" in ada.send("GET", f"runs/{runs[2].id}/patch").text
+
+    ada.post(f"runs/{runs[1].id}/redact")
+
+    earlier, *patches = [ada.send("GET", f"runs/{run.id}/patch").text for run in runs]
+    assert ("+hello" in earlier, patches) == (True, ["[redacted]"] * 2)
+
+
 def test_the_branch_starts_where_the_run_did_though_the_ref_has_moved(
     ada, thread, repository, origin
 ):

@@ -37,7 +37,8 @@ function runTask(id) {
     title: "Redact this run's task",
     goes:
       "Its task or command is erased, with the output, the report and the title if they repeat " +
-      "it. All that is at work in its thread is stopped.",
+      "it. So are its files and its patch, and its follow-ups' patches, so download what you " +
+      "need first. All that is at work in its thread is stopped.",
     paths: [`/runs/${id}`],
   };
 }

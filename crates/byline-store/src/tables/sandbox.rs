@@ -76,6 +76,10 @@ impl SandboxRow {
         query!("turn_id = ?", turn).and("call_number = ?", call)
     }
 
+    pub fn in_folder(folder: RunId) -> Query<Self> {
+        query!("folder = ?", folder)
+    }
+
     pub fn with_erased_folder() -> Query<Self> {
         query!("folder_erased = 1")
     }

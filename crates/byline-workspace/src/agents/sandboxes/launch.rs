@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::mask::Mask;
+use byline_core::mask::REDACTED;
 use byline_core::rule::Script;
 use byline_store::Placement;
 use byline_store::tables::{
@@ -204,6 +205,9 @@ pub fn keep_patch(op: &Writing, id: RunId, body: Vec<u8>, branch: Option<String>
     let (run, bytes) = (op.tx.require::<RunRow>(id)?, body.len());
     let patch_bytes = u32::try_from(bytes).ok();
     let permit = change(op, id, |row| SandboxRow { patch_bytes, branch: branch.clone(), ..row })?;
+    // The run may have been redacted while its patch was being made.
+    let folder: SandboxRow = op.tx.require(op.tx.require::<SandboxRow>(id)?.folder)?;
+    let body = if folder.folder_erased { REDACTED.into() } else { body };
     op.with(&permit).put(&PatchRow { id, body })?;
     let placement =
         Placement { thread: Some(run.thread_id), about: None, cause: Some(run.started_by) };

@@ -67,6 +67,7 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
         op.with(permit).put(&SandboxRow { private_output: None, ..sandbox })?;
         // The agent keeps its conversation there.
         op.with(permit).put(&SandboxRow { folder_erased: true, ..op.tx.require(folder)? })?;
+        erase_patches(erasing, run, folder)?;
     }
     texts.retain(|text| text != REDACTED);
 
@@ -83,14 +84,20 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
     }
     erase_report(erasing, run, &traces, &[])?;
     erase_title(erasing, run, &traces, &texts)?;
-    if let Some(patch) = op.tx.get::<PatchRow>(run.id)? {
-        let mut text = String::from_utf8_lossy(&patch.body).into_owned();
-        if copies::scrub(&traces.mask, &mut text) {
-            op.with(permit).put(&PatchRow { body: text.into(), ..patch })?;
-        }
-    }
     erasing.record(Some(run.thread_id), run.id)?;
     copies::erase(op, permit, &traces)
+}
+
+/// The agent may have written any part of its task into a file, and a follow-up's patch includes
+/// the earlier changes.
+fn erase_patches(Erasing { op, permit, .. }: &Erasing, from: &RunRow, folder: RunId) -> Result<()> {
+    for SandboxRow { id, patch_bytes, .. } in op.tx.all(SandboxRow::in_folder(folder))? {
+        let is_since = op.tx.require::<RunRow>(id)?.started_by.seq() >= from.started_by.seq();
+        if is_since && patch_bytes.is_some() {
+            op.with(permit).put(&PatchRow { id, body: REDACTED.into() })?;
+        }
+    }
+    Ok(())
 }
 
 fn transcript(run: &RunRow) -> Scan {
