@@ -79,7 +79,7 @@ pub async fn verify(
                 if records_redacted > 0 {
                     output.note(format!(
                         "In {slug}, {records_redacted} member(s), key(s), thread(s) or document(s) cannot be \
-                         checked in full: a fact about each has been redacted."
+                         checked in full: a fact that is needed has been redacted."
                     ));
                 }
                 let head = format!("{slug}:{seq}:{}", hex::encode(hash));

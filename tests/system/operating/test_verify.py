@@ -131,3 +131,19 @@ def test_what_members_do_is_no_alteration_and_hides_none(site, workspace, ada):
     assert {(row["textsUnchecked"], row["recordsRedacted"]) for row in rows} == {(0, 0)}
     site.sql(TEXT.format("Line 3", "Line 4", 1))
     assert "the text of version 1" in site.run("admin", "verify").stderr
+
+
+def test_a_redacted_fact_excuses_only_the_check_that_needs_it(site, ada, grace):
+    board = Thread.private(ada, grace)
+
+    def unchecked_after_redacting(kind):
+        fact = next(one for one in ada.list("audit", resourceId=board.id) if one["kind"] == kind)
+        ada.post(f"entries/{fact['entryId']}/redact")
+        return sum(
+            row["recordsRedacted"] for row in json.loads(site.admin("verify", "--json"))["items"]
+        )
+
+    assert unchecked_after_redacting("signal.thread.created") == 0
+    site.sql(f"UPDATE grants SET suspended = 1 WHERE principal_id = '{grace.id}'")
+    assert "the grant to" in site.run("admin", "verify").stderr
+    assert unchecked_after_redacting("signal.access.granted") == 1

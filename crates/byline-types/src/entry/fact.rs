@@ -142,6 +142,9 @@ entry_kinds! {
             /// For a message: whether it was imported, which its attribution no longer says.
             #[serde(default, skip_serializing_if = "Option::is_none")]
             was_import: Option<bool>,
+            /// For a fact: its type.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            was: Option<String>,
         },
 
         "signal.dispatch.started" => DispatchStarted(Dispatch),

@@ -25,7 +25,8 @@ pub struct Verified {
     pub entries: i64,
     /// The revisions whose text the log has no digest of, which are those that 0.1.0 stored.
     pub texts_unchecked: usize,
-    /// The members, credentials, threads, artifacts and proposals of which a fact has been redacted.
+    /// The members, credentials, threads, artifacts and proposals that a check passes over, because
+    /// a fact that it needs has been redacted.
     pub records_redacted: usize,
 }
 
@@ -61,6 +62,29 @@ struct LoggedRevision {
     digest: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Check {
+    Member,
+    Credential,
+    Rule,
+    Grants,
+    Revisions,
+}
+
+impl Check {
+    fn that_needs(fact: EntryKind) -> Option<Self> {
+        use EntryKind::*;
+        match fact {
+            MemberJoined | RoleChanged | BotTransferred | MemberRemoved => Some(Self::Member),
+            KeyCreated | KeyRevoked | SessionStarted | SessionEnded => Some(Self::Credential),
+            RuleInstalled | RuleChanged => Some(Self::Rule),
+            Granted | GrantSuspended | GrantRevoked => Some(Self::Grants),
+            ProposalOpened | ArtifactCreated | ArtifactEdited => Some(Self::Revisions),
+            _ => None,
+        }
+    }
+}
+
 /// What the log says that the tables hold.
 #[derive(Default)]
 struct Logged {
@@ -76,8 +100,10 @@ struct Logged {
     credentials: HashMap<CredentialId, (PrincipalId, KeyScope, bool)>,
     revisions: BTreeMap<(ArtifactId, Version), LoggedRevision>,
     proposers: HashMap<ProposalId, Stamp>,
-    /// A fact about each of these is erased, so the log no longer says all.
-    redacted: HashSet<ResourceId>,
+    /// What each erased fact was about, until a redaction says which fact it was. 0.1.0's do not.
+    erased: HashMap<Seq, ResourceId>,
+    /// The checks that lack a fact. `None` stands for all of a thing's.
+    waived: HashSet<(ResourceId, Option<Check>)>,
 }
 
 pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fault>> {
@@ -93,7 +119,7 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
         entries += 1;
         match stored.about {
             Some(about) if stored.kind() == EntryKind::Erased => {
-                logged.redacted.insert(about);
+                logged.erased.insert(stored.seq, about);
             }
             Some(about) => logged.take_in(about, stored.parse()?),
             None if stored.kind() == EntryKind::ChildStarted => {
@@ -106,6 +132,7 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
             None => {}
         }
     }
+    logged.waived.extend(logged.erased.values().map(|thing| (*thing, None)));
     let mut texts_unchecked = 0;
     let checks = (logged.check_members(tx))
         .and_then(|()| logged.check_credentials(tx))
@@ -116,11 +143,12 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
     match checks {
         Err(Error::Store(StoreError::Corrupt(message))) => Ok(Err(Fault { seq: None, message })),
         checks => checks.map(|()| {
-            let is_checked = |id: &&ResourceId| {
+            let is_checked = |id: &ResourceId| {
                 use ResourceId::{Artifact, Credential, Principal, Proposal, Thread};
                 matches!(id, Principal(_) | Credential(_) | Thread(_) | Artifact(_) | Proposal(_))
             };
-            let records_redacted = logged.redacted.iter().filter(is_checked).count();
+            let things = logged.waived.iter().map(|(id, _)| *id).filter(is_checked);
+            let records_redacted = things.collect::<HashSet<_>>().len();
             Ok(Verified { head, entries, texts_unchecked, records_redacted })
         }),
     }
@@ -212,12 +240,24 @@ impl Logged {
                     self.revisions.entry((id, version)).and_modify(|one| one.digest = Some(digest));
                 }
             }
+            (Fact::Redacted { was: Some(was), .. }, ResourceId::Entry(id), _) => {
+                match (self.erased.remove(&id.seq()), EntryKind::of(&was)) {
+                    (Some(ResourceId::Thread(id)), EntryKind::ThreadCreated) => {
+                        self.parents.insert(id, None);
+                    }
+                    (Some(thing), was) => {
+                        self.waived.extend(Check::that_needs(was).map(|check| (thing, Some(check))))
+                    }
+                    (None, _) => {}
+                }
+            }
             _ => {}
         }
     }
 
-    fn is_redacted(&self, id: impl Into<ResourceId>) -> bool {
-        self.redacted.contains(&id.into())
+    fn waives(&self, check: Check, id: impl Into<ResourceId>) -> bool {
+        let id = id.into();
+        self.waived.contains(&(id, Some(check))) || self.waived.contains(&(id, None))
     }
 
     fn check_members(&mut self, tx: &Tx) -> Result<()> {
@@ -232,7 +272,7 @@ impl Logged {
                         == (PrincipalKind::System, byline_core::name::SYSTEM, None)
                 }
             };
-            require(holds || self.is_redacted(id), || {
+            require(holds || self.waives(Check::Member, id), || {
                 format!("the name or the role of {} ({id})", stored.name)
             })?;
         }
@@ -246,7 +286,9 @@ impl Logged {
                 Some(logged) => logged == (principal_id, scope, revoked_at.is_some()),
                 None => matches!(kind, ViaKind::Run | ViaKind::Handover),
             };
-            require(holds || self.is_redacted(id), || format!("the credential {id}"))?;
+            require(holds || self.waives(Check::Credential, id), || {
+                format!("the credential {id}")
+            })?;
         }
         Ok(())
     }
@@ -258,7 +300,8 @@ impl Logged {
                 .map(|one| one.source)
                 .unwrap_or_default();
             let stored = (row.version, rule::digest(&source), rules::held(&row));
-            let holds = self.rules.remove(&row.id) == Some(stored) || self.is_redacted(row.id);
+            let holds =
+                self.rules.remove(&row.id) == Some(stored) || self.waives(Check::Rule, row.id);
             require(holds, || {
                 format!("the text or the grant of the rule {} ({})", row.folded_name, row.id)
             })?;
@@ -286,10 +329,13 @@ impl Logged {
             let GrantRow { resource_id, principal_id, level, expires_at, suspended, .. } = row;
             let logged = self.grants.remove(&(resource_id, principal_id));
             let holds = logged == Some(LoggedGrant { level, expires_at, suspended });
-            require(holds || self.is_redacted(resource_id), named((resource_id, principal_id)))?;
+            require(
+                holds || self.waives(Check::Grants, resource_id),
+                named((resource_id, principal_id)),
+            )?;
         }
         for key in self.grants.keys() {
-            require(self.is_redacted(key.0), named(*key))?;
+            require(self.waives(Check::Grants, key.0), named(*key))?;
         }
         let threads = tx.all(Query::<ThreadRow>::every())?.into_iter();
         let artifacts = tx.all(Query::<ArtifactRow>::every())?.into_iter();
@@ -316,7 +362,7 @@ impl Logged {
                 text = rebuild(&text, &[delta]).ok_or_else(revisions::damaged)?;
                 require(text == revisions::text(tx, row)?, of("the text"))?;
                 let Some(logged) = self.revisions.remove(&(id, row.version)) else {
-                    return require(self.is_redacted(id), of("the existence"));
+                    return require(self.waives(Check::Revisions, id), of("the existence"));
                 };
                 require(self.is_by(row, &logged), of("the authorship"))?;
                 let digest = row.salt.map(|salt| revisions::digest(&salt, &text));

@@ -53,7 +53,8 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
             op.with(permit).put(&ApprovalRow { comment: None, ..op.tx.require(id)? })?;
         }
         let was_import = entry.payload.is(EntryKind::Chat).then(|| entry.payload.is_import());
-        let fact = Fact::Redacted { reason: self.reason.clone(), was_import };
+        let was = entry.payload.as_fact().map(|_| stored.kind().as_str().into());
+        let fact = Fact::Redacted { reason: self.reason.clone(), was_import, was };
         op.log_at(permit, stored.thread, Some(entry.id.into()), fact).map(drop)
     }
 
@@ -63,7 +64,7 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         thread: Option<ThreadId>,
         about: impl Into<ResourceId>,
     ) -> Result<()> {
-        let fact = Fact::Redacted { reason: self.reason.clone(), was_import: None };
+        let fact = Fact::Redacted { reason: self.reason.clone(), was_import: None, was: None };
         self.op.log_at(&self.permit, thread, Some(about.into()), fact).map(drop)
     }
 
