@@ -173,7 +173,8 @@ pub(crate) fn admit(
     let (key, throttle) = (key(rule, firing.thread, &scope)?, when.throttle());
     let recent = kept.recall(THROTTLE, &key)?.map(|(state, _)| serde_json::from_value(state));
     let mut recent: Vec<i64> = recent.transpose()?.unwrap_or_default();
-    recent.retain(|fired| at < Timestamp::from_millis(*fired) + throttle.per.0);
+    // One that lies further ahead is from before the clock was set back.
+    recent.retain(|fired| u128::from(fired.abs_diff(at.millis())) < throttle.per.0.as_millis());
     if recent.len() >= throttle.max {
         let detail =
             format!("it has fired {} times in {} for the same key", throttle.max, throttle.per);

@@ -107,8 +107,17 @@ async fn a_clock_that_is_set_back_holds_nobody_to_a_rate_limit() {
     let mia = world.browser("mia", "member").await;
     assert_eq!(mia.sign_in("mia", "a wrong one").await.status, 401);
     mia.get("/me").await.ok();
+    let source = r#"
+        name = "once"
+        when = { manual = true, throttle = { max = 1, per = "1m" } }
+        steps = [{ do = "sleep", for = "1h" }]
+    "#;
+    world.owner.post("/rules", json!({"source": source})).await.ok();
+    mia.post("/rules/once/runs", json!({})).await.ok();
+    assert_eq!(mia.post("/rules/once/runs", json!({})).await.status, 409);
 
     world.clock.set_back(10 * MINUTE);
+    mia.post("/rules/once/runs", json!({})).await.ok();
     mia.get("/me").await.ok();
     assert_eq!(mia.sign_in("mia", "correct horse").await.status, 201);
 }
