@@ -96,7 +96,7 @@ def test_an_approval_that_waits_for_them_falls_to_the_admins(
     approval = run.approval()["id"]
 
     printed = parting.dry_run(grace)
-    assert f"approval {approval}: the admins decide it" in printed
+    assert f"approval {approval}: the admins who can edit its thread decide it" in printed
     assert "rule watcher: name another approver" in printed
     assert not ada.get(f"approvals/{approval}")["mayDecide"]
     parting.carry_out(grace)

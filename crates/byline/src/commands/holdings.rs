@@ -60,7 +60,11 @@ pub async fn effects(
         };
         lines.push(format!("last editor of {resource_id}: {fate}"));
     }
-    lines.extend(approvals.iter().map(|id| format!("approval {id}: the admins decide it")));
+    lines.extend(
+        approvals
+            .iter()
+            .map(|id| format!("approval {id}: the admins who can edit its thread decide it")),
+    );
     lines.extend(
         rules.iter().map(|name| format!("rule {name}: the admins are told of its failures")),
     );
