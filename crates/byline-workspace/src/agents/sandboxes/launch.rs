@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
-use byline_core::mask::Mask;
-use byline_core::mask::REDACTED;
+use byline_core::mask::{Mask, REDACTED};
 use byline_core::rule::Script;
 use byline_store::Placement;
 use byline_store::tables::{
