@@ -49,6 +49,15 @@ scene("the palette goes anywhere from the keyboard", async ({ signedIn }) => {
   await keyboard.type("new thr");
   await keyboard.press("Enter");
   await ada.page.getByRole("dialog", { name: "New thread" }).waitFor();
+
+  // A quick typist presses the keys before the page has drawn another frame.
+  const dialogs = await ada.page.evaluate(async () => {
+    document.querySelector("dialog").close();
+    await Promise.resolve();
+    dispatchEvent(new KeyboardEvent("keydown", { key: "k", ctrlKey: true }));
+    return [...document.querySelectorAll("dialog")].map((dialog) => dialog.ariaLabel);
+  });
+  assert.deepEqual(dialogs, ["Command palette"]);
 });
 
 scene("the theme follows the system until one is chosen", async ({ member }) => {

@@ -6,6 +6,7 @@ import { findCredited, memberOf } from "../members/credit.js";
 import { openDialog } from "../page/dialog.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
+import { whenClosed } from "../page/modal.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
 import { onRedaction } from "../redaction/facts.js";
@@ -24,7 +25,7 @@ export function openWhy(workspace, { id }) {
   const dialog = openDialog("Why this happened", body);
   const open = new AbortController();
   dialog.classList.add("why");
-  dialog.addEventListener("close", () => open.abort());
+  whenClosed(dialog, () => open.abort());
   // Reads take turns, so that an old answer never replaces a newer one.
   let drawing = drawCauses(workspace, id, body);
   const redraw = () => (drawing = drawing.then(() => drawCauses(workspace, id, body)));

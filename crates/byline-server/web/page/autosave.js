@@ -1,6 +1,7 @@
 /** @import { Memory } from "./memory.js" */
 import { randomId } from "../api/retry.js";
 import { tabMemory } from "./memory.js";
+import { whenClosed } from "./modal.js";
 
 /**
  * @template T
@@ -133,7 +134,7 @@ export function autosaveDialog(dialog, memory, name) {
   dialog.addEventListener("input", () => {
     autosave.save(controls.map(({ value, checked }) => ({ value, checked })));
   });
-  dialog.addEventListener("close", () => {
+  whenClosed(dialog, () => {
     open.abort();
     autosave.discard();
   });

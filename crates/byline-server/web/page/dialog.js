@@ -3,21 +3,21 @@ import { Unconfirmed, explain } from "../api/problem.js";
 import { iconButton } from "./controls.js";
 import { el } from "./dom.js";
 import { form } from "./form.js";
+import { showModal } from "./modal.js";
 
 /**
- * Opens a modal dialog. The browser keeps the focus inside it, and gives it back afterwards.
+ * Opens a modal dialog with a title and a Close button.
  * @param {string} title
  * @param {Child[]} content
  */
 export function openDialog(title, ...content) {
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() });
+  const dialog = el("dialog", { "aria-label": title });
   const close = iconButton("close", "Close", () => dialog.close());
   dialog.append(
     el("div", { class: "dialog-head" }, el("h2", {}, title), close),
     el("div", { class: "dialog-body" }, ...content),
   );
-  document.body.append(dialog);
-  dialog.showModal();
+  showModal(dialog);
   /** @type {HTMLElement | null} */ (dialog.querySelector("input, select"))?.focus();
   return dialog;
 }

@@ -2,6 +2,7 @@
 import { button, iconButton } from "./controls.js";
 import { el } from "./dom.js";
 import { icon } from "./icon.js";
+import { showModal } from "./modal.js";
 
 const GAP = 4;
 
@@ -34,7 +35,7 @@ function openMenu(opener, label, commands) {
   });
   const dialog = el(
     "dialog",
-    { class: "menu", "aria-label": label, onclose: () => dialog.remove() },
+    { class: "menu", "aria-label": label },
     el("div", { role: "menu" }, ...items),
   );
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
@@ -45,8 +46,7 @@ function openMenu(opener, label, commands) {
   });
 
   const { top, right, bottom } = opener.getBoundingClientRect();
-  document.body.append(dialog);
-  dialog.showModal();
+  showModal(dialog);
   const { offsetWidth, offsetHeight } = dialog;
   const fitsBelow = bottom + GAP + offsetHeight < innerHeight;
   dialog.style.left = `${right - offsetWidth}px`;

@@ -6,6 +6,7 @@ import { codeBlock } from "../markdown/highlight.js";
 import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
+import { whenClosed } from "../page/modal.js";
 
 const REPLACES =
   "It replaces the rule of this name. A new text has no access to private things until an editor " +
@@ -85,7 +86,7 @@ export function confirmInstall(check, source, changes) {
       codeBlock(source, "toml"),
     );
     dialog.classList.add("setting", "rules");
-    dialog.addEventListener("close", () => resolve(false));
+    whenClosed(dialog, () => resolve(false));
   });
 }
 

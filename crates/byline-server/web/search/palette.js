@@ -4,6 +4,7 @@ import { ignoreProblem } from "../api/problem.js";
 import { Choices } from "../page/choices.js";
 import { el, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
+import { showModal } from "../page/modal.js";
 import { navigate, paths } from "../page/router.js";
 import { titleOf } from "../threads/direct.js";
 import { topLevel } from "../threads/list.js";
@@ -44,7 +45,7 @@ function openPalette(workspace) {
   const choices = new Choices(input, "Commands");
   const dialog = el(
     "dialog",
-    { class: "palette", "aria-label": "Command palette", onclose: () => dialog.remove() },
+    { class: "palette", "aria-label": "Command palette" },
     input,
     choices.element,
   );
@@ -83,8 +84,7 @@ function openPalette(workspace) {
 
   input.addEventListener("keydown", (event) => choices.takeKey(event));
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
-  document.body.append(dialog);
-  dialog.showModal();
+  showModal(dialog);
   draw(false);
   loadDocuments().catch(ignoreProblem);
 }

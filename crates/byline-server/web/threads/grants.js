@@ -8,6 +8,7 @@ import { attempt, openDialog } from "../page/dialog.js";
 import { el, fill, words } from "../page/dom.js";
 import { field, form, options } from "../page/form.js";
 import { icon } from "../page/icon.js";
+import { whenClosed } from "../page/modal.js";
 
 /**
  * Says that a thread or a document is private, and opens the list of who has access.
@@ -82,7 +83,7 @@ function openGrantsDialog(workspace, { root, grants, mayPost }) {
   members.watch(draw, open.signal);
   grants.onChange(draw, open.signal);
   mayPost.onChange(draw, open.signal);
-  openDialog("Who has access", list, adding, note).addEventListener("close", () => open.abort());
+  whenClosed(openDialog("Who has access", list, adding, note), () => open.abort());
 }
 
 /**
