@@ -252,6 +252,16 @@ export interface components {
       pauseSeconds: number;
       writePolicy: components["schemas"]["WritePolicy"];
       tools: components["schemas"]["Tool"][];
+      /**
+       * @description The documents that it has in view, as far as the caller may read them.
+       * @default []
+       */
+      artifactIds: string[];
+      /**
+       * Format: uint32
+       * @default 0
+       */
+      maxSteps: number;
     };
     /** @description When a bot speaks. Every bot answers a mention. */
     Trigger: "mention" | "always" | "follow" | "ambient";
@@ -265,6 +275,8 @@ export interface components {
           | "search"
           | "list_threads"
           | "read_thread"
+          | "read_recent"
+          | "read_attachment"
           | "list_artifacts"
           | "read_artifact"
           | "create_artifact"
@@ -292,6 +304,13 @@ export interface components {
       writePolicy?: components["schemas"]["WritePolicy"] | null;
       /** @description All of them, by default. */
       tools?: string[] | null;
+      /** @description Documents that a hosted bot has in view, in every thread whose readers may read them. */
+      artifactIds?: string[] | null;
+      /**
+       * Format: uint32
+       * @description How often a turn may ask the model. The last time, it must answer. 16 by default.
+       */
+      maxSteps?: number | null;
     };
     /** @description One page of a list. */
     BotPage: {
@@ -315,6 +334,13 @@ export interface components {
       writePolicy?: components["schemas"]["WritePolicy"] | null;
       /** @description All of them, by default. */
       tools?: string[] | null;
+      /** @description Documents that a hosted bot has in view, in every thread whose readers may read them. */
+      artifactIds?: string[] | null;
+      /**
+       * Format: uint32
+       * @description How often a turn may ask the model. The last time, it must answer. 16 by default.
+       */
+      maxSteps?: number | null;
     };
     BotTransfer: {
       /** @description The id of a member. */
@@ -475,6 +501,18 @@ export interface components {
       inputTokens: number;
       /** Format: int64 */
       outputTokens: number;
+      /**
+       * Format: int64
+       * @description The part of `inputTokens` that servers read from their caches.
+       * @default 0
+       */
+      cachedInputTokens: number;
+      /**
+       * Format: int64
+       * @description The part that they wrote to them.
+       * @default 0
+       */
+      cacheWriteTokens: number;
       /** @description Byline's guess for the calls that came with no count. Budgets include it. */
       estimated: components["schemas"]["TokenCount"];
       /**
@@ -507,6 +545,18 @@ export interface components {
       inputTokens: number;
       /** Format: int64 */
       outputTokens: number;
+      /**
+       * Format: int64
+       * @description The part of `inputTokens` that servers read from their caches.
+       * @default 0
+       */
+      cachedInputTokens: number;
+      /**
+       * Format: int64
+       * @description The part that they wrote to them.
+       * @default 0
+       */
+      cacheWriteTokens: number;
       /** @description Byline's guess for the calls that came with no count. Budgets include it. */
       estimated: components["schemas"]["TokenCount"];
       /**
@@ -1058,7 +1108,10 @@ export interface components {
       artifactId?: string | null;
       /** @description Who wrote the message, or last changed the thread or artifact. */
       authorId: string;
-      /** Format: date-time */
+      /**
+       * Format: date-time
+       * @description For an imported message, its own date.
+       */
       ts: string;
     };
     /** @enum {string} */
@@ -1082,45 +1135,114 @@ export interface components {
       /** @description The id of a model. */
       id: string;
       name: string;
+      provider?: components["schemas"]["Provider"] | null;
       api: components["schemas"]["ModelApi"];
       baseUrl: string;
       model: string;
       hasKey: boolean;
-      /** Format: uint32 */
+      /**
+       * Format: uint32
+       * @description The window in force: the smaller of the owner's and the server's, or else 32000.
+       */
       contextTokens: number;
+      /**
+       * Format: uint32
+       * @description The window that its server has told of.
+       */
+      servedTokens?: number | null;
+      /** Format: uint32 */
+      maxOutputTokens?: number | null;
+      reasoningEffort?: string | null;
+      /**
+       * @description Whether it is sent images.
+       * @default false
+       */
+      images: boolean;
+      /** Format: uint32 */
+      silenceSeconds?: number | null;
       /** Format: double */
       inputPrice?: number | null;
       /** Format: double */
       outputPrice?: number | null;
+      /** Format: double */
+      cachedInputPrice?: number | null;
+      /** Format: double */
+      cacheWritePrice?: number | null;
+      /**
+       * @description Which of `provider`, `contextTokens` and `images` an owner has set. Byline finds the rest.
+       * @default []
+       */
+      chosen: components["schemas"]["ModelSetting"][];
       /** @description Null if it has not been tested since its address, model or key changed. */
       lastTest?: components["schemas"]["ModelTest"] | null;
     };
     /**
-     * @description The wire format that a model's server speaks.
+     * @description A maker of models' servers whose address, format and ways Byline knows.
      * @enum {string}
      */
-    ModelApi: "openai" | "anthropic";
-    /** @description What came of sending a model one short request. */
+    Provider: "openai" | "anthropic" | "gemini" | "deepseek" | "openrouter" | "ollama";
+    /** @description The wire format that a model's server speaks. */
+    ModelApi: ("openai-responses" | "anthropic") | "openai";
+    /**
+     * @description A setting that a model can do without.
+     * @enum {string}
+     */
+    ModelSetting:
+      | "provider"
+      | "contextTokens"
+      | "maxOutputTokens"
+      | "reasoningEffort"
+      | "images"
+      | "silenceSeconds"
+      | "inputPrice"
+      | "outputPrice"
+      | "cachedInputPrice"
+      | "cacheWritePrice";
+    /** @description What came of having a model call a tool and look at an image. */
     ModelTest: {
       ok: boolean;
-      /** @description What is wrong: `address`, `key`, `model` or `server`. */
+      /** @description What is wrong: `address`, `key`, `api`, `model` or `server`. */
       fault?: string | null;
+      /** @default [] */
+      lacks: components["schemas"]["ModelLack"][];
       detail: string;
     };
+    /** @description What a model's test found it to lack. */
+    ModelLack: ("tools" | "images") | "usage" | "window";
     NewModel: {
       /** @description What bots call it. */
       name: string;
-      api: components["schemas"]["ModelApi"];
-      /** @description Such as `http://127.0.0.1:11434/v1`. */
+      /** @description By default, it is recognized from the address. */
+      provider?: components["schemas"]["Provider"] | null;
+      /** @description By default the provider's, or else `openai`. */
+      api?: components["schemas"]["ModelApi"];
+      /**
+       * @description Such as `http://127.0.0.1:11434/v1`. By default the provider's.
+       * @default
+       */
       baseUrl: string;
-      /** @description What its server calls it. */
+      /** @description What its server calls it. It is sent as it is. */
       model: string;
       apiKey?: string | null;
       /**
        * Format: uint32
-       * @description Its window. 32000 by default.
+       * @description Its window. By default what its server tells, or else 32000.
        */
       contextTokens?: number | null;
+      /**
+       * Format: uint32
+       * @description The cap on one answer, its reasoning included.
+       */
+      maxOutputTokens?: number | null;
+      /** @description A word that its server knows, such as `low`. By default none is sent. */
+      reasoningEffort?: string | null;
+      /** @description Whether it takes images. By default, what its test found. */
+      images?: boolean | null;
+      /**
+       * Format: uint32
+       * @description How long its server may send nothing.
+       */
+      silenceSeconds?: number | null;
       /**
        * Format: double
        * @description For a million tokens, in any one currency.
@@ -1128,6 +1250,16 @@ export interface components {
       inputPrice?: number | null;
       /** Format: double */
       outputPrice?: number | null;
+      /**
+       * Format: double
+       * @description For input that is read from the server's cache. By default, `inputPrice`.
+       */
+      cachedInputPrice?: number | null;
+      /**
+       * Format: double
+       * @description For input that is written to it. By default, `inputPrice`.
+       */
+      cacheWritePrice?: number | null;
     };
     /** @description One page of a list. */
     ModelPage: {
@@ -1137,6 +1269,8 @@ export interface components {
     };
     /** @description What is left out stays as it is, but a key is never sent to a new host: give it again. */
     ModelChange: {
+      /** @description Another one also sets `api` and `baseUrl`, unless they are given. */
+      provider?: components["schemas"]["Provider"] | null;
       api?: components["schemas"]["ModelApi"] | null;
       baseUrl?: string | null;
       model?: string | null;
@@ -1144,18 +1278,40 @@ export interface components {
       apiKey?: string | null;
       /** Format: uint32 */
       contextTokens?: number | null;
+      /** Format: uint32 */
+      maxOutputTokens?: number | null;
+      reasoningEffort?: string | null;
+      images?: boolean | null;
+      /** Format: uint32 */
+      silenceSeconds?: number | null;
       /** Format: double */
       inputPrice?: number | null;
       /** Format: double */
       outputPrice?: number | null;
+      /** Format: double */
+      cachedInputPrice?: number | null;
+      /** Format: double */
+      cacheWritePrice?: number | null;
       /**
-       * @description The prices to remove.
+       * @description The settings to remove.
        * @default []
        */
-      clear: components["schemas"]["Price"][];
+      clear: components["schemas"]["ModelSetting"][];
     };
-    /** @enum {string} */
-    Price: "inputPrice" | "outputPrice";
+    /** @description One page of a list. */
+    ProviderInfoPage: {
+      items: components["schemas"]["ProviderInfo"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description What naming a provider fills in. */
+    ProviderInfo: {
+      name: components["schemas"]["Provider"];
+      title: string;
+      api: components["schemas"]["ModelApi"];
+      baseUrl: string;
+      needsKey: boolean;
+    };
     /** @description One page of a list. */
     TurnPage: {
       items: components["schemas"]["Turn"][];
@@ -1174,6 +1330,11 @@ export interface components {
       entryId: string;
       /** @description Who asked. A hosted bot uses their authority. */
       principalId: string;
+      /**
+       * @description Nobody asked for it, and the bot may yet pass.
+       * @default false
+       */
+      ambient: boolean;
     };
     TurnStatus: ("queued" | "started" | "completed" | "skipped" | "failed" | "stopped") | "waiting";
     /** @description One page of a list. */
@@ -2126,6 +2287,8 @@ export interface components {
       to?: string | null;
       /** @description The text is a bot's answer, which the author has shared. Only Byline sets it. */
       shared?: components["schemas"]["SharedAnswer"] | null;
+      /** @description The text is a bot's answer that stops short. Only Byline sets it. */
+      cut?: components["schemas"]["Cut"] | null;
       /** @description Files that the same author has attached in the same thread. */
       attachments?: string[];
     };
@@ -2148,6 +2311,8 @@ export interface components {
       /** @description The id of a member. */
       botId: string;
     };
+    /** @description Why a model's answer stops short. */
+    Cut: "length" | "filter";
     /** @description More of an answer that a bot is still writing. It is not stored. */
     DraftText: {
       /** @description The id of a turn or a request. */
@@ -2245,6 +2410,7 @@ export interface components {
       "GET /models": components["schemas"]["ModelPage"];
       "PATCH /models/{name}": components["schemas"]["Model"];
       "POST /models/{name}/test": components["schemas"]["ModelTest"];
+      "GET /providers": components["schemas"]["ProviderInfoPage"];
       "GET /threads/{id}/turns": components["schemas"]["TurnPage"];
       "POST /threads/{id}/stop": components["schemas"]["TurnPage"];
       "POST /turns/{id}/stop": components["schemas"]["Turn"];
@@ -2431,12 +2597,16 @@ export type HitKind = components["schemas"]["HitKind"];
 export type ToolInfoPage = components["schemas"]["ToolInfoPage"];
 export type ToolInfo = components["schemas"]["ToolInfo"];
 export type Model = components["schemas"]["Model"];
+export type Provider = components["schemas"]["Provider"];
 export type ModelApi = components["schemas"]["ModelApi"];
+export type ModelSetting = components["schemas"]["ModelSetting"];
 export type ModelTest = components["schemas"]["ModelTest"];
+export type ModelLack = components["schemas"]["ModelLack"];
 export type NewModel = components["schemas"]["NewModel"];
 export type ModelPage = components["schemas"]["ModelPage"];
 export type ModelChange = components["schemas"]["ModelChange"];
-export type Price = components["schemas"]["Price"];
+export type ProviderInfoPage = components["schemas"]["ProviderInfoPage"];
+export type ProviderInfo = components["schemas"]["ProviderInfo"];
 export type TurnPage = components["schemas"]["TurnPage"];
 export type Turn = components["schemas"]["Turn"];
 export type TurnStatus = components["schemas"]["TurnStatus"];
@@ -2541,6 +2711,7 @@ export type Chat = components["schemas"]["Chat"];
 export type Attribution = components["schemas"]["Attribution"];
 export type Handover = components["schemas"]["Handover"];
 export type SharedAnswer = components["schemas"]["SharedAnswer"];
+export type Cut = components["schemas"]["Cut"];
 export type DraftText = components["schemas"]["DraftText"];
 export type Problem = components["schemas"]["Problem"];
 export type Answers = components["schemas"]["Answers"];

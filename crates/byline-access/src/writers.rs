@@ -156,7 +156,7 @@ impl Writers {
             SecretRemoved => writers![KeepSecret, ManageSharedSecrets; MemberRemoved],
             SecretApproved => writers![KeepSecret],
             EnvironmentSaved | EnvironmentRemoved => writers![ManageEnvironments],
-            DispatchStarted => writers![ScheduleTurns],
+            TurnQueued | DispatchStarted => writers![ScheduleTurns],
             DispatchCompleted | DispatchSkipped | DispatchFailed => {
                 writers![ScheduleTurns; RequestAnswered]
             }

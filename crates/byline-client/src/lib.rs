@@ -28,7 +28,8 @@ mod pages;
 
 pub use byline_types::WritePolicy;
 pub use byline_types::entry::{
-    Attribution, Chat, Entry, Envelope, Fact, Handover, Payload, SharedAnswer, Stamp, Via, ViaKind,
+    Attribution, Chat, Cut, Entry, Envelope, Fact, Handover, Payload, SharedAnswer, Stamp, Via,
+    ViaKind,
 };
 pub use byline_types::{Timestamp, api, id};
 pub use client::Client;

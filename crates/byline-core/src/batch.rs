@@ -126,6 +126,9 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
             if payload.is_shared_answer() {
                 return Err(Invalid::input("`shared` is set only by POST /entries/{id}/share"));
             }
+            if payload.fields.contains_key("cut") {
+                return Err(Invalid::input("`cut` is set only by Byline, on a bot's answer"));
+            }
             if chat.attachments.len() > limits::ATTACHMENTS {
                 return Err(Invalid::too_large("a message may have 20 attachments"));
             }

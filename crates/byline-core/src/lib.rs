@@ -15,7 +15,9 @@ pub mod name;
 pub mod rule;
 pub mod search;
 pub mod stream;
+pub mod thought;
 pub mod turn_taking;
+pub mod window;
 
 /// Property tests try the same cases each time. `PROPTEST_CASES` asks for more.
 #[cfg(test)]

@@ -63,12 +63,8 @@ async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) 
         .headers()
         .get(RETRY_AFTER)
         .and_then(|value| value.to_str().ok()?.trim().parse().ok());
-    let (status, mut bytes) = (response.status(), Vec::new());
-    while bytes.len() <= 2 * ANSWER_BYTES
-        && let Ok(Some(piece)) = response.chunk().await
-    {
-        bytes.extend(piece);
-    }
+    let status = response.status();
+    let bytes = crate::http::body(&mut response, 2 * ANSWER_BYTES).await;
     let mask = Mask::with_escaped(target.secret.iter().chain([&target.url]).cloned().collect());
     let text = mask.apply(&String::from_utf8_lossy(&bytes).replace('\0', ""));
     let said = || {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use reqwest::Client;
+use reqwest::{Client, Response};
 
 /// It follows no redirect, which could lead a secret to an address that nobody named.
 pub fn client() -> Result<&'static Client> {
@@ -17,6 +17,17 @@ pub fn client() -> Result<&'static Client> {
             .build()
     });
     CLIENT.as_ref().map_err(|error| anyhow!("there is no HTTP client: {error}"))
+}
+
+/// The beginning of an answer's body, as far as it arrives.
+pub(crate) async fn body(response: &mut Response, limit: usize) -> Vec<u8> {
+    let mut body = Vec::new();
+    while body.len() < limit
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend(chunk);
+    }
+    body
 }
 
 /// Why a request failed. Its address is left out, since that may be a secret.

@@ -9,7 +9,6 @@ pub mod http;
 mod indexer;
 pub mod model;
 mod pace;
-mod prompt;
 mod reconciler;
 mod retry;
 mod rules;

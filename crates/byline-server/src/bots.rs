@@ -13,9 +13,9 @@ pub(crate) async fn test_model(mut incoming: Incoming) -> Answer {
     let workspaces = &incoming.server.workspaces;
     let (tested, endpoint) =
         workspaces.read(&caller, move |op| models::for_test(op, &name)).await?;
-    let test = byline_runtime::model::test(&endpoint).await;
-    let answer = reply(200, &test);
-    workspaces.write(&caller, move |op| models::note_test(op, tested, test)).await?;
+    let findings = byline_runtime::model::test(&endpoint).await;
+    let answer = reply(200, &findings.test);
+    workspaces.write(&caller, move |op| models::note_test(op, tested, findings)).await?;
     answer
 }
 

@@ -69,9 +69,22 @@ impl<T: Toolbox> ServerHandler for Mcp<T> {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         Ok(match self.0.call(&call.name, call.arguments.unwrap_or_default()).await {
-            Ok(result) => CallToolResult::structured(result).into(),
+            Ok(result) => success(result).into(),
             Err(reason) => CallToolResult::error(vec![ContentBlock::text(reason)]).into(),
         })
+    }
+}
+
+/// An image goes in a block of its own, where a client shows it to its model as a picture.
+fn success(mut result: Value) -> CallToolResult {
+    let data = tools::image_in(&result).and_then(|_| result.as_object_mut()?.shift_remove("data"));
+    let image = data.as_ref().and_then(Value::as_str).zip(result["mediaType"].as_str());
+    match image {
+        Some((data, media_type)) => CallToolResult::success(vec![
+            ContentBlock::text(result.to_string()),
+            ContentBlock::image(data, media_type),
+        ]),
+        None => CallToolResult::structured(result),
     }
 }
 

@@ -130,6 +130,7 @@ fn models_and_turns(api: &mut Api) {
     api.write(CHANGE_MODEL, models::change);
     api.write(REMOVE_MODEL, models::remove);
     api.custom(TEST_MODEL, crate::bots::test_model);
+    api.read(LIST_PROVIDERS, models::providers::list);
 
     api.read(LIST_TURNS, turns::list);
     api.write(STOP_TURNS, stopping::stop_thread);

@@ -15,8 +15,3 @@ CREATE TABLE stops (
   seq BIGINT NOT NULL,
   PRIMARY KEY (workspace, thread_id)
 );
-
--- The search index gives a seq more bits, so the server builds it afresh.
-DELETE FROM search;
-DELETE FROM indexed;
-DELETE FROM cursors WHERE worker = 'search';

@@ -17,6 +17,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/007_inbox.sql")),
     Migration::Shared(include_str!("../migrations/008_audiences.sql")),
     Migration::Shared(include_str!("../migrations/009_safe_defaults.sql")),
+    Migration::Shared(include_str!("../migrations/010_models.sql")),
 ];
 
 enum Migration {

@@ -44,6 +44,12 @@ impl Timestamp {
         self.floor(DAY) - DAY * u32::from(day - 1)
     }
 
+    /// Its UTC day, as in "Friday 2026-12-25".
+    pub fn day_in_words(self) -> String {
+        let instant = jiff::Timestamp::from_millisecond(self.0).unwrap_or_default();
+        instant.strftime("%A %Y-%m-%d").to_string()
+    }
+
     /// The earlier of two optional deadlines.
     pub fn earliest(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         a.into_iter().chain(b).min()

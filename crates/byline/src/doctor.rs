@@ -65,7 +65,7 @@ async fn check_data(
     for slug in slugs {
         for (name, endpoint) in operator.models(&slug).await? {
             let testing = async {
-                let test = model::test(&endpoint?).await;
+                let test = model::test(&endpoint?).await.test;
                 ensure!(test.ok, test.detail);
                 Ok(test.detail)
             };

@@ -1,5 +1,6 @@
 //! The JSON mode of `pi`, which prints one event a line.
 
+use byline_core::thought::without_thought;
 use byline_types::entry::{EntryKind, Payload};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
@@ -8,6 +9,8 @@ use tokio::io::AsyncRead;
 use super::failure::{Failure, FailureClass};
 use super::line_reader::lines;
 use super::transcript::{TranscriptWriter, output};
+
+const CUT: &str = "the agent's last message was cut short at its model's output limit (length)";
 
 /// Mirrors the events. `pi` exits with 0 even when its model failed, so only they tell how it went.
 pub(super) async fn follow(
@@ -36,18 +39,18 @@ pub(super) async fn follow(
             // Other events repeat a message's usage, so only this one is counted.
             Some("message_end") if event["message"]["role"] == "assistant" => {
                 let message = &event["message"];
-                let has_failed = matches!(text(&message["stopReason"]), "error" | "aborted");
-                failure = has_failed.then(|| {
-                    Failure::from_message(text(&message["errorMessage"]), FailureClass::Exit)
-                });
-                let count = |side| {
-                    message["usage"][side].as_u64().and_then(|n| u32::try_from(n).ok()).unwrap_or(0)
+                let reason = text(&message["stopReason"]);
+                let has_failed = matches!(reason, "error" | "aborted");
+                failure = match reason {
+                    "length" => Some(Failure::new(FailureClass::Exit, CUT)),
+                    _ => has_failed.then(|| {
+                        Failure::from_message(text(&message["errorMessage"]), FailureClass::Exit)
+                    }),
                 };
-                let usage = json!({"input": count("input"), "output": count("output")});
                 if !has_failed {
-                    let said =
-                        Payload::of(EntryKind::Assistant).with("text", texts(&message["content"]));
-                    transcript.record_message(said.with("usage", usage)).await;
+                    let said = Payload::of(EntryKind::Assistant)
+                        .with("text", without_thought(&texts(&message["content"])));
+                    transcript.record_message(said.with("usage", usage(&message["usage"]))).await;
                 }
             }
             Some("tool_execution_start") => {
@@ -66,6 +69,15 @@ pub(super) async fn follow(
     failure
         .or((!has_settled)
             .then(|| Failure::new(FailureClass::Exit, "pi ended before it had settled")))
+}
+
+/// `pi` counts the input that a cache read or wrote apart from the rest.
+fn usage(counts: &Value) -> Value {
+    let sum = |names: &[&str]| {
+        let counts = names.iter().filter_map(|name| u32::try_from(counts[name].as_u64()?).ok());
+        counts.fold(0, u32::saturating_add)
+    };
+    json!({"input": sum(&["input", "cacheRead", "cacheWrite"]), "output": sum(&["output"])})
 }
 
 fn text(value: &Value) -> &str {

@@ -6,17 +6,15 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use byline_core::mask::Mask;
+use byline_core::window::BYTES_PER_TOKEN;
 use byline_types::api::ModelApi;
-use byline_types::entry::Tokens;
 use byline_types::id::RunId;
 use byline_types::limits;
 use byline_workspace::agents::models::Endpoint;
 use byline_workspace::agents::sandboxes::launch;
-use byline_workspace::agents::turns::context::BYTES_PER_TOKEN;
-use byline_workspace::agents::usage::Used;
 use byline_workspace::{Caller, Error, Workspaces};
 use futures_util::{StreamExt, TryStreamExt};
 use parking_lot::Mutex;
@@ -27,13 +25,14 @@ use tokio_util::task::TaskTracker;
 
 use super::error_response::error_response;
 use super::provider_reach;
+use super::signatures::Signatures;
+use crate::model::{Meter, set_effort, transport};
 use crate::runner::{Failure, FailureClass, lines};
 
 /// A budget is checked before each call, so this bounds how far a run can go over one.
 const CALLS_AT_ONCE: usize = 4;
 const COUNTING: &str = "messages/count_tokens";
 const SHOULD_RETRY: &str = "x-should-retry";
-const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 pub(super) struct Gateway {
     workspaces: Workspaces,
@@ -45,14 +44,15 @@ pub(super) struct Gateway {
     permits: Arc<Semaphore>,
     calls: TaskTracker,
     last_failure: Mutex<Option<Failure>>,
+    signatures: Mutex<Signatures>,
 }
 
 /// What a call has cost so far.
 #[derive(Default)]
 struct CallUsage {
-    sent: usize,
-    received: usize,
-    told: Option<Tokens>,
+    /// About how many tokens.
+    sent: u32,
+    meter: Meter,
 }
 
 impl Gateway {
@@ -74,6 +74,7 @@ impl Gateway {
             permits,
             calls: TaskTracker::new(),
             last_failure: Mutex::default(),
+            signatures: Mutex::default(),
         }
     }
 
@@ -167,7 +168,12 @@ impl Gateway {
         if operation != COUNTING && call_usage.sent > 0 {
             let gateway = Arc::clone(&self);
             let counting = self.workspaces.write(&self.system, move |op| {
-                launch::meter(op, gateway.run, &gateway.model, call_usage.used())
+                launch::meter(
+                    op,
+                    gateway.run,
+                    &gateway.model,
+                    call_usage.meter.used(call_usage.sent),
+                )
             });
             if let Err(error) = counting.await {
                 tracing::error!(%error, "a sandbox's call to its model could not be metered");
@@ -189,6 +195,7 @@ impl Gateway {
         let refused = |status, class, message: String| (status, Failure::new(class, message));
         let (parts, body) = request.into_parts();
         let body = axum::body::to_bytes(body, limits::REQUEST_BYTES).await.unwrap_or_default();
+        let bytes = body.len();
         let mut body =
             serde_json::from_slice(&body).ok().filter(Value::is_object).ok_or_else(|| {
                 refused(
@@ -227,37 +234,20 @@ impl Gateway {
         if operation == "chat/completions" && body["stream"] == true {
             body["stream_options"] = json!({"include_usage": true});
         }
+        set_effort(&self.model, operation, &mut body);
+        self.signatures.lock().restore(&mut body);
 
-        let unreachable = |cause: String| {
-            refused(
-                StatusCode::BAD_GATEWAY,
-                FailureClass::Network,
-                format!("cannot connect to model {}: {cause}", self.model.name),
-            )
-        };
         let query = parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let url = format!("{}/{operation}{query}", self.model.base_url.trim_end_matches('/'));
-        let mut request =
-            crate::http::client().map_err(|error| unreachable(error.to_string()))?.post(url);
-        if self.model.api == ModelApi::Anthropic {
-            let mut headers = axum::http::HeaderMap::new();
-            let theirs =
-                parts.headers.iter().filter(|(name, _)| name.as_str().starts_with("anthropic-"));
-            headers.extend(theirs.map(|(name, value)| (name.clone(), value.clone())));
-            headers
-                .entry("anthropic-version")
-                .or_insert(HeaderValue::from_static(ANTHROPIC_VERSION));
-            request =
-                self.model.key.iter().fold(request.headers(headers), |request, key| {
-                    request.header("x-api-key", key)
-                });
-        } else if let Some(key) = &self.model.key {
-            request = request.bearer_auth(key);
-        }
-        let body = body.to_string();
-        call_usage.sent = body.len();
-        let sending = request.header(CONTENT_TYPE, "application/json").body(body).send();
-        sending.await.map_err(|error| unreachable(crate::http::cause(error)))
+        let theirs =
+            parts.headers.iter().filter(|(name, _)| name.as_str().starts_with("anthropic-"));
+        let headers: HeaderMap =
+            theirs.map(|(name, value)| (name.clone(), value.clone())).collect();
+        call_usage.sent = u32::try_from(bytes.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX);
+        let path = format!("{operation}{query}");
+        transport::post(&self.model, &path, &headers, body).await.map_err(|cause| {
+            let message = format!("cannot connect to model {}: {cause}", self.model.name);
+            refused(StatusCode::BAD_GATEWAY, FailureClass::Network, message)
+        })
     }
 
     /// Passes the answer on line by line. Some servers repeat the key that they were sent.
@@ -275,9 +265,9 @@ impl Gateway {
         let mut whole = String::new();
         while let Some(line) = lines.next().await {
             match line.as_deref().map(|line| (line, line.strip_prefix("data:"))) {
-                Ok((_, Some(event))) => call_usage.record_event(event),
+                Ok((_, Some(event))) => self.record(event, call_usage),
                 Ok((line, None))
-                    if whole.len() < limits::REQUEST_BYTES && call_usage.received == 0 =>
+                    if whole.len() < limits::REQUEST_BYTES && call_usage.meter.received == 0 =>
                 {
                     whole.push_str(line)
                 }
@@ -287,59 +277,14 @@ impl Gateway {
                 .send(line.map(|line| mask.apply(&line) + "\n").map_err(std::io::Error::other))
                 .await;
         }
-        call_usage.record_event(&whole);
-    }
-}
-
-impl CallUsage {
-    /// Takes an event of a stream, or a whole answer. Counts that repeat are running totals.
-    fn record_event(&mut self, text: &str) {
-        let Ok(event) = serde_json::from_str::<Value>(text) else { return };
-        let said = ["/choices/0/delta", "/choices/0/message", "/delta", "/content", "/output"];
-        self.received += said.iter().find_map(|at| event.pointer(at)).map_or(0, text_bytes);
-        let usage = ["/usage", "/message/usage", "/response/usage"]
-            .iter()
-            .find_map(|at| event.pointer(at).filter(|usage| usage.is_object()));
-        let Some(usage) = usage else { return };
-        let sum = |names: &[&str]| {
-            let total =
-                names.iter().filter_map(|name| usage[name].as_u64()).fold(0, u64::saturating_add);
-            u32::try_from(total).unwrap_or(u32::MAX)
-        };
-        let told = self.told.get_or_insert_default();
-        let inputs = [
-            "prompt_tokens",
-            "input_tokens",
-            "cache_creation_input_tokens",
-            "cache_read_input_tokens",
-        ];
-        told.input = told.input.max(sum(&inputs));
-        told.output = told.output.max(sum(&["completion_tokens", "output_tokens"]));
+        self.record(&whole, call_usage);
     }
 
-    /// Anthropic counts the output only at the end, so a stream that was cut there is estimated.
-    fn used(&self) -> Used {
-        let tokens =
-            |bytes: usize| u32::try_from(bytes.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX);
-        match self.told {
-            Some(told) if told.output > 1 || tokens(self.received) < 16 => Used::Metered(told),
-            told => Used::Estimated(Tokens {
-                input: told.map_or(tokens(self.sent), |told| told.input),
-                output: tokens(self.received),
-            }),
+    /// Takes an event of a stream, or a whole answer.
+    fn record(&self, text: &str, call_usage: &mut CallUsage) {
+        if let Ok(event) = serde_json::from_str(text) {
+            call_usage.meter.record(&event);
+            self.signatures.lock().remember(&event);
         }
-    }
-}
-
-fn text_bytes(value: &Value) -> usize {
-    match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(text_bytes).sum(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, _)| *name != "type")
-            .map(|(_, field)| text_bytes(field))
-            .sum(),
-        _ => 0,
     }
 }

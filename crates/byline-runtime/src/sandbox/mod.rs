@@ -11,8 +11,10 @@ pub mod init;
 mod job;
 mod patch;
 mod paths;
+mod pi_settings;
 mod provider_reach;
 mod proxy;
+mod signatures;
 mod variables;
 mod work;
 

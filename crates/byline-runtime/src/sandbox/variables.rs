@@ -5,10 +5,10 @@ use std::path::Path;
 use byline_types::api::{ModelApi, NewEnvironment};
 use byline_types::id::{RunId, ThreadId};
 use byline_workspace::agents::models::Endpoint;
-use serde_json::json;
 
 use super::init::ADDRESS;
 use super::paths::{HOME, RUNTIME_DIR, TOOLS};
+use super::pi_settings;
 
 pub(super) type Variables = Vec<(String, String)>;
 
@@ -77,15 +77,13 @@ pub(super) fn for_pi(
     .map(String::from)
     .to_vec();
     let Some(model) = model else { return Ok((flags, Vec::new())) };
-    let api =
-        if model.api == ModelApi::Anthropic { "anthropic-messages" } else { "openai-completions" };
-    let models = [json!({"id": model.model, "contextWindow": model.context_tokens})];
-    let provider = json!({"baseUrl": base_url(model), "api": api, "apiKey": "$BYLINE_TOKEN", "models": models});
-    std::fs::create_dir(runtime_dir.join("pi"))?;
+    let folder = runtime_dir.join("pi");
+    std::fs::create_dir(&folder)?;
     std::fs::write(
-        runtime_dir.join("pi/models.json"),
-        json!({"providers": {"byline": provider}}).to_string(),
+        folder.join("models.json"),
+        pi_settings::models(model, &base_url(model)).to_string(),
     )?;
+    std::fs::write(folder.join("settings.json"), pi_settings::settings(model).to_string())?;
     flags.extend(["--provider", "byline", "--model", &model.model].map(String::from));
     Ok((flags, owned([("PI_CODING_AGENT_DIR", &format!("{RUNTIME_DIR}/pi"))])))
 }

@@ -1,26 +1,39 @@
-use byline_types::api::{ModelApi, ModelTest, Tool, Trigger};
-use byline_types::id::{ModelId, PrincipalId, Seq, ThreadId};
+use byline_types::api::{ModelApi, ModelTest, Provider, Tool, Trigger};
+use byline_types::id::{ArtifactId, ModelId, PrincipalId, Seq, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 
-text_fields!(ModelApi, Trigger);
-json_fields!(ModelTest, Vec<Tool>);
+text_fields!(ModelApi, Provider, Trigger);
+json_fields!(ModelTest, Vec<Tool>, Vec<ArtifactId>);
 
 record! {
     /// Its key is among what is masked, and masks are cached as decisions are.
     ModelRow in "models", governs_access = true {
-        written_by [ManageModels, RotateKey]
+        written_by [ManageModels, RotateKey, MeterUsage]
         key { id: ModelId }
         name: String,
+        /// `None` leaves it to the address.
+        provider: Option<Provider>,
         api: ModelApi,
         base_url: String,
         model: String,
         sealed_key: Option<Vec<u8>>,
-        context_tokens: u32,
+        /// The window that an owner has set.
+        chosen_tokens: Option<u32>,
+        max_output_tokens: Option<u32>,
+        reasoning_effort: Option<String>,
+        images: Option<bool>,
+        silence_seconds: Option<u32>,
         /// Millionths of the currency, for a million tokens.
         input_price: Option<i64>,
         output_price: Option<i64>,
+        cached_input_price: Option<i64>,
+        cache_write_price: Option<i64>,
         last_test: Option<ModelTest>,
+        /// The window that its server has told of.
+        served_tokens: Option<u32>,
+        /// Whether it named what was in its test's image.
+        saw_image: Option<bool>,
     }
 }
 
@@ -45,6 +58,8 @@ record! {
         pause_seconds: u32,
         /// `None` for all of them.
         tools: Option<Vec<Tool>>,
+        artifact_ids: Vec<ArtifactId>,
+        max_steps: u32,
         /// It hears nothing from before this entry, however far behind the director is.
         born_seq: Seq,
         /// Before this entry it hears only mentions.

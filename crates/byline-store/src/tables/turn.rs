@@ -2,6 +2,7 @@ use byline_core::authority::Authority;
 use byline_types::Timestamp;
 use byline_types::api::{ToolCall, TurnStatus};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId, TurnId};
+use serde_json::Value;
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
 
@@ -38,6 +39,8 @@ record! {
         attempts: i64,
         /// The approval whose end lets it go on.
         waiting_on: Option<ResourceId>,
+        /// Whether its thread has been told that it is queued.
+        has_queued: bool,
     }
 }
 
@@ -82,10 +85,12 @@ impl Query<TurnRow> {
 record! {
     /// One answer of the model that called tools. It is for the turn's principal alone.
     TurnStepRow in "turn_steps" {
-        written_by [Record; Redacted]
+        written_by [Record; Redacted, TurnSettled]
         key { turn_id: TurnId, number: i64 }
         said: String,
         calls: Vec<ToolCall>,
+        /// What the model's server wants back unchanged, such as signed reasoning, until the turn ends.
+        opaque: Option<Value>,
         /// In a turn for a rule, the private things that the rule could read by then.
         private_sources: Vec<ResourceId>,
     }
@@ -96,10 +101,23 @@ impl TurnStepRow {
         query!("turn_id = ?", turn)
     }
 
+    pub fn with_opaque_parts(turn: TurnId) -> Query<Self> {
+        query!("turn_id = ? AND opaque IS NOT NULL", turn)
+    }
+
     pub fn of_turns_since(time: Timestamp) -> Query<Self> {
         let turn =
             "SELECT created_at FROM turns WHERE workspace = turn_steps.workspace AND id = turn_id";
         query!(&format!("({turn}) >= ?"), time)
+    }
+}
+
+record! {
+    /// The prompt that an unsettled turn's opaque parts follow, which a resumed turn must repeat.
+    TurnOpeningRow in "turn_openings" {
+        written_by [Record; Redacted, TurnSettled]
+        key { turn_id: TurnId }
+        body: Value,
     }
 }
 

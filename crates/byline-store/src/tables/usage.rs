@@ -14,6 +14,9 @@ record! {
         key { day: Timestamp, agent_id: PrincipalId, principal_id: PrincipalId, thread_id: ThreadId }
         input_tokens: i64,
         output_tokens: i64,
+        /// These two are parts of `input_tokens`.
+        cached_tokens: i64,
+        cache_write_tokens: i64,
         reported_input: i64,
         reported_output: i64,
         estimated_input: i64,

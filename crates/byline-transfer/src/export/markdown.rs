@@ -51,6 +51,8 @@ fn byline(
         Some(chat) => parts.extend(chat.handover.map(|_| "a run's report, in its words".into())),
         None => parts.push(entry.payload.kind.clone()),
     }
+    parts
+        .extend(entry.payload.as_chat().and_then(|chat| chat.cut).map(|cut| cut.in_words().into()));
     parts.push(entry.ts.to_string());
     parts.join(" · ")
 }

@@ -1,7 +1,7 @@
 //! Bots. A hosted one has a model, and Byline runs it. An outside one has keys.
 
 use super::{Member, Nothing, Page, Paging, Role, Tool};
-use crate::id::{PrincipalId, ThreadId};
+use crate::id::{ArtifactId, PrincipalId, ThreadId};
 use crate::{WritePolicy, string_enum};
 
 string_enum! {
@@ -34,6 +34,11 @@ answer! {
         pub pause_seconds: u32,
         pub write_policy: WritePolicy,
         pub tools: Vec<Tool>,
+        /// The documents that it has in view, as far as the caller may read them.
+        #[serde(default)]
+        pub artifact_ids: Vec<ArtifactId>,
+        #[serde(default)]
+        pub max_steps: u32,
     }
 }
 
@@ -56,6 +61,10 @@ macro_rules! with_settings {
                 pub write_policy: Option<WritePolicy>,
                 /// All of them, by default.
                 pub tools: Option<Vec<String>>,
+                /// Documents that a hosted bot has in view, in every thread whose readers may read them.
+                pub artifact_ids: Option<Vec<ArtifactId>>,
+                /// How often a turn may ask the model. The last time, it must answer. 16 by default.
+                pub max_steps: Option<u32>,
             }
         }
     };
@@ -76,26 +85,17 @@ with_settings! {
 
 impl From<NewBot> for BotChange {
     fn from(new: NewBot) -> Self {
-        let NewBot {
-            model,
-            instructions,
-            trigger,
-            thread_ids,
-            ambient_model,
-            pause_seconds,
-            write_policy,
-            tools,
-            ..
-        } = new;
         Self {
-            model,
-            instructions,
-            trigger,
-            thread_ids,
-            ambient_model,
-            pause_seconds,
-            write_policy,
-            tools,
+            model: new.model,
+            instructions: new.instructions,
+            trigger: new.trigger,
+            thread_ids: new.thread_ids,
+            ambient_model: new.ambient_model,
+            pause_seconds: new.pause_seconds,
+            write_policy: new.write_policy,
+            tools: new.tools,
+            artifact_ids: new.artifact_ids,
+            max_steps: new.max_steps,
         }
     }
 }
@@ -103,27 +103,19 @@ impl From<NewBot> for BotChange {
 impl BotChange {
     /// A new bot with these settings.
     pub fn named(self, name: String) -> NewBot {
-        let Self {
-            model,
-            instructions,
-            trigger,
-            thread_ids,
-            ambient_model,
-            pause_seconds,
-            write_policy,
-            tools,
-        } = self;
         NewBot {
             name,
             role: None,
-            model,
-            instructions,
-            trigger,
-            thread_ids,
-            ambient_model,
-            pause_seconds,
-            write_policy,
-            tools,
+            model: self.model,
+            instructions: self.instructions,
+            trigger: self.trigger,
+            thread_ids: self.thread_ids,
+            ambient_model: self.ambient_model,
+            pause_seconds: self.pause_seconds,
+            write_policy: self.write_policy,
+            tools: self.tools,
+            artifact_ids: self.artifact_ids,
+            max_steps: self.max_steps,
         }
     }
 }

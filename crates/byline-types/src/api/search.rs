@@ -27,6 +27,7 @@ answer! {
         pub artifact_id: Option<ArtifactId>,
         /// Who wrote the message, or last changed the thread or artifact.
         pub author_id: PrincipalId,
+        /// For an imported message, its own date.
         pub ts: Timestamp,
     }
 }

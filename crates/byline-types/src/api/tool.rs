@@ -10,6 +10,8 @@ string_enum! {
         Search = "search",
         ListThreads = "list_threads",
         ReadThread = "read_thread",
+        ReadRecent = "read_recent",
+        ReadAttachment = "read_attachment",
         ListArtifacts = "list_artifacts",
         ReadArtifact = "read_artifact",
         CreateArtifact = "create_artifact",

@@ -36,6 +36,9 @@ answer! {
         pub entry_id: EntryId,
         /// Who asked. A hosted bot uses their authority.
         pub principal_id: PrincipalId,
+        /// Nobody asked for it, and the bot may yet pass.
+        #[serde(default)]
+        pub ambient: bool,
     }
 
     pub struct ToolCall {
@@ -98,7 +101,7 @@ request! {
 }
 
 routes! {
-    /// Lists the turns in a thread that are not yet settled.
+    /// Lists the turns in a thread that are not yet settled, in the order in which they run.
     LIST_TURNS: Get "/threads/{id}/turns", (ThreadId, Nothing) -> 200 Page<Turn>;
     /// Stops every turn and run in a thread and in the threads under it, and lists the turns.
     STOP_TURNS: Post "/threads/{id}/stop", (ThreadId, Nothing) -> 200 Page<Turn>;

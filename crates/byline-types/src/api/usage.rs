@@ -40,6 +40,12 @@ answer! {
         /// What model servers counted for Byline's own calls.
         #[serde(flatten)]
         pub metered: TokenCount,
+        /// The part of `inputTokens` that servers read from their caches.
+        #[serde(default)]
+        pub cached_input_tokens: i64,
+        /// The part that they wrote to them.
+        #[serde(default)]
+        pub cache_write_tokens: i64,
         /// Byline's guess for the calls that came with no count. Budgets include it.
         pub estimated: TokenCount,
         /// Of both of those, for the models that have prices.

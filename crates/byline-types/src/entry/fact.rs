@@ -147,6 +147,7 @@ entry_kinds! {
             was: Option<String>,
         },
 
+        "signal.turn.queued" => TurnQueued(Dispatch),
         "signal.dispatch.started" => DispatchStarted(Dispatch),
         "signal.dispatch.completed" => DispatchCompleted(Dispatch),
         "signal.dispatch.skipped" => DispatchSkipped(Dispatch),
@@ -248,4 +249,7 @@ pub struct Dispatch {
     pub entry_id: EntryId,
     pub turn_id: TurnId,
     pub reason: String,
+    /// Nobody asked the bot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ambient: bool,
 }

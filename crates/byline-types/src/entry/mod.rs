@@ -11,7 +11,7 @@ use crate::{Timestamp, string_enum};
 
 pub use self::fact::{Dispatch, EntryKind, Fact};
 pub use self::payload::{
-    Attribution, Chat, ERASED_PAYLOAD, Handover, Payload, SharedAnswer, Tier, Tokens,
+    Attribution, Chat, Cut, ERASED_PAYLOAD, Handover, Payload, SharedAnswer, Tier, Tokens,
 };
 
 string_enum! {
@@ -76,6 +76,20 @@ pub struct Entry {
     #[serde(flatten)]
     pub envelope: Envelope,
     pub payload: Payload,
+}
+
+impl Entry {
+    /// An imported message's own date, if it has one from before its import.
+    pub fn imported_from(&self) -> Option<Timestamp> {
+        let attribution = self.payload.fields.get("attribution");
+        let own = attribution.filter(|_| self.payload.is(EntryKind::Chat))?["ts"].as_str()?;
+        own.parse().ok().filter(|own| *own < self.ts)
+    }
+
+    /// When its words were first written.
+    pub fn written_at(&self) -> Timestamp {
+        self.imported_from().unwrap_or(self.ts)
+    }
 }
 
 impl std::ops::Deref for Entry {

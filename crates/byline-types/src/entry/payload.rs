@@ -140,9 +140,33 @@ pub struct Chat {
     /// The text is a bot's answer, which the author has shared. Only Byline sets it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared: Option<SharedAnswer>,
+    /// The text is a bot's answer that stops short. Only Byline sets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
     /// Files that the same author has attached in the same thread.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<AttachmentId>,
+}
+
+string_enum! {
+    /// Why a model's answer stops short.
+    pub open enum Cut {
+        /// It reached the cap on output, or the end of the window.
+        Length = "length",
+        /// The provider's content filter ended it.
+        Filter = "filter",
+    }
+}
+
+impl Cut {
+    /// What a reader is told.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Length => "cut short at the model's output limit",
+            Self::Filter => "cut short by the provider's filter",
+            Self::Unknown => "cut short",
+        }
+    }
 }
 
 /// Whose words a shared answer is.

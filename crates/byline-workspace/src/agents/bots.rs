@@ -8,13 +8,16 @@ use byline_types::api::{
     Trigger,
 };
 use byline_types::entry::Fact;
-use byline_types::id::{ModelId, PrincipalId, ThreadId};
+use byline_types::id::{ArtifactId, ModelId, PrincipalId, ThreadId};
 use byline_types::{WritePolicy, limits};
 
 use crate::agents::models;
+use crate::documents::artifacts;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
 use crate::people::{grants, members};
+
+const PINNED_DOCUMENTS: usize = 20;
 
 pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
     let hosted = new.model.is_some();
@@ -44,6 +47,8 @@ pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
         ambient_model_id: None,
         pause_seconds: 10,
         tools: None,
+        artifact_ids: Vec::new(),
+        max_steps: 16,
         born_seq: op.tx.head(),
         changed_seq: op.tx.head(),
     };
@@ -72,6 +77,12 @@ fn configure(
             "an outside bot has no model, and so cannot be ambient; make a hosted bot",
         ));
     }
+    if is_outside && change.artifact_ids.as_ref().is_some_and(|ids| !ids.is_empty()) {
+        return Err(Error::invalid(
+            "only a hosted bot has pinned documents; an outside one reads them with its key",
+        ));
+    }
+    let pinned = change.artifact_ids.map(|ids| pin(op, &old.artifact_ids, ids)).transpose()?;
     let model = |name: Option<String>| {
         name.map(|name| models::named(op, &name).map(|model| model.id)).transpose()
     };
@@ -106,6 +117,8 @@ fn configure(
         thread_ids: thread_ids.unwrap_or(old.thread_ids),
         pause_seconds: change.pause_seconds.unwrap_or(old.pause_seconds),
         tools: tools.transpose().map_err(|invalid| invalid.at("tools"))?.or(old.tools),
+        artifact_ids: pinned.unwrap_or(old.artifact_ids),
+        max_steps: change.max_steps.unwrap_or(old.max_steps),
         changed_seq: if listens_anew { op.tx.head() } else { old.changed_seq },
         ..old
     };
@@ -115,6 +128,9 @@ fn configure(
     if settings.thread_ids.len() > limits::SCOPE_THREADS || settings.pause_seconds > 3600 {
         return Err(Error::invalid("a bot may have 100 threadIds, and a pause of 3600 seconds"));
     }
+    if !(1..=100).contains(&settings.max_steps) {
+        return Err(Error::invalid("maxSteps must be from 1 to 100"));
+    }
     row.write_policy = change.write_policy.unwrap_or(row.write_policy);
     op.with(permit).put(&row)?;
     op.with(permit).put(&settings)?;
@@ -123,6 +139,25 @@ fn configure(
     let Bot { write_policy, trigger, tools, model, .. } = bot.clone();
     op.log(permit, settings.id, Fact::BotChanged { write_policy, trigger, tools, model })?;
     Ok(bot)
+}
+
+/// The documents that are asked for, and those already pinned that the caller was never shown.
+fn pin(op: &Reading, old: &[ArtifactId], asked: Vec<ArtifactId>) -> Result<Vec<ArtifactId>> {
+    if asked.len() > PINNED_DOCUMENTS {
+        return Err(Error::invalid(format!("a bot may have {PINNED_DOCUMENTS} artifactIds")));
+    }
+    let mut pinned = Vec::new();
+    for id in asked {
+        if !pinned.contains(&id) {
+            pinned.push(artifacts::readable(op, id)?.id);
+        }
+    }
+    for id in old {
+        if !op.may(ReadAction::ReadArtifacts, *id)? {
+            pinned.push(*id);
+        }
+    }
+    Ok(pinned)
 }
 
 /// Naming a private thread for a hosted bot adds the bot to it, which takes one of its editors.
@@ -154,7 +189,13 @@ pub(crate) fn show(op: &Reading, row: PrincipalRow) -> Result<Bot> {
         id.map(|id| op.tx.require::<ModelRow>(id).map(|model| model.name)).transpose()
     };
     let seen = settings.thread_ids.iter().filter_map(|id| op.if_open(Some(*id)).transpose());
+    let mut artifact_ids = Vec::new();
+    for id in &settings.artifact_ids {
+        artifact_ids.extend(op.may(ReadAction::ReadArtifacts, *id)?.then_some(*id));
+    }
     Ok(Bot {
+        artifact_ids,
+        max_steps: settings.max_steps,
         model: name(settings.model_id)?,
         ambient_model: name(settings.ambient_model_id)?,
         tools: identity::tools_of(&settings),

@@ -10,6 +10,7 @@ pub mod handover;
 mod labels;
 pub mod models;
 mod output_masking;
+pub mod room;
 pub mod runs;
 pub mod sandboxes;
 pub mod secrets;

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use byline_access::{ReadAction, WritePermit};
-use byline_store::tables::UsageRow;
+use byline_store::tables::{ModelRow, UsageRow};
 use byline_types::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
-use byline_types::entry::Tokens;
 use byline_types::id::{PrincipalId, ThreadId};
 use byline_types::time::DAY;
 
@@ -59,6 +58,8 @@ fn total(rows: &[&UsageRow]) -> Spending {
     let count = |input, output| TokenCount { input_tokens: sum(input), output_tokens: sum(output) };
     Spending {
         metered: count(|row| row.input_tokens, |row| row.output_tokens),
+        cached_input_tokens: sum(|row| row.cached_tokens),
+        cache_write_tokens: sum(|row| row.cache_write_tokens),
         estimated: count(|row| row.estimated_input, |row| row.estimated_output),
         reported: count(|row| row.reported_input, |row| row.reported_output),
         cost: sum(|row| row.cost) as f64 / COST_UNITS,
@@ -66,10 +67,49 @@ fn total(rows: &[&UsageRow]) -> Spending {
 }
 
 /// What one call to a model used.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Used {
+    /// All of it, with what was read from a cache or written to one.
+    pub input: u32,
+    pub cached: u32,
+    pub cache_written: u32,
+    /// With the reasoning.
+    pub output: u32,
+    /// The server gave no whole count.
+    pub is_estimate: bool,
+}
+
+/// In millionths of the currency, for a million tokens.
 #[derive(Clone, Copy)]
-pub enum Used {
-    Metered(Tokens),
-    Estimated(Tokens),
+pub(crate) struct Prices {
+    input: i64,
+    cached: i64,
+    cache_write: i64,
+    output: i64,
+}
+
+impl Prices {
+    pub(crate) fn of(model: &ModelRow) -> Self {
+        let input = model.input_price.unwrap_or(0);
+        Self {
+            input,
+            cached: model.cached_input_price.unwrap_or(input),
+            cache_write: model.cache_write_price.unwrap_or(input),
+            output: model.output_price.unwrap_or(0),
+        }
+    }
+
+    fn cost(self, used: Used) -> i64 {
+        let fresh = used.input.saturating_sub(used.cached).saturating_sub(used.cache_written);
+        let parts = [
+            (fresh, self.input),
+            (used.cached, self.cached),
+            (used.cache_written, self.cache_write),
+            (used.output, self.output),
+        ];
+        let costs = parts.map(|(tokens, price)| price.saturating_mul(tokens.into()));
+        costs.into_iter().fold(0, i64::saturating_add) / 1000
+    }
 }
 
 /// Counts one of Byline's own calls to a model.
@@ -77,19 +117,20 @@ pub(crate) fn meter(
     op: &Writing,
     permit: &WritePermit,
     whose: (PrincipalId, PrincipalId, ThreadId),
-    prices: (Option<i64>, Option<i64>),
+    prices: Prices,
     used: Used,
 ) -> Result<()> {
-    let (Used::Metered(tokens) | Used::Estimated(tokens)) = used;
-    let (input, output) = (i64::from(tokens.input), i64::from(tokens.output));
-    let cost = |tokens: i64, price: Option<i64>| tokens.saturating_mul(price.unwrap_or(0)) / 1000;
     add(op, permit, whose, |day| {
-        let (inputs, outputs) = match used {
-            Used::Metered(_) => (&mut day.input_tokens, &mut day.output_tokens),
-            Used::Estimated(_) => (&mut day.estimated_input, &mut day.estimated_output),
-        };
-        (*inputs, *outputs) = (*inputs + input, *outputs + output);
-        day.cost = day.cost.saturating_add(cost(input, prices.0) + cost(output, prices.1));
+        if used.is_estimate {
+            day.estimated_input += i64::from(used.input);
+            day.estimated_output += i64::from(used.output);
+        } else {
+            day.input_tokens += i64::from(used.input);
+            day.output_tokens += i64::from(used.output);
+            day.cached_tokens += i64::from(used.cached);
+            day.cache_write_tokens += i64::from(used.cache_written);
+        }
+        day.cost = day.cost.saturating_add(prices.cost(used));
     })
 }
 
@@ -109,6 +150,8 @@ pub(crate) fn add(
             thread_id,
             input_tokens: 0,
             output_tokens: 0,
+            cached_tokens: 0,
+            cache_write_tokens: 0,
             reported_input: 0,
             reported_output: 0,
             estimated_input: 0,

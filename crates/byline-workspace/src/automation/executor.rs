@@ -256,7 +256,11 @@ fn outcome(op: &Writing, permit: &WritePermit, awaited: ResourceId) -> Result<Ef
         ResourceId::Turn(id) => match op.tx.require::<TurnRow>(id)? {
             turn if turn.status == TurnStatus::Completed => {
                 turns::requests::check_instruction(op, &turn)?;
-                Effect::Done(json!({"text": clipped(turns::answer_to(op, &turn)?)}))
+                let answer = turns::answer_to(op, &turn)?;
+                match answer.cut {
+                    Some(cut) => Effect::Failed(format!("the bot's answer was {}", cut.in_words())),
+                    None => Effect::Done(json!({"text": clipped(answer.text)})),
+                }
             }
             turn if turn.status.is_settled() => Effect::Failed(format!(
                 "the bot's turn ended as {}; its thread says why",

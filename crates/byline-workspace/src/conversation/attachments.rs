@@ -21,6 +21,30 @@ fn media_type(body: &[u8]) -> &'static str {
     }
 }
 
+/// Whether a model can be sent the file as a picture. In base64, providers take 10 MB.
+pub(crate) fn is_image(file: &AttachmentRow) -> bool {
+    file.media_type.starts_with("image/") && file.bytes <= 7_500_000
+}
+
+pub(crate) struct FileText {
+    pub text: String,
+    /// Why some of it cannot be read.
+    pub note: Option<&'static str>,
+}
+
+/// A file's text, if it is one. A few bytes of another encoding do not spoil a log.
+pub(crate) fn text(op: &Reading, file: &AttachmentRow) -> Result<Option<FileText>> {
+    const NOT_UTF_8: &str =
+        "It is not saved as UTF-8, so \u{fffd} stands for letters that cannot be read.";
+    if file.media_type.starts_with("image/") {
+        return Ok(None);
+    }
+    let body = op.tx.require::<AttachmentBodyRow>(file.id)?.body;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&body);
+    let is_text = text.matches(['\0', char::REPLACEMENT_CHARACTER]).count() <= body.len() / 5;
+    Ok(is_text.then(|| FileText { text: text.into_owned(), note: has_errors.then_some(NOT_UTF_8) }))
+}
+
 pub fn add(
     op: &Writing,
     thread_id: ThreadId,
@@ -79,14 +103,17 @@ pub(crate) fn check_may_show(op: &Reading, thread: ThreadId, chat: &NewEntry) ->
     Ok(())
 }
 
-/// Erases the files of a message, or the one whose upload an entry records.
-pub(crate) fn erase_with(op: &Writing, permit: &WritePermit, entry: &Entry) -> Result<()> {
-    let ids = match (entry.payload.as_chat(), entry.payload.as_fact()) {
+/// The files of a message, or the one whose upload an entry records.
+pub(crate) fn named_by(entry: &Entry) -> Vec<AttachmentId> {
+    match (entry.payload.as_chat(), entry.payload.as_fact()) {
         (Some(Chat { attachments, .. }), _) => attachments,
         (_, Some(Fact::AttachmentAdded { attachment_id, .. })) => vec![attachment_id],
         _ => Vec::new(),
-    };
-    for id in ids {
+    }
+}
+
+pub(crate) fn erase_with(op: &Writing, permit: &WritePermit, entry: &Entry) -> Result<()> {
+    for id in named_by(entry) {
         op.with(permit).delete_all(AttachmentBodyRow::of(id))?;
         op.tx.get::<AttachmentRow>(id)?.iter().try_for_each(|row| op.with(permit).delete(row))?;
     }

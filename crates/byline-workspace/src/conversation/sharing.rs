@@ -19,9 +19,9 @@ pub fn share(op: &Writing, id: EntryId, NewShare { thread_id }: NewShare) -> Res
     let is_by_a_bot = op.tx.require::<PrincipalRow>(bot_id)?.kind == PrincipalKind::Bot;
     let is_its_words =
         |chat: &Chat| is_by_a_bot && chat.attribution.is_none() && !chat.text.is_empty();
-    let Chat { text, .. } =
+    let Chat { text, cut, .. } =
         answer.payload.as_chat().filter(is_its_words).ok_or_else(only_answers)?;
-    let chat = Chat { text, shared: Some(SharedAnswer { bot_id }), ..Chat::default() };
+    let chat = Chat { text, cut, shared: Some(SharedAnswer { bot_id }), ..Chat::default() };
     let entry = entries::store(op, &permit, (thread_id, Some(id)), chat.into())?.parse()?;
     // A repeat is answered without the text, so that a redaction leaves no copy behind.
     op.repeat_as(&Entry { payload: Payload::new(&entry.payload.kind), ..entry.clone() })?;

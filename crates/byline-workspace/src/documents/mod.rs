@@ -5,6 +5,7 @@ pub mod feedback;
 mod held;
 pub mod history;
 pub mod kinds;
+pub(crate) mod matches;
 pub mod proposals;
 pub(crate) mod revisions;
 pub mod rule_review;

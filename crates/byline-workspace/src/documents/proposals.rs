@@ -2,6 +2,7 @@
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::artifact::{Change, Delta, rebuild, unified_diff};
+use byline_core::authority::Authority;
 use byline_core::rule;
 use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow, RevisionRow};
 use byline_store::{Placement, Tx};
@@ -10,7 +11,7 @@ use byline_types::api::{
     ProposalDetail, ProposalQuery, ProposalStatus, Rejection,
 };
 use byline_types::entry::Fact;
-use byline_types::id::ProposalId;
+use byline_types::id::{PrincipalId, ProposalId};
 
 use crate::documents::kinds::{self, RULE};
 use crate::documents::revisions::{self, Authorship};
@@ -134,10 +135,22 @@ fn may_accept(op: &Reading, row: &ProposalRow) -> Result<bool> {
         && op.may(direct_action(row), row.id)?)
 }
 
+/// Whether it is the caller's to accept or, while it is held, to release.
 pub(crate) fn waits_for_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
     let may_release = || op.may(WriteAction::ReleaseProposal, row.id);
     Ok(row.status == ProposalStatus::Pending
         && (may_accept(op, row)? || (held::is_held(op, row)? && may_release()?)))
+}
+
+/// Whether someone else could accept it or, while it is held, release it.
+pub(crate) fn could_decide(op: &Reading, person: PrincipalId, row: &ProposalRow) -> Result<bool> {
+    let could = |action| op.would_allow(&Authority::whole(person), action, row.id);
+    if held::is_held(op, row)? {
+        return could(WriteAction::ReleaseProposal);
+    }
+    let could_install = row.kind != RULE
+        || op.would_allow(&Authority::whole(person), WriteAction::ManageRules, WORKSPACE)?;
+    Ok(could_install && could(WriteAction::RespondToProposal)? && could(direct_action(row))?)
 }
 
 pub fn release(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {

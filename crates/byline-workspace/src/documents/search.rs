@@ -7,10 +7,12 @@ use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_core::search::{self, INDEXED_TERMS, Term};
 use byline_store::tables::{ArtifactRow, CursorRow, IndexedRow, ThreadRow};
 use byline_store::{AccessVersion, Scan, Tx};
+use byline_types::Timestamp;
 use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery};
 use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{ResourceId, Seq};
 
+use crate::documents::matches::{Matches, Period, Place};
 use crate::documents::revisions;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Reading, Result, Workspaces, Writing};
@@ -21,7 +23,6 @@ pub const SHORT_STEP: usize = 256;
 /// A step while nobody else is writing. Larger commits leave the index less to merge.
 pub const LONG_STEP: usize = 4_096;
 const STEP_BYTES: usize = 2 * 1024 * 1024;
-const FETCH: usize = 256;
 /// How long a search waits for the index to take in what was written just before it.
 const CATCHING_UP: Duration = Duration::from_secs(2);
 
@@ -61,6 +62,7 @@ pub struct IndexBatch {
     /// A redaction changes this, and the words may then be ones that were erased.
     access: Option<AccessVersion>,
     messages: Vec<(Seq, String)>,
+    import_dates: Vec<(Seq, Timestamp)>,
     renewals: HashMap<ResourceId, Seq>,
 }
 
@@ -69,13 +71,16 @@ pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<IndexB
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let after = after.map_or_else(|| op.tx.cursor(WORKER), Ok)?;
     let (mut through, mut bytes) = (after, 0);
-    let (mut messages, mut renewals) = (Vec::new(), HashMap::new());
+    let (mut messages, mut import_dates, mut renewals) = (Vec::new(), Vec::new(), HashMap::new());
     for stored in op.tx.entries(Scan { after: Some(after), ..Scan::default() }).take(entries) {
         let stored = stored?;
         through = stored.seq;
         if stored.kind().is_message() {
-            let words = stored.payload()?.text().map(search::vocabulary);
-            messages.extend(words.map(|words| (through, words)));
+            let payload = stored.payload()?;
+            messages.extend(payload.text().map(|text| (through, search::vocabulary(text))));
+            if payload.is_import() {
+                import_dates.extend(stored.parse()?.imported_from().map(|date| (through, date)));
+            }
             bytes += stored.json.len();
         } else if stored.kind_name().starts_with("signal.") {
             renewals.extend(renewed(&stored.parse()?).map(|resource| (resource, through)));
@@ -84,7 +89,8 @@ pub fn gather(op: &Reading, after: Option<Seq>, entries: usize) -> Result<IndexB
             break;
         }
     }
-    Ok(IndexBatch { after, through, access: op.tx.access_version(), messages, renewals })
+    let access = op.tx.access_version();
+    Ok(IndexBatch { after, through, access, messages, import_dates, renewals })
 }
 
 /// Stores a batch, or a fresh one if it is out of date. Gives its end, and the log's head.
@@ -93,8 +99,11 @@ pub fn index(op: &Writing, mut batch: IndexBatch) -> Result<(Seq, Seq)> {
     if (batch.after, batch.access) != (op.tx.cursor(WORKER)?, op.tx.access_version()) {
         batch = gather(op, None, SHORT_STEP)?;
     }
-    let IndexBatch { after, through, messages, renewals, .. } = batch;
+    let IndexBatch { after, through, messages, import_dates, renewals, .. } = batch;
     op.with(&permit).index(&messages)?;
+    if !import_dates.is_empty() {
+        op.with(&permit).index_dates(&import_dates)?;
+    }
     for (resource_id, seq) in renewals {
         renew(op, &permit, IndexedRow { resource_id, seq })?;
     }
@@ -137,31 +146,22 @@ pub fn find(op: &Reading, (): (), query: SearchQuery) -> Result<Page<Hit>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
     let paging = Paging { after: query.after, limit: query.limit };
     let (size, terms) = (paging.size()?, search::terms(&query.q));
-    let in_time = |entry: &Entry| {
-        Some(entry.ts) >= query.since && query.until.is_none_or(|until| entry.ts < until)
-    };
-    let (mut before, mut items, mut last_shown) = (paging.cursor()?, Vec::new(), 0);
-    loop {
-        let found = op.tx.search(&terms[..terms.len().min(INDEXED_TERMS)], before, FETCH)?;
-        for seq in &found {
-            let Some(entry) = op.tx.entry_at(*seq)?.map(|entry| entry.parse()).transpose()? else {
-                continue;
-            };
-            let Some(hit) = in_time(&entry).then(|| hit(op, &entry, &terms)).transpose()?.flatten()
-            else {
-                continue;
-            };
-            if items.len() == size {
-                return Ok(Page { items, next: Some(last_shown.to_string()) });
-            }
-            items.push(hit);
-            last_shown = *seq;
+    let period = Period { since: query.since, until: query.until };
+    let mut shown: Place = paging.cursor()?.unwrap_or_default();
+    let mut matches = Matches::new(op.tx, &terms[..terms.len().min(INDEXED_TERMS)], period, shown);
+    let mut items = Vec::new();
+    while let Some(entry) = matches.next()? {
+        let is_in_time = period.holds(entry.written_at());
+        let Some(hit) = is_in_time.then(|| hit(op, &entry, &terms)).transpose()?.flatten() else {
+            continue;
+        };
+        if items.len() == size {
+            return Ok(Page { items, next: Some(shown.to_string()) });
         }
-        before = found.get(FETCH - 1).copied();
-        if before.is_none() {
-            return Ok(Page::whole(items));
-        }
+        items.push(hit);
+        shown.pass(&entry);
     }
+    Ok(Page::whole(items))
 }
 
 /// What an indexed entry stands for, if the caller may read that.
@@ -201,6 +201,6 @@ fn hit(op: &Reading, entry: &Entry, terms: &[Term]) -> Result<Option<Hit>> {
         entry_id: message(entry).map(|_| entry.id),
         artifact_id,
         author_id: entry.stamp.author_id,
-        ts: entry.ts,
+        ts: entry.written_at(),
     }))
 }

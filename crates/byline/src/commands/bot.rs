@@ -12,6 +12,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   byline bot serve helper -- claude -p
   byline bot create editor --model local --instructions 'Keep the runbook current.'
+  byline bot set editor --pin Runbook 'Team notes'
   byline bot create scribe
   byline bot key scribe --thread Launch
   byline bot transfer scribe --to grace";
@@ -78,6 +79,12 @@ pub struct Settings {
     /// Its tools; give the flag alone for none [default: all]
     #[arg(long, value_name = "TOOL", num_args = 0.., value_delimiter = ',')]
     tools: Option<Vec<String>>,
+    /// The documents that a hosted bot has in view; give the flag alone for none
+    #[arg(long, value_name = "ARTIFACT", num_args = 0..)]
+    pin: Option<Vec<String>>,
+    /// How often a turn may ask the model, which must answer the last time [default: 16]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u32>,
 }
 
 impl Settings {
@@ -91,7 +98,13 @@ impl Settings {
             ambient_model,
             pause,
             tools,
+            pin,
+            max_steps,
         } = self;
+        let mut artifact_ids = Vec::new();
+        for artifact in pin.iter().flatten() {
+            artifact_ids.push(session.artifact(artifact).await?);
+        }
         let thread_ids = session.threads(&thread).await?;
         Ok(BotChange {
             model,
@@ -102,6 +115,8 @@ impl Settings {
             pause_seconds: pause,
             write_policy,
             tools,
+            artifact_ids: pin.map(|_| artifact_ids),
+            max_steps,
         })
     }
 }

@@ -5,6 +5,7 @@ mod approval;
 mod artifact;
 mod audit;
 mod bot;
+mod bot_prompt;
 mod bot_serve;
 mod call;
 mod content;

@@ -1,15 +1,16 @@
 //! `byline model`.
 
 use anyhow::{Context, Result, bail};
-use byline_client::api::{self, ModelApi, ModelChange, NewModel};
+use byline_client::api::{self, ModelApi, ModelChange, ModelSetting, Provider};
 
 use super::session::{Session, everything};
 use crate::input::{one_of, read_hidden};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  byline model add local --base-url http://127.0.0.1:11434/v1 --model qwen3 --context-tokens 8000
-  byline model add claude --api anthropic --base-url https://api.anthropic.com/v1 --model MODEL --key
+  byline model add local --provider ollama --model qwen3
+  byline model add claude --provider anthropic --model MODEL --key
+  byline model add own --base-url http://127.0.0.1:8080/v1 --model MODEL
   byline model test local
 
 The server makes the calls, so an address is as the server sees it.";
@@ -31,7 +32,7 @@ pub enum Command {
     },
     /// List the models
     List,
-    /// Send a model one short request, and name what is wrong
+    /// Have a model call a tool and look at an image, learn its window, and name what it lacks
     Test { name: String },
     /// Remove a model that no bot uses
     Remove { name: String },
@@ -39,7 +40,10 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Settings {
-    /// Its wire format [default: openai]
+    /// Fills in the address and the wire format
+    #[arg(long, value_parser = one_of(Provider::ALL, Provider::as_str))]
+    provider: Option<Provider>,
+    /// Its wire format [default: the provider's, or else openai]
     #[arg(long, value_parser = one_of(ModelApi::ALL, ModelApi::as_str))]
     api: Option<ModelApi>,
     /// Such as http://127.0.0.1:11434/v1
@@ -51,18 +55,40 @@ pub struct Settings {
     /// Ask for its API key, or read it from standard input
     #[arg(long)]
     key: bool,
-    /// The size of its window [default: 32000]
+    /// The size of its window [default: what its server tells, or else 32000]
     #[arg(long, value_name = "N")]
     context_tokens: Option<u32>,
+    /// The cap on one answer, its reasoning included [default: its server's]
+    #[arg(long, value_name = "N")]
+    max_output_tokens: Option<u32>,
+    /// A word that its server knows, such as low or high [default: none is sent]
+    #[arg(long, value_name = "WORD")]
+    reasoning_effort: Option<String>,
+    /// Whether it is sent images [default: what its test finds]
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    images: Option<bool>,
+    /// How long its server may send nothing [default: 120, or 300 for Ollama or a high effort]
+    #[arg(long, value_name = "SECONDS")]
+    silence: Option<u32>,
     /// For a million tokens
     #[arg(long, value_name = "PRICE")]
     input_price: Option<f64>,
     /// For a million tokens
     #[arg(long, value_name = "PRICE")]
     output_price: Option<f64>,
-    /// Remove both prices
-    #[arg(long, conflicts_with_all = ["input_price", "output_price"])]
+    /// For a million tokens read from its server's cache [default: the input price]
+    #[arg(long, value_name = "PRICE")]
+    cached_input_price: Option<f64>,
+    /// For a million tokens written to that cache [default: the input price]
+    #[arg(long, value_name = "PRICE")]
+    cache_write_price: Option<f64>,
+    /// Remove all its prices
+    #[arg(long, conflicts_with_all = ["input_price", "output_price", "cached_input_price", "cache_write_price"])]
     no_prices: bool,
+    /// Put these settings back to their defaults
+    #[arg(long, value_name = "SETTING", value_delimiter = ',')]
+    #[arg(value_parser = one_of(ModelSetting::ALL, ModelSetting::as_str))]
+    clear: Vec<ModelSetting>,
     /// Save it without calling it
     #[arg(long)]
     no_test: bool,
@@ -70,17 +96,24 @@ pub struct Settings {
 
 impl Settings {
     fn change(&self) -> Result<ModelChange> {
-        let &Self { api, context_tokens, input_price, output_price, .. } = self;
-        let api_key = self.key.then(|| read_hidden("API key")).transpose()?;
+        use ModelSetting::{CacheWritePrice, CachedInputPrice, InputPrice, OutputPrice};
+        let prices = [InputPrice, OutputPrice, CachedInputPrice, CacheWritePrice];
         Ok(ModelChange {
-            clear: if self.no_prices { api::Price::ALL.into() } else { Vec::new() },
-            api,
+            provider: self.provider,
+            api: self.api,
             base_url: self.base_url.clone(),
             model: self.model.clone(),
-            api_key,
-            context_tokens,
-            input_price,
-            output_price,
+            api_key: self.key.then(|| read_hidden("API key")).transpose()?,
+            context_tokens: self.context_tokens,
+            max_output_tokens: self.max_output_tokens,
+            reasoning_effort: self.reasoning_effort.clone(),
+            images: self.images,
+            silence_seconds: self.silence,
+            input_price: self.input_price,
+            output_price: self.output_price,
+            cached_input_price: self.cached_input_price,
+            cache_write_price: self.cache_write_price,
+            clear: [&self.clear[..], if self.no_prices { &prices } else { &[] }].concat(),
         })
     }
 }
@@ -89,22 +122,13 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     let (model, no_test) = match command {
         Command::Add { name, settings } => {
-            let needed =
-                || byline_types::Invalid::input("a new model needs --base-url and --model");
-            let (base_url, model) =
-                settings.base_url.clone().zip(settings.model.clone()).ok_or_else(needed)?;
-            let ModelChange { api, api_key, context_tokens, input_price, output_price, .. } =
-                settings.change()?;
-            let new = NewModel {
-                name,
-                api: api.unwrap_or_default(),
-                base_url,
-                model,
-                api_key,
-                context_tokens,
-                input_price,
-                output_price,
-            };
+            let has_address = settings.provider.is_some() || settings.base_url.is_some();
+            if !has_address || settings.model.is_none() {
+                Err(byline_types::Invalid::input(
+                    "a new model needs --model, and --provider or --base-url",
+                ))?;
+            }
+            let new = settings.change()?.named(name);
             (client.call(api::CREATE_MODEL, (), &new).await?, settings.no_test)
         }
         Command::Set { name, settings } => {
@@ -119,6 +143,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 "model",
                 "hasKey",
                 "contextTokens",
+                "images",
                 "inputPrice",
                 "outputPrice",
             ];

@@ -150,6 +150,7 @@ const MEMBER_FIELDS: &[&str] = &[
     "actingFor",
     "agentId",
     "authorId",
+    "botId",
     "createdBy",
     "grantedBy",
     "holderId",

@@ -8,7 +8,7 @@ use anyhow::Result;
 use byline_client::api::{
     self, AudienceQuery, MarkChange, NewShare, NewThread, Order, OrderedPaging, ThreadChange,
 };
-use byline_client::id::{AttachmentId, EntryId, ThreadId};
+use byline_client::id::{AttachmentId, EntryId, ThreadId, TurnId};
 use byline_client::{Entry, Payload};
 use byline_types::Invalid;
 
@@ -93,8 +93,15 @@ pub enum Command {
         #[arg(long)]
         muted: Option<bool>,
     },
+    /// List the bots' turns that are at work or queued in a thread
+    Turns { thread: String },
     /// Stop all that is at work in a thread and under it: bots' turns and runs
-    Stop { thread: String },
+    Stop {
+        thread: String,
+        /// Only this turn, which `thread turns` lists
+        #[arg(long, value_name = "ID")]
+        turn: Option<TurnId>,
+    },
     /// Print a thread
     Read {
         thread: String,
@@ -186,7 +193,19 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 .iter()
                 .try_for_each(|entry| output.show(entry, entry.id))
         }
-        Command::Stop { thread } => {
+        Command::Turns { thread } => {
+            let turns = client.get(api::LIST_TURNS, session.thread(&thread).await?).await?.items;
+            let fields = ["id", "status", "botId", "principalId", "ambient"];
+            session.table(&turns, &fields, "No bot is at work here.").await
+        }
+        Command::Stop { thread, turn: Some(id) } => {
+            let open = client.get(api::LIST_TURNS, session.thread(&thread).await?).await?.items;
+            if open.iter().all(|turn| turn.id != id) {
+                Err(Invalid::input(format!("{id} is not an open turn in this thread")))?;
+            }
+            output.show(&client.get(api::STOP_TURN, id).await?, "Stopped the turn.")
+        }
+        Command::Stop { thread, turn: None } => {
             let stopped = client.get(api::STOP_TURNS, session.thread(&thread).await?).await?;
             output.show(
                 &stopped,
@@ -219,17 +238,19 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     }
 }
 
-/// Up to `count` of a thread's newest entries, oldest first.
+/// Up to `count` of a thread's newest entries that are printed, oldest first.
 async fn newest(session: &Session, thread: ThreadId, count: usize) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut query = OrderedPaging { order: Some(Order::Newest), ..OrderedPaging::default() };
     while entries.len() < count {
-        query.limit = Some(1000.min(count - entries.len()));
+        query.limit = Some((count - entries.len()).clamp(20, 1000));
         let page = session.client.call(api::LIST_ENTRIES, thread, &query).await?;
-        entries.extend(page.items);
+        entries
+            .extend(page.items.into_iter().filter(|entry| transcript::is_printed(session, entry)));
         let Some(next) = page.next else { break };
         query.after = Some(next);
     }
+    entries.truncate(count);
     entries.reverse();
     Ok(entries)
 }

@@ -11,15 +11,26 @@ use super::session::Session;
 use crate::output::printable;
 
 /// These say nothing that the entries around them do not.
-const ROUTINE: [EntryKind; 3] =
-    [EntryKind::Heartbeat, EntryKind::DispatchStarted, EntryKind::DispatchCompleted];
+const ROUTINE: [EntryKind; 4] = [
+    EntryKind::Heartbeat,
+    EntryKind::TurnQueued,
+    EntryKind::DispatchStarted,
+    EntryKind::DispatchCompleted,
+];
+
+/// Whether [`print`] prints it.
+pub fn is_printed(session: &Session, Entry { payload, .. }: &Entry) -> bool {
+    let is_a_pass =
+        payload.is(EntryKind::DispatchSkipped) && payload.fields.contains_key("ambient");
+    session.output.json || !(is_a_pass || ROUTINE.contains(&payload.entry_kind()))
+}
 
 /// One JSON line for each entry, or each under its byline.
 pub async fn print(session: &Session, entries: &[Entry]) -> Result<()> {
     for entry in entries {
         if session.output.json {
             session.output.line(json!(entry))?;
-        } else if !ROUTINE.contains(&entry.payload.entry_kind()) {
+        } else if is_printed(session, entry) {
             session.output.line(format!(
                 "{}\n{}",
                 byline(session, entry).await?,
@@ -61,6 +72,7 @@ pub async fn byline(session: &Session, entry: &Entry) -> Result<String> {
     match entry.payload.as_chat() {
         Some(chat) => {
             parts.extend(chat.attribution.map(|_| "imported".into()));
+            parts.extend(chat.cut.map(|cut| cut.in_words().into()));
             if let Some(shared) = chat.shared {
                 let bot = session.who(shared.bot_id).await?.name;
                 parts.push(format!("shared an answer of {bot} (bot), in its own words"));

@@ -61,6 +61,7 @@ pub async fn run(Options { by, since, until }: Options, session: &Session) -> Re
         "principalId",
         "threadId",
         "inputTokens",
+        "cachedInputTokens",
         "outputTokens",
         "estimated",
         "cost",

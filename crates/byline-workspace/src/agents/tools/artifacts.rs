@@ -1,22 +1,25 @@
 //! The tools that read and change artifacts. A change becomes a proposal where policy says so.
 
 use byline_access::{Action, ReadAction};
-use byline_store::tables::{PrincipalRow, ProposalRow};
+use byline_core::window::json_size;
+use byline_store::tables::{ArtifactRow, PrincipalRow, ProposalRow};
 use byline_types::api::{
     ArtifactInfo, ArtifactQuery, Format, NewArtifact, NewEdit, NewProposal, Order, Paging,
     Proposal, ProposalStatus, Replacement, Version,
 };
 use byline_types::id::{ArtifactId, ProposalId, ThreadId};
+use byline_types::limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use crate::agents::room::Room;
 use crate::documents::{artifacts, kinds, proposals, revisions};
 use crate::kernel::{Error, Reading, Result, Writing};
 
-/// Longer content is read a part at a time.
-const PART_BYTES: usize = 48 * 1024;
+/// Some servers refuse a field that has no type. A hosted bot's model is told only of the first.
+const ANY_TYPE: [&str; 6] = ["string", "object", "array", "number", "boolean", "null"];
 const OPEN_PROPOSALS: usize = 20;
 const RECENT_REJECTIONS: usize = 5;
 
@@ -25,15 +28,17 @@ const RECENT_REJECTIONS: usize = 5;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct List {
     kind: Option<String>,
-    /// The `next` of an earlier call, for more.
+    /// A `next`, for more.
     after: Option<String>,
 }
 
-pub(super) fn list(op: &Reading, List { kind, after }: List) -> Result<Value> {
-    let page = artifacts::list(op, (), ArtifactQuery { kind, after, ..ArtifactQuery::default() })?;
-    Ok(json!(page.map(
-        |info| json!({"id": info.id, "kind": info.kind, "name": info.name, "version": info.version})
-    )))
+pub(super) fn list(op: &Reading, List { kind, after }: List, room: Room) -> Result<Value> {
+    let query = ArtifactQuery { kind, after, ..ArtifactQuery::default() };
+    let brief = |info: ArtifactInfo| json!({"id": info.id, "kind": info.kind, "name": info.name, "version": info.version});
+    room.page(limits::PAGE_DEFAULT, |limit| {
+        let query = ArtifactQuery { limit: Some(limit), ..query.clone() };
+        Ok(json!(artifacts::list(op, (), query)?.map(brief)))
+    })
 }
 
 /// Reads an artifact, with its open proposals and recent rejections. Look at those before you
@@ -42,29 +47,50 @@ pub(super) fn list(op: &Reading, List { kind, after }: List) -> Result<Value> {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Read {
     artifact_id: ArtifactId,
-    /// The `nextOffset` of an earlier call, for the next part of long content.
+    /// A `nextOffset`, for more.
     offset: Option<usize>,
 }
 
-pub(super) fn read(op: &Reading, Read { artifact_id, offset }: Read) -> Result<Value> {
+pub(super) fn read(op: &Reading, Read { artifact_id, offset }: Read, room: Room) -> Result<Value> {
     let row = artifacts::readable(op, artifact_id)?;
-    let head = revisions::find(op.tx, artifact_id, None)?;
-    let text = revisions::text(op.tx, &head)?;
-    // Long content is masked before it is cut, and the rest as a whole result.
-    let text = if text.len() > PART_BYTES { op.mask_for_reading()?.apply(&text) } else { text };
-    let mut result = json!({
-        "id": row.id, "kind": row.kind, "name": row.name, "version": head.version, "archived": row.archived,
-        "openProposals": proposals_of(op, artifact_id, ProposalStatus::Pending, OPEN_PROPOSALS)?,
-        "recentRejections": proposals_of(op, artifact_id, ProposalStatus::Rejected, RECENT_REJECTIONS)?,
-    });
-    if text.len() <= PART_BYTES {
+    let lists = [
+        ("openProposals", ProposalStatus::Pending, OPEN_PROPOSALS),
+        ("recentRejections", ProposalStatus::Rejected, RECENT_REJECTIONS),
+    ];
+    let mut result = json!({"archived": row.archived});
+    for (name, status, most) in lists {
+        let mut newest = proposals_of(op, artifact_id, status, most)?;
+        // They leave three quarters of the room to the content.
+        while newest.iter().map(json_size).sum::<usize>() > room.size / 8 {
+            newest.pop();
+            result["hasMoreProposals"] = true.into();
+        }
+        result[name] = newest.into();
+    }
+    with_content(op, result, &row, offset.unwrap_or(0), room)
+}
+
+/// Adds an artifact's name, version and content to an object. The caller may read it.
+pub(crate) fn with_content(
+    op: &Reading,
+    mut result: Value,
+    row: &ArtifactRow,
+    offset: usize,
+    room: Room,
+) -> Result<Value> {
+    const FIELD_NAMES: usize = 60;
+    let head = revisions::find(op.tx, row.id, None)?;
+    (result["id"], result["kind"]) = (json!(row.id), json!(row.kind));
+    (result["name"], result["version"]) = (json!(row.name), json!(head.version));
+    let (text, room) =
+        (revisions::text(op.tx, &head)?, room.less(json_size(&result) + FIELD_NAMES));
+    if offset == 0 && room.part(&text, 0).1.is_none() {
         result["content"] = kinds::format_of(&row.kind).to_value(text)?;
     } else {
         // Under another name, so that a part is not sent back as the whole.
-        let start = text.floor_char_boundary(offset.unwrap_or(0));
-        let end = text.floor_char_boundary(start + PART_BYTES);
-        result["nextOffset"] = json!((end < text.len()).then_some(end));
-        result["contentPart"] = text[start..end].into();
+        let text = op.mask_for_reading()?.apply(&text);
+        let (part, next) = room.part(&text, offset);
+        (result["nextOffset"], result["contentPart"]) = (next.into(), part.into());
     }
     Ok(result)
 }
@@ -99,6 +125,7 @@ pub(super) struct Create {
     kind: String,
     name: String,
     /// A string for a doc, and JSON for the others.
+    #[schemars(extend("type" = ANY_TYPE))]
     content: Value,
     /// Why, for whoever reviews it.
     rationale: Option<String>,
@@ -140,6 +167,7 @@ pub(super) struct Edit {
     /// Replacements, made in order. Each `old` must occur exactly once.
     edits: Option<Vec<Replacement>>,
     /// The whole new content, in place of edits.
+    #[schemars(extend("type" = ANY_TYPE))]
     content: Option<Value>,
     /// Why, for whoever reviews it.
     rationale: Option<String>,

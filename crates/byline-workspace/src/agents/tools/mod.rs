@@ -2,8 +2,10 @@
 //! caller could not do through the API.
 
 pub(crate) mod artifacts;
+mod attachments;
 mod rules;
 pub(crate) mod sandboxes;
+pub(crate) mod schemas;
 mod threads;
 
 use byline_access::{Question, ReadAction, Resource};
@@ -12,48 +14,18 @@ use byline_store::tables::EnvironmentRow;
 use byline_types::api::{Nothing, Page, Tool, ToolInfo};
 use byline_types::id::RunId;
 use byline_types::{Invalid, json};
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use self::sandboxes::SandboxCall;
+use crate::agents::room::Room;
 use crate::documents::search;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Reading, Result, Workspaces, Writing};
 
+pub use self::attachments::image_in;
+
 pub type Arguments = Map<String, Value>;
-
-pub fn describe(tool: Tool) -> ToolInfo {
-    let (description, input_schema) = match tool {
-        Tool::Search => schema::<threads::Search>(),
-        Tool::ListThreads => schema::<threads::List>(),
-        Tool::ReadThread => schema::<threads::Read>(),
-        Tool::PostMessage => schema::<threads::Post>(),
-        Tool::ListArtifacts => schema::<artifacts::List>(),
-        Tool::ReadArtifact => schema::<artifacts::Read>(),
-        Tool::CreateArtifact => schema::<artifacts::Create>(),
-        Tool::EditArtifact => schema::<artifacts::Edit>(),
-        Tool::DraftRule => schema::<rules::DraftRule>(),
-        Tool::RunCommand => schema::<sandboxes::Command>(),
-        Tool::DelegateTask => schema::<sandboxes::Delegate>(),
-        Tool::Unknown => Default::default(),
-    };
-    ToolInfo { name: tool.to_string(), description, input_schema, read_only: !tool.writes() }
-}
-
-/// A tool's description is the doc comment of its arguments. Models follow no references.
-fn schema<T: JsonSchema>() -> (String, Arguments) {
-    let settings = SchemaSettings::draft2020_12().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
-    schema.remove("title");
-    let description =
-        schema.remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " ")));
-    (description.unwrap_or_default(), schema.as_object().cloned().unwrap_or_default())
-}
 
 pub fn list(op: &Reading, (): (), _: Nothing) -> Result<Page<ToolInfo>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
@@ -66,7 +38,7 @@ pub(crate) fn offered(op: &Reading) -> Result<Vec<ToolInfo>> {
     let names: Vec<_> = environments.into_iter().map(|row| row.name).collect();
     let given = Tool::ALL.iter().copied().filter(|tool| op.subject.authority().has_tool(*tool));
     let offer = |tool: Tool| {
-        let mut info = describe(tool);
+        let mut info = schemas::describe(tool);
         if tool.uses_a_sandbox() {
             info.description += &format!(" The environments: {}.", json!(names));
         }
@@ -87,7 +59,15 @@ pub async fn call_tool(
         search::await_index(workspaces, caller).await?;
     }
     if !tool.writes() {
-        return workspaces.read(caller, move |op| read(op, tool, &arguments)).await;
+        let reading = workspaces.read(caller, move |op| {
+            let result = read(op, tool, &arguments, Room::PAGE)?;
+            if tool == Tool::ReadAttachment {
+                attachments::with_data(op, result)
+            } else {
+                Ok(result)
+            }
+        });
+        return reading.await;
     }
     let result = workspaces.write_once(caller, move |op| write(op, tool, &arguments)).await?;
     match tool {
@@ -126,14 +106,16 @@ pub(crate) fn authorize(op: &Reading, tool: Tool) -> Result<()> {
     .map(drop)
 }
 
-pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Arguments) -> Result<Value> {
+pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Arguments, room: Room) -> Result<Value> {
     authorize(op, tool)?;
     match tool {
-        Tool::Search => threads::search(op, parse(arguments)?),
-        Tool::ListThreads => threads::list(op, parse(arguments)?),
-        Tool::ReadThread => threads::read(op, parse(arguments)?),
-        Tool::ListArtifacts => artifacts::list(op, parse(arguments)?),
-        Tool::ReadArtifact => artifacts::read(op, parse(arguments)?),
+        Tool::Search => threads::search(op, parse(arguments)?, room),
+        Tool::ListThreads => threads::list(op, parse(arguments)?, room),
+        Tool::ReadThread => threads::read(op, parse(arguments)?, room),
+        Tool::ReadRecent => threads::recent(op, parse(arguments)?, room),
+        Tool::ReadAttachment => attachments::read(op, parse(arguments)?, room),
+        Tool::ListArtifacts => artifacts::list(op, parse(arguments)?, room),
+        Tool::ReadArtifact => artifacts::read(op, parse(arguments)?, room),
         _ => Err(Invalid::new("unknown_tool", format!("{tool} is not a tool here")).into()),
     }
 }
@@ -146,6 +128,6 @@ pub(crate) fn write(op: &Writing, tool: Tool, arguments: &Arguments) -> Result<V
         Tool::EditArtifact => artifacts::edit(op, parse(arguments)?),
         Tool::DraftRule => rules::draft(op, parse(arguments)?),
         Tool::RunCommand | Tool::DelegateTask => SandboxCall::read(op, tool, arguments)?.start(op),
-        _ => read(op, tool, arguments),
+        _ => read(op, tool, arguments, Room::PAGE),
     }
 }

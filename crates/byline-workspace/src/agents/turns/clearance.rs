@@ -40,7 +40,7 @@ pub(super) fn clear(
     };
 
     let digest = rule::digest(&json!([tool, arguments]).to_string());
-    let terms = rule::digest(&json!([tools::describe(tool), terms]).to_string());
+    let terms = rule::digest(&json!([tools::schemas::describe(tool), terms]).to_string());
     let (thread_id, principal_id) = (turn.thread_id, turn.authority.principal);
     let always = op.tx.all(CallRow::always_allowing(thread_id, principal_id, tool.as_str()))?;
     let this_once = earlier.filter(|call| call.digest == digest);

@@ -1,50 +1,42 @@
-//! What a turn's model is shown: the thread's messages, each under its true author.
-//!
-//! Only chats go in. Every reader of the thread can see those, so nothing that one principal's
-//! turn read can reach another's.
+//! All that a turn starts from, and how it shares out its model's window.
 
 use std::sync::Arc;
 
 use byline_access::ReadAction;
 use byline_core::audience::Audience;
 use byline_core::mask::Mask;
-use byline_store::tables::{BotRow, EnvironmentRow, SummaryRow, ThreadRow, TurnRow, TurnStepRow};
-use byline_store::{Query, Scan};
-use byline_types::api::{Order, Tool, ToolCall, ToolInfo};
-use byline_types::entry::{Entry, EntryKind};
-use byline_types::id::{ModelId, Seq};
+use byline_core::window::{self, BYTES_PER_TOKEN, json_size};
+use byline_store::Query;
+use byline_store::tables::{
+    ArtifactRow, BotRow, EnvironmentRow, ThreadRow, TurnOpeningRow, TurnRow, TurnStepRow,
+};
+use byline_types::Timestamp;
+use byline_types::api::{Tool, ToolCall, ToolInfo};
+use byline_types::id::{ArtifactId, ModelId, Seq, ThreadId};
+use serde_json::{Value, json};
 
-use crate::agents::labels::Labeller;
 use crate::agents::models::{self, Endpoint};
-use crate::agents::tools;
+use crate::agents::room::Room;
+use crate::agents::tools::{self, schemas};
+use crate::agents::turns::conversation::{self, Limits};
 use crate::kernel::{Error, Reading, Result};
 
-/// A cautious rate: JSON, code and most scripts take more tokens than English prose.
-pub const BYTES_PER_TOKEN: usize = 3;
+pub use crate::agents::turns::conversation::{Conversation, IMAGE_SIZE, Line, Overflow};
 
-/// One message of the conversation.
-pub enum Line {
-    /// The bot's own earlier answer.
-    Own(String),
-    /// Anyone else's, as one line of JSON.
-    Other(String),
-}
-
-/// Older messages that no longer fit, to be folded into the thread's summary.
-pub struct Overflow {
-    pub lines: Vec<String>,
-    pub through: Seq,
-    /// Whether there are still older ones, which no summary covers.
-    pub has_gap: bool,
-    /// Whether the asker's own secrets blot words out of it, so that its summary is theirs alone.
-    pub is_personal: bool,
-}
+/// What Byline's own words in a system prompt take.
+const SYSTEM_SIZE: usize = 1_300;
+/// The asking message gets some room even beside instructions that fill the window.
+const LEAST_ROOM: usize = 1_500;
+/// Each mention pays for its whole prompt, so a window that no owner chose is filled only this far.
+const THRIFTY_ROOM: usize = 80_000 * BYTES_PER_TOKEN;
 
 /// An answer of the model that called tools.
 #[derive(Clone)]
 pub struct Step {
     pub said: String,
     pub calls: Vec<ToolCall>,
+    /// What the model's server wants back unchanged.
+    pub opaque: Option<Value>,
 }
 
 /// Who reads a turn's thread, which bounds what the turn can reach.
@@ -55,74 +47,113 @@ pub enum Readers {
     AskerAlone,
 }
 
+/// What a turn has found out about its model, beyond the model's settings.
+#[derive(Clone, Copy, Default)]
+pub struct Restraints {
+    pub window: Option<u32>,
+    pub no_images: bool,
+}
+
 pub struct TurnContext {
     pub bot: String,
-    pub asker: String,
+    pub thread: ThreadId,
     pub title: String,
     pub readers: Readers,
     pub instructions: String,
+    pub max_steps: usize,
     pub model: Endpoint,
     /// For a turn that nobody asked for, the model that decides whether to speak.
     pub judge: Option<Endpoint>,
     pub tools: Vec<ToolInfo>,
     pub mask: Arc<Mask>,
-    pub summary: Option<String>,
-    pub overflow: Option<Overflow>,
-    /// Oldest first. The last is the message that asked.
-    pub lines: Vec<Line>,
-    /// What an earlier attempt at this turn had done.
+    /// The pinned documents, each as one line of JSON.
+    pub pinned: Vec<String>,
+    pub conversation: Conversation,
+    /// What an earlier attempt at this turn had done, and the prompt that it had begun with.
     pub steps: Vec<Step>,
-    /// The log's head when this was read.
+    pub opening: Option<Value>,
+    /// The time and the log's head when this was read.
+    pub now: Timestamp,
     pub head: Seq,
 }
 
 /// `op` is the turn itself, so that this is read with its principal's rights.
-pub(super) fn load(op: &Reading, turn: &TurnRow) -> Result<TurnContext> {
+pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Result<TurnContext> {
     op.authorize(ReadAction::Open, turn.thread_id)?;
     let bot: BotRow = op.tx.require(turn.bot_id)?;
-    let endpoint =
-        |id: Option<ModelId>| models::endpoint(op, op.tx.require(id.ok_or(Error::NotFound)?)?);
-    let model = endpoint(bot.model_id)?;
-    let summary = op
-        .tx
-        .get::<SummaryRow>(turn.thread_id)?
-        .filter(|summary| summary.through < turn.entry_id.seq());
-    // Half the window is for the conversation, and the rest for instructions, tools and the answer.
-    let room = model.context_tokens as usize * BYTES_PER_TOKEN / 2;
-    let (lines, overflow) = conversation(op, turn, summary.as_ref(), room)?;
-
-    let has_sandboxes = op.tx.first(Query::<EnvironmentRow>::every())?.is_some();
-    let is_usable =
-        |info: &ToolInfo| has_sandboxes || !info.name.parse().is_ok_and(Tool::uses_a_sandbox);
-    let describe = |mut info: ToolInfo| {
-        // A turn's changes are shown in its own thread, whatever the model says.
-        if let Some(fields) = info
-            .input_schema
-            .get_mut("properties")
-            .and_then(|fields| fields.as_object_mut())
-            .filter(|_| !info.read_only)
-        {
-            fields.shift_remove("threadId");
-        }
-        info
+    let endpoint = |id: Option<ModelId>| {
+        let mut model = models::endpoint(op, op.tx.require(id.ok_or(Error::NotFound)?)?)?;
+        model.context_tokens = model.context_tokens.min(restraints.window.unwrap_or(u32::MAX));
+        model.images &= !restraints.no_images;
+        Ok::<_, Error>(model)
     };
-    let steps = op.tx.all(TurnStepRow::of(turn.id))?.into_iter();
+    let (model, tools) = (endpoint(bot.model_id)?, usable_tools(op)?);
+
+    let most = if model.chosen_tokens.is_some() { usize::MAX } else { THRIFTY_ROOM };
+    let fixed = SYSTEM_SIZE + window::size(&bot.instructions) + json_size(&json!(tools));
+    let free = model.prompt_room().saturating_sub(fixed).clamp(LEAST_ROOM, most);
+    let pinned = pinned(op, &bot.artifact_ids, free / 3)?;
+    let free = free.saturating_sub(pinned.iter().map(|line| window::size(line)).sum());
+    let half = model.context_tokens as usize * BYTES_PER_TOKEN / 2;
+    let limits = Limits {
+        // The rest is for the tools' results.
+        room: half.min(if tools.is_empty() { free } else { free * 3 / 5 }),
+        summarized: half.min(most),
+        has_images: model.images,
+    };
+
+    let step = |TurnStepRow { said, calls, opaque, .. }| Step { said, calls, opaque };
     Ok(TurnContext {
         bot: op.subject.author().name.clone(),
-        asker: op.principal().name.clone(),
+        thread: turn.thread_id,
         title: op.tx.require::<ThreadRow>(turn.thread_id)?.title,
         readers: readers(op, turn)?,
         judge: turn.ambient.then(|| endpoint(bot.ambient_model_id.or(bot.model_id))).transpose()?,
         instructions: bot.instructions,
+        max_steps: bot.max_steps as usize,
         model,
-        tools: tools::offered(op)?.into_iter().filter(is_usable).map(describe).collect(),
+        tools,
         mask: op.work_mask(op.principal().id)?,
-        summary: summary.map(|summary| summary.body),
-        overflow,
-        lines,
-        steps: steps.map(|step| Step { said: step.said, calls: step.calls }).collect(),
+        pinned,
+        conversation: conversation::load(op, turn, limits)?,
+        steps: op.tx.all(TurnStepRow::of(turn.id))?.into_iter().map(step).collect(),
+        opening: op.tx.get::<TurnOpeningRow>(turn.id)?.map(|opening| opening.body),
+        now: op.now(),
         head: op.tx.head(),
     })
+}
+
+fn usable_tools(op: &Reading) -> Result<Vec<ToolInfo>> {
+    let has_sandboxes = op.tx.first(Query::<EnvironmentRow>::every())?.is_some();
+    let is_usable =
+        |info: &ToolInfo| has_sandboxes || !info.name.parse().is_ok_and(Tool::uses_a_sandbox);
+    Ok(tools::offered(op)?.into_iter().filter(is_usable).map(schemas::for_model).collect())
+}
+
+/// Those that the turn may read. Short ones leave the rest of their share to the long ones.
+fn pinned(op: &Reading, ids: &[ArtifactId], mut room: usize) -> Result<Vec<String>> {
+    let show = |row: &ArtifactRow, room| {
+        let document =
+            tools::artifacts::with_content(op, json!({}), row, 0, Room::in_prompt(room))?;
+        Ok::<_, Error>(json!({"pinnedDocument": document}).to_string())
+    };
+    let mut documents = Vec::new();
+    for id in ids {
+        let row =
+            op.may(ReadAction::ReadArtifacts, *id)?.then(|| op.tx.require::<ArtifactRow>(*id));
+        if let Some(row) = row.transpose()?.filter(|row| !row.archived) {
+            documents.push((show(&row, room)?, row));
+        }
+    }
+    let mut shortest_first: Vec<_> = documents.iter_mut().collect();
+    shortest_first.sort_by_key(|(line, _)| line.len());
+    for (left, (line, row)) in (1..=shortest_first.len()).rev().zip(shortest_first) {
+        if window::size(line) > room / left {
+            *line = show(row, room / left)?;
+        }
+        room = room.saturating_sub(window::size(line));
+    }
+    Ok(documents.into_iter().map(|(line, _)| line).collect())
 }
 
 fn readers(op: &Reading, turn: &TurnRow) -> Result<Readers> {
@@ -131,74 +162,4 @@ fn readers(op: &Reading, turn: &TurnRow) -> Result<Readers> {
         Audience::Only(members) if members.len() > 1 => Readers::Several,
         Audience::Only(_) => Readers::AskerAlone,
     })
-}
-
-/// Reads back from the newest message only as far as fits, so a long thread costs no more.
-fn conversation(
-    op: &Reading,
-    turn: &TurnRow,
-    summary: Option<&SummaryRow>,
-    room: usize,
-) -> Result<(Vec<Line>, Option<Overflow>)> {
-    let asking = op.tx.entry(turn.entry_id)?.ok_or(Error::NotFound)?.parse()?;
-    if !asking.payload.is(EntryKind::Chat) {
-        return Err(Error::conflict("redacted", "the message that asked has been redacted"));
-    }
-    let summarized = summary.map_or(0, |summary| summary.through);
-    let mut labeller = Labeller::new(op, room / 2)?;
-    let asking_line = labeller.label(&asking)?.to_string();
-    // What people have written since is theirs to ask in a turn of their own.
-    let belongs = |entry: &Entry| {
-        entry.seq < asking.seq || (entry.seq > asking.seq && entry.stamp.acting_for.is_some())
-    };
-
-    let scan = Scan {
-        thread: Some(turn.thread_id),
-        order: Order::Newest,
-        kind: Some(EntryKind::Chat),
-        ..Scan::default()
-    };
-    let (mut newest_first, mut bytes, mut has_gap) = (Vec::new(), asking_line.len(), false);
-    for stored in op.tx.entries(Scan { beyond: Some(summarized), ..scan }) {
-        let entry = stored?.parse()?;
-        has_gap = bytes > room + room / 2;
-        if has_gap {
-            break;
-        }
-        if belongs(&entry) {
-            let line = labeller.label(&entry)?.to_string();
-            bytes += line.len();
-            newest_first.push((bytes, entry, line));
-        }
-    }
-
-    // Keeping only half of what would fit leaves room for many messages before the next summary.
-    let kept = if bytes <= room {
-        newest_first.len()
-    } else {
-        newest_first.partition_point(|(so_far, ..)| *so_far <= room / 2)
-    };
-    let older = newest_first.split_off(kept);
-    let through = older.first().map(|(_, entry, _)| entry.seq);
-    let overflow = match through {
-        None => None,
-        Some(through) => {
-            let personal = op.personal_mask()?;
-            let texts = older.iter().filter_map(|(_, entry, _)| entry.payload.text());
-            let earlier = summary.map(|summary| &*summary.body);
-            let is_personal = texts.chain(earlier).any(|text| personal.finds(text));
-            let lines = older.into_iter().rev().map(|(.., line)| line).collect();
-            Some(Overflow { lines, through, has_gap, is_personal })
-        }
-    };
-    let line = |(_, entry, line): (_, Entry, _)| match entry.payload.text() {
-        Some(text) if entry.stamp.author_id == turn.bot_id && text.len() <= room / 2 => {
-            Line::Own(text.into())
-        }
-        _ => Line::Other(line),
-    };
-    Ok((
-        newest_first.into_iter().rev().map(line).chain([Line::Other(asking_line)]).collect(),
-        overflow,
-    ))
 }

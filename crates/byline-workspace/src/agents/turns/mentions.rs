@@ -220,6 +220,7 @@ pub(crate) fn ask(
         fence: 0,
         attempts: 0,
         waiting_on: None,
+        has_queued: false,
     };
     let id = turn.id;
     let skip = |turn, reason: &str| settle(op, permit, turn, TurnStatus::Skipped, reason).map(drop);

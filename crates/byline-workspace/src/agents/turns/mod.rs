@@ -4,6 +4,7 @@
 pub mod calls;
 mod clearance;
 pub mod context;
+mod conversation;
 pub mod drafts;
 pub(crate) mod mentions;
 pub mod requests;
@@ -11,11 +12,11 @@ pub mod running;
 pub mod schedule;
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
-use byline_store::tables::{SandboxRow, TurnRow, TurnStepRow};
+use byline_store::tables::{SandboxRow, TurnOpeningRow, TurnRow, TurnStepRow};
 use byline_store::{Placement, Scan};
 use byline_types::api::{ApprovalStatus, Nothing, Page, ToolCall, Turn, TurnStatus};
-use byline_types::entry::{Dispatch, EntryKind, Fact};
-use byline_types::id::{ResourceId, ThreadId, TurnId};
+use byline_types::entry::{Chat, Dispatch, EntryKind, Fact};
+use byline_types::id::{EntryId, ResourceId, ThreadId, TurnId};
 
 use crate::agents::runs;
 use crate::conversation::approvals;
@@ -34,10 +35,11 @@ pub(crate) fn announce(
     let mask = if turn.hosted { op.work_mask(turn.authority.principal)? } else { op.own_mask()? };
     let mut reason = mask.apply(reason).replace('\0', "");
     reason.truncate(reason.floor_char_boundary(REASON_BYTES));
-    let dispatch =
-        Dispatch { bot_id: turn.bot_id, entry_id: turn.entry_id, turn_id: turn.id, reason };
+    let &TurnRow { bot_id, entry_id, id: turn_id, ambient, .. } = turn;
+    let dispatch = Dispatch { bot_id, entry_id, turn_id, reason, ambient };
     let fact = match turn.status {
-        TurnStatus::Queued | TurnStatus::Waiting | TurnStatus::Unknown => return Ok(()),
+        TurnStatus::Waiting | TurnStatus::Unknown => return Ok(()),
+        TurnStatus::Queued => Fact::TurnQueued(dispatch),
         TurnStatus::Started => Fact::DispatchStarted(dispatch),
         TurnStatus::Completed => Fact::DispatchCompleted(dispatch),
         TurnStatus::Skipped => Fact::DispatchSkipped(dispatch),
@@ -70,27 +72,46 @@ pub(crate) fn settle(
         let permit = permit.cascade(Cascade::TurnSettled)?;
         runs::stop(op, &permit, op.tx.require(command.id)?, "the turn that ran it ended")?;
     }
+    if turn.hosted {
+        erase_opaque_parts(op, &permit.cascade(Cascade::TurnSettled)?, turn.id)?;
+    }
     waiting::wake(op, permit, turn.id)?;
     Ok(show(&turn))
 }
 
-/// The text of a completed turn's answer.
-pub(crate) fn answer_to(op: &Reading, turn: &TurnRow) -> Result<String> {
+/// Reasoning repeats people's words in ways that no redaction would find, and has no further use.
+fn erase_opaque_parts(op: &Writing, permit: &WritePermit, turn: TurnId) -> Result<()> {
+    for step in op.tx.all(TurnStepRow::with_opaque_parts(turn))? {
+        op.with(permit).put(&TurnStepRow { opaque: None, ..step })?;
+    }
+    let opening = op.tx.get::<TurnOpeningRow>(turn)?;
+    Ok(opening.map_or(Ok(()), |opening| op.with(permit).delete(&opening))?)
+}
+
+/// A completed turn's answer.
+pub(crate) fn answer_to(op: &Reading, turn: &TurnRow) -> Result<Chat> {
     let (thread, after) = (Some(turn.thread_id), Some(turn.entry_id.seq()));
     for entry in
         op.tx.entries(Scan { thread, after, kind: Some(EntryKind::Chat), ..Scan::default() })
     {
         let entry = entry?.parse()?;
         if (entry.stamp.author_id, entry.cause_id) == (turn.bot_id, Some(turn.entry_id)) {
-            return Ok(entry.payload.text().unwrap_or_default().into());
+            return Ok(entry.payload.as_chat().unwrap_or_default());
         }
     }
     Err(Error::invalid("the bot's answer has been redacted"))
 }
 
+/// Those that have begun come first, and then the rest in the order in which they were asked.
+fn place_in_line(turn: &TurnRow) -> (bool, EntryId, TurnId) {
+    (turn.status == TurnStatus::Queued, turn.entry_id, turn.id)
+}
+
 pub fn list(op: &Reading, thread: ThreadId, _: Nothing) -> Result<Page<Turn>> {
     op.authorize(ReadAction::Open, thread)?;
-    Ok(Page::whole(op.tx.all(TurnRow::unsettled().in_thread(thread))?.iter().map(show).collect()))
+    let mut turns = op.tx.all(TurnRow::unsettled().in_thread(thread))?;
+    turns.sort_by_key(place_in_line);
+    Ok(Page::whole(turns.iter().map(show).collect()))
 }
 
 pub fn stop(op: &Writing, id: TurnId, _: Nothing) -> Result<Turn> {
@@ -122,6 +143,14 @@ pub fn tool_calls(op: &Reading, id: TurnId, _: Nothing) -> Result<Page<ToolCall>
 }
 
 fn show(turn: &TurnRow) -> Turn {
-    let &TurnRow { id, status, bot_id, thread_id, entry_id, .. } = turn;
-    Turn { id, status, bot_id, thread_id, entry_id, principal_id: turn.authority.principal }
+    let &TurnRow { id, status, bot_id, thread_id, entry_id, ambient, .. } = turn;
+    Turn {
+        id,
+        status,
+        bot_id,
+        thread_id,
+        entry_id,
+        ambient,
+        principal_id: turn.authority.principal,
+    }
 }

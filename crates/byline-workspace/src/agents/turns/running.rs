@@ -6,22 +6,25 @@
 
 use byline_access::WriteAction;
 use byline_core::batch::Batch;
+use byline_core::window;
 use byline_store::Scan;
-use byline_store::tables::{SandboxRow, SummaryRow, TurnRow, TurnStepRow};
+use byline_store::tables::{SandboxRow, SummaryRow, TurnOpeningRow, TurnRow, TurnStepRow};
 use byline_types::api::{Tool, ToolCall, TurnStatus};
-use byline_types::entry::{EntryKind, Payload};
-use byline_types::id::{RunId, Seq};
+use byline_types::entry::{Chat, Cut, EntryKind, Payload};
+use byline_types::id::{AttachmentId, RunId, Seq};
 use serde_json::{Value, json};
 
-use crate::agents::models::Endpoint;
+use crate::agents::models::{self, Endpoint};
+use crate::agents::room::Room;
 use crate::agents::turns::clearance::{self, Clearance};
-use crate::agents::turns::context::{self, Step, TurnContext};
+use crate::agents::turns::context::{self, Restraints, Step, TurnContext};
 use crate::agents::turns::drafts::DraftWriter;
 use crate::agents::turns::schedule::{self, Lease};
 use crate::agents::turns::{self};
 use crate::agents::usage::{self, Used};
 use crate::agents::{append, budgets, tools};
 use crate::conversation::producers::Sequencing;
+use crate::conversation::{attachments, entries};
 use crate::documents::search;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
@@ -46,6 +49,12 @@ fn held(op: &Reading, lease: Lease) -> Result<TurnRow> {
 /// Appends to the turn's thread as its bot, through the same check as any caller's append.
 fn say(op: &Writing, turn: &TurnRow, payloads: &[Payload]) -> Result<()> {
     append::append(op, turn.thread_id, Batch::new(payloads)?, &Sequencing::default()).map(drop)
+}
+
+fn is_redacted_since(op: &Reading, scan: Scan, read_at: Seq) -> bool {
+    let scan = Scan { after: Some(read_at), ..scan };
+    let redactions = [EntryKind::Redacted, EntryKind::ArtifactRedacted].map(Some);
+    redactions.into_iter().any(|kind| op.tx.entries(Scan { kind, ..scan }).next().is_some())
 }
 
 /// The thread is shown that a tool was called, and nothing that the model chose to put in the call.
@@ -85,10 +94,30 @@ impl RunningTurn {
         self.workspaces.write(&self.as_turn, move |op| work(op, held(op, lease)?)).await
     }
 
-    /// What the model is to be shown, and a writer for streaming its answer to the thread's readers.
-    pub async fn load(&self) -> Result<(TurnContext, DraftWriter)> {
-        let (loaded, turn) = self.read(|op, turn| Ok((context::load(op, &turn)?, turn))).await?;
-        Ok((loaded, DraftWriter::new(&self.workspaces, self.system.workspace, &turn)))
+    /// What the model is to be shown.
+    pub async fn load(&self, restraints: Restraints) -> Result<TurnContext> {
+        self.read(move |op, turn| context::load(op, &turn, restraints)).await
+    }
+
+    /// A writer for streaming the answer to the thread's readers.
+    pub async fn draft(&self) -> Result<DraftWriter> {
+        let turn = self.read(|_, turn| Ok(turn)).await?;
+        Ok(DraftWriter::new(&self.workspaces, self.system.workspace, &turn))
+    }
+
+    /// An image's media type and bytes, unless it has been redacted or hidden meanwhile.
+    pub async fn image(&self, id: AttachmentId) -> Result<Option<(String, Vec<u8>)>> {
+        self.read(move |op, _| match attachments::content(op, id) {
+            Ok((file, body)) => Ok(Some((file.media_type, body))),
+            Err(Error::NotFound | Error::Hidden(_)) => Ok(None),
+            Err(error) => Err(error),
+        })
+        .await
+    }
+
+    /// Keeps the window that a model's server has told of, for later turns.
+    pub async fn note_window(&self, model: Endpoint, tokens: u32) -> Result<()> {
+        self.workspaces.write(&self.system, move |op| models::note_window(op, &model, tokens)).await
     }
 
     /// Asked before each model call: whether the turn may still write, and has budget left.
@@ -121,15 +150,10 @@ impl RunningTurn {
     pub async fn keep_summary(&self, body: String, through: Seq, read_at: Seq) -> Result<()> {
         self.write(move |op, TurnRow { thread_id, .. }| {
             let permit = op.authorize(WriteAction::Record, thread_id)?;
-            let redactions = Scan {
-                thread: Some(thread_id),
-                after: Some(read_at),
-                kind: Some(EntryKind::Redacted),
-                ..Scan::default()
-            };
+            let here = Scan { thread: Some(thread_id), ..Scan::default() };
             let is_newer =
                 op.tx.get::<SummaryRow>(thread_id)?.is_none_or(|old| old.through < through);
-            if is_newer && op.tx.entries(redactions).next().is_none() {
+            if is_newer && !is_redacted_since(op, here, read_at) {
                 op.with(&permit).put(&SummaryRow { thread_id, through, body })?;
             }
             Ok(())
@@ -138,11 +162,13 @@ impl RunningTurn {
     }
 
     /// Stores what the model asked for, before any of it is done. `first` numbers its first call.
+    /// A new `opening` comes with the log's head when it was read, and is not kept past a redaction.
     pub async fn begin_step(
         &self,
         number: usize,
         first: usize,
-        Step { said, calls }: Step,
+        Step { said, calls, opaque }: Step,
+        opening: Option<(Value, Seq)>,
     ) -> Result<()> {
         self.write(move |op, turn| {
             let words = (!said.trim().is_empty())
@@ -155,9 +181,16 @@ impl RunningTurn {
                 number: number as i64,
                 said,
                 calls,
+                opaque,
                 private_sources: Vec::new(),
             };
-            Ok(op.with(&op.authorize(WriteAction::Record, turn.thread_id)?).insert(&step)?)
+            let permit = op.authorize(WriteAction::Record, turn.thread_id)?;
+            if let Some((body, read_at)) = opening
+                && !is_redacted_since(op, Scan::default(), read_at)
+            {
+                op.with(&permit).put(&TurnOpeningRow { turn_id: turn.id, body })?;
+            }
+            Ok(op.with(&permit).insert(&step)?)
         })
         .await
     }
@@ -193,7 +226,10 @@ impl RunningTurn {
                 if tool == Tool::Search {
                     search::await_index(&self.workspaces, &self.system).await?;
                 }
-                self.read(move |op, _| tools::read(op, tool, &arguments)).await
+                self.read(move |op, _| {
+                    tools::read(op, tool, &arguments, Room::for_result(place.room))
+                })
+                .await
             }
         };
         match outcome {
@@ -237,19 +273,15 @@ impl RunningTurn {
     }
 
     /// Posts the answer and settles the turn, together.
-    pub async fn answer(&self, text: String) -> Result<()> {
+    pub async fn answer(&self, text: String, cut: Option<Cut>, reason: String) -> Result<()> {
         let system = self.system.clone();
         self.write(move |op, turn| {
-            say(op, &turn, &[Payload::chat(text).with("replyTo", turn.entry_id.to_string())])?;
+            let permit = op.authorize(WriteAction::PostMessage, turn.thread_id)?;
+            let chat = Chat { text, cut, reply_to: Some(turn.entry_id), ..Chat::default() };
+            entries::store(op, &permit, (turn.thread_id, op.caller.cause), chat.into())?;
             let op = op.as_caller(system)?;
-            turns::settle(
-                &op,
-                &op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?,
-                turn,
-                TurnStatus::Completed,
-                "it answered",
-            )
-            .map(drop)
+            let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
+            turns::settle(&op, &permit, turn, TurnStatus::Completed, &reason).map(drop)
         })
         .await
     }
@@ -279,6 +311,8 @@ pub struct CallPlace {
     pub step: usize,
     pub index: usize,
     pub number: usize,
+    /// How much of the window its result may take.
+    pub room: usize,
 }
 
 /// What came of a call.
@@ -314,10 +348,27 @@ fn finish_call(
         _ => json!({"error": error.to_string()}),
     });
     op.work_mask(op.principal().id)?.apply_to_json(&mut result);
-    call.result = Some(result.to_string());
+    let result = fitted(result, place.room).to_string();
+    call.result = Some(result.clone());
     if op.principal().rule.is_some() {
         grants::note_held(op, op.principal().id, &mut step.private_sources)?;
     }
     op.with(&permit).put(&step)?;
-    Ok(Called::Result(result.to_string()))
+    Ok(Called::Result(result))
+}
+
+/// Tools that read page their results. A command's output or a conflict's details can only be cut.
+fn fitted(mut result: Value, room: usize) -> Value {
+    let excess = window::json_size(&result).saturating_sub(room);
+    if excess == 0 {
+        return result;
+    }
+    if let Some(output) = result["output"].as_str() {
+        let end = &output[window::beginning(output, excess).len()..];
+        result["output"] = format!("[the beginning is cut] …{end}").into();
+    } else if let Some(details) = result.get_mut("details") {
+        let kept = window::json_size(details).saturating_sub(excess) / 2;
+        *details = format!("{}… [cut short]", window::beginning(&details.to_string(), kept)).into();
+    }
+    result
 }

@@ -9,7 +9,7 @@ use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, TurnStatus};
 use byline_types::id::{ApprovalId, EntryId, ResourceId, TurnId};
 
-use crate::agents::turns::{announce, requests, settle};
+use crate::agents::turns::{announce, place_in_line, requests, settle};
 use crate::conversation::approvals;
 use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::{Result, Writing, waiting};
@@ -82,7 +82,7 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
     }
 
     let mut turns = op.tx.all(TurnRow::unsettled().hosted(true))?;
-    turns.sort_by_key(|turn| (turn.status == TurnStatus::Queued, turn.entry_id, turn.id));
+    turns.sort_by_key(place_in_line);
     let is_leased = |turn: &TurnRow| {
         let is_anothers = !node.alone && turn.due_at > Some(op.now());
         turn.status == TurnStatus::Started
@@ -102,16 +102,29 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
             approvals::close(op, &permit, op.tx.require(late)?, ApprovalStatus::Expired)?;
             waiting::wake(op, &permit, late)?;
             plan.look_again(op.now());
-        } else if !busy.contains(&turn.thread_id) {
-            let (thread, has_room) = (turn.thread_id, plan.start.len() < node.room);
-            plan.crowded |= !has_room;
-            let lease = if has_room { start_or_resume(op, &permit, turn)? } else { None };
-            busy.extend((lease.is_some() || !has_room).then_some(thread));
+        } else if busy.contains(&turn.thread_id) {
+            announce_queued(op, &permit, turn, "another turn is ahead of it in this thread")?;
+        } else if plan.start.len() >= node.room {
+            plan.crowded = true;
+            busy.insert(turn.thread_id);
+            announce_queued(op, &permit, turn, "the server is running as many turns as it may")?;
+        } else {
+            let thread = turn.thread_id;
+            let lease = start_or_resume(op, &permit, turn)?;
+            busy.extend(lease.map(|_| thread));
             plan.start.extend(lease);
             plan.look_again(op.now() + RENEW_EVERY);
         }
     }
     Ok(plan)
+}
+
+/// Tells the thread, once, of a turn that someone is waiting for.
+fn announce_queued(op: &Writing, permit: &WritePermit, turn: TurnRow, reason: &str) -> Result<()> {
+    if turn.status != TurnStatus::Queued || turn.has_queued || turn.ambient {
+        return Ok(());
+    }
+    announce(op, permit, &TurnRow { has_queued: true, ..turn }, reason)
 }
 
 /// Gives the lease's end.

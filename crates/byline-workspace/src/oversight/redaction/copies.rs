@@ -7,14 +7,15 @@
 use byline_access::WritePermit;
 use byline_core::mask::{Mask, REDACTED};
 use byline_store::tables::{
-    DropRow, ReplayRow, RuleRunRow, SandboxJob, SandboxRow, SummaryRow, TurnStepRow,
+    DropRow, ReplayRow, RuleRunRow, SandboxJob, SandboxRow, SummaryRow, TurnOpeningRow, TurnStepRow,
 };
 use byline_store::{Query, Record};
 use byline_types::Timestamp;
-use byline_types::id::EntryId;
+use byline_types::entry::Entry;
 use byline_types::time::DAY;
 use serde_json::Value;
 
+use crate::conversation::attachments;
 use crate::kernel::masking::SHORTEST_SECRET;
 use crate::kernel::{Result, Writing};
 
@@ -24,21 +25,22 @@ const TELLING_LINE: usize = 20;
 /// What tells a copy.
 pub(super) struct Traces {
     pub mask: Mask,
-    /// A tool's result that names the entry may hold any excerpt of it, and goes whole.
-    entry: Option<String>,
+    /// A tool's result that names the entry or its files may hold any excerpt, and goes whole.
+    ids: Vec<String>,
     /// Work that began before this cannot have met it.
     pub since: Timestamp,
 }
 
 impl Traces {
-    pub(super) fn new(texts: &[String], entry: Option<EntryId>, written: Timestamp) -> Self {
+    pub(super) fn new(texts: &[String], entry: Option<&Entry>, written: Timestamp) -> Self {
+        let files = entry.into_iter().flat_map(attachments::named_by).map(|id| id.to_string());
         let whole =
             texts.iter().map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_SECRET);
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let pieces = whole.chain(lines.filter(|line| line.len() >= TELLING_LINE));
         Self {
             mask: Mask::redacting(pieces.map(String::from).collect()),
-            entry: entry.map(|id| id.to_string()),
+            ids: files.chain(entry.map(|entry| entry.id.to_string())).collect(),
             // A turn may wait for a person, and a run for a sandbox, each for a day.
             since: written - 2 * DAY,
         }
@@ -121,9 +123,10 @@ pub(super) fn scrub_rule_run(mask: &Mask, run: &mut RuleRunRow) -> bool {
 /// A call that is yet to be made keeps its arguments, since it must be made as it was approved.
 fn scrub_turn_step(traces: &Traces, step: &mut TurnStepRow) -> bool {
     let mut changed = scrub(&traces.mask, &mut step.said);
+    changed |= step.opaque.as_mut().is_some_and(|parts| scrub_json(&traces.mask, parts));
     for call in &mut step.calls {
         let Some(result) = &mut call.result else { continue };
-        if traces.entry.as_ref().is_some_and(|id| result.contains(id)) {
+        if traces.ids.iter().any(|id| result.contains(id)) {
             (*result, changed) = (REDACTED.into(), true);
         }
         changed |= scrub(&traces.mask, result) | scrub_json(&traces.mask, &mut call.arguments);
@@ -140,6 +143,10 @@ pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Resu
         Ok(op.tx.changed(query, change)?.iter().try_for_each(|row| op.with(permit).put(row))?)
     }
     let (with, Traces { mask, since, .. }) = ((op, permit), traces);
+    // A turn that is resumed without its opening reads its thread afresh.
+    for opening in op.tx.all(Query::<TurnOpeningRow>::every())? {
+        op.with(permit).delete(&opening)?;
+    }
     rewrite(with, TurnStepRow::of_turns_since(*since), |step| scrub_turn_step(traces, step))?;
     rewrite(with, SandboxRow::settled_since(*since), |sandbox| {
         scrub_all(mask, job_texts(&mut sandbox.job).into_iter().chain(&mut sandbox.private_output))

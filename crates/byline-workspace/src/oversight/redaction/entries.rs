@@ -34,7 +34,7 @@ pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Res
         erasing.finish(None)?;
     } else if !entry.payload.is(EntryKind::Erased) {
         let words = erasing::words(&entry.payload);
-        let traces = Traces::new(&words, Some(id), entry.ts);
+        let traces = Traces::new(&words, Some(&entry), entry.ts);
         for run in entry.thread_id.map_or(Ok(Vec::new()), |id| op.tx.all(RunRow::around(id)))? {
             if work::is_tasked_with(op, &run, id, &traces)? {
                 work::erase_task(&erasing, &run)?;

@@ -159,6 +159,8 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("yyyyyyyyy-yy", "POST /tools/search", r#"{"query": "nothing"}"#),
     ("yyyyyyyyy-yy", "POST /tools/list_threads", "{}"),
     ("yyyyyy?y?-yy", "POST /tools/read_thread", r#"{"threadId": "{thread}"}"#),
+    ("yyyyyyyyy-yy", "POST /tools/read_recent", r#"{"since": "2999-01-01T00:00:00Z"}"#),
+    ("?y??y????-??", "POST /tools/read_attachment", r#"{"attachmentId": "{private_file}"}"#),
     ("-yyyy-?y?--y", "POST /tools/post_message", r#"{"threadId": "{thread}", "text": "t"}"#),
     ("yyyyyyyyy-yy", "POST /tools/list_artifacts", r#"{"kind": "data"}"#),
     ("?y??y????-??", "POST /tools/read_artifact", r#"{"artifactId": "{private_doc}"}"#),
@@ -169,6 +171,7 @@ pub const ROWS: &[(&str, &str, &str)] = &[
 
     ("---y--------", "POST /models", r#"{"name": "{name}", "api": "openai", "baseUrl": "{url}", "model": "m"}"#),
     ("--yy-y------", "GET /models", ""),
+    ("--yy-y------", "GET /providers", ""),
     ("---y--------", "PATCH /models/{model}", r#"{"model": "n"}"#),
     ("---y--------", "DELETE /models/{model}", ""),
     ("---y--------", "POST /models/{model}/test", "{}"),

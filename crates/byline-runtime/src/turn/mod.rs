@@ -1,0 +1,248 @@
+//! One turn of a hosted bot: ask the model, make its tool calls, and go round until it answers.
+
+mod asking;
+mod exchange;
+mod halt;
+mod prompt;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use byline_core::window;
+use byline_types::api::TurnStatus;
+use byline_types::entry::Cut;
+use byline_types::time::MINUTE;
+use byline_workspace::Clock;
+use byline_workspace::agents::models::{Endpoint, SMALLEST_WINDOW};
+use byline_workspace::agents::turns::context::{Restraints, Step, TurnContext};
+use byline_workspace::agents::turns::running::{CallPlace, Called, RunningTurn};
+use tokio_util::sync::CancellationToken;
+
+use self::asking::{Asker, Showing};
+use self::exchange::{Exchange, Images, mask_step};
+use self::halt::{Halt, Refusal};
+use crate::model::{Answer, Cause, Image, Prompt};
+
+const CALLS_IN_A_STEP: usize = 32;
+/// A turn has this long for each so many steps that its bot allows.
+const TIME: (Duration, usize) = (MINUTE.saturating_mul(10), 16);
+/// How often a turn makes another prompt after its model's server would not take one.
+const NEW_PROMPTS: usize = 4;
+
+struct Turn<'a> {
+    running: &'a RunningTurn,
+    asker: Asker<'a>,
+    restraints: Restraints,
+    images: Images,
+    is_judged: bool,
+    /// The server has refused the steps so far as its model's own.
+    retells_steps: bool,
+    /// What it did without, for the record of its answer.
+    setback: Option<String>,
+}
+
+pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: CancellationToken) {
+    let taking = async {
+        let (draft, began) = (running.draft().await?, clock.now());
+        let mut turn = Turn {
+            running: &running,
+            asker: Asker { running: &running, clock, cancel, began, time: TIME.0, draft },
+            restraints: Restraints::default(),
+            images: Images::new(),
+            is_judged: false,
+            retells_steps: false,
+            setback: None,
+        };
+        for _ in 0..NEW_PROMPTS {
+            match turn.run().await {
+                Err(Halt::Refused(refusal)) if turn.adapt(&refusal) => {}
+                ended => return ended,
+            }
+        }
+        turn.run().await
+    };
+    let settled = match taking.await {
+        Ok(()) | Err(Halt::Cancelled | Halt::Waiting) => Ok(()),
+        Err(Halt::Skipped(reason)) => running.give_up(TurnStatus::Skipped, reason).await,
+        Err(Halt::Failed(reason)) => running.give_up(TurnStatus::Failed, reason).await,
+        Err(Halt::Refused(refusal)) => running.give_up(TurnStatus::Failed, refusal.reason).await,
+        Err(Halt::Interrupted(error)) => Err(error),
+    };
+    if let Err(error) = settled {
+        tracing::error!(%error, "a turn was interrupted, and will be resumed");
+    }
+}
+
+impl Turn<'_> {
+    /// Goes on from what is stored.
+    async fn run(&mut self) -> Result<(), Halt> {
+        let mut context = self.running.load(self.restraints).await?;
+        self.asker.time = TIME.0 * context.max_steps.div_ceil(TIME.1) as u32;
+        self.judge(&context).await?;
+        let mut exchange = match Exchange::resume(&context) {
+            Some(exchange) => exchange,
+            None => self.summarize(&mut context).await.map(|()| Exchange::open(&context))?,
+        };
+        if std::mem::take(&mut self.retells_steps) {
+            exchange.retell_all();
+        }
+        loop {
+            self.make_calls(&mut exchange).await?;
+            let Answer { text, calls, opaque, cut, .. } = self.ask(&context, &mut exchange).await?;
+            let failed = |reason| Err(Halt::Failed(reason));
+            match (calls.len(), text.trim(), cut) {
+                (0, "", None) => return failed("the model gave an empty answer".into()),
+                (0, "", Some(cut)) => return failed(was_cut(&context.model, "reasoning", cut)),
+                (0, text, cut) => return self.answer(text, cut).await,
+                (_, _, Some(cut)) => return failed(was_cut(&context.model, "tool call", cut)),
+                (..=CALLS_IN_A_STEP, ..) => {}
+                _ => {
+                    return failed(format!(
+                        "the model made more than {CALLS_IN_A_STEP} tool calls at once"
+                    ));
+                }
+            }
+            let mut step = Step { said: text, calls, opaque };
+            mask_step(&context.mask, &mut step);
+            let number = exchange.steps.len();
+            let made: usize = exchange.steps.iter().map(|step| step.calls.len()).sum();
+            let opening = exchange.add(step.clone()).map(|opening| (opening, context.head));
+            self.running.begin_step(number, made + 1, step, opening).await?;
+            self.asker.draft.restart();
+        }
+    }
+
+    /// Makes the next prompt one that the server may take, and says whether there is such a one.
+    fn adapt(&mut self, Refusal { model, fault, tokens, reason }: &Refusal) -> bool {
+        match fault.cause {
+            Cause::Overflow(Some(window)) | Cause::Truncation(window)
+                if window < model.context_tokens =>
+            {
+                self.restraints.window = Some(window.max(SMALLEST_WINDOW))
+            }
+            // The window is unknown, or the text takes more tokens than was reckoned.
+            Cause::Overflow(_) | Cause::Truncation(_) if model.context_tokens > SMALLEST_WINDOW => {
+                let smaller = model.context_tokens.min(*tokens) / 3 * 2;
+                self.restraints.window = Some(smaller.max(SMALLEST_WINDOW))
+            }
+            Cause::Images => self.restraints.no_images = true,
+            Cause::Steps => self.retells_steps = true,
+            _ => return false,
+        }
+        tracing::warn!(reason, "a turn tries another prompt");
+        self.setback = Some(reason.clone());
+        true
+    }
+
+    /// Skips a turn that nobody asked for, unless its judge says that the bot can help.
+    async fn judge(&mut self, context: &TurnContext) -> Result<(), Halt> {
+        let Some(judge) = context.judge.as_ref().filter(|_| !self.is_judged) else { return Ok(()) };
+        let prompt = prompt::judging(context, judge.context_tokens);
+        let verdict = self.asker.ask(judge, &prompt, &context.mask, Showing::Hidden).await?.text;
+        self.is_judged = true;
+        match verdict
+            .trim_start_matches(|c: char| !c.is_alphabetic())
+            .to_lowercase()
+            .starts_with("yes")
+        {
+            true => Ok(()),
+            false => Err(Halt::Skipped("it had nothing to add".into())),
+        }
+    }
+
+    /// Folds the messages that no longer fit into the thread's summary.
+    async fn summarize(&self, context: &mut TurnContext) -> Result<(), Halt> {
+        let Some(overflow) = context.conversation.overflow.take() else { return Ok(()) };
+        let prompt = prompt::summarizing(context, &overflow);
+        let answer =
+            self.asker.ask(&context.model, &prompt, &context.mask, Showing::Hidden).await?;
+        let summary = window::beginning(answer.text.trim(), overflow.summary_room);
+        if !summary.is_empty() {
+            // One that a filter ended may be a refusal, and would stand for those messages for good.
+            if !overflow.is_personal && answer.cut != Some(Cut::Filter) {
+                self.running.keep_summary(summary.into(), overflow.through, context.head).await?;
+            }
+            context.conversation.summary = Some(summary.into());
+        }
+        Ok(())
+    }
+
+    /// Makes each call that has no result yet. After a crash, those are the ones that were not made.
+    async fn make_calls(&self, exchange: &mut Exchange) -> Result<(), Halt> {
+        let steps = exchange.steps.iter().enumerate();
+        let places = steps
+            .flat_map(|(step, stored)| (0..stored.calls.len()).map(move |index| (step, index)));
+        for ((step, index), number) in places.zip(1..).collect::<Vec<_>>() {
+            let call = &exchange.steps[step].calls[index];
+            if call.result.is_none() {
+                let place = CallPlace { step, index, number, room: exchange.room_for_result() };
+                let calling = self.running.call(place, call);
+                let Called::Result(result) = self.asker.unless_halted(calling).await?? else {
+                    return Err(Halt::Waiting);
+                };
+                exchange.steps[step].calls[index].result = Some(result);
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks for the next step. At the last one, the model must answer with what it has.
+    async fn ask(
+        &mut self,
+        context: &TurnContext,
+        exchange: &mut Exchange,
+    ) -> Result<Answer, Halt> {
+        exchange.make_room();
+        for id in exchange.images() {
+            if !self.images.contains_key(&id) {
+                let image = self.running.image(id).await?.map(|(media_type, body)| {
+                    Arc::new(Image { media_type, base64: BASE64_STANDARD.encode(body) })
+                });
+                self.images.insert(id, image);
+            }
+        }
+        let TurnContext { model, mask, max_steps, .. } = context;
+        let is_last = exchange.steps.len() + 1 >= *max_steps || self.asker.is_late();
+        let prompt = exchange.prompt(&self.images, is_last);
+        let answer = self.asker.ask(model, &prompt, mask, Showing::Live).await?;
+        if !is_last || answer.calls.is_empty() {
+            return Ok(answer);
+        }
+        // Ollama, for one, cannot be told to call none of the tools that it is shown.
+        self.asker.draft.restart();
+        exchange.retell_all();
+        let prompt = Prompt { tools: Vec::new(), ..exchange.prompt(&self.images, true) };
+        let answer = self.asker.ask(model, &prompt, mask, Showing::Live).await?;
+        match answer.calls.is_empty() {
+            true => Ok(answer),
+            false => Err(Halt::Failed(format!(
+                "it reached the cap of {max_steps} steps without answering"
+            ))),
+        }
+    }
+
+    async fn answer(&self, text: &str, cut: Option<Cut>) -> Result<(), Halt> {
+        let mut reason = String::from("it answered");
+        reason.extend(cut.map(|cut| format!(", but was {}", cut.in_words())));
+        reason.extend(
+            self.setback
+                .as_ref()
+                .map(|setback| format!(", on a new prompt after this from {setback}")),
+        );
+        Ok(self.running.answer(text.into(), cut, reason).await?)
+    }
+}
+
+/// The same request would be cut again, so the reason says what to change.
+fn was_cut(model: &Endpoint, what: &str, cut: Cut) -> String {
+    let name = &model.name;
+    match cut {
+        Cut::Length => format!(
+            "model {name}: its {what} was {}; ask for less, or raise the cap with \
+             `byline model set {name} --max-output-tokens N`",
+            cut.in_words()
+        ),
+        _ => format!("model {name}: it refused, or was {}", cut.in_words()),
+    }
+}
