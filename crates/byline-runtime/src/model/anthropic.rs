@@ -12,6 +12,8 @@ use super::content::{self, Answer, Message, Prompt, Reader, add_part, append, it
 
 /// The format needs a cap. Other servers that speak it may allow no more than this.
 const SAFE_CAP: u32 = 8192;
+/// A request may have four, and the system prompt has one. The last are kept.
+const CACHE_MARKS: usize = 3;
 
 pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
     let most = if model.provider == Some(Provider::Anthropic) { u32::MAX } else { SAFE_CAP };
@@ -43,6 +45,7 @@ fn cache_mark() -> Value {
 /// Each line is a block of its own, since the cache is found again only where a block ends.
 fn messages(prompt: &Prompt) -> Vec<Value> {
     let mut messages = Vec::new();
+    let mut marks = prompt.messages.iter().filter(|it| matches!(it, Message::CacheMark)).count();
     for message in &prompt.messages {
         match message {
             Message::User(text) => {
@@ -64,6 +67,7 @@ fn messages(prompt: &Prompt) -> Vec<Value> {
                     add_part(&mut messages, "user", block);
                 }
             }
+            Message::CacheMark if marks > CACHE_MARKS => marks -= 1,
             Message::CacheMark => {
                 let blocks = messages.last_mut().and_then(|last| last["content"].as_array_mut());
                 if let Some(block) = blocks.and_then(|blocks| blocks.last_mut()) {

@@ -195,7 +195,9 @@ impl Fault {
         let is_about_a_setting =
             ["effort", "thinking", "tokens"].iter().any(|it| lower.contains(it));
         let names_the_model = lower.contains("model")
-            && (status == 404 || (said.contains(&model.model) && !is_about_a_setting));
+            && (status == 404
+                || lower.contains("not exist")
+                || (said.contains(&model.model) && !is_about_a_setting));
         // Gemini answers a wrong key with 400.
         let is_about_the_key =
             matches!(status, 401 | 403) || (status == 400 && lower.contains("api key"));

@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 
 /// `pi` caps an answer at what its input leaves of the window, less this, and at 1 if that is nothing.
 const MARGIN: u32 = 4096;
-/// A smaller window has no room for that margin, so `pi` is told of a window that includes it.
+/// A smaller window has no room for that margin, so `pi` is told of one that includes most of it.
 const ROOMY: u32 = 32_000;
+/// What stays of the margin then, for `pi`'s guess at the size of a tool's result.
+const SMALL_MARGIN: u32 = 512;
 /// `pi`'s own default.
 const USUAL_CAP: u32 = 16_384;
 
@@ -50,7 +52,7 @@ pub(super) fn models(model: &Endpoint, base_url: &str) -> Value {
 }
 
 fn told_window(model: &Endpoint) -> u32 {
-    model.context_tokens + if model.context_tokens < ROOMY { MARGIN } else { 0 }
+    model.context_tokens + if model.context_tokens < ROOMY { MARGIN - SMALL_MARGIN } else { 0 }
 }
 
 /// The content of `settings.json`. By its own defaults, `pi` never compacts in a small window.

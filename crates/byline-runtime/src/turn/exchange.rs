@@ -200,6 +200,8 @@ impl Exchange {
         let (mut prompt, layout) = (self.beginning(images), self.opening.layout);
         let step_images = self.step_images(layout);
         for number in 0..self.steps.len() {
+            // The last request ended here, further back than a server may look by itself.
+            prompt.messages.extend((number + 1 == self.steps.len()).then_some(Message::CacheMark));
             prompt.messages.push(self.step(number, layout));
             let own = step_images.iter().filter(|(step, _)| *step == number);
             prompt.messages.extend(own.filter_map(|(_, id)| picture(images, id)));

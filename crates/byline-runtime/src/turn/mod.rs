@@ -54,9 +54,15 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
             retells_steps: false,
             setback: None,
         };
+        let mut refused = None;
         for _ in 0..NEW_PROMPTS {
             match turn.run().await {
-                Err(Halt::Refused(refusal)) if turn.adapt(&refusal) => {}
+                // A prompt that has come out the same will not shrink.
+                Err(Halt::Refused(refusal))
+                    if refused != Some(refusal.tokens) && turn.adapt(&refusal) =>
+                {
+                    refused = Some(refusal.tokens)
+                }
                 ended => return ended,
             }
         }

@@ -126,6 +126,7 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
             _ => label["text"] = text.into(),
         }
         match next {
+            // An excerpt only tells which message is meant.
             Some(_) if room.bytes == EXCERPT.bytes => {}
             Some(next) => {
                 (label["threadId"], label["id"]) = (json!(entry.thread_id), json!(entry.id));

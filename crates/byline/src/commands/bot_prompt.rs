@@ -67,8 +67,12 @@ async fn unlabelled(client: &Client, request: &Request) -> Result<Value, Error> 
     let mut label = json!({"author": author.name, "authorKind": author.kind, "text": request.text});
     let mut files = Vec::new();
     for id in request.entry.payload.as_chat().unwrap_or_default().attachments {
-        let file = client.get(api::GET_ATTACHMENT, id).await?;
-        files.push(json!({"id": id, "name": file.name, "bytes": file.bytes}));
+        match client.get(api::GET_ATTACHMENT, id).await {
+            Ok(file) => files.push(json!({"id": id, "name": file.name, "bytes": file.bytes})),
+            // It has been redacted.
+            Err(error) if error.status() == Some(404) => {}
+            Err(error) => return Err(error),
+        }
     }
     if !files.is_empty() {
         label["attachments"] = files.into();
