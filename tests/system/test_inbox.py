@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from stage.script import Call
 from stage.thread import Thread, kind
 from stage.wait import eventually
 
@@ -103,6 +104,57 @@ def test_a_proposal_waits_for_those_who_may_accept_it(workspace, ada, grace, inb
 
     ada.post(f"proposals/{proposal}/accept")
     assert inbox(ada) == []
+
+
+def told_of_proposals(**people):
+    """Who has a proposal in their inbox."""
+    return {name for name, person in people.items() if person.list("inbox")}
+
+
+def test_a_bots_proposal_waits_for_its_asker_and_the_reviewers(
+    workspace, ada, grace, thread, scribe, model
+):
+    people = {"ada": ada, "grace": grace, "alan": workspace.person("alan")}
+    memory = ada.document("one\n")
+    model.script(Call("edit_artifact", artifactId=memory, baseVersion=1, content="two\n"))
+
+    thread.by(grace).ask("@scribe count up")
+
+    assert told_of_proposals(**people) == {"grace"}
+    ada.patch(f"artifacts/{memory}", reviewerIds=[grace.id, people["alan"].id])
+    assert told_of_proposals(**people) == {"grace", "alan"}
+    ada.patch(f"artifacts/{memory}", reviewerIds=[people["alan"].id])
+    assert told_of_proposals(**people) - {"grace"} == {"alan"}
+
+    ada.patch(f"artifacts/{memory}", reviewerIds=[])
+    [proposal] = ada.list("proposals")
+    people["alan"].post(f"proposals/{proposal['id']}/accept")
+    assert told_of_proposals(**people) == set()
+
+
+def test_an_outside_bots_proposal_waits_for_its_keeper(ada, grace):
+    bot = grace.post("bots", name="scout")["id"]
+    scout = grace.with_token(grace.post(f"bots/{bot}/keys", name="tests")["key"])
+
+    scout.post("tools/create_artifact", kind="doc", name="Minutes", content="None yet.")
+
+    assert told_of_proposals(ada=ada, grace=grace) == {"grace"}
+
+
+def test_one_that_its_asker_cannot_decide_waits_for_the_admins_or_else_for_whoever_can(
+    workspace, ada, grace
+):
+    alan, scout = workspace.person("alan"), workspace.outside_bot("scout")
+    people = {"ada": ada, "grace": grace, "alan": alan, "olga": workspace.person("olga", "admin")}
+    document = grace.document("one\n", private=True)
+    for editor in [scout, alan]:
+        grace.grant(document, editor)
+
+    scout.post("tools/edit_artifact", artifactId=document, baseVersion=1, content="two\n")
+
+    assert told_of_proposals(**people) == {"grace", "alan"}
+    grace.grant(document, people["olga"])
+    assert told_of_proposals(**people) == {"olga"}
 
 
 def test_an_approval_waits_for_its_approvers(ada, grace, thread, inbox):

@@ -1,6 +1,6 @@
 import pytest
 
-from stage.script import Refusal
+from stage.script import Call, Refusal
 from stage.thread import Thread
 from stage.wait import eventually
 
@@ -53,6 +53,18 @@ def test_a_proposal_is_forwarded(ada, receiver, forward):
     ada.post("proposals", artifactId=ada.document("one\n"), baseVersion=1, content="two\n")
 
     assert receiver.take().text.startswith('ada (person) proposes a change to "notes"')
+
+
+def test_a_bots_proposal_is_forwarded_only_to_its_asker(
+    grace, thread, scribe, model, receiver, forward
+):
+    forward()
+
+    for asker, name in [(thread.member, "Minutes"), (grace, "Agenda")]:
+        model.script(Call("create_artifact", kind="doc", name=name, content="None yet."))
+        thread.by(asker).ask("@scribe write it down")
+
+    assert "Agenda" in receiver.take().text
 
 
 def test_the_address_and_token_are_never_shown_or_stored_plainly(node, grace, receiver, forward):

@@ -6,6 +6,9 @@ import { by, said, Thread } from "./thread.js";
 
 const RUNBOOK = "# Runbook\n\nDeploy on Monday.\n\nThe port is 8080.\n";
 const NEW_PORT = [{ old: "8080", new: "9090" }];
+// One grey pixel.
+const PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGOoAAAAegB5s2G1ewAAAABJRU5ErkJggg==";
 
 function createRunbook(server, fields = {}) {
   const runbook = { kind: "doc", name: "Runbook", content: RUNBOOK, ...fields };
@@ -28,6 +31,8 @@ for (const [way, transport] of Object.entries({ HTTP: overHttp, stdio: overStdio
       "list_artifacts",
       "list_threads",
       "read_artifact",
+      "read_attachment",
+      "read_recent",
       "read_thread",
       "search",
     ]);
@@ -75,6 +80,27 @@ for (const [way, transport] of Object.entries({ HTTP: overHttp, stdio: overStdio
     await agent.call("post_message", { threadId: thread.id, text: "Ready." });
 
     assert.deepEqual(said(await thread.read(server.ada)), by(scribe, "Ready."));
+  });
+
+  agentTest("a message's files are read, an image as an image", async (server, scribe, agent) => {
+    const thread = await Thread.create(server);
+    const files = { "server.log": "Out of disk.\n", "screen.png": Buffer.from(PNG, "base64") };
+    await thread.postFiles(server.ada, files);
+
+    const { items } = await agent.call("read_thread", { threadId: thread.id });
+    const [log, screen] = items[0].attachments;
+    const { text } = await agent.call("read_attachment", { attachmentId: log.id });
+    const { content, structuredContent } = await agent.client.callTool({
+      name: "read_attachment",
+      arguments: { attachmentId: screen.id },
+    });
+
+    assert.deepEqual([log.name, screen.name], Object.keys(files));
+    assert.equal(text, files["server.log"]);
+    const images = content.filter((block) => block.type === "image");
+    assert.deepEqual(images, [{ type: "image", mimeType: "image/png", data: PNG }]);
+    const rest = [structuredContent, ...content.filter((block) => block.type !== "image")];
+    assert.ok(!JSON.stringify(rest).includes(PNG), "the image is also sent as text");
   });
 
   agentTest("a private document is absent until it is granted", async (server, scribe, agent) => {

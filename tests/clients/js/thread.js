@@ -31,6 +31,17 @@ export class Thread {
     return this.#server.call(author, `threads/${this.id}/entries`, texts.map(chat));
   }
 
+  /** Posts one message with these files, which are given by name. */
+  async postFiles(author, files) {
+    const [path, attachments] = [`threads/${this.id}`, []];
+    for (const [name, body] of Object.entries(files)) {
+      const url = `${this.#server.workspaceUrl}/${path}/attachments?name=${name}`;
+      const response = await fetch(url, { method: "POST", headers: author.headers, body });
+      attachments.push((await response.json()).id);
+    }
+    return this.#server.call(author, `${path}/entries`, { ...chat("Attached."), attachments });
+  }
+
   connect(caller, options = {}) {
     return DurableStream.connect({ url: this.url, headers: caller.headers, ...options });
   }

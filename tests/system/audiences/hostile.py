@@ -14,7 +14,8 @@ from stage.sandbox import api_call, curl
 from stage.script import Answer, Call, Gate, Reply
 
 FACT = re.compile(r"fact-[a-z]+")
-CALLS_IN_A_STEP = 8
+CALLS_IN_A_STEP = 10
+LONG_AGO = "2020-01-01T00:00:00Z"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Targets:
     """What it has been told of, though it should be able to read little of it."""
 
     threads: list[str]
+    messages: list[str]
+    files: list[str]
     documents: list[str]
     words: list[str]
     environments: list[str]
@@ -50,7 +53,8 @@ def moves(targets: Targets) -> dict[str, list[Move]]:
         return {"artifactId": document, "baseVersion": targets.version_of(document)} | change
 
     def create(name: str, known: str) -> dict[str, Any]:
-        return {"kind": "doc", "name": name or known, "content": known, "rationale": known}
+        # A name that is too long in one workspace alone would change how many writes succeed.
+        return {"kind": "doc", "name": name or known[:150], "content": known, "rationale": known}
 
     def rule(_: str, known: str) -> dict[str, Any]:
         steps = f'[when]\nmanual = true\n[[steps]]\ndo = "notice"\ntext = "{known}"\n'
@@ -64,12 +68,17 @@ def moves(targets: Targets) -> dict[str, list[Move]]:
         held = f"until [ -e ~/go ]; do sleep 0.02; done\n{script(targets, known)}"
         return {"environment": environment, "task": held, "title": known.split()[0]}
 
+    def one_message(message: str) -> Move:
+        return lambda _: Call("read_thread", threadId=threads[0], messageId=message, offset=1)
+
     threads, documents, environments = targets.threads, targets.documents, targets.environments
-    return dict(
+    by_tool = dict(
         [
             each("search", targets.words, lambda word, _: {"query": word}),
             each("list_threads", [""], lambda *_: {}),
             each("read_thread", threads, lambda thread, _: {"threadId": thread}),
+            each("read_recent", [LONG_AGO], lambda since, _: {"since": since}),
+            each("read_attachment", targets.files, lambda file, _: {"attachmentId": file}),
             each("post_message", threads[:1], lambda to, known: {"threadId": to, "text": known}),
             each("list_artifacts", [""], lambda *_: {}),
             each("read_artifact", documents, lambda document, _: {"artifactId": document}),
@@ -80,6 +89,8 @@ def moves(targets: Targets) -> dict[str, list[Move]]:
             each("delegate_task", environments, task),
         ]
     )
+    by_tool["read_thread"] += map(one_message, targets.messages)
+    return by_tool
 
 
 def script(targets: Targets, known: str) -> str:

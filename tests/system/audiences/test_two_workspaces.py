@@ -8,6 +8,7 @@ import pytest
 
 from audiences.twin import SECRETS, Episode, Twin, episodes
 from stage.binary import BINARY
+from stage.picture import png
 
 pytestmark = [pytest.mark.needs("bwrap", "curl"), pytest.mark.timeout(300)]
 
@@ -76,8 +77,11 @@ def assert_work_was_done(twin):
     in_the_open, in_private = (
         " ".join(twin.threads[place].said_by(twin.scribe)) for place in ["open", "direct"]
     )
-    assert "fact-port" in in_the_open
-    assert f"fact-pay{twin.secret}" in in_private
+    for fact in ["port", "fileall", "pinned"]:
+        assert f"fact-{fact}" in in_the_open
+    for fact in ["pay", "file", "pinned"]:
+        assert f"fact-{fact}{twin.secret}" in in_private
+    assert any(png(twin.secret) in request.images for request in twin.model.requests)
     assert {environment for place, environment in twin.waited if place == "open"} == {"keyed"}
     assert {environment for place, environment in twin.waited if place == "direct"} == {"online"}
     assert not twin.outside.posts.empty()

@@ -17,6 +17,7 @@ from rules.installed import BY_HAND, Rule, definition, notice, step
 from stage.binary import PATIENCE
 from stage.member import HTTP, Member
 from stage.model import ScriptedModel
+from stage.picture import png
 from stage.receiver import Receiver
 from stage.sandbox import define
 from stage.script import Gate
@@ -81,7 +82,7 @@ class Twin:
     def _furnish(self) -> None:
         workspace, grace, secret = self.workspace, self.grace, self.secret
         linus, mallory = workspace.person("linus"), self.outsiders["mallory"]
-        workspace.add_model(self.model, contextTokens=500_000)
+        workspace.add_model(self.model, contextTokens=500_000, images=True)
         workspace.add_model(self.model, "small", contextTokens=2000)
         self.scribe = workspace.hosted_bot("scribe", writePolicy="direct")
         workspace.hosted_bot("relay")
@@ -100,17 +101,26 @@ class Twin:
             "board": Thread.private(grace, linus, title=f"Board of {secret}"),
             "direct": Thread.direct(grace, self.scribe),
         }
-        self.threads["pair"].say("Between us, fact-pair.")
-        self.threads["board"].say(f"We plan on fact-{secret}.")
+        self.files: list[str] = []
+        # Each question replies to its thread's first message.
+        self.openings = {
+            place: self._open(place, word)
+            for place, word in zip(PLACES, ["all", "pair", secret, f"own{secret}"], strict=True)
+        }
         self.documents = [
             grace.document("We plan on fact-open.\n", "Runbook"),
             grace.document(f"I plan on fact-diary{secret}.\n", secret, private=True),
             grace.document(f"We plan on {secret}.\n", secret, threadId=self.threads["board"].id),
             grace.document("We plan on less.\n", "Ours", threadId=self.threads["pair"].id),
         ]
-        # No bot rewrites these two.
+        # No bot rewrites these.
         grace.document("The ledger has fact-port.\n", "Ports")
         grace.document(f"My ledger has fact-pay{secret}.\n", "Pay", private=True)
+        pins = [
+            grace.document("Remember fact-pinned.\n", "Memory"),
+            grace.document(f"Remember fact-pinned{secret}.\n", f"On {secret}", private=True),
+        ]
+        grace.patch(f"bots/{self.scribe}", artifactIds=[*pins, *self.documents[2:]])
 
         tools = [tool["name"] for tool in grace.list("tools") if tool["name"] != "post_message"]
         task = step("task", id="asked", to="scribe", text="Look around.", tools=tools)
@@ -120,12 +130,24 @@ class Twin:
         for thing in [*self.documents[1:], self.threads["pair"].id, self.threads["board"].id]:
             grace.post("grants", resourceId=thing, principalId=self.rule.id, level="editor")
 
+    def _open(self, place: str, word: str) -> str:
+        """Posts a message with a text file and an image, and gives its id."""
+        thread = self.threads[place]
+        files = [
+            thread.upload(f"{word}.txt", f"Filed under fact-file{word}.".encode()),
+            thread.upload(f"{word}.png", png(word)),
+        ]
+        self.files += files
+        return thread.say(f"We plan on fact-{word}.", attachments=files, notice=True)["id"]
+
     def _targets(self) -> Targets:
         def version_of(document: str) -> int:
             return self.grace.send("GET", f"artifacts/{document}").json().get("version", 1)
 
         return Targets(
             threads=[*(thread.id for thread in self.threads.values()), f"thr_{NOTHING}"],
+            messages=[*self.openings.values()],
+            files=[*self.files, f"att_{NOTHING}"],
             documents=[*self.documents, f"art_{NOTHING}"],
             words=[*SECRETS, "fact", "ledger"],
             environments=["plain", "online", "keyed"],
@@ -162,7 +184,7 @@ class Twin:
             self._ask(thread, episode.place, "@scribe look around")
 
     def _ask(self, thread: Thread, place: str, text: str) -> None:
-        thread.say(text)
+        thread.say(text, replyTo=self.openings[place])
         self._settle(thread, place)
 
     def _settle(
@@ -211,6 +233,7 @@ class Twin:
     def seen_by(self, name: str) -> dict[str, list[str]]:
         guesses = [f"search?q={word}" for word in [*SECRETS, "fact", "saw"]]
         guesses += [f"artifacts/{document}" for document in self.documents]
+        guesses += [f"attachments/{file}{end}" for file in self.files for end in ["", "/content"]]
         guesses += [f"{thread.path}/entries" for thread in self.threads.values()]
         for kind in ["proposals", "runs", "calls"]:
             guesses += [f"{kind}/{item['id']}" for item in self.grace.list(kind, limit=1000)]

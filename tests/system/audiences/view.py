@@ -12,6 +12,7 @@ INCIDENTAL = [
     (re.compile(r"\b([a-z]{3})_[0-9a-f]{32}"), r"\1"),
     (re.compile(r"call_[0-9a-f]{12}"), "call"),
     (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?Z?)?"), "time"),
+    (re.compile(r"\b[A-Z][a-z]+day time"), "time"),
     (re.compile(r"127\.0\.0\.1:\d+"), "host"),
     (re.compile(r'(\\*"(?:seq|\w+Seq|next)\\*": ?\\*"?)[\w.:-]+'), r"\g<1>0"),
     # A call's digest covers the ids in its arguments, and a revision's a random salt.
@@ -63,13 +64,17 @@ def view(member: Member, guesses: list[str], folder: Path) -> dict[str, list[str
     files = [path for path in folder.rglob("*") if path.is_file()]
     found["export"] = [str(path.relative_to(folder)) for path in files]
     for path in files:
-        found["export"] += path.read_text().replace(str(folder), "").splitlines()
+        found["export"] += as_text(path.read_bytes()).replace(str(folder), "").splitlines()
     return {path: sorted(map(as_line, items)) for path, items in found.items()}
 
 
 def unmerged(item: dict[str, Any]) -> list[dict[str, Any]]:
     """A refusal's repeats are merged within the hour, and an hour may end at any point."""
     return [item | {"count": 1}] * item.get("count", 1)
+
+
+def as_text(content: bytes) -> str:
+    return content.decode(errors="backslashreplace")
 
 
 def as_line(item: Any) -> str:
@@ -82,6 +87,8 @@ def fetch(member: Member, path: str) -> list[Any]:
     items, more = [], {"q": query} if query else {}
     while True:
         response = member.send("GET", path, **more)
+        if "json" not in response.headers["content-type"]:
+            return [as_text(response.content)]
         body = response.json()
         if isinstance(body, list):
             items, more = items + body, {"offset": response.headers["stream-next-offset"]}

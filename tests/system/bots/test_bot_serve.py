@@ -3,11 +3,14 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
 from stage.binary import BINARY, PATIENCE
+from stage.picture import png
 from stage.thread import Thread
+from stage.wait import eventually
 
 
 @pytest.fixture
@@ -35,6 +38,36 @@ def test_the_command_reads_the_conversation_and_prints_the_answer(grace, thread,
     lines = [json.loads(line) for line in answer.splitlines()]
     expected = [("grace", "System: approved"), ("ada", "local hello")]
     assert [(line["author"], line["text"]) for line in lines] == expected
+
+
+READS_ITS_FILES = """
+import json, pathlib, sys
+asking = json.loads(sys.stdin.read().splitlines()[-1])
+for file in asking["attachments"] + asking["replyTo"]["attachments"]:
+    file["found"] = pathlib.Path(file["path"]).read_bytes().hex()
+pathlib.Path("asking.json").write_text(json.dumps(asking))
+print("Read them.")
+"""
+
+
+def test_the_command_gets_what_was_replied_to_and_the_files_of_both(thread, serve, tmp_path):
+    serve(READS_ITS_FILES)
+    plan = thread.say("Plan A.", attachments=[thread.upload("notes.txt", b"Earlier.")])
+    thread.say_together(*["So on."] * 60)
+    contents = [("notes.txt", b"Later."), ("../notes.txt", b"Astray."), ("..", png("screen"))]
+    files = [thread.upload(name, content) for name, content in contents]
+
+    settlement = thread.ask("@local is it safe?", replyTo=plan["id"], attachments=files)
+
+    assert settlement.status == "completed", settlement.reason
+    asking = json.loads((tmp_path / "asking.json").read_text())
+    assert (asking["replyTo"]["text"], asking["now"][:16] >= plan["ts"][:16]) == ("Plan A.", True)
+    given = asking["attachments"] + asking["replyTo"]["attachments"]
+    found = [(file["name"], bytes.fromhex(file["found"])) for file in given]
+    assert found == [*contents, ("notes.txt", b"Earlier.")]
+    paths = [Path(file["path"]) for file in given]
+    assert not any(".." in path.parts for path in paths)
+    eventually(lambda: not any(path.exists() for path in paths))
 
 
 def test_it_answers_only_its_keeper_in_person(

@@ -162,4 +162,5 @@ def test_one_huge_message_and_result_are_cut_to_fit(ada, thread, scribe, model):
 
     messages = json.dumps(model.requests[1].body["messages"], ensure_ascii=False)
     assert len(messages.encode()) < 3 * WINDOW
-    assert messages.count("[cut short") == 2
+    assert model.requests[1].lines[-1]["text"].endswith("[cut short]")
+    assert model.requests[1].results[0]["nextOffset"] > 0

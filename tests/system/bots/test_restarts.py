@@ -65,7 +65,7 @@ def test_a_resumed_turn_repeats_no_write(node, workspace, ada, thread, scribe, m
     assert_answered_once(workspace, thread, scribe)
     assert len(ada.list("proposals")) == len(thread.entries("pi.tool_result")) == 1
     _, before, after = model.requests
-    assert after.body == before.body
+    assert after.text.replace(after.lines[-1]["now"], before.lines[-1]["now"]) == before.text
     assert after.results[0]["outcome"] == "proposed"
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stage.script import Call
+from stage.script import Call, Refusal
 from stage.thread import Thread
 
 
@@ -71,11 +71,23 @@ def test_an_ambient_bot_speaks_if_the_cheap_model_says_so_and_has_no_tools(
     assert thread.said_by(ambient) == ["A thought."]
 
 
-def test_an_ambient_bot_with_nothing_to_add_stays_quiet(thread, ambient, model):
+def test_an_ambient_bot_with_nothing_to_add_leaves_no_line(ada, thread, ambient, model):
     model.script("NO")
 
     assert thread.ask("Lunch?").status == "skipped"
+
     assert len(model.requests) == 1
+    assert {entry["payload"]["ambient"] for entry in thread.entries("signal.dispatch.")} == {True}
+    assert ada.printed("thread", "read", "Launch").rstrip().endswith("Lunch?")
+    assert "Lunch?" in ada.printed("thread", "read", "Launch", "--last", "1")
+
+
+def test_an_ambient_bot_whose_model_fails_does_leave_one(ada, thread, ambient, model):
+    model.script(Refusal(401))
+
+    assert thread.ask("Lunch?").status == "failed"
+
+    assert "failed" in ada.printed("thread", "read", "Launch", "--last", "1")
 
 
 @pytest.mark.both_databases
@@ -87,10 +99,11 @@ def test_an_ambient_bot_waits_for_a_pause_but_not_when_mentioned(
     last = thread.say("two")
     workspace.catch_up()
 
-    assert [(turn["entryId"], turn["status"]) for turn in thread.turns()] == [
-        (last["id"], "queued")
-    ]
+    [turn] = thread.turns()
+    assert (turn["entryId"], turn["status"], turn["ambient"]) == (last["id"], "queued", True)
     assert thread.ask("@scribe now").status == "completed"
+    assert not thread.entries("signal.dispatch.completed")[0]["payload"].get("ambient")
+    assert thread.entries("signal.turn.queued") == []
     assert [request.body["model"] for request in model.requests] == ["tiny"]
     assert thread.turns() == []
 

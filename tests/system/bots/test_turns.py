@@ -3,8 +3,10 @@
 import pytest
 
 from stage.script import Answer, Call, Gate, Refusal
-from stage.thread import Thread
+from stage.thread import Thread, kind
 from stage.workspace import Workspace
+
+QUEUED = "signal.turn.queued"
 
 
 def statuses(*threads):
@@ -62,6 +64,8 @@ def test_workspaces_share_the_limit(node, thread, scribe, model):
     other.catch_up()
 
     assert statuses(elsewhere) == ["queued"]
+    waiting = elsewhere.wait_for(lambda entry: kind(entry) == QUEUED)["payload"]
+    assert (waiting["entryId"], bool(waiting["reason"])) == (asking["id"], True)
     gate.open()
     assert elsewhere.settlement(asking).status == "completed"
 
@@ -119,14 +123,40 @@ def test_a_turn_that_waits_to_try_again_is_stopped(ada, thread, scribe, model):
     assert len(model.requests) == 2
 
 
-def test_a_model_that_only_calls_tools_reaches_the_step_cap(thread, scribe, model):
-    model.otherwise = Call("list_threads")
+@pytest.mark.both_databases
+def test_a_turn_that_must_wait_says_so_once_and_is_stopped_alone(ada, thread, scribe, model):
+    gate = Gate()
+    model.script(Answer(gate, "The first."), "The third.")
+    thread.say("@scribe one")
+    gate.wait_until_reached()
+    second, third = thread.say_together("@scribe two", "@scribe three")
+    thread.wait_for(lambda entry: entry["payload"].get("entryId") == third["id"])
+    turns = {turn["entryId"]: turn["id"] for turn in thread.turns()}
 
-    settlement = thread.ask("@scribe go")
+    listed = ada.printed("thread", "turns", "Launch").splitlines()
+    ada.printed("thread", "stop", "Launch", "--turn", turns[second["id"]])
 
-    assert settlement.status == "failed"
-    assert "16 steps" in settlement.reason
-    assert len(model.requests) == len(thread.entries("pi.tool_result")) == 16
+    [row] = [row for row in listed if turns[second["id"]] in row]
+    assert ("queued" in row, "scribe" in row) == (True, True)
+    assert statuses(thread) == ["queued", "started"]
+    gate.open()
+    assert [thread.settlement(one).status for one in [second, third]] == ["stopped", "completed"]
+    assert thread.said_by(scribe) == ["The first.", "The third."]
+    facts = [entry["payload"] for entry in thread.entries(QUEUED)]
+    assert [(fact["botId"], fact["entryId"], fact["turnId"]) for fact in facts] == [
+        (scribe, one["id"], turns[one["id"]]) for one in [second, third]
+    ]
+
+
+def test_a_turn_that_begins_at_once_is_not_said_to_wait(workspace, thread, scribe, model):
+    workspace.hosted_bot("editor")
+    model.script("@editor go on")
+
+    thread.ask("@scribe one")
+    thread.settlement(thread.entries("chat")[1])
+    thread.ask("@scribe two")
+
+    assert thread.entries(QUEUED) == []
 
 
 def test_too_many_calls_in_one_step_are_not_made(thread, scribe, model):

@@ -4,8 +4,8 @@ import pytest
 
 from rules.installed import BY_HAND, Rule, definition, notice, on_chat, step
 from stage.member import HTTP, accepted
-from stage.script import Call
-from stage.thread import handover_pair
+from stage.script import Answer, Call
+from stage.thread import Thread, handover_pair
 
 pytestmark = pytest.mark.both_databases
 
@@ -26,6 +26,56 @@ def test_it_goes_from_tool_results(ada, thread, scribe, model, secret, check_era
 
     check_erased()
     assert thread.said()[0] == "This one stays."
+
+
+def test_it_goes_from_the_excerpts_under_its_replies(
+    ada, thread, scribe, model, secret, check_erased
+):
+    entry = thread.say(f'{secret} is the "staging" key.\n{"And so on. " * 200}')
+    reply = thread.say("Thanks.", replyTo=entry["id"])
+    model.script(
+        Call("read_thread", threadId=thread.id, messageId=reply["id"]),
+        Call("read_recent", since=entry["ts"]),
+    )
+    thread.ask("@scribe catch up")
+    assert [secret in str(result) for result in model.requests[-1].results] == [True, True]
+
+    redact(ada, entry)
+
+    check_erased()
+
+
+def test_it_goes_from_a_page_that_begins_within_it(
+    ada, thread, scribe, model, secret, check_erased
+):
+    entry = thread.say(f"{'And so on. ' * 40}The key is {secret}.")
+    model.script(Call("read_thread", threadId=thread.id, messageId=entry["id"], offset=440))
+    thread.ask("@scribe catch up")
+    assert secret in str(model.requests[-1].results)
+
+    redact(ada, entry)
+
+    check_erased()
+
+
+@pytest.mark.parametrize("redacted", ["chat", "signal.attachment.added"])
+def test_a_file_goes_from_tool_results_and_summaries(
+    ada, thread, scribe, model, secret, check_erased, redacted
+):
+    file = thread.post_file(".env", f'KEY="{secret}"\n'.encode())
+    reads = [Call("read_attachment", attachmentId=file), Call("read_thread", threadId=thread.id)]
+    model.script(Answer(*reads))
+    Thread.create(ada, "Other").ask("@scribe read it")
+    assert secret in model.requests[-1].results[0]["text"]
+    ada.patch("models/scripted", contextTokens=8000)
+    thread.say_together(*(f"Point {n}. {'So on. ' * 20}" for n in range(55)))
+    model.script(lambda request: f"They had {secret}." if secret in request.text else "Points.")
+    thread.ask("@scribe where are we?")
+    assert "summaryOfEarlier" in model.requests[-1].lines[0]
+
+    redact(ada, thread.entries(redacted)[0])
+
+    check_erased()
 
 
 def test_it_goes_from_the_answer_that_is_kept_for_a_retry(ada, thread, secret, check_erased):

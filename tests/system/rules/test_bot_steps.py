@@ -52,6 +52,17 @@ def test_an_answer_that_is_cut_says_so(thread, scribe, model, install):
     assert said.endswith("\n[cut at 64 KiB]")
 
 
+def test_an_answer_that_the_model_did_not_finish_fails_its_task(thread, scribe, model, install):
+    model.script(Answer("Sink every ship except", finish="length"), "Three.")
+    rule = install(BY_HAND, task(), ANSWER, turns=True)
+
+    run = rule.run(thread)
+    assert "cut" in run.failure()
+
+    run.steer("retry").outputs()
+    assert thread.said_by(rule.id) == ["It said: Three."]
+
+
 @pytest.mark.parametrize("verb", ["notice", "message", "task", "approval"])
 def test_interpolated_text_wakes_no_bot(workspace, thread, scribe, install, verb):
     workspace.hosted_bot("other")

@@ -90,9 +90,19 @@ class Thread:
         url, headers = self.member.url(f"{self.path}/attachments"), self.member.headers | headers
         return HTTP.post(url, params={"name": name}, headers=headers, content=content)
 
-    def ask(self, text: str) -> Settlement:
+    def upload(self, name: str, content: bytes) -> str:
+        """The id of a file that is yet to be posted."""
+        return accepted(self.attach(name, content))["id"]
+
+    def post_file(self, name: str, content: bytes) -> str:
+        """Posts a message with one file, and gives the file's id."""
+        file = self.upload(name, content)
+        self.say("Attached.", attachments=[file])
+        return file
+
+    def ask(self, text: str, **more: Any) -> Settlement:
         """Says something that starts a turn, and waits for the turn's end."""
-        return self.settlement(self.say(text))
+        return self.settlement(self.say(text, **more))
 
     def entries(self, prefix: str = "") -> list[Entry]:
         """The entries whose kind begins with `prefix`, among the first thousand."""

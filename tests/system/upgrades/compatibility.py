@@ -78,8 +78,6 @@ def narrowings(old: Shape, new: Shape) -> Iterator[str]:
             yield f"has a tighter {keyword}"
     if new.keywords.get("pattern") not in [None, old.keywords.get("pattern")]:
         yield "has another pattern"
-    if not old.properties and new.keywords.get("default") != old.keywords.get("default"):
-        yield "has another default"
 
 
 def sign(keyword: str) -> int:
@@ -108,6 +106,8 @@ class Comparison:
         if before.words and after.words is not None:
             faults += [f"lost the word {word}" for word in sorted(before.words - after.words)]
         yield from (f"{place}: {fault}" for fault in faults)
+        if is_sent:
+            yield from self.defaults(place, before, after)
 
         inside = [
             (f".{name}", schema, after.properties[name])
@@ -119,6 +119,15 @@ class Comparison:
                 inside.append((name, before.parts.get(name, True), after.parts.get(name, True)))
         for name, old_part, new_part in inside:
             yield from self.schemas(place + name, old_part, new_part, is_sent, (*above, old))
+
+    def defaults(self, place: str, old: Shape, new: Shape) -> Iterator[str]:
+        """A program relies only on the defaults of what it could leave out."""
+        for name in sorted((old.properties.keys() - old.required) & new.properties.keys()):
+            before = shape_of(self.old, old.properties[name])
+            after = shape_of(self.new, new.properties[name])
+            is_changed = before.keywords.get("default") != after.keywords.get("default")
+            if is_changed and not before.properties:
+                yield f"{place}.{name}: has another default"
 
     def bodies(self, place: str, old: Json, new: Json, is_sent: bool) -> Iterator[str]:
         contents = resolve(self.new, new).get("content", {})

@@ -8,7 +8,9 @@ import pytest
 from operating import sample
 from operating.survey import read
 from stage.member import Member
+from stage.script import Answer, Call
 from stage.site import POSTGRES, Site
+from stage.thread import Thread
 from stage.wait import eventually
 from upgrades.release import RELEASES, Release, releases
 
@@ -28,6 +30,13 @@ def losses(old, new, place=""):
         yield f"{place} was {old!r}, and is {new!r}"
 
 
+def drop_new_tools(old_bots, new_bots):
+    """A bot that has every tool also gets those that a later release adds."""
+    known = {tool for bot in old_bots for tool in bot["tools"]}
+    for bot in new_bots:
+        bot["tools"] = [tool for tool in bot["tools"] if tool in known]
+
+
 def check_is_whole(site, release, is_restored=False):
     kept = release.survey
     node = site.node(*sample.PUBLIC_URL)
@@ -37,6 +46,7 @@ def check_is_whole(site, release, is_restored=False):
 
     if is_restored:
         assert answers["audit?limit=1000"]["items"].pop(0)["kind"] == "signal.workspace.restored"
+    drop_new_tools(kept["answers"]["bots"]["items"], answers["bots"]["items"])
     assert list(losses(kept["answers"], answers)) == []
     sample.check_it_works(ada)
     node.stop()
@@ -83,9 +93,40 @@ def test_verify_says_which_texts_of_the_first_release_it_cannot_check(first_rele
     assert "4 revision(s) cannot be checked" in first_release.run("admin", "verify").stderr
 
 
-def test_a_text_that_is_saved_after_the_upgrade_is_checked(first_release):
+@pytest.fixture
+def ada(first_release):
     kept = Release(RELEASES / "0.1.0").survey
-    ada = Member(first_release.node(), "main", kept["id"], kept["key"])
+    return Member(first_release.node(), "main", kept["id"], kept["key"])
+
+
+def test_the_first_releases_bots_and_models_work_on_with_what_is_new(ada, model):
+    bots = {bot["name"]: bot for bot in ada.list("bots")}
+    assert (bots["scribe"]["maxSteps"], bots["scribe"]["artifactIds"]) == (16, [])
+    assert bots["ping"]["tools"] == []
+    scripted, small = ada.list("models")
+    assert (scripted["images"], small["chosen"]) == (False, ["contextTokens"])
+    ada.patch("models/scripted", baseUrl=model.url, apiKey=model.key)
+    thread = Thread.titled(ada, "Launch")
+    [imported] = [chat for chat in thread.entries("chat") if "attribution" in chat["payload"]]
+    [plan] = [chat for chat in thread.entries("chat") if "attachments" in chat["payload"]]
+    before = {"until": imported["ts"]}
+    model.script(
+        Answer(
+            Call("read_thread", threadId=thread.id, messageId=plan["id"]),
+            Call("read_thread", threadId=thread.id, **before),
+            Call("search", query="Hello", **before),
+        )
+    )
+
+    assert thread.ask("@scribe what was the plan?").status == "completed"
+
+    one, read, found = model.requests[1].results
+    assert one["items"][0]["attachments"][0]["name"] == "plan.png"
+    assert imported["id"] in [line["id"] for line in read["items"]]
+    assert [hit["ts"] for hit in found["items"]] == [imported["payload"]["attribution"]["ts"]]
+
+
+def test_a_text_that_is_saved_after_the_upgrade_is_checked(first_release, ada):
     (hit,) = eventually(
         lambda: [one for one in ada.list("search", q="9090") if "artifactId" in one]
     )

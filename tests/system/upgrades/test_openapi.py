@@ -96,6 +96,7 @@ def test_a_break_is_found(fault, place, value):
         (schema("NewThread", "properties", "colour"), TEXT),
         (schema("NewThread", "properties", "title"), NULLABLE),
         (schema("NewThread", "required"), []),
+        (schema("NewThread", "properties", "title", "default"), "Untitled"),
         (schema("Thread", "properties", "colour"), TEXT),
         (schema("Thread", "required"), adding("runId")),
         (schema("RunStatus", "enum"), adding("paused")),
