@@ -1,8 +1,9 @@
 import pytest
 
+from stage.model import APIS
 from stage.script import Answer, Call, Cut, Frames, Gate, Refusal
 
-pytestmark = pytest.mark.both_formats
+pytestmark = pytest.mark.parametrize("api", APIS)
 
 AT_ONCE = {"Retry-After": "0"}
 

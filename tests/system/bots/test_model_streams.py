@@ -5,6 +5,8 @@ import secrets
 
 import pytest
 
+from stage.model import APIS
+from stage.responses import responses
 from stage.script import Answer, Call, Frames, Gate
 from stage.thread import Thread, follow
 from stage.wire import anthropic, block, chunk, encode, openai
@@ -69,10 +71,11 @@ FRAMINGS = {
 }
 
 
-@pytest.mark.both_formats
+@pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("framing", FRAMINGS)
 def test_any_framing_of_the_events_keeps_the_text(thread, scribe, model, framing):
-    frames = {"openai": openai, "anthropic": anthropic}[model.api](Answer("Één, ", "二 🎉"))
+    formats = {"openai": openai, "openai-responses": responses, "anthropic": anthropic}
+    frames = formats[model.api](Answer("Één, ", "二 🎉"))
     model.script(Frames(*FRAMINGS[framing](b"".join(map(encode, frames)))))
 
     assert thread.ask("@scribe count").status == "completed"
@@ -87,6 +90,35 @@ def test_thinking_and_unknown_events_are_passed_over(thread, scribe, model):
 
     assert thread.ask("@scribe count").status == "completed"
     assert thread.said_by(scribe) == ["Two."]
+
+
+BUSY = {"code": "server_error", "message": "busy"}
+
+
+@pytest.mark.parametrize(
+    ("api", "frames"),
+    [
+        ("openai", [chunk(content="Half"), chunk("error", content="") | {"error": BUSY}, "[DONE]"]),
+        ("openai", [chunk(content="Half"), chunk("insufficient_system_resource"), "[DONE]"]),
+        ("openai-responses", [{"type": "error"} | BUSY]),
+        ("openai-responses", [{"type": "response.failed", "response": {"error": BUSY}}]),
+    ],
+    ids=["OpenRouter", "DeepSeek", "flat error", "failed response"],
+)
+def test_a_failure_inside_a_stream_is_no_answer(thread, scribe, model, frames):
+    model.script(Frames(*frames), "Whole.")
+
+    assert thread.ask("@scribe hello").status == "completed"
+    assert thread.said_by(scribe) == ["Whole."]
+
+
+def test_mistrals_content_in_parts_gives_its_text_and_not_its_thinking(thread, scribe, model):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [thinking, {"type": "text", "text": "One, "}]
+    model.script(Frames(chunk(content=parts), chunk("stop", content="two."), "[DONE]"))
+
+    assert thread.ask("@scribe count").status == "completed"
+    assert thread.said_by(scribe) == ["One, two."]
 
 
 FIRST, SECOND = '{"query": "first"}', '{"query": "second"}'
@@ -153,7 +185,7 @@ def test_text_and_several_calls_arrive_in_one_answer(ada, thread, scribe, model)
     assert kinds == ["pi.assistant", *["pi.tool_call"] * 2, *["pi.tool_result"] * 2]
 
 
-@pytest.mark.both_formats
+@pytest.mark.parametrize("api", APIS)
 def test_missing_usage_is_estimated_and_not_zero(ada, thread, scribe, model):
     model.script(Answer("No count comes with this.", usage=None))
 
@@ -168,7 +200,7 @@ def next_draft(events):
     return next(data for name, data in events if name == "draft")
 
 
-@pytest.mark.both_formats
+@pytest.mark.parametrize("api", APIS)
 def test_readers_watch_a_draft_that_is_not_stored(workspace, ada, grace, thread, scribe, model):
     first, second, word = Gate(), Gate(), secrets.token_hex(8)
     model.script(Answer("A thought: ", first, word, second))

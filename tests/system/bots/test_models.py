@@ -65,7 +65,7 @@ def test_a_closed_port_is_the_fault_of_the_address(ada, model):
 
 
 def test_a_model_that_counts_no_tokens_is_pointed_out(ada, model):
-    model.script(Answer("OK", usage=None))
+    model.otherwise = Answer("OK", usage=None)
 
     assert "estimated" in add(ada, model).stderr
 

@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from stage.binary import PATIENCE
 
@@ -41,14 +41,41 @@ class Cut:
         self.cleanly = cleanly
 
 
+class Usage(NamedTuple):
+    """`input` includes what was `cached` and `written`, and `output` includes `reasoning`."""
+
+    input: int
+    output: int
+    cached: int = 0
+    written: int = 0
+    reasoning: int = 0
+
+
+# A provider's stand-in puts its own count in the place of this one.
+NOMINAL = Usage(100, 10)
+
+
 class Answer:
-    """A stream in the format that was asked for. Each string is one piece of text."""
+    """A stream in the format that was asked for. Each string is one piece of text.
+
+    `finish` is what cuts it short, and `declined` the words of a model that will not answer.
+    """
 
     def __init__(
-        self, *parts: str | Call | Gate | Cut, usage: tuple[int, int] | None = (100, 10)
+        self,
+        *parts: str | Call | Gate | Cut,
+        usage: Usage | tuple[int, int] | None = NOMINAL,
+        finish: Literal["length", "filter"] | None = None,
+        declined: str | None = None,
     ) -> None:
         self.parts = parts
-        self.usage = usage
+        self.usage = usage if usage is None or isinstance(usage, Usage) else Usage(*usage)
+        self.finish = finish
+        self.declined = declined
+
+    @property
+    def has_calls(self) -> bool:
+        return any(isinstance(part, Call) for part in self.parts)
 
 
 class Frames:
@@ -60,9 +87,13 @@ class Frames:
 
 @dataclass
 class Refusal:
+    """An HTTP error. `details` stand beside its message, and `body` in place of the whole."""
+
     status: int
     message: str = "no"
     headers: dict[str, str] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    body: Any = None
 
 
 # A string or a call alone stands for an answer that holds only that.
