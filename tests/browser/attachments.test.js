@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { assertShownAsText, assertSound, markup } from "./stage/checks.js";
 import { scene } from "./stage/scene.js";
 import { loseAnswer } from "./stage/network.js";
+import { ScriptedModel } from "./stage/scripted-model.js";
 
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>';
 
@@ -105,4 +107,36 @@ scene("a file that is too large is named, and a lost answer doubles none", async
   await ada.entry("My notes").getByRole("link", { name: "notes.txt 2 bytes" }).waitFor();
   assert.deepEqual(await storedTypes(ada, thread), ["signal.attachment.added", "chat"]);
   assert.equal(await ada.field("Message").inputValue(), "");
+});
+
+/** What only something that has all of a PNG's bytes can say of it. */
+function describe(png) {
+  const digest = createHash("sha256").update(png).digest("hex").slice(0, 12);
+  return `${png.readUInt32BE(16)} by ${png.readUInt32BE(20)} pixels, with the digest ${digest}`;
+}
+
+scene("a bot explains an attached log and a screenshot", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const model = await ScriptedModel.behindBot(stage, ada, "scribe");
+  await ada.call("PATCH", "/models/scribe", { images: true });
+  await ada.startThread("Outage");
+  // It is too long to be put in the prompt, so the bot has to ask for it.
+  const log = `${"INFO served a request\n".repeat(500)}ERROR the disk is full\n`;
+  const screenshot = await ada.page.screenshot();
+  await choose(ada, file("server.log", log), file("screen.png", screenshot, "image/png"));
+  await ada.say("@scribe what went wrong?");
+
+  const first = await model.asked();
+  const question = first.lines("user").find((line) => line.includes("what went wrong?"));
+  const { id } = JSON.parse(question).attachments.find(({ name }) => name === "server.log");
+  first.callTool("read_attachment", { attachmentId: id });
+
+  const second = await model.asked();
+  const { name, text } = JSON.parse(second.lines("tool").join("\n"));
+  const [, cause] = /^ERROR (.*)/m.exec(text);
+  second.end(`In ${name}, ${cause}. The screenshot is ${second.images().map(describe)}.`);
+
+  const explanation = `In server.log, the disk is full. The screenshot is ${describe(screenshot)}.`;
+  assert.equal(await ada.bylineOf(explanation), "scribe bot for ada");
+  await ada.sees("1 tool call · read_attachment");
 });

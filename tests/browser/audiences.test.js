@@ -30,7 +30,8 @@ scene("a question is asked in the open, then privately, and its answer shared", 
   await ada.page.locator(".composer").getByRole("link", { name: "Launch" }).waitFor();
   await assertSound(ada);
   await ada.field("Message").press("Enter");
-  (await model.asked()).end("It is **nine million**, @grace.");
+  (await model.asked()).cut("It is **nine million**, @grace, except", "length");
+  await ada.entry("nine million").getByText("reached its output cap").waitFor();
   const origin = await ada.link("From this message").getAttribute("href");
   assert.match(origin, /\/threads\/thr_\w+\/ent_\w+$/);
 
@@ -44,7 +45,7 @@ scene("a question is asked in the open, then privately, and its answer shared", 
   await ada.entry("Shared an answer of scribe bot, in its own words").waitFor();
   assert.equal(await grace.bylineOf("nine million"), "ada person");
   await grace.page.reload();
-  await grace.entry("nine million").waitFor();
+  await grace.entry("nine million").getByText("Cut short").waitFor();
   assert.equal(await grace.entry("nine million").count(), 1);
   assert.equal(await grace.page.getByRole("list", { name: "Direct threads" }).count(), 0);
   await assertSound(grace);
@@ -107,6 +108,7 @@ scene("a held proposal says who cannot see it, until it is released", async (sta
   const grace = await stage.signedIn("grace");
   const model = await ScriptedModel.behindBot(stage, ada, "scribe", { writePolicy: "direct" });
   const plan = await writeDocument(ada, "Plan", "We ship on Monday.\n");
+  await ada.call("PATCH", `/artifacts/${plan.id}`, { reviewerIds: [grace.id] });
   await ada.startThread("Board", { private: true });
   await grace.visit("/inbox");
 
@@ -126,9 +128,12 @@ scene("a held proposal says who cannot see it, until it is released", async (sta
   await ada.button("Release for review").dblclick();
   await ada.entry("cannot see it yet").waitFor({ state: "detached" });
   assert.equal(await dialogOf(ada).count(), 0);
+  await ada.page.getByRole("link", { name: "Inbox" }).click();
+  await ada.link("Review").click();
+  await ada.sees("It waits for someone who may review it");
   await grace.link("Review").click();
   await grace.button("Accept").click();
-  await ada.entry("Accepted by grace").waitFor();
+  await ada.sees("Accepted by grace");
   assert.equal(await grace.page.getByText(/zeppelin|its thread/).count(), 0);
   assert.equal(await contentOf(grace, plan), "We ship on Friday.\n");
 });

@@ -1,40 +1,32 @@
 // The guide, and the settings that need a model's server.
 
 import assert from "node:assert/strict";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
-import { listen } from "./stage/loopback.js";
 import { confirmInstall } from "./stage/rules.js";
 import { scene } from "./stage/scene.js";
+import { modelServer } from "./stage/scripted-model.js";
 
 const KEY = "the-right-key";
 const MARKUP = "<img src=x>";
+const USAGE = {
+  prompt_tokens: 300,
+  prompt_tokens_details: { cached_tokens: 200 },
+  completion_tokens: 100,
+  total_tokens: 400,
+};
 
 /** An OpenAI-style server with two models: `counting` says what it used, and `silent` does not. */
-async function scriptedModel(after) {
-  const server = createServer(async (request, response) => {
-    const { model } = await json(request);
-    const refuse = (status, message) => {
-      response.writeHead(status, { "Content-Type": "application/json" });
-      response.end(JSON.stringify({ error: { message } }));
-    };
-    if (request.headers.authorization !== `Bearer ${KEY}`) {
-      return refuse(401, "Incorrect API key");
+function scriptedModel(after) {
+  return modelServer({ after }, (answer) => {
+    const { model } = answer.prompt;
+    if (answer.headers.authorization !== `Bearer ${KEY}`) {
+      return answer.refuse(401, "Incorrect API key");
     }
     if (!["counting", "silent"].includes(model)) {
-      return refuse(404, `The model ${model} does not exist`);
+      return answer.refuse(404, `The model ${model} does not exist`);
     }
-    const usage = { prompt_tokens: 300, completion_tokens: 100, total_tokens: 400 };
-    const frames = [
-      { choices: [{ index: 0, delta: { content: "Hello from the model" } }] },
-      { choices: [{ index: 0, delta: {}, finish_reason: "stop" }] },
-      ...(model === "counting" ? [{ choices: [], usage }] : []),
-    ];
-    response.writeHead(200, { "Content-Type": "text/event-stream" });
-    frames.forEach((frame) => response.write(`data: ${JSON.stringify(frame)}\n\n`));
-    response.end("data: [DONE]\n\n");
+    const usage = model === "counting" ? USAGE : undefined;
+    return answer.isForTest ? answer.passTest(usage) : answer.end("Hello from the model", usage);
   });
-  return `http://127.0.0.1:${await listen({ after }, server)}/v1`;
 }
 
 async function ask(person, bot) {
@@ -49,6 +41,10 @@ scene(
     const ada = await member("ada");
     await ada.sees("Welcome to Byline, ada");
     await ada.field("Name").fill("main");
+    await ada.field("Provider").selectOption("OpenAI");
+    assert.equal(await ada.field("API format").inputValue(), "openai-responses");
+    await ada.field("Provider").selectOption("DeepSeek");
+    assert.match(await ada.field("Address").inputValue(), /^https:\/\/api\.deepseek\.com/);
     await ada.field("Address").fill(await scriptedModel(after));
     await ada.field("Model ID").fill("counting");
     await ada.field("API key").fill("a-wrong-key");
@@ -137,7 +133,7 @@ scene("a model's test names what is wrong, as text", async ({ signedIn, after })
   await ada.button("Save").click();
   await ada.page.getByText("silent", { exact: true }).waitFor();
   await ada.button("Test: main").click();
-  await ada.sees("its usage will be estimated");
+  await ada.sees(/It works, with limits\..*its usage will be estimated/);
   assert.equal((await ada.page.content()).includes(KEY), false);
 
   await ada.button("Remove: main").click();
@@ -164,8 +160,9 @@ scene("usage shows its three sorts apart, against a budget", async (stage) => {
 
   await ada.visit("/settings/usage");
   const figure = (hasText) =>
-    ada.page.locator(".figures div", { hasText }).locator("dd").textContent();
+    ada.page.locator(".figures div", { hasText }).locator("dt + dd").textContent();
   assert.equal(await figure("Metered"), "400");
+  await ada.page.locator(".figures").getByText("200 of them cached").waitFor();
   assert.notEqual(await figure("Estimated"), "0");
   assert.equal(await figure("Reported"), "77");
   const chart = ada.page.getByRole("img", { name: "Tokens a day" });

@@ -13,7 +13,7 @@ import { ScriptedModel } from "./stage/scripted-model.js";
 import { confirm, enter, save, submit, visit } from "./stage/settings.js";
 
 const MORE = "Set-up, network, secrets and limits";
-const PRICES = "Set prices and context size";
+const PRICES = "Prices, limits and images";
 const MODEL = { name: "main", api: "openai", baseUrl: "http://127.0.0.1/v1", model: "unused" };
 
 function seesClash(person, label) {
@@ -164,17 +164,24 @@ scene("a blocked member sees the budgets that bind them, and which is spent", as
   await assertSound(grace);
 });
 
-scene("emptied prices are removed, and a key goes only to the address shown", async (stage) => {
+scene("emptied settings are removed, and a key goes only to the address shown", async (stage) => {
   const ada = await stage.signedIn("ada");
-  await ada.call("POST", "/models", { ...MODEL, apiKey: "old", inputPrice: 1, outputPrice: 2 });
+  const settings = { apiKey: "old", inputPrice: 1, outputPrice: 2, maxOutputTokens: 500 };
+  await ada.call("POST", "/models", { ...MODEL, ...settings });
   await visit(ada, "models");
   await ada.button("Edit: main").click();
   await ada.field(PRICES).check();
-  await enter(ada, { "Input price": "" });
+  await enter(ada, { "Input price": "", "Output cap": "", Images: "Never send" });
+  // The window in force is not the owner's, and a provider's address can be put back.
+  assert.equal(await ada.field("Context window").inputValue(), "");
+  await enter(ada, { Provider: "Ollama", Address: MODEL.baseUrl });
   await ada.call("PATCH", "/models/main", { outputPrice: 3, model: "theirs" });
   await save(ada);
-  const { inputPrice, outputPrice, model, hasKey } = await only(ada, "/models");
-  assert.deepEqual([inputPrice, outputPrice, model, hasKey], [null, 3, "theirs", true]);
+  const saved = await only(ada, "/models");
+  const mine = { inputPrice: null, maxOutputTokens: null, images: false, provider: "ollama" };
+  const kept = { outputPrice: 3, model: "theirs", hasKey: true, baseUrl: MODEL.baseUrl };
+  assert.deepEqual(saved, { ...saved, ...mine, ...kept });
+  assert.deepEqual(saved.chosen.sort(), ["images", "provider"]);
 
   await ada.sees("theirs");
   const writes = watchWrites(ada, /models/);

@@ -8,6 +8,7 @@ import { persist, retryBriefly } from "./retry.js";
 
 const PATIENCE = 30_000;
 const UPLOAD_PATIENCE = 10 * 60_000;
+const SLOW_PATIENCE = 90_000;
 const LARGEST_PAGE = 1000;
 
 /** @typedef {Record<string, string | null>} Query */
@@ -104,6 +105,17 @@ export class Api {
    */
   postWithoutRetry(path, body, idempotencyKey) {
     return this.#send({ method: "POST", path, body: JSON.stringify(body) }, idempotencyKey);
+  }
+
+  /**
+   * A single try with no body, for a route that waits on another server.
+   * @template {string} Path
+   * @param {Path} path
+   * @returns {Promise<Answer<"POST", Path>>}
+   */
+  postAndWait(path) {
+    const signal = AbortSignal.timeout(SLOW_PATIENCE);
+    return this.#request(this.url(path), { method: "POST", signal });
   }
 
   /**

@@ -13,9 +13,24 @@ import { principal, signed } from "./byline.js";
 import { entryProse } from "./markdown.js";
 import { replyLine } from "./reply.js";
 
+/** @type {Record<string, string>} */
+const CUTS = {
+  length: "the model reached its output cap",
+  filter: "the provider's content filter stopped it",
+};
+
 /** @param {string} text */
 export function plainText(text) {
   return el("p", { class: "text", dir: "auto" }, text);
+}
+
+/**
+ * It goes outside an answer's box, where no answer's own words can be.
+ * @param {Entry} entry
+ */
+function cutNote({ payload: { cut } }) {
+  const cause = CUTS[String(cut)] ?? "the model did not finish";
+  return cut ? el("p", { class: "cut" }, el("strong", {}, "Cut short:"), ` ${cause}.`) : null;
 }
 
 /** @type {Renderer} */
@@ -39,14 +54,15 @@ export function chat(entry, view) {
     ];
     const label = el("span", {}, "Shared an answer of ", ...bot, ", in its own words");
     const quoted = [el("div", { class: "report-label" }, label), el("blockquote", {}, body)];
-    return signed(entry, view, el("div", { class: "box report" }, ...quoted), tally(entry, view));
+    const answer = el("div", { class: "box report" }, ...quoted);
+    return signed(entry, view, answer, cutNote(entry), tally(entry, view));
   }
   const files = attachedFiles(view.workspace, entry);
   const content = attribution
     ? el("div", { class: "box imported" }, body, origin(attribution))
     : (text || !files) && el("div", { class: "box" }, body);
   const reply = replyTo && replyLine(view, replyTo);
-  return signed(entry, view, reply, content, files, tally(entry, view));
+  return signed(entry, view, reply, content, cutNote(entry), files, tally(entry, view));
 }
 
 /** @type {Renderer} */

@@ -46,6 +46,7 @@ const RENDERERS = new Map(
 /** Something else on the page says what these say. */
 const UNSHOWN = new Set([
   "signal.thread.child_finished",
+  "signal.turn.queued",
   "signal.dispatch.started",
   "signal.dispatch.completed",
   "signal.feedback.given",
@@ -65,10 +66,11 @@ function seriesOf(entry) {
 
 /** @param {Entry} entry */
 export function isShown({ payload, via }) {
-  const { type, text } = payload;
+  const { type, text, ambient } = payload;
   // An agent's message has no text when it only calls tools.
   const isEmpty = type === "signal.thread.pi_heartbeat" || (type === "pi.assistant" && text === "");
-  return !(isEmpty && via.kind === "run") && !UNSHOWN.has(type);
+  const isPassedOver = type === "signal.dispatch.skipped" && ambient;
+  return !(isEmpty && via.kind === "run") && !isPassedOver && !UNSHOWN.has(type);
 }
 
 /** @type {Renderer} */

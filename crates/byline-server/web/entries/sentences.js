@@ -95,6 +95,7 @@ const SENTENCES = {
   "guardrail.removed": "removed the guardrail {name}",
   "entry.redacted": (_, about) =>
     `redacted ${REDACTED[about.slice(0, 3)] ?? "an entry"}[: {reason}]`,
+  "turn.queued": "queued a turn of {@botId}[: {reason}]",
   "dispatch.started": "gave {@botId} a turn",
   "dispatch.completed": "reports that {@botId} answered",
   "dispatch.skipped": "reports that {@botId} did not answer",

@@ -24,7 +24,7 @@ import { inviteForm } from "../settings/people/invites.js";
 export const STEPS = [
   {
     title: "Add a model",
-    about: "A hosted bot answers with it. Any OpenAI-compatible or Anthropic server will do.",
+    about: "A hosted bot answers with it. Choose a provider, or give a server's address.",
     result: async (view) => names(await usableModels(view)),
     draw: modelStep,
   },
@@ -102,21 +102,22 @@ async function modelStep({ api }, next) {
    * A model that fails its test is already saved, so the form goes on as its editor.
    * @param {Model} [saved]
    */
-  function edit(saved) {
-    const spec = { ...modelForm(api, saved), action: saved ? "Save and test" : "Add and test" };
+  async function edit(saved) {
+    const action = saved ? "Save and test" : "Add and test";
+    const spec = { ...(await modelForm(api, saved)), action };
     const form = formOf(spec, async (answer) => {
       const model = /** @type {Model} */ (answer);
       if (await testModel(api, model.name, verdict)) {
         conclude(form, next);
       } else {
-        edit(model).querySelector("input")?.focus();
+        (await edit(model)).querySelector("input")?.focus();
       }
     });
     fill(holder, skippable(form, "Skip, and use a local agent", next));
     return form;
   }
 
-  edit(first);
+  await edit(first);
   return [verdict, holder];
 }
 

@@ -18,7 +18,8 @@ import { phraseOf, mayDismiss, pathOf } from "./items.js";
 /** @type {Open} */
 export async function inboxPage(workspace, lifetime) {
   const { inbox } = workspace;
-  const decisions = group("Waiting for your decision");
+  // Whoever asked a bot has its proposal here, even if only others may decide it.
+  const decisions = group("Waiting for a decision");
   const news = group("Mentions and failed runs", button("button small", dismissAll, "Dismiss all"));
   const settings = `${paths.settings}/notifications`;
   const empty = emptyState(

@@ -5,7 +5,7 @@
 import { follow } from "../api/follow.js";
 import { ignoreProblem } from "../api/problem.js";
 import { Live } from "../page/live.js";
-import { isStarted } from "../turns/open.js";
+import { isTurnFact } from "../turns/open.js";
 
 /** @type {WeakSet<Workspace>} */
 const followed = new WeakSet();
@@ -43,11 +43,11 @@ export function followActivity(workspace, threadId, lifetime) {
   follow(
     stream,
     lifetime,
-    (entry) => entry.threadId === threadId && entry.payload.type.startsWith("signal.dispatch."),
+    (entry) => entry.threadId === threadId && isTurnFact(entry),
     () => api.get(`/threads/${threadId}/turns`),
   ).then((turns) => {
     turns.watch(({ items }) => {
-      hasTurns = items.some(isStarted);
+      hasTurns = items.some(({ ambient }) => !ambient);
       decide();
     }, lifetime);
   }, ignoreProblem);

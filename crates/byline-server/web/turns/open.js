@@ -1,23 +1,21 @@
 /** @import { Entry, Turn } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { ignoreProblem } from "../api/problem.js";
+import { replyLine } from "../entries/reply.js";
 import { proseFollower } from "../markdown/prose.js";
 import { avatar } from "../members/avatar.js";
 import { creditLine, findCredited, memberOf } from "../members/credit.js";
 import { button } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
-import { el } from "../page/dom.js";
+import { arrange, el } from "../page/dom.js";
 import { settledTurn } from "./drafts.js";
 
-/**
- * An ambient bot's turn waits in the queue, and may leave it with no entry to say so.
- * @param {Turn} turn
- */
-export function isStarted({ status }) {
-  return status === "started" || status === "waiting";
+/** @param {Entry} entry */
+export function isTurnFact({ payload }) {
+  return /^signal\.(turn|dispatch|call)\./.test(payload.type);
 }
 
-/** The bots that are at work in a thread, each with its answer so far and a way to stop it. */
+/** The bots at work in a thread and then those queued, each with its answer so far and a Stop. */
 export class OpenTurns {
   element = el("div", { class: "open-turns" });
 
@@ -40,17 +38,19 @@ export class OpenTurns {
   async load() {
     const { workspace, thread } = this.#view;
     const { items } = await workspace.api.get(`/threads/${thread.id}/turns`);
-    const started = items.filter(isStarted);
-    const credits = started.map((turn) => ({ authorId: turn.botId, actingFor: turn.principalId }));
+    // An ambient bot's turn may leave the queue with no entry to say so.
+    const open = items.filter(({ ambient, status }) => !(ambient && status === "queued"));
+    const credits = open.map((turn) => ({ authorId: turn.botId, actingFor: turn.principalId }));
     await findCredited(workspace, credits);
-    for (const turn of started.filter(({ id }) => !this.#settled.has(id))) {
+    for (const turn of open.filter(({ id }) => !this.#settled.has(id))) {
       const row = this.#rows.get(turn.id) ?? turnRow(this.#view, turn);
-      if (!this.#rows.has(turn.id)) {
-        this.#rows.set(turn.id, row);
-        this.element.append(row.element);
-      }
+      this.#rows.set(turn.id, row);
       row.draw(turn.status);
     }
+    const rows = [...this.#rows.values()];
+    rows.sort((a, b) => Number(a.isQueued()) - Number(b.isQueued()));
+    const elements = rows.map(({ element }) => element);
+    arrange(this.element, elements);
   }
 
   /** @param {Entry[]} entries */
@@ -60,7 +60,7 @@ export class OpenTurns {
       this.#rows.get(id)?.element.remove();
       this.#rows.delete(id);
     }
-    if (entries.some(({ payload }) => /^signal\.(dispatch\.started|call\.)/.test(payload.type))) {
+    if (entries.some((entry) => isTurnFact(entry) && !settledTurn(entry))) {
       this.#loading = this.#loading.then(() => this.load()).catch(ignoreProblem);
     }
   }
@@ -70,10 +70,13 @@ export class OpenTurns {
  * @param {ThreadView} view
  * @param {Turn} turn
  */
-function turnRow({ workspace, access }, { id, botId, principalId, status }) {
+function turnRow(view, { id, botId, principalId, entryId, status, ambient }) {
+  const { workspace, access } = view;
   const bot = memberOf(workspace, botId);
   // An outside bot has a role of its own, and acts for nobody.
   const credit = { authorId: botId, actingFor: bot.role ? undefined : principalId };
+  // One person may have several turns queued, which only their messages tell apart.
+  const question = status === "queued" && replyLine(view, entryId);
   const text = el("div", { class: "box draft" });
   const show = proseFollower(workspace, text);
   const state = el("span", { class: "run-status" });
@@ -82,20 +85,25 @@ function turnRow({ workspace, access }, { id, botId, principalId, status }) {
 
   function draw(now = status) {
     status = now;
-    const waits = status === "waiting";
-    const draft = waits ? "" : workspace.drafts.textOf(id);
-    state.dataset.status = waits ? "waiting" : "running";
-    state.textContent = waits ? "waiting" : draft ? "writing" : "working";
+    const draft = status === "waiting" ? "" : workspace.drafts.textOf(id);
+    const works = status === "started" || draft !== "";
+    state.dataset.status = works ? "running" : status;
+    state.textContent = draft ? "writing" : works ? "working" : status;
+    element.ariaLabel = `${bot.name} is ${isQueued() ? "queued" : "answering"}`;
+    element.hidden &&= !draft;
     stop.hidden = !access.mayPost.value;
     void show(draft);
   }
 
+  const isQueued = () => state.dataset.status === "queued";
+  const actions = el("div", { class: "actions" }, state, stop);
   const element = el(
     "div",
-    { class: "entry", role: "group", "aria-label": `${bot.name} is answering` },
+    // An ambient bot may have nothing to say, so it is not seen until it writes.
+    { class: "entry", role: "group", hidden: ambient },
     avatar(bot),
     el("div", { class: "byline" }, creditLine(workspace, credit)),
-    el("div", { class: "entry-body" }, text, el("div", { class: "actions" }, state, stop)),
+    el("div", { class: "entry-body" }, question, text, actions),
   );
-  return { element, draw };
+  return { element, draw, isQueued };
 }

@@ -2,6 +2,7 @@
 /** @import { Choices, Form, Values } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { holds } from "../../members/roles.js";
+import { among } from "../kit/forms.js";
 import { threadChoices } from "../people/keys.js";
 
 /** @type {Record<string, string>} */
@@ -28,6 +29,22 @@ export function byName(items) {
 }
 
 /**
+ * The documents that a bot has pinned, even if they are archived, and then those that it could have.
+ * @param {View} view
+ * @param {string[]} ids
+ */
+export async function pinnable({ api }, ids) {
+  const [current, archived] = await Promise.all([
+    api.list("/artifacts"),
+    ids.length > 0 ? api.list("/artifacts", { archived: "true" }) : [],
+  ]);
+  return {
+    pinned: [...current, ...archived].filter(({ id }) => ids.includes(id)),
+    others: current.filter(({ id }) => !ids.includes(id)),
+  };
+}
+
+/**
  * @param {View} view
  * @param {Bot} [bot] The one to edit.
  * @returns {Promise<Form>}
@@ -42,6 +59,8 @@ export async function botForm(view, bot) {
   });
   const triggers = Object.entries(TRIGGERS).filter(([name]) => models[0] || name !== "ambient");
   const threads = threadChoices(view);
+  const offer = models[0] && (await pinnable(view, bot?.artifactIds ?? []));
+  const documents = offer ? among([...offer.pinned, ...offer.others]) : [];
   return {
     action: bot ? "Save" : "Create bot",
     about: !bot && !models[0] && "This is an outside bot: you run it, and it acts as itself.",
@@ -67,7 +86,25 @@ export async function botForm(view, bot) {
         hint: "None means all that are open, and private ones that it was added to. It answers a mention anywhere.",
         when: ({ trigger }) => trigger !== "mention" && threads.length > 0,
       },
+      {
+        name: "artifactIds",
+        label: "Pinned documents",
+        type: "several",
+        choices: documents,
+        hint: "Up to 20. It sees each wherever all of a thread's readers may.",
+        when: ({ model }) => model && documents.length > 0,
+      },
       { name: "tools", label: "Tools", type: "several", choices: tools, value: tools.flat() },
+      {
+        name: "maxSteps",
+        label: "Most steps in a turn",
+        type: "integer",
+        example: "16",
+        // A bot always has a cap, so emptying it could only seem to be saved.
+        optional: !bot,
+        hint: "Up to 100. At the last one it answers with what it has.",
+        when: ({ model }) => model,
+      },
     ],
     // What is left out stays as it is, such as threads that this person cannot see.
     submit(/** @type {Values} */ { model }, changed) {

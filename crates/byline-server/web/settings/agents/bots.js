@@ -9,7 +9,7 @@ import { listing, panel } from "../kit/listing.js";
 import { copyable, nameOf, pairs, settingsPath, tag, upLink } from "../kit/parts.js";
 import { keyListing } from "../people/keys.js";
 import { keepers, removalForm, roleChange } from "../people/members.js";
-import { POLICIES, TRIGGERS, botForm } from "./bot-form.js";
+import { POLICIES, TRIGGERS, botForm, pinnable } from "./bot-form.js";
 
 /** @type {import("../sections.js").Section} */
 export const bots = {
@@ -61,7 +61,7 @@ export function serveCommands(name) {
 
 /**
  * @param {View} view
- * @param {Bot} bot
+ * @param {Bot & {pinned: string}} bot
  */
 function details({ threads }, bot) {
   const where = bot.threadIds.map((id) => threads.get(id)?.title ?? id).join(", ");
@@ -71,7 +71,9 @@ function details({ threads }, bot) {
       : "It acts as itself, never for whoever asks. Its keeper can read all that it can.",
     Answers: `${TRIGGERS[bot.trigger] ?? bot.trigger}${where && `, in ${where}`}`,
     Documents: POLICIES[bot.writePolicy],
+    Pinned: bot.pinned,
     Tools: bot.tools.join(", ") || "None",
+    Steps: bot.model && `At most ${bot.maxSteps} in a turn`,
     Instructions: bot.instructions || "None",
   });
 }
@@ -101,11 +103,17 @@ async function botPage(view, id) {
     },
   });
 
+  async function load() {
+    const bot = (await api.list("/bots")).find((bot) => bot.id === id);
+    const pinned = bot?.artifactIds[0] ? (await pinnable(view, bot.artifactIds)).pinned : [];
+    return bot ? [{ ...bot, pinned: pinned.map(({ name }) => name).join(", ") }] : [];
+  }
+
   const profile = await listing(view, {
     title: "Profile",
-    load: async () => (await api.list("/bots")).filter((bot) => bot.id === id),
+    load,
     empty: "This bot is removed. Choose Bots to see the others.",
-    row: (/** @type {Bot} */ bot) => ({
+    row: (bot) => ({
       ...summary(view, bot),
       body: details(view, bot),
       actions: [

@@ -1,7 +1,7 @@
 // Forms, declared as data.
 
 /** @import { Child } from "../../page/dom.js" */
-import { explain } from "../../api/problem.js";
+import { Problem, explain } from "../../api/problem.js";
 import { openDialog } from "../../page/dialog.js";
 import { el, fill } from "../../page/dom.js";
 import { field, form, options } from "../../page/form.js";
@@ -20,6 +20,7 @@ import { NUMBER_TYPES } from "./numbers.js";
  * @property {(text: string) => unknown} [parse] Turns what is typed or chosen into the value.
  * @property {Choices} [choices]
  * @property {(values: Values) => Choices} [choicesFor] Replaces them as earlier fields change.
+ * @property {(value: unknown) => Values | undefined} [fills] What choosing puts in other fields.
  * @property {unknown} [value]
  * @property {string} [hint]
  * @property {string} [example]
@@ -120,6 +121,12 @@ export function fieldGroup(specs, initial = {}) {
     .filter((spec) => spec !== false)
     .map((spec) => ({ ...spec, ...control(spec) }));
   fields.forEach(({ name, value, write }) => write(initial[name] ?? value));
+  for (const { fills, element, read } of fields.filter((field) => field.fills)) {
+    element.addEventListener("change", () => {
+      const filled = fills?.(read()) ?? {};
+      fields.forEach(({ name, write }) => name in filled && write(filled[name]));
+    });
+  }
 
   function read() {
     /** @type {Values} */
@@ -173,8 +180,22 @@ export function formOf(spec, done) {
   async function send() {
     const now = readValid();
     const { changed, latest } = await changes.take(now);
-    const answer = await submit(now, changed, latest);
+    const answer = await submit(now, changed, latest).catch(relabel);
     await done?.(answer);
+  }
+
+  /**
+   * The server calls a field `maxSteps`, which the form does not.
+   * @param {unknown} error
+   */
+  function relabel(error) {
+    if (error instanceof Problem) {
+      error.message = error.message.replace(/\b[a-z]+[A-Z]\w*/g, (word) => {
+        const label = controls.find(({ name }) => name === word)?.label;
+        return label ? `“${label}”` : word;
+      });
+    }
+    throw error;
   }
 
   const lead = about && el("div", { class: "about" }, about);

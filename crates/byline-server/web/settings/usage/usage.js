@@ -23,6 +23,7 @@ function sum(items) {
   const tokens = (counts) => counts.reduce((n, c) => n + c.inputTokens + c.outputTokens, 0);
   return {
     metered: tokens(items),
+    cached: items.reduce((total, item) => total + item.cachedInputTokens, 0),
     estimated: tokens(items.map((item) => item.estimated)),
     reported: tokens(items.map((item) => item.reported)),
     cost: items.reduce((total, item) => total + item.cost, 0),
@@ -130,6 +131,9 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
     Cost: costText(total.cost),
     "Reported by runs": compact(total.reported),
   }).map(([term, figure]) => el("div", {}, el("dt", {}, term), el("dd", {}, figure)));
+  if (total.cached > 0) {
+    figures[0]?.append(el("dd", { class: "hint" }, `${compact(total.cached)} of them cached`));
+  }
   return [
     el("dl", { class: "card figures" }, ...figures),
     dayChart("Tokens a day (UTC)", counted, cap),
@@ -146,14 +150,16 @@ function breakdown(view, groups) {
   const sums = groups.map((item) => ({ item, ...sum([item]) }));
   sums.sort((a, b) => b.metered + b.estimated - a.metered - a.estimated);
   const most = Math.max(...sums.map(({ metered, estimated }) => metered + estimated));
-  const rows = sums.map(({ item, metered, estimated, reported }) => {
+  const rows = sums.map(({ item, metered, cached, estimated, reported }) => {
     const who = item.agentId ?? item.principalId;
     const thread = view.threads.get(item.threadId ?? "");
     return {
       name: who ? nameOf(view, who) : (thread?.title ?? "Private threads"),
-      facts: Object.entries({ metered, estimated, reported }).map(([name, amount]) => {
-        return amount > 0 && `${compact(amount)} ${name}`;
-      }),
+      facts: Object.entries({ metered, "of them cached": cached, estimated, reported }).map(
+        ([name, amount]) => {
+          return amount > 0 && `${compact(amount)} ${name}`;
+        },
+      ),
       body: metered + estimated > 0 && meter({ metered, estimated }, most),
     };
   });
