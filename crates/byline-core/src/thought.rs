@@ -4,7 +4,7 @@ const TAGS: [(&str, &str); 3] =
     [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<thought>", "</thought>")];
 
 /// A chat template may open the tag in the prompt, and then only this is in the answer.
-const LONE_CLOSING: &str = "\n</think>\n";
+const LONE_CLOSING: &str = "</think>";
 
 #[derive(Clone, Copy, Default)]
 enum State {
@@ -59,12 +59,15 @@ pub fn without_thought(text: &str) -> &str {
     if TAGS.iter().any(|(tag, _)| text.starts_with(tag)) {
         return &text[text.len() - ThoughtFilter::default().push(text).len()..];
     }
-    match text.split_once(LONE_CLOSING) {
-        Some((before, after)) if !before.contains("<think>") && !before.contains("```") => {
-            after.trim_start()
-        }
-        _ => text,
-    }
+    // An answer that speaks of the tag has it in code, in quotes or after a space.
+    let is_a_thought = |before: &str| {
+        !before.contains("<think>")
+            && before.matches('`').count().is_multiple_of(2)
+            && !before.ends_with([' ', '"', '\'', '('])
+    };
+    text.split_once(LONE_CLOSING)
+        .filter(|(before, _)| is_a_thought(before))
+        .map_or(text, |(_, after)| after.trim_start())
 }
 
 #[cfg(test)]
@@ -91,9 +94,12 @@ mod tests {
     }
 
     #[test]
-    fn a_closing_tag_on_its_own_line_ends_a_thought_that_the_template_opened() {
-        assert_eq!(without_thought("Ask @deployer? No.\n</think>\n\nAll is well."), "All is well.");
-        let quoted = "It looks so:\n```\n</think>\n```";
-        assert_eq!(without_thought(quoted), quoted);
+    fn a_closing_tag_alone_ends_a_thought_that_the_template_opened() {
+        for text in ["Ask @deployer? No.\n</think>\n\nYES", "No.</think>YES", "</think>\nYES"] {
+            assert_eq!(without_thought(text), "YES");
+        }
+        for text in ["So:\n```\n</think>\n```", "End with `</think>`.", "End with </think>."] {
+            assert_eq!(without_thought(text), text);
+        }
     }
 }

@@ -5,6 +5,9 @@ use serde_json::Value;
 /// A cautious rate: JSON, code and most scripts take more tokens than English prose.
 pub const BYTES_PER_TOKEN: usize = 3;
 
+/// What a model is shown at the end of a text that goes on.
+pub const CUT_SHORT: &str = "… [cut short]";
+
 /// Many tokenizers spend a whole token on each digit, and logs and ids are full of them.
 fn char_size(character: char) -> usize {
     if character.is_ascii_digit() { BYTES_PER_TOKEN } else { character.len_utf8() }

@@ -29,6 +29,19 @@ CREATE TABLE turn_openings (
   PRIMARY KEY (workspace, turn_id)
 );
 
+-- A summary that was made before windows were told apart serves all of them.
+CREATE TABLE thread_summaries (
+  workspace BIGINT NOT NULL,
+  thread_id TEXT NOT NULL,
+  scale BIGINT NOT NULL,
+  through BIGINT NOT NULL,
+  body TEXT NOT NULL,
+  PRIMARY KEY (workspace, thread_id, scale)
+);
+INSERT INTO thread_summaries (workspace, thread_id, scale, through, body)
+SELECT workspace, thread_id, 32, through, body FROM summaries;
+DROP TABLE summaries;
+
 -- A part of the search index: the imported messages' own dates.
 CREATE TABLE search_dates (
   workspace BIGINT NOT NULL,

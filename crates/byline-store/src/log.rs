@@ -237,6 +237,7 @@ pub struct Scan {
     pub about: Option<ResourceId>,
     pub kind: Option<EntryKind>,
     pub since: Option<Timestamp>,
+    /// Leave out what was stored from this time on, but for imports, whose own dates may be earlier.
     pub until: Option<Timestamp>,
 }
 
@@ -290,7 +291,7 @@ impl Tx<'_> {
             .and("seq > ?", scan.beyond)
             .and("resource_id = ?", scan.about)
             .and("ts >= ?", scan.since)
-            .and("ts < ?", scan.until);
+            .and(r#"ts < ? OR payload LIKE '%"attribution":%'"#, scan.until);
         params.push(Value::Int(limit as i64));
         // A long read of one thread would spend a tenth of its time on that thread's id.
         let thread = if scan.thread.is_some() { "NULL" } else { "thread_id" };

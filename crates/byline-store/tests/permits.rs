@@ -43,7 +43,7 @@ fn append(writer: &Writer, thread: u128, new: impl Into<NewEntry>) -> Result<(),
 }
 
 fn summary(thread: u128) -> SummaryRow {
-    SummaryRow { thread_id: thread.into(), through: 1, body: String::new() }
+    SummaryRow { thread_id: thread.into(), scale: 14, through: 1, body: String::new() }
 }
 
 fn handover() -> Chat {

@@ -79,6 +79,12 @@ def test_once_released_others_review_it_and_a_second_release_changes_nothing(
     assert mallory.get(f"artifacts/{runbook}")["content"] == "The port is Rotterdam.\n"
 
 
+def test_a_release_asks_all_who_may_decide_where_no_reviewer_is_named(grace, mallory, held):
+    grace.post(f"{held}/release")
+
+    assert [item["kind"] for item in mallory.list("inbox")] == ["proposal"]
+
+
 def test_what_a_person_edits_out_before_accepting_is_not_disclosed(grace, mallory, runbook, held):
     grace.post(f"{held}/accept", content="The port has moved.\n")
 

@@ -204,6 +204,28 @@ def test_a_turn_goes_on_without_an_image_that_the_server_refuses(thread, scribe,
     assert [len(request.images) for request in model.requests] == [1, 0]
 
 
+def test_an_earlier_image_that_is_refused_does_not_cost_the_asker_theirs(
+    thread, scribe, sighted, model
+):
+    refusal = Refusal(400, "invalid image input")
+    model.otherwise = lambda request: refusal if png("party") in request.images else "I see."
+    thread.post_file("party.png", png("party"))
+
+    thread.ask("@scribe what is this?", attachments=[thread.upload("screen.png", png("screen"))])
+
+    assert thread.said_by(scribe) == ["I see."]
+    assert model.requests[-1].images == [png("screen")]
+
+
+def test_a_secret_is_masked_in_a_file_with_other_line_endings(ada, grace, thread, scribe, model):
+    assert ada.cli("secret", "set", "KEY", stdin="first-half\nsecond-half\n").returncode == 0
+    thread.by(grace).post_file("key.pem", b"first-half\r\nsecond-half\r\n")
+
+    thread.ask("@scribe what is in it?")
+
+    assert model.requests[0].lines[0]["attachments"][0]["text"] == "[secret]\r\n"
+
+
 def test_an_outside_bot_gets_the_names_and_an_images_bytes(workspace, thread):
     scout, file = workspace.outside_bot("scout"), thread.post_file("screen.png", png("screen"))
 

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from stage.script import Answer, Call, Frames, Gate
+from stage.thread import Thread
 from stage.wire import anthropic, block
 
 
@@ -134,3 +135,20 @@ def test_thinking_is_erased_when_its_turn_ends(node, ada, thread, bot, stand_in,
 
     assert thread.settlement(asking).status == ending
     assert not any(is_stored(node.site, part) for part in stand_in.opaque)
+
+
+@pytest.mark.own_server
+@pytest.mark.parametrize("provider", ["deepseek"])
+def test_a_pinned_document_that_the_thread_has_lost_is_not_sent_again(
+    node, ada, grace, bot, stand_in
+):
+    pay = ada.document("The zeppelin costs nine million.\n", private=True)
+    grant, board = ada.grant(pay, grace), Thread.private(ada, grace)
+    ada.patch(f"bots/{bot}", artifactIds=[pay])
+    asking, _ = hold_after_one_step(board, stand_in)
+    ada.delete(f"grants/{grant}")
+
+    node.restart()
+
+    assert board.settlement(asking).status == "completed"
+    assert ["zeppelin" in request.text for request in stand_in.requests] == [True, True, False]

@@ -99,3 +99,20 @@ def test_tools_on_openais_chat_address_fail_the_turn_with_the_remedy(ada, thread
 
     assert (settlement.status, len(stand_in.refused)) == ("failed", 1)
     assert "--api openai-responses" in settlement.reason
+
+
+def test_a_server_that_takes_no_user_after_a_result_is_told_the_steps(ada, thread, scribe, model):
+    """Mistral refuses that order, which the last step's note has."""
+
+    def reply(request):
+        if [message["role"] for message in request.messages[-2:]] == ["tool", "user"]:
+            return Refusal(400, "Unexpected role 'user' after role 'tool'")
+        return Call("list_threads") if request.may_call_tools else "This much."
+
+    ada.patch(f"bots/{scribe}", maxSteps=2)
+    model.otherwise = reply
+
+    thread.ask("@scribe look")
+
+    assert thread.said_by(scribe) == ["This much."]
+    assert thread.id in str(model.requests[-1].lines)

@@ -70,7 +70,7 @@ def test_each_step_reads_all_of_the_one_before_from_the_cache(thread, bot, stand
     assert [count.cached for count in counts[1:]] == [count.input for count in counts[:-1]]
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "deepseek"])
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "deepseek", "openrouter"])
 def test_the_next_askers_turn_reads_the_thread_from_the_cache(ada, grace, thread, bot, stand_in):
     ada.patch(f"bots/{bot}", artifactIds=[ada.document("We ship on Friday.\n")])
     fill(thread, 25)

@@ -201,3 +201,14 @@ def test_a_prompt_that_fits_is_asked_once(ada, thread, bot, stand_in):
 
     assert (len(stand_in.requests), stand_in.truncated) == (1, [])
     assert shown(ada)["servedTokens"] == 8192
+
+
+@pytest.mark.parametrize("provider", ["ollama"])
+def test_a_prompt_that_is_reckoned_too_large_and_fits_is_answered(ada, thread, bot, stand_in):
+    stand_in.window = 4096
+    ada.post("models/remote/test")
+    ada.patch(f"bots/{bot}", instructions="Be thorough. " * 480)
+
+    assert thread.ask(QUESTION).status == "completed"
+
+    assert stand_in.truncated == []

@@ -18,7 +18,9 @@ const CACHE_MARKS: usize = 3;
 pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
     let most = if model.provider == Some(Provider::Anthropic) { u32::MAX } else { SAFE_CAP };
     let system = match prompt.cache_key {
-        Some(_) => json!([{"type": "text", "text": prompt.system, "cache_control": cache_mark()}]),
+        Some(_) => {
+            json!([{"type": "text", "text": prompt.system, "cache_control": content::cache_mark()}])
+        }
         None => json!(prompt.system),
     };
     let mut body = json!({
@@ -36,10 +38,6 @@ pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
         }
     }
     body
-}
-
-fn cache_mark() -> Value {
-    json!({"type": "ephemeral"})
 }
 
 /// Each line is a block of its own, since the cache is found again only where a block ends.
@@ -68,12 +66,7 @@ fn messages(prompt: &Prompt) -> Vec<Value> {
                 }
             }
             Message::CacheMark if marks > CACHE_MARKS => marks -= 1,
-            Message::CacheMark => {
-                let blocks = messages.last_mut().and_then(|last| last["content"].as_array_mut());
-                if let Some(block) = blocks.and_then(|blocks| blocks.last_mut()) {
-                    block["cache_control"] = cache_mark();
-                }
-            }
+            Message::CacheMark => content::mark_last(&mut messages),
         }
     }
     messages

@@ -14,9 +14,14 @@ const REASONING: [&str; 2] = ["reasoning_content", "reasoning"];
 
 /// Gemini refuses any field that it does not know, so what only some take goes only to them.
 pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
+    let is = |provider| model.provider == Some(provider);
+    // Claude caches only what is marked.
+    let is_marked = prompt.cache_key.is_some()
+        && is(Provider::OpenRouter)
+        && model.model.starts_with("anthropic/");
     let mut body = json!({
         "model": model.model,
-        "messages": messages(prompt),
+        "messages": messages(prompt, is_marked),
         "stream": true,
         "stream_options": {"include_usage": true},
     });
@@ -26,7 +31,6 @@ pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
             body["tool_choice"] = "none".into();
         }
     }
-    let is = |provider| model.provider == Some(provider);
     if let Some(cap) = model.max_output_tokens {
         body[if is(Provider::OpenAi) { "max_completion_tokens" } else { "max_tokens" }] =
             cap.into();
@@ -35,13 +39,11 @@ pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
         // Otherwise it drops the middle of a prompt that overflows a small window.
         body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
     }
-    if let Some(key) = &prompt.cache_key {
-        if is(Provider::OpenAi) || is(Provider::OpenRouter) {
-            body["prompt_cache_key"] = json!(key);
-        }
-        if is(Provider::OpenRouter) && model.model.starts_with("anthropic/") {
-            body["cache_control"] = json!({"type": "ephemeral"});
-        }
+    if prompt.cache_key.is_some() && (is(Provider::OpenAi) || is(Provider::OpenRouter)) {
+        body["prompt_cache_key"] = json!(prompt.cache_key);
+    }
+    if is_marked {
+        body["cache_control"] = content::cache_mark();
     }
     body
 }
@@ -51,8 +53,13 @@ fn tool(ToolInfo { name, description, input_schema, .. }: &ToolInfo) -> Value {
     json!({"type": "function", "function": function})
 }
 
-fn messages(prompt: &Prompt) -> Vec<Value> {
+/// Of the four marks that a request may have, the system prompt has one and the request's end one.
+fn messages(prompt: &Prompt, is_marked: bool) -> Vec<Value> {
+    let mut marks = if is_marked { 2 } else { 0 };
     let mut messages = vec![json!({"role": "system", "content": prompt.system})];
+    if is_marked {
+        content::mark_last(&mut messages);
+    }
     for message in &prompt.messages {
         match message {
             Message::User(text) => {
@@ -68,10 +75,16 @@ fn messages(prompt: &Prompt) -> Vec<Value> {
                     json!({"role": "tool", "tool_call_id": call.id, "content": content::result(call)})
                 }));
             }
+            Message::CacheMark if marks > 0 => {
+                content::mark_last(&mut messages);
+                marks -= 1;
+            }
             Message::CacheMark => {}
         }
     }
-    content::join_texts(&mut messages);
+    if !is_marked {
+        content::join_texts(&mut messages);
+    }
     messages
 }
 
@@ -104,6 +117,7 @@ pub(super) struct ChatReader {
     /// OpenRouter's parts of reasoning, with their signatures.
     details: Vec<Value>,
     reason: String,
+    is_refusal: bool,
     is_from_ollama: bool,
 }
 
@@ -133,6 +147,7 @@ impl Reader for ChatReader {
     fn read(&mut self, event: &Value) -> String {
         let (choice, delta) = (&event["choices"][0], &event["choices"][0]["delta"]);
         self.is_from_ollama |= event["system_fingerprint"] == "fp_ollama";
+        self.is_refusal |= !text(&delta["refusal"]).is_empty();
         if self.reason.is_empty() {
             self.reason = text(&choice["finish_reason"]).into();
         }
@@ -154,7 +169,8 @@ impl Reader for ChatReader {
     }
 
     fn finish(&mut self) -> Answer {
-        let Self { calls, mut opaque, details, reason, is_from_ollama } = std::mem::take(self);
+        let Self { calls, mut opaque, details, reason, is_refusal, is_from_ollama } =
+            std::mem::take(self);
         if !details.is_empty() {
             opaque.insert("reasoning_details".into(), details.into());
         }
@@ -167,6 +183,6 @@ impl Reader for ChatReader {
             _ => None,
         };
         let opaque = has_opaque.then(|| json!({"message": opaque, "calls": extras}));
-        Answer { calls, opaque, cut, is_from_ollama, ..Answer::default() }
+        Answer { text: String::new(), calls, opaque, cut, is_refusal, is_from_ollama }
     }
 }

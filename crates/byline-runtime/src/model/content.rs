@@ -106,6 +106,8 @@ pub(crate) struct Answer {
     /// What the server wants back with these calls.
     pub opaque: Option<Value>,
     pub cut: Option<Cut>,
+    /// The text says why the model will not answer.
+    pub is_refusal: bool,
     /// Ollama says who it is, and cuts prompts without saying so.
     pub is_from_ollama: bool,
 }
@@ -149,6 +151,21 @@ pub(super) fn add_part(messages: &mut Vec<Value>, role: &str, part: Value) {
     match last.and_then(|last| last["content"].as_array_mut()) {
         Some(parts) => parts.push(part),
         None => messages.push(json!({"role": role, "content": [part]})),
+    }
+}
+
+pub(super) fn cache_mark() -> Value {
+    json!({"type": "ephemeral"})
+}
+
+/// Asks Claude to cache all up to the end of the last message.
+pub(super) fn mark_last(messages: &mut [Value]) {
+    let Some(content) = messages.last_mut().map(|last| &mut last["content"]) else { return };
+    if content.is_string() {
+        *content = json!([{"type": "text", "text": content}]);
+    }
+    if let Some(part) = content.as_array_mut().and_then(|parts| parts.last_mut()) {
+        part["cache_control"] = cache_mark();
     }
 }
 

@@ -97,10 +97,10 @@ impl Fault {
     }
 
     /// It is not tried again, which would hold the thread for as long again.
-    pub(super) fn silent(model: &Endpoint) -> Self {
+    pub(super) fn silent(model: &Endpoint, time: Duration) -> Self {
         let message = format!(
             "the server was silent for {} s; if it is only slow, allow more with `byline model set {} --silence SECONDS`",
-            model.silence.as_secs(),
+            time.as_secs(),
             model.name
         );
         Self::new(Cause::Permanent, "server", message).billed()
@@ -154,6 +154,11 @@ impl Fault {
         let named = is_about_the_request.then(|| Self::named(model, prompt, body, &said)).flatten();
         let seconds = response.headers().get("retry-after");
         let seconds = seconds.and_then(|value| value.to_str().ok()?.trim().parse().ok());
+        // Gemini has it in the body, as "7s".
+        let in_body = || {
+            body.split_once(r#""retryDelay""#)?.1.split('"').nth(1)?.strip_suffix('s')?.parse().ok()
+        };
+        let seconds = seconds.or_else(in_body);
         let retry_after = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         Self { retry_after, ..named.unwrap_or_else(|| Self::of_status(model, status, &said)) }
     }

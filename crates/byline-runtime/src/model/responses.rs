@@ -138,7 +138,15 @@ impl Reader for ResponsesReader {
             output.iter().filter(|item| item["type"] == "function_call").map(call).collect();
         let is_opaque = |item: &Value| item["type"] == "reasoning" || item["phase"].is_string();
         let is_kept = output.iter().any(is_opaque) && output.iter().all(can_go_back);
-        Answer { calls, opaque: is_kept.then(|| output.into()), cut, ..Answer::default() }
+        let mut parts = output.iter().flat_map(|item| items(&item["content"]));
+        let is_refusal = parts.any(|part| part["type"] == "refusal");
+        Answer {
+            calls,
+            is_refusal,
+            opaque: is_kept.then(|| output.into()),
+            cut,
+            ..Answer::default()
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use byline_workspace::agents::models::Endpoint;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::Response;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::io::StreamReader;
 
 use super::anthropic::{self, AnthropicReader};
@@ -26,6 +26,9 @@ const ANSWER_BYTES: usize = 160 * 1024;
 const OUTPUT_BYTES: usize = 2 * limits::ENTRY_BYTES;
 /// With the events around all that, which for one token can be hundreds of bytes.
 const STREAM_BYTES: usize = 4 * limits::REQUEST_BYTES;
+
+/// A server that only keeps the connection alive may be at work, so it gets this many silences.
+const KEPT_ALIVE: f32 = 2.5;
 
 /// Sends one request, and hands each piece of the answer's text to `on_text` as it arrives. What the
 /// call has cost is in `meter`, however it ends.
@@ -47,8 +50,10 @@ pub(crate) async fn stream(
     set_effort(model, path, &mut body);
     let headers = HeaderMap::new();
     let sending = timeout(model.silence, transport::post(model, path, &headers, body));
-    let mut response =
-        sending.await.map_err(|_| Fault::silent(model))?.map_err(Fault::unreachable)?;
+    let mut response = sending
+        .await
+        .map_err(|_| Fault::silent(model, model.silence))?
+        .map_err(Fault::unreachable)?;
     if response.status().is_success() {
         return follow(model, prompt, (response, reader), meter, on_text).await;
     }
@@ -88,16 +93,19 @@ async fn follow(
         lines(StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)));
     let (mut events, mut filter) = (Events::default(), ThoughtFilter::default());
     let (mut said, mut shown) = (String::new(), 0);
+    let (patience, mut heard_at) = (model.silence.mul_f32(KEPT_ALIVE), Instant::now());
     while !events.is_done {
-        let event = match timeout(model.silence, lines.next()).await {
+        let left = patience.saturating_sub(heard_at.elapsed());
+        let event = match timeout(model.silence.min(left), lines.next()).await {
             Ok(Some(Ok(line))) => events.take(&line)?,
             // All that can be missing by now is the count of tokens.
             _ if reader.has_finished() => break,
             Ok(Some(Err(error))) => return Err(Fault::broken(Some(&error))),
             Ok(None) => return Err(events.ended_early(model, prompt)),
-            Err(_) => return Err(Fault::silent(model)),
+            Err(_) => return Err(Fault::silent(model, heard_at.elapsed())),
         };
-        let Some(event) = event else { continue };
+        let Some(event) = event.filter(|event| event["type"] != "ping") else { continue };
+        heard_at = Instant::now();
         meter.record(&event);
         if let Some(error) = error_in(&event) {
             return Err(Fault::reported(model, prompt, &error.to_string()));

@@ -66,8 +66,10 @@ pub(crate) async fn check(
         (false, Some(_)) => served(model).await,
         (false, None) => None,
     };
-    let kept =
-        told.map_or(too_few, |window| Some(window).filter(|window| prompt.tokens() > *window));
+    let is_cut = |window: &u32| too_few.is_some() || looks_cut(model, prompt, *window, meter);
+    let kept = told.map_or(too_few, |window| {
+        Some(window).filter(|window| prompt.tokens() > *window).filter(is_cut)
+    });
     let fault = kept.map(|kept| {
         let message = format!(
             "the server truncated a prompt of about {} tokens to its context window of {kept}; {}",
@@ -77,6 +79,19 @@ pub(crate) async fn check(
         Fault::new(Cause::Truncation(kept), "server", message)
     });
     (told, fault)
+}
+
+/// Whether a prompt that was reckoned larger than the window really was. The reckoning is cautious,
+/// so one that was made for this very window is cut only if the count shows it: Ollama keeps as much
+/// as fits, or else half of the window.
+fn looks_cut(model: &Endpoint, prompt: &Prompt, window: u32, meter: &Meter) -> bool {
+    const SLACK: u32 = 8;
+    let is_at_a_limit = |counted: u32| {
+        counted >= window.saturating_sub(SLACK) || counted.abs_diff(window / 2) <= SLACK
+    };
+    window < model.context_tokens
+        || prompt.tokens() / 3 * 2 > window
+        || meter.counted_input().is_none_or(is_at_a_limit)
 }
 
 fn count(number: &Value) -> Option<u32> {

@@ -77,7 +77,8 @@ impl Asker<'_> {
         });
         let outcome = self.unless_halted(streaming).await;
         // A call that was refused outright costs nothing. One that was cut short or stopped does.
-        if !matches!(&outcome, Ok(Err(fault)) if !fault.is_billed && meter.received == 0) {
+        let has_worked = meter.received > 0 || meter.counted_input().is_some();
+        if has_worked || !matches!(&outcome, Ok(Err(fault)) if !fault.is_billed) {
             self.running.meter(model, meter.used(prompt.tokens())).await?;
         }
         let (served, outcome) = match outcome? {

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use byline_core::mask::Mask;
 use byline_core::window;
 use byline_types::api::{Tool, ToolCall, ToolInfo};
-use byline_types::id::AttachmentId;
+use byline_types::id::{ArtifactId, AttachmentId};
 use byline_workspace::agents::models::Endpoint;
 use byline_workspace::agents::tools::image_in;
-use byline_workspace::agents::turns::context::{IMAGE_SIZE, Line, Step, TurnContext};
+use byline_workspace::agents::turns::context::{IMAGE_SIZE, ImageReach, Line, Step, TurnContext};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -35,10 +35,10 @@ struct Opening {
     /// The model that it was made for, and that model's room.
     server: [String; 3],
     room: usize,
-    takes_images: bool,
+    image_reach: ImageReach,
     system: String,
     tools: Vec<ToolInfo>,
-    pinned: Vec<String>,
+    pinned: Vec<(ArtifactId, String)>,
     history: Vec<Line>,
     asking: String,
     images: Vec<AttachmentId>,
@@ -65,13 +65,15 @@ fn server(model: &Endpoint) -> [String; 3] {
 }
 
 impl Exchange {
-    /// Goes on from the stored opening, if the model can still take it.
+    /// Goes on from the stored opening, if the model can still take it and the turn still read it.
     pub(super) fn resume(context: &TurnContext) -> Option<Self> {
         let (opening, model) =
             (Opening::deserialize(context.opening.as_ref()?).ok()?, &context.model);
+        let is_readable = |(id, _): &(_, _)| context.pinned.iter().any(|(still, _)| still == id);
         let still_fits = opening.server == server(model)
             && opening.room <= model.prompt_room()
-            && opening.takes_images <= model.images;
+            && opening.image_reach <= context.image_reach
+            && opening.pinned.iter().all(is_readable);
         still_fits.then(|| Self::new(context, opening, true))
     }
 
@@ -79,7 +81,7 @@ impl Exchange {
         let opening = Opening {
             server: server(&context.model),
             room: context.model.prompt_room(),
-            takes_images: context.model.images,
+            image_reach: context.image_reach,
             system: prompt::system(context),
             tools: context.tools.clone(),
             pinned: context.pinned.clone(),
@@ -176,6 +178,10 @@ impl Exchange {
         self.lay_out(if self.size(layout) > room { tightest } else { layout });
     }
 
+    fn takes_images(&self) -> bool {
+        self.opening.image_reach != ImageReach::None
+    }
+
     /// The attachments whose pictures the prompt shows.
     pub(super) fn images(&self) -> Vec<AttachmentId> {
         let of_steps = self.step_images(self.opening.layout).into_iter().map(|(_, id)| id);
@@ -184,12 +190,8 @@ impl Exchange {
 
     /// Each with the number of the step that read it.
     fn step_images(&self, layout: Layout) -> Vec<(usize, AttachmentId)> {
-        let steps = self
-            .steps
-            .iter()
-            .enumerate()
-            .skip(layout.dropped)
-            .filter(|_| self.opening.takes_images);
+        let steps =
+            self.steps.iter().enumerate().skip(layout.dropped).filter(|_| self.takes_images());
         let calls =
             steps.flat_map(|(number, step)| step.calls.iter().map(move |call| (number, call)));
         calls.filter_map(|(number, call)| Some((number, image_of(call)?))).collect()
@@ -225,7 +227,8 @@ impl Exchange {
     /// The next turn repeats the pinned documents and the history, but not the asking line's time.
     fn beginning(&self, images: &Images) -> Prompt {
         let Opening { system, tools, pinned, history, asking, .. } = &self.opening;
-        let mut messages: Vec<_> = pinned.iter().cloned().map(Message::User).collect();
+        let mut messages: Vec<_> =
+            pinned.iter().map(|(_, line)| Message::User(line.clone())).collect();
         messages.push(Message::CacheMark);
         messages.extend(history.iter().cloned().map(|line| match line {
             Line::Own(text) => Message::said(text),
@@ -245,7 +248,7 @@ impl Exchange {
             let Some(result) = &mut call.result else { continue };
             if is_dropped && (is_image || window::size(result) > SMALL_RESULT) {
                 *result = DROPPED.into();
-            } else if is_image && !self.opening.takes_images {
+            } else if is_image && !self.takes_images() {
                 *result = json!({"note": "This is an image, and you cannot be shown images."})
                     .to_string();
             }

@@ -15,7 +15,7 @@ use byline_types::entry::Cut;
 use byline_types::time::MINUTE;
 use byline_workspace::Clock;
 use byline_workspace::agents::models::{Endpoint, SMALLEST_WINDOW};
-use byline_workspace::agents::turns::context::{Restraints, Step, TurnContext};
+use byline_workspace::agents::turns::context::{ImageReach, Restraints, Step, TurnContext};
 use byline_workspace::agents::turns::running::{CallPlace, Called, RunningTurn};
 use tokio_util::sync::CancellationToken;
 
@@ -35,6 +35,7 @@ struct Turn<'a> {
     asker: Asker<'a>,
     restraints: Restraints,
     images: Images,
+    has_unasked_images: bool,
     is_judged: bool,
     /// The server has refused the steps so far as its model's own.
     retells_steps: bool,
@@ -50,6 +51,7 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
             asker: Asker { running: &running, clock, cancel, began, time: TIME.0, draft },
             restraints: Restraints::default(),
             images: Images::new(),
+            has_unasked_images: false,
             is_judged: false,
             retells_steps: false,
             setback: None,
@@ -85,6 +87,7 @@ impl Turn<'_> {
     async fn run(&mut self) -> Result<(), Halt> {
         let mut context = self.running.load(self.restraints).await?;
         self.asker.time = TIME.0 * context.max_steps.div_ceil(TIME.1) as u32;
+        self.has_unasked_images = context.conversation.has_unasked_images;
         self.judge(&context).await?;
         let mut exchange = match Exchange::resume(&context) {
             Some(exchange) => exchange,
@@ -130,15 +133,27 @@ impl Turn<'_> {
             // The window is unknown, or the text takes more tokens than was reckoned.
             Cause::Overflow(_) | Cause::Truncation(_) if model.context_tokens > SMALLEST_WINDOW => {
                 let smaller = model.context_tokens.min(*tokens) / 3 * 2;
-                self.restraints.window = Some(smaller.max(SMALLEST_WINDOW))
+                let has_shrunk =
+                    self.restraints.window.replace(smaller.max(SMALLEST_WINDOW)).is_some();
+                if has_shrunk {
+                    self.show_fewer_images();
+                }
             }
-            Cause::Images => self.restraints.no_images = true,
+            Cause::Images => self.show_fewer_images(),
             Cause::Steps => self.retells_steps = true,
             _ => return false,
         }
         tracing::warn!(reason, "a turn tries another prompt");
         self.setback = Some(reason.clone());
         true
+    }
+
+    /// Someone else's image, which the server may be refusing, does not cost the asker theirs.
+    fn show_fewer_images(&mut self) {
+        self.restraints.images = match self.restraints.images {
+            ImageReach::Recent if self.has_unasked_images => ImageReach::Asked,
+            _ => ImageReach::None,
+        };
     }
 
     /// Skips a turn that nobody asked for, unless its judge says that the bot can help.
@@ -163,14 +178,18 @@ impl Turn<'_> {
         let prompt = prompt::summarizing(context, &overflow);
         let answer =
             self.asker.ask(&context.model, &prompt, &context.mask, Showing::Hidden).await?;
-        let summary = window::beginning(answer.text.trim(), overflow.summary_room);
-        if !summary.is_empty() {
-            // One that a filter ended may be a refusal, and would stand for those messages for good.
-            if !overflow.is_personal && answer.cut != Some(Cut::Filter) {
-                self.running.keep_summary(summary.into(), overflow.through, context.head).await?;
-            }
-            context.conversation.summary = Some(summary.into());
+        let mut summary = window::beginning(answer.text.trim(), overflow.summary_room).to_owned();
+        // It would stand for those messages for good.
+        if summary.is_empty() || answer.is_refusal || answer.cut == Some(Cut::Filter) {
+            return Ok(());
         }
+        if answer.cut.is_some() || summary.len() < answer.text.trim().len() {
+            summary += window::CUT_SHORT;
+        }
+        if !overflow.is_personal {
+            self.running.keep_summary(summary.clone(), &overflow, context.head).await?;
+        }
+        context.conversation.summary = Some(summary);
         Ok(())
     }
 

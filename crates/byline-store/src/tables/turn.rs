@@ -132,12 +132,19 @@ record! {
 
 record! {
     /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
-    SummaryRow in "summaries" {
+    /// Its `scale` is the power of two below that model's window. A larger window would lose by it.
+    SummaryRow in "thread_summaries" {
         written_by [Record; Redacted]
         belongs_to [thread_id]
-        key { thread_id: ThreadId }
+        key { thread_id: ThreadId, scale: u32 }
         through: Seq,
         body: String,
+    }
+}
+
+impl SummaryRow {
+    pub fn of(thread: ThreadId, least_scale: u32) -> Query<Self> {
+        query!("thread_id = ? AND scale >= ?", thread, least_scale)
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry as Slot;
 use std::sync::Arc;
 
 use byline_core::mask::Mask;
-use byline_core::window::json_size;
+use byline_core::window::{CUT_SHORT, json_size};
 use byline_store::tables::{AttachmentRow, PrincipalRow};
 use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{AttachmentId, EntryId, PrincipalId};
@@ -110,7 +110,7 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
 
         let whole = self.mask.apply(entry.payload.text().unwrap_or_default());
         let (part, next) = room.less(json_size(&label) + READING_ON).part(&whole, offset);
-        let text = if next.is_some() { format!("{part}… [cut short]") } else { part.into() };
+        let text = if next.is_some() { format!("{part}{CUT_SHORT}") } else { part.into() };
         match (chat.handover, chat.shared) {
             (Some(run), _) if handover::is_genuine(self.op, entry, run)? => {
                 label["childRun"] = json!({"status": run.status, "threadId": run.child_thread_id, "itsOwnWords": text});
@@ -174,10 +174,15 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
     }
 
     fn fit(&self, text: &str, room: Room) -> String {
-        match room.part(&self.mask.apply(text), 0) {
-            (part, Some(_)) => format!("{part}… [cut short]"),
-            (whole, None) => whole.into(),
-        }
+        fit(&self.mask.apply(text), room)
+    }
+}
+
+/// A masked text, or its beginning with a mark.
+pub(crate) fn fit(text: &str, room: Room) -> String {
+    match room.part(text, 0) {
+        (part, Some(_)) => format!("{part}{CUT_SHORT}"),
+        (whole, None) => whole.into(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Hides secrets' values in what is stored, or sent to a model.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use byline_core::mask::Mask;
@@ -72,7 +73,12 @@ impl Reading<'_, '_> {
         // A value that was saved with its line end is as secret without it.
         let values = values
             .iter()
-            .map(|value| value.trim().to_owned())
+            .map(|value| value.trim())
+            // A file that holds it may have other line endings.
+            .flat_map(|value| {
+                let plain = value.replace("\r\n", "\n");
+                BTreeSet::from([value.to_owned(), plain.replace('\n', "\r\n"), plain])
+            })
             .filter(|value| value.len() >= SHORTEST_SECRET);
         let mask = Arc::new(Mask::with_escaped(values.collect()));
         self.shared.masks.insert(key, Arc::clone(&mask), access, None);

@@ -79,9 +79,9 @@ pub(super) fn list(op: &Reading, List { since, until, after }: List, room: Room)
     })
 }
 
-/// An import is never stored before its own date, so `since` can be left to the database.
-fn newest_first(thread: ThreadId, period: Period) -> Scan {
-    Scan { thread: Some(thread), order: Order::Newest, since: period.since, ..Scan::default() }
+/// All that may be in a period. An import is never stored before its own date.
+fn newest_first(thread: ThreadId, Period { since, until }: Period) -> Scan {
+    Scan { thread: Some(thread), order: Order::Newest, since, until, ..Scan::default() }
 }
 
 /// Importing a thread is no activity in it.

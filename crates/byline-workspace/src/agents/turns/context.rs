@@ -21,7 +21,9 @@ use crate::agents::tools::{self, schemas};
 use crate::agents::turns::conversation::{self, Limits};
 use crate::kernel::{Error, Reading, Result};
 
-pub use crate::agents::turns::conversation::{Conversation, IMAGE_SIZE, Line, Overflow};
+pub use crate::agents::turns::conversation::{
+    Conversation, IMAGE_SIZE, ImageReach, Line, Overflow,
+};
 
 /// What Byline's own words in a system prompt take.
 const SYSTEM_SIZE: usize = 1_300;
@@ -51,7 +53,7 @@ pub enum Readers {
 #[derive(Clone, Copy, Default)]
 pub struct Restraints {
     pub window: Option<u32>,
-    pub no_images: bool,
+    pub images: ImageReach,
 }
 
 pub struct TurnContext {
@@ -67,7 +69,8 @@ pub struct TurnContext {
     pub tools: Vec<ToolInfo>,
     pub mask: Arc<Mask>,
     /// The pinned documents, each as one line of JSON.
-    pub pinned: Vec<String>,
+    pub pinned: Vec<(ArtifactId, String)>,
+    pub image_reach: ImageReach,
     pub conversation: Conversation,
     /// What an earlier attempt at this turn had done, and the prompt that it had begun with.
     pub steps: Vec<Step>,
@@ -84,7 +87,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
     let endpoint = |id: Option<ModelId>| {
         let mut model = models::endpoint(op, op.tx.require(id.ok_or(Error::NotFound)?)?)?;
         model.context_tokens = model.context_tokens.min(restraints.window.unwrap_or(u32::MAX));
-        model.images &= !restraints.no_images;
+        model.images &= restraints.images != ImageReach::None;
         Ok::<_, Error>(model)
     };
     let (model, tools) = (endpoint(bot.model_id)?, usable_tools(op)?);
@@ -93,13 +96,15 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
     let fixed = SYSTEM_SIZE + window::size(&bot.instructions) + json_size(&json!(tools));
     let free = model.prompt_room().saturating_sub(fixed).clamp(LEAST_ROOM, most);
     let pinned = pinned(op, &bot.artifact_ids, free / 3)?;
-    let free = free.saturating_sub(pinned.iter().map(|line| window::size(line)).sum());
+    let free = free.saturating_sub(pinned.iter().map(|(_, line)| window::size(line)).sum());
     let half = model.context_tokens as usize * BYTES_PER_TOKEN / 2;
+    let image_reach = if model.images { restraints.images } else { ImageReach::None };
     let limits = Limits {
         // The rest is for the tools' results.
         room: half.min(if tools.is_empty() { free } else { free * 3 / 5 }),
         summarized: half.min(most),
-        has_images: model.images,
+        scale: model.context_tokens.ilog2(),
+        images: image_reach,
     };
 
     let step = |TurnStepRow { said, calls, opaque, .. }| Step { said, calls, opaque };
@@ -115,6 +120,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         tools,
         mask: op.work_mask(op.principal().id)?,
         pinned,
+        image_reach,
         conversation: conversation::load(op, turn, limits)?,
         steps: op.tx.all(TurnStepRow::of(turn.id))?.into_iter().map(step).collect(),
         opening: op.tx.get::<TurnOpeningRow>(turn.id)?.map(|opening| opening.body),
@@ -131,7 +137,7 @@ fn usable_tools(op: &Reading) -> Result<Vec<ToolInfo>> {
 }
 
 /// Those that the turn may read. Short ones leave the rest of their share to the long ones.
-fn pinned(op: &Reading, ids: &[ArtifactId], mut room: usize) -> Result<Vec<String>> {
+fn pinned(op: &Reading, ids: &[ArtifactId], mut room: usize) -> Result<Vec<(ArtifactId, String)>> {
     let show = |row: &ArtifactRow, room| {
         let document =
             tools::artifacts::with_content(op, json!({}), row, 0, Room::in_prompt(room))?;
@@ -153,7 +159,7 @@ fn pinned(op: &Reading, ids: &[ArtifactId], mut room: usize) -> Result<Vec<Strin
         }
         room = room.saturating_sub(window::size(line));
     }
-    Ok(documents.into_iter().map(|(line, _)| line).collect())
+    Ok(documents.into_iter().map(|(line, row)| (row.id, line)).collect())
 }
 
 fn readers(op: &Reading, turn: &TurnRow) -> Result<Readers> {

@@ -38,7 +38,8 @@ pub enum Line {
 /// Older messages that no longer fit, to be folded into the thread's summary.
 pub struct Overflow {
     pub lines: Vec<String>,
-    pub through: Seq,
+    pub(super) through: Seq,
+    pub(super) scale: u32,
     /// Whether there are still older ones, which no summary covers.
     pub has_gap: bool,
     /// Whether the asker's own secrets blot words out of it, so that its summary is theirs alone.
@@ -56,6 +57,19 @@ pub struct Conversation {
     pub asking: String,
     /// The pictures that go with it.
     pub images: Vec<AttachmentId>,
+    /// Whether some of them are those of other messages.
+    pub has_unasked_images: bool,
+}
+
+/// Whose images go with the asking message.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ImageReach {
+    None,
+    /// Its own, and those of the message that it replies to.
+    Asked,
+    /// Also those of the messages just before it.
+    #[default]
+    Recent,
 }
 
 pub(super) struct Limits {
@@ -63,7 +77,9 @@ pub(super) struct Limits {
     pub room: usize,
     /// For the messages that one request summarizes.
     pub summarized: usize,
-    pub has_images: bool,
+    /// Which summaries serve this window.
+    pub scale: u32,
+    pub images: ImageReach,
 }
 
 struct Labelled {
@@ -79,12 +95,11 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     if !asking.payload.is(EntryKind::Chat) {
         return Err(Error::conflict("redacted", "the message that asked has been redacted"));
     }
-    let summary =
-        op.tx.get::<SummaryRow>(turn.thread_id)?.filter(|summary| summary.through < asking.seq);
-    let images = match limits.has_images {
-        true => images(op, &asking, limits.room / 2)?,
-        false => Vec::new(),
-    };
+    let summaries = op.tx.all(SummaryRow::of(turn.thread_id, limits.scale))?;
+    let summary = summaries.into_iter().find(|summary| summary.through < asking.seq);
+    let images = images(op, &asking, &limits)?;
+    let has_unasked_images = images.len()
+        > self::images(op, &asking, &Limits { images: ImageReach::Asked, ..limits })?.len();
     let room = limits.room - (images.len() * IMAGE_SIZE).min(limits.room / 2);
     let summary_room = room / 4;
 
@@ -94,8 +109,16 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     if !turn.ambient {
         label["youActFor"] = json!(op.principal().name);
     }
+    let files = [&label["attachments"], &label["replyTo"]["attachments"]];
+    let has_images = files
+        .iter()
+        .filter_map(|files| files.as_array())
+        .flatten()
+        .any(|file| file["image"] == true);
     if !images.is_empty() {
         label["imagesThatFollow"] = json!(images);
+    } else if has_images {
+        label["note"] = "You cannot be shown images.".into();
     }
     // What people have written since is theirs to ask in a turn of their own.
     let belongs = |entry: &Entry| {
@@ -122,7 +145,9 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
 
     // One that was written for a larger window is cut to this one's.
     let summary = summary.map(|summary| summary.body);
-    let shown = summary.as_deref().map(|body| window::beginning(body, summary_room).to_owned());
+    let shown = summary
+        .as_deref()
+        .map(|body| labels::fit(body, Room::in_prompt(summary_room + window::CUT_SHORT.len())));
     let kept = match so_far + shown.as_deref().map_or(0, window::size) <= room {
         true => newest_first.len(),
         false => newest_first.partition_point(|message| message.so_far <= kept_room),
@@ -131,7 +156,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     let is_personal = !older.is_empty() && is_personal(op, &older, summary.as_deref())?;
     let overflow = older.first().map(|newest| newest.entry.seq).map(|through| {
         let lines = older.into_iter().rev().map(|message| message.line).collect();
-        Overflow { lines, through, has_gap, is_personal, summary_room }
+        Overflow { lines, through, scale: limits.scale, has_gap, is_personal, summary_room }
     });
     let line = |Labelled { entry, line, .. }| match entry.payload.as_chat() {
         Some(Chat { text, cut: None, .. })
@@ -142,7 +167,14 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
         _ => Line::Other(line),
     };
     let earlier = newest_first.into_iter().rev().map(line).collect();
-    Ok(Conversation { summary: shown, overflow, earlier, asking: label.to_string(), images })
+    Ok(Conversation {
+        summary: shown,
+        overflow,
+        earlier,
+        asking: label.to_string(),
+        images,
+        has_unasked_images,
+    })
 }
 
 fn chats(asking: &Entry) -> Scan {
@@ -161,12 +193,16 @@ fn is_personal(op: &Reading, messages: &[Labelled], summary: Option<&str>) -> Re
     Ok(messages.iter().any(is_blotted) || summary.is_some_and(|text| personal.finds(text)))
 }
 
-/// Those of the asking message, then of the one that it replies to, then of those just before it.
-/// The first is shown however small the room.
-fn images(op: &Reading, asking: &Entry, room: usize) -> Result<Vec<AttachmentId>> {
+/// In the order of [`ImageReach`]. They take up to half of the room, but the first is always shown.
+fn images(op: &Reading, asking: &Entry, limits: &Limits) -> Result<Vec<AttachmentId>> {
+    let back = match limits.images {
+        ImageReach::None => return Ok(Vec::new()),
+        ImageReach::Asked => 0,
+        ImageReach::Recent => IMAGES_BACK,
+    };
     let mut ids = attachments::named_by(asking);
     let parent = labels::reply_to(asking).map(|id| op.tx.entry(id)).transpose()?.flatten();
-    let recent = op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) }).take(IMAGES_BACK);
+    let recent = op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) }).take(back);
     for stored in parent.map(Ok).into_iter().chain(recent) {
         ids.extend(stored?.payload()?.as_chat().unwrap_or_default().attachments);
     }
@@ -175,7 +211,7 @@ fn images(op: &Reading, asking: &Entry, room: usize) -> Result<Vec<AttachmentId>
         let file = op.tx.get::<AttachmentRow>(id)?.filter(attachments::is_image);
         let Some(file) = file.filter(|_| !chosen.contains(&id)) else { continue };
         bytes += file.bytes;
-        if bytes > IMAGE_BYTES || chosen.len() == (room / IMAGE_SIZE).clamp(1, IMAGES) {
+        if bytes > IMAGE_BYTES || chosen.len() == (limits.room / 2 / IMAGE_SIZE).clamp(1, IMAGES) {
             break;
         }
         chosen.push(id);

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::agents::models::{self, Endpoint};
 use crate::agents::room::Room;
 use crate::agents::turns::clearance::{self, Clearance};
-use crate::agents::turns::context::{self, Restraints, Step, TurnContext};
+use crate::agents::turns::context::{self, Overflow, Restraints, Step, TurnContext};
 use crate::agents::turns::drafts::DraftWriter;
 use crate::agents::turns::schedule::{self, Lease};
 use crate::agents::turns::{self};
@@ -147,14 +147,17 @@ impl RunningTurn {
     }
 
     /// Keeps a summary for later turns, unless something was redacted since its messages were read.
-    pub async fn keep_summary(&self, body: String, through: Seq, read_at: Seq) -> Result<()> {
+    pub async fn keep_summary(&self, body: String, of: &Overflow, read_at: Seq) -> Result<()> {
+        let &Overflow { through, scale, .. } = of;
         self.write(move |op, TurnRow { thread_id, .. }| {
             let permit = op.authorize(WriteAction::Record, thread_id)?;
             let here = Scan { thread: Some(thread_id), ..Scan::default() };
-            let is_newer =
-                op.tx.get::<SummaryRow>(thread_id)?.is_none_or(|old| old.through < through);
+            let is_newer = op
+                .tx
+                .first(SummaryRow::at(thread_id, scale))?
+                .is_none_or(|old| old.through < through);
             if is_newer && !is_redacted_since(op, here, read_at) {
-                op.with(&permit).put(&SummaryRow { thread_id, through, body })?;
+                op.with(&permit).put(&SummaryRow { thread_id, scale, through, body })?;
             }
             Ok(())
         })

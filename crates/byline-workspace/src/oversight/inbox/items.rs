@@ -103,8 +103,8 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
     })
 }
 
-/// A person's or a rule's proposal is for all who may decide it. A bot's is for its asker and its
-/// artifact's reviewers, and goes further only where none of them can decide it.
+/// A bot's proposal is for its asker and its artifact's reviewers, and goes further only where none
+/// of them can decide it. Any other, or one that a person has released, is for all who may decide it.
 fn concerns_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
     if op.tx.require::<PrincipalRow>(row.author_id)?.kind != PrincipalKind::Bot {
         return proposals::waits_for_caller(op, row);
@@ -114,8 +114,9 @@ fn concerns_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
     if caller == asker {
         return Ok(row.status == ProposalStatus::Pending);
     }
-    if !proposals::waits_for_caller(op, row)? {
-        return Ok(false);
+    let may_decide = proposals::waits_for_caller(op, row)?;
+    if !may_decide || row.released_by.is_some() {
+        return Ok(may_decide);
     }
     let artifact = row.artifact_id.map(|id| op.tx.require::<ArtifactRow>(id)).transpose()?;
     let reviewers = artifact.map(|artifact| artifact.reviewers).unwrap_or_default();

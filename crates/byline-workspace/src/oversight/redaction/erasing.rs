@@ -44,8 +44,11 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         attachments::erase_with(op, permit, &entry)?;
         op.with(permit).erase_payload(stored)?;
         op.with(permit).delete_all(NoticeRow::about(stored.seq))?;
-        let summary = stored.thread.map(|id| op.tx.get::<SummaryRow>(id)).transpose()?.flatten();
-        summary.map(|summary| op.with(permit).delete(&summary)).transpose()?;
+        for summary in
+            stored.thread.map_or(Ok(Vec::new()), |id| op.tx.all(SummaryRow::of(id, 0)))?
+        {
+            op.with(permit).delete(&summary)?;
+        }
         if let Some(
             Fact::ApprovalClosed { approval_id: id, .. } | Fact::CallClosed { call_id: id, .. },
         ) = entry.payload.as_fact()
