@@ -31,13 +31,16 @@ pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
         "stream": true,
     });
     if !prompt.tools.is_empty() {
-        let tool = |ToolInfo { name, description, input_schema, .. }: &ToolInfo| json!({"name": name, "description": description, "input_schema": input_schema});
         body["tools"] = prompt.tools.iter().map(tool).collect();
         if prompt.must_answer {
             body["tool_choice"] = json!({"type": "none"});
         }
     }
     body
+}
+
+fn tool(ToolInfo { name, description, input_schema, .. }: &ToolInfo) -> Value {
+    json!({"name": name, "description": description, "input_schema": input_schema})
 }
 
 /// Each line is a block of its own, since the cache is found again only where a block ends.
@@ -77,7 +80,10 @@ fn blocks(Step { said, calls, opaque }: &Step) -> Vec<Value> {
         return items(as_they_came).to_vec();
     }
     let words = (!said.trim().is_empty()).then(|| json!({"type": "text", "text": said}));
-    let call = |call: &ToolCall| json!({"type": "tool_use", "id": call.id, "name": call.tool, "input": content::arguments(call)});
+    let call = |call: &ToolCall| {
+        let input = content::arguments(call);
+        json!({"type": "tool_use", "id": call.id, "name": call.tool, "input": input})
+    };
     words.into_iter().chain(calls.iter().map(call)).collect()
 }
 

@@ -99,7 +99,8 @@ impl Fault {
     /// It is not tried again, which would hold the thread for as long again.
     pub(super) fn silent(model: &Endpoint, time: Duration) -> Self {
         let message = format!(
-            "the server was silent for {} s; if it is only slow, allow more with `byline model set {} --silence SECONDS`",
+            "the server was silent for {} s; if it is only slow, allow more with \
+             `byline model set {} --silence SECONDS`",
             time.as_secs(),
             model.name
         );

@@ -21,7 +21,8 @@ use super::prompt;
 use crate::model::{Image, Message, Prompt};
 
 const DROPPED: &str = r#"{"note":"Dropped to make room. Read it again if you need it."}"#;
-const ANSWER_NOW: &str = r#"{"note":"You can call no more tools. Answer now with what you have, and say what is missing."}"#;
+const ANSWER_NOW: &str =
+    r#"{"note":"No more tools. Answer now with what you have, and say what is missing."}"#;
 /// A result up to this size is never dropped. Those of writes are this small, and must not be repeated.
 const SMALL_RESULT: usize = 400;
 /// A result gets this much even when the prompt leaves none.

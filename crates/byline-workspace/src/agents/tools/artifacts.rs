@@ -34,7 +34,10 @@ pub(super) struct List {
 
 pub(super) fn list(op: &Reading, List { kind, after }: List, room: Room) -> Result<Value> {
     let query = ArtifactQuery { kind, after, ..ArtifactQuery::default() };
-    let brief = |info: ArtifactInfo| json!({"id": info.id, "kind": info.kind, "name": info.name, "version": info.version});
+    let brief = |info: ArtifactInfo| {
+        let ArtifactInfo { id, kind, name, version, .. } = info;
+        json!({"id": id, "kind": kind, "name": name, "version": version})
+    };
     room.page(limits::PAGE_DEFAULT, |limit| {
         let query = ArtifactQuery { limit: Some(limit), ..query.clone() };
         Ok(json!(artifacts::list(op, (), query)?.map(brief)))
