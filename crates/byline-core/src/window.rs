@@ -18,6 +18,11 @@ pub fn size(text: &str) -> usize {
     text.chars().map(char_size).sum()
 }
 
+/// About how many tokens a text of this size has.
+pub fn tokens(size: usize) -> u32 {
+    u32::try_from(size.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX)
+}
+
 pub fn json_size(value: &Value) -> usize {
     size(&value.to_string())
 }

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from providers.long_thread import is_summary
 from stage.script import Answer, Call, Gate
 from stage.thread import handover_pair
 
@@ -114,10 +115,6 @@ def test_a_child_that_ends_during_a_turn_is_seen_by_the_next(thread, scribe, mod
 
 
 WINDOW = 4000
-
-
-def is_summary(request):
-    return request.system.startswith("Summarize")
 
 
 @pytest.fixture

@@ -15,10 +15,7 @@ const REASONING: [&str; 2] = ["reasoning_content", "reasoning"];
 /// Gemini refuses any field that it does not know, so what only some take goes only to them.
 pub(super) fn request(model: &Endpoint, prompt: &Prompt) -> Value {
     let is = |provider| model.provider == Some(provider);
-    // Claude caches only what is marked.
-    let is_marked = prompt.cache_key.is_some()
-        && is(Provider::OpenRouter)
-        && model.model.starts_with("anthropic/");
+    let is_marked = prompt.cache_key.is_some() && model.is_claude_at_openrouter();
     let mut body = json!({
         "model": model.model,
         "messages": messages(prompt, is_marked),

@@ -77,7 +77,7 @@ impl Prompt {
     }
 
     pub(crate) fn tokens(&self) -> u32 {
-        u32::try_from(self.size().div_ceil(window::BYTES_PER_TOKEN)).unwrap_or(u32::MAX)
+        window::tokens(self.size())
     }
 
     pub(super) fn words(&self) -> usize {

@@ -107,9 +107,10 @@ impl Reader for ResponsesReader {
                     _ => (kind == "response.incomplete").then_some(Cut::Length),
                 };
                 // Azure has the encrypted reasoning only here, and a cut item is never done.
-                if whole.len() > self.output.len() || !self.output.iter().all(can_go_back) {
-                    self.output =
-                        if whole.is_empty() { self.output.clone() } else { whole.to_vec() };
+                let is_lacking =
+                    whole.len() > self.output.len() || !self.output.iter().all(can_go_back);
+                if is_lacking && !whole.is_empty() {
+                    self.output = whole.to_vec();
                 }
                 if self.speaking.is_none() {
                     let messages = self.output.iter().filter(|item| item["type"] == "message");

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use byline_core::mask::Mask;
-use byline_types::api::{ModelLack, ModelTest, Provider, ToolInfo};
+use byline_types::api::{ModelLack, ModelTest, ToolInfo};
 use byline_workspace::agents::models::{Endpoint, Findings};
 use byline_workspace::agents::turns::context::Step;
 use serde_json::json;
@@ -15,7 +15,7 @@ use super::content::{Answer, Image, Message, Prompt};
 use super::fault::{Cause, Fault};
 use super::streaming::stream;
 use super::usage::Meter;
-use super::window::{self, HOW_TO_WIDEN_OLLAMA};
+use super::window;
 
 /// With the questions about the window, it ends before a proxy's usual minute.
 const TIME: Duration = Duration::from_secs(50);
@@ -32,8 +32,8 @@ struct Trial<'a> {
 
 /// Does with a model what a bot's turn does, and names what is wrong or missing.
 pub async fn test(model: &Endpoint) -> Findings {
-    let (deadline, is_ollama) = (Instant::now() + TIME, model.provider == Some(Provider::Ollama));
-    let mut trial = Trial { model, deadline, meter: Meter::default(), is_ollama };
+    let deadline = Instant::now() + TIME;
+    let mut trial = Trial { model, deadline, meter: Meter::default(), is_ollama: false };
     let calls_tools = match trial.call_a_tool().await {
         Ok(calls_tools) => calls_tools,
         Err(fault) => return failed(model, fault).await,
@@ -64,7 +64,7 @@ pub async fn test(model: &Endpoint) -> Findings {
     }
     match (served_tokens, model.chosen_tokens) {
         (Some(small @ ..SMALL_WINDOW), _) => {
-            let advice = if trial.is_ollama { HOW_TO_WIDEN_OLLAMA } else { "give it a larger one" };
+            let advice = window::how_to_widen(trial.is_ollama);
             let sentence =
                 format!("Its window is only {small} tokens, so its bots see little: {advice}.");
             say(Some(ModelLack::Window), &sentence)
@@ -97,7 +97,7 @@ impl Trial<'_> {
         };
         let asking = stream(self.model, prompt, &mut self.meter, |_| {});
         let answer = timeout_at(self.deadline, asking).await.map_err(slow)??;
-        self.is_ollama |= answer.is_from_ollama;
+        self.is_ollama |= window::is_ollama(self.model, &answer);
         Ok(answer)
     }
 

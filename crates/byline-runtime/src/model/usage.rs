@@ -1,6 +1,6 @@
 //! The tokens that a call is billed for, from the events of any format.
 
-use byline_core::window::BYTES_PER_TOKEN;
+use byline_core::window;
 use byline_workspace::agents::usage::Used;
 use serde_json::Value;
 
@@ -85,12 +85,11 @@ impl Meter {
     /// The server's count or, where that is missing, an estimate from the tokens that were `sent`.
     pub(crate) fn used(&self, sent: u32) -> Used {
         let output = self.output.filter(|_| self.counted_input().is_some());
-        let received = u32::try_from(self.received.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX);
         Used {
             input: self.counted_input().unwrap_or(sent),
             cached: self.cached,
             cache_written: self.cache_written,
-            output: output.unwrap_or(received),
+            output: output.unwrap_or(window::tokens(self.received)),
             is_estimate: output.is_none(),
         }
     }

@@ -29,8 +29,16 @@ const FIELDS: [&str; 6] = [
 /// No server cuts a prompt shorter, so a lower count is wrong for some other reason.
 const SHORTEST_CUT: u32 = 1_000;
 
-pub(crate) const HOW_TO_WIDEN_OLLAMA: &str =
-    "start Ollama with OLLAMA_CONTEXT_LENGTH=32000, and test the model again";
+pub(super) fn is_ollama(model: &Endpoint, answer: &Answer) -> bool {
+    answer.is_from_ollama || model.provider == Some(Provider::Ollama)
+}
+
+pub(super) fn how_to_widen(is_ollama: bool) -> &'static str {
+    match is_ollama {
+        true => "start Ollama with OLLAMA_CONTEXT_LENGTH=32000, and test the model again",
+        false => "give it a larger one",
+    }
+}
 
 /// Asks the model's own server, which may not tell.
 pub(crate) async fn served(model: &Endpoint) -> Option<u32> {
@@ -60,7 +68,7 @@ pub(crate) async fn check(
     let is_too_few =
         |counted: &u32| *counted >= SHORTEST_CUT && (*counted as usize) < prompt.words() * 3 / 4;
     let too_few = meter.counted_input().filter(is_too_few);
-    let is_ollama = answer.is_from_ollama || model.provider == Some(Provider::Ollama);
+    let is_ollama = is_ollama(model, answer);
     let told = match (is_ollama, too_few) {
         (true, _) => of_ollama(model).await,
         (false, Some(_)) => served(model).await,
@@ -74,7 +82,7 @@ pub(crate) async fn check(
         let message = format!(
             "the server truncated a prompt of about {} tokens to its context window of {kept}; {}",
             prompt.tokens(),
-            if is_ollama { HOW_TO_WIDEN_OLLAMA } else { "give it a larger one" }
+            how_to_widen(is_ollama)
         );
         Fault::new(Cause::Truncation(kept), "server", message)
     });

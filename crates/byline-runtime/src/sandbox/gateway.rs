@@ -9,7 +9,7 @@ use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use byline_core::mask::Mask;
-use byline_core::window::BYTES_PER_TOKEN;
+use byline_core::window;
 use byline_types::api::ModelApi;
 use byline_types::id::RunId;
 use byline_types::limits;
@@ -242,7 +242,7 @@ impl Gateway {
             parts.headers.iter().filter(|(name, _)| name.as_str().starts_with("anthropic-"));
         let headers: HeaderMap =
             theirs.map(|(name, value)| (name.clone(), value.clone())).collect();
-        call_usage.sent = u32::try_from(bytes.div_ceil(BYTES_PER_TOKEN)).unwrap_or(u32::MAX);
+        call_usage.sent = window::tokens(bytes);
         let path = format!("{operation}{query}");
         transport::post(&self.model, &path, &headers, body).await.map_err(|cause| {
             let message = format!("cannot connect to model {}: {cause}", self.model.name);

@@ -29,8 +29,7 @@ pub(super) fn models(model: &Endpoint, base_url: &str) -> Value {
             if model.provider != Some(Provider::OpenAi) {
                 compat["maxTokensField"] = "max_tokens".into();
             }
-            if model.provider == Some(Provider::OpenRouter) && model.model.starts_with("anthropic/")
-            {
+            if model.is_claude_at_openrouter() {
                 compat["cacheControlFormat"] = "anthropic".into();
             }
             "openai-completions"

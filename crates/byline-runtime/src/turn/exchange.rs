@@ -46,6 +46,32 @@ struct Opening {
     layout: Layout,
 }
 
+impl Opening {
+    /// The next turn repeats the pinned documents and the history, but not the asking line's time.
+    fn prompt(&self, images: &Images) -> Prompt {
+        let mut messages: Vec<_> =
+            self.pinned.iter().map(|(_, line)| Message::User(line.clone())).collect();
+        messages.push(Message::CacheMark);
+        messages.extend(self.history.iter().cloned().map(|line| match line {
+            Line::Own(text) => Message::said(text),
+            Line::Other(line) => Message::User(line),
+        }));
+        messages.extend([Message::CacheMark, Message::User(self.asking.clone())]);
+        messages.extend(self.images.iter().filter_map(|id| picture(images, id)));
+        Prompt {
+            system: self.system.clone(),
+            messages,
+            tools: self.tools.clone(),
+            ..Prompt::default()
+        }
+    }
+
+    fn room_for_steps(&self) -> usize {
+        let taken = self.prompt(&Images::new()).size() + self.images.len() * IMAGE_SIZE;
+        self.room.saturating_sub(taken + ANSWER_NOW.len()).max(LEAST_ROOM)
+    }
+}
+
 /// How many of the first steps are retold, and how many have lost their large results.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Layout {
@@ -56,6 +82,8 @@ struct Layout {
 pub(super) struct Exchange {
     opening: Opening,
     is_stored: bool,
+    /// What the opening leaves for the steps.
+    room: usize,
     pub steps: Vec<Step>,
     cache_key: String,
     mask: Arc<Mask>,
@@ -96,7 +124,7 @@ impl Exchange {
         exchange.lay_out(Layout { retold, dropped: 0 });
         // The newest results may have been paged for a larger window.
         let is_finished = |step: &Step| step.calls.iter().all(|call| call.result.is_some());
-        if exchange.size(exchange.tightest()) > exchange.room()
+        if exchange.size(exchange.tightest()) > exchange.room
             && exchange.steps.iter().all(is_finished)
         {
             exchange.lay_out(Layout { retold, dropped: all });
@@ -106,7 +134,8 @@ impl Exchange {
 
     fn new(context: &TurnContext, opening: Opening, is_stored: bool) -> Self {
         let (steps, mask) = (context.steps.clone(), Arc::clone(&context.mask));
-        Self { opening, is_stored, steps, cache_key: context.thread.to_string(), mask }
+        let cache_key = context.thread.to_string();
+        Self { room: opening.room_for_steps(), opening, is_stored, steps, cache_key, mask }
     }
 
     /// Adds a step, and gives the opening if that is now to be stored.
@@ -139,12 +168,6 @@ impl Exchange {
         Layout { retold: retold.max(dropped).max(self.with_opaque_parts()), dropped }
     }
 
-    /// What the opening leaves for the steps.
-    fn room(&self) -> usize {
-        let taken = self.beginning(&Images::new()).size() + self.opening.images.len() * IMAGE_SIZE;
-        self.opening.room.saturating_sub(taken + ANSWER_NOW.len()).max(LEAST_ROOM)
-    }
-
     fn size(&self, layout: Layout) -> usize {
         let shown = (0..self.steps.len()).map(|number| self.step(number, layout).size());
         shown.sum::<usize>() + self.step_images(layout).len() * IMAGE_SIZE
@@ -156,7 +179,7 @@ impl Exchange {
         let calls = self.steps.last().map_or(&[][..], |step| &step.calls);
         let taken: usize =
             calls.iter().flat_map(|call| &call.result).map(|it| window::size(it)).sum();
-        let room = self.room();
+        let room = self.room;
         let free = |layout| room.saturating_sub(self.size(layout));
         let (least, most) =
             ((room / 2).saturating_sub(taken), (room * 3 / 4).saturating_sub(taken));
@@ -167,10 +190,11 @@ impl Exchange {
 
     /// Drops old results if the steps no longer fit, and then enough for a few steps more.
     pub(super) fn make_room(&mut self) {
-        let (room, mut layout, tightest) = (self.room(), self.opening.layout, self.tightest());
-        if self.size(layout) > room {
-            layout.retold = layout.retold.max(self.with_opaque_parts());
+        let (room, mut layout, tightest) = (self.room, self.opening.layout, self.tightest());
+        if self.size(layout) <= room {
+            return;
         }
+        layout.retold = layout.retold.max(self.with_opaque_parts());
         if self.size(layout) > room {
             while layout.dropped < tightest.dropped && self.size(layout) > room * 3 / 4 {
                 layout.dropped += 1;
@@ -200,7 +224,7 @@ impl Exchange {
 
     /// The last thing before a request leaves: whatever its source, no secret goes with it.
     pub(super) fn prompt(&self, images: &Images, must_answer: bool) -> Prompt {
-        let (mut prompt, layout) = (self.beginning(images), self.opening.layout);
+        let (mut prompt, layout) = (self.opening.prompt(images), self.opening.layout);
         let step_images = self.step_images(layout);
         for number in 0..self.steps.len() {
             // The last request ended here, further back than a server may look by itself.
@@ -209,11 +233,10 @@ impl Exchange {
             let own = step_images.iter().filter(|(step, _)| *step == number);
             prompt.messages.extend(own.filter_map(|(_, id)| picture(images, id)));
         }
-        match must_answer && !prompt.tools.is_empty() {
-            true => prompt.messages.push(Message::User(ANSWER_NOW.into())),
-            false => {
-                prompt.messages.extend((!prompt.tools.is_empty()).then_some(Message::CacheMark))
-            }
+        if !prompt.tools.is_empty() {
+            let end =
+                if must_answer { Message::User(ANSWER_NOW.into()) } else { Message::CacheMark };
+            prompt.messages.push(end);
         }
         for message in &mut prompt.messages {
             match message {
@@ -222,24 +245,8 @@ impl Exchange {
                 Message::Image(_) | Message::CacheMark => {}
             }
         }
-        Prompt { system: self.mask.apply(&prompt.system), must_answer, ..prompt }
-    }
-
-    /// The next turn repeats the pinned documents and the history, but not the asking line's time.
-    fn beginning(&self, images: &Images) -> Prompt {
-        let Opening { system, tools, pinned, history, asking, .. } = &self.opening;
-        let mut messages: Vec<_> =
-            pinned.iter().map(|(_, line)| Message::User(line.clone())).collect();
-        messages.push(Message::CacheMark);
-        messages.extend(history.iter().cloned().map(|line| match line {
-            Line::Own(text) => Message::said(text),
-            Line::Other(line) => Message::User(line),
-        }));
-        messages.extend([Message::CacheMark, Message::User(asking.clone())]);
-        messages.extend(self.opening.images.iter().filter_map(|id| picture(images, id)));
-        let (system, tools, cache_key) =
-            (system.clone(), tools.clone(), Some(self.cache_key.clone()));
-        Prompt { system, messages, tools, must_answer: false, cache_key }
+        let cache_key = Some(self.cache_key.clone());
+        Prompt { system: self.mask.apply(&prompt.system), must_answer, cache_key, ..prompt }
     }
 
     fn step(&self, number: usize, layout: Layout) -> Message {

@@ -45,7 +45,7 @@ struct Turn<'a> {
 
 pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: CancellationToken) {
     let taking = async {
-        let (draft, began) = (running.draft().await?, clock.now());
+        let ((mut context, draft), began) = (running.load().await?, clock.now());
         let mut turn = Turn {
             running: &running,
             asker: Asker { running: &running, clock, cancel, began, time: TIME.0, draft },
@@ -58,7 +58,7 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
         };
         let mut refused = None;
         for _ in 0..NEW_PROMPTS {
-            match turn.run().await {
+            match turn.run(context).await {
                 // A prompt that has come out the same will not shrink.
                 Err(Halt::Refused(refusal))
                     if refused != Some(refusal.tokens) && turn.adapt(&refusal) =>
@@ -67,8 +67,9 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
                 }
                 ended => return ended,
             }
+            context = running.reload(turn.restraints).await?;
         }
-        turn.run().await
+        turn.run(context).await
     };
     let settled = match taking.await {
         Ok(()) | Err(Halt::Cancelled | Halt::Waiting) => Ok(()),
@@ -84,8 +85,7 @@ pub(crate) async fn take(running: RunningTurn, clock: Clock, cancel: Cancellatio
 
 impl Turn<'_> {
     /// Goes on from what is stored.
-    async fn run(&mut self) -> Result<(), Halt> {
-        let mut context = self.running.load(self.restraints).await?;
+    async fn run(&mut self, mut context: TurnContext) -> Result<(), Halt> {
         self.asker.time = TIME.0 * context.max_steps.div_ceil(TIME.1) as u32;
         self.has_unasked_images = context.conversation.has_unasked_images;
         self.judge(&context).await?;

@@ -137,7 +137,7 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
         Ok(label)
     }
 
-    /// A file goes with any message that named it, or with the record of its upload.
+    /// Those that have been redacted are left out.
     fn files(&self, ids: &[AttachmentId]) -> Result<Vec<AttachmentRow>> {
         Ok(ids.iter().filter_map(|id| self.op.tx.get(*id).transpose()).collect::<Result<_, _>>()?)
     }

@@ -77,9 +77,13 @@ pub fn add(
 }
 
 pub fn get(op: &Reading, id: AttachmentId, _: Nothing) -> Result<Attachment> {
+    readable(op, id).map(show)
+}
+
+pub(crate) fn readable(op: &Reading, id: AttachmentId) -> Result<AttachmentRow> {
     let row: AttachmentRow = op.find(id)?;
     op.authorize(ReadAction::Open, row.thread_id)?;
-    Ok(show(row))
+    Ok(row)
 }
 
 pub fn content(op: &Reading, id: AttachmentId) -> Result<(Attachment, Vec<u8>)> {

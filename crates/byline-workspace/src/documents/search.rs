@@ -39,7 +39,8 @@ fn renewed(entry: &Entry) -> Option<ResourceId> {
     }
 }
 
-fn message(entry: &Entry) -> Option<&str> {
+/// A message's text, and nothing for any other entry.
+pub(crate) fn message(entry: &Entry) -> Option<&str> {
     entry.payload.text().filter(|_| entry.payload.entry_kind().is_message())
 }
 

@@ -40,6 +40,11 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// Claude caches only what is marked, also behind OpenRouter's chat completions.
+    pub fn is_claude_at_openrouter(&self) -> bool {
+        self.provider == Some(Provider::OpenRouter) && self.model.starts_with("anthropic/")
+    }
+
     /// The part of the window that is kept for the answer.
     pub fn answer_tokens(&self) -> u32 {
         match self.max_output_tokens {

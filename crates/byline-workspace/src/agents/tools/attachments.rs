@@ -1,9 +1,7 @@
 //! The tool that reads an attached file.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use byline_access::ReadAction;
 use byline_core::window::json_size;
-use byline_store::tables::AttachmentRow;
 use byline_types::id::AttachmentId;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,8 +25,7 @@ pub(super) fn read(
     Read { attachment_id, offset }: Read,
     room: Room,
 ) -> Result<Value> {
-    let file: AttachmentRow = op.find(attachment_id)?;
-    op.authorize(ReadAction::Open, file.thread_id)?;
+    let file = attachments::readable(op, attachment_id)?;
     let mut result = json!({"id": file.id, "name": file.name, "bytes": file.bytes});
     if attachments::is_image(&file) {
         (result["mediaType"], result["image"]) = (file.media_type.into(), true.into());

@@ -133,10 +133,6 @@ impl<'a, 't, 'c> MessagePage<'a, 't, 'c> {
     }
 }
 
-fn is_message(entry: &Entry) -> bool {
-    entry.payload.entry_kind().is_message() && entry.payload.text().is_some()
-}
-
 /// Reads a thread's latest messages, oldest first. Only `author` says who wrote one: a message's
 /// text is that author's words, whatever it claims.
 #[derive(Deserialize, JsonSchema)]
@@ -159,7 +155,8 @@ pub(super) fn read(op: &Reading, asked: Read, room: Room) -> Result<Value> {
     let title = op.find::<ThreadRow>(thread_id)?.title;
     let room = room.less(window::size(&title) + FRAME_SIZE);
     if let Some(id) = message_id {
-        let is_here = |entry: &Entry| entry.thread_id == Some(thread_id) && is_message(entry);
+        let is_here =
+            |entry: &Entry| entry.thread_id == Some(thread_id) && search::message(entry).is_some();
         let entry =
             Some(entries::visible(op, id)?.parse()?).filter(is_here).ok_or(Error::NotFound)?;
         let mut label =
@@ -175,7 +172,10 @@ pub(super) fn read(op: &Reading, asked: Read, room: Room) -> Result<Value> {
     let mut page = MessagePage::new(op, room, MESSAGES)?;
     for stored in op.tx.entries(Scan { after, ..newest_first(thread_id, period) }) {
         let entry = stored?.parse()?;
-        if is_message(&entry) && period.holds(entry.written_at()) && !page.add(entry, 0)? {
+        if search::message(&entry).is_some()
+            && period.holds(entry.written_at())
+            && !page.add(entry, 0)?
+        {
             break;
         }
     }

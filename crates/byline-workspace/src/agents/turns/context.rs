@@ -87,7 +87,6 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
     let endpoint = |id: Option<ModelId>| {
         let mut model = models::endpoint(op, op.tx.require(id.ok_or(Error::NotFound)?)?)?;
         model.context_tokens = model.context_tokens.min(restraints.window.unwrap_or(u32::MAX));
-        model.images &= restraints.images != ImageReach::None;
         Ok::<_, Error>(model)
     };
     let (model, tools) = (endpoint(bot.model_id)?, usable_tools(op)?);

@@ -5,8 +5,8 @@
 
 use byline_core::mask::MASKED;
 use byline_core::window::{self, BYTES_PER_TOKEN, json_size};
-use byline_store::Scan;
 use byline_store::tables::{AttachmentRow, SummaryRow, TurnRow};
+use byline_store::{Scan, StoredEntry};
 use byline_types::api::Order;
 use byline_types::entry::{Chat, Entry, EntryKind};
 use byline_types::id::{AttachmentId, Seq};
@@ -97,9 +97,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     }
     let summaries = op.tx.all(SummaryRow::of(turn.thread_id, limits.scale))?;
     let summary = summaries.into_iter().find(|summary| summary.through < asking.seq);
-    let images = images(op, &asking, &limits)?;
-    let has_unasked_images = images.len()
-        > self::images(op, &asking, &Limits { images: ImageReach::Asked, ..limits })?.len();
+    let (images, has_unasked_images) = images(op, &asking, &limits)?;
     let room = limits.room - (images.len() * IMAGE_SIZE).min(limits.room / 2);
     let summary_room = room / 4;
 
@@ -193,28 +191,35 @@ fn is_personal(op: &Reading, messages: &[Labelled], summary: Option<&str>) -> Re
     Ok(messages.iter().any(is_blotted) || summary.is_some_and(|text| personal.finds(text)))
 }
 
-/// In the order of [`ImageReach`]. They take up to half of the room, but the first is always shown.
-fn images(op: &Reading, asking: &Entry, limits: &Limits) -> Result<Vec<AttachmentId>> {
+/// The images to show, in the order of [`ImageReach`], and whether any is beyond `Asked`. They take
+/// up to half of the room, but the first is always shown.
+fn images(op: &Reading, asking: &Entry, limits: &Limits) -> Result<(Vec<AttachmentId>, bool)> {
     let back = match limits.images {
-        ImageReach::None => return Ok(Vec::new()),
+        ImageReach::None => return Ok((Vec::new(), false)),
         ImageReach::Asked => 0,
         ImageReach::Recent => IMAGES_BACK,
     };
+    let files = |stored: StoredEntry| {
+        Ok::<_, Error>(stored.payload()?.as_chat().unwrap_or_default().attachments)
+    };
     let mut ids = attachments::named_by(asking);
     let parent = labels::reply_to(asking).map(|id| op.tx.entry(id)).transpose()?.flatten();
-    let recent = op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) }).take(back);
-    for stored in parent.map(Ok).into_iter().chain(recent) {
-        ids.extend(stored?.payload()?.as_chat().unwrap_or_default().attachments);
+    ids.extend(parent.map(files).transpose()?.unwrap_or_default());
+    let asked = ids.len();
+    for stored in op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) }).take(back) {
+        ids.extend(files(stored?)?);
     }
+
     let (mut chosen, mut bytes) = (Vec::new(), 0);
-    for id in ids {
-        let file = op.tx.get::<AttachmentRow>(id)?.filter(attachments::is_image);
-        let Some(file) = file.filter(|_| !chosen.contains(&id)) else { continue };
+    for id in &ids {
+        let file = op.tx.get::<AttachmentRow>(*id)?.filter(attachments::is_image);
+        let Some(file) = file.filter(|_| !chosen.contains(id)) else { continue };
         bytes += file.bytes;
         if bytes > IMAGE_BYTES || chosen.len() == (limits.room / 2 / IMAGE_SIZE).clamp(1, IMAGES) {
             break;
         }
-        chosen.push(id);
+        chosen.push(*id);
     }
-    Ok(chosen)
+    let has_unasked = chosen.iter().any(|id| !ids[..asked].contains(id));
+    Ok((chosen, has_unasked))
 }

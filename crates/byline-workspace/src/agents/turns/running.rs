@@ -94,15 +94,17 @@ impl RunningTurn {
         self.workspaces.write(&self.as_turn, move |op| work(op, held(op, lease)?)).await
     }
 
-    /// What the model is to be shown.
-    pub async fn load(&self, restraints: Restraints) -> Result<TurnContext> {
-        self.read(move |op, turn| context::load(op, &turn, restraints)).await
+    /// What the model is to be shown, and a writer for streaming its answer to the thread's readers.
+    pub async fn load(&self) -> Result<(TurnContext, DraftWriter)> {
+        let loading =
+            self.read(|op, turn| Ok((context::load(op, &turn, Restraints::default())?, turn)));
+        let (loaded, turn) = loading.await?;
+        Ok((loaded, DraftWriter::new(&self.workspaces, self.system.workspace, &turn)))
     }
 
-    /// A writer for streaming the answer to the thread's readers.
-    pub async fn draft(&self) -> Result<DraftWriter> {
-        let turn = self.read(|_, turn| Ok(turn)).await?;
-        Ok(DraftWriter::new(&self.workspaces, self.system.workspace, &turn))
+    /// What it is to be shown after its server would not take a prompt.
+    pub async fn reload(&self, restraints: Restraints) -> Result<TurnContext> {
+        self.read(move |op, turn| context::load(op, &turn, restraints)).await
     }
 
     /// An image's media type and bytes, unless it has been redacted or hidden meanwhile.
@@ -371,7 +373,8 @@ fn fitted(mut result: Value, room: usize) -> Value {
         result["output"] = format!("[the beginning is cut] …{end}").into();
     } else if let Some(details) = result.get_mut("details") {
         let kept = window::json_size(details).saturating_sub(excess) / 2;
-        *details = format!("{}… [cut short]", window::beginning(&details.to_string(), kept)).into();
+        *details =
+            [window::beginning(&details.to_string(), kept), window::CUT_SHORT].concat().into();
     }
     result
 }
