@@ -23,6 +23,11 @@ def last_error(member):
     return member.get("forwarding")["lastError"]
 
 
+def wait_until_sent(member, but=0):
+    queued = f"letters WHERE person_id = '{member.id}'"
+    eventually(lambda: member.node.site.count(queued) == but)
+
+
 def test_ntfy_gets_plain_text_with_the_token(node, grace, thread, receiver, forward):
     forward(secret="tk_0123456789")
 
@@ -101,6 +106,32 @@ def test_a_host_that_is_no_longer_allowed_gets_nothing(ada, grace, thread, recei
 
     assert "no admin has allowed" in eventually(lambda: last_error(grace))
     assert receiver.posts.empty()
+
+
+def test_a_late_success_does_not_hide_a_newer_failure(grace, thread, receiver, forward):
+    greeting = receiver.hold()
+    forward()
+    receiver.script(Refusal(403, "no such topic"))
+    thread.say("@grace hello")
+    eventually(lambda: last_error(grace))
+
+    greeting.open()
+    wait_until_sent(grace)
+
+    assert last_error(grace) == "it answered 403 Forbidden: no such topic"
+
+
+def test_a_late_failure_is_not_laid_on_a_newer_address(grace, receiver, forward):
+    greeting = receiver.hold()
+    receiver.script(Refusal(403, "no such topic"))
+    forward()
+    forward()
+    wait_until_sent(grace, but=1)
+
+    greeting.open()
+    wait_until_sent(grace)
+
+    assert last_error(grace) is None
 
 
 def test_what_she_may_not_see_is_not_forwarded(workspace, ada, thread, receiver, forward):

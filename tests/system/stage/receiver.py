@@ -8,7 +8,7 @@ from typing import Any
 
 from stage.binary import PATIENCE
 from stage.loopback import Loopback, QuietHandler
-from stage.script import Refusal
+from stage.script import Gate, Refusal
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,17 @@ class Receiver(Loopback):
     def __init__(self) -> None:
         self.posts: queue.Queue[Post] = queue.Queue()
         self.refusals: deque[Refusal] = deque()
+        self.gates: deque[Gate] = deque()
         super().__init__(Handler)
         self.url = f"http://{self.host}"
 
     def script(self, *refusals: Refusal) -> None:
         self.refusals.extend(refusals)
+
+    def hold(self) -> Gate:
+        """Keeps back the answer to the next post, until the gate is opened."""
+        self.gates.append(gate := Gate())
+        return gate
 
     def take(self) -> Post:
         """Waits for the oldest post that has not been taken."""
@@ -47,7 +53,10 @@ class Handler(QuietHandler):
         text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = receiver.refusals.popleft() if receiver.refusals else Refusal(200, "ok")
+        gate = receiver.gates.popleft() if receiver.gates else None
         receiver.posts.put(Post(self.path, headers, text))
+        if gate:
+            gate.opened.wait(PATIENCE)
         body = reply.message.encode()
         self.send_response(reply.status)
         for name, value in (reply.headers | {"Content-Length": str(len(body))}).items():

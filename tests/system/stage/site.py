@@ -98,6 +98,14 @@ class Site:
         with closing(sqlite3.connect(self.data / "byline.db", timeout=PATIENCE)) as db, db:
             db.execute(statement)
 
+    def count(self, rows: str) -> int:
+        """Counts in the database. `rows` is what follows `FROM`."""
+        query = f"SELECT count(*) FROM {rows}"
+        if self.database:
+            return int(self.psql(query))
+        with closing(sqlite3.connect(self.data / "byline.db", timeout=PATIENCE)) as db:
+            return int(db.execute(query).fetchone()[0])
+
     def beside(self, name: str) -> "Site":
         """Another data folder on the same PostgreSQL schema. Its nodes end with this site."""
         other = copy.copy(self)

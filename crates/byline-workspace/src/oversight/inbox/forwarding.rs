@@ -183,7 +183,9 @@ pub struct ForwardRequest {
     pub target: HttpTarget,
     pub body: Value,
     pub idempotency_key: String,
-    place: (PrincipalId, Seq),
+    seq: Seq,
+    /// The forwarding as it stood when this left.
+    under: ForwardingRow,
 }
 
 /// Takes the requests that are due, for as long as sending one may take, and says when more will be.
@@ -241,14 +243,15 @@ fn compose(
         target,
         body,
         idempotency_key: format!("{person_id}-{seq}"),
-        place: (person_id, seq),
+        seq,
+        under: row,
     }))
 }
 
 pub fn take_response(op: &Writing, request: &ForwardRequest, response: Response) -> Result<()> {
-    let (permit, (person, seq)) =
-        (op.authorize(WriteAction::SendForwards, WORKSPACE)?, request.place);
-    let Some(row) = op.tx.first(ForwardQueueRow::at(person, seq))? else { return Ok(()) };
+    let permit = op.authorize(WriteAction::SendForwards, WORKSPACE)?;
+    let (then, person) = (&request.under, request.under.person_id);
+    let Some(row) = op.tx.first(ForwardQueueRow::at(person, request.seq))? else { return Ok(()) };
     match &response {
         Response::Transient(_, wait) => {
             let due_at = op.now() + wait.unwrap_or(BACKOFF.after(row.attempts as u32));
@@ -256,7 +259,11 @@ pub fn take_response(op: &Writing, request: &ForwardRequest, response: Response)
         }
         _ => op.with(&permit).delete(&row)?,
     }
+    // A late answer says nothing of a newer address, or of a failure since its request left.
+    let now = op.tx.get::<ForwardingRow>(person)?;
+    let Some(now) = now.filter(|now| now.sealed == then.sealed) else { return Ok(()) };
     match response {
+        Response::Answered(_) if now.last_error != then.last_error => Ok(()),
         Response::Answered(_) => note(op, &permit, person, None),
         Response::Transient(cause, _) | Response::Refused(cause) => {
             note(op, &permit, person, Some(cause))
