@@ -3,6 +3,7 @@
 import json
 import random
 import string
+from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate
 
@@ -13,7 +14,8 @@ VOCABULARY = 5000
 class Prose:
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
-        self._words = [self._word() for _ in range(VOCABULARY)]
+        # The most common word comes first.
+        self.vocabulary = [self._word() for _ in range(VOCABULARY)]
         # As in a language, a word's frequency is the inverse of its rank.
         self._weights = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
 
@@ -34,7 +36,7 @@ class Prose:
                 return old, f"{old[:20]}{self.phrase(3)}{old[40:]}"
 
     def phrase(self, words: int) -> str:
-        return " ".join(self._random.choices(self._words, cum_weights=self._weights, k=words))
+        return " ".join(self._random.choices(self.vocabulary, cum_weights=self._weights, k=words))
 
     def _section(self) -> str:
         paragraph = "".join(f"{self.phrase(14).capitalize()}.\n" for _ in range(6))
@@ -49,6 +51,10 @@ def chat(text: str) -> bytes:
     """A chat whose JSON is exactly `CHAT_BYTES` long."""
     room = CHAT_BYTES - len(json.dumps({"type": "chat", "text": ""}))
     return json.dumps({"type": "chat", "text": text[:room].ljust(room)}).encode()
+
+
+def batch(payloads: Iterable[bytes]) -> bytes:
+    return b"[%b]" % b",".join(payloads)
 
 
 @cache

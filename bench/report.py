@@ -38,8 +38,8 @@ Target = AtLeast | AtMost
 
 
 def show(series: Series, target: Target | None = None) -> None:
-    spread = f"{_number(min(series.values))} to {_number(max(series.values))}"
-    line = f"  {series.name:<34} median {_number(series.median)} {series.unit}, spread {spread}"
+    spread = f"{number(min(series.values))} to {number(max(series.values))}"
+    line = f"  {series.name:<34} median {number(series.median)} {series.unit}, spread {spread}"
     if target:
         line += f"; {target.judge(series.median, f' {series.unit}')}"
     print(line, flush=True)
@@ -54,13 +54,13 @@ def ratio(series: Series, base: Series, target: Target | None = None) -> None:
     print(line, flush=True)
 
 
-def compare(series: Series, base: Series, target: Target) -> None:
+def compare(series: Series, base: Series, target: Target | None) -> None:
     show(series)
     show(base)
     ratio(series, base, target)
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 

@@ -9,7 +9,9 @@ import sys
 import time
 from pathlib import Path
 
+from company.queries import QUERIES
 from scenarios import SCENARIOS
+from scenarios.stalls import PIECES
 from settings import BenchError, Settings
 
 
@@ -33,6 +35,19 @@ def parse_arguments() -> tuple[list[str], Settings]:
     parser.add_argument(
         "--before", type=Path, metavar="PATH", help="an earlier build, for tool-calls"
     )
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="FOLDER",
+        help="keep the companies here, for later runs to copy",
+    )
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=[*QUERIES, *PIECES],
+        metavar="PART",
+        help="of company or stalls, and may be repeated: %(choices)s",
+    )
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in SCENARIOS:
@@ -45,6 +60,8 @@ def parse_arguments() -> tuple[list[str], Settings]:
         byline=arguments.byline,
         peer=arguments.peer,
         before=arguments.before,
+        keep=arguments.keep,
+        only=arguments.only or [],
     )
 
 

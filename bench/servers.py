@@ -13,10 +13,8 @@ from pathlib import Path
 import binaries
 import wire
 from settings import ROOT, BenchError, Settings
-from wire import Endpoint
+from wire import JSON, Endpoint
 from workspace import Workspace
-
-JSON = {"Content-Type": "application/json"}
 
 # Both servers run as shipped. The peer has a variable that weakens its syncing.
 ENVIRONMENT = {
@@ -27,26 +25,29 @@ ENVIRONMENT = {
 class Installation:
     """A data folder with a workspace in it, which can be served more than once."""
 
-    def __init__(self, binary: Path, data: Path, database: str | None) -> None:
+    def __init__(
+        self, binary: Path, data: Path, database: str | None = None, key: str | None = None
+    ) -> None:
+        """Makes the workspace, unless it is given the key of an owner who is already there."""
         self.data = data
         self._binary = str(binary)
         self._location = ["--data", str(data), *(["--database", database] if database else [])]
-        self._key = json.loads(self._admin("init", "--owner", "ada"))["key"]
+        self.key: str = key or json.loads(self.admin("init", "--owner", "ada"))["key"]
 
     @contextmanager
     def serve(self) -> Iterator[Workspace]:
         """Gives the workspace, to be used as its owner."""
         flags = [*self._location, "--listen", "127.0.0.1:0", "--rate-limit", "0"]
-        headers = {**JSON, "Authorization": f"Bearer {self._key}"}
+        headers = {**JSON, "Authorization": f"Bearer {self.key}"}
         with _serving([self._binary, "serve", *flags], self.data) as (url, pid):
             yield Workspace(Endpoint(url, headers), pid)
 
     def verified_entries(self) -> int:
         """Counts the entries in the log, and fails if its chain does not hold."""
-        (workspace,) = json.loads(self._admin("verify"))["items"]
+        (workspace,) = json.loads(self.admin("verify"))["items"]
         return int(workspace["entries"])
 
-    def _admin(self, *arguments: str) -> bytes:
+    def admin(self, *arguments: str) -> bytes:
         command = [self._binary, "admin", *arguments, *self._location, "--json"]
         return subprocess.check_output(command, cwd=self.data, env=ENVIRONMENT)
 
@@ -63,7 +64,7 @@ class Peer:
 
 @contextmanager
 def installation(settings: Settings, database: str | None = None) -> Iterator[Installation]:
-    with _data_folder() as data:
+    with data_folder() as data:
         yield Installation(binaries.byline(settings.byline), data, database)
 
 
@@ -78,7 +79,7 @@ def byline(settings: Settings, database: str | None = None) -> Iterator[Workspac
 def peer(settings: Settings) -> Iterator[Peer]:
     """Serves the peer in its default mode, which syncs before it answers."""
     binary = binaries.peer(settings.peer)
-    with _data_folder() as data:
+    with data_folder() as data:
         # Given port 0, the peer does not say which port it got.
         flags = ["--data-dir", str(data), "--host", "127.0.0.1", "--port", str(_free_port())]
         with _serving([str(binary), *flags], data) as (url, _):
@@ -97,7 +98,7 @@ def postgres() -> Iterator[str]:
 
 
 @contextmanager
-def _data_folder() -> Iterator[Path]:
+def data_folder() -> Iterator[Path]:
     # The system's temporary folder may be in memory, where a sync costs nothing.
     parent = ROOT / "target"
     parent.mkdir(exist_ok=True)

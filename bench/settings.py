@@ -19,6 +19,8 @@ class Settings:
     byline: Path | None
     peer: Path | None
     before: Path | None
+    keep: Path | None
+    only: list[str]
 
     def size(self, full: int, *, quick: int) -> int:
         return quick if self.quick else full

@@ -9,6 +9,7 @@ from typing import Any
 
 import prose
 import wire
+from idempotency import keyed
 from rounds import median_of
 from settings import BenchError
 from wire import Endpoint
@@ -20,16 +21,16 @@ def fill(stream: Endpoint, entries: int) -> None:
     chats = prose.chats()
     with stream.connect() as connection:
         for start in range(0, entries, len(chats)):
-            batch = b"[%b]" % b",".join(chats[: entries - start])
-            wire.exchange(connection, "POST", stream, batch)
+            batch = prose.batch(chats[: entries - start])
+            wire.exchange(connection, "POST", keyed(stream), batch)
 
 
-def append_milliseconds(stream: Endpoint, times: int) -> float:
+def append_milliseconds(to: Endpoint, times: int) -> float:
     """The median of some synced appends, made one after another."""
     chats = iter(prose.chats())
-    with stream.connect() as connection:
+    with to.connect() as connection:
         return median_of(
-            times, lambda: wire.exchange(connection, "POST", stream, next(chats)).milliseconds
+            times, lambda: wire.exchange(connection, "POST", keyed(to), next(chats)).milliseconds
         )
 
 
@@ -59,24 +60,31 @@ def await_answer(stream: Endpoint, offset: str) -> dict[str, Any]:
     return settled
 
 
+def live(stream: Endpoint) -> Endpoint:
+    """The stream from its end on, as SSE."""
+    return stream.at("?offset=now&live=sse")
+
+
 @contextmanager
-def readers(stream: Endpoint, count: int) -> Iterator[list[socket.socket]]:
-    """Opens SSE readers at the stream's end. Each has had its first control event."""
-    request = stream.at("?offset=now&live=sse").request("GET")
+def readers(live_streams: list[Endpoint]) -> Iterator[list[socket.socket]]:
+    """Opens a reader of each, which has had its first control event."""
     with ExitStack() as opened:
         connections = []
-        for _ in range(count):
+        for stream in live_streams:
             connection = opened.enter_context(stream.connect())
-            connection.sendall(request)
-            _await_control(connection)
+            connection.sendall(stream.request("GET"))
+            await_control(connection)
             connections.append(connection)
         yield connections
 
 
-def _await_control(connection: socket.socket) -> None:
+def await_control(connection: socket.socket) -> int:
+    """Reads an SSE answer as far as its first control event, and says when that came."""
     received = b""
-    while b"streamNextOffset" not in received:
-        data = connection.recv(4096)
+    while True:
+        data, arrived_ns = wire.receive(connection, 4096)
         received += data
         if not data or not received.startswith(b"HTTP/1.1 200"):
             raise BenchError(f"an SSE reader was turned away: {received.decode(errors='replace')}")
+        if b"streamNextOffset" in received:
+            return arrived_ns

@@ -3,6 +3,7 @@
 import socket
 import struct
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from email.message import Message
 from http.client import HTTPException, HTTPResponse
@@ -15,6 +16,15 @@ SO_TIMESTAMPNS = 35
 TIMESPEC = struct.Struct("ll")
 TIMESPEC_SPACE = socket.CMSG_SPACE(TIMESPEC.size)
 PATIENCE_SECONDS = 60
+JSON = {"Content-Type": "application/json"}
+
+
+class StatusError(BenchError):
+    """The server answered, but not with a success."""
+
+    def __init__(self, method: str, status: int, detail: str) -> None:
+        super().__init__(f"a {method} was answered {status}: {detail}")
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,9 @@ class Endpoint:
 
     def at(self, suffix: str) -> "Endpoint":
         return Endpoint(self.url + suffix, self.headers)
+
+    def with_header(self, name: str, value: str) -> "Endpoint":
+        return Endpoint(self.url, {**self.headers, name: value})
 
     def request(self, method: str, body: bytes = b"") -> bytes:
         url = urlsplit(self.url)
@@ -55,6 +68,38 @@ class Answer:
         return (self.arrived_ns - self.sent_ns) / 1e6
 
 
+@dataclass(frozen=True)
+class Sent:
+    """A request whose answer has yet to be read."""
+
+    connection: socket.socket
+    method: str
+    sent_ns: int
+
+    def answer(self) -> Answer:
+        arrived_ns = arrival(self.connection)
+        with response(self.connection, self.method) as answer:
+            return Answer(answer.headers, answer.read(), self.sent_ns, arrived_ns)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    to: Endpoint
+    body: bytes = b""
+
+    def send(self, connection: socket.socket) -> Sent:
+        request = self.to.request(self.method, self.body)
+        sent = Sent(connection, self.method, time.time_ns())
+        connection.sendall(request)
+        return sent
+
+    def call(self) -> Answer:
+        """Makes the request on a connection of its own."""
+        with self.to.connect() as connection:
+            return self.send(connection).answer()
+
+
 def stamp_arrivals(connection: socket.socket) -> None:
     connection.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
 
@@ -82,21 +127,21 @@ def response(connection: socket.socket, method: str) -> HTTPResponse:
     except HTTPException as error:
         raise BenchError(f"a {method} got no HTTP answer: {error!r}") from error
     if answer.status >= 300:
-        detail = answer.read().decode(errors="replace")
-        raise BenchError(f"a {method} was answered {answer.status}: {detail}")
+        raise StatusError(method, answer.status, answer.read().decode(errors="replace"))
     return answer
 
 
 def exchange(connection: socket.socket, method: str, to: Endpoint, body: bytes = b"") -> Answer:
-    request = to.request(method, body)
-    sent_ns = time.time_ns()
-    connection.sendall(request)
-    arrived_ns = arrival(connection)
-    with response(connection, method) as answer:
-        return Answer(answer.headers, answer.read(), sent_ns, arrived_ns)
+    return Request(method, to, body).send(connection).answer()
 
 
 def call(method: str, to: Endpoint, body: bytes = b"") -> Answer:
-    """Makes one request on a connection of its own."""
-    with to.connect() as connection:
-        return exchange(connection, method, to, body)
+    return Request(method, to, body).call()
+
+
+def at_once(requests: list[Request]) -> list[Answer]:
+    """Sends them all before it reads any answer."""
+    with ExitStack() as opened:
+        connections = [opened.enter_context(request.to.connect()) for request in requests]
+        sent = list(map(Request.send, requests, connections))
+        return [each.answer() for each in sent]

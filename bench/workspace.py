@@ -1,46 +1,28 @@
 """A running Byline's workspace, as its owner and its operator see it."""
 
-import json
 import re
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import wire
+from client import Client
 from settings import BenchError
-from wire import Answer, Endpoint
+from wire import Endpoint
 
 BOT = "helper"
 LAG = re.compile(r'^byline_worker_lag_entries\{worker="(\w+)"\} (\S+)$', re.MULTILINE)
+STORED = re.compile(r"^byline_entries_total (\d+)$", re.MULTILINE)
 LOOK_EVERY_SECONDS = 0.02
 CATCH_UP_PATIENCE_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Thread:
-    id: str
-    stream: Endpoint
-
-
-class Workspace:
+class Workspace(Client):
     def __init__(self, origin: Endpoint, pid: int) -> None:
-        self.api = origin.at("/api/v1/workspaces/main/")
+        super().__init__(origin.at("/api/v1/workspaces/main/"))
         self._metrics = origin.at("/metrics")
         self._pid = pid
         self._workers = {"director", "indexer"}
-
-    def get(self, path: str) -> Answer:
-        return wire.call("GET", self.api.at(path))
-
-    def post(self, path: str, body: object) -> Any:
-        return json.loads(wire.call("POST", self.api.at(path), json.dumps(body).encode()).body)
-
-    def new_thread(self) -> Thread:
-        return self.thread(self.post("threads", {"title": "Benchmark"})["id"])
-
-    def thread(self, thread_id: str) -> Thread:
-        return Thread(thread_id, self.api.at(f"threads/{thread_id}/stream"))
 
     def add_bot(self, model_url: str, **settings: object) -> None:
         model = {"name": "stand-in", "api": "openai", "baseUrl": model_url, "model": "stand-in"}
@@ -57,12 +39,12 @@ class Workspace:
 
     def catch_up(self) -> float:
         """Waits until every worker has reached the log's head, and gives the seconds taken."""
-        start = time.monotonic()
-        while behind := self._behind():
-            if time.monotonic() - start > CATCH_UP_PATIENCE_SECONDS:
-                raise BenchError(f"the workers are still behind by {behind}")
-            time.sleep(LOOK_EVERY_SECONDS)
-        return time.monotonic() - start
+        return self._await_workers(lambda _: 0)
+
+    def catch_up_to_now(self) -> float:
+        """The same while someone keeps writing. The workers may lag by what is written from now."""
+        before = _stored(self._read_metrics())
+        return self._await_workers(lambda metrics: _stored(metrics) - before)
 
     def resident_mib(self) -> float:
         return self._memory_mib("VmRSS")
@@ -70,12 +52,26 @@ class Workspace:
     def peak_mib(self) -> float:
         return self._memory_mib("VmHWM")
 
-    def _behind(self) -> dict[str, str]:
-        lags = dict(LAG.findall(wire.call("GET", self._metrics).body.decode()))
-        if missing := sorted(self._workers - lags.keys()):
-            raise BenchError(f"/metrics has no byline_worker_lag_entries for {', '.join(missing)}")
-        return {worker: lag for worker, lag in lags.items() if float(lag) > 0}
+    def _await_workers(self, allowed_lag: Callable[[str], int]) -> float:
+        start = time.monotonic()
+        while True:
+            metrics = self._read_metrics()
+            lags = {worker: float(lag) for worker, lag in LAG.findall(metrics)}
+            if missing := ", ".join(sorted(self._workers - lags.keys())):
+                raise BenchError(f"/metrics has no byline_worker_lag_entries for {missing}")
+            if max(lags.values()) <= allowed_lag(metrics):
+                return time.monotonic() - start
+            if time.monotonic() - start > CATCH_UP_PATIENCE_SECONDS:
+                raise BenchError(f"the workers are still behind by {lags}")
+            time.sleep(LOOK_EVERY_SECONDS)
+
+    def _read_metrics(self) -> str:
+        return wire.call("GET", self._metrics).body.decode()
 
     def _memory_mib(self, field: str) -> float:
         status = Path(f"/proc/{self._pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in status if line.startswith(field)) / 1024
+
+
+def _stored(metrics: str) -> int:
+    return sum(map(int, STORED.findall(metrics)))

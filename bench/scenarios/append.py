@@ -4,38 +4,51 @@ import model
 import report
 import servers
 import wrk
+from idempotency import Keys
 from report import AtLeast
 from rounds import in_turns
 from settings import BenchError, Settings
+from wrk import Load
 
 
 def one_thread(settings: Settings) -> None:
-    _compare(settings, threads=1, connections=64, target=AtLeast(0.5))
+    _compare(settings, Load(), AtLeast(0.6))
 
 
 def many_threads(settings: Settings) -> None:
-    _compare(settings, threads=settings.size(1000, quick=10), connections=64, target=AtLeast(0.5))
+    _compare(settings, Load(), AtLeast(0.5), threads=settings.size(1000, quick=10))
 
 
 def one_connection(settings: Settings) -> None:
-    _compare(settings, threads=1, connections=1, target=AtLeast(0.7))
+    _compare(settings, Load(connections=1), AtLeast(0.6))
 
 
-def _compare(settings: Settings, *, threads: int, connections: int, target: AtLeast) -> None:
-    print(f"  threads: {threads:,}; connections: {connections}; {settings.seconds} s a round")
+def no_keys(settings: Settings) -> None:
+    _compare(settings, Load(keys=Keys.NONE), AtLeast(0.7))
+
+
+def random_keys(settings: Settings) -> None:
+    _compare(settings, Load(keys=Keys.RANDOM), None)
+
+
+def _compare(settings: Settings, load: Load, target: AtLeast | None, threads: int = 1) -> None:
+    shape = f"threads: {threads:,}; connections: {load.connections}; keys: {load.keys}"
+    print(f"  {shape}; {settings.seconds} s a round")
     with servers.installation(settings) as installed:
         with (
             installed.serve() as workspace,
             model.furnished(workspace, settings),
             servers.peer(settings) as peer,
         ):
-            our_streams = [workspace.new_thread().stream for _ in range(threads)]
+            made = [workspace.new_thread() for _ in range(threads)]
+            # Those who send no key are the Durable Streams clients, which post to the stream.
+            our_streams = [it.stream if load.keys is Keys.NONE else it.entries for it in made]
             their_streams = [peer.stream(f"thread-{number}") for number in range(threads)]
             before = installed.verified_entries()
             ours, theirs = in_turns(
                 settings,
-                lambda: wrk.append_and_catch_up(workspace, our_streams, connections, settings),
-                lambda: wrk.append(their_streams, connections, settings),
+                lambda: wrk.append_and_catch_up(workspace, our_streams, load, settings),
+                lambda: wrk.append(their_streams, load, settings),
             )
         stored = installed.verified_entries() - before
 

@@ -2,19 +2,28 @@
 
 import re
 import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle, islice
 
+import bulk
 import model
+import prose
 import report
 import servers
 import streams
 import wire
+from client import Client, Thread
+from idempotency import keyed
 from report import AtLeast, Series
 from rounds import in_turns, median_of
 from settings import BenchError, Settings
-from wire import Endpoint
+from wire import Endpoint, Request
 
 READS_A_ROUND = 5
 ROOM_FOR_AN_ENTRY = 1024
+OTHER_THREADS = 20
+ENTRIES_BETWEEN = 3
 CHAT = re.compile(rb'"type": ?"chat"')
 
 
@@ -29,15 +38,32 @@ def run(settings: Settings) -> None:
         our_stream, their_stream = workspace.new_thread().stream, peer.stream("thread")
         streams.fill(our_stream, entries)
         streams.fill(their_stream, entries)
+        interleaved = workspace.new_thread()
+        bulk.write(_interleaving(workspace, interleaved, entries))
         workspace.catch_up()
         buffer = memoryview(bytearray(entries * ROOM_FOR_AN_ENTRY))
-        ours, theirs = in_turns(
-            settings,
-            lambda: median_of(READS_A_ROUND, lambda: _rate(our_stream, entries, buffer)),
-            lambda: median_of(READS_A_ROUND, lambda: _rate(their_stream, entries, buffer)),
-        )
-    unit = "entries/s"
-    report.compare(Series("Byline", unit, ours), Series("peer", unit, theirs), AtLeast(0.25))
+
+        def read(stream: Endpoint) -> float:
+            return median_of(READS_A_ROUND, lambda: _rate(stream, entries, buffer))
+
+        sides = [partial(read, stream) for stream in (our_stream, interleaved.stream, their_stream)]
+        ours, ours_interleaved, theirs = in_turns(settings, *sides)
+
+    base = Series("peer", "MB/s", theirs)
+    report.compare(Series("Byline", "MB/s", ours), base, AtLeast(0.4))
+    scattered = Series("Byline, interleaved", "MB/s", ours_interleaved)
+    report.show(scattered)
+    report.ratio(scattered, base)
+
+
+def _interleaving(client: Client, thread: Thread, entries: int) -> Iterator[Request]:
+    """Each of the thread's entries is followed in the log by a few of another thread's."""
+    others = cycle([client.new_thread() for _ in range(OTHER_THREADS)])
+    chats = cycle(prose.chats())
+    for _ in range(entries):
+        yield Request("POST", keyed(thread.stream), next(chats))
+        between = prose.batch(islice(chats, ENTRIES_BETWEEN))
+        yield Request("POST", keyed(next(others).stream), between)
 
 
 def _rate(stream: Endpoint, entries: int, buffer: memoryview) -> float:
@@ -57,4 +83,4 @@ def _rate(stream: Endpoint, entries: int, buffer: memoryview) -> float:
     read = len(CHAT.findall(buffer[:filled]))
     if read != entries:
         raise BenchError(f"{stream.url} gave {read:,} entries of {entries:,}")
-    return entries / seconds
+    return filled / 1e6 / seconds

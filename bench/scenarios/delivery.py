@@ -4,15 +4,21 @@ import re
 import select
 import socket
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import cycle, islice
 from statistics import quantiles
 
 import model
+import people
 import prose
 import report
 import servers
 import streams
+import tabs
 import wire
+from client import Client, Thread
+from idempotency import keyed
 from report import AtMost, Series
 from rounds import in_turns
 from settings import BenchError, Settings
@@ -47,7 +53,21 @@ class Audience:
         return bool(ready)
 
 
-def run(settings: Settings) -> None:
+def workspace_stream(settings: Settings) -> None:
+    def of_many_members(owner: Client, _: Thread) -> list[Endpoint]:
+        members = people.join(owner, settings.size(100, quick=3))
+        print(f"  the readers are the tabs of {len(members)} members")
+        return [tabs.workspace_stream(member.at(owner)) for member in members]
+
+    _compare(settings, of_many_members)
+
+
+def thread_stream(settings: Settings) -> None:
+    _compare(settings, lambda _, thread: [streams.live(thread.stream)])
+
+
+def _compare(settings: Settings, followed: Callable[[Client, Thread], list[Endpoint]]) -> None:
+    """Byline's readers are shared evenly among the live streams that `followed` gives."""
     readers = settings.size(1000, quick=10)
     print(f"  {readers:,} SSE readers, {WRITES_A_SECOND} writes a second for {settings.seconds} s")
     with (
@@ -55,16 +75,19 @@ def run(settings: Settings) -> None:
         model.furnished(workspace, settings),
         servers.peer(settings) as peer,
     ):
-        our_stream, their_stream = workspace.new_thread().stream, peer.stream("thread")
+        thread, their_stream = workspace.new_thread(), peer.stream("thread")
+        our_readers = list(islice(cycle(followed(workspace, thread)), readers))
+        their_readers = [streams.live(their_stream)] * readers
+        workspace.catch_up()
         catch_ups = []
 
         def our_round() -> list[float]:
-            percentiles = _round(our_stream, readers, settings)
+            percentiles = _round(thread.entries, our_readers, settings)
             catch_ups.append(workspace.catch_up())
             return percentiles
 
         ours, theirs = in_turns(
-            settings, our_round, lambda: _round(their_stream, readers, settings)
+            settings, our_round, lambda: _round(their_stream, their_readers, settings)
         )
 
     report.show(_percentile("Byline", ours, 50))
@@ -79,24 +102,24 @@ def _percentile(name: str, rounds: list[list[float]], rank: int) -> Series:
     return Series(f"{name} p{rank}", "ms", [percentiles[rank - 1] for percentiles in rounds])
 
 
-def _round(stream: Endpoint, readers: int, settings: Settings) -> list[float]:
+def _round(to: Endpoint, readers: list[Endpoint], settings: Settings) -> list[float]:
     """Gives the percentiles of every write's delay to every reader."""
-    with streams.readers(stream, readers) as connections, select.epoll() as poll:
+    with streams.readers(readers) as connections, select.epoll() as poll:
         audience = Audience(connections, poll)
-        sent = _write(stream, WRITES_A_SECOND * settings.seconds, audience)
+        sent = _write(to, WRITES_A_SECOND * settings.seconds, audience)
     return quantiles(
         (each for pieces in audience.received for each in _delays(pieces, sent)), n=100
     )
 
 
-def _write(stream: Endpoint, count: int, audience: Audience) -> list[int]:
+def _write(to: Endpoint, count: int, audience: Audience) -> list[int]:
     """Each write has a connection of its own, so that a slow answer cannot hold back the next."""
     sent = []
     with ExitStack() as opened:
-        writers = [opened.enter_context(stream.connect()) for _ in range(count)]
+        writers = [opened.enter_context(to.connect()) for _ in range(count)]
         start = time.monotonic()
         for number, writer in enumerate(writers):
-            request = stream.request("POST", prose.chat(f"write-{number:06}"))
+            request = keyed(to).request("POST", prose.chat(f"write-{number:06}"))
             while (wait := start + number / WRITES_A_SECOND - time.monotonic()) > 0:
                 audience.listen(wait)
             sent.append(time.time_ns())

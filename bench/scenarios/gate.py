@@ -6,8 +6,8 @@
 import json
 import random
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
+import bulk
 import report
 import servers
 import wire
@@ -16,7 +16,6 @@ from rounds import in_turns, median_of
 from settings import BenchError, Settings
 from workspace import Workspace
 
-CONNECTIONS = 32
 Grant = dict[str, str]
 
 
@@ -50,15 +49,7 @@ def _fill(workspace: Workspace, members: int, grants: int) -> list[Grant]:
 
 
 def _create(workspace: Workspace, path: str, bodies: Iterable[object]) -> list[str]:
-    to, waiting = workspace.api.at(path), [json.dumps(body).encode() for body in bodies]
-
-    def post_a_share(first: int) -> list[str]:
-        with to.connect() as connection:
-            share = waiting[first::CONNECTIONS]
-            return [json.loads(wire.exchange(connection, "POST", to, b).body)["id"] for b in share]
-
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return [made for share in pool.map(post_a_share, range(CONNECTIONS)) for made in share]
+    return bulk.create(workspace.posting(path, body) for body in bodies)
 
 
 def _round(workspace: Workspace, grants: list[Grant], settings: Settings) -> float:

@@ -48,6 +48,6 @@ def _round(installed: servers.Installation, thread_id: str, settings: Settings) 
         workspace.catch_up()
         with newest.connect() as connection:
             page = median_of(times, lambda: wire.exchange(connection, "GET", newest).milliseconds)
-        append = streams.append_milliseconds(workspace.thread(thread_id).stream, times)
+        append = streams.append_milliseconds(workspace.thread(thread_id).entries, times)
         workspace.catch_up()
     return {"append": append, "newest page": page, "start-up": start_up}

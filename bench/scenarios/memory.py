@@ -17,7 +17,7 @@ def run(settings: Settings) -> None:
             streams.fill(stream, 100)
             workspace.catch_up()
             idle.append(workspace.resident_mib())
-            with streams.readers(stream, readers):
+            with streams.readers([streams.live(stream)] * readers):
                 loaded.append(workspace.resident_mib())
         each.append((loaded[-1] - idle[-1]) * 1024 / readers)
 

@@ -1,4 +1,4 @@
-"""Appends to one workspace on PostgreSQL, against pgbench inserting the same rows."""
+"""Keyed appends to one workspace on PostgreSQL, against pgbench inserting the same rows."""
 
 import re
 import subprocess
@@ -13,7 +13,7 @@ from report import AtLeast
 from rounds import in_turns
 from settings import BenchError, Settings
 
-CLIENTS = 64
+LOAD = wrk.Load()
 
 # The copy has the log's columns and indexes. Its defaults are a real entry's values.
 COPY_THE_TABLE = r"""
@@ -28,28 +28,28 @@ INSERT = "INSERT INTO copies DEFAULT VALUES;"
 
 
 def run(settings: Settings) -> None:
-    print(f"  {CLIENTS} clients each, {settings.seconds} s a round")
+    print(f"  {LOAD.connections} clients each, {settings.seconds} s a round")
     psql = binaries.tool("psql", package="postgresql")
     with (
         servers.postgres() as database,
         servers.byline(settings, database) as workspace,
         model.furnished(workspace, settings),
     ):
-        stream = workspace.new_thread().stream
-        streams.fill(stream, 1)
+        entries = workspace.new_thread().entries
+        streams.fill(entries, 1)
         command = [psql, "--quiet", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", database]
         subprocess.run(command, input=COPY_THE_TABLE, text=True, check=True)
         ours, theirs = in_turns(
             settings,
-            lambda: wrk.append_and_catch_up(workspace, [stream], CLIENTS, settings),
+            lambda: wrk.append_and_catch_up(workspace, [entries], LOAD, settings),
             lambda: _pgbench(database, settings),
         )
-    report.compare(wrk.rates("Byline", ours), wrk.rates("pgbench", theirs), AtLeast(1))
+    report.compare(wrk.rates("Byline", ours), wrk.rates("pgbench", theirs), AtLeast(1.5))
     wrk.report_catch_up("catching up", ours)
 
 
 def _pgbench(database: str, settings: Settings) -> wrk.Round:
-    load = [f"--client={CLIENTS}", f"--time={settings.seconds}", "--protocol=prepared"]
+    load = [f"--client={LOAD.connections}", f"--time={settings.seconds}", "--protocol=prepared"]
     program = binaries.tool("pgbench", package="postgresql")
     command = [program, *load, "--no-vacuum", "--file=-", database]
     printed = subprocess.check_output(command, input=INSERT, text=True)

@@ -7,19 +7,19 @@ from report import AtLeast
 from rounds import in_turns
 from settings import Settings
 
-CONNECTIONS = 64
+LOAD = wrk.Load()
 
 
 def run(settings: Settings) -> None:
     rules = settings.size(1000, quick=20)
-    print(f"  {CONNECTIONS} connections, {settings.seconds} s a round")
+    print(f"  {LOAD.connections} connections, {settings.seconds} s a round")
     with servers.byline(settings) as ruled, servers.byline(settings) as bare:
         ruled.add_rules(rules)
-        ruled_stream, bare_stream = ruled.new_thread().stream, bare.new_thread().stream
+        ruled_thread, bare_thread = ruled.new_thread().entries, bare.new_thread().entries
         with_rules, with_none = in_turns(
             settings,
-            lambda: wrk.append_and_catch_up(ruled, [ruled_stream], CONNECTIONS, settings),
-            lambda: wrk.append_and_catch_up(bare, [bare_stream], CONNECTIONS, settings),
+            lambda: wrk.append_and_catch_up(ruled, [ruled_thread], LOAD, settings),
+            lambda: wrk.append_and_catch_up(bare, [bare_thread], LOAD, settings),
         )
     name = f"{rules:,} rules"
     report.compare(wrk.rates(name, with_rules), wrk.rates("no rules", with_none), AtLeast(0.8))

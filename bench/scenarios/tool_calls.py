@@ -11,10 +11,12 @@ import report
 import servers
 import streams
 import wire
+from client import Thread
+from idempotency import keyed
 from report import AtMost, Series
 from rounds import in_turns, median_of
 from settings import BenchError, Settings
-from workspace import BOT, Thread, Workspace
+from workspace import BOT, Workspace
 
 CALLS = 32
 DOCUMENTS = 20
@@ -87,7 +89,7 @@ def _call(place: Place, tool: str) -> float:
     place.workspace.catch_up()
     stand_in.forget_arrivals()
     stand_in.next_ending = model.calling(tool, arguments)
-    acknowledged = wire.call("POST", stream, MENTION)
+    acknowledged = wire.call("POST", keyed(stream), MENTION)
     asked_ns, told_ns = stand_in.next_arrival(), stand_in.next_arrival()
 
     settled = streams.await_answer(stream, acknowledged.headers[streams.NEXT_OFFSET])

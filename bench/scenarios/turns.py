@@ -8,6 +8,7 @@ import report
 import servers
 import streams
 import wire
+from idempotency import keyed
 from report import AtMost, Series
 from rounds import in_turns, median_of
 from settings import Settings
@@ -25,7 +26,8 @@ def mentions(settings: Settings) -> None:
     long, times = 10 * short, settings.size(20, quick=2)
     with model.serving() as stand_in, servers.byline(settings) as workspace:
         workspace.add_bot(stand_in.url)
-        aside, short_stream, long_stream = (workspace.new_thread().stream for _ in range(3))
+        aside = workspace.new_thread().entries
+        short_stream, long_stream = (workspace.new_thread().stream for _ in range(2))
         streams.fill(short_stream, short)
         streams.fill(long_stream, long)
 
@@ -53,7 +55,7 @@ def _to_the_model(stream: Endpoint, stand_in: model.Model) -> float:
     """Milliseconds from a mention's acknowledgement to the first request that the model gets."""
     time.sleep(PAUSE_SECONDS)
     stand_in.forget_arrivals()
-    acknowledged = wire.call("POST", stream, MENTION)
+    acknowledged = wire.call("POST", keyed(stream), MENTION)
     arrived_ns = stand_in.next_arrival()
     streams.await_answer(stream, acknowledged.headers[streams.NEXT_OFFSET])
     return (arrived_ns - acknowledged.arrived_ns) / 1e6
@@ -84,7 +86,7 @@ def many_at_once(settings: Settings) -> None:
 def _overlap(threads: list[Endpoint], stand_in: model.Model) -> None:
     """No answer ends until every one has begun."""
     with stand_in.holding():
-        acknowledged = [wire.call("POST", stream, MENTION) for stream in threads]
+        acknowledged = [wire.call("POST", keyed(stream), MENTION) for stream in threads]
         for _ in threads:
             stand_in.next_arrival()
     for stream, answer in zip(threads, acknowledged, strict=True):
