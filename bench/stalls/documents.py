@@ -11,8 +11,7 @@ from stalls.work import Work
 
 MIB = 1024 * 1024
 REPLACEMENTS = 1000
-FIRST_LINE = "Version1\n"
-FIRST_LINE_EDIT = {"baseVersion": 1, "edits": [{"old": FIRST_LINE, "new": "Version2\n"}]}
+FIRST_LINE, LAST_LINE = "First1\n", "Last1\n"
 
 
 def replacements(company: Company, settings: Settings) -> Work:
@@ -27,13 +26,15 @@ def replacements(company: Company, settings: Settings) -> Work:
 def one_word_edit(company: Company, settings: Settings) -> Work:
     member = company.client(company.landmarks.member)
     text = FIRST_LINE + Prose(seed=5).document(_bytes(8, settings) - len(FIRST_LINE))
-    return member.posting(f"{_create(member, text)}/edits", FIRST_LINE_EDIT).call
+    return member.posting(f"{_create(member, text)}/edits", _renumbering(FIRST_LINE)).call
 
 
 def blame(company: Company, settings: Settings) -> Work:
+    """The second revision changes both ends, so that no common end spares comparing the lines."""
     member = company.client(company.landmarks.member)
-    path = _create(member, FIRST_LINE + "a\n" * ((_bytes(8, settings) - len(FIRST_LINE)) // 2))
-    member.post(f"{path}/edits", FIRST_LINE_EDIT)
+    lines = (_bytes(8, settings) - len(FIRST_LINE + LAST_LINE)) // 2
+    path = _create(member, FIRST_LINE + "a\n" * lines + LAST_LINE)
+    member.post(f"{path}/edits", _renumbering(FIRST_LINE, LAST_LINE))
     return lambda: member.get(f"{path}/blame")
 
 
@@ -65,6 +66,11 @@ def nested_schema(company: Company, settings: Settings) -> Work:
             raise BenchError("content that does not fit its schema was stored")
 
     return work
+
+
+def _renumbering(*lines: str) -> dict[str, object]:
+    edits = [{"old": line, "new": line.replace("1", "2")} for line in lines]
+    return {"baseVersion": 1, "edits": edits}
 
 
 def _bytes(mib: int, settings: Settings) -> int:
