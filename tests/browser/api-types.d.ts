@@ -2206,6 +2206,17 @@ export interface components {
        */
       lastSeq: number;
     };
+    /** @description One page of a list. */
+    RecentThreadPage: {
+      items: components["schemas"]["RecentThread"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    RecentThread: {
+      thread: components["schemas"]["Thread"];
+      /** @description Left out for a caller who has no inbox. */
+      mark?: components["schemas"]["Mark"] | null;
+    };
     MarkChange: {
       /**
        * Format: int64
@@ -2376,6 +2387,7 @@ export interface components {
       "POST /render": components["schemas"]["stringPage"];
       "POST /runs": components["schemas"]["Run"];
       "GET /runs": components["schemas"]["RunPage"];
+      "GET /unfinished-runs": components["schemas"]["RunPage"];
       "GET /runs/{id}": components["schemas"]["Run"];
       "POST /runs/{id}/cancel": components["schemas"]["Run"];
       "GET /usage": components["schemas"]["Usage"];
@@ -2475,7 +2487,10 @@ export interface components {
       "POST /rules/{name}/access": components["schemas"]["Grant"];
       "POST /access/takeover": components["schemas"]["Grant"];
       "GET /inbox": components["schemas"]["InboxItemPage"];
+      "GET /inbox/{id}": components["schemas"]["InboxItem"];
       "GET /marks": components["schemas"]["MarkPage"];
+      "GET /recent-threads": components["schemas"]["RecentThreadPage"];
+      "GET /threads/{id}/mark": components["schemas"]["Mark"];
       "PATCH /threads/{id}/mark": components["schemas"]["Mark"];
       "GET /forwarding": components["schemas"]["Forwarding"];
       "POST /forwarding": components["schemas"]["Forwarding"];
@@ -2696,6 +2711,8 @@ export type InboxItem = components["schemas"]["InboxItem"];
 export type InboxKind = components["schemas"]["InboxKind"];
 export type MarkPage = components["schemas"]["MarkPage"];
 export type Mark = components["schemas"]["Mark"];
+export type RecentThreadPage = components["schemas"]["RecentThreadPage"];
+export type RecentThread = components["schemas"]["RecentThread"];
 export type MarkChange = components["schemas"]["MarkChange"];
 export type Forwarding = components["schemas"]["Forwarding"];
 export type ForwardKind = components["schemas"]["ForwardKind"];

@@ -176,6 +176,25 @@ scene("a double click on a switch turns it once", async ({ signedIn }) => {
   assert.equal((await ada.call("GET", `/threads/${thread.id}`)).suggest, true);
 });
 
+scene("keys are UUIDv7, also where the browser makes no UUIDs", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  await ada.context.addInitScript(() => delete Crypto.prototype.randomUUID);
+  await ada.startThread("Launch");
+  const writes = watchWrites(ada, /\/(entries|resolve)$/);
+  const began = Date.now();
+  await ada.say("Hello");
+  await ada.entry("Hello").waitFor();
+  await ada.page.getByRole("main").getByRole("button", { name: "Thread options" }).click();
+  await ada.page.getByRole("menuitem", { name: "Resolve" }).click();
+  await ada.sees("resolved the thread");
+  assert.equal(writes.length, 2);
+  for (const key of writes.map((write) => write.headers()["idempotency-key"])) {
+    assert.match(key, /^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+    const made = parseInt(key.replace("-", "").slice(0, 12), 16);
+    assert.ok(began <= made && made <= Date.now(), key);
+  }
+});
+
 scene("joining survives a double click and a lost answer", async ({ server, visitor }) => {
   const ada = await visitor("ada");
   await loseAnswer(ada, /\/api\/.*\/join$/);

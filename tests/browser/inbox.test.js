@@ -64,8 +64,8 @@ scene("a mention that the server files late still arrives", async ({ member, sig
   const ada = await member("ada");
   const grace = await signedIn("grace");
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
-  const early = (route) => route.fulfill({ json: { items: [], next: null } });
-  await ada.page.route(/\/inbox\?/, early, { times: 2 });
+  const early = (route) => route.fulfill({ status: 404, json: { code: "not_found", detail: "" } });
+  await ada.page.route(/\/inbox\/ent_/, early, { times: 2 });
   await grace.post(thread, chat("@ada look"));
   await counts(ada, 1);
 });

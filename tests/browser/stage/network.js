@@ -39,3 +39,24 @@ export function watchWrites(person, address) {
   });
   return writes;
 }
+
+/**
+ * Watches what a person's browser reads from the API, but for the stream.
+ * @returns A function that gives the paths read since it was last called, sorted.
+ */
+export function watchReads(person) {
+  const paths = [];
+  person.context.on("request", (request) => {
+    const [, path] = request.url().split("/api/v1/workspaces/main");
+    if (request.method() === "GET" && path && !path.startsWith("/stream")) {
+      paths.push(path);
+    }
+  });
+  return () => paths.splice(0).sort();
+}
+
+/** The answer to the next read of this address is lost. */
+export function loseRead(person, address) {
+  person.expectFailedRequests("net::ERR_");
+  return person.context.route(address, (route) => route.abort(), { times: 1 });
+}

@@ -9,7 +9,8 @@ export const PASSWORD = "correct horse battery";
 export class Person {
   /** What went wrong in their pages: console errors, exceptions and CSP violations. */
   faults = [];
-  #expected = [];
+  /** A page asks for each entry that may be in its inbox, and a 404 is the no. */
+  #expected = [/^Failed to load resource: .*404.* at \S+\/inbox\/ent_\w+$/];
 
   static async arrive(browser, server, name, options) {
     const person = Object.assign(new Person(), { name, server });
@@ -40,9 +41,9 @@ export class Person {
   async #watchForFaults() {
     this.context.on("weberror", (error) => this.faults.push(error.error().stack));
     this.context.on("console", (message) => {
-      const text = message.text();
+      const text = `${message.text()} at ${message.location().url}`;
       if (message.type() === "error" && !this.#expected.some((pattern) => pattern.test(text))) {
-        this.faults.push(`${text} at ${message.location().url}`);
+        this.faults.push(text);
       }
     });
     await this.context.addInitScript(() => {
@@ -54,7 +55,7 @@ export class Person {
 
   /** Chromium logs every failed request, so a test names those that it causes on purpose. */
   expectFailedRequests(cause) {
-    this.#expected.push(new RegExp(`^Failed to load resource: .*(${cause})`));
+    this.#expected.push(new RegExp(`^Failed to load resource: .*(${cause}).* at `));
   }
 
   button(name) {
@@ -175,6 +176,14 @@ export class Person {
 
   lookBack() {
     return this.page.evaluate(() => delete document.hasFocus && dispatchEvent(new Event("focus")));
+  }
+
+  /** What a browser tells a tab that is shown again. */
+  returnToTab() {
+    return this.page.evaluate(() => {
+      document.dispatchEvent(new Event("visibilitychange"));
+      dispatchEvent(new Event("focus"));
+    });
   }
 
   /** Checks the page as it stands, in both themes. */

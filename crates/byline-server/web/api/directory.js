@@ -60,11 +60,26 @@ export class Directory {
     draw();
   }
 
-  /** Reads the whole list, and forgets what has left it. */
+  /** Reads the whole list. */
   loadAll() {
-    const listing = this.#list();
+    return this.take(/** @type {Promise<T[]>} */ (this.#api.list(this.#path)));
+  }
+
+  /** @param {Promise<T[]>} reading Some items that are on their way, which later reads wait for. */
+  take(reading) {
+    const listing = reading.then((items) => {
+      items.forEach((item) => this.#known.set(item.id, item));
+      this.#changes.send();
+    });
     this.#listing = listing.catch(ignoreProblem);
     return listing;
+  }
+
+  /** @param {string[]} ids */
+  forget(ids) {
+    if (ids.filter((id) => this.#known.delete(id)).length > 0) {
+      this.#changes.send();
+    }
   }
 
   /**
@@ -98,14 +113,6 @@ export class Directory {
     this.load(id).catch(ignoreProblem);
   }
 
-  async #list() {
-    const before = [...this.#known.keys()];
-    const items = /** @type {T[]} */ (await this.#api.list(this.#path));
-    before.forEach((id) => this.#known.delete(id));
-    items.forEach((item) => this.#known.set(item.id, item));
-    this.#changes.send();
-  }
-
   /** @param {string} id */
   async #read(id) {
     try {
@@ -115,8 +122,8 @@ export class Directory {
       this.put(item);
       return item;
     } catch (error) {
-      if (error instanceof Problem && error.status === 404 && this.#known.delete(id)) {
-        this.#changes.send();
+      if (error instanceof Problem && error.status === 404) {
+        this.forget([id]);
       }
       throw error;
     }

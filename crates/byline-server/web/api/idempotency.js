@@ -41,7 +41,7 @@ export class IdempotentWrites {
   async #settle(write, name) {
     const keys = keysAbout(write.path, 2);
     const earlier = keys.recall(name, "");
-    const key = earlier || randomId();
+    const key = earlier || newIdempotencyKey();
     let mayBeDone = earlier !== "";
 
     const tryOnce = async () => {
@@ -75,6 +75,15 @@ export class IdempotentWrites {
       throw error;
     }
   }
+}
+
+/** A UUIDv7. The server stores keys faster when they come in order of time. */
+export function newIdempotencyKey() {
+  const time = Date.now().toString(16).padStart(12, "0");
+  const random = randomId();
+  const variant = (8 + (parseInt(random.charAt(3), 16) % 4)).toString(16);
+  const digits = `${time}7${random.slice(0, 3)}${variant}${random.slice(4, 19)}`;
+  return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
 /** The server knows a key only for the cookie that it came with. */

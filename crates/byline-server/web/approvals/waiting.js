@@ -1,6 +1,6 @@
 // What a rule's approval and a bot's waiting call have in common: a card that is decided in place.
 
-/** @import { Approval, Call } from "byline-api" */
+/** @import { Approval, Call, Entry } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { follow } from "../api/follow.js";
@@ -12,6 +12,7 @@ import { icon } from "../page/icon.js";
 import { moment } from "../page/time.js";
 import { isRedaction } from "../redaction/facts.js";
 import { statusBadge } from "../runs/controls.js";
+import { mayGovern } from "../threads/lineage.js";
 
 /** @typedef {(request: () => Promise<unknown>) => Promise<void>} Decide */
 
@@ -27,33 +28,38 @@ import { statusBadge } from "../runs/controls.js";
  * @param {(item: T, decide: Decide) => Child[]} parts.content
  */
 export function waitingCard(workspace, lifetime, { id, title, read, deciders, content }) {
-  const { stream, inbox } = workspace;
+  const { stream, threads, inbox } = workspace;
   const status = el("span", { role: "status" });
   const term = el("p", { class: "hint" });
   const body = el("div", { class: "stacked" });
 
-  const following = follow(
-    stream,
-    lifetime,
-    (entry) => {
-      const { type, approvalId, callId } = entry.payload;
-      // Who decides depends on who is a member, and on who can open the thread.
-      const isOfAccess = /^signal\.(member|access)\./.test(type);
-      return [approvalId, callId].includes(id) || isOfAccess || isRedaction(entry);
-    },
-    read,
-  );
+  /** @type {T | undefined} */
+  let shown;
+
+  /** @param {Entry} entry */
+  function changes(entry) {
+    const { type, approvalId, callId } = entry.payload;
+    // Who decides depends on who is a member, and on who can open the thread.
+    const isOfDeciders = type.startsWith("signal.access.")
+      ? mayGovern(threads, entry.resourceId, shown?.threadId ?? "")
+      : /^signal\.member\.(joined|role_changed|removed)$/.test(type);
+    const waits = !shown || shown.status === "pending";
+    return [approvalId, callId].includes(id) || (waits && isOfDeciders) || isRedaction(entry);
+  }
+
+  const following = follow(stream, lifetime, changes, read);
 
   /** @type {Decide} */
   async function decide(request) {
     await attempt("Your decision was not taken", request);
     // A keeper decides in a thread whose entries they are not sent.
     await read().then(draw, ignoreProblem);
-    void inbox.refresh();
+    void inbox.recheck(({ approvalId, callId }) => [approvalId, callId].includes(id));
   }
 
   /** @param {T} item */
   function draw(item) {
+    shown = item;
     const { status: state, expiresAt, decidedBy } = item;
     fill(status, statusBadge(state));
     if (state === "pending") {

@@ -1,6 +1,6 @@
 /** @import { Api } from "../api/client.js" */
 import { explain } from "../api/problem.js";
-import { randomId } from "../api/retry.js";
+import { newIdempotencyKey } from "../api/idempotency.js";
 import { Channel } from "../page/live.js";
 
 const MOST_FILES = 20;
@@ -34,7 +34,7 @@ export class Tray {
       } else if (this.chosen.length === MOST_FILES) {
         this.problem = `Some were left out: a message may have ${MOST_FILES} files.`;
       } else {
-        this.chosen.push({ file, key: randomId() });
+        this.chosen.push({ file, key: newIdempotencyKey() });
       }
     }
     this.changes.send();

@@ -1,9 +1,10 @@
-/** @import { ArtifactInfo } from "byline-api" */
+/** @import { ArtifactInfo, Entry } from "byline-api" */
 /** @import { Open } from "../workspace/routes.js" */
-import { follow } from "../api/follow.js";
+/** @import { Workspace } from "../workspace/workspace.js" */
+import { LiveList } from "../api/live-list.js";
 import { holds } from "../members/roles.js";
 import { button, emptyState } from "../page/controls.js";
-import { el, fill, words } from "../page/dom.js";
+import { arrange, drawnOnce, el, fill, words } from "../page/dom.js";
 import { pageHeader, sheet, tabLinks } from "../page/frame.js";
 import { icon } from "../page/icon.js";
 import { Live } from "../page/live.js";
@@ -14,26 +15,23 @@ import { openNewDocumentDialog } from "./create.js";
 
 /** @type {Open} */
 export async function documentsPage(workspace, lifetime, archived) {
-  const { api, stream, role } = workspace;
+  const { role } = workspace;
   const [documents, pending] = await Promise.all([
-    follow(
-      stream,
-      lifetime,
-      ({ payload }) => /^signal\.(artifact|access)\./.test(payload.type),
-      () => api.list("/artifacts", { archived: String(Boolean(archived)) }),
-    ),
+    followDocuments(workspace, lifetime, Boolean(archived)),
     !archived && pendingProposals(workspace, lifetime),
   ]);
   const start = () => openNewDocumentDialog(workspace);
   const create = button("button primary", start, "New document");
-  const list = el("div");
+  const rows = el("ul", { class: "listing" });
+  const none = el("div");
+  const list = el("div", {}, rows, none);
+  const rowOf = drawnOnce(row);
 
   function draw() {
     create.hidden = !holds(role.value, "member");
-    /** @type {ArtifactInfo[]} */
-    const all = documents.value.toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt));
-    const rows = all.length > 0 && el("ul", { class: "listing" }, ...all.map(row));
-    fill(list, rows || (archived ? noneArchived() : noneYet(!create.hidden && start)));
+    arrange(rows, documents.value.map(rowOf));
+    rows.hidden = documents.value.length === 0;
+    fill(none, rows.hidden && (archived ? noneArchived() : noneYet(!create.hidden && start)));
   }
 
   role.onChange(draw, lifetime);
@@ -49,6 +47,49 @@ export async function documentsPage(workspace, lifetime, archived) {
   );
   const bars = [pageHeader({ title: "Documents" }, create), tabs];
   return { title: new Live("Documents"), element: sheet(bars, pending, list) };
+}
+
+/**
+ * The current documents or the archived ones, the last to be edited first.
+ * @param {Workspace} workspace
+ * @param {AbortSignal} lifetime
+ * @param {boolean} archived
+ */
+async function followDocuments({ api, stream, me }, lifetime, archived) {
+  /** @type {LiveList<ArtifactInfo>} */
+  const documents = new LiveList({
+    readAll: () => api.list("/artifacts", { archived: String(archived) }),
+    async readOne(id) {
+      const artifact = { ...(await api.get(`/artifacts/${id}`)), content: undefined };
+      return artifact.archived === archived ? artifact : undefined;
+    },
+    order: (a, b) => b.updatedAt.localeCompare(a.updatedAt),
+  });
+
+  /** @param {Entry} entry */
+  function apply({ payload, resourceId, ts }) {
+    const id = resourceId ?? "";
+    const isIt = (/** @type {ArtifactInfo} */ info) => info.id === id;
+    switch (payload.type) {
+      case "signal.artifact.created":
+        return !archived && documents.fetch([id]);
+      case "signal.artifact.edited":
+        return documents.update(isIt, { version: Number(payload.version), updatedAt: ts });
+      case "signal.artifact.changed":
+        return documents.update(isIt, { name: String(payload.name) });
+      case "signal.artifact.archived":
+        return payload.archived === archived ? documents.fetch([id]) : documents.remove(isIt);
+      case "signal.access.granted":
+      case "signal.access.revoked":
+        return payload.principalId === me.id && id.startsWith("art_") && documents.fetch([id]);
+      default:
+        return false;
+    }
+  }
+
+  stream.entries.listen((entries) => entries.forEach(apply), lifetime);
+  await documents.refresh();
+  return documents.items;
 }
 
 /** @param {false | (() => void)} start */

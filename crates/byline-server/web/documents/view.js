@@ -38,7 +38,8 @@ export async function openDocument(workspace, lifetime, id) {
     workspace.stream,
     lifetime,
     // Who reviews it also depends on who is a member, and in which role.
-    ({ resourceId, payload }) => resourceId === id || payload.type.startsWith("signal.member."),
+    ({ resourceId, payload }) =>
+      resourceId === id || /^signal\.member\.(role_changed|removed)$/.test(payload.type),
     () => workspace.api.get(`/artifacts/${id}`),
   );
   const access = await followAccess(workspace, latest.value, lifetime);

@@ -4,6 +4,7 @@
 import { markHelpful, openComplaintDialog } from "../feedback/give.js";
 import { holds } from "../members/roles.js";
 import { iconButton } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { openRedactDialog } from "../redaction/dialog.js";
 import { rowWords } from "../redaction/things.js";
@@ -33,7 +34,7 @@ const mayAskAbout = ({ payload }, view) => payload.type === "chat" && mayAskPriv
 const ACTIONS = [
   { icon: "reply", label: "Reply", applies: mayAnswer, act: ({ id }, view) => view.reply.send(id) },
   { icon: "lock", label: "Ask privately", applies: mayAskAbout, act: askPrivatelyAbout },
-  { icon: "share", label: "Share", applies: mayShare, act: openShareDialog },
+  { icon: "share", label: "Share", applies: mayShare, act: share },
   { icon: "thumbUp", label: "Helpful", applies: mayAnswer, act: markHelpful },
   { icon: "thumbDown", label: "Not helpful", applies: mayAnswer, act: openComplaintDialog },
   { icon: "redact", label: "Redact", applies: mayRedact, act: redactRow },
@@ -58,6 +59,11 @@ export function entryActions(entry, view) {
   view.workspace.role.onChange(draw, view.lifetime);
   view.access.mayPost.watch(draw, view.lifetime);
   return element;
+}
+
+/** @type {(entry: Entry, view: ThreadView) => Promise<void>} */
+function share(entry, view) {
+  return attempt("It was not shared", () => openShareDialog(entry, view));
 }
 
 /** @type {Action["act"]} */

@@ -139,6 +139,7 @@ const SENTENCES = {
     it.authorRemoved
       ? "removed the author of a pending proposal for {name}, which ended it"
       : `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
+  "work.set_aside": "could not act on something, and set it aside. The server's log has the cause",
   "feedback.given": (it) =>
     `found something ${it.rating === "up" ? "" : "not "}helpful[: {comment}]`,
 };

@@ -23,9 +23,13 @@ export function mayShare({ authorId, payload }, { workspace, access }) {
  * @param {Entry} entry
  * @param {ThreadView} view
  */
-export function openShareDialog(entry, { workspace, thread }) {
-  const { api, threads } = workspace;
-  const others = threads.all().filter(({ id, runId }) => id !== thread.id && !runId);
+export async function openShareDialog(entry, { workspace, thread, lifetime }) {
+  const { api } = workspace;
+  const threads = await api.list("/threads");
+  if (lifetime.aborted) {
+    return;
+  }
+  const others = threads.filter(({ id, runId }) => id !== thread.id && !runId);
   const place = el(
     "select",
     { required: true, onchange: preview },

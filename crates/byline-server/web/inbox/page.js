@@ -20,7 +20,9 @@ export async function inboxPage(workspace, lifetime) {
   const { inbox } = workspace;
   // Whoever asked a bot has its proposal here, even if only others may decide it.
   const decisions = group("Waiting for a decision");
-  const news = group("Mentions and failed runs", button("button small", dismissAll, "Dismiss all"));
+  const dismissal = button("button small", dismissAll);
+  const news = group("Mentions and failed runs", dismissal);
+  const more = el("div", { class: "inbox-foot" }, button("button", showMore, "Show more"));
   const settings = `${paths.settings}/notifications`;
   const empty = emptyState(
     "Nothing is waiting for you",
@@ -29,12 +31,16 @@ export async function inboxPage(workspace, lifetime) {
   );
   const tool = { class: "icon-button", href: settings, title: "Notification settings" };
   const header = pageHeader({ title: "Inbox" }, el("a", tool, icon("settings")));
-  const element = sheet([header], decisions.element, news.element, empty);
+  const element = sheet([header], decisions.element, news.element, more, empty);
   /** @type {Map<string, {end: AbortController, element: HTMLElement}>} By the item, as JSON. */
   let rows = new Map();
 
   function dismissAll() {
     return dismiss(workspace, inbox.items.value.filter(mayDismiss));
+  }
+
+  function showMore() {
+    return attempt("No more was shown", () => inbox.showMore(lifetime));
   }
 
   /** @param {InboxItem} item */
@@ -61,13 +67,16 @@ export async function inboxPage(workspace, lifetime) {
     decisions.show(items.filter((item) => !mayDismiss(item)).map(place));
     news.show(items.filter(mayDismiss).map(place));
     before.forEach(({ end }, key) => rows.has(key) || end.abort());
-    empty.hidden = items.length > 0;
-    if (hadFocus && !document.activeElement?.closest(".sheet")) {
+    more.hidden = !inbox.hasMore.value;
+    dismissal.textContent = more.hidden ? "Dismiss all" : "Dismiss these";
+    empty.hidden = items.length > 0 || !more.hidden;
+    const focused = document.activeElement;
+    if (hadFocus && (!focused?.closest(".sheet") || focused.closest("[hidden]"))) {
       /** @type {HTMLElement} */ (element.lastElementChild).focus();
     }
   }
 
-  inbox.items.onChange(draw, lifetime);
+  inbox.onChange(draw, lifetime);
   void inbox.refresh();
   await draw();
   return { title: new Live("Inbox"), element };

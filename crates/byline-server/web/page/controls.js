@@ -46,9 +46,10 @@ export function emptyState(title, advice, ...actions) {
  * @param {number} count
  * @param {string} what What is counted, for screen readers.
  * @param {string} [look]
+ * @param {boolean} [hasMore] Whether there are more than were counted.
  */
-export function countBadge(count, what, look = "") {
-  const figure = count > 99 ? "99+" : String(count);
+export function countBadge(count, what, look = "", hasMore = false) {
+  const figure = count > 99 ? "99+" : `${count}${hasMore ? "+" : ""}`;
   return el(
     "span",
     { class: `count ${look}` },

@@ -58,3 +58,18 @@ export function arrange(parent, children) {
     }
   }
 }
+
+/**
+ * Gives an item the same element for as long as it is the same object, to go with `arrange`.
+ * @template {object} T
+ * @param {(item: T) => HTMLElement} draw
+ */
+export function drawnOnce(draw) {
+  /** @type {WeakMap<T, HTMLElement>} */
+  const drawn = new WeakMap();
+  return (/** @type {T} */ item) => {
+    const element = drawn.get(item) ?? draw(item);
+    drawn.set(item, element);
+    return element;
+  };
+}

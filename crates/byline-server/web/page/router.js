@@ -72,7 +72,9 @@ function isInWorkspace(link) {
 /**
  * @param {string} title
  * @param {number} [waiting] How many items are in the inbox.
+ * @param {boolean} [hasMore] Whether it holds more than those.
  */
-export function setTitle(title, waiting = 0) {
-  document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${title} · Byline`;
+export function setTitle(title, waiting = 0, hasMore = false) {
+  const count = waiting > 0 ? `(${waiting}${hasMore ? "+" : ""}) ` : "";
+  document.title = `${count}${title} · Byline`;
 }

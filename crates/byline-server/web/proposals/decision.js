@@ -13,6 +13,7 @@ import { navigate, paths } from "../page/router.js";
 import { isRedaction } from "../redaction/facts.js";
 import { confirmInstall, ruleReview } from "../rules/review.js";
 import { statusBadge } from "../runs/controls.js";
+import { mayGovern } from "../threads/lineage.js";
 
 const CLASHES =
   "An admin has since changed the same lines of the installed rule, and this text would undo that. " +
@@ -26,7 +27,7 @@ const CLASHES =
  * @param {AbortSignal} lifetime
  */
 export function watchProposal(workspace, id, draw, lifetime) {
-  const { proposals, stream } = workspace;
+  const { proposals, threads, stream } = workspace;
   // What the tab knew before may hold words that have been redacted since.
   let latest = proposals.get(id);
   proposals.watch(async () => {
@@ -39,13 +40,36 @@ export function watchProposal(workspace, id, draw, lifetime) {
   }, lifetime);
 
   /** @param {Entry} entry */
-  function changes(entry) {
-    // What accepting a rule installs depends on the rule that is there.
-    const isOfRule = /^signal\.(rule\.installed|member\.removed)$/.test(entry.payload.type);
-    return isRedaction(entry) || (isOfRule && Boolean(latest?.installs));
-  }
+  const changes = (entry) => {
+    const isOwn = entry.resourceId === id && entry.payload.type.startsWith("signal.proposal.");
+    return isOwn || mayChange(entry, latest, threads);
+  };
   stream.entries.listen((entries) => entries.some(changes) && proposals.refresh(id), lifetime);
   return proposals.load(id);
+}
+
+/**
+ * Whether an entry about something else may change what a proposal shows.
+ * @param {Entry} entry
+ * @param {ProposalDetail | undefined} proposal
+ * @param {Workspace["threads"]} threads
+ */
+function mayChange(entry, proposal, threads) {
+  const { type } = entry.payload;
+  if (isRedaction(entry) || proposal?.status !== "pending") {
+    return isRedaction(entry);
+  }
+  const { artifactId, threadId, disclosesTo, installs } = proposal;
+  const isOfDocument = entry.resourceId === artifactId;
+  // Who cannot see a held proposal changes with grants, and with who is a member.
+  const isOfReaders = type.startsWith("signal.access.")
+    ? isOfDocument || mayGovern(threads, entry.resourceId, threadId ?? "")
+    : /^signal\.member\.(joined|role_changed|removed)$/.test(type);
+  // What accepting a rule installs depends on the rule that is there.
+  const isOfRule = /^signal\.(rule\.installed|member\.removed)$/.test(type);
+  // New reviewers change who may accept.
+  const isOfReviewers = isOfDocument && type === "signal.artifact.changed";
+  return Boolean((disclosesTo && isOfReaders) || (installs && isOfRule) || isOfReviewers);
 }
 
 /** @param {ProposalDetail} proposal */

@@ -1,11 +1,10 @@
-/** @import { Proposal } from "byline-api" */
+/** @import { Entry, Proposal } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { follow } from "../api/follow.js";
+import { LiveList } from "../api/live-list.js";
 import { creditLine, findCredited } from "../members/credit.js";
-import { el, fill, words } from "../page/dom.js";
+import { arrange, drawnOnce, el, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
-import { isRedaction } from "../redaction/facts.js";
 
 /**
  * The proposals that wait for a decision. It takes no room when there are none.
@@ -14,10 +13,41 @@ import { isRedaction } from "../redaction/facts.js";
  * @param {string | null} [artifactId] Lists only this document's.
  */
 export async function pendingProposals(workspace, lifetime, artifactId = null) {
-  async function read() {
-    const listed = await workspace.api.list("/proposals", { status: "pending", artifactId });
-    await findCredited(workspace, listed);
-    return listed;
+  const { api, stream, me } = workspace;
+  /** @type {LiveList<Proposal>} */
+  const pending = new LiveList({
+    async readAll() {
+      const listed = await api.list("/proposals", { status: "pending", artifactId });
+      await findCredited(workspace, listed);
+      return listed;
+    },
+    async readOne(id) {
+      const proposal = await api.get(`/proposals/${id}`);
+      await findCredited(workspace, [proposal]);
+      return proposal.status === "pending" ? proposal : undefined;
+    },
+    order: (a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt),
+  });
+
+  /** @param {Entry} entry */
+  function apply({ payload, resourceId: about }) {
+    switch (payload.type) {
+      case "signal.proposal.opened":
+      case "signal.proposal.released":
+        // The fact does not say which document it is for, and one document's list is short.
+        return artifactId ? pending.refresh() : pending.fetch([String(about)]);
+      case "signal.proposal.closed":
+        return pending.remove(({ id }) => id === about);
+      case "signal.entry.redacted":
+        return pending.reread(({ id }) => id === about);
+      case "signal.artifact.redacted":
+        return pending.reread((proposal) => proposal.artifactId === about || proposal.held);
+      case "signal.access.granted":
+      case "signal.access.revoked":
+        return payload.principalId === me.id && pending.refresh();
+      default:
+        return false;
+    }
   }
 
   /** @param {Proposal} proposal */
@@ -32,17 +62,20 @@ export async function pendingProposals(workspace, lifetime, artifactId = null) {
     return el("li", {}, el("a", { href: paths.proposal(id) }, icon("proposal"), title, credit));
   }
 
-  const pending = await follow(
-    workspace.stream,
-    lifetime,
-    (entry) => /^signal\.(proposal|access)\./.test(entry.payload.type) || isRedaction(entry),
-    read,
+  stream.entries.listen((entries) => entries.forEach(apply), lifetime);
+  await pending.refresh();
+  const list = el("ul", { class: "listing" });
+  const title = "Waiting for review";
+  const element = el(
+    "section",
+    { class: "pending", "aria-label": title },
+    el("h3", {}, title),
+    list,
   );
-  const element = el("section", { class: "pending", "aria-label": "Waiting for review" });
-  pending.watch((all) => {
+  const rowOf = drawnOnce(row);
+  pending.items.watch((all) => {
     element.hidden = all.length === 0;
-    const list = el("ul", { class: "listing" }, ...all.map(row));
-    fill(element, el("h3", {}, "Waiting for review"), list);
+    arrange(list, all.map(rowOf));
   }, lifetime);
   return element;
 }

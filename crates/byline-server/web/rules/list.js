@@ -16,6 +16,8 @@ export async function open(workspace, lifetime) {
     {
       title: "Installed",
       load: () => api.list("/rules"),
+      changes: ({ payload }) =>
+        /^signal\.(rule\.(installed|changed)|member\.removed)$/.test(payload.type),
       empty: `No rules yet. ${next}, start from an example, or ask a bot to draft one.`,
       row: (/** @type {Rule} */ rule) => ({
         name: rule.name,

@@ -14,6 +14,7 @@ import { localMoment } from "../page/time.js";
 import { among, openForm } from "../settings/kit/forms.js";
 import { panel } from "../settings/kit/listing.js";
 import { copyable, tag } from "../settings/kit/parts.js";
+import { threadChoices } from "../settings/people/keys.js";
 import { TRIGGERS, labelOf, rulePage } from "./frame.js";
 import { history } from "./history.js";
 import { newSecrets, ruleReview } from "./review.js";
@@ -123,12 +124,10 @@ function warning(text) {
   return el("p", { class: "verdict warning" }, text);
 }
 
-/** @type {(view: View, rule: Rule) => Form} */
-function runForm({ api, threads }, { id, inputs }) {
-  const choices = among(
-    threads.all().filter(({ parentThreadId }) => !parentThreadId),
-    "None",
-  );
+/** @type {(view: View, rule: Rule) => Promise<Form>} */
+async function runForm(view, { id, inputs }) {
+  const { api } = view;
+  const choices = await threadChoices(view, "None");
   return {
     action: "Run now",
     about: "It runs with its own grant, and none of your rights.",

@@ -79,8 +79,8 @@ function followUnfinishedRuns(workspace) {
     // Nothing is logged when a run leaves the queue, so its first entries say so.
     new Set(entries.flatMap(hear)).forEach((id) => runs.refresh(id));
   });
-  api.list("/runs").then((all) => {
-    for (const { id, parentThreadId } of all.filter(isUnfinished)) {
+  api.list("/unfinished-runs").then((all) => {
+    for (const { id, parentThreadId } of all) {
       runs.refresh(id);
       threads.find(parentThreadId).catch(ignoreProblem);
     }

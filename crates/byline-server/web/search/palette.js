@@ -1,3 +1,4 @@
+/** @import { Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Command } from "./commands.js" */
 import { ignoreProblem } from "../api/problem.js";
@@ -7,7 +8,7 @@ import { icon } from "../page/icon.js";
 import { showModal } from "../page/modal.js";
 import { navigate, paths } from "../page/router.js";
 import { titleOf } from "../threads/direct.js";
-import { topLevel } from "../threads/list.js";
+import { topLevel } from "../threads/lineage.js";
 import { commands } from "./commands.js";
 
 const MOST = 10;
@@ -49,9 +50,11 @@ function openPalette(workspace) {
     input,
     choices.element,
   );
-  const threads = topLevel(workspace.threads.all()).map((thread) => {
+  /** @param {Thread} thread */
+  const toThread = (thread) => {
     return destination("thread", titleOf(workspace, thread), paths.thread(thread.id));
-  });
+  };
+  let threads = workspace.recent.all().map(toThread);
   /** @type {Command[]} */
   let documents = [];
 
@@ -76,6 +79,11 @@ function openPalette(workspace) {
     };
   }
 
+  async function loadThreads() {
+    threads = topLevel(await workspace.api.list("/threads")).map(toThread);
+    draw(true);
+  }
+
   async function loadDocuments() {
     const listed = await workspace.api.list("/artifacts");
     documents = listed.map(({ id, name }) => destination("document", name, paths.document(id)));
@@ -86,6 +94,7 @@ function openPalette(workspace) {
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   showModal(dialog);
   draw(false);
+  loadThreads().catch(ignoreProblem);
   loadDocuments().catch(ignoreProblem);
 }
 

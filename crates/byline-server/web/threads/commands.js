@@ -16,7 +16,7 @@ export function threadCommands({ api, threads, marks, inbox, role }, { id, resol
   async function markRead() {
     // The server stops at the thread's end.
     await marks.change(id, { readSeq: Number.MAX_SAFE_INTEGER });
-    await inbox.refresh();
+    await inbox.recheckMentionsIn(id);
   }
 
   async function resolveOrReopen() {

@@ -12,7 +12,7 @@ import { paths } from "../page/router.js";
 export function threadLink({ workspace: { threads }, lifetime }, id, untilKnown = "thread") {
   const title = words(untilKnown);
   threads.watch(() => {
-    title.textContent = threads.get(id)?.title ?? untilKnown;
+    title.textContent = threads.get(id)?.title ?? title.textContent;
   }, lifetime);
   threads.find(id).catch(ignoreProblem);
   return el("a", { href: paths.thread(id) }, title);

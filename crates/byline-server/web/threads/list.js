@@ -1,7 +1,8 @@
 /** @import { Mark, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { holds } from "../members/roles.js";
-import { countBadge, iconButton } from "../page/controls.js";
+import { button, countBadge, iconButton } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
 import { arrange, el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { menuButton } from "../page/menu.js";
@@ -9,16 +10,6 @@ import { paths, place } from "../page/router.js";
 import { isRedaction } from "../redaction/facts.js";
 import { threadCommands } from "./commands.js";
 import { openNewDirectDialog, titleOf } from "./direct.js";
-
-/**
- * The threads to list, newest first. A run's thread is reached from its parent.
- * @param {Thread[]} threads
- */
-export function topLevel(threads) {
-  return threads
-    .filter((thread) => !thread.runId)
-    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
-}
 
 /**
  * A run's title may be made of its task, and is then erased with it.
@@ -39,7 +30,7 @@ function forgetErasedTitles({ api, stream, threads }) {
  * @param {Workspace} workspace
  */
 export function threadList(workspace) {
-  const { api, members, threads, marks, inbox, role } = workspace;
+  const { api, members, threads, recent, marks, role } = workspace;
   forgetErasedTitles(workspace);
   const pinned = el("ul", { class: "pinned", "aria-label": "Pinned threads" });
   const open = el("ul", { "aria-label": "Open threads" });
@@ -50,7 +41,9 @@ export function threadList(workspace) {
   const direct = el("ul", { "aria-label": "Direct threads" });
   const start = iconButton("plus", "New direct thread", () => openNewDirectDialog(workspace));
   const heading = el("div", { class: "section-head" }, el("h2", {}, "Direct"), start);
-  const element = el("div", { class: "thread-list" }, none, pinned, open, fold, heading, direct);
+  const more = button("row more", showMore, icon("down"), "Show more threads");
+  const parts = [none, pinned, open, fold, more, heading, direct];
+  const element = el("div", { class: "thread-list" }, ...parts);
   /** @type {Map<string, {state: string, item: HTMLElement}>} */
   let rows = new Map();
 
@@ -58,14 +51,14 @@ export function threadList(workspace) {
   function listOf({ id, resolved: isResolved, memberIds }) {
     const mark = marks.of(id);
     // News brings a resolved thread back into sight until it has been read.
-    const hasNews = (mark.unread > 0 && !mark.muted) || inbox.mentionsIn(id).length > 0;
+    const hasNews = (mark.unread > 0 && !mark.muted) || mark.mentions > 0;
     return mark.pinned ? pinned : isResolved && !hasNews ? resolved : memberIds ? direct : open;
   }
 
   /** @param {Thread} thread */
   function rowOf(thread) {
-    const { pinned, muted, unread } = marks.of(thread.id);
-    const standing = { pinned, muted, unread, mentions: inbox.mentionsIn(thread.id).length };
+    const { pinned, muted, unread, mentions } = marks.of(thread.id);
+    const standing = { pinned, muted, unread, mentions };
     const state = JSON.stringify([thread, titleOf(workspace, thread), standing]);
     const kept = rows.get(thread.id);
     return kept?.state === state ? kept : { state, item: row(workspace, thread, standing) };
@@ -73,7 +66,7 @@ export function threadList(workspace) {
 
   function draw() {
     const focused = element.querySelector("a:focus")?.getAttribute("href");
-    const all = topLevel(threads.all());
+    const all = recent.all();
     rows = new Map(all.map((thread) => [thread.id, rowOf(thread)]));
     for (const list of [pinned, open, resolved, direct]) {
       const own = all.filter((thread) => listOf(thread) === list);
@@ -84,15 +77,26 @@ export function threadList(workspace) {
       list.hidden = own.length === 0;
     }
     fold.hidden = resolved.hidden;
-    summary.textContent = `Resolved · ${resolved.children.length}`;
+    more.hidden = recent.next.value === null;
+    summary.textContent = `Resolved · ${resolved.children.length}${more.hidden ? "" : "+"}`;
     const next = holds(role.value, "member") ? "Start one with +." : "Ask a member to start one.";
-    none.hidden = all.some(({ memberIds }) => !memberIds);
+    none.hidden = !more.hidden || all.some(({ memberIds }) => !memberIds);
     fill(none, !none.hidden && `None yet. ${next}`);
     start.hidden = !holds(role.value, "member");
     heading.hidden = start.hidden && direct.hidden;
     markCurrent();
     // Someone else's message must not take the keyboard from this reader.
     [...element.querySelectorAll("a")].find((link) => link.pathname === focused)?.focus();
+  }
+
+  async function showMore() {
+    const shown = new Set(element.querySelectorAll("a"));
+    await attempt("No more threads were shown", () => recent.showMore());
+    // Rows are in the order of their threads' making, so the new ones may be anywhere.
+    const added = [...element.querySelectorAll("a")].filter((link) => !shown.has(link));
+    if ([more, document.body].some((it) => it === document.activeElement)) {
+      added.find((link) => link.checkVisibility())?.focus();
+    }
   }
 
   function markCurrent() {
@@ -104,7 +108,7 @@ export function threadList(workspace) {
   threads.watch(draw, api.lifetime);
   members.watch(draw, api.lifetime);
   marks.changes.listen(draw, api.lifetime);
-  inbox.items.onChange(draw, api.lifetime);
+  recent.next.onChange(draw, api.lifetime);
   role.onChange(draw, api.lifetime);
   place.onChange(markCurrent, api.lifetime);
   return element;

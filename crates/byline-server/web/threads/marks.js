@@ -1,16 +1,19 @@
 /** @import { Entry, Mark, MarkChange } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Stream } from "../api/stream.js" */
+import { Problem, ignoreProblem } from "../api/problem.js";
 import { Channel } from "../page/live.js";
 
 /** The server counts no further. */
 const MOST_UNREAD = 100;
-const UNMARKED = { pinned: false, muted: false, readSeq: 0, unread: 0, lastSeq: 0 };
+const UNMARKED = { pinned: false, muted: false, readSeq: 0, unread: 0, mentions: 0, lastSeq: 0 };
 
-/** Where the signed-in person stands in each thread: how far they have read, pinned and muted. */
+/** Where the signed-in person stands in some threads: how far they have read, pinned and muted. */
 export class Marks {
   /** @type {Channel<void>} */
   changes = new Channel();
+  /** A guardrail may forbid someone their marks, and each request is then a refusal to audit. */
+  areForbidden = false;
 
   #api;
   /** @type {Map<string, Mark>} */
@@ -29,7 +32,15 @@ export class Marks {
     this.#api = api;
     stream.entries.listen((entries) => {
       this.#hear(entries.filter((it) => it.payload.type === "chat" && it.authorId !== readerId));
+      // A message that is redacted no longer counts.
+      const redactions = entries.filter((it) => it.payload.type === "signal.entry.redacted");
+      this.refresh(redactions.flatMap(({ threadId: id }) => (id && this.hasNews(id) ? id : [])));
     });
+  }
+
+  /** @param {string} threadId */
+  has(threadId) {
+    return this.#marks.has(threadId);
   }
 
   /**
@@ -42,8 +53,62 @@ export class Marks {
     return { ...mark, unread: Math.min(mark.unread + since.length, MOST_UNREAD) };
   }
 
-  loadAll() {
-    return this.#call(() => this.#api.list("/marks"));
+  /** @param {string} threadId */
+  hasNews(threadId) {
+    const { unread, mentions } = this.of(threadId);
+    return this.has(threadId) && unread + mentions > 0;
+  }
+
+  /**
+   * Reads marks afresh, and gives the threads among them that turn out to be closed to the reader.
+   * @param {string[]} threadIds
+   */
+  async load(threadIds) {
+    /** @type {string[]} */
+    const closed = [];
+    /** @param {string} threadId */
+    const read = async (threadId) => {
+      const blank = { ...UNMARKED, threadId };
+      try {
+        return this.areForbidden ? blank : await this.#api.get(`/threads/${threadId}/mark`);
+      } catch (error) {
+        ignoreProblem(error);
+        if (error instanceof Problem && error.status === 404) {
+          closed.push(threadId);
+          return [];
+        }
+        return blank;
+      }
+    };
+    if (threadIds.length > 0) {
+      await this.#call(async () => (await Promise.all([...new Set(threadIds)].map(read))).flat());
+    }
+    return closed;
+  }
+
+  /**
+   * Reads marks afresh, in the background.
+   * @param {string[]} threadIds
+   */
+  refresh(threadIds) {
+    void this.load(threadIds);
+  }
+
+  /**
+   * Takes the marks that come with a list of threads.
+   * @param {() => Promise<{thread: {id: string}, mark?: Mark | null}[]>} read
+   */
+  loadListed(read) {
+    return this.#call(async () => {
+      const listed = await read();
+      this.areForbidden = listed.some(({ mark }) => !mark);
+      return listed.map(({ thread, mark }) => mark ?? { ...UNMARKED, threadId: thread.id });
+    });
+  }
+
+  /** @param {string[]} threadIds */
+  forget(threadIds) {
+    threadIds.forEach((id) => this.#marks.delete(id));
   }
 
   /**

@@ -1,8 +1,9 @@
 /** @import { Chat, Entry } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Memory } from "../page/memory.js" */
+import { newIdempotencyKey } from "../api/idempotency.js";
 import { explain } from "../api/problem.js";
-import { persist, randomId } from "../api/retry.js";
+import { persist } from "../api/retry.js";
 import { Channel, Live } from "../page/live.js";
 import { sessionTag } from "../session/tabs.js";
 
@@ -59,7 +60,7 @@ export class Outbox {
    */
   send(threadId, content) {
     const position = (this.#read().at(-1)?.position ?? 0) + 1;
-    this.#keep({ key: randomId(), threadId, position, ...content, ...firstTry() });
+    this.#keep({ key: newIdempotencyKey(), threadId, position, ...content, ...firstTry() });
     void this.#drain();
   }
 

@@ -34,9 +34,13 @@ import { unsentList } from "./unsent.js";
  * @returns {Promise<Page>}
  */
 export async function threadPage(workspace, lifetime, id, entryId) {
-  const { threads } = workspace;
+  const { threads, marks } = workspace;
   const thread = await threads.load(id);
-  const access = await followAccess(workspace, thread, lifetime);
+  const [access] = await Promise.all([
+    followAccess(workspace, thread, lifetime),
+    // The tab keeps current only the marks of the sidebar's threads.
+    (thread.runId || !marks.has(id)) && marks.load([id]),
+  ]);
   const title = new Live("");
   threads.watch(() => title.set(titleOf(workspace, threads.get(id) ?? thread)), lifetime);
 

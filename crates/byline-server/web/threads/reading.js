@@ -13,14 +13,11 @@ export function markAsRead({ workspace: { marks, inbox }, thread, lifetime }, la
   let isBusy = false;
 
   async function mark() {
-    const { readSeq, unread } = marks.of(thread.id);
-    const isMentioned = () => inbox.mentionsIn(thread.id).length > 0;
-    const seq = unread > 0 || isMentioned() ? lastInSight() : 0;
+    const { readSeq } = marks.of(thread.id);
+    const seq = marks.hasNews(thread.id) ? lastInSight() : 0;
     if (seq > readSeq) {
       await marks.change(thread.id, { readSeq: seq });
-      if (isMentioned()) {
-        await inbox.refresh();
-      }
+      await inbox.recheckMentionsIn(thread.id);
       return true;
     }
     return false;
@@ -39,6 +36,5 @@ export function markAsRead({ workspace: { marks, inbox }, thread, lifetime }, la
 
   addEventListener("focus", check, { signal: lifetime });
   marks.changes.listen(check, lifetime);
-  inbox.items.onChange(check, lifetime);
   return check;
 }

@@ -7,7 +7,7 @@ import { el, fill } from "../page/dom.js";
 import { Live } from "../page/live.js";
 import { slug } from "../page/router.js";
 import { openNewThreadDialog } from "../threads/create.js";
-import { topLevel } from "../threads/list.js";
+import { topLevel } from "../threads/lineage.js";
 
 /**
  * @param {Workspace} workspace

@@ -78,9 +78,9 @@ async function showPage(workspace, path, main, lifetime) {
     return;
   }
   fill(main, page.element);
-  const { items } = workspace.inbox;
-  const drawTitle = () => setTitle(page.title.value, items.value.length);
-  items.onChange(drawTitle, lifetime);
+  const { inbox } = workspace;
+  const drawTitle = () => setTitle(page.title.value, inbox.items.value.length, inbox.hasMore.value);
+  inbox.onChange(drawTitle, lifetime);
   page.title.watch(drawTitle, lifetime);
   // On a phone, a focused text box would cover half of the page with the keyboard.
   const typing = matchMedia("(pointer: fine)").matches ? "textarea, [data-start]" : "[data-start]";

@@ -78,9 +78,12 @@ function section(mark, label, href, within, lifetime) {
 function inboxLink({ api, inbox }) {
   const link = section("inbox", "Inbox", paths.inbox, /^\/inbox/, api.lifetime);
   const count = link.appendChild(el("span", { class: "row-end" }));
-  inbox.items.watch(({ length }) => {
-    fill(count, length > 0 && countBadge(length, "waiting", "urgent"));
-  }, api.lifetime);
+  function draw() {
+    const { length } = inbox.items.value;
+    fill(count, length > 0 && countBadge(length, "waiting", "urgent", inbox.hasMore.value));
+  }
+  inbox.onChange(draw, api.lifetime);
+  draw();
   return link;
 }
 

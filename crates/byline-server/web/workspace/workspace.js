@@ -14,8 +14,10 @@ import { Live } from "../page/live.js";
 import { claimMemory } from "../page/memory.js";
 import { Marks } from "../threads/marks.js";
 import { Outbox } from "../threads/outbox.js";
+import { RecentThreads } from "../threads/recent.js";
 import { Drafts } from "../turns/drafts.js";
 import { Lockout } from "./lockout.js";
+import { catchUpOnReturn } from "./returning.js";
 
 /**
  * @typedef {object} Workspace
@@ -25,8 +27,9 @@ import { Lockout } from "./lockout.js";
  * @property {Memory} memory What the browser keeps for them, until they sign out.
  * @property {Live<Role | null>} role The signed-in person's.
  * @property {Directory<Member>} members
- * @property {Directory<Thread>} threads
- * @property {Directory<Run>} runs
+ * @property {Directory<Thread>} threads Only those in the sidebar, or that have been shown.
+ * @property {RecentThreads} recent
+ * @property {Directory<Run>} runs Only those that have been shown, or are unfinished.
  * @property {Directory<ProposalDetail>} proposals Only those that have been opened.
  * @property {Directory<Attachment>} attachments Only those that have been shown.
  * @property {Inbox} inbox
@@ -53,101 +56,60 @@ export async function openWorkspace(api, restart) {
   await stream.connect();
 
   const role = new Live(me.role ?? null);
+  /** @type {Directory<Thread>} */
+  const threads = new Directory(api, "/threads");
+  /** @type {Directory<Run>} */
+  const runs = new Directory(api, "/runs");
+  const marks = new Marks(api, stream, me.id);
+  const basics = { api, stream, me, role, threads, runs, marks };
   /** @type {Workspace} */
   const workspace = {
-    api,
-    stream,
-    me,
+    ...basics,
     memory,
-    role,
     members: new Directory(api, "/members"),
-    threads: new Directory(api, "/threads"),
-    runs: new Directory(api, "/runs"),
+    recent: new RecentThreads(basics),
     proposals: new Directory(api, "/proposals"),
     attachments: new Directory(api, "/attachments"),
-    inbox: new Inbox(api, stream, me),
-    marks: new Marks(api, stream, me.id),
+    inbox: new Inbox(basics),
     drafts,
     outbox: new Outbox(api, memory),
     lockout: new Lockout(api, me.id, role),
   };
-  const { members, threads, inbox, marks, lockout } = workspace;
+  const { members, recent, inbox, lockout } = workspace;
   members.watch(() => role.set((members.get(me.id) ?? me).role ?? null), api.lifetime);
   stream.entries.listen((entries) => entries.forEach((entry) => takeIn(workspace, entry)));
-  // A guardrail may forbid someone their inbox, and the rest must still open.
-  const loadOwn = () => {
-    return Promise.all([inbox.refresh(), marks.loadAll().catch(ignoreProblem), lockout.check()]);
-  };
-  await Promise.all([members.loadAll(), threads.loadAll(), loadOwn()]);
+  await Promise.all([members.loadAll(), recent.reset(), inbox.refresh(), lockout.check()]);
   // The stream passes over all that they could not see meanwhile.
   lockout.guardrails.onChange((names) => names || restart(), api.lifetime);
-
-  // Someone who loses a thread is not sent the entry that says so.
-  const recheck = () => document.hidden || threads.loadAll().catch(ignoreProblem);
-  document.addEventListener("visibilitychange", recheck, { signal: api.lifetime });
-  // What is read in another tab, or on another device, is not in the log either.
-  addEventListener("focus", loadOwn, { signal: api.lifetime });
+  catchUpOnReturn(workspace);
   return workspace;
 }
 
 /**
- * An entry only says what to read again. What is shown is always the server's own answer.
  * @param {Workspace} workspace
  * @param {Entry} entry
  */
-function takeIn(workspace, { payload, resourceId, threadId, via }) {
-  const { me, members, threads, marks, runs, proposals, lockout } = workspace;
-  const about = resourceId ?? threadId ?? "";
-  // Who cannot see a held proposal changes with any grant, and with who is a member.
-  if (/^signal\.(access|member)\./.test(payload.type)) {
-    proposals.all().forEach(({ id, disclosesTo }) => disclosesTo && proposals.refresh(id));
-  }
+function takeIn({ members, recent, runs, lockout }, { payload, resourceId, via }) {
+  /** @param {string} id */
+  const refreshRun = (id) => runs.has(id) && runs.refresh(id);
   switch (payload.type) {
     case "signal.member.joined":
     case "signal.member.role_changed":
     case "signal.member.removed":
-      members.refresh(about);
+      members.refresh(String(resourceId));
       break;
     case "signal.guardrail.added":
     case "signal.guardrail.removed":
-      threads.loadAll().catch(ignoreProblem);
+      recent.reset().catch(ignoreProblem);
       void lockout.check();
-      break;
-    case "signal.thread.created":
-    case "signal.thread.changed":
-    case "signal.thread.resolved":
-    case "signal.thread.reopened":
-    case "signal.access.granted":
-      if (about.startsWith("thr_")) {
-        threads.refresh(about);
-        if (payload.principalId === me.id) {
-          marks.loadAll().catch(ignoreProblem);
-        }
-      }
-      break;
-    case "signal.proposal.released":
-    case "signal.proposal.closed":
-      if (proposals.has(about)) {
-        proposals.refresh(about);
-      }
-      break;
-    case "signal.artifact.changed":
-      // New reviewers change who may accept.
-      for (const { id, artifactId, status } of proposals.all()) {
-        if (artifactId === about && status === "pending") {
-          proposals.refresh(id);
-        }
-      }
       break;
     case "signal.thread.child_finished":
     case "signal.run.cancelled":
     case "signal.run.timed_out":
-      runs.refresh(String(payload.runId));
+      refreshRun(String(payload.runId));
       break;
     case "signal.thread.status_changed":
-      if (via.kind === "run") {
-        runs.refresh(via.id);
-      }
+      refreshRun(via.id);
       break;
   }
 }

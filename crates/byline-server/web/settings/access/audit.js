@@ -19,8 +19,10 @@ export const audit = {
   about: "Every write and every refusal. Of what is private it shows only that something happened.",
   async draw(view) {
     const { api, members } = view;
-    const known = await things(view);
-    const names = new Map(known.map(({ id, name }) => [id, name]));
+    const threads = api.list("/threads");
+    const known = await things(view, threads);
+    const names = new Map((await threads).map(({ id, title }) => [id, title]));
+    known.forEach(({ id, name }) => names.set(id, name));
     const filters = filterGroup(view, known);
     const results = el("div", { class: "form" });
     const exports = Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(([format, name]) => {

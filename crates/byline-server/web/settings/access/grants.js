@@ -110,6 +110,7 @@ async function grantListing(view, { id: resourceId, name }) {
   return listing(view, {
     title: name,
     load,
+    changes: (entry) => entry.resourceId === resourceId,
     empty: "",
     actions: [shares && ["Grant access", () => form()]],
     row({ id, principalId, level, grantedBy, expiresAt, suspended }) {

@@ -58,7 +58,7 @@ export async function botForm(view, bot) {
     return !bot?.model || name !== "post_message";
   });
   const triggers = Object.entries(TRIGGERS).filter(([name]) => models[0] || name !== "ambient");
-  const threads = threadChoices(view);
+  const threads = await threadChoices(view);
   const offer = models[0] && (await pinnable(view, bot?.artifactIds ?? []));
   const documents = offer ? among([...offer.pinned, ...offer.others]) : [];
   return {

@@ -4,6 +4,7 @@ import { avatar } from "../../members/avatar.js";
 import { holds } from "../../members/roles.js";
 import { el } from "../../page/dom.js";
 import { navigate, slug } from "../../page/router.js";
+import { titleFinder } from "../../threads/titles.js";
 import { among } from "../kit/forms.js";
 import { listing, panel } from "../kit/listing.js";
 import { copyable, nameOf, pairs, settingsPath, tag, upLink } from "../kit/parts.js";
@@ -59,12 +60,8 @@ export function serveCommands(name) {
   );
 }
 
-/**
- * @param {View} view
- * @param {Bot & {pinned: string}} bot
- */
-function details({ threads }, bot) {
-  const where = bot.threadIds.map((id) => threads.get(id)?.title ?? id).join(", ");
+/** @param {Bot & {pinned: string, where: string}} bot */
+function details({ where, ...bot }) {
   return pairs({
     Authority: bot.model
       ? "It acts for whoever asks, and has no rights of its own."
@@ -103,19 +100,28 @@ async function botPage(view, id) {
     },
   });
 
+  const findTitles = titleFinder(view);
+
   async function load() {
     const bot = (await api.list("/bots")).find((bot) => bot.id === id);
-    const pinned = bot?.artifactIds[0] ? (await pinnable(view, bot.artifactIds)).pinned : [];
-    return bot ? [{ ...bot, pinned: pinned.map(({ name }) => name).join(", ") }] : [];
+    if (!bot) {
+      return [];
+    }
+    const pinned = bot.artifactIds[0] ? (await pinnable(view, bot.artifactIds)).pinned : [];
+    const titles = await findTitles(bot.threadIds);
+    const where = bot.threadIds.map((id) => titles.get(id) ?? id).join(", ");
+    return [{ ...bot, where, pinned: pinned.map(({ name }) => name).join(", ") }];
   }
 
   const profile = await listing(view, {
     title: "Profile",
     load,
+    changes: ({ resourceId, payload }) =>
+      resourceId === id || payload.type === "signal.artifact.changed",
     empty: "This bot is removed. Choose Bots to see the others.",
     row: (bot) => ({
       ...summary(view, bot),
-      body: details(view, bot),
+      body: details(bot),
       actions: [
         manages && ["Edit", () => botForm(view, bot)],
         isAdmin && isOutside && roleChange(view, bot),

@@ -1,5 +1,6 @@
 // Lists, declared as data.
 
+/** @import { Entry } from "byline-api" */
 /** @import { Child } from "../../page/dom.js" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "./forms.js" */
@@ -32,6 +33,7 @@ import { openForm } from "./forms.js";
  * @property {(item: T) => Row} row
  * @property {string} empty What to do next, when there is nothing to list.
  * @property {(Action | false)[]} [actions]
+ * @property {(entry: Entry) => boolean} [changes] Which entries call for reading it again.
  * @property {number} [every] Milliseconds between reads, for what changes with no entry to say so.
  */
 
@@ -94,6 +96,7 @@ function rowOf({ name, href, lead, badges = [], facts = [], body, actions = [] }
  */
 export async function listing({ stream, lifetime }, spec) {
   const { title, load, row, empty, actions = [], every, pageSize = Infinity } = spec;
+  const { changes = mayChangeSettings } = spec;
   const list = el("div");
   const tools = actions.map((action, index) => {
     const style = index === 0 ? "button primary" : "button";
@@ -137,7 +140,7 @@ export async function listing({ stream, lifetime }, spec) {
 
   await drawing;
   stream.entries.listen((entries) => {
-    if (entries.some(({ threadId }) => !threadId)) {
+    if (entries.some(changes)) {
       void refresh();
     }
   }, lifetime);
@@ -146,6 +149,12 @@ export async function listing({ stream, lifetime }, spec) {
     lifetime.addEventListener("abort", () => clearInterval(timer));
   }
   return element;
+}
+
+/** @param {Entry} entry */
+function mayChangeSettings({ threadId, payload }) {
+  const isEverydayWork = /^signal\.(artifact|proposal|feedback|thread|access|session)\./;
+  return !threadId && !isEverydayWork.test(payload.type);
 }
 
 /** @param {Element} control */

@@ -3,6 +3,7 @@
 /** @import { Holdings, Succession } from "byline-api" */
 /** @import { View } from "../kit/listing.js" */
 import { ignoreProblem } from "../../api/problem.js";
+import { titleFinder } from "../../threads/titles.js";
 import { nameOf } from "../kit/parts.js";
 
 /**
@@ -79,7 +80,8 @@ export async function effectsOf(view, holdings, heirId) {
  * @param {View} view
  * @param {Holdings} holdings
  */
-async function visibleNames({ api, threads }, { grants, lastEditorOf, reviews, ...holdings }) {
+async function visibleNames(view, { grants, lastEditorOf, reviews, ...holdings }) {
+  const { api } = view;
   const hasDocuments = grants.length + lastEditorOf.length + reviews.length > 0;
   const pending = { status: "pending" };
   const lists = await Promise.all([
@@ -88,7 +90,11 @@ async function visibleNames({ api, threads }, { grants, lastEditorOf, reviews, .
     holdings.proposals.length > 0 && api.list("/proposals", pending).catch(ignoreProblem),
     holdings.approvals.length > 0 && api.list("/approvals", pending).catch(ignoreProblem),
   ]);
-  const names = new Map(threads.all().map(({ id, title }) => [id, title]));
+  const threadIds = [...grants, ...lastEditorOf]
+    .map(({ resourceId }) => resourceId)
+    .filter((id) => id.startsWith("thr_"))
+    .concat(holdings.runs.map(({ threadId }) => threadId));
+  const names = await titleFinder(view)(threadIds);
   for (const list of lists) {
     for (const item of list || []) {
       names.set(item.id, "name" in item ? item.name : item.text);

@@ -3,6 +3,7 @@
 /** @import { View } from "../kit/listing.js" */
 import { lostSecret } from "../../page/lost-secret.js";
 import { localMoment } from "../../page/time.js";
+import { titleFinder } from "../../threads/titles.js";
 import { among } from "../kit/forms.js";
 import { listing } from "../kit/listing.js";
 import { copyable, expiryField, expiryText, tag } from "../kit/parts.js";
@@ -19,9 +20,13 @@ export const keys = {
   draw: async (view) => [await keyListing(view, "/keys", true)],
 };
 
-/** @param {View} view */
-export function threadChoices({ threads }) {
-  return among(threads.all().filter((thread) => !thread.parentThreadId));
+/**
+ * @param {View} view
+ * @param {string} [none] The label of an empty choice.
+ */
+export async function threadChoices({ api }, none) {
+  const threads = (await api.list("/threads")).filter((thread) => !thread.parentThreadId);
+  return among(threads, none);
 }
 
 /**
@@ -30,19 +35,27 @@ export function threadChoices({ threads }) {
  * @param {boolean} mayIssue
  */
 export function keyListing(view, path, mayIssue) {
+  const findTitles = titleFinder(view);
+
+  /** @param {Key} key */
+  async function withTitles(key) {
+    const ids = key.scope.threadIds ?? [];
+    const titles = await findTitles(ids);
+    return { ...key, where: ids.map((id) => titles.get(id) ?? id).join(", ") };
+  }
+
   return listing(view, {
     title: "Issued keys",
-    load: () => view.api.list(path),
+    load: async () => Promise.all((await view.api.list(path)).map(withTitles)),
     empty: `No keys yet. ${mayIssue ? "Make one to use the API or MCP." : "Ask its keeper for one."}`,
     actions: [mayIssue && ["New key", () => keyForm(view, path)]],
-    row: (/** @type {Key} */ { id, name, scope, createdAt, expiresAt }) => ({
+    row: ({ id, name, scope, where, createdAt, expiresAt }) => ({
       name,
       badges: [scope.readOnly && tag("read only")],
       facts: [
         `Made ${localMoment(createdAt)}`,
         expiryText(expiresAt),
-        scope.threadIds &&
-          `Only in ${scope.threadIds.map((id) => view.threads.get(id)?.title ?? id).join(", ")}`,
+        scope.threadIds && `Only in ${where}`,
       ],
       actions: [["Revoke", () => revocationForm(view, id)]],
     }),
@@ -65,10 +78,10 @@ function revocationForm(view, id) {
 /**
  * @param {View} view
  * @param {KeysPath} path
- * @returns {Form}
+ * @returns {Promise<Form>}
  */
-function keyForm(view, path) {
-  const choices = threadChoices(view);
+async function keyForm(view, path) {
+  const choices = await threadChoices(view);
   return {
     action: "Create key",
     fields: [

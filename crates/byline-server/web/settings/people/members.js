@@ -52,7 +52,15 @@ export const members = {
       return people.map((person) => ({ ...person, stays: person === last }));
     }
 
-    return [await listing(view, { title: "People", load, row, empty: "" })];
+    const people = await listing(view, {
+      title: "People",
+      load,
+      changes: ({ payload }) =>
+        /^signal\.member\.(joined|role_changed|removed)$/.test(payload.type),
+      row,
+      empty: "",
+    });
+    return [people];
   },
 };
 

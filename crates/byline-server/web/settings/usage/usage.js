@@ -4,6 +4,7 @@ import { explain } from "../../api/problem.js";
 import { holds } from "../../members/roles.js";
 import { el, fill } from "../../page/dom.js";
 import { Channel } from "../../page/live.js";
+import { titleFinder } from "../../threads/titles.js";
 import { fieldGroup } from "../kit/forms.js";
 import { panel, rowList } from "../kit/listing.js";
 import { DAY, nameOf } from "../kit/parts.js";
@@ -138,7 +139,7 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
     el("dl", { class: "card figures" }, ...figures),
     dayChart("Tokens a day (UTC)", counted, cap),
     total.reported > 0 && dayChart("Reported by runs, outside budgets", claimed),
-    breakdown(view, groups),
+    await breakdown(view, groups),
   ];
 }
 
@@ -146,15 +147,16 @@ async function reportOf(view, { span, groupBy = "bot" }, cap) {
  * @param {View} view
  * @param {UsageItem[]} groups
  */
-function breakdown(view, groups) {
+async function breakdown(view, groups) {
+  const titles = await titleFinder(view)(groups.flatMap(({ threadId }) => threadId ?? []));
   const sums = groups.map((item) => ({ item, ...sum([item]) }));
   sums.sort((a, b) => b.metered + b.estimated - a.metered - a.estimated);
   const most = Math.max(...sums.map(({ metered, estimated }) => metered + estimated));
   const rows = sums.map(({ item, metered, cached, estimated, reported }) => {
     const who = item.agentId ?? item.principalId;
-    const thread = view.threads.get(item.threadId ?? "");
+    const title = titles.get(item.threadId ?? "");
     return {
-      name: who ? nameOf(view, who) : (thread?.title ?? "Private threads"),
+      name: who ? nameOf(view, who) : (title ?? "Private threads"),
       facts: Object.entries({ metered, "of them cached": cached, estimated, reported }).map(
         ([name, amount]) => {
           return amount > 0 && `${compact(amount)} ${name}`;

@@ -1,0 +1,58 @@
+// What each fact does to the inbox.
+
+/** @import { Entry, InboxItem } from "byline-api" */
+/** @import { LiveList } from "../api/live-list.js" */
+
+/**
+ * @param {LiveList<InboxItem>} list
+ * @param {Entry} entry
+ * @param {{id: string, isAdmin: boolean}} reader
+ */
+export function applyFact(list, { id, payload, resourceId: about, threadId }, reader) {
+  switch (payload.type) {
+    case "signal.proposal.opened":
+    case "signal.approval.requested":
+    case "signal.call.waiting":
+      return list.fetch([id]);
+    case "signal.proposal.released":
+      void list.remove((item) => item.proposalId === about);
+      return list.fetch([id]);
+    case "signal.proposal.closed":
+      return list.remove((item) => item.proposalId === about);
+    case "signal.approval.closed":
+      return list.remove((item) => item.approvalId === payload.approvalId);
+    case "signal.call.closed":
+      return list.remove((item) => item.callId === payload.callId);
+    case "signal.rule.resumed_run":
+    case "signal.rule.finished":
+      return payload.status !== "failed" && list.remove((item) => item.ruleRunId === about);
+    case "signal.thread.changed":
+      // A proposal goes by the name of its document.
+      return list.update((item) => item.threadId === threadId && !item.proposalId, {
+        title: String(payload.title),
+      });
+    case "signal.entry.redacted":
+      void list.remove((item) => item.id === about && item.kind === "mention");
+      return list.reread((item) => {
+        // A run's title may be made of its task.
+        const isInRun = about?.startsWith("run_") && item.threadId === threadId;
+        return item.id === about || item.proposalId === about || isInRun;
+      });
+    case "signal.artifact.redacted":
+      return list.reread((item) => item.proposalId);
+    case "signal.access.granted":
+    case "signal.access.revoked":
+      return payload.principalId === reader.id && list.refresh();
+    case "signal.member.role_changed":
+    case "signal.member.removed":
+      // What someone can no longer decide falls to the admins.
+      return (about === reader.id || reader.isAdmin) && list.refresh();
+    case "signal.artifact.changed":
+    case "signal.artifact.archived":
+    case "signal.guardrail.added":
+    case "signal.guardrail.removed":
+      return list.refresh();
+    default:
+      return false;
+  }
+}
