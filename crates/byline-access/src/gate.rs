@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use byline_types::Timestamp;
 use byline_types::entry::ViaKind;
 
 use crate::action::Action;
@@ -87,10 +86,5 @@ impl Gate {
         seeing.is_none_or(|action| {
             self.explain(subject, Question { overlap, ..Question::new(action, resource) }).allowed
         })
-    }
-
-    /// The first moment at which an answer could change with no write in between.
-    pub fn holds_until(subject: &Subject, resource: &Resource) -> Option<Timestamp> {
-        Timestamp::earliest(subject.until(), resource.grant().and_then(|held| held.expires_at))
     }
 }

@@ -148,7 +148,7 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
 }
 
 /// The payloads of one append.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Batch {
     /// Conversation and transcript, with the tiers that occur in it.
     Ordinary { tiers: Vec<Tier>, entries: Vec<NewEntry> },

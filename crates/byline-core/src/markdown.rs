@@ -7,6 +7,13 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, html};
 
 /// Quotes, lists and emphasis nested deeper than this are shown as they were typed.
 const DEEPEST: usize = 32;
+/// So is a text with more line breaks and punctuation than this, each of which the parser may keep
+/// a few nodes for.
+const MOST_MARKS: usize = 1_000_000;
+/// And so is one list, table or other block with more parts than this, which the sanitizer builds a tree of.
+const MOST_IN_A_BLOCK: usize = 200_000;
+/// Blocks are sanitized together until they have this much HTML.
+const SANITIZED_AT_ONCE: usize = 64 * 1024;
 
 static SANITIZER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
     let mut sanitizer = ammonia::Builder::default();
@@ -27,18 +34,43 @@ static SANITIZER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
 pub fn to_html(text: &str) -> String {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let (mut depth, mut deepest) = (0usize, 0);
-    let events = Parser::new_ext(text, options).inspect(|event| match event {
-        Event::Start(_) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
-        Event::End(_) => depth = depth.saturating_sub(1),
-        _ => {}
-    });
-    let mut page = String::new();
-    html::push_html(&mut page, events.map(tame));
-    if deepest > DEEPEST {
-        return format!("<pre>{}</pre>", ammonia::clean_text(text));
+    let is_mark =
+        |byte: &u8| *byte == b'\n' || (byte.is_ascii_punctuation() && !b".,;?/".contains(byte));
+    if text.bytes().filter(is_mark).count() > MOST_MARKS {
+        return as_typed(text);
     }
-    SANITIZER.clean(&page).to_string()
+    let mut events = Parser::new_ext(text, options).into_offset_iter().peekable();
+    let (mut page, mut raw) = (String::new(), String::new());
+    while let Some(source) = events.peek().map(|(_, source)| source.clone()) {
+        let (mut block, mut depth, mut is_too_long) = (Vec::new(), 0, false);
+        for (event, _) in events.by_ref() {
+            match event {
+                Event::Start(_) if depth == DEEPEST => return as_typed(text),
+                Event::Start(_) => depth += 1,
+                Event::End(_) => depth -= 1,
+                _ => {}
+            }
+            is_too_long |= block.len() == MOST_IN_A_BLOCK;
+            block.extend((!is_too_long).then(|| tame(event)));
+            if depth == 0 {
+                break;
+            }
+        }
+        match is_too_long {
+            true => raw.push_str(&as_typed(&text[source])),
+            false => html::push_html(&mut raw, block.into_iter()),
+        }
+        if raw.len() >= SANITIZED_AT_ONCE || events.peek().is_none() {
+            page.push_str(&SANITIZER.clean(&std::mem::take(&mut raw)).to_string());
+        }
+    }
+    page
+}
+
+fn as_typed(text: &str) -> String {
+    let mut page = String::from("<pre>");
+    html::push_html(&mut page, [Event::Text(text.into())].into_iter());
+    page + "</pre>"
 }
 
 fn tame(event: Event<'_>) -> Event<'_> {
@@ -78,5 +110,13 @@ mod tests {
             assert_eq!(to_html(markdown), expected);
         }
         assert!(to_html(&">".repeat(10_000)).starts_with("<pre>&gt;"));
+    }
+
+    #[test]
+    fn what_has_too_many_parts_is_shown_as_it_was_typed() {
+        let page = to_html(&format!("# Title\n\n{}\n*end*", "- <\n".repeat(MOST_IN_A_BLOCK / 2)));
+        assert!(page.starts_with("<h1>Title</h1>\n<pre>- &lt;\n- &lt;\n"));
+        assert!(page.ends_with("<p><em>end</em></p>\n"));
+        assert!(to_html(&"-\n".repeat(MOST_MARKS)).starts_with("<pre>-\n-\n"));
     }
 }

@@ -47,10 +47,21 @@ fn fold(word: &str) -> Cow<'_, str> {
 
 /// The distinct words to index, between spaces. Each is only letters and digits, so none needs escaping.
 pub fn vocabulary(text: &str) -> String {
-    let mut words: Vec<_> = words(text).map(|(_, word)| word).collect();
-    words.sort_unstable();
-    words.dedup();
-    words.join(" ")
+    // A long text's repeats are dropped as they come, so that they are never held together.
+    let (mut distinct, mut tidy_at) = (Vec::new(), 1 << 16);
+    let tidy = |words: &mut Vec<Cow<'_, str>>| {
+        words.sort_unstable();
+        words.dedup();
+    };
+    for (_, word) in words(text) {
+        distinct.push(word);
+        if distinct.len() == tidy_at {
+            tidy(&mut distinct);
+            tidy_at = tidy_at.max(2 * distinct.len());
+        }
+    }
+    tidy(&mut distinct);
+    distinct.join(" ")
 }
 
 /// A word that a result must hold.

@@ -11,166 +11,159 @@ use byline_workspace::agents::turns::running::RunningTurn;
 use byline_workspace::agents::turns::schedule::{self, Lease, Node};
 use byline_workspace::oversight::fan_out::{advance, scan_log};
 use byline_workspace::oversight::inbox::forwarding;
+use byline_workspace::positions::DIRECTOR;
 use byline_workspace::{Caller, Result, Workspaces};
-use tokio::sync::Semaphore;
-use tokio::task::JoinSet;
+use futures_util::future::BoxFuture;
+use tokio::sync::{Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use crate::pace::Pace;
-use crate::retry::Retry;
+use crate::worker::{Listens, Next, Tasks, Worker};
 use crate::{delivery, turn};
 
 /// How soon room that another workspace's turns have left is noticed.
 const CROWDED: Duration = Duration::from_millis(200);
 
-/// What all of a process's directors share.
-pub(crate) struct TurnSlots {
-    room: Arc<Semaphore>,
-}
-
-impl TurnSlots {
-    pub(crate) fn new(max_turns: usize) -> Self {
-        Self { room: Arc::new(Semaphore::new(max_turns)) }
-    }
-}
-
-struct Director {
+pub(crate) struct Director {
     workspaces: Workspaces,
-    caller: Caller,
-    slots: Arc<TurnSlots>,
+    system: Caller,
+    /// A permit for each turn that this process may run, in any workspace.
+    room: Arc<Semaphore>,
     seen: Seq,
     plan_at: Option<Timestamp>,
     listening_since: Timestamp,
     is_first_plan: bool,
     running: HashMap<Lease, CancellationToken>,
-    tasks: JoinSet<()>,
-    leases: HashMap<tokio::task::Id, Lease>,
+    tasks: Tasks,
+    ended: (mpsc::UnboundedSender<Option<Lease>>, mpsc::UnboundedReceiver<Option<Lease>>),
 }
 
-/// What a step left to do.
-enum Next {
-    GoOn,
-    Wait,
-}
+/// Tells the director that a task has ended, however it did: a turn's, or a forwarding's.
+struct Ending(mpsc::UnboundedSender<Option<Lease>>, Option<Lease>);
 
-pub(crate) async fn run(
-    workspaces: Workspaces,
-    caller: Caller,
-    slots: Arc<TurnSlots>,
-    stop: CancellationToken,
-) {
-    let (clock, mut pace) = (workspaces.clock().clone(), Pace::new(&workspaces, &caller));
-    let mut director = Director {
-        workspaces,
-        caller,
-        slots,
-        seen: 0,
-        plan_at: Some(Timestamp::EPOCH),
-        listening_since: clock.now(),
-        is_first_plan: true,
-        running: HashMap::new(),
-        tasks: JoinSet::new(),
-        leases: HashMap::new(),
-    };
-    let mut retry = Retry::default();
-    while !stop.is_cancelled() {
-        match director.step().await {
-            Ok(Next::GoOn) => continue,
-            Ok(Next::Wait) => {}
-            Err(error) => {
-                tracing::error!(%error, "the director cannot work, and will try again");
-                director.listening_since = clock.now();
-                stop.run_until_cancelled(tokio::time::sleep(retry.next_wait())).await;
-                continue;
-            }
-        }
-        tokio::select! {
-            () = pace.wait(director.plan_at) => {}
-            Some(ended) = director.tasks.join_next_with_id() => {
-                director.forget(ended.map_or_else(|error| error.id(), |(task, ())| task));
-            }
-            () = stop.cancelled() => {}
-        }
+impl Drop for Ending {
+    fn drop(&mut self) {
+        let _ = self.0.send(self.1);
     }
-    director.leave().await;
+}
+
+impl Worker for Director {
+    fn name() -> &'static str {
+        DIRECTOR
+    }
+
+    fn listens() -> Listens {
+        Listens::ToEntries { after: Duration::ZERO }
+    }
+
+    fn step(&mut self) -> BoxFuture<'_, Result<Next>> {
+        Box::pin(self.direct())
+    }
+
+    fn note_outage(&mut self) {
+        self.listening_since = self.workspaces.clock().now();
+    }
+
+    fn leave(mut self: Box<Self>) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            self.tasks.running.shutdown().await;
+            let running: HashSet<_> = self.running.into_keys().collect();
+            let releasing =
+                self.workspaces.write(&self.system, move |op| schedule::release(op, &running));
+            if let Err(error) = releasing.await {
+                tracing::warn!(%error, "this node's turns will wait for their leases to run out");
+            }
+        })
+    }
 }
 
 impl Director {
-    async fn step(&mut self) -> Result<Next> {
+    pub(crate) fn new(
+        workspaces: Workspaces,
+        system: Caller,
+        room: Arc<Semaphore>,
+        tasks: Tasks,
+    ) -> Self {
+        Self {
+            listening_since: workspaces.clock().now(),
+            workspaces,
+            system,
+            room,
+            seen: 0,
+            plan_at: Some(Timestamp::EPOCH),
+            is_first_plan: true,
+            running: HashMap::new(),
+            tasks,
+            ended: mpsc::unbounded_channel(),
+        }
+    }
+
+    async fn direct(&mut self) -> Result<Next> {
+        // A turn that ended unsettled is taken up again once its lease has run out.
+        while let Ok(lease) = self.ended.1.try_recv() {
+            lease.and_then(|lease| self.running.remove(&lease));
+            self.plan_at = Some(Timestamp::EPOCH);
+        }
         let seen = self.seen;
-        let found = self.workspaces.read(&self.caller, move |op| scan_log(op, seen)).await?;
-        self.seen = found.through;
-        self.workspaces.note_position("director", self.caller.workspace(), self.seen);
-        if !found.has_work && self.plan_at.is_none_or(|at| at > self.workspaces.clock().now()) {
-            return Ok(if found.has_more { Next::GoOn } else { Next::Wait });
+        let scan = self.workspaces.read(&self.system, move |op| scan_log(op, seen)).await?;
+        if !scan.has_work && self.plan_at.is_none_or(|at| at > self.workspaces.clock().now()) {
+            self.reach(scan.through);
+            return Ok(if scan.has_more { Next::Now } else { Next::At(self.plan_at) });
         }
 
         let node = Node {
             running: self.running.keys().copied().collect(),
-            room: self.slots.room.available_permits(),
+            room: self.room.available_permits(),
             alone: self.is_first_plan && !self.workspaces.may_be_shared(),
             listening_since: self.listening_since,
         };
-        let seen = self.seen;
-        let planning = self.workspaces.write(&self.caller, move |op| {
-            Ok((advance(op, seen)?, schedule::plan(op, &node)?, forwarding::take_due(op)?))
+        let planning = self.workspaces.write(&self.system, move |op| {
+            Ok((advance(op, &scan)?, schedule::plan(op, &node)?, forwarding::take_due(op)?))
         });
-        let (seen, plan, (requests, next_forward)) = planning.await?;
+        let ((through, next_retry), plan, (requests, next_forward)) = planning.await?;
+        self.reach(through);
+        self.is_first_plan = false;
+        let crowded = plan.crowded.then(|| self.workspaces.clock().now() + CROWDED);
+        self.plan_at = [plan.next, next_retry, next_forward, crowded].into_iter().flatten().min();
         for request in requests {
-            self.tasks.spawn(delivery::forward(
-                self.workspaces.clone(),
-                self.caller.clone(),
-                request,
-            ));
+            self.spawn(
+                None,
+                delivery::forward(self.workspaces.clone(), self.system.clone(), request),
+            );
         }
-        (self.seen, self.is_first_plan) = (seen, false);
-        self.plan_at = Timestamp::earliest(
-            Timestamp::earliest(plan.next, next_forward),
-            plan.crowded.then(|| self.workspaces.clock().now() + CROWDED),
-        );
         for (_, cancel) in self.running.iter().filter(|(lease, _)| !plan.keep.contains(lease)) {
             cancel.cancel();
         }
         plan.start.into_iter().try_for_each(|lease| self.start(lease))?;
-        Ok(Next::GoOn)
+        Ok(Next::Now)
+    }
+
+    fn reach(&mut self, seq: Seq) {
+        self.seen = seq;
+        self.workspaces.positions().note(DIRECTOR, self.system.workspace(), seq);
     }
 
     fn start(&mut self, lease: Lease) -> Result<()> {
-        let running = RunningTurn::new(self.workspaces.clone(), self.caller.clone(), lease)?;
-        let (cancel, room, clock) = (
-            CancellationToken::new(),
-            Arc::clone(&self.slots.room),
-            self.workspaces.clock().clone(),
-        );
+        let running = RunningTurn::new(self.workspaces.clone(), self.system.clone(), lease)?;
+        let (cancel, room, clock) =
+            (CancellationToken::new(), Arc::clone(&self.room), self.workspaces.clock().clone());
         self.running.insert(lease, cancel.clone());
         // Another workspace may have taken the room meanwhile, and then this turn waits for it.
         let place = Arc::clone(&room).try_acquire_owned();
-        let task = self.tasks.spawn(async move {
+        self.spawn(Some(lease), async move {
             let _place = match place {
                 Ok(place) => Ok(place),
                 Err(_) => room.acquire_owned().await,
             };
             turn::take(running, clock, cancel).await;
         });
-        self.leases.insert(task.id(), lease);
         Ok(())
     }
 
-    /// A turn that ended unsettled is taken up again once its lease has run out.
-    fn forget(&mut self, task: tokio::task::Id) {
-        if let Some(lease) = self.leases.remove(&task) {
-            self.running.remove(&lease);
-        }
-        self.plan_at = Some(Timestamp::EPOCH);
-    }
-
-    async fn leave(mut self) {
-        self.tasks.shutdown().await;
-        let running: HashSet<_> = self.running.into_keys().collect();
-        if let Err(error) =
-            self.workspaces.write(&self.caller, move |op| schedule::release(op, &running)).await
-        {
-            tracing::warn!(%error, "this node's turns will wait for their leases to run out");
-        }
+    fn spawn(&mut self, lease: Option<Lease>, task: impl Future<Output = ()> + Send + 'static) {
+        let ending = Ending(self.ended.0.clone(), lease);
+        self.tasks.spawn(async move {
+            let _ending = ending;
+            task.await;
+        });
     }
 }

@@ -9,12 +9,15 @@ pub mod http;
 mod indexer;
 pub mod model;
 mod pace;
+mod pruner;
 mod reconciler;
 mod retry;
 mod rules;
 pub mod runner;
 pub mod sandbox;
+mod scheduler;
 mod turn;
+mod worker;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -23,26 +26,68 @@ use std::time::Duration;
 use byline_access::SystemAuthority;
 use byline_workspace::agents::turns::drafts;
 use byline_workspace::oversight::configured_rules;
+use byline_workspace::positions::{DIRECTOR, INDEXER, RULES};
 use byline_workspace::{Caller, Result, WorkspaceKey, Workspaces};
-use tokio::task::JoinSet;
+use futures_util::future::BoxFuture;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::director::Director;
+use crate::indexer::Indexer;
+use crate::pruner::Pruner;
+use crate::reconciler::Reconciler;
+use crate::rules::{Firer, Stepper};
+use crate::sandbox::{Eraser, Launcher};
+use crate::scheduler::Scheduler;
+use crate::worker::Tasks;
 
 /// How soon this process notices new workspaces, and another's writes if no notification tells it.
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
 /// Every workspace's workers.
-///
-/// Each piece of their work is one transaction, so most can be dropped at any point. Directors and
-/// sandboxes are waited for, so that they can give up their leases and hand over.
 pub struct Runtime {
-    workspaces: Workspaces,
-    authority: Arc<SystemAuthority>,
-    slots: Arc<director::TurnSlots>,
+    finder: Finder,
+    scheduler: Scheduler,
+    room_for_turns: Arc<Semaphore>,
     host: Arc<sandbox::Host>,
     stop: CancellationToken,
+    _sweeping: AbortOnDropHandle<()>,
+}
+
+/// Looks for workspaces, and for what other processes have written to them.
+#[derive(Clone)]
+struct Finder {
+    workspaces: Workspaces,
+    authority: Arc<SystemAuthority>,
     known: HashSet<WorkspaceKey>,
-    dropped: JoinSet<()>,
-    awaited: JoinSet<()>,
+}
+
+impl Finder {
+    /// Gives the new ones, once they have their configured rules.
+    async fn find(&mut self) -> Result<Vec<(String, WorkspaceKey)>> {
+        let mut new = self.workspaces.list().await?;
+        new.retain(|(_, key)| self.workspaces.latest(*key) > 0 && !self.known.contains(key));
+        for workspace in &new {
+            let system = Caller::system(&self.authority, workspace, RULES);
+            for clash in self.workspaces.write(&system, configured_rules::bring_up_to_date).await? {
+                tracing::error!(workspace = workspace.0, clash, "a configured rule is left out");
+            }
+        }
+        self.known.extend(new.iter().map(|(_, key)| key));
+        Ok(new)
+    }
+
+    async fn next_found(mut self) -> (Self, Vec<(String, WorkspaceKey)>) {
+        loop {
+            tokio::time::sleep(POLL_EVERY).await;
+            match self.find().await {
+                Ok(new) if new.is_empty() => {}
+                Ok(new) => return (self, new),
+                Err(error) => tracing::error!(%error, "cannot list the workspaces"),
+            }
+        }
+    }
 }
 
 impl Runtime {
@@ -54,62 +99,74 @@ impl Runtime {
         stop: CancellationToken,
     ) -> Result<Self> {
         drafts::listen_to_peers(&workspaces);
-        let mut dropped = JoinSet::new();
-        dropped.spawn(sandbox::sweep(host.data.clone()));
-        let slots = Arc::new(director::TurnSlots::new(workspaces.settings().max_turns));
-        let (host, known, awaited) = (Arc::new(host), HashSet::new(), JoinSet::new());
-        let mut runtime =
-            Self { workspaces, authority, slots, host, stop, known, dropped, awaited };
-        runtime.find_new_workspaces().await.map(|()| runtime)
+        let mut runtime = Self {
+            scheduler: Scheduler::new(workspaces.clone()),
+            room_for_turns: Semaphore::new(workspaces.settings().max_turns).into(),
+            finder: Finder { workspaces, authority, known: HashSet::new() },
+            _sweeping: AbortOnDropHandle::new(tokio::spawn(sandbox::sweep(host.data.clone()))),
+            host: host.into(),
+            stop,
+        };
+        runtime.finder.find().await?.iter().for_each(|workspace| runtime.add_workers(workspace));
+        Ok(runtime)
     }
 
-    pub async fn until_stopped(mut self) {
-        while self.stop.run_until_cancelled(tokio::time::sleep(POLL_EVERY)).await.is_some() {
-            if let Err(error) = self.find_new_workspaces().await {
-                tracing::error!(%error, "cannot list the workspaces");
-            }
-        }
-        self.dropped.shutdown().await;
-        self.awaited.join_all().await;
-    }
-
-    async fn find_new_workspaces(&mut self) -> Result<()> {
-        for workspace in self.workspaces.list().await? {
-            if self.workspaces.latest(workspace.1) > 0 && !self.known.contains(&workspace.1) {
-                self.configure_rules(&workspace).await?;
-                self.start_workers(&workspace);
-                self.known.insert(workspace.1);
-            }
-        }
-        Ok(())
-    }
-
-    async fn configure_rules(&self, workspace: &(String, WorkspaceKey)) -> Result<()> {
-        let system = Caller::system(&self.authority, workspace, "rules");
-        for clash in self.workspaces.write(&system, configured_rules::bring_up_to_date).await? {
-            tracing::error!(workspace = workspace.0, clash, "a configured rule is left out");
-        }
-        Ok(())
-    }
-
-    /// Not `async`, which would have every worker compiled in the crate that polls it, with less
+    /// It is boxed, or every worker would be compiled in the crate that polls it, with less
     /// optimization than this one's.
-    fn start_workers(&mut self, workspace: &(String, WorkspaceKey)) {
-        let (all, stop) = (|| self.workspaces.clone(), || self.stop.clone());
-        let caller = |part| Caller::system(&self.authority, workspace, part);
-        for worker in ["director", "rules", "indexer"] {
-            self.workspaces.note_position(worker, workspace.1, 0);
+    pub fn until_stopped(mut self) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            let mut finding = Box::pin(self.finder.clone().next_found());
+            loop {
+                tokio::select! {
+                    () = self.scheduler.turn() => {}
+                    (finder, new) = &mut finding => {
+                        new.iter().for_each(|workspace| self.add_workers(workspace));
+                        finding.set(finder.next_found());
+                    }
+                    () = self.stop.cancelled() => break,
+                }
+            }
+            self.scheduler.leave().await;
+        })
+    }
+
+    fn add_workers(&mut self, workspace: &(String, WorkspaceKey)) {
+        let Self { finder: Finder { workspaces, authority, .. }, scheduler, host, stop, .. } = self;
+        let (key, all) = (workspace.1, || workspaces.clone());
+        let system = |part| Caller::system(authority, workspace, part);
+        for worker in [DIRECTOR, RULES, INDEXER] {
+            workspaces.positions().note(worker, key, 0);
         }
-        self.dropped.spawn(reconciler::run(all(), caller("reconciler")));
-        self.dropped.spawn(indexer::run(all(), caller("indexer")));
-        self.dropped.spawn(rules::fire(all(), caller("rules")));
-        self.dropped.spawn(rules::step(all(), caller("rules")));
-        self.awaited.spawn(director::run(
-            all(),
-            caller("director"),
-            Arc::clone(&self.slots),
-            stop(),
-        ));
-        self.awaited.spawn(sandbox::run(all(), caller("runner"), Arc::clone(&self.host), stop()));
+        let (room, now) = (Arc::clone(&self.room_for_turns), workspaces.clock().now());
+        scheduler.add(key, |alarm| Director::new(all(), system(DIRECTOR), room, Tasks::new(alarm)));
+        scheduler.add(key, |_| Firer { workspaces: all(), system: system(RULES), seen: 0 });
+        scheduler.add(key, |alarm| Stepper {
+            workspaces: all(),
+            system: system(RULES),
+            requests: Tasks::new(alarm),
+        });
+        scheduler.add(key, |_| Indexer { workspaces: all(), system: system(INDEXER), head: 0 });
+        scheduler.add(key, |_| Reconciler {
+            workspaces: all(),
+            system: system("reconciler"),
+            listening_since: now,
+        });
+        scheduler.add(key, |_| Pruner {
+            workspaces: all(),
+            system: system("reconciler"),
+            has_waited: false,
+        });
+        scheduler.add(key, |_| Eraser {
+            workspaces: all(),
+            system: system("runner"),
+            host: Arc::clone(host),
+        });
+        scheduler.add(key, |alarm| Launcher {
+            workspaces: all(),
+            system: system("runner"),
+            host: Arc::clone(host),
+            stop: stop.clone(),
+            jobs: Tasks::new(alarm),
+        });
     }
 }

@@ -10,7 +10,8 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
-use byline_types::api::{Method, Paging, PathParams, Route, WORKSPACES};
+use byline_types::api::{Method, PathParams, Route, WORKSPACES};
+use byline_workspace::positions::DIRECTOR;
 use byline_workspace::{Error, Reading, Writing};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -58,26 +59,42 @@ impl Api {
         I: DeserializeOwned + JsonSchema + Send + 'static,
         O: Serialize + JsonSchema + Send + 'static,
     {
+        self.read_as(route, operation, None);
+    }
+
+    /// One that shows what the director derives from the log, which first gets a moment to catch up.
+    pub(crate) fn read_after_director<P, I, O>(
+        &mut self,
+        route: Route<P, I, O>,
+        operation: fn(&Reading, P, I) -> Result<O, Error>,
+    ) where
+        P: PathParams + Send + 'static,
+        I: DeserializeOwned + JsonSchema + Send + 'static,
+        O: Serialize + JsonSchema + Send + 'static,
+    {
+        self.read_as(route, operation, Some(DIRECTOR));
+    }
+
+    /// The same, where the operation's result is only written as the route's is.
+    pub(crate) fn read_as<P, I, O: JsonSchema, Same: Serialize + 'static>(
+        &mut self,
+        route: Route<P, I, O>,
+        operation: fn(&Reading, P, I) -> Result<Same, Error>,
+        after: Option<&'static str>,
+    ) where
+        P: PathParams + Send + 'static,
+        I: DeserializeOwned + JsonSchema + Send + 'static,
+    {
         let status = route.status;
         self.custom(route, move |mut incoming| async move {
             let (caller, params, input) = incoming.open().await?;
+            let workspaces = &incoming.server.workspaces;
+            if let Some(worker) = after {
+                workspaces.await_worker(worker, caller.workspace()).await;
+            }
             // Encoding megabytes on the threads that serve connections would stall every caller.
             let answer = move |op: &Reading| Ok(reply(status, &operation(op, params, input)?));
-            incoming.server.workspaces.read(&caller, answer).await?
-        });
-    }
-
-    /// A list of what the director derives from the log, which first gets a moment to catch up.
-    pub(crate) fn read_after_director<O: Serialize + JsonSchema + Send + 'static>(
-        &mut self,
-        route: Route<(), Paging, O>,
-        operation: fn(&Reading, (), Paging) -> Result<O, Error>,
-    ) {
-        self.custom(route, move |mut incoming| async move {
-            let (caller, (), paging) = incoming.open().await?;
-            let workspaces = &incoming.server.workspaces;
-            workspaces.await_worker("director", caller.workspace()).await;
-            reply(200, &workspaces.read(&caller, move |op| operation(op, (), paging)).await?)
+            workspaces.read(&caller, answer).await?
         });
     }
 
@@ -87,8 +104,8 @@ impl Api {
         route: Route<P, I, O>,
         operation: fn(&Writing, P, I) -> Result<O, Error>,
     ) where
-        P: PathParams + Send + 'static,
-        I: DeserializeOwned + JsonSchema + Send + 'static,
+        P: PathParams + Clone + Send + 'static,
+        I: DeserializeOwned + JsonSchema + Clone + Send + 'static,
         O: Serialize + DeserializeOwned + JsonSchema + Send + 'static,
     {
         let status = route.status;

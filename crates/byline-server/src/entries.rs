@@ -30,7 +30,7 @@ pub(crate) async fn list(mut incoming: Incoming) -> Answer {
     let page = incoming
         .server
         .workspaces
-        .read(&caller, move |op| entries::list(op, thread, query))
+        .read_messages(&caller, move |op| entries::list(op, thread, query))
         .await?;
     let next = format!(r#","next":{}}}"#, serde_json::json!(page.next));
     Ok(json_reply(StatusCode::OK, array(r#"{"items":"#, &page.items, &next)))

@@ -1,5 +1,7 @@
 //! The routes whose bodies are files. None is ever served as something that a browser would run.
 
+use std::sync::Arc;
+
 use axum::http::Method;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::IntoResponse;
@@ -42,10 +44,9 @@ async fn attach(mut incoming: Incoming) -> Answer {
     let (caller, thread, name) = (incoming.caller().await?, incoming.params()?, incoming.query()?);
     let body = incoming.receive(limits::ARTIFACT_BYTES).await?;
     let caller = incoming.repeatable(caller, &body)?;
-    let adding = incoming
-        .server
-        .workspaces
-        .write_once(&caller, move |op| attachments::add(op, thread, name, body.into()));
+    let (workspaces, body) = (&incoming.server.workspaces, Arc::<[u8]>::from(&*body));
+    let _turn = workspaces.take_large_turn(&caller).await;
+    let adding = workspaces.write_once(&caller, move |op| attachments::add(op, thread, name, body));
     reply(201, &adding.await?)
 }
 

@@ -17,7 +17,6 @@ mod outgoing;
 mod pages;
 mod problem;
 mod prometheus;
-mod render;
 mod routes;
 mod rules;
 mod sessions;

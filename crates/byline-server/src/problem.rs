@@ -100,6 +100,7 @@ impl From<Error> for Failure {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "too_fast", detail)
                     .header(RETRY_AFTER, wait.as_secs() + 1)
             }
+            Error::TooSlow => Self::new(StatusCode::SERVICE_UNAVAILABLE, "too_slow", detail),
             Error::Store(_) => {
                 tracing::error!(error = detail, "the database failed");
                 let detail =

@@ -5,11 +5,11 @@ use byline_workspace::agents::turns::{self, calls, requests};
 use byline_workspace::agents::{
     bots, budgets, environments, granting, models, runs, secrets, start_run, stopping, tools, usage,
 };
-use byline_workspace::automation::{
-    acceptance, approvals, destinations, preview, rule_runs, rules,
-};
+use byline_workspace::automation::{acceptance, approvals, destinations, rule_runs, rules};
 use byline_workspace::conversation::{directs, entries, sharing, threads};
-use byline_workspace::documents::{artifacts, feedback, history, kinds, proposals, rule_review};
+use byline_workspace::documents::{
+    artifacts, feedback, history, kinds, proposals, rendering, rule_review,
+};
 use byline_workspace::oversight::inbox::{self, forwarding, marks};
 use byline_workspace::oversight::{
     audit, explain, redaction, removal, revocation, succession, why,
@@ -80,10 +80,11 @@ fn conversation(api: &mut Api) {
     api.read(GET_ENTRY, entries::get);
     api.write(SHARE_ANSWER, sharing::share);
     api.read(WHY, why::why);
-    api.custom(RENDER, crate::render::render);
+    api.read(RENDER, rendering::render);
 
     api.write(START_RUN, start_run::start);
     api.read(LIST_RUNS, runs::list);
+    api.read(LIST_UNFINISHED_RUNS, runs::list_unfinished);
     api.read(GET_RUN, runs::get);
     api.write(CANCEL_RUN, stopping::cancel_run);
     api.read(GET_USAGE, usage::get);
@@ -105,7 +106,7 @@ fn documents(api: &mut Api) {
     api.write(UNARCHIVE_ARTIFACT, artifacts::unarchive);
     api.read(LIST_REVISIONS, history::list);
     api.read(GET_DIFF, history::diff);
-    api.read(GET_BLAME, history::blame);
+    api.read_as(GET_BLAME, history::blame, None);
     api.read(MERGE_ARTIFACT, history::merge);
 
     api.write(CREATE_PROPOSAL, proposals::create);
@@ -181,7 +182,7 @@ fn automation(api: &mut Api) {
     api.write(CANCEL_RULE_RUN, rule_runs::cancel);
 
     api.custom(CHECK_RULE, crate::rules::check);
-    api.read(PREVIEW_RULE, preview::preview);
+    api.custom(PREVIEW_RULE, crate::rules::preview);
     api.read(LIST_RULE_EXAMPLES, rule_review::examples);
 
     api.read(LIST_APPROVALS, approvals::list);
@@ -204,8 +205,11 @@ fn automation(api: &mut Api) {
 
 fn inboxes(api: &mut Api) {
     api.read_after_director(LIST_INBOX, inbox::list);
+    api.read_after_director(GET_INBOX_ITEM, inbox::get);
     api.write(DISMISS, inbox::dismiss);
     api.read_after_director(LIST_MARKS, marks::list);
+    api.read_after_director(LIST_RECENT_THREADS, marks::recent_threads);
+    api.read_after_director(GET_MARK, marks::get);
     api.write(CHANGE_MARK, marks::change);
 
     api.read(GET_FORWARDING, forwarding::get);

@@ -2,7 +2,7 @@
 
 use byline_types::api::RuleSource;
 use byline_types::{Invalid, json, limits};
-use byline_workspace::automation::{rules, webhook};
+use byline_workspace::automation::{preview, rules, webhook};
 use byline_workspace::documents::rule_review;
 use serde_json::Value;
 
@@ -30,6 +30,11 @@ pub(crate) async fn check(mut incoming: Incoming) -> Answer {
         200,
         &incoming.server.workspaces.read(&caller, |op| rule_review::check(op, (), source)).await?,
     )
+}
+
+pub(crate) async fn preview(mut incoming: Incoming) -> Answer {
+    let (caller, (), request) = incoming.open().await?;
+    reply(200, &preview::preview(&incoming.server.workspaces, &caller, request).await?)
 }
 
 /// The rule's own text, or that text in `source`.

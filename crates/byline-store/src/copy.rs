@@ -10,9 +10,9 @@ use crate::{Database, Result, StoreError, migrate};
 
 const BATCH_ROWS: usize = 64;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
-/// The search index differs between the databases, so it is left out, and the server rebuilds it.
-const TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%' \
-                      AND name NOT LIKE 'sqlite%' AND name NOT IN ('byline_format', 'indexed')";
+/// The search index is not among them, and the server rebuilds it.
+const TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' \
+                      AND name NOT LIKE 'sqlite%' AND name <> 'byline_format'";
 
 impl Database {
     /// Marks a SQLite file whose data now lives elsewhere, so that nothing opens it by mistake.
@@ -50,11 +50,10 @@ impl Database {
         let tables = tables(if source.is_postgres() { &mut target } else { &mut source })?;
         source.transaction(Mode::Read, |source| {
             target.transaction(Mode::Write, |target| {
-                let rows = tables
+                tables
                     .iter()
                     .map(|(table, columns)| copy_table(source, target, table, columns))
-                    .sum();
-                target.execute("DELETE FROM cursors WHERE worker = 'search'", &[]).and(rows)
+                    .sum()
             })
         })
     }

@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -29,19 +30,29 @@ pub enum StoreError {
     Occupied,
     #[error(transparent)]
     Unpermitted(#[from] byline_access::PermitMismatch),
+    #[error(
+        "the search index, {}, cannot be opened ({cause}); if it is damaged, delete it, and it will be rebuilt",
+        path.display()
+    )]
+    SearchFile { path: PathBuf, cause: Box<StoreError> },
     #[error("the database work was abandoned")]
     Abandoned,
+    #[error("the read took longer than it may, or its caller has gone")]
+    OutOfTime,
 }
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Sqlite(Arc::new(error))
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::OperationInterrupted) => Self::OutOfTime,
+            _ => Self::Sqlite(Arc::new(error)),
+        }
     }
 }
 
-impl From<postgres::Error> for StoreError {
+impl From<tokio_postgres::Error> for StoreError {
     /// Leaves out the server's `DETAIL`, which can quote the values of a row.
-    fn from(error: postgres::Error) -> Self {
+    fn from(error: tokio_postgres::Error) -> Self {
         Self::Postgres(match (error.as_db_error(), std::error::Error::source(&error)) {
             (Some(db), _) => db.message().to_owned(),
             (None, Some(cause)) => format!("{error}: {cause}"),

@@ -1,7 +1,9 @@
 //! Brings a database up to this build's format, and refuses one that is ahead of it.
 
+use std::path::Path;
+
 use crate::sql::{Connection, Mode, Value};
-use crate::{Result, StoreError};
+use crate::{Database, Result, StoreError};
 
 /// A database's format is the number of these that it has had. Never edit a released one.
 const MIGRATIONS: &[Migration] = &[
@@ -18,7 +20,20 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/008_audiences.sql")),
     Migration::Shared(include_str!("../migrations/009_safe_defaults.sql")),
     Migration::Shared(include_str!("../migrations/010_models.sql")),
+    Migration::Shared(include_str!("../migrations/011_indexes.sql")),
+    Migration::Apart { sqlite: "", postgres: POSTGRES_SEARCH },
 ];
+
+const POSTGRES_SEARCH: &str = concat!(
+    include_str!("../migrations/003_search.postgres.sql"),
+    include_str!("../migrations/search.sql")
+);
+/// It goes in a file of its own, whose `user_version` then becomes [`SEARCH_FORMAT`].
+const SQLITE_SEARCH: &str = concat!(
+    include_str!("../migrations/search.sqlite.sql"),
+    include_str!("../migrations/search.sql")
+);
+const SEARCH_FORMAT: i64 = 1;
 
 enum Migration {
     Shared(&'static str),
@@ -48,9 +63,10 @@ pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {
         }
         for migration in pending(connection)? {
             let sql = match (migration, connection.is_postgres()) {
-                (Migration::Shared(sql), true) => for_postgres(sql),
-                (Migration::Apart { postgres: sql, .. }, true)
-                | (Migration::Shared(sql) | Migration::Apart { sqlite: sql, .. }, false) => {
+                (Migration::Shared(sql) | Migration::Apart { postgres: sql, .. }, true) => {
+                    for_postgres(sql)
+                }
+                (Migration::Shared(sql) | Migration::Apart { sqlite: sql, .. }, false) => {
                     (*sql).into()
                 }
             };
@@ -63,6 +79,28 @@ pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {
         let format = Value::Int(MIGRATIONS.len() as i64);
         connection.execute("INSERT INTO byline_format (format) VALUES (?)", &[format]).map(drop)
     })
+}
+
+/// Gives SQLite's search index its tables, unless it has them.
+pub(crate) fn make_search_file(path: &Path) -> Result<()> {
+    let is_made = |connection: &mut Connection| -> Result<bool> {
+        let mut rows = connection.rows("PRAGMA user_version", &[])?;
+        Ok(rows.swap_remove(0).take::<i64>()? == SEARCH_FORMAT)
+    };
+    let making = || {
+        let mut connection = Connection::open(&Database::Sqlite(path.into()))?;
+        if is_made(&mut connection)? {
+            return Ok(());
+        }
+        connection.script("PRAGMA journal_mode = WAL")?;
+        connection.transaction(Mode::Write, |connection| match is_made(connection)? {
+            true => Ok(()),
+            false => {
+                connection.script(&format!("{SQLITE_SEARCH} PRAGMA user_version = {SEARCH_FORMAT}"))
+            }
+        })
+    };
+    making().map_err(|cause| StoreError::SearchFile { path: path.into(), cause: cause.into() })
 }
 
 pub(crate) fn is_current(connection: &mut Connection) -> Result<bool> {
@@ -102,7 +140,6 @@ fn for_postgres(migration: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Database;
 
     #[test]
     fn sqlite_uses_the_index_that_a_query_was_written_for() {
@@ -114,9 +151,13 @@ mod tests {
         for (table, rest, index) in [
             (
                 "entries",
-                "thread_id = 't' AND seq < 9 AND seq > 1 ORDER BY seq",
-                "entries_by_thread",
+                "resource_id = 'r' AND seq BETWEEN 1 AND 9 ORDER BY seq",
+                "entries_by_resource",
             ),
+            ("refusals", "action = 'a' AND number <= 9 ORDER BY number DESC", "refusals_by_action"),
+            ("replays", "written IS NOT NULL AND written > 0 AND written >= 9", "replays_written"),
+            ("rule_runs", "written > 0 AND written >= 9", "rule_runs_written"),
+            ("runs", "parent_thread_id = 't' ORDER BY id", "runs_by_parent"),
             ("grants", "principal_id = 'p' ORDER BY id", "grants_by_principal"),
             ("runs", "handover_seq IS NULL ORDER BY id", "runs_unsettled"),
             ("turns", "due_at IS NOT NULL ORDER BY id", "turns_unsettled"),

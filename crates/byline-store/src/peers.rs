@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use byline_types::id::Seq;
+
 use crate::sql::Postgres;
-use crate::tx::AccessVersion;
-use crate::{Result, Wakeups, WorkspaceKey};
+use crate::{Result, WorkspaceKey};
 
 /// Hints gather for this long, so that their cost does not grow with the rate of commits.
 const GATHER: Duration = Duration::from_millis(5);
@@ -18,7 +19,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 const BACKLOG: usize = 10_000;
 
 enum Hint {
-    Head(i64, AccessVersion),
+    Head(Seq),
     Note(String),
 }
 
@@ -32,18 +33,21 @@ pub struct Peers {
 
 impl Peers {
     /// Gives the work of two threads too, which end once every `Peers` is dropped.
-    pub(crate) fn new(url: &str, wakeups: Arc<Wakeups>) -> (Self, [Box<dyn FnOnce() + Send>; 2]) {
+    pub(crate) fn new(
+        url: &str,
+        on_head: impl Fn(WorkspaceKey, Seq) + Send + 'static,
+    ) -> (Self, [Box<dyn FnOnce() + Send>; 2]) {
         let ((hints, queue), handler) =
             (flume::bounded(BACKLOG), Arc::<OnceLock<NoteHandler>>::default());
         let line = Line { url: url.into(), node: rand::random::<u64>().to_string(), queue };
         let (speaker, heard) = (line.clone(), Arc::clone(&handler));
         let speak = move || speaker.keep_up(|postgres| speaker.speak(postgres));
-        let listen = move || line.keep_up(|postgres| line.listen(postgres, &wakeups, &heard));
+        let listen = move || line.keep_up(|postgres| line.listen(postgres, &on_head, &heard));
         (Self { hints, handler }, [Box::new(speak), Box::new(listen)])
     }
 
-    pub(crate) fn tell_head(&self, workspace: WorkspaceKey, seq: i64, access: AccessVersion) {
-        let _ = self.hints.try_send((workspace, Hint::Head(seq, access)));
+    pub(crate) fn tell_head(&self, workspace: WorkspaceKey, seq: Seq) {
+        let _ = self.hints.try_send((workspace, Hint::Head(seq)));
     }
 
     /// Sends the other nodes one line of text, of under 7,900 bytes.
@@ -77,10 +81,9 @@ impl Line {
             let (mut heads, mut lines) = (BTreeMap::new(), Vec::new());
             for (WorkspaceKey(workspace), hint) in [first].into_iter().chain(self.queue.drain()) {
                 match hint {
-                    Hint::Head(seq, access) => drop(heads.insert(
-                        workspace,
-                        format!("{} {workspace} head {seq} {}", self.node, access.0),
-                    )),
+                    Hint::Head(seq) => drop(
+                        heads.insert(workspace, format!("{} {workspace} head {seq}", self.node)),
+                    ),
                     Hint::Note(note) => {
                         lines.push(format!("{} {workspace} note {note}", self.node))
                     }
@@ -96,20 +99,16 @@ impl Line {
     fn listen(
         &self,
         postgres: &mut Postgres,
-        wakeups: &Wakeups,
+        on_head: &impl Fn(WorkspaceKey, Seq),
         handler: &OnceLock<NoteHandler>,
     ) -> Result<()> {
         let hear = |line: &str| {
             let [node, workspace, kind, rest] =
                 line.splitn(4, ' ').collect::<Vec<_>>().try_into().ok()?;
             let workspace = WorkspaceKey(workspace.parse().ok().filter(|_| node != self.node)?);
-            match (kind, rest.split_once(' ')) {
-                ("head", Some((seq, access))) => wakeups.observed(
-                    workspace,
-                    seq.parse().ok()?,
-                    AccessVersion(access.parse().ok()?),
-                ),
-                ("note", _) => handler.get()?(workspace, rest),
+            match kind {
+                "head" => on_head(workspace, rest.parse().ok()?),
+                "note" => handler.get()?(workspace, rest),
                 _ => {}
             }
             Some(())

@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use byline_access::{SystemAuthority, WorkspaceKey};
 use byline_core::hash_chain;
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
+use crate::catch_up::Known;
+use crate::checkpoint::Checkpoints;
 use crate::commit::{Committer, Write};
 use crate::job::job;
-use crate::sql::{Connection, Field, Mode, Sqlite, Value};
-use crate::tx::AccessVersion;
-use crate::{Clock, Database, Peers, Result, StoreError, Tx, Wakeups, WriteTx, migrate};
+use crate::readers::Readers;
+use crate::sql::{Budget, Connection, Field, Mode, Sqlite, Value};
+use crate::{Clock, Database, Peers, Recent, Result, StoreError, Tx, WriteTx, migrate, threads};
 
-const READERS: usize = 4;
 /// SQLite has one writer. On PostgreSQL, workspaces commit side by side.
 const POSTGRES_COMMITTERS: usize = 4;
-/// Room for the last index page of a few thousand busy threads, in KiB.
-const SQLITE_WRITER: &str = "PRAGMA cache_size = -12000";
+/// The cache has room for what filing the log's index touches, in KiB.
+const SQLITE_WRITER: &str = "PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 0";
 /// Less than the largest entry takes.
 const LEAST_FREE_BYTES: u64 = 1 << 20;
 
@@ -34,15 +35,14 @@ impl Field for WorkspaceKey {
     }
 }
 
-type ConnectionTask = Box<dyn FnOnce(&mut Connection) + Send>;
-
-/// A queue's `None` tells one of its threads to end.
 pub struct Store {
     database: Database,
-    readers: flume::Sender<Option<ConnectionTask>>,
+    known: Arc<Known>,
     committers: Vec<flume::Sender<Option<Write>>>,
     peers: Option<Peers>,
-    wakeups: Arc<Wakeups>,
+    checkpoints: Option<Checkpoints>,
+    /// The search index has one writer, whose turn is waited for here and not on a thread.
+    indexing: Arc<tokio::sync::Mutex<()>>,
     clock: Clock,
     /// Whether the latest commit failed.
     is_failing: Arc<AtomicBool>,
@@ -65,46 +65,59 @@ impl Store {
 
     fn start(database: &Database, clock: Clock) -> Result<Self> {
         migrate::migrate(&mut Connection::open(database)?)?;
-        let wakeups = Arc::new(Wakeups::default());
-        let mut threads = Vec::new();
-
-        let (readers, tasks) = flume::unbounded::<Option<ConnectionTask>>();
-        for _ in 0..READERS {
-            let (mut connection, tasks) = (Connection::open(database)?, tasks.clone());
-            threads.push(spawn("byline-read", move || {
-                tasks.iter().map_while(|task| task).for_each(|run| run(&mut connection))
-            })?);
+        if let Database::Sqlite(path) = database {
+            migrate::make_search_file(&Sqlite::search_path(path))?;
         }
-
-        let mut peers = None;
-        if let Database::Postgres(url) = database {
-            let (line, works) = Peers::new(url, Arc::clone(&wakeups));
-            peers = Some(line);
-            // They hold no data, so nothing waits for them to end.
-            works.into_iter().try_for_each(|work| spawn("byline-peers", work).map(drop))?;
-        }
-
-        let (mut committers, is_failing) = (Vec::new(), Arc::new(AtomicBool::new(false)));
-        let count = if matches!(database, Database::Postgres(_)) { POSTGRES_COMMITTERS } else { 1 };
-        for _ in 0..count {
-            let (sender, queue) = flume::unbounded();
-            let mut connection = Connection::open(database)?;
-            if !connection.is_postgres() {
+        let known = Arc::new(Known::new(Readers::start(database)?));
+        let mut store = Self {
+            database: database.clone(),
+            known: Arc::clone(&known),
+            committers: Vec::new(),
+            peers: None,
+            checkpoints: None,
+            indexing: Arc::default(),
+            clock,
+            is_failing: Arc::default(),
+            threads: Mutex::default(),
+        };
+        match database {
+            Database::Sqlite(path) => {
+                let (checkpoints, work) = Checkpoints::new(Sqlite::open_with_search(path)?);
+                store.threads.lock().push(threads::spawn("byline-wal", work)?);
+                store.checkpoints = Some(checkpoints);
+                let mut connection = Connection::open(database)?;
                 connection.script(SQLITE_WRITER)?;
+                store.add_committer(connection)?;
             }
-            let committer = Committer {
-                connection,
-                queue,
-                peers: peers.clone(),
-                wakeups: Arc::clone(&wakeups),
-                clock: clock.clone(),
-                is_failing: Arc::clone(&is_failing),
-            };
-            threads.push(spawn("byline-commit", || committer.run())?);
-            committers.push(sender);
+            Database::Postgres(url) => {
+                let on_head = move |workspace, head| known.catch_up(workspace, head, ());
+                let (peers, works) = Peers::new(url, on_head);
+                store.peers = Some(peers);
+                // They hold no data, so nothing waits for them to end.
+                works
+                    .into_iter()
+                    .try_for_each(|work| threads::spawn("byline-peers", work).map(drop))?;
+                for _ in 0..POSTGRES_COMMITTERS {
+                    store.add_committer(Connection::open(database)?)?;
+                }
+            }
         }
-        let (database, threads) = (database.clone(), Mutex::new(threads));
-        Ok(Self { database, readers, committers, peers, wakeups, clock, is_failing, threads })
+        Ok(store)
+    }
+
+    fn add_committer(&mut self, connection: Connection) -> Result<()> {
+        let (sender, queue) = flume::unbounded();
+        let committer = Committer {
+            connection,
+            queue,
+            peers: self.peers.clone(),
+            checkpoints: self.checkpoints.clone(),
+            clock: self.clock.clone(),
+            is_failing: Arc::clone(&self.is_failing),
+        };
+        self.threads.lock().push(threads::spawn("byline-commit", || committer.run())?);
+        self.committers.push(sender);
+        Ok(())
     }
 
     /// Finishes the work that is queued, and closes every connection. It blocks.
@@ -114,29 +127,24 @@ impl Store {
     /// another program has the file open, the log stays, and is emptied if there is `patience` for that.
     pub fn close(&self, patience: Option<Duration>) -> Result<()> {
         let threads = std::mem::take(&mut *self.threads.lock());
+        self.known.readers.close();
         if threads.is_empty() {
             return Ok(());
         }
-        (0..READERS).for_each(|_| drop(self.readers.send(None)));
         self.committers.iter().for_each(|queue| drop(queue.send(None)));
-        for handle in threads {
-            if handle.thread().id() != thread::current().id() {
-                let _ = handle.join();
+        self.checkpoints.iter().for_each(Checkpoints::stop);
+        threads::join(threads);
+        let Database::Sqlite(path) = &self.database else { return Ok(()) };
+        for path in [path, &Sqlite::search_path(path)].into_iter().filter(|path| path.exists()) {
+            let mut last = Sqlite::open(path)?;
+            last.script("SELECT 1 FROM sqlite_schema")?;
+            if let Some(patience) = patience
+                && !matches!(last.checkpoint(("main", "TRUNCATE"), patience), Ok(Some(_)))
+            {
+                tracing::warn!("another program is reading the database, so its -wal file stays");
             }
         }
-        match &self.database {
-            Database::Sqlite(path) if path.exists() => {
-                let mut last = Sqlite::open(path)?;
-                last.script("SELECT 1 FROM byline_format")?;
-                if patience.is_some_and(|patience| last.empty_log(patience).is_err()) {
-                    tracing::warn!(
-                        "another program is reading the database, so its -wal file stays"
-                    );
-                }
-                Ok(())
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Fails if a write would, as far as can be told without making one each time.
@@ -165,41 +173,47 @@ impl Store {
         self.peers.as_ref()
     }
 
-    pub fn wakeups(&self) -> &Wakeups {
-        &self.wakeups
+    /// What this process has heard of a workspace.
+    pub fn recent(&self, workspace: WorkspaceKey) -> Arc<Recent> {
+        self.known.recent(workspace)
     }
 
-    /// Runs `work` on one snapshot of a workspace.
+    /// Runs `work` on one snapshot of a workspace. It is cut short if this future is dropped.
     pub async fn read<T, E>(
         &self,
         workspace: WorkspaceKey,
+        budget: Budget,
         work: impl FnOnce(&Tx<'_>) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>
     where
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
     {
-        let (mut job, outcome) = job(work);
-        let (clock, wakeups) = (self.clock.clone(), Arc::clone(&self.wakeups));
+        let ((mut job, outcome), _guard) = (job(work), budget.cancel_on_drop());
+        let (clock, place) = (self.clock.clone(), (workspace, self.recent(workspace)));
         // If the queue is closed, the job is dropped and its outcome says so.
-        let _ = self.readers.send(Some(Box::new(move |connection| {
+        self.known.readers.run(Box::new(move |connection| {
             let transaction = connection.transaction(Mode::Read, |connection| {
-                let mut tx = Tx::enter(connection, workspace, Mode::Read, &clock)?;
-                let head = tx.state.get_mut().head;
-                wakeups.introduce(workspace, head.seq, head.access);
-                job.run(&tx);
-                Ok(())
+                budget.check()?;
+                connection.within(&budget, |connection| {
+                    let tx = Tx::enter(connection, place, Mode::Read, clock.now())?;
+                    job.run(&tx.within(budget.clone()));
+                    Ok(())
+                })
             });
             job.answer(transaction);
-        })));
+        }));
         outcome.await
     }
 
     /// Runs `work` alone in its workspace. If it succeeds, its state and its entries are synced
     /// to disk together before this returns. If it fails, nothing of it is stored.
+    ///
+    /// `key` is the idempotency key that it will look up, if it has one.
     pub async fn write<T, E>(
         &self,
         workspace: WorkspaceKey,
+        key: Option<String>,
         work: impl FnOnce(WriteTx<'_, '_>) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>
     where
@@ -208,8 +222,44 @@ impl Store {
     {
         let (job, outcome) = job(|tx| work(WriteTx(tx)));
         let lane = workspace.0.unsigned_abs() as usize % self.committers.len();
-        let _ = self.committers[lane].send(Some((workspace, job)));
+        let recent = self.recent(workspace);
+        let _ = self.committers[lane].send(Some(Write { workspace, recent, key, job }));
         outcome.await
+    }
+
+    /// Runs `work`, which writes to the search index and nothing else. No other write waits for it.
+    pub async fn write_index<T, E>(
+        &self,
+        workspace: WorkspaceKey,
+        work: impl FnOnce(WriteTx<'_, '_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+    {
+        let (mut job, outcome) = job(|tx| work(WriteTx(tx)));
+        let (turn, checkpoints) =
+            (Arc::clone(&self.indexing).lock_owned().await, self.checkpoints.clone());
+        let (clock, place) = (self.clock.clone(), (workspace, self.recent(workspace)));
+        self.known.readers.run(Box::new(move |connection| {
+            let transaction = connection.transaction(Mode::Index, |connection| {
+                let tx = Tx::enter(connection, place, Mode::Index, clock.now())?;
+                tx.step(|| job.run(&tx)).map(|()| tx.has_purged_index.get())
+            });
+            if let (Ok(true), Some(checkpoints)) = (&transaction, checkpoints) {
+                checkpoints.note_commit(true);
+            }
+            drop(turn);
+            job.answer(transaction.map(drop));
+        }));
+        outcome.await
+    }
+
+    /// Waits until SQLite's write-ahead logs hold nothing of what has been erased so far.
+    pub async fn traces_removed(&self) {
+        if let Some(checkpoints) = &self.checkpoints {
+            checkpoints.traces_removed().await;
+        }
     }
 
     /// Runs a transaction that belongs to no workspace.
@@ -219,24 +269,27 @@ impl Store {
         work: impl FnOnce(&mut Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, outcome) = oneshot::channel();
-        let _ = self.readers.send(Some(Box::new(move |connection| {
+        self.known.readers.run(Box::new(move |connection| {
             let _ = reply.send(connection.transaction(mode, work));
-        })));
+        }));
         outcome.await.map_err(|_| StoreError::Abandoned)?
     }
 
     /// Every workspace, with its slug. Reading them also tells this process's live readers of
     /// what other processes have written.
     pub async fn workspaces(&self) -> Result<Vec<(String, WorkspaceKey)>> {
-        let sql = "SELECT workspace, slug, seq, access_version FROM workspaces ORDER BY slug";
-        let mut workspaces = Vec::new();
+        let sql = "SELECT workspace, slug, seq FROM workspaces ORDER BY slug";
+        let (mut workspaces, (under_way, mut ended)) = (Vec::new(), mpsc::channel::<()>(1));
         for mut row in
             self.outside_workspaces(Mode::Read, |connection| connection.rows(sql, &[])).await?
         {
             let workspace = row.take()?;
             workspaces.push((row.take()?, workspace));
-            self.wakeups.observed(workspace, row.take()?, AccessVersion(row.take()?));
+            self.recent(workspace).tidy();
+            self.known.catch_up(workspace, row.take()?, under_way.clone());
         }
+        drop(under_way);
+        ended.recv().await;
         Ok(workspaces)
     }
 
@@ -267,9 +320,4 @@ impl Store {
             .await?;
         }
     }
-}
-
-/// Operations run on these threads, and Cedar needs more stack than the default to evaluate.
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    Ok(thread::Builder::new().name(name.into()).stack_size(16 << 20).spawn(work)?)
 }

@@ -1,98 +1,180 @@
-//! One workspace inside one transaction: its head, its steps, and reading its rows.
+//! One workspace inside one transaction: its head, and the steps that can be undone alone.
 
-use std::cell::RefCell;
-use std::ops::ControlFlow;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
-use byline_core::hash_chain::Hash;
 use byline_types::Timestamp;
-use byline_types::api::Order;
 use byline_types::id::Seq;
 
-use crate::log::{self, Staged};
-use crate::sql::{Connection, Field, Identified, Mode, Query, Record, Row, Value};
+use crate::access::{AccessState, Grounds, Part};
+use crate::head::Head;
+use crate::log::entry::{self, Staged, StoredEntry};
+use crate::log::filing;
+use crate::log::unfiled::{Facets, Unfiled};
+use crate::recent::{Advance, Recent};
+use crate::room::Room;
+use crate::sql::{Budget, Connection, Field, Mode, Row, Value};
+use crate::tables::retry::{self, StagedReplay};
 use crate::{Result, StoreError, WorkspaceKey};
 
-/// Names a state of all that the gate's decisions rest on.
-///
-/// It is random, not counted, so that a change that was rolled back never shares one with a later
-/// change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct AccessVersion(pub(crate) i64);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Head {
-    pub seq: Seq,
-    pub hash: Hash,
-    pub access: AccessVersion,
-}
+/// How many entries and how many outcomes of keyed requests.
+type Counts = (usize, usize);
 
 /// Several writes may share a transaction. Each one is a step, and is undone alone if it fails.
+/// A step may have steps of its own.
 struct Step {
     head: Head,
-    staged: usize,
-    /// Set by the step's first statement. A step that only appends never needs one.
-    savepoint: bool,
-    changed_access: bool,
+    access: Arc<AccessState>,
+    staged: Counts,
+    /// What had been inserted at its savepoint. A step that only appends never needs one.
+    savepoint: Option<Counts>,
 }
 
 pub(crate) struct State<'c> {
     connection: &'c mut Connection,
     pub head: Head,
-    /// Entries are inserted together: at the commit, or before any statement that might read them.
+    access: Arc<AccessState>,
+    /// These are inserted together: at the commit, or before a statement that reads their table.
     pub staged: Vec<Staged>,
-    inserted: usize,
-    step: Option<Step>,
+    pub replays: Vec<StagedReplay>,
+    inserted: Counts,
+    /// Idempotency keys that had no row when the transaction began.
+    pub unused_keys: HashSet<String>,
+    steps: Vec<Step>,
     /// A failure that leaves the whole transaction in doubt.
     broken: Option<StoreError>,
+}
+
+/// What the values that are being worked out rest on so far, the outermost's first.
+#[derive(Default)]
+struct Recording {
+    depth: usize,
+    parts: Vec<Part>,
+    expiries: Vec<Timestamp>,
+    /// Something was used that no longer holds.
+    is_spoiled: bool,
 }
 
 pub struct Tx<'c> {
     workspace: WorkspaceKey,
     now: Timestamp,
+    /// The head as it is committed.
+    pub(crate) base: Head,
+    recent: Arc<Recent>,
+    unfiled: Arc<Unfiled>,
+    budget: Option<Budget>,
+    room: RefCell<Option<Room>>,
+    recording: RefCell<Recording>,
+    /// Whether the search index has been rid of erased words.
+    pub(crate) has_purged_index: Cell<bool>,
     pub(crate) state: RefCell<State<'c>>,
 }
 
+/// What a transaction has written, to be made known once it has committed.
+pub(crate) struct Written {
+    pub before: Head,
+    pub after: Head,
+    pub has_erased: bool,
+    recent: Arc<Recent>,
+    access: Arc<AccessState>,
+    pub staged: Vec<Staged>,
+}
+
+impl Written {
+    pub(crate) fn publish(self) {
+        let Self { before, after, recent, access, staged, .. } = self;
+        if before != after {
+            recent.unfiled(after.filed).extend(before.seq, &staged);
+            let entries = staged.into_iter().map(|row| row.entry).collect();
+            recent.advance(Advance { head: after, access, after: before.seq, entries });
+        }
+    }
+}
+
 impl<'c> Tx<'c> {
-    /// Reads the log's head. For a write, that is also where the workspace is locked.
     pub(crate) fn enter(
         connection: &'c mut Connection,
-        workspace: WorkspaceKey,
+        (workspace, recent): (WorkspaceKey, Arc<Recent>),
         mode: Mode,
-        clock: &crate::Clock,
+        now: Timestamp,
     ) -> Result<Self> {
-        let lock = if mode == Mode::Write && connection.is_postgres() { "FOR UPDATE" } else { "" };
-        let sql =
-            format!("SELECT seq, hash, access_version FROM workspaces WHERE workspace = ? {lock}");
-        let row = connection.rows(&sql, &[workspace.to_value()])?.pop();
-        let mut row = row.ok_or_else(|| StoreError::Corrupt("a workspace is missing".into()))?;
-        let head = Head { seq: row.take()?, hash: row.take()?, access: AccessVersion(row.take()?) };
-        let state =
-            State { connection, head, staged: Vec::new(), inserted: 0, step: None, broken: None };
-        Ok(Self { workspace, now: clock.now(), state: RefCell::new(state) })
-    }
-
-    /// Runs one write, and keeps what it did only if it returns true.
-    pub(crate) fn step(&mut self, now: Timestamp, write: impl FnOnce(&Self) -> bool) -> Result<()> {
-        self.now = now;
-        let state = self.state.get_mut();
-        let (head, staged) = (state.head, state.staged.len());
-        state.step = Some(Step { head, staged, savepoint: false, changed_access: false });
-        let keep = write(self);
-        self.state.get_mut().end_step(keep)
-    }
-
-    /// Writes out the staged entries and the new head.
-    pub(crate) fn finish(self, before: Head) -> Result<(Head, Vec<Staged>)> {
-        let mut state = self.state.into_inner();
-        state.insert_staged(self.workspace, state.staged.len())?;
-        let Head { seq, hash, access } = state.head;
-        if state.head != before {
-            state.connection.execute(
-                "UPDATE workspaces SET seq = ?, hash = ?, access_version = ? WHERE workspace = ?",
-                &[seq.to_value(), hash.to_value(), access.0.to_value(), self.workspace.to_value()],
-            )?;
+        if mode == Mode::Index && connection.is_postgres() {
+            let lock = "SELECT pg_advisory_xact_lock(hashtext(current_schema()), CAST(CAST(? AS BIGINT) AS INT))";
+            connection.send(lock, &[workspace.to_value()])?;
         }
-        Ok((state.head, state.staged))
+        let head = Head::read(connection, workspace, mode)?;
+        let load = || AccessState::load(connection, workspace, head.access);
+        let access = recent.access_at(head.access, load)?;
+        recent.meet(head, &access, mode == Mode::Write);
+        let state = State {
+            connection,
+            head,
+            access,
+            staged: Vec::new(),
+            replays: Vec::new(),
+            inserted: (0, 0),
+            unused_keys: HashSet::new(),
+            steps: Vec::new(),
+            broken: None,
+        };
+        Ok(Self {
+            workspace,
+            now,
+            base: head,
+            unfiled: recent.unfiled(head.filed),
+            recent,
+            budget: None,
+            room: RefCell::default(),
+            recording: RefCell::default(),
+            has_purged_index: Cell::new(false),
+            state: RefCell::new(state),
+        })
+    }
+
+    pub(crate) fn within(self, budget: Budget) -> Self {
+        Self { budget: Some(budget), ..self }
+    }
+
+    pub(crate) fn set_now(&mut self, now: Timestamp) {
+        self.now = now;
+        self.recording.take();
+    }
+
+    /// Runs a write, and keeps what it did only if it returns true.
+    pub(crate) fn step(&self, write: impl FnOnce() -> bool) -> Result<()> {
+        let depth = self.state.borrow_mut().begin_step();
+        let keep = write();
+        let mut state = self.state.borrow_mut();
+        // A panic leaves the steps within this one open.
+        while state.steps.len() > depth {
+            state.end_step(keep).inspect_err(|error| state.broken = Some(error.clone()))?;
+        }
+        Ok(())
+    }
+
+    /// Writes out what is staged, and the new head.
+    pub(crate) fn finish(self) -> Result<Written> {
+        let Self { workspace, base: before, recent, unfiled, .. } = self;
+        let mut state = self.state.into_inner();
+        state.insert_staged(workspace)?;
+        let State { connection, head: mut after, access, staged, .. } = state;
+        if filing::is_due(&unfiled, after.seq) {
+            let mut index = unfiled.up_to(before.seq, connection, workspace)?.clone();
+            staged.iter().for_each(|row| index.add(Facets::of(row)));
+            filing::file(connection, workspace, &index)?;
+            after.filed = after.seq;
+        }
+        if after.access != before.access {
+            access.save(connection, workspace)?;
+        }
+        if after != before {
+            after.save(connection, workspace)?;
+        }
+        let has_erased =
+            after.access != before.access && access.erasures() != recent.access().erasures();
+        Ok(Written { before, after, has_erased, recent, access, staged })
     }
 
     pub fn workspace(&self) -> WorkspaceKey {
@@ -108,31 +190,137 @@ impl<'c> Tx<'c> {
         self.state.borrow().head.seq
     }
 
-    /// What decisions may be cached under. There is none while this write is changing access.
-    pub fn access_version(&self) -> Option<AccessVersion> {
-        let state = self.state.borrow();
-        let changing = state.step.as_ref().is_some_and(|step| step.changed_access);
-        (!changing).then_some(state.head.access)
+    /// What is left of a read's time. Long work that runs no statement has to check it itself.
+    pub fn budget(&self) -> Budget {
+        self.budget.clone().unwrap_or_default()
     }
 
-    /// Drops every cached decision when this write commits.
-    pub(crate) fn change_access(&self) {
-        if let Some(step) = &mut self.state.borrow_mut().step {
-            step.changed_access = true;
+    /// For a read that is about to work on a text of this size: waits until few other reads have a
+    /// large one, which may take a hundred megabytes to compare.
+    pub fn make_room(&self, bytes: usize) -> Result<()> {
+        match &self.budget {
+            Some(budget) if self.room.borrow().is_none() => {
+                self.room.replace(Room::for_text(bytes, budget)?);
+            }
+            _ => {}
         }
+        Ok(())
+    }
+
+    pub fn access(&self) -> Arc<AccessState> {
+        Arc::clone(&self.state.borrow().access)
+    }
+
+    /// Works a value out, and gives what it rests on, unless some of that has already ceased to hold.
+    pub fn recording<T>(&self, work: impl FnOnce() -> T) -> (T, Option<Grounds>) {
+        let (first_part, first_expiry) = {
+            let mut recording = self.recording.borrow_mut();
+            recording.depth += 1;
+            (recording.parts.len(), recording.expiries.len())
+        };
+        let value = work();
+        let mut recording = self.recording.borrow_mut();
+        let Recording { parts, expiries, is_spoiled, .. } = &*recording;
+        let until = expiries[first_expiry..].iter().min().copied();
+        let grounds =
+            (!is_spoiled).then(|| self.access().grounds(parts[first_part..].into(), until));
+        recording.depth -= 1;
+        if recording.depth == 0 {
+            *recording = Recording::default();
+        }
+        (value, grounds)
+    }
+
+    /// Says whether a cached value still holds. If so, whatever is being worked out rests on it.
+    pub fn rest_on(&self, grounds: &Grounds) -> bool {
+        let holds = self.state.borrow().access.holds(grounds, self.now);
+        if holds {
+            self.note_read(&grounds.parts);
+            self.note_expiry(grounds.until);
+        }
+        holds
+    }
+
+    /// Says that whatever is being worked out holds only until then.
+    pub fn note_expiry(&self, at: Option<Timestamp>) {
+        let mut recording = self.recording.borrow_mut();
+        if recording.depth > 0 {
+            recording.expiries.extend(at);
+        }
+    }
+
+    /// Keeps whatever is being worked out from being cached.
+    pub fn spoil_recording(&self) {
+        let mut recording = self.recording.borrow_mut();
+        recording.is_spoiled = recording.depth > 0;
+    }
+
+    pub(crate) fn note_read(&self, parts: &[Part]) {
+        let mut recording = self.recording.borrow_mut();
+        if recording.depth > 0 {
+            recording.parts.extend(parts);
+        }
+    }
+
+    /// Voids what rests on these parts.
+    pub(crate) fn change_access(&self, parts: impl IntoIterator<Item = Part>) {
+        let state = &mut *self.state.borrow_mut();
+        Arc::make_mut(&mut state.access).change(parts);
+        state.head.access = state.access.version();
+    }
+
+    pub(crate) fn unfiled(&self) -> &Unfiled {
+        &self.unfiled
+    }
+
+    /// The first committed entries of a range, if they are in memory.
+    pub(crate) fn held_entries(&self, within: Range<Seq>, limit: usize) -> Vec<StoredEntry> {
+        let committed = within.start..within.end.min(self.base.seq + 1);
+        self.recent.entries(&self.state.borrow().access, committed, limit)
     }
 
     pub(crate) fn is_postgres(&self) -> bool {
         self.state.borrow().connection.is_postgres()
     }
 
-    pub(crate) fn with_connection<T>(
-        &self,
-        run: impl FnOnce(&mut Connection) -> Result<T>,
-    ) -> Result<T> {
+    /// A table of the items of a JSON array, which is its one parameter, in the column `value`.
+    pub(crate) fn list_table(&self) -> &'static str {
+        match self.is_postgres() {
+            true => "json_array_elements_text(CAST(CAST(? AS TEXT) AS JSON))",
+            false => "json_each(?)",
+        }
+    }
+
+    /// A condition that a column is among those items.
+    pub(crate) fn is_among(&self, column: &str, sql_type: &str) -> String {
+        let items = format!("SELECT CAST(value AS {sql_type}) FROM {}", self.list_table());
+        match self.is_postgres() {
+            true => format!("{column} = ANY(ARRAY({items}))"),
+            false => format!("{column} IN ({items})"),
+        }
+    }
+
+    /// Runs statements that only read. On PostgreSQL, even their failure has to be rolled back.
+    pub(crate) fn query<T>(&self, run: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        self.budget.iter().try_for_each(Budget::check)?;
+        if self.is_postgres() { self.change(run) } else { run(self.state.borrow_mut().connection) }
+    }
+
+    /// Runs statements that undoing the step has to undo.
+    pub(crate) fn change<T>(&self, run: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let mut state = self.state.borrow_mut();
-        state.prepare_for_statement(self.workspace)?;
+        state.make_savepoints().inspect_err(|error| state.broken = Some(error.clone()))?;
         run(state.connection)
+    }
+
+    /// Inserts what is staged, so that a statement can read it.
+    pub(crate) fn flush(&self) -> Result<()> {
+        let mut state = self.state.borrow_mut();
+        if state.inserted == state.staged_counts() {
+            return Ok(());
+        }
+        let inserted = state.make_savepoints().and_then(|()| state.insert_staged(self.workspace));
+        inserted.inspect_err(|error| state.broken = Some(error.clone()))
     }
 
     /// Runs a query whose first parameter is the workspace.
@@ -143,7 +331,7 @@ impl<'c> Tx<'c> {
         mut each: impl FnMut(Row) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let params = [&[self.workspace.to_value()], params].concat();
-        self.with_connection(|connection| connection.each_row(sql, &params, &mut each))
+        self.query(|connection| connection.each_row(sql, &params, &mut each))
     }
 
     /// Runs a query whose first parameter is the workspace, and reads each row.
@@ -164,123 +352,54 @@ impl<'c> Tx<'c> {
     /// Runs a statement whose first parameter is the workspace.
     pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<u64> {
         let params = [&[self.workspace.to_value()], params].concat();
-        self.with_connection(|connection| connection.execute(sql, &params))
-    }
-
-    /// Up to `limit` of the matching rows, from one end of the order of their keys.
-    pub fn select<R: Record>(&self, query: Query<R>, order: Order, limit: usize) -> Result<Vec<R>> {
-        let direction = if order == Order::Oldest { "ASC" } else { "DESC" };
-        let Query { condition, mut params, .. } = query;
-        let (columns, table) = (R::COLUMNS.join(", "), R::TABLE);
-        let order = R::KEY.join(&format!(" {direction}, "));
-        let sql = format!(
-            "SELECT {columns} FROM {table} WHERE workspace = ? AND {condition} \
-             ORDER BY {order} {direction} LIMIT ?"
-        );
-        params.push(Value::Int(i64::try_from(limit).unwrap_or(i64::MAX)));
-        self.rows(&sql, &params, R::from_row)
-    }
-
-    /// The matching rows, in the order of their keys.
-    pub fn all<R: Record>(&self, query: Query<R>) -> Result<Vec<R>> {
-        self.select(query, Order::Oldest, usize::MAX)
-    }
-
-    /// The matching rows that `change` says it has changed. The rest are never held together.
-    pub fn changed<R: Record>(
-        &self,
-        query: Query<R>,
-        mut change: impl FnMut(&mut R) -> bool,
-    ) -> Result<Vec<R>> {
-        let (columns, table, mut changed) = (R::COLUMNS.join(", "), R::TABLE, Vec::new());
-        let sql =
-            format!("SELECT {columns} FROM {table} WHERE workspace = ? AND {}", query.condition);
-        self.each_row(&sql, &query.params, |row| {
-            let mut row = R::from_row(row)?;
-            changed.extend(change(&mut row).then_some(row));
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(changed)
-    }
-
-    pub fn count<R: Record>(&self, query: Query<R>) -> Result<i64> {
-        let sql = format!(
-            "SELECT COUNT(*) FROM {} WHERE workspace = ? AND {}",
-            R::TABLE,
-            query.condition
-        );
-        Ok(self.rows(&sql, &query.params, |mut row| row.take())?.pop().unwrap_or(0))
-    }
-
-    pub fn first<R: Record>(&self, query: Query<R>) -> Result<Option<R>> {
-        Ok(self.select(query, Order::Oldest, 1)?.pop())
-    }
-
-    pub fn last<R: Record>(&self, query: Query<R>) -> Result<Option<R>> {
-        Ok(self.select(query, Order::Newest, 1)?.pop())
-    }
-
-    pub fn get<R: Identified>(&self, id: R::Id) -> Result<Option<R>> {
-        self.first(Query::every().and(&format!("{} = ?", R::KEY[0]), Some(id)))
-    }
-
-    /// A row that another row refers to, so that its absence is damage.
-    pub fn require<R: Identified>(&self, id: R::Id) -> Result<R> {
-        self.get(id)?
-            .ok_or_else(|| StoreError::Corrupt(format!("a row of {} is missing", R::TABLE)))
-    }
-
-    /// Up to `limit` of the matching rows whose id comes after `after`, in this order.
-    pub fn page<R: Identified>(
-        &self,
-        query: Query<R>,
-        order: Order,
-        after: Option<R::Id>,
-        limit: usize,
-    ) -> Result<Vec<R>> {
-        let past = if order == Order::Oldest { '>' } else { '<' };
-        self.select(query.and(&format!("{} {past} ?", R::KEY[0]), after), order, limit)
+        self.change(|connection| connection.execute(sql, &params))
     }
 }
 
 impl State<'_> {
-    fn prepare_for_statement(&mut self, workspace: WorkspaceKey) -> Result<()> {
-        let Some(&Step { staged: earlier, savepoint, .. }) = self.step.as_ref() else {
-            return Ok(());
-        };
-        if !savepoint {
-            // Earlier steps' entries go in first, so that undoing this step leaves them be.
-            self.insert_staged(workspace, earlier)
-                .and_then(|()| self.connection.execute("SAVEPOINT step", &[]))
-                .inspect_err(|error| self.broken = Some(error.clone()))?;
-            self.step.iter_mut().for_each(|step| step.savepoint = true);
-        }
-        self.insert_staged(workspace, self.staged.len())
+    fn staged_counts(&self) -> Counts {
+        (self.staged.len(), self.replays.len())
     }
 
-    fn insert_staged(&mut self, workspace: WorkspaceKey, up_to: usize) -> Result<()> {
-        log::insert(self.connection, workspace, &self.staged[self.inserted..up_to])?;
-        self.inserted = up_to;
+    fn insert_staged(&mut self, workspace: WorkspaceKey) -> Result<()> {
+        entry::insert(self.connection, workspace, &self.staged[self.inserted.0..])?;
+        retry::insert(self.connection, workspace, &self.replays[self.inserted.1..])?;
+        self.inserted = self.staged_counts();
+        Ok(())
+    }
+
+    /// Says how many steps it lies within.
+    fn begin_step(&mut self) -> usize {
+        let (access, staged) = (Arc::clone(&self.access), self.staged_counts());
+        self.steps.push(Step { head: self.head, access, staged, savepoint: None });
+        self.steps.len() - 1
+    }
+
+    fn make_savepoints(&mut self) -> Result<()> {
+        for step in self.steps.iter_mut().filter(|step| step.savepoint.is_none()) {
+            self.connection.send("SAVEPOINT step", &[])?;
+            step.savepoint = Some(self.inserted);
+        }
         Ok(())
     }
 
     fn end_step(&mut self, keep: bool) -> Result<()> {
-        if let Some(error) = self.broken.take() {
-            return Err(error);
+        let Some(step) = self.steps.pop() else { return Ok(()) };
+        if let Some(error) = &self.broken {
+            return Err(error.clone());
         }
-        let Some(step) = self.step.take() else { return Ok(()) };
         if !keep {
-            self.head = step.head;
-            self.staged.truncate(step.staged);
-            self.inserted = self.inserted.min(step.staged);
-        } else if step.changed_access {
-            self.head.access = AccessVersion(rand::random());
+            (self.head, self.access) = (step.head, step.access);
+            self.staged.truncate(step.staged.0);
+            self.replays.truncate(step.staged.1);
         }
-        if step.savepoint {
+        if let Some(inserted) = step.savepoint {
             if !keep {
+                // Earlier steps' rows that this one inserted are staged again.
+                self.inserted = inserted;
                 self.connection.execute("ROLLBACK TO SAVEPOINT step", &[])?;
             }
-            self.connection.execute("RELEASE SAVEPOINT step", &[])?;
+            self.connection.send("RELEASE SAVEPOINT step", &[])?;
         }
         Ok(())
     }

@@ -4,8 +4,9 @@ use std::ops::Deref;
 
 use byline_access::{WritePermit, Writers};
 
+use crate::access::TableParts;
 use crate::sql::{Query, Record, Value};
-use crate::{Result, Tx};
+use crate::{Result, StoreError, Tx};
 
 /// A transaction that will commit. It reads like any other, and writes only through a [`Writer`].
 #[derive(Clone, Copy)]
@@ -18,6 +19,13 @@ impl<'t, 'c> WriteTx<'t, 'c> {
 
     pub fn for_reading(self) -> &'t Tx<'c> {
         self.0
+    }
+
+    /// Runs a part of a write. If it fails, it alone is undone, and the write can go on.
+    pub fn attempt<T, E>(self, part: impl FnOnce() -> Result<T, E>) -> Result<Result<T, E>> {
+        let mut outcome = None;
+        self.0.step(|| outcome.insert(part()).is_ok())?;
+        outcome.ok_or(StoreError::Abandoned)
     }
 }
 
@@ -36,29 +44,47 @@ pub struct Writer<'t, 'c> {
 }
 
 impl Writer<'_, '_> {
-    /// Adds a row that no decision can yet rest on, such as a new thread or a new key.
+    /// Adds a row whose key is new.
     pub fn insert<R: Record>(&self, record: &R) -> Result<()> {
-        self.check(record)?;
-        self.tx.execute(&insert_sql::<R>(), &record.values()).map(drop)
+        self.store(record, "")
     }
 
-    /// Adds or replaces a row. If it governs access, every cached decision is dropped.
+    /// Adds or replaces a row.
     pub fn put<R: Record>(&self, record: &R) -> Result<()> {
-        self.check(record)?;
-        self.note_change::<R>();
-        self.tx.execute(&upsert_sql::<R>(), &record.values()).map(drop)
+        self.store(record, &replacing::<R>())
+    }
+
+    fn store<R: Record>(&self, record: &R, on_conflict: &str) -> Result<()> {
+        self.note_writing(record)?;
+        let values = self.values(record);
+        let sql = format!("{} VALUES (?{}) {on_conflict}", into::<R>(), ", ?".repeat(values.len()));
+        self.tx.execute(&sql, &values).map(drop)
+    }
+
+    /// Adds or replaces rows, in few statements. No two may have one key.
+    pub fn put_all<R: Record>(&self, records: &[R]) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        records.iter().try_for_each(|record| self.note_writing(record))?;
+        let workspace = Value::Int(self.tx.workspace().0);
+        let rows: Vec<_> = records.iter().map(|record| self.values(record)).collect();
+        let rows = rows.into_iter().map(|values| [workspace.clone()].into_iter().chain(values));
+        self.tx
+            .change(|connection| connection.execute_rows([&into::<R>(), &replacing::<R>()], rows))
     }
 
     pub fn delete<R: Record>(&self, record: &R) -> Result<()> {
-        self.check(record)?;
-        let condition = format!("{} = ?", R::KEY.join(" = ? AND "));
-        let key = record.values().into_iter().take(R::KEY.len()).map(Value::into_owned);
-        self.delete_where::<R>(Query::new(&condition, key.collect())).map(drop)
+        self.note_writing(record)?;
+        self.delete_where(Query::same_as(record)).map(drop)
     }
 
     pub fn delete_all<R: Record>(&self, query: Query<R>) -> Result<u64> {
         self.check_writes(R::TABLE, R::WRITERS)?;
         self.permit.check_covers_all(R::TABLE)?;
+        if let Some(parts) = TableParts::of::<R>() {
+            self.tx.change_access(parts.all());
+        }
         self.delete_where(query)
     }
 
@@ -66,33 +92,42 @@ impl Writer<'_, '_> {
         Ok(self.permit.check_writes(self.tx.workspace(), what, writers)?)
     }
 
-    fn check<R: Record>(&self, record: &R) -> Result<()> {
+    /// Checks the permit, and voids whatever is cached from the row.
+    pub(crate) fn note_writing<R: Record>(&self, record: &R) -> Result<()> {
         self.check_writes(R::TABLE, R::WRITERS)?;
-        Ok(self.permit.check_covers(R::TABLE, &record.belongs_to())?)
+        self.permit.check_covers(R::TABLE, &record.belongs_to())?;
+        if let Some(parts) = TableParts::of::<R>() {
+            self.tx.change_access(parts.changed_by(record));
+        }
+        Ok(())
+    }
+
+    fn values<'r, R: Record>(&self, record: &'r R) -> Vec<Value<'r>> {
+        let mut values = record.values();
+        values.extend(R::HOLDS_COPIES.then(|| Value::Int(self.tx.head())));
+        values
     }
 
     fn delete_where<R: Record>(&self, query: Query<R>) -> Result<u64> {
-        self.note_change::<R>();
         let sql = format!("DELETE FROM {} WHERE workspace = ? AND {}", R::TABLE, query.condition);
         self.tx.execute(&sql, &query.params)
     }
-
-    fn note_change<R: Record>(&self) {
-        if R::GOVERNS_ACCESS {
-            self.tx.change_access();
-        }
-    }
 }
 
-fn insert_sql<R: Record>() -> String {
-    let (columns, marks) = (R::COLUMNS.join(", "), ", ?".repeat(R::COLUMNS.len()));
-    format!("INSERT INTO {} (workspace, {columns}) VALUES (?{marks})", R::TABLE)
+fn columns<R: Record>() -> impl Iterator<Item = &'static str> {
+    R::COLUMNS.iter().copied().chain(R::HOLDS_COPIES.then_some("written"))
 }
 
-pub(crate) fn upsert_sql<R: Record>() -> String {
-    let others = &R::COLUMNS[R::KEY.len()..];
-    let updates: Vec<_> =
-        others.iter().map(|column| format!("{column} = excluded.{column}")).collect();
-    let (key, updates) = (R::KEY.join(", "), updates.join(", "));
-    format!("{} ON CONFLICT (workspace, {key}) DO UPDATE SET {updates}", insert_sql::<R>())
+pub(crate) fn into<R: Record>() -> String {
+    format!(
+        "INSERT INTO {} (workspace, {})",
+        R::TABLE,
+        columns::<R>().collect::<Vec<_>>().join(", ")
+    )
+}
+
+pub(crate) fn replacing<R: Record>() -> String {
+    let others = columns::<R>().skip(R::KEY.len());
+    let updates: Vec<_> = others.map(|column| format!("{column} = excluded.{column}")).collect();
+    format!("ON CONFLICT (workspace, {}) DO UPDATE SET {}", R::KEY.join(", "), updates.join(", "))
 }

@@ -96,14 +96,14 @@ async fn a_write_is_stored_only_with_a_permit_that_fits_it() -> Outcome {
     ];
     for (number, (permit, write, refusal)) in cases.into_iter().enumerate() {
         let permit = permit.clone();
-        match (store.write(here, move |tx| write(&tx.writer(&permit))).await, refusal) {
+        match (store.write(here, None, move |tx| write(&tx.writer(&permit))).await, refusal) {
             (Ok(()), None) => {}
             (Err(StoreError::Unpermitted(error)), Some(why)) if error.to_string().contains(why) => {
             }
             (outcome, _) => panic!("case {number} came to {outcome:?}"),
         }
     }
-    assert_eq!(store.read(here, |tx| Ok::<_, StoreError>(tx.head())).await?, 1);
+    assert_eq!(store.read(here, Default::default(), |tx| Ok::<_, StoreError>(tx.head())).await?, 1);
     assert!(post.cascade(Cascade::MemberRemoved).is_err());
     Ok(())
 }

@@ -12,7 +12,8 @@ mod kernel;
 pub mod oversight;
 pub mod people;
 
-pub use byline_store::{Clock, StoredEntry, Subscription, WorkspaceKey};
+pub use byline_store::{AccessVersion, Clock, StoredEntry, Subscription, WorkspaceKey};
 pub use kernel::{
     Caller, Error, HttpTarget, Presented, Reading, Result, Settings, Vault, Workspaces, Writing,
+    positions,
 };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -60,6 +60,15 @@ pub struct ServeOptions {
     /// How many sandboxes run at once; the rest queue [default: 4]
     #[arg(long, env = "BYLINE_MAX_RUNS", value_name = "N")]
     pub max_runs: Option<NonZeroU16>,
+    /// How many connections are served at once [default: 20000]
+    #[arg(long, env = "BYLINE_MAX_CONNECTIONS", value_name = "N")]
+    pub max_connections: Option<NonZeroU32>,
+    /// How many keys a member and their outside bots may hold [default: 1000]
+    #[arg(long, env = "BYLINE_MAX_KEYS", value_name = "N")]
+    pub max_keys: Option<NonZeroU32>,
+    /// How much a member and their outside bots may have attached [default: 20480]
+    #[arg(long, env = "BYLINE_MAX_FILES_MIB", value_name = "MIB")]
+    pub max_files_mib: Option<u32>,
     /// A folder of rule files, which apply to every workspace
     #[arg(long, env = "BYLINE_RULES", value_name = "DIR")]
     pub rules: Option<PathBuf>,
@@ -98,6 +107,12 @@ struct File {
     stuck_after: Option<u32>,
     #[serde(alias = "max-runs")]
     max_runs: Option<NonZeroU16>,
+    #[serde(alias = "max-connections")]
+    max_connections: Option<NonZeroU32>,
+    #[serde(alias = "max-keys")]
+    max_keys: Option<NonZeroU32>,
+    #[serde(alias = "max-files-mib")]
+    max_files_mib: Option<u32>,
     rules: Option<PathBuf>,
     #[serde(alias = "allow-mount")]
     allow_mount: Option<Vec<PathBuf>>,
@@ -123,6 +138,9 @@ pub struct Config {
     pub stuck_after: Duration,
     pub max_turns: usize,
     pub max_runs: usize,
+    pub max_connections: usize,
+    pub max_keys: u32,
+    pub max_files_mib: u32,
     /// The texts of the configured rules.
     pub rules: Vec<String>,
     pub mount_roots: Vec<PathBuf>,
@@ -210,6 +228,12 @@ impl ServeOptions {
             trusted_proxies: networks(proxies.unwrap_or(LOOPBACK.map(String::from).into()))?,
             sso,
             max_runs: self.max_runs.or(file.max_runs).map_or(4, |most| most.get().into()),
+            max_connections: self
+                .max_connections
+                .or(file.max_connections)
+                .map_or(20_000, |most| most.get() as usize),
+            max_keys: self.max_keys.or(file.max_keys).map_or(1_000, NonZeroU32::get),
+            max_files_mib: self.max_files_mib.or(file.max_files_mib).unwrap_or(20_480),
             rules: self
                 .rules
                 .or(file.rules)
@@ -306,6 +330,9 @@ impl Config {
             rate_limit: self.rate_limit,
             stuck_after: self.stuck_after,
             max_turns: self.max_turns,
+            max_connections: self.max_connections,
+            max_keys: self.max_keys,
+            max_files_mib: self.max_files_mib,
             rules: self.rules.clone(),
             mount_roots: self.mount_roots.clone(),
         };

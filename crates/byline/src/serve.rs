@@ -25,6 +25,8 @@ use crate::{data, operator};
 
 /// How long the requests in flight get to finish.
 const GRACE: Duration = Duration::from_secs(10);
+/// Connections leave this many descriptors for the database, sandboxes and calls to models.
+const OWN_FILES: u64 = 1024;
 
 pub struct Running {
     pub url: String,
@@ -81,7 +83,7 @@ pub async fn start(
     };
     let runtime = Runtime::start(workspaces.clone(), authority, host, stopping.clone()).await?;
     let workers = tokio::spawn(runtime.until_stopped());
-    let http = byline_server::listen(listener, router, stopping.clone());
+    let http = byline_server::listen(listener, router, config.max_connections, stopping.clone());
     Ok(Running {
         url: format!("http://{address}"),
         first_owner_link,
@@ -107,16 +109,23 @@ impl Running {
     }
 }
 
-pub(crate) async fn until_signalled(config: Config, authority: Arc<SystemAuthority>) -> Result<()> {
+pub(crate) async fn until_signalled(
+    mut config: Config,
+    authority: Arc<SystemAuthority>,
+) -> Result<()> {
     start_logging();
     // Each live reader holds a descriptor, and the usual soft limit is 1,024.
     let files = rustix::process::getrlimit(Resource::Nofile);
     let _ =
         rustix::process::setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+    let room = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    let room = usize::try_from(room - OWN_FILES.min(room / 2)).unwrap_or(usize::MAX);
+    config.max_connections = config.max_connections.min(room);
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let running = start(&config, authority, Clock::default()).await?;
-    tracing::info!(url = running.url, data = %config.data.display(), "listening");
+    let Config { data, max_connections, .. } = &config;
+    tracing::info!(url = running.url, data = %data.display(), max_connections, "listening");
     println!("Byline is listening on {}", running.url);
     if let Some(link) = &running.first_owner_link {
         println!("\nOpen this one-time link to become the owner of workspace main:\n\n  {link}\n");

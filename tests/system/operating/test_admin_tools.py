@@ -27,12 +27,16 @@ def test_reindex_brings_back_a_lost_index(site, node, ada, thread, new_site, tmp
     ada.post(f"entries/{thread.say('A secret zeppelin')['id']}/redact")
     notes = ada.document("A balloon\n")
     ada.post(f"artifacts/{notes}/edits", baseVersion=1, content="A zeppelin\n")
-    # A restored site has no index, and with these cursors its server sees no need to build one.
+    # A restored site has no index, and with these positions its server sees no need to build one.
     site.admin("backup", tmp_path / "backup.db")
     copy = new_site()
     copy.admin("restore", tmp_path / "backup.db")
-    copy.sql("DELETE FROM cursors WHERE worker = 'search'")
-    copy.sql("INSERT INTO cursors SELECT workspace, 'search', seq FROM workspaces")
+    copy.admin("verify")
+    attach = "" if copy.database else f"ATTACH '{copy.data}/byline.search.db' AS beside;"
+    copy.sql(
+        f"{attach} INSERT INTO search_positions SELECT workspace, seq, hash FROM entries AS last"
+        " WHERE seq = (SELECT max(seq) FROM entries WHERE workspace = last.workspace)"
+    )
     ada = ada.on(copy.node())
     assert ada.list("search", q="zeppelin") == []
 

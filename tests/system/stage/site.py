@@ -96,7 +96,7 @@ class Site:
             self.psql(statement)
             return
         with closing(sqlite3.connect(self.data / "byline.db", timeout=PATIENCE)) as db, db:
-            db.execute(statement)
+            db.executescript(statement)
 
     def count(self, rows: str) -> int:
         """Counts in the database. `rows` is what follows `FROM`."""

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::delta::{Delta, Piece};
-use super::hunk::{kept_lines, lines};
+use super::hunk::{has_too_many_lines, kept_lines};
 
 /// The lines of a text, each with its credit, followed through a series of deltas. A delta costs as
 /// much as the lines that it touches, however long the text is.
@@ -42,7 +42,7 @@ impl<C: Copy> Block<C> {
 /// Gives the lines of `text` these credits.
 fn blocks<C: Copy + PartialEq>(text: &str, credits: impl Iterator<Item = C>) -> Vec<Block<C>> {
     let (source, mut blocks, mut at) = (Rc::<str>::from(text), Vec::<Block<C>>::new(), 0);
-    for (line, credit) in lines(text).into_iter().zip(credits) {
+    for (line, credit) in text.split_inclusive('\n').zip(credits) {
         let range = at..at + line.len();
         at = range.end;
         match blocks.last_mut() {
@@ -134,19 +134,27 @@ impl<C: Copy + PartialEq> Blame<C> {
 
     /// Adds the lines of `text`, which stands in the place of `replaced`, and empties both.
     fn rewrite(&mut self, replaced: &mut Vec<Block<C>>, text: &mut String, credit: C) {
-        if !text.is_empty() {
+        let old_text = replaced.iter().map(Block::text).collect::<String>();
+        if old_text.is_empty() || has_too_many_lines(&old_text) || has_too_many_lines(text) {
+            self.blocks.extend(blocks(text, std::iter::repeat(credit)));
+        } else if !text.is_empty() {
             let (old, credits): (Vec<_>, Vec<_>) = replaced.iter().flat_map(Block::lines).unzip();
             let kept = kept_lines(&old, &text.lines().collect::<Vec<_>>(), self.deadline);
             let credits = kept.into_iter().map(|from| from.map_or(credit, |from| credits[from]));
             self.blocks.extend(blocks(text, credits));
-            text.clear();
         }
+        text.clear();
         replaced.clear();
     }
 
     /// For a version that someone changed while accepting it: of the lines that went to `proposer`,
     /// gives `accepter` those that the proposal, made from `base`, did not add in that place.
     pub fn amend(&mut self, [base, proposed]: [&str; 2], proposer: C, accepter: C) {
+        let text: String = self.blocks.iter().map(Block::text).collect();
+        if [base, proposed, &text].into_iter().any(has_too_many_lines) {
+            let proposed = self.blocks.iter_mut().filter(|block| block.credit == proposer);
+            return proposed.for_each(|block| block.credit = accepter);
+        }
         let [base, proposed] = [base, proposed].map(|text| text.lines().collect::<Vec<_>>());
         let in_base = kept_lines(&base, &proposed, self.deadline);
         let (accepted, credits): (Vec<_>, Vec<_>) = self.lines().unzip();
@@ -155,11 +163,16 @@ impl<C: Copy + PartialEq> Blame<C> {
             let was_proposed = from.is_some_and(|from| in_base[from].is_none());
             if credit == proposer && !was_proposed { accepter } else { credit }
         });
-        self.blocks = blocks(&self.blocks.iter().map(Block::text).collect::<String>(), credits);
+        self.blocks = blocks(&text, credits);
+    }
+
+    /// The latest version, in stretches of whole lines.
+    pub fn stretches(&self) -> impl Iterator<Item = (&str, C)> {
+        self.blocks.iter().map(|block| (block.text(), block.credit))
     }
 
     /// Each line of the latest version, without its ending.
-    pub fn lines(&self) -> impl Iterator<Item = (&str, C)> {
+    fn lines(&self) -> impl Iterator<Item = (&str, C)> {
         self.blocks.iter().flat_map(Block::lines)
     }
 }

@@ -59,8 +59,9 @@ fn replace(mut text: String, edits: &[Replacement]) -> Result<String, Invalid> {
         let wrong = |why| {
             Invalid::new("edit_does_not_apply", format!("edit {number}: {} {why}", Quoted(old)))
         };
-        let at = text.find(old).ok_or_else(|| wrong("is not in the base version"))?;
-        if text.rfind(old) != Some(at) {
+        let finder = memchr::memmem::Finder::new(old);
+        let at = finder.find(text.as_bytes()).ok_or_else(|| wrong("is not in the base version"))?;
+        if text.as_bytes().get(at + 1..).is_some_and(|rest| finder.find(rest).is_some()) {
             return Err(wrong("is there more than once; include more of the text around it"));
         }
         text.replace_range(at..at + old.len(), new);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::hunk::{hunks, lines};
+use super::hunk::{Focus, hunks, lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -25,8 +25,11 @@ pub struct Delta {
 
 impl Delta {
     pub fn between(old: &str, new: &str, deadline: Instant) -> Self {
-        let (old_lines, new_lines) = (lines(old), lines(new));
-        let (old_starts, new_starts) = (starts(&old_lines), starts(&new_lines));
+        let focus = Focus::on([old, new]);
+        let split = |middle| if focus.is_too_wide() { vec![middle] } else { lines(middle) };
+        let [old_lines, new_lines] = focus.middles.map(split);
+        let [old_starts, new_starts] =
+            [&old_lines, &new_lines].map(|lines| starts(focus.before.len(), lines));
         let mut delta = Self::default();
         let mut kept_from = 0;
         for hunk in hunks(&old_lines, &new_lines, deadline) {
@@ -64,12 +67,12 @@ impl Delta {
     }
 }
 
-fn starts(lines: &[&str]) -> Vec<usize> {
-    let ends = lines.iter().scan(0, |at, line| {
+fn starts(first: usize, lines: &[&str]) -> Vec<usize> {
+    let ends = lines.iter().scan(first, |at, line| {
         *at += line.len();
         Some(*at)
     });
-    [0].into_iter().chain(ends).collect()
+    [first].into_iter().chain(ends).collect()
 }
 
 /// How many bytes at each end of changed lines need not be stored again, so that a small edit to
@@ -169,6 +172,13 @@ mod tests {
             |step: usize| (0..20_000).map(|n| format!("{}\n", n * step % 997)).collect::<String>();
         let delta = Delta::between(&text(3), &text(7), Instant::now());
         assert_eq!(rebuild(&text(3), &[delta]), Some(text(7)));
+    }
+
+    #[test]
+    fn a_small_edit_among_millions_of_lines_is_small() {
+        let around = |word: &str| format!("{0}{word}\n{0}", "\n".repeat(1_200_000));
+        let deltas = deltas(&[&around("a"), &around("b")]);
+        assert_eq!((&*deltas[1].text, rebuild("", &deltas)), ("b", Some(around("b"))));
     }
 
     proptest! {

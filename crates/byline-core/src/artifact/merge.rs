@@ -6,7 +6,7 @@ use std::time::Instant;
 use byline_types::api::{Choice, Conflict, Format};
 use serde_json::{Map, Value};
 
-use super::hunk::{line_ending, lines, words};
+use super::hunk::{Focus, count_lines, line_ending, lines, words};
 use super::regions::{BASE, CURRENT, Region, YOURS, regions};
 
 pub struct Merged {
@@ -84,10 +84,41 @@ fn chosen<T: PartialEq>(
     }
 }
 
+/// Both sides' changes, if all of one side's lie before all of the other's.
+fn spliced([base, current, yours]: [&str; 3]) -> Option<String> {
+    let mut sides = [current, yours].map(|side| Focus::on([base, side]));
+    sides.sort_by_key(|side| side.before.len());
+    let [first, second] = sides;
+    let between = base.get(base.len() - first.after.len()..second.before.len())?;
+    Some([first.before, first.middles[1], between, second.middles[1], second.after].concat())
+}
+
 impl Merger<'_> {
+    fn text(&mut self, texts: [&str; 3]) -> String {
+        let focus = Focus::on(texts);
+        let skipped = count_lines(focus.before);
+        let middle = match focus.is_too_wide() {
+            true => {
+                spliced(focus.middles).unwrap_or_else(|| self.as_one_clash(focus.middles, skipped))
+            }
+            false => self.lines(focus.middles, skipped),
+        };
+        [focus.before, &middle, focus.after].concat()
+    }
+
+    fn as_one_clash(&mut self, texts: [&str; 3], skipped: usize) -> String {
+        let [base, current, yours] = texts.map(|text| Some(text.into()));
+        let line = Some(skipped + 1);
+        match self.clash(Conflict { line, path: None, base, current, yours, holds_one: false }) {
+            Choice::Current => texts[CURRENT].into(),
+            Choice::Yours => texts[YOURS].into(),
+            Choice::Both => [texts[CURRENT], texts[YOURS]].concat(),
+        }
+    }
+
     /// Lines are compared without their endings, so that neither an editor's habit nor a missing
     /// final newline makes a change of them.
-    fn text(&mut self, texts: [&str; 3]) -> String {
+    fn lines(&mut self, texts: [&str; 3], skipped: usize) -> String {
         let whole = texts.map(lines);
         let bare = texts.map(|text| text.lines().collect::<Vec<_>>());
         let sides = bare.each_ref().map(Vec::as_slice);
@@ -103,7 +134,7 @@ impl Merger<'_> {
                         let lines = sides[side][ranges[side].clone()].iter();
                         Some(lines.flat_map(|line| [*line, "\n"]).collect::<String>().into())
                     });
-                    let line = Some(ranges[CURRENT].start + 1);
+                    let line = Some(skipped + ranges[CURRENT].start + 1);
                     let choice = self.clash(Conflict {
                         line,
                         path: None,

@@ -9,7 +9,7 @@ const NOT_OUTPUT: [&str; 6] =
     ["type", "role", "id", "signature", "extra_content", "reasoning_details"];
 
 /// What a call has cost so far. Counts that repeat are running totals.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Meter {
     /// Anthropic's count leaves out what its cache read and wrote. All others have that inside.
     uncached: u32,

@@ -126,7 +126,7 @@ async fn until_refused(workspaces: &Workspaces, as_run: &Caller) -> Error {
         tokio::time::sleep(CHECK_EVERY[0]).await;
         let _ = tokio::time::timeout(CHECK_EVERY[1], changes.changed()).await;
         match workspaces.read(as_run, launch::check).await {
-            Ok(_) | Err(Error::Store(_)) => {}
+            Ok(_) | Err(Error::Store(_) | Error::TooSlow) => {}
             Err(refused) => return refused,
         }
     }

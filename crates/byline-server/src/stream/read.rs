@@ -62,6 +62,9 @@ pub(super) async fn head(mut incoming: Incoming) -> Answer {
 pub(super) async fn get(mut incoming: Incoming) -> Answer {
     let mut follower = follow(&mut incoming, start).await?;
     let query: Query = incoming.query()?;
+    if query.live.is_some() {
+        follower.stay()?;
+    }
     let mut chunk = follower.read().await?;
     let cursor = cursor(incoming.server.workspaces.clock().now(), query.cursor.as_deref());
     match query.live {

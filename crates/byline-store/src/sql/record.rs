@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 
 use byline_access::Writers;
-use byline_types::id::ResourceId;
+use byline_types::id::{ResourceId, Seq};
 
 use super::{Field, Row, Value};
 use crate::Result;
@@ -16,8 +16,8 @@ pub trait Record: Sized {
     /// The primary key's columns, which come first in `COLUMNS`.
     const KEY: &[&str];
     const COLUMNS: &[&str];
-    /// Whether the gate's decisions rest on this table.
-    const GOVERNS_ACCESS: bool;
+    /// Whether a row may quote an entry. The table then has the column `written`, for redactions.
+    const HOLDS_COPIES: bool;
     /// Whose permits may write it.
     const WRITERS: Writers;
 
@@ -38,12 +38,20 @@ pub trait Identified: Record {
 pub struct Query<R> {
     pub(crate) condition: String,
     pub(crate) params: Vec<Value<'static>>,
+    /// A column that has the first parameter as its value in all of the rows.
+    pub(crate) pinned: Option<&'static str>,
     record: PhantomData<R>,
 }
 
 impl<R> Query<R> {
     pub(crate) fn new(condition: &str, params: Vec<Value<'static>>) -> Self {
-        Self { condition: format!("({condition})"), params, record: PhantomData }
+        Self { condition: format!("({condition})"), params, pinned: None, record: PhantomData }
+    }
+
+    /// The rows that have a value in a column. What is cached from them outlasts changes to others.
+    pub(crate) fn with(column: &'static str, value: impl Field) -> Self {
+        let params = vec![value.to_value().into_owned()];
+        Self { pinned: Some(column), ..Self::new(&format!("{column} = ?"), params) }
     }
 
     pub fn every() -> Self {
@@ -60,9 +68,38 @@ impl<R> Query<R> {
     }
 }
 
+impl<R: Record> Query<R> {
+    /// Those that have been written since the log's head was at `seq`, in a table that holds copies.
+    pub fn written_since(self, seq: Seq) -> Self {
+        self.and("written > 0 AND written >= ?", Some(seq))
+    }
+
+    /// The row that has this one's key.
+    pub fn same_as(record: &R) -> Self {
+        Self::new(&format!("{} = ?", R::KEY.join(" = ? AND ")), key_of(record))
+    }
+
+    /// Those whose keys come after a row's.
+    pub fn past(self, record: Option<&R>) -> Self {
+        let Some(record) = record else { return self };
+        let (columns, marks) = (R::KEY.join(", "), ", ?".repeat(R::KEY.len() - 1));
+        self.also(Self::new(&format!("({columns}) > (?{marks})"), key_of(record)))
+    }
+
+    pub fn also(mut self, other: Self) -> Self {
+        self.condition = format!("{} AND {}", self.condition, other.condition);
+        self.params.extend(other.params);
+        self
+    }
+}
+
+fn key_of<R: Record>(record: &R) -> Vec<Value<'static>> {
+    record.values().into_iter().take(R::KEY.len()).map(Value::into_owned).collect()
+}
+
 impl<R> Clone for Query<R> {
     fn clone(&self) -> Self {
-        Self { condition: self.condition.clone(), params: self.params.clone(), record: PhantomData }
+        Self { condition: self.condition.clone(), params: self.params.clone(), ..*self }
     }
 }
 
@@ -79,7 +116,7 @@ macro_rules! query {
 ///
 /// `written_by` lists actions and, after a semicolon, cascades.
 macro_rules! record {
-    ($(#[$meta:meta])* $name:ident in $table:literal $(, governs_access = $governs:literal)? {
+    ($(#[$meta:meta])* $name:ident in $table:literal $(, holds_copies = $copies:literal)? {
         written_by [$($writers:tt)*]
         $(belongs_to [$($owner:ident),+])?
         key { $($key:ident: $key_type:ty),+ $(,)? }
@@ -96,7 +133,7 @@ macro_rules! record {
             const TABLE: &str = $table;
             const KEY: &[&str] = &[$(stringify!($key)),+];
             const COLUMNS: &[&str] = &[$(stringify!($key),)+ $(stringify!($field)),*];
-            const GOVERNS_ACCESS: bool = false $(|| $governs)?;
+            const HOLDS_COPIES: bool = false $(|| $copies)?;
             const WRITERS: byline_access::Writers = byline_access::writers![$($writers)*];
 
             fn belongs_to(&self) -> Vec<Option<byline_types::id::ResourceId>> {

@@ -1,13 +1,13 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
 
-use super::{EachRow, Mode, Row, Value};
+use super::{Budget, EachRow, Mode, Row, Value};
 use crate::{Result, StoreError};
 
 /// Each commit is synced, and what is deleted or redacted is overwritten.
@@ -15,66 +15,103 @@ const SETTINGS: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = ON;
-    PRAGMA wal_autocheckpoint = 2500;
     PRAGMA journal_size_limit = 12000000;
     PRAGMA temp_store = MEMORY;
 ";
 
+/// The index is derived from the log, so a power cut may take its last commits.
+const SEARCH_SETTINGS: &str = "
+    PRAGMA search_file.synchronous = NORMAL;
+    PRAGMA search_file.secure_delete = ON;
+    PRAGMA search_file.journal_size_limit = 4000000;
+";
+
 const BUSY_PATIENCE: Duration = Duration::from_secs(30);
-/// How long a redaction waits for readers to leave the write-ahead log.
-const ERASURE_PATIENCE: Duration = Duration::from_secs(1);
+/// A read's budget is looked at after this many of SQLite's steps.
+const STEPS_BETWEEN_CHECKS: i32 = 10_000;
 
 pub(crate) struct Sqlite {
     connection: rusqlite::Connection,
-    /// Set while the write-ahead log holds erased pages: how long the next try may wait.
-    erasure: Option<Duration>,
+    has_search: bool,
+}
+
+/// How many pages a write-ahead log has, and how many of them are in the database too.
+#[derive(Clone, Copy)]
+pub(crate) struct Progress {
+    pub pages: i64,
+    pub moved: i64,
+}
+
+/// SQLite gives its side files the mode of the database, so this keeps all three private.
+/// An existing file is never opened here: closing it would drop this process's locks on it.
+fn create_private(path: &Path) -> Result<()> {
+    if !path.try_exists()? {
+        OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
+    }
+    Ok(())
 }
 
 impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        // SQLite gives its side files the mode of the database, so this keeps all three private.
-        // An existing file is never opened here: closing it would drop this process's locks on it.
-        if !path.try_exists()? {
-            OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
-        }
+        create_private(path)?;
         let connection = rusqlite::Connection::open(path)?;
         connection.busy_timeout(BUSY_PATIENCE)?;
         connection.set_prepared_statement_cache_capacity(256);
         // Without this, a statement with `LIMIT ?` is planned again each time it is run.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.execute_batch(SETTINGS)?;
-        Ok(Self { connection, erasure: None })
+        Ok(Self { connection, has_search: false })
     }
 
-    pub(super) fn note_erasure(&mut self) {
-        self.erasure = Some(ERASURE_PATIENCE);
+    /// With the search index, which has a file and so a write lock of its own.
+    pub(crate) fn open_with_search(path: &Path) -> Result<Self> {
+        let (mut sqlite, search) = (Self::open(path)?, Self::search_path(path));
+        create_private(&search)?;
+        let name = Value::Bytes(search.as_os_str().as_encoded_bytes().into());
+        sqlite.execute("ATTACH CAST(? AS TEXT) AS search_file", &[name])?;
+        sqlite.script(SEARCH_SETTINGS)?;
+        Ok(Self { has_search: true, ..sqlite })
     }
 
-    /// If a long read such as a backup is in the way, each later commit tries again without waiting.
-    pub(super) fn drop_traces(&mut self) {
-        if let Some(patience) = self.erasure {
-            self.erasure = self.empty_log(patience).is_err().then_some(Duration::ZERO);
-        }
+    /// For `byline.db`, it is `byline.search.db`.
+    pub(crate) fn search_path(database: &Path) -> PathBuf {
+        database.with_extension("search.db")
     }
 
-    /// Moves all of the write-ahead log into the database.
-    pub(crate) fn empty_log(&mut self, patience: Duration) -> Result<()> {
+    /// Runs `PRAGMA wal_checkpoint`. It gives `None` if someone was in the way for all of `patience`.
+    pub(crate) fn checkpoint(
+        &mut self,
+        (schema, mode): (&str, &str),
+        patience: Duration,
+    ) -> Result<Option<Progress>> {
         self.connection.busy_timeout(patience)?;
-        let is_busy =
-            self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+        let sql = format!("PRAGMA {schema}.wal_checkpoint({mode})");
+        let outcome = self.connection.query_row(&sql, [], |row| {
+            let progress = Progress { pages: row.get(1)?, moved: row.get(2)? };
+            Ok((!row.get::<_, bool>(0)?).then_some(progress))
+        });
         self.connection.busy_timeout(BUSY_PATIENCE)?;
-        match is_busy? {
-            true => Err(StoreError::Refused("another process is using the write-ahead log")),
-            false => Ok(()),
-        }
+        Ok(outcome?)
     }
 
+    pub(super) fn set_budget(&mut self, budget: Option<Budget>) -> Result<()> {
+        let is_over = budget.map(|budget| move || budget.check().is_err());
+        Ok(self.connection.progress_handler(STEPS_BETWEEN_CHECKS, is_over)?)
+    }
+
+    /// A file's snapshot begins with the first statement that uses it.
     pub(super) fn begin(&mut self, mode: Mode) -> Result<()> {
-        let sql = match mode {
-            Mode::Read => "BEGIN",
-            Mode::Write => "BEGIN IMMEDIATE",
-        };
-        self.execute(sql, &[]).map(drop)
+        let begin = if mode == Mode::Write { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        self.execute(begin, &[])?;
+        match mode {
+            // So the index is never ahead of the log that is read with it.
+            Mode::Read if self.has_search => {
+                self.execute("SELECT 1 FROM search_positions WHERE workspace = 0", &[])
+            }
+            Mode::Index => self.execute("DELETE FROM search_positions WHERE workspace = 0", &[]),
+            Mode::Read | Mode::Write => Ok(0),
+        }
+        .map(drop)
     }
 
     pub(crate) fn script(&mut self, sql: &str) -> Result<()> {

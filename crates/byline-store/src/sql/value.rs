@@ -1,6 +1,7 @@
 //! The three sorts of value that both databases agree on, and how Rust types map to them.
 
 use std::borrow::Cow;
+use std::fmt::{self, Write};
 
 use byline_types::Timestamp;
 
@@ -15,6 +16,13 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
+    pub(crate) fn displayed(value: &dyn fmt::Display) -> Self {
+        // An id fits, so that it is not moved as it grows.
+        let mut text = String::with_capacity(40);
+        let _ = write!(text, "{value}");
+        Self::Text(text.into())
+    }
+
     pub(crate) fn into_owned(self) -> Value<'static> {
         match self {
             Self::Null => Value::Null,
@@ -142,7 +150,7 @@ macro_rules! text_fields {
     ($($name:ty),+ $(,)?) => {$(
         impl $crate::sql::Field for $name {
             fn to_value(&self) -> $crate::sql::Value<'_> {
-                $crate::sql::Value::Text(self.to_string().into())
+                $crate::sql::Value::displayed(self)
             }
 
             fn from_value(value: $crate::sql::Value<'static>) -> Option<Self> {

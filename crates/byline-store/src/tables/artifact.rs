@@ -10,7 +10,7 @@ json_fields!(Vec<PrincipalId>, Vec<Piece>, serde_json::Value);
 
 record! {
     /// A kind that an admin defined, or a built-in one whose setting they changed.
-    KindRow in "kinds", governs_access = true {
+    KindRow in "kinds" {
         written_by [ManageKinds]
         key { name: String }
         json_schema: Option<serde_json::Value>,
@@ -19,7 +19,7 @@ record! {
 }
 
 record! {
-    ArtifactRow in "artifacts", governs_access = true {
+    ArtifactRow in "artifacts" {
         written_by [
             CreateArtifact, ArchiveArtifact, ManageArtifact, RespondToProposal;
             MemberRemoved

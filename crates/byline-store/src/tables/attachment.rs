@@ -12,6 +12,17 @@ record! {
         name: String,
         media_type: String,
         bytes: u32,
+        /// Whose limit it counts toward.
+        payer_id: PrincipalId,
+    }
+}
+
+record! {
+    /// The bytes of all the files that count toward a member's limit.
+    FileTotalRow in "file_totals" {
+        written_by [PostMessage; Redacted]
+        key { payer_id: PrincipalId }
+        bytes: i64,
     }
 }
 

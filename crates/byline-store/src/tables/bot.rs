@@ -7,8 +7,7 @@ text_fields!(ModelApi, Provider, Trigger);
 json_fields!(ModelTest, Vec<Tool>, Vec<ArtifactId>);
 
 record! {
-    /// Its key is among what is masked, and masks are cached as decisions are.
-    ModelRow in "models", governs_access = true {
+    ModelRow in "models" {
         written_by [ManageModels, RotateKey, MeterUsage]
         key { id: ModelId }
         name: String,
@@ -45,7 +44,7 @@ impl ModelRow {
 
 record! {
     /// The settings of a bot that has not been removed.
-    BotRow in "bots", governs_access = true {
+    BotRow in "bots" {
         written_by [CreateBot, CreateHostedBot, ManageBot; MemberRemoved]
         belongs_to [id]
         key { id: PrincipalId }

@@ -4,6 +4,7 @@ use byline_types::api::{KeyScope, Role};
 use byline_types::entry::ViaKind;
 use byline_types::id::{CredentialId, InviteId, PrincipalId, RunId};
 
+use crate::WorkspaceKey;
 use crate::sql::{Query, json_fields, query, record, text_fields};
 
 text_fields!(ViaKind);
@@ -11,7 +12,7 @@ json_fields!(KeyScope);
 
 record! {
     /// A cookie, key, run token or handover token. Only its hash is stored.
-    CredentialRow in "credentials", governs_access = true {
+    CredentialRow in "credentials" {
         written_by [
             SignIn, SignOut, ChangePassword, ResetPassword, IssueKey, RevokeKey, StartRun,
             RunSandboxes;
@@ -44,6 +45,26 @@ impl CredentialRow {
              AND (expires_at IS NULL OR expires_at > ?)",
             holder,
             kind,
+            now
+        )
+    }
+
+    /// The live keys of a member, and of the bots that they keep.
+    pub fn keys_answered_for_by(
+        workspace: WorkspaceKey,
+        member: PrincipalId,
+        now: Timestamp,
+    ) -> Query<Self> {
+        let holders = "SELECT CAST(? AS TEXT) UNION ALL SELECT id FROM principals WHERE workspace = ? AND keeper_id = ?";
+        query!(
+            &format!(
+                "principal_id IN ({holders}) AND kind = ? AND revoked_at IS NULL \
+                 AND (expires_at IS NULL OR expires_at > ?)"
+            ),
+            member,
+            workspace,
+            member,
+            ViaKind::Key,
             now
         )
     }

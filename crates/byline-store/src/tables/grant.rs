@@ -7,7 +7,7 @@ use crate::sql::{Query, query, record, text_fields};
 text_fields!(GrantLevel);
 
 record! {
-    GrantRow in "grants", governs_access = true {
+    GrantRow in "grants" {
         written_by [
             Share, GiveUpGrant, TakeOver;
             PrivateThingCreated, MemberRemoved, BotTransferred, RuleRewritten, EditorLeft
@@ -28,7 +28,7 @@ record! {
 
 impl GrantRow {
     pub fn on(resource: ResourceId) -> Query<Self> {
-        query!("resource_id = ?", resource)
+        Query::with("resource_id", resource)
     }
 
     pub fn held_by(principal: PrincipalId) -> Query<Self> {
@@ -36,7 +36,7 @@ impl GrantRow {
     }
 
     pub fn between(resource: ResourceId, principal: PrincipalId) -> Query<Self> {
-        query!("resource_id = ? AND principal_id = ?", resource, principal)
+        Self::on(resource).and("principal_id = ?", Some(principal))
     }
 }
 
@@ -53,7 +53,7 @@ impl Query<GrantRow> {
 
 record! {
     /// Never changed in place, so a list of ids names a set of policies.
-    GuardrailRow in "guardrails", governs_access = true {
+    GuardrailRow in "guardrails" {
         written_by [AddGuardrail, RemoveGuardrail]
         key { id: GuardrailId }
         name: String,

@@ -1,8 +1,8 @@
 use byline_types::Timestamp;
-use byline_types::api::ForwardKind;
+use byline_types::api::{ForwardKind, Order};
 use byline_types::id::{PrincipalId, Seq, ThreadId};
 
-use crate::sql::{Field, Query, query, record, text_fields};
+use crate::sql::{Query, query, record, text_fields};
 use crate::{Result, Tx};
 
 text_fields!(ForwardKind);
@@ -20,6 +20,15 @@ record! {
 impl MarkRow {
     pub fn of(person: PrincipalId) -> Query<Self> {
         query!("person_id = ?", person)
+    }
+
+    /// Those of the people who have read an entry.
+    pub fn past(thread: ThreadId, entry: Seq) -> Query<Self> {
+        query!("thread_id = ? AND read_seq >= ?", thread, entry)
+    }
+
+    pub fn pinned_by(person: PrincipalId) -> Query<Self> {
+        Self::of(person).and("pinned = ?", Some(true))
     }
 }
 
@@ -72,25 +81,15 @@ record! {
     }
 }
 
-impl ForwardQueueRow {
-    pub fn to(person: PrincipalId) -> Query<Self> {
-        query!("person_id = ?", person)
+impl Tx<'_> {
+    /// The inbox items that are to be forwarded soonest.
+    pub fn next_forwards(&self, most: usize) -> Result<Vec<ForwardQueueRow>> {
+        self.select_by(&["due_at", "seq"], Query::every(), Order::Oldest, most)
     }
 }
 
-impl Tx<'_> {
-    /// How many of a thread's messages past `seq` are by someone else, counting up to `most`.
-    pub fn unread(
-        &self,
-        thread: ThreadId,
-        seq: Seq,
-        reader: PrincipalId,
-        most: i64,
-    ) -> Result<i64> {
-        let sql = "SELECT COUNT(*) FROM (SELECT seq FROM entries \
-                   WHERE workspace = ? AND thread_id = ? AND seq > ? AND kind = 'chat' AND author_id <> ? \
-                   ORDER BY seq DESC LIMIT ?) AS unread";
-        let params = [thread.to_value(), seq.to_value(), reader.to_value(), most.to_value()];
-        Ok(self.rows(sql, &params, |mut row| row.take())?.pop().unwrap_or(0))
+impl ForwardQueueRow {
+    pub fn to(person: PrincipalId) -> Query<Self> {
+        query!("person_id = ?", person)
     }
 }

@@ -9,7 +9,7 @@ text_fields!(PrincipalKind, Role, WritePolicy);
 
 record! {
     /// A principal. The row stays when they leave, for their entries and their name.
-    PrincipalRow in "principals", governs_access = true {
+    PrincipalRow in "principals" {
         written_by [
             FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules, ManageBot,
             TransferBot, ChangeRole;
@@ -43,6 +43,11 @@ impl PrincipalRow {
 
     pub fn kept_by(keeper: PrincipalId) -> Query<Self> {
         query!("keeper_id = ? AND removed_at IS NULL", keeper)
+    }
+
+    /// Whose limits it counts toward: its own, or its keeper's.
+    pub fn answerable(&self) -> PrincipalId {
+        self.keeper_id.unwrap_or(self.id)
     }
 
     pub fn is_hosted_bot(&self) -> bool {

@@ -11,7 +11,7 @@ mod inbox;
 mod member;
 mod proposal;
 mod refusal;
-mod retry;
+pub(crate) mod retry;
 mod rule;
 mod run;
 mod sandbox;
@@ -19,13 +19,14 @@ mod secret;
 mod thread;
 mod turn;
 mod usage;
+mod visibility;
 
 use byline_types::id::*;
 
 pub use self::{
     approval::*, artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*,
     member::*, proposal::*, refusal::*, retry::*, rule::*, run::*, sandbox::*, secret::*,
-    thread::*, turn::*, usage::*,
+    thread::*, turn::*, usage::*, visibility::*,
 };
 
 crate::sql::text_fields!(

@@ -4,11 +4,12 @@ use byline_types::api::{ProposalStatus, Version};
 use byline_types::id::{ArtifactId, EntryId, PrincipalId, ProposalId, ThreadId};
 
 use crate::sql::{Query, record, text_fields};
+use crate::{Result, Tx};
 
 text_fields!(ProposalStatus);
 
 record! {
-    ProposalRow in "proposals", governs_access = true {
+    ProposalRow in "proposals" {
         written_by [
             ProposeChange, RespondToProposal, WithdrawProposal, ReleaseProposal;
             MemberRemoved, Redacted
@@ -55,6 +56,13 @@ impl ProposalRow {
     /// The thread that its outcome is shown in. A released one has left its thread behind.
     pub fn shown_in(&self) -> Option<ThreadId> {
         self.thread_id.filter(|_| self.released_by.is_none())
+    }
+}
+
+impl Tx<'_> {
+    /// Each pending proposal, with the entry that announces it.
+    pub fn pending_proposals(&self) -> Result<Vec<(ProposalId, EntryId)>> {
+        self.pairs("id, COALESCE(released_by, opened_by)", ProposalRow::pending())
     }
 }
 

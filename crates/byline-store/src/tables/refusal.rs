@@ -5,9 +5,9 @@ use byline_types::entry::Via;
 use byline_types::id::{PrincipalId, ResourceId, Seq};
 use byline_types::time::HOUR;
 
-use crate::sql::{Query, Record, json_fields, query, record};
-use crate::writer::upsert_sql;
-use crate::{Result, WriteTx};
+use crate::sql::{Query, Record, Value, json_fields, query, record};
+use crate::writer::{into, replacing};
+use crate::{Result, Tx, WriteTx};
 
 json_fields!(Via);
 
@@ -32,23 +32,33 @@ record! {
     }
 }
 
-impl RefusalRow {
-    /// The refusals that an audit query selects, past a place among the writes.
-    pub fn audited(query: &AuditQuery, order: Order, after: Option<(Seq, i64)>) -> Query<Self> {
-        let past = match (after, order) {
-            (None, _) => Query::every(),
-            (Some((seq, number)), Order::Oldest) => {
-                query!("(after_seq, number) > (?, ?)", seq, number)
-            }
-            (Some((seq, number)), Order::Newest) => {
-                query!("(after_seq, number) < (?, ?)", seq, number)
-            }
-        };
-        past.and("? IN (author_id, acting_for)", query.principal_id)
+impl Tx<'_> {
+    /// Among these are the first `limit` refusals that an audit query selects, past a place among
+    /// the writes. Refusals' numbers are in the order of their places.
+    pub fn audited_refusals(
+        &self,
+        query: &AuditQuery,
+        order: Order,
+        after: Option<(Seq, i64)>,
+        limit: usize,
+    ) -> Result<Vec<RefusalRow>> {
+        let (past, from) = if order == Order::Oldest { (">", ">=") } else { ("<", "<=") };
+        let mut rows = Query::every()
             .and("resource_id = ?", query.resource_id)
             .and("action = ?", query.action.clone())
             .and("last_at >= ?", query.since)
-            .and("first_at < ?", query.until)
+            .and("first_at < ?", query.until);
+        if let Some((seq, number)) = after {
+            let past = query!(&format!("(after_seq, number) {past} (?, ?)"), seq, number);
+            let next = self.select_by::<RefusalRow>(&["after_seq", "number"], past, order, 1)?;
+            let Some(next) = next.first() else { return Ok(Vec::new()) };
+            rows = rows.and(&format!("number {from} ?"), Some(next.number));
+        }
+        let Some(id) = query.principal_id else { return self.select(rows, order, limit) };
+        let mut found = self.select(rows.clone().and("author_id = ?", Some(id)), order, limit)?;
+        let for_them = rows.and("acting_for = ?", Some(id)).and("author_id <> ?", Some(id));
+        found.extend(self.select(for_them, order, limit)?);
+        Ok(found)
     }
 }
 
@@ -77,6 +87,8 @@ impl WriteTx<'_, '_> {
                 reason: Some(reason.text.clone()),
             },
         };
-        self.execute(&upsert_sql::<RefusalRow>(), &row.values()).map(drop)
+        let values = [vec![Value::Int(self.workspace().0)], row.values()].concat();
+        let sql = [&*into::<RefusalRow>(), &replacing::<RefusalRow>()];
+        self.change(|connection| connection.execute_rows(sql, [values].into_iter()))
     }
 }

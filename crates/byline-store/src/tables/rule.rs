@@ -15,7 +15,7 @@ json_fields!(Allow, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
 
 record! {
     /// A rule that has not been removed.
-    RuleRow in "rules", governs_access = true {
+    RuleRow in "rules" {
         written_by [ManageRules, ConfigureRules, RotateKey]
         key { id: PrincipalId }
         folded_name: String,
@@ -76,7 +76,7 @@ impl WatchRow {
 }
 
 record! {
-    DropRow in "rule_drops" {
+    DropRow in "rule_drops", holds_copies = true {
         written_by [Fire, Prune; Redacted]
         key { id: String }
         rule_id: PrincipalId,
@@ -112,7 +112,7 @@ pub struct Firing {
 }
 
 record! {
-    RuleRunRow in "rule_runs" {
+    RuleRunRow in "rule_runs", holds_copies = true {
         written_by [Fire, StepRules, ManageRules, ConfigureRules; WaitEnded, Redacted]
         key { id: RuleRunId }
         rule_id: PrincipalId,
@@ -171,18 +171,15 @@ impl Tx<'_> {
     }
 
     /// The runs that are due soonest, and when.
-    pub fn next_rule_runs(&self, most: u32) -> Result<Vec<(RuleRunId, Timestamp)>> {
-        let sql = format!(
-            "SELECT id, due_at FROM rule_runs WHERE workspace = ? AND due_at IS NOT NULL \
-             ORDER BY due_at, id LIMIT {most}"
-        );
-        self.rows(&sql, &[], |mut row| Ok((row.take()?, row.take()?)))
+    pub fn next_rule_runs(&self, most: i64) -> Result<Vec<(RuleRunId, Timestamp)>> {
+        let sql = "SELECT id, due_at FROM rule_runs WHERE workspace = ? AND due_at IS NOT NULL \
+                   ORDER BY due_at, id LIMIT ?";
+        self.rows(sql, &[most.to_value()], |mut row| Ok((row.take()?, row.take()?)))
     }
 }
 
 record! {
-    /// Its secret is among what is masked, and masks are cached as decisions are.
-    DestinationRow in "destinations", governs_access = true {
+    DestinationRow in "destinations" {
         written_by [ManageDestinations, RotateKey]
         key { id: DestinationId }
         name: String,

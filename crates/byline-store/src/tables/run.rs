@@ -9,7 +9,7 @@ text_fields!(RunKind, RunStatus);
 json_fields!(Authority);
 
 record! {
-    RunRow in "runs", governs_access = true {
+    RunRow in "runs" {
         written_by [
             StartRun, StopRun, Record, HandOver, RunSandboxes, ReconcileRuns;
             KeyRevoked, MemberRemoved, TurnSettled, RuleRunCancelled
@@ -39,7 +39,7 @@ impl RunRow {
 
     /// Those that work in a thread, or report to it.
     pub fn around(thread: ThreadId) -> Query<Self> {
-        query!("? IN (thread_id, parent_thread_id)", thread)
+        query!("thread_id = ? OR parent_thread_id = ?", thread, thread)
     }
 }
 

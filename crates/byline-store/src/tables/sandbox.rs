@@ -47,7 +47,7 @@ pub enum SandboxJob {
 
 record! {
     /// What a sandbox run has beyond any other run.
-    SandboxRow in "sandboxes" {
+    SandboxRow in "sandboxes", holds_copies = true {
         written_by [StartRun, Record, RunSandboxes; Redacted]
         key { id: RunId }
         environment: String,
@@ -84,10 +84,8 @@ impl SandboxRow {
         query!("folder_erased = 1")
     }
 
-    /// Those whose end has been reported, and that began at `time` or later.
-    pub fn settled_since(time: Timestamp) -> Query<Self> {
-        let run = "SELECT created_at FROM runs \
-                   WHERE workspace = sandboxes.workspace AND id = sandboxes.id AND handover_seq IS NOT NULL";
+    pub fn begun_since(time: Timestamp) -> Query<Self> {
+        let run = "SELECT created_at FROM runs WHERE workspace = sandboxes.workspace AND id = sandboxes.id";
         query!(&format!("({run}) >= ?"), time)
     }
 }

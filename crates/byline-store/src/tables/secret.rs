@@ -4,8 +4,7 @@ use byline_types::id::{PrincipalId, SecretId};
 use crate::sql::{Query, query, record};
 
 record! {
-    /// Masks are made from these, and cached as decisions are.
-    SecretRow in "secrets", governs_access = true {
+    SecretRow in "secrets" {
         written_by [KeepSecret, ManageSharedSecrets, RotateKey; MemberRemoved]
         key { id: SecretId }
         name: String,

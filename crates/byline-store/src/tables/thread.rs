@@ -6,7 +6,7 @@ use crate::sql::{Query, json_fields, query, record};
 json_fields!(Vec<ThreadId>);
 
 record! {
-    ThreadRow in "threads", governs_access = true {
+    ThreadRow in "threads" {
         written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted, Redacted]
         belongs_to [id]
         key { id: ThreadId }

@@ -84,7 +84,7 @@ impl Query<TurnRow> {
 
 record! {
     /// One answer of the model that called tools. It is for the turn's principal alone.
-    TurnStepRow in "turn_steps" {
+    TurnStepRow in "turn_steps", holds_copies = true {
         written_by [Record; Redacted, TurnSettled]
         key { turn_id: TurnId, number: i64 }
         said: String,
@@ -133,7 +133,7 @@ record! {
 record! {
     /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
     /// Its `scale` is the power of two below that model's window. A larger window would lose by it.
-    SummaryRow in "thread_summaries" {
+    SummaryRow in "thread_summaries", holds_copies = true {
         written_by [Record; Redacted]
         belongs_to [thread_id]
         key { thread_id: ThreadId, scale: u32 }

@@ -1,6 +1,6 @@
 //! What waits for a person: their inbox, their marks on threads, and forwarding.
 
-use super::{Nothing, Page, Paging};
+use super::{Nothing, Page, Paging, Thread};
 use crate::id::{ApprovalId, EntryId, PrincipalId, ProposalId, RuleRunId, RunId, Seq, ThreadId};
 use crate::{Timestamp, string_enum};
 
@@ -59,6 +59,13 @@ answer! {
         pub last_seq: Seq,
     }
 
+    pub struct RecentThread {
+        pub thread: Thread,
+        /// Left out for a caller who has no inbox.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub mark: Option<Mark>,
+    }
+
     pub struct Forwarding {
         /// Null if the caller forwards nothing.
         pub kind: Option<ForwardKind>,
@@ -75,6 +82,16 @@ answer! {
 }
 
 request! {
+    #[derive(Default)]
+    pub struct RecentThreadQuery {
+        /// Only the caller's pinned threads, all in one page.
+        #[serde(default)]
+        pub pinned: bool,
+        /// The `next` of the page before.
+        pub after: Option<String>,
+        pub limit: Option<usize>,
+    }
+
     #[derive(Default)]
     pub struct MarkChange {
         /// It never moves back. The mentions up to it leave the inbox.
@@ -106,10 +123,16 @@ request! {
 routes! {
     /// Lists what waits for the caller, newest first.
     LIST_INBOX: Get "/inbox", ((), Paging) -> 200 Page<InboxItem>;
+    /// Gives one item, by the id of its entry, if it is in the caller's inbox.
+    GET_INBOX_ITEM: Get "/inbox/{id}", (EntryId, Nothing) -> 200 InboxItem;
     /// Takes a mention or a failed run out of the caller's inbox.
     DISMISS: Delete "/inbox/{id}", (EntryId, Nothing) -> 204 ();
     /// Lists the caller's marks on the threads that they may read, leaving out those of runs.
     LIST_MARKS: Get "/marks", ((), Paging) -> 200 Page<Mark>;
+    /// Lists the threads that the caller may read, the latest active first, leaving out those of runs.
+    LIST_RECENT_THREADS: Get "/recent-threads", ((), RecentThreadQuery) -> 200 Page<RecentThread>;
+    /// Gives the caller's mark on a thread.
+    GET_MARK: Get "/threads/{id}/mark", (ThreadId, Nothing) -> 200 Mark;
     /// Marks a thread as read, pinned or muted, for the caller alone.
     CHANGE_MARK: Patch "/threads/{id}/mark", (ThreadId, MarkChange) -> 200 Mark;
     /// Shows where the caller's inbox is forwarded to.

@@ -94,6 +94,8 @@ routes! {
     START_RUN: Post "/runs", ((), NewRun) -> 201 Run;
     /// Lists the runs in threads that the caller may read.
     LIST_RUNS: Get "/runs", ((), Paging) -> 200 Page<Run>;
+    /// Lists those of them that are queued or running.
+    LIST_UNFINISHED_RUNS: Get "/unfinished-runs", ((), Paging) -> 200 Page<Run>;
     /// Shows a run.
     GET_RUN: Get "/runs/{id}", (RunId, Nothing) -> 200 Run;
     /// Cancels a run, with all else that is at work in its thread and under it.

@@ -129,6 +129,7 @@ entry_kinds! {
         "signal.environment.saved" => EnvironmentSaved { name: String, revision: i64 },
         "signal.environment.removed" => EnvironmentRemoved { name: String },
         "signal.secret.approved" => SecretApproved { name: String, environment: String, revision: i64 },
+        "signal.work.set_aside" => WorkSetAside { worker: String, item: String },
         "signal.run.timed_out" => RunTimedOut { run_id: RunId, silent_seconds: u64 },
 
         "signal.access.granted" => Granted { principal_id: PrincipalId, level: GrantLevel, expires_at: Option<Timestamp> },

@@ -24,14 +24,23 @@ pub async fn append_once(
     batch: Batch,
     sequencing: Sequencing,
 ) -> Result<Receipt> {
-    let receipt =
-        workspaces.write_once(caller, move |op| append(op, thread, batch, &sequencing)).await?;
+    let is_large = matches!(&batch, Batch::Ordinary { entries, .. } if is_large(entries));
+    let _turn = if is_large { workspaces.take_large_turn(caller).await } else { None };
+    let appending = workspaces.write_once(caller, move |op| {
+        op.answers_with_words.set(false);
+        append(op, thread, batch, &sequencing)
+    });
+    let receipt = appending.await?;
     if !receipt.entries.is_empty() || receipt.verdict != ProducerVerdict::Accept {
         return Ok(receipt);
     }
     workspaces
         .read(caller, move |op| entries::span(op, receipt.first, receipt.last).map(Receipt::of))
         .await
+}
+
+fn is_large(entries: &[NewEntry]) -> bool {
+    entries.len() > 100 || entries.iter().map(|entry| entry.json.len()).sum::<usize>() > 256 * 1024
 }
 
 pub fn append(

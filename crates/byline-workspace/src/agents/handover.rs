@@ -14,7 +14,10 @@ use byline_types::time::DAY;
 use crate::agents::runs;
 use crate::conversation::entries::{self, Receipt};
 use crate::kernel::facts::WORKSPACE;
+use crate::kernel::troubles::Troubles;
 use crate::kernel::{Reading, Result, Writing, waiting};
+
+const RECONCILER: &str = "reconciler";
 
 /// Whether this is the one pair, in the one thread, that the caller's token is good for.
 pub(crate) fn is_callers(op: &Reading, thread: ThreadId, handover: Handover) -> Result<bool> {
@@ -77,8 +80,10 @@ fn last_words(op: &Reading, run: &RunRow) -> Result<String> {
 /// Silence counts only from `listening_since`: no run can be heard while the server is down.
 pub fn deadlines(op: &Reading, listening_since: Timestamp) -> Result<Vec<(RunId, Timestamp)>> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
-    let runs = op.tx.all(RunRow::unsettled())?;
-    runs.iter().map(|run| Ok((run.id, deadline(op, run, listening_since)?))).collect()
+    let (runs, troubles) = (op.tx.all(RunRow::unsettled())?, Troubles::of(op, RECONCILER)?);
+    // One whose deadline cannot be read is due, and is then set aside.
+    let due = |run: &RunRow| deadline(op, run, listening_since).unwrap_or_default();
+    runs.iter().map(|run| Ok((run.id, troubles.due(op, run.id, due(run))?))).collect()
 }
 
 fn deadline(op: &Reading, run: &RunRow, listening_since: Timestamp) -> Result<Timestamp> {
@@ -107,18 +112,29 @@ fn ends_with_its_parent(op: &Reading, run: &RunRow) -> Result<bool> {
 /// Ends a run whose deadline has passed, and stores its handover. Otherwise it does nothing.
 pub fn reconcile(op: &Writing, id: RunId, listening_since: Timestamp) -> Result<()> {
     let permit = op.authorize(WriteAction::ReconcileRuns, WORKSPACE)?;
-    let mut run: RunRow = op.tx.require(id)?;
+    let run: RunRow = op.tx.require(id)?;
+    let place = (id, Some(run.parent_thread_id));
+    let ending = || end_if_overdue(op, &permit, run, listening_since);
+    Troubles::of(op, RECONCILER)?.attempt((op, &permit), place, ending).map(drop)
+}
+
+fn end_if_overdue(
+    op: &Writing,
+    permit: &WritePermit,
+    mut run: RunRow,
+    listening_since: Timestamp,
+) -> Result<()> {
     if run.handover_seq.is_some() || deadline(op, &run, listening_since)? > op.now() {
         return Ok(());
     }
     if ends_with_its_parent(op, &run)? {
-        run = runs::stop(op, &permit, run, "the run above it ended")?;
+        run = runs::stop(op, permit, run, "the run above it ended")?;
     }
     if !run.status.is_final() {
         let silent_seconds = op.shared.settings.stuck_after.as_secs();
-        op.announce(&permit, run.thread_id, Fact::RunTimedOut { run_id: id, silent_seconds })?;
+        op.announce(permit, run.thread_id, Fact::RunTimedOut { run_id: run.id, silent_seconds })?;
         run.status = RunStatus::Failed;
-        note_unknown_outcome(op, &permit, &run)?;
+        note_unknown_outcome(op, permit, &run)?;
     }
 
     let op = op.as_caller(op.caller.reporting_for(run.authority.principal))?;

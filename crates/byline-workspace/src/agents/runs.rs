@@ -83,6 +83,14 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Run>> {
     })
 }
 
+pub fn list_unfinished(op: &Reading, (): (), paging: Paging) -> Result<Page<Run>> {
+    op.authorize(ReadAction::Enter, WORKSPACE)?;
+    op.page(RunRow::unsettled(), &paging, |row| {
+        let is_shown = !row.status.is_final() && op.may(ReadAction::Open, row.thread_id)?;
+        is_shown.then(|| show(op, row)).transpose()
+    })
+}
+
 pub fn get(op: &Reading, id: RunId, _: Nothing) -> Result<Run> {
     let row: RunRow = op.find(id)?;
     op.authorize(ReadAction::Open, row.thread_id)?;

@@ -20,10 +20,13 @@ use crate::automation::{rule_cache, rule_runs, variables};
 use crate::conversation::approvals;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::HttpTarget;
+use crate::kernel::troubles::Troubles;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
 use crate::people::grants;
 
-const MOST_AT_ONCE: u32 = 64;
+const WORKER: &str = "steps";
+/// Their steps are committed together, and other writes wait meanwhile.
+const MOST_AT_ONCE: i64 = 16;
 /// How long a request may take. If nothing is heard of it by twice this, it is sent again.
 pub const REQUEST_TIME: Duration = Duration::from_secs(8);
 const ATTEMPTS: u32 = 6;
@@ -31,6 +34,7 @@ const BACKOFF: Backoff = Backoff { first: Duration::from_secs(1), factor: 4, lon
 const OUTPUT_BYTES: usize = 64 * 1024;
 
 /// An `http` step's request, which is made outside any transaction.
+#[derive(Clone)]
 pub struct Request {
     pub target: HttpTarget,
     pub body: Option<Value>,
@@ -41,6 +45,7 @@ pub struct Request {
 }
 
 /// How a request ended.
+#[derive(Clone)]
 pub enum Response {
     Answered(Value),
     Transient(String, Option<Duration>),
@@ -50,7 +55,9 @@ pub enum Response {
 /// The runs that are due soonest, and when.
 pub fn agenda(op: &Reading) -> Result<Vec<(RuleRunId, Timestamp)>> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
-    Ok(op.tx.next_rule_runs(MOST_AT_ONCE)?)
+    let troubles = Troubles::of(op, WORKER)?;
+    let runs = op.tx.next_rule_runs(MOST_AT_ONCE + troubles.count(op)?)?;
+    runs.into_iter().map(|(id, due)| Ok((id, troubles.due(op, id, due)?))).collect()
 }
 
 /// The step that a run is at, and how often it has been tried.
@@ -70,9 +77,16 @@ pub async fn take_step(
     let reached = std::sync::Arc::new(std::sync::OnceLock::new());
     let noted = std::sync::Arc::clone(&reached);
     let stepping = workspaces.write(system, move |op| {
-        let run: RuleRunRow = op.tx.require(id)?;
-        noted.get_or_init(|| place(&run));
-        if run.due_at.is_none_or(|due| due > op.now()) { Ok(None) } else { step(op, run) }
+        // A step's own fault leaves this as `Ok`, and undoes the whole write.
+        let stepped = unless_set_aside(op, id, || {
+            let run: RuleRunRow = op.tx.require(id)?;
+            noted.get_or_init(|| place(&run));
+            match run.due_at.filter(|due| *due <= op.now()).map_or(Ok(None), |_| step(op, run)) {
+                Err(error @ Error::Store(_)) => Err(error),
+                stepped => Ok(stepped),
+            }
+        });
+        stepped?.unwrap_or(Ok(None))
     });
     match (stepping.await, reached.get()) {
         (Err(fault), Some(&place)) if !matches!(fault, Error::Store(_)) => {
@@ -80,13 +94,23 @@ pub async fn take_step(
                 .refusal()
                 .filter(|refusal| !refusal.hidden || refusal.reason.policy == "rule_grant")
                 .map_or(fault.to_string(), ToString::to_string);
-            workspaces
-                .write(system, move |op| conclude(op, id, place, Response::Refused(cause)))
-                .await?;
+            let failing = move |op: &Writing| {
+                unless_set_aside(op, id, || conclude(op, id, place, Response::Refused(cause)))
+            };
+            workspaces.write(system, failing).await?;
             Ok(None)
         }
         (outcome, _) => outcome,
     }
+}
+
+fn unless_set_aside<T>(
+    op: &Writing,
+    id: RuleRunId,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<Option<T>> {
+    let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
+    Ok(Troubles::of(op, WORKER)?.attempt((op, &permit), (id, None), work)?.ok())
 }
 
 pub async fn take_response(

@@ -9,7 +9,7 @@ use byline_store::tables::{Firing, RuleRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::{Foreseen, PreviewRequest, RulePreview, TriggerKind};
 use byline_types::entry::Entry;
-use byline_types::id::{EntryId, ResourceId, ThreadId};
+use byline_types::id::{EntryId, ResourceId, Seq, ThreadId};
 use byline_types::time::DAY;
 use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
@@ -19,10 +19,11 @@ use crate::automation::admission::{self, Dropped, PATTERN, RuleState, dropping};
 use crate::automation::{rule_cache, variables, webhook};
 use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
-use crate::kernel::{Error, Reading, Result};
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces};
 
 const SHOWN: usize = 200;
 const PREVIEWING: Duration = Duration::from_secs(20);
+const SLICE: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 struct SimulatedState(HashMap<(String, String), (Value, Timestamp)>);
@@ -48,21 +49,62 @@ impl RuleState for SimulatedState {
     }
 }
 
-struct Simulation<'a, 't, 'c> {
-    op: &'a Reading<'t, 'c>,
+/// What one slice of a preview hands to the next.
+struct Progress {
     rule: Compiled,
     kept: SimulatedState,
-    until: Instant,
     preview: RulePreview,
+    since: Timestamp,
+    /// What is left to replay.
+    rest: Rest,
 }
 
-pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePreview> {
+#[derive(Clone, Copy)]
+enum Rest {
+    Log { after: Seq, through: Seq },
+    Schedule { last: Option<Timestamp> },
+    Nothing,
+}
+
+struct Simulation<'a, 't, 'c> {
+    op: &'a Reading<'t, 'c>,
+    progress: Progress,
+    until: Instant,
+}
+
+/// It is made in short reads, so that it holds no thread and no snapshot for long.
+pub async fn preview(
+    workspaces: &Workspaces,
+    caller: &Caller,
+    request: PreviewRequest,
+) -> Result<RulePreview> {
+    let until = Instant::now() + PREVIEWING;
+    let mut progress = workspaces.read(caller, move |op| begin(op, request)).await?;
+    while !matches!(progress.rest, Rest::Nothing) {
+        if Instant::now() > until {
+            return Ok(RulePreview { complete: false, ..progress.preview });
+        }
+        progress = workspaces.read(caller, move |op| go_on(op, progress)).await?;
+    }
+    Ok(progress.preview)
+}
+
+fn go_on(op: &Reading, progress: Progress) -> Result<Progress> {
     op.authorize(ReadAction::InspectRules, WORKSPACE)?;
-    let mut simulation = Simulation {
-        op,
+    let mut simulation = Simulation { op, progress, until: Instant::now() + SLICE };
+    simulation.progress.rest = match simulation.progress.rest {
+        Rest::Log { after, through } => simulation.replay_log(after, through)?,
+        Rest::Schedule { last } => simulation.replay_schedule(last)?,
+        Rest::Nothing => Rest::Nothing,
+    };
+    Ok(simulation.progress)
+}
+
+fn begin(op: &Reading, request: PreviewRequest) -> Result<Progress> {
+    op.authorize(ReadAction::InspectRules, WORKSPACE)?;
+    let progress = Progress {
         rule: rule_cache::compile(&request.source)?,
         kept: SimulatedState::default(),
-        until: Instant::now() + PREVIEWING,
         preview: RulePreview {
             items: Vec::new(),
             fired: 0,
@@ -70,9 +112,11 @@ pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePrev
             entries_read: 0,
             complete: true,
         },
+        since: request.since.unwrap_or(op.now() - 7 * DAY),
+        rest: Rest::Nothing,
     };
-    let (since, when) =
-        (request.since.unwrap_or(op.now() - 7 * DAY), &simulation.rule.definition.when);
+    let mut simulation = Simulation { op, progress, until: Instant::now() + SLICE };
+    let when = &simulation.progress.rule.definition.when;
     match (request.payload, when.webhook, when.manual) {
         (Some(body), true, _) => {
             let headers =
@@ -83,59 +127,52 @@ pub fn preview(op: &Reading, (): (), request: PreviewRequest) -> Result<RulePrev
             let firing = variables::firing(TriggerKind::Manual, "inputs", inputs);
             simulation.offer(Firing { by: Some(op.author()), ..firing }, op.now())?;
         }
-        (None, false, false) if when.on.is_some() => simulation.replay_log(since)?,
-        (None, false, false) => simulation.replay_schedule(since)?,
+        (None, false, false) if when.on.is_some() => {
+            simulation.progress.rest = Rest::Log { after: 0, through: op.tx.head() }
+        }
+        (None, false, false) => simulation.progress.rest = Rest::Schedule { last: None },
         _ => {
             return Err(Error::invalid(
                 "a payload goes with, and only with, a webhook or a rule's inputs",
             ));
         }
     }
-    Ok(simulation.preview)
+    Ok(simulation.progress)
 }
 
 impl Simulation<'_, '_, '_> {
-    fn has_time(&mut self) -> bool {
-        self.preview.complete = Instant::now() < self.until;
-        self.preview.complete
-    }
-
-    fn replay_schedule(&mut self, since: Timestamp) -> Result<()> {
-        let mut last = None;
-        while let Some(due) = self
-            .rule
-            .schedule
-            .as_ref()
-            .and_then(|schedule| schedule.next_after(last.unwrap_or(since)))
+    fn replay_schedule(&mut self, mut last: Option<Timestamp>) -> Result<Rest> {
+        while let Some(due) = (self.progress.rule.schedule.as_ref())
+            .and_then(|schedule| schedule.next_after(last.unwrap_or(self.progress.since)))
             && due <= self.op.now()
-            && self.has_time()
         {
-            self.offer(
-                variables::firing(
-                    TriggerKind::Schedule,
-                    "schedule",
-                    json!({"due": due, "last": last}),
-                ),
-                due,
-            )?;
+            let times = json!({"due": due, "last": last});
+            self.offer(variables::firing(TriggerKind::Schedule, "schedule", times), due)?;
             last = Some(due);
+            if Instant::now() > self.until {
+                return Ok(Rest::Schedule { last });
+            }
         }
-        Ok(())
+        Ok(Rest::Nothing)
     }
 
     /// It sees what both the caller and the rule may read.
-    fn replay_log(&mut self, since: Timestamp) -> Result<()> {
+    fn replay_log(&mut self, after: Seq, through: Seq) -> Result<Rest> {
         let op = self.op;
-        let installed = op.tx.first(RuleRow::named(&self.rule.definition.name))?.map(|row| row.id);
+        let installed =
+            op.tx.first(RuleRow::named(&self.progress.rule.definition.name))?.map(|row| row.id);
         let as_rule =
             installed.map(|rule| op.read_as(Origin::Rule { rule, run: None })).transpose()?;
-        let rule_index = RuleIndex::new([&self.rule].into_iter());
-        for stored in op.tx.entries(Scan { since: Some(since), ..Scan::default() }) {
+        let rule_index = RuleIndex::new([&self.progress.rule].into_iter());
+        let scan = Scan { since: Some(self.progress.since), after: Some(after), ..Scan::default() };
+        for (index, stored) in op.tx.entries(scan).enumerate() {
             let stored = stored?;
-            if !self.has_time() {
-                return Ok(());
+            if stored.seq > through {
+                break;
+            } else if index > 0 && Instant::now() > self.until {
+                return Ok(Rest::Log { after: stored.seq - 1, through });
             }
-            self.preview.entries_read += 1;
+            self.progress.preview.entries_read += 1;
             let kind = stored.kind_name();
             if rule_index.awaiting(kind).is_empty()
                 && rule_index.candidates(kind, &stored.json).is_empty()
@@ -150,12 +187,17 @@ impl Simulation<'_, '_, '_> {
                 self.hear(&entry)?;
             }
         }
-        self.expire_patterns(op.now())
+        self.expire_patterns(op.now()).map(|()| Rest::Nothing)
     }
 
     fn hear(&mut self, entry: &Entry) -> Result<()> {
         self.expire_patterns(entry.ts)?;
-        match dropping(admission::hear(self.op, &mut self.kept, &self.rule, entry))? {
+        match dropping(admission::hear(
+            self.op,
+            &mut self.progress.kept,
+            &self.progress.rule,
+            entry,
+        ))? {
             Ok(Some(firing)) if causation::depth_after(self.op, entry)?.0 < limits::DEPTH => {
                 self.admit(&firing, entry.ts)?
             }
@@ -166,12 +208,12 @@ impl Simulation<'_, '_, '_> {
     }
 
     fn expire_patterns(&mut self, now: Timestamp) -> Result<()> {
-        let expired = self.kept.0.extract_if(|_, (_, until)| *until <= now);
+        let expired = self.progress.kept.0.extract_if(|_, (_, until)| *until <= now);
         let mut expired: Vec<_> =
             expired.filter(|((purpose, _), _)| purpose == PATTERN).map(|(_, kept)| kept).collect();
         expired.sort_by_key(|(_, until)| *until);
         for (state, at) in expired {
-            if let Some(firing) = admission::expire(self.op, &self.rule, state)? {
+            if let Some(firing) = admission::expire(self.op, &self.progress.rule, state)? {
                 self.admit(&firing, at)?;
             }
         }
@@ -180,7 +222,7 @@ impl Simulation<'_, '_, '_> {
 
     fn offer(&mut self, firing: Firing, at: Timestamp) -> Result<()> {
         let scope = Scope::new(variables::of_firing(self.op, &firing, at)?);
-        match dropping(admission::holds(&self.rule, 0, &scope))? {
+        match dropping(admission::holds(&self.progress.rule, 0, &scope))? {
             Ok(true) => self.admit(&firing, at)?,
             Ok(false) => {}
             Err(dropped) => self.list(at, (None, None), Err(dropped)),
@@ -189,10 +231,11 @@ impl Simulation<'_, '_, '_> {
     }
 
     fn admit(&mut self, firing: &Firing, at: Timestamp) -> Result<()> {
-        let admitted = admission::admit(self.op, &mut self.kept, &self.rule, firing, at);
+        let admitted =
+            admission::admit(self.op, &mut self.progress.kept, &self.progress.rule, firing, at);
         let outcome = match dropping(admitted)?.unwrap_or_else(Some) {
             Some(dropped) => Err(dropped),
-            None if self.preview.items.len() >= SHOWN => Ok(Vec::new()),
+            None if self.progress.preview.items.len() >= SHOWN => Ok(Vec::new()),
             None => Ok(self.steps(&Scope::new(variables::of_firing(self.op, firing, at)?))),
         };
         self.list(at, (firing.entries.last().copied(), firing.thread), outcome);
@@ -211,7 +254,7 @@ impl Simulation<'_, '_, '_> {
                 ),
             )
         };
-        let steps = self.rule.definition.steps.iter().zip(&self.rule.conditions);
+        let steps = self.progress.rule.definition.steps.iter().zip(&self.progress.rule.conditions);
         let steps = steps.filter(|(_, condition)| {
             condition.as_ref().is_none_or(|one| one.holds(scope) != Ok(false))
         });
@@ -229,10 +272,14 @@ impl Simulation<'_, '_, '_> {
         (entry_id, thread_id): (Option<EntryId>, Option<ThreadId>),
         outcome: Result<Vec<Value>, Dropped>,
     ) {
-        *if outcome.is_ok() { &mut self.preview.fired } else { &mut self.preview.dropped } += 1;
-        if self.preview.items.len() < SHOWN {
+        *if outcome.is_ok() {
+            &mut self.progress.preview.fired
+        } else {
+            &mut self.progress.preview.dropped
+        } += 1;
+        if self.progress.preview.items.len() < SHOWN {
             let (dropped, detail) = outcome.clone().err().unzip();
-            self.preview.items.push(Foreseen {
+            self.progress.preview.items.push(Foreseen {
                 ts,
                 entry_id,
                 thread_id,

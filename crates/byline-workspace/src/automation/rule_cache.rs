@@ -16,16 +16,11 @@ struct RuleCache {
     /// By the text, since a version's number may be used again after a write is undone.
     compiled: Cache<String, Arc<Compiled>>,
     current: AccessCache<WorkspaceKey, Arc<ActiveRules>>,
-    latest: Cache<WorkspaceKey, Arc<ActiveRules>>,
 }
 
 impl Default for RuleCache {
     fn default() -> Self {
-        Self {
-            compiled: Cache::new(20_000),
-            current: AccessCache::new(1024),
-            latest: Cache::new(1024),
-        }
+        Self { compiled: Cache::new(20_000), current: AccessCache::new(1024) }
     }
 }
 
@@ -51,29 +46,15 @@ pub(crate) fn compiled(op: &Reading, rule: PrincipalId, version: i64) -> Result<
 
 /// For a snapshot, which holds only versions that are committed.
 pub(crate) fn active(op: &Reading) -> Result<Arc<ActiveRules>> {
-    let (cache, workspace, access) =
-        (op.shared.extension::<RuleCache>(), op.caller.workspace, op.tx.access_version());
-    if let Some(known) = cache.current.get(&workspace, access, op.now()) {
-        return Ok(known);
-    }
-    let mut rows = op.tx.all(Query::<RuleRow>::every())?;
-    rows.retain(|row| !row.paused);
-    // Most changes of access are not to rules, and leave the index as it was.
-    let rules = match cache.latest.get(&workspace).filter(|latest| latest.rows == rows) {
-        Some(unchanged) => unchanged,
-        None => {
-            let compiled = rows.iter().map(|row| compiled(op, row.id, row.version));
-            let compiled = compiled.collect::<Result<Vec<_>>>()?;
-            Arc::new(ActiveRules {
-                rule_index: RuleIndex::new(compiled.iter().map(Arc::as_ref)),
-                rows,
-                compiled,
-            })
-        }
-    };
-    cache.latest.insert(workspace, Arc::clone(&rules));
-    cache.current.insert(workspace, Arc::clone(&rules), access, None);
-    Ok(rules)
+    let (cache, workspace) = (op.shared.extension::<RuleCache>(), op.caller.workspace);
+    cache.current.get(op.tx, workspace, || {
+        let mut rows = op.tx.all(Query::<RuleRow>::every())?;
+        rows.retain(|row| !row.paused);
+        let compiled = rows.iter().map(|row| compiled(op, row.id, row.version));
+        let compiled = compiled.collect::<Result<Vec<_>>>()?;
+        let rule_index = RuleIndex::new(compiled.iter().map(Arc::as_ref));
+        Ok(Arc::new(ActiveRules { rule_index, rows, compiled }))
+    })
 }
 
 pub(crate) fn compile(source: &str) -> Result<Compiled> {

@@ -10,7 +10,7 @@ use byline_core::rule::{self, Compiled, Scope};
 use byline_store::tables::{CursorRow, DropRow, Firing, RuleRow, RuleRunRow, WatchRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::{DropReason, RunStatus, TriggerKind};
-use byline_types::entry::{EntryKind, Fact};
+use byline_types::entry::{Entry, EntryKind, Fact};
 use byline_types::id::{EntryId, PrincipalId, RuleRunId, Seq};
 use byline_types::time::MINUTE;
 use byline_types::{Timestamp, limits};
@@ -24,13 +24,16 @@ use crate::automation::rule_cache::{self, ActiveRules};
 use crate::automation::variables;
 use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
+use crate::kernel::positions::RULES;
 use crate::kernel::token::fresh_id;
+use crate::kernel::troubles::Troubles;
 use crate::kernel::{Reading, Result, Writing};
 
-const WORKER: &str = "rules";
 /// One look at the log ends after this long, or with this many things to act on.
 const LOOKING: Duration = Duration::from_millis(100);
 const MOST_AT_ONCE: usize = 200;
+/// Other writes wait while one pass acts, so it takes nothing further after this long.
+const ACTING: Duration = Duration::from_millis(4);
 /// The cursor is stored at least this often, which bounds what a restart reads again.
 const UNSTORED_ENTRIES: Seq = 50_000;
 /// These change what a condition reads. The cursor is stored past them, so that a restart does not
@@ -53,6 +56,7 @@ const CHANGES: [EntryKind; 12] = [
 const BACKLOG: i64 = 1_000;
 
 /// What a look at the log found, with no write.
+#[derive(Clone)]
 pub struct LogScan {
     pub through: Seq,
     pub has_work: bool,
@@ -66,7 +70,7 @@ pub struct LogScan {
 /// Conditions are tried here, on a snapshot, so that entries which fire nothing cost the writer nothing.
 pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
-    let (rules, cursor, head) = (rule_cache::active(op)?, op.tx.cursor(WORKER)?, op.tx.head());
+    let (rules, cursor, head) = (rule_cache::active(op)?, op.tx.cursor(RULES)?, op.tx.head());
     let hearing = rules.rows.iter().zip(&rules.compiled);
     let hearing = hearing.filter(|(_, rule)| rule.definition.when.on.is_some());
     let earliest = hearing.map(|(row, _)| row.since_seq).min();
@@ -80,12 +84,15 @@ pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
         has_changed |= CHANGES.contains(&entry.kind());
         through = entry.seq;
         if through < head && (candidates.len() >= MOST_AT_ONCE || started.elapsed() > LOOKING) {
-            heard_until = entry.parse()?.ts;
+            heard_until = entry.parse().map_or(Timestamp::EPOCH, |entry| entry.ts);
             break;
         }
     }
-    let next_due = op.tx.next_watch()?;
-    let is_due = next_due.is_some_and(|due| due <= heard_until);
+    let (watch, again) =
+        (op.tx.next_watch()?, Troubles::of(op, RULES)?.next(op)?.map(|row| row.due_at));
+    let is_due =
+        watch.is_some_and(|due| due <= heard_until) || again.is_some_and(|due| due <= op.now());
+    let next_due = Timestamp::earliest(watch, again);
     let is_unstored = earliest.is_some() && (has_changed || through - cursor > UNSTORED_ENTRIES);
     let has_work = is_due || is_unstored || !candidates.is_empty();
     Ok(LogScan { through, has_work, has_more: through < head, next_due, heard_until, candidates })
@@ -109,11 +116,15 @@ fn concerned(
     }
     let candidates = rules.rule_index.candidates(kind, &stored.json);
     if !candidates.is_empty() {
-        let entry = stored.parse()?;
-        let scope = Scope::new(variables::of_entry(op, &entry)?);
+        let read = |entry: Entry| Ok((Scope::new(variables::of_entry(op, &entry)?), entry));
+        let read: Result<_> = stored.parse().map_err(Into::into).and_then(read);
         for index in candidates {
-            let is_heard = admission::can_set_off(&entry, Some(rules.rows[index].id));
-            if is_heard && admission::holds(&rules.compiled[index], 0, &scope).unwrap_or(true) {
+            let is_heard = |(scope, entry): &(Scope, Entry)| {
+                admission::can_set_off(entry, Some(rules.rows[index].id))
+                    && admission::holds(&rules.compiled[index], 0, scope).unwrap_or(true)
+            };
+            // An entry that cannot be read goes on, to be set aside.
+            if read.as_ref().map_or(true, is_heard) {
                 under_way.insert(index, true);
                 concerned.push(index);
             }
@@ -125,29 +136,64 @@ fn concerned(
     Ok(rows.filter(|row| row.since_seq < stored.seq).map(|row| row.id).collect())
 }
 
-/// Acts on what a scan found. Whatever another node has dealt with meanwhile is passed over.
-pub fn advance(op: &Writing, scan: &LogScan) -> Result<()> {
+/// Acts on what a scan found, or on the first of it, and gives how far that was. Whatever another
+/// node has dealt with meanwhile is passed over.
+pub fn advance(op: &Writing, scan: &LogScan) -> Result<Seq> {
     let permit = op.authorize(WriteAction::FireRules, WORKSPACE)?;
-    let cursor = op.tx.cursor(WORKER)?;
-    for (seq, rule) in scan.candidates.iter().filter(|(seq, _)| *seq > cursor) {
-        let row = op.tx.get::<RuleRow>(*rule)?.filter(|row| !row.paused && row.since_seq < *seq);
-        if let Some((row, entry)) = row.zip(op.tx.entry_at(*seq)?) {
-            hear(op, &permit, &row, &entry)?;
+    let (cursor, troubles) = (op.tx.cursor(RULES)?, Troubles::of(op, RULES)?);
+    let offer = |seq: Seq, rule: PrincipalId| {
+        troubles.attempt_entry((op, &permit), (format!("{seq} {rule}"), None), || {
+            let row = op.tx.get::<RuleRow>(rule)?.filter(|row| !row.paused && row.since_seq < seq);
+            row.zip(op.tx.entry_at(seq)?)
+                .map_or(Ok(()), |(row, entry)| hear(op, &permit, &row, &entry))
+        })
+    };
+    let again = troubles.next(op)?.filter(|row| row.due_at <= op.now());
+    if let Some((seq, rule)) = again.as_ref().and_then(|row| row.item.split_once(' ')) {
+        offer(seq.parse().unwrap_or_default(), rule.parse()?)?;
+    }
+
+    let (mut through, started) = (scan.through, Instant::now());
+    let new = &scan.candidates[scan.candidates.partition_point(|(seq, _)| *seq <= cursor)..];
+    let mut entries = new.chunk_by(|one, next| one.0 == next.0).peekable();
+    while let Some(of_one_entry) = entries.next() {
+        of_one_entry.iter().try_for_each(|(seq, rule)| offer(*seq, *rule))?;
+        if started.elapsed() > ACTING && entries.peek().is_some() {
+            through = of_one_entry[0].0;
+            break;
         }
     }
-    if scan.through > cursor {
-        op.with(&permit).put(&CursorRow { worker: WORKER.into(), seq: scan.through })?;
+    if through > cursor {
+        op.with(&permit).put(&CursorRow { worker: RULES.into(), seq: through })?;
     }
-    // One at a time, soonest first: a firing renews its throttle and dedupe, which are watches too.
-    for _ in 0..MOST_AT_ONCE {
-        let Some(watch) = op.tx.first_watch_due(scan.heard_until)? else {
+    if through == scan.through {
+        fire_timers(op, &permit, scan.heard_until)?;
+    }
+    Ok(through)
+}
+
+/// One at a time, soonest first: a firing renews its throttle and dedupe, which are watches too.
+fn fire_timers(op: &Writing, permit: &WritePermit, until: Timestamp) -> Result<()> {
+    let (troubles, started) = (Troubles::of(op, "timers")?, Instant::now());
+    while let Some(watch) = op.tx.first_watch_due(until)? {
+        let item = format!(
+            "{} {}",
+            watch.rule_id,
+            &rule::digest(&format!("{} {}", watch.purpose, watch.label))[..16]
+        );
+        let firing = troubles.attempt((op, permit), (item, None), || {
+            op.with(permit).delete(&watch)?;
+            let row = op
+                .tx
+                .get(watch.rule_id)?
+                .filter(|_| [SCHEDULE, PATTERN].contains(&&*watch.purpose));
+            row.map_or(Ok(()), |row| fire_timer(op, permit, &row, watch.clone()))
+        });
+        if let Err(due_at) = firing? {
+            op.with(permit).put(&WatchRow { due_at, ..watch })?;
+        }
+        if started.elapsed() > ACTING {
             break;
-        };
-        op.with(&permit).delete(&watch)?;
-        if let Some(row) =
-            op.tx.get(watch.rule_id)?.filter(|_| [SCHEDULE, PATTERN].contains(&&*watch.purpose))
-        {
-            fire_timer(op, &permit, &row, watch)?;
         }
     }
     Ok(())

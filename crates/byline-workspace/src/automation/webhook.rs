@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use byline_core::rule;
+use byline_store::Budget;
 use byline_store::tables::{Firing, RuleRow};
 use byline_types::api::{Delivery, DropReason, TriggerKind};
 use byline_types::json;
@@ -66,7 +67,10 @@ pub async fn deliver(
     body: Vec<u8>,
 ) -> Result<Delivery> {
     let workspace = workspaces.find(slug).await?.ok_or(UNSIGNED)?;
-    let row = workspaces.store.read(workspace, move |tx| tx.first(RuleRow::named(&name))).await?;
+    let row = workspaces
+        .store
+        .read(workspace, Budget::default(), move |tx| tx.first(RuleRow::named(&name)))
+        .await?;
     let RuleRow { id, sealed_secret, .. } = row.ok_or(UNSIGNED)?;
     let secret = sealed_secret.as_ref().and_then(|sealed| workspaces.shared.vault.open(id, sealed));
     if !secret.is_some_and(|secret| is_signed(&secret, &body, &headers)) {

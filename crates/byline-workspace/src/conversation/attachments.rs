@@ -1,12 +1,16 @@
 //! Files in threads. They are under their thread's access rules, and go when their message is redacted.
 
+use std::sync::Arc;
+
 use byline_access::{Owned, ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
-use byline_store::tables::{AttachmentBodyRow, AttachmentRow};
+use byline_store::tables::{AttachmentBodyRow, AttachmentRow, FileTotalRow, PrincipalRow};
+use byline_types::Invalid;
 use byline_types::api::{Attachment, AttachmentName, Nothing};
 use byline_types::entry::{Chat, Entry, Fact, Payload};
-use byline_types::id::{AttachmentId, ThreadId};
+use byline_types::id::{AttachmentId, PrincipalId, ThreadId};
 
+use crate::kernel::preparing::Name;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 
@@ -49,10 +53,22 @@ pub fn add(
     op: &Writing,
     thread_id: ThreadId,
     AttachmentName { name }: AttachmentName,
-    body: Vec<u8>,
+    body: Arc<[u8]>,
 ) -> Result<Attachment> {
     let permit = op.authorize(WriteAction::PostMessage, thread_id)?;
-    if op.own_mask()?.finds(&String::from_utf8_lossy(&body)) {
+    let payer_id = op.tx.require::<PrincipalRow>(op.principal().id)?.answerable();
+    let (total, most_mib) =
+        (stored_bytes(op, payer_id)? + body.len() as i64, op.shared.settings.max_files_mib);
+    if total > i64::from(most_mib) << 20 {
+        let message = format!(
+            "one member's files may take {most_mib} MiB, and this would be more; redact some, or \
+             ask the operator to raise --max-files-mib"
+        );
+        return Err(Invalid::too_large(message).into());
+    }
+    let file = Arc::clone(&body);
+    let searching = move |op: &Reading| Ok(op.own_mask()?.finds(&String::from_utf8_lossy(&file)));
+    if op.own_mask()?.longest() > 0 && *op.prepared(Name::of("secrets"), searching, |_| Ok(true))? {
         return Err(Error::invalid(
             "this file holds the value of a secret; take that out and attach it again",
         ));
@@ -65,6 +81,7 @@ pub fn add(
         name: op.title("name", &name)?,
         media_type: media_type(&body).into(),
         bytes: u32::try_from(body.len()).unwrap_or(u32::MAX),
+        payer_id,
     };
     op.announce(
         &permit,
@@ -72,8 +89,13 @@ pub fn add(
         Fact::AttachmentAdded { attachment_id: id, bytes: body.len() },
     )?;
     op.with(&permit).insert(&row)?;
-    op.with(&permit).insert(&AttachmentBodyRow { id, body })?;
+    op.with(&permit).insert(&AttachmentBodyRow { id, body: body.to_vec() })?;
+    op.with(&permit).put(&FileTotalRow { payer_id, bytes: total })?;
     Ok(show(row))
+}
+
+fn stored_bytes(op: &Reading, payer: PrincipalId) -> Result<i64> {
+    Ok(op.tx.get::<FileTotalRow>(payer)?.map_or(0, |total| total.bytes))
 }
 
 pub fn get(op: &Reading, id: AttachmentId, _: Nothing) -> Result<Attachment> {
@@ -119,13 +141,17 @@ pub(crate) fn named_by(entry: &Entry) -> Vec<AttachmentId> {
 pub(crate) fn erase_with(op: &Writing, permit: &WritePermit, entry: &Entry) -> Result<()> {
     for id in named_by(entry) {
         op.with(permit).delete_all(AttachmentBodyRow::of(id))?;
-        op.tx.get::<AttachmentRow>(id)?.iter().try_for_each(|row| op.with(permit).delete(row))?;
+        if let Some(row) = op.tx.get::<AttachmentRow>(id)? {
+            let bytes = stored_bytes(op, row.payer_id)? - i64::from(row.bytes);
+            op.with(permit).put(&FileTotalRow { payer_id: row.payer_id, bytes })?;
+            op.with(permit).delete(&row)?;
+        }
     }
     Ok(())
 }
 
 fn show(
-    AttachmentRow { id, thread_id, author_id, name, media_type, bytes }: AttachmentRow,
+    AttachmentRow { id, thread_id, author_id, name, media_type, bytes, .. }: AttachmentRow,
 ) -> Attachment {
     Attachment { id, thread_id, author_id, name, media_type, bytes: bytes as usize }
 }

@@ -1,15 +1,21 @@
 //! Following a thread, or the workspace's log, from an offset.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
 
 use byline_access::ReadAction;
 use byline_core::stream::Start;
-use byline_store::{AccessVersion, LatestCommit, Scan, StoredEntry, Subscription};
+use byline_store::{AccessVersion, Fresh, Grounds, Recent, Scan, StoredEntry, Subscription};
 use byline_types::id::{Seq, ThreadId};
 use byline_types::{Invalid, Timestamp, limits};
 
-use crate::kernel::facts::WORKSPACE;
-use crate::kernel::{Caller, Reading, Result, Workspaces};
+use crate::kernel::facts::{Target, WORKSPACE};
+use crate::kernel::lanes::Place;
+use crate::kernel::shared::GateAction;
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces};
 
 /// Bounds the work of one read, whether or not the caller may see what it passes over.
 const CHUNK_ENTRIES: usize = 4_000;
@@ -23,12 +29,12 @@ pub struct Chunk {
     pub up_to_date: bool,
 }
 
-/// What the database last said of this reader.
+/// What is known of this reader.
 #[derive(Clone, Copy)]
 struct Checked {
     /// Nothing for this reader lies between its offset and this.
     through: Seq,
-    access: Option<AccessVersion>,
+    access: AccessVersion,
     until: Option<Timestamp>,
 }
 
@@ -39,7 +45,10 @@ pub struct Follower {
     thread: Option<ThreadId>,
     start: Start,
     checked: Option<Checked>,
+    recent: Arc<Recent>,
     wakeups: Subscription,
+    expiry: Option<(Timestamp, Pin<Box<dyn Future<Output = ()> + Send + Sync>>)>,
+    _place: Place,
 }
 
 /// Follows one thread or, with `None`, all that the caller may see.
@@ -49,27 +58,41 @@ pub fn follow(
     thread: Option<ThreadId>,
     start: Start,
 ) -> Follower {
-    let wakeups = workspaces.store.wakeups().subscribe(caller.workspace, thread);
+    let recent = workspaces.recent(caller.workspace);
     Follower {
         workspaces: workspaces.clone(),
         caller: caller.clone(),
         thread,
         start,
         checked: None,
-        wakeups,
+        wakeups: recent.subscribe(thread),
+        recent,
+        expiry: None,
+        _place: None,
     }
 }
 
 impl Follower {
+    /// Counts this among its member's live reads, each of which holds a connection.
+    pub fn stay(&mut self) -> Result<()> {
+        let Some(member) = self.caller.member else { return Ok(()) };
+        let what = "you hold as many live reads as one member may";
+        let place = self.workspaces.shared.live_reads.try_enter(member);
+        self._place = Some(place.ok_or(Error::TooFast { what, wait: Duration::from_secs(10) })?);
+        Ok(())
+    }
+
     /// Reads what is there now. Each chunk is authorized as of its own entries.
     pub async fn read(&mut self) -> Result<Chunk> {
-        let fresh = self.wakeups.borrow_and_update().clone();
-        let chunk = match fresh.and_then(|fresh| self.take_fresh(&fresh)) {
+        let quiet = self.wakeups.borrow_and_update().clone();
+        let chunk = match self.take_fresh(quiet) {
             Some(chunk) => chunk,
             None => {
                 let (thread, start) = (self.thread, self.start);
-                let (chunk, checked) =
-                    self.workspaces.read(&self.caller, move |op| read(op, thread, start)).await?;
+                let (chunk, checked) = self
+                    .workspaces
+                    .read_messages(&self.caller, move |op| read(op, thread, start))
+                    .await?;
                 self.checked = Some(checked);
                 chunk
             }
@@ -80,11 +103,18 @@ impl Follower {
 
     /// Waits until there may be more to read, or the reader's access may have ended.
     pub async fn changed(&mut self) {
-        let expiry = self.checked.and_then(|checked| checked.until);
-        let clock = self.workspaces.clock();
+        let until = self.checked.and_then(|checked| checked.until);
+        // The timer outlasts each wait, since setting it again would cost more than an entry does.
+        if self.expiry.as_ref().map(|(at, _)| *at) != until {
+            let clock = self.workspaces.clock().clone();
+            self.expiry =
+                until.map(|at| (at, Box::pin(async move { clock.sleep_until(at).await }) as _));
+        }
+        let Some((_, expiry)) = &mut self.expiry else { return drop(self.wakeups.changed().await) };
         tokio::select! {
+            biased;
             _ = self.wakeups.changed() => {}
-            () = clock.sleep_until(expiry.unwrap_or_default()), if expiry.is_some() => {}
+            () = expiry => self.expiry = None,
         }
     }
 
@@ -101,30 +131,44 @@ impl Follower {
         hasher.finish()
     }
 
-    /// Serves the latest entries from memory, if this reader has missed nothing before them and was
-    /// authorized under the same access version that they were committed under.
-    fn take_fresh(&mut self, fresh: &LatestCommit) -> Option<Chunk> {
-        let checked = self.checked.as_mut()?;
-        let unexpired = checked.until.is_none_or(|until| self.workspaces.clock().now() < until);
-        let follows_on = (fresh.after..fresh.through).contains(&checked.through);
-        let seen = fresh.entries.partition_point(|entry| entry.seq <= checked.through);
-        let unseen = &fresh.entries[seen..];
-        let plain = unseen.iter().all(|entry| entry.about.is_none());
-        if !(unexpired && follows_on && plain && checked.access == Some(fresh.access)) {
+    /// Serves the latest entries from memory, if all that this reader lacks is there, and so are the
+    /// gate's decisions as of the last of them. The thread has no entry within `quiet`.
+    fn take_fresh(&mut self, quiet: Range<Seq>) -> Option<Chunk> {
+        let (Some(Checked { through, .. }), Start::After(offset)) = (self.checked, self.start)
+        else {
             return None;
+        };
+        let through = if quiet.contains(&(through + 1)) { quiet.end - 1 } else { through };
+        let Fresh { entries: fresh, through, access } = self.recent.fresh(self.thread, through)?;
+        let (who, now) = (self.caller.key()?, self.workspaces.clock().now());
+        let decided = |(action, target): (ReadAction, Target)| {
+            let key = (self.caller.workspace, who, action, target.0);
+            ReadAction::decisions(&self.workspaces.shared).peek(&key, &access, now)
+        };
+        let (Ok(_), Grounds { until, .. }) = decided(question(self.thread))? else { return None };
+
+        let last = self.thread.map_or(Some(through), |_| fresh.last().map(|entry| entry.seq));
+        let mut entries = Vec::with_capacity(fresh.len());
+        for entry in fresh {
+            let thread = entry.thread.filter(|_| entry.about.is_none())?;
+            if self.thread.is_some() || decided(question(Some(thread)))?.0.is_ok() {
+                entries.push(entry);
+            }
         }
-        let offset = unseen.last()?.seq;
-        checked.through = fresh.through;
-        Some(Chunk { entries: unseen.to_vec(), offset, up_to_date: true })
+        self.checked = Some(Checked { through, access: access.version(), until });
+        Some(Chunk { entries, offset: last.unwrap_or(offset), up_to_date: true })
     }
 }
 
+/// What following a thread, or the workspace, takes.
+fn question(thread: Option<ThreadId>) -> (ReadAction, Target) {
+    thread.map_or((ReadAction::Enter, WORKSPACE), |thread| (ReadAction::Open, thread.into()))
+}
+
 fn read(op: &Reading, thread: Option<ThreadId>, start: Start) -> Result<(Chunk, Checked)> {
-    let decision = match thread {
-        Some(thread) => op.decide(ReadAction::Open, thread)?,
-        None => op.decide(ReadAction::Enter, WORKSPACE)?,
-    };
-    decision.answer?;
+    let (action, target) = question(thread);
+    let (decision, grounds) = op.decide(action, target)?;
+    decision?;
     let offset = match (start, thread) {
         (Start::After(seq), _) if op.tx.has_reached(seq)? => seq,
         (Start::After(_), _) => {
@@ -153,5 +197,6 @@ fn read(op: &Reading, thread: Option<ThreadId>, start: Start) -> Result<(Chunk, 
         }
     }
     let through = if chunk.up_to_date { op.tx.head() } else { chunk.offset };
-    Ok((chunk, Checked { through, access: op.tx.access_version(), until: decision.until }))
+    let until = grounds.and_then(|grounds| grounds.until);
+    Ok((chunk, Checked { through, access: op.tx.access().version(), until }))
 }

@@ -9,7 +9,7 @@ use byline_types::id::ThreadId;
 use crate::kernel::{Error, Result, Writing};
 
 /// What an append says about its place among its writer's others.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sequencing {
     pub producer: Option<(String, ProducerMark)>,
     pub stream_seq: Option<String>,

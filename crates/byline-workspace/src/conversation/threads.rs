@@ -65,7 +65,7 @@ pub(crate) fn new_row(op: &Reading, title: &str) -> Result<ThreadRow> {
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Thread>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
-    op.page(Query::every(), &paging, |row: ThreadRow| {
+    op.page(Query::every().open_to(op.grantee()), &paging, |row: ThreadRow| {
         Ok(op.may(ReadAction::Open, row.id)?.then(|| show(row)))
     })
 }

@@ -7,14 +7,15 @@ use byline_core::artifact::Change;
 use byline_store::tables::{ArtifactRow, PrincipalRow, RevisionRow, ThreadRow};
 use byline_types::api::{
     Artifact, ArtifactChange, ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, Nothing, Page,
-    Paging, Restore, VersionQuery,
+    Paging, Restore, Version, VersionQuery,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
 
 use crate::documents::kinds;
-use crate::documents::revisions::{self, Authorship};
+use crate::documents::revisions::{self, Authorship, Draft};
 use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::preparing::Name;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::{grants, members};
@@ -52,11 +53,15 @@ pub fn create(op: &Writing, (): (), new: NewArtifact) -> Result<ArtifactInfo> {
         facts = facts.private_to_its_creator();
     }
     let permit = authorize_direct(op, WriteAction::CreateArtifact, facts, from.as_ref())?;
-    let text = kinds::format_of(&new.kind).to_text(op.masked(new.content)?)?;
+    let (kind, content) = (new.kind.clone(), new.content);
+    let drafting = move |op: &Reading| {
+        Draft::first(op.tx, &kind, &kinds::format_of(&kind).to_text(op.masked(content)?)?)
+    };
+    let draft = op.prepared(Name::of("first version"), drafting, |_| Ok(true))?;
     let row = ArtifactRow { private: new.private, ..new_row(new.kind, name, op.principal().id) };
     let authorship =
         Authorship { imported: new.imported, ..Authorship::of_caller(op, new.thread_id) };
-    insert(op, &permit, row, &text, &authorship)
+    insert(op, &permit, row, &draft, &authorship)
 }
 
 pub(crate) fn new_row(kind: String, name: String, created_by: PrincipalId) -> ArtifactRow {
@@ -76,14 +81,14 @@ pub(crate) fn insert(
     op: &Writing,
     permit: &WritePermit,
     mut row: ArtifactRow,
-    text: &str,
+    draft: &Draft,
     authorship: &Authorship,
 ) -> Result<ArtifactInfo> {
     let from: Option<ThreadRow> = authorship.thread.map(|id| op.tx.require(id)).transpose()?;
     let inherits = from.filter(|thread| thread.private && !row.private);
     row.private |= inherits.is_some();
     op.with(permit).insert(&row)?;
-    let revision = revisions::add(op, permit, &row, None, text, authorship)?;
+    let revision = revisions::add(op, permit, &row, draft, authorship)?;
     let granting = permit.cascade(Cascade::PrivateThingCreated)?;
     if let Some(thread) = inherits {
         grants::copy(op, &granting, thread.root().into(), row.id.into())?;
@@ -95,7 +100,8 @@ pub(crate) fn insert(
 
 pub fn list(op: &Reading, (): (), query: ArtifactQuery) -> Result<Page<ArtifactInfo>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
-    let matching = ArtifactRow::matching(query.kind, query.archived.or(Some(false)));
+    let matching =
+        ArtifactRow::matching(query.kind, query.archived.or(Some(false))).open_to(op.grantee());
     op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
         op.may(ReadAction::ReadArtifacts, row.id)?.then(|| show_latest(op, row)).transpose()
     })
@@ -115,22 +121,39 @@ pub(crate) fn readable(op: &Reading, id: ArtifactId) -> Result<ArtifactRow> {
 
 pub fn edit(op: &Writing, id: ArtifactId, mut edit: NewEdit) -> Result<ArtifactInfo> {
     let (row, permit) = editable(op, id, edit.thread_id)?;
-    let change = Change::required(op.masked_edit(edit.take_edit())?)?;
-    let base = revisions::base(op.tx, id, edit.base_version)?;
-    let text = change.apply(kinds::format_of(&row.kind), &base.text)?;
+    let (format, given) = (kinds::format_of(&row.kind), edit.take_edit());
+    let drafting = move |op: &Reading| {
+        let change = Change::required(op.masked_edit(given)?)?;
+        let base = revisions::base(op.tx, id, edit.base_version)?;
+        let text = change.apply(format, &base.text)?;
+        Draft::merged(op.tx, base, text)
+    };
     let authorship =
         Authorship { imported: edit.imported, ..Authorship::of_caller(op, edit.thread_id) };
-    let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
-    show(op, row, &revision)
+    revise(op, &permit, (row, edit.base_version), drafting, &authorship)
 }
 
 pub fn restore(op: &Writing, id: ArtifactId, restore: Restore) -> Result<ArtifactInfo> {
     let (row, permit) = editable(op, id, None)?;
-    let text = revisions::base(op.tx, id, restore.version)?.text;
-    let base = revisions::base(op.tx, id, restore.base_version)?;
+    let drafting = move |op: &Reading| {
+        let text = revisions::base(op.tx, id, restore.version)?.text;
+        Draft::merged(op.tx, revisions::base(op.tx, id, restore.base_version)?, text)
+    };
     let authorship =
         Authorship { restored_from: Some(restore.version), ..Authorship::of_caller(op, None) };
-    let revision = revisions::merge_in(op, &permit, &row, base, &text, &authorship)?;
+    revise(op, &permit, (row, restore.base_version), drafting, &authorship)
+}
+
+fn revise(
+    op: &Writing,
+    permit: &WritePermit,
+    (row, base): (ArtifactRow, Version),
+    drafting: impl FnOnce(&Reading) -> Result<Draft> + Send + 'static,
+    authorship: &Authorship,
+) -> Result<ArtifactInfo> {
+    let name = Name::of(format!("change of version {base}")).changing(Some(row.id));
+    let draft = op.prepared(name, drafting, |draft| draft.is_current(op.tx))?;
+    let revision = revisions::add(op, permit, &row, &draft, authorship)?;
     show(op, row, &revision)
 }
 

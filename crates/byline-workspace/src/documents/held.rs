@@ -31,7 +31,7 @@ pub(super) fn is_held(op: &Reading, row: &ProposalRow) -> Result<bool> {
         _ if row.kind == RULE => true,
         Some(artifact) => {
             let asked_in = identity::asked_in(op.tx, thread)?;
-            !op.overlap(asked_in, &op.resource(artifact)?)?.0.only_thread_reads
+            !op.overlap(asked_in, &op.resource(artifact)?)?.only_thread_reads
         }
         None => false,
     })

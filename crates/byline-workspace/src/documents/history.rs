@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use byline_core::artifact::{self, Blame, Merged};
 use byline_store::tables::RevisionRow;
 use byline_types::api::{
-    BlameSpan, Choice, Diff, DiffQuery, Merge, MergeRequest, Order, Page, Paging, Revision,
-    Version, VersionQuery,
+    Choice, Diff, DiffQuery, Merge, MergeRequest, Order, Page, Paging, Revision, Version,
+    VersionQuery,
 };
 use byline_types::id::ArtifactId;
+use serde::{Serialize, Serializer};
 
 use crate::documents::artifacts::readable;
 use crate::documents::{kinds, proposals, revisions};
@@ -43,7 +44,21 @@ enum Credit {
     Accepter(Version),
 }
 
-pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<BlameSpan>> {
+/// Written as a `BlameSpan` is, without a string for each of what may be millions of lines.
+#[derive(Serialize)]
+pub struct Span {
+    line: usize,
+    #[serde(serialize_with = "as_lines")]
+    lines: String,
+    #[serde(flatten)]
+    revision: Revision,
+}
+
+fn as_lines<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(text.lines())
+}
+
+pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<Span>> {
     readable(op, id)?;
     let last = revisions::find(op.tx, id, query.version)?;
     let (mut blame, mut shown) = (Blame::new(Instant::now() + BLAMING), HashMap::new());
@@ -58,17 +73,18 @@ pub fn blame(op: &Reading, id: ArtifactId, query: VersionQuery) -> Result<Page<B
         Ok(())
     })?;
 
-    let mut spans: Vec<BlameSpan> = Vec::new();
-    for ((line, credit), number) in blame.lines().zip(1..) {
+    let (mut spans, mut line) = (Vec::<Span>::new(), 1);
+    for (lines, credit) in blame.stretches() {
         let (Credit::Author(version) | Credit::Accepter(version)) = credit;
         let mut revision = shown[&version].clone();
         if let (Credit::Accepter(_), Some(accepter)) = (credit, revision.accepted_by) {
             (revision.author_id, revision.acting_for) = (accepter, None);
         }
         match spans.last_mut() {
-            Some(span) if span.revision == revision => span.lines.push(line.into()),
-            _ => spans.push(BlameSpan { line: number, lines: vec![line.into()], revision }),
+            Some(span) if span.revision == revision => span.lines.push_str(lines),
+            _ => spans.push(Span { line, lines: lines.into(), revision }),
         }
+        line += lines.lines().count();
     }
     Ok(Page::whole(spans))
 }

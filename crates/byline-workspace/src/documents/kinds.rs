@@ -8,10 +8,10 @@ use byline_types::Invalid;
 use byline_types::api::{Format, Kind, KindChange, NewKind, Nothing, Page};
 use byline_types::entry::Fact;
 use byline_types::invalid::Quoted;
-use jsonschema::{PatternOptions, Validator};
-use serde_json::Value;
 
+use crate::documents::schemas;
 use crate::kernel::facts::WORKSPACE;
+use crate::kernel::preparing::Name;
 use crate::kernel::{Error, Reading, Result, Writing};
 
 pub(crate) const RULE: &str = "rule";
@@ -47,26 +47,7 @@ pub(crate) fn check(tx: &Tx, kind: &str, text: &str) -> Result<()> {
         )
     };
     let Some(schema) = find(tx, kind)?.ok_or_else(unknown)?.json_schema else { return Ok(()) };
-    let content = Format::Json.to_value(text.into())?;
-    compile(&schema)?.validate(&content).map_err(|error| {
-        let message = format!(
-            "the content is not a {kind}: at {}, {}",
-            Quoted(&error.instance_path().to_string()),
-            error.masked()
-        );
-        Invalid::new("schema_mismatch", message).into()
-    })
-}
-
-/// Nothing is fetched, and patterns match in linear time.
-fn compile(schema: &Value) -> Result<Validator, Invalid> {
-    let options = jsonschema::options().offline().with_pattern_options(PatternOptions::regex());
-    options.build(schema).map_err(|error| {
-        Invalid::new(
-            "invalid_schema",
-            format!("the schema must be valid, and refer only to itself: {error}"),
-        )
-    })
+    schemas::check(&schema, kind, &Format::Json.to_value(text.into())?)
 }
 
 pub fn create(op: &Writing, (): (), new: NewKind) -> Result<Kind> {
@@ -107,7 +88,8 @@ fn save(op: &Writing, permit: &WritePermit, row: KindRow) -> Result<Kind> {
         if schema.to_string().len() > SCHEMA_BYTES {
             return Err(Invalid::too_large("a schema may be at most 64 KiB").into());
         }
-        compile(schema)?;
+        let (name, schema) = (Name::of(schema.to_string()), schema.clone());
+        op.prepared(name, move |_| schemas::check_is_valid(&schema), |()| Ok(true))?;
     }
     op.with(permit).put(&row)?;
     op.log_at(

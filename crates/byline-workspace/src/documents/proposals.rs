@@ -7,21 +7,22 @@ use byline_core::rule;
 use byline_store::tables::{ArtifactRow, ProposalRow, ProposalTextRow, RevisionRow};
 use byline_store::{Placement, Tx};
 use byline_types::api::{
-    Acceptance, DiffQuery, Installation, NewProposal, Nothing, Page, Paging, Proposal,
-    ProposalDetail, ProposalQuery, ProposalStatus, Rejection,
+    Acceptance, DiffQuery, Edit, Installation, NewProposal, Nothing, Page, Paging, Proposal,
+    ProposalDetail, ProposalQuery, ProposalStatus, Rejection, Version,
 };
 use byline_types::entry::Fact;
-use byline_types::id::{PrincipalId, ProposalId};
+use byline_types::id::{ArtifactId, PrincipalId, ProposalId};
 
 use crate::documents::kinds::{self, RULE};
-use crate::documents::revisions::{self, Authorship};
+use crate::documents::revisions::{self, Authorship, Draft};
 use crate::documents::{artifacts, held, rule_review};
 use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::preparing::Name;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 
 pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
-    let edit = op.masked_edit(new.take_edit())?;
+    let edit = new.take_edit();
     let from = artifacts::origin(op, new.thread_id)?;
     let authority = op.subject.authority();
     let ((permit, confined), kind, name, base) =
@@ -31,13 +32,13 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
                 let allowed =
                     held::authorize(op, facts::artifact_facts(op.tx, authority, &artifact)?)?;
                 revisions::check_not_archived(&artifact)?;
-                (allowed, artifact.kind, artifact.name, revisions::base(op.tx, id, version)?.text)
+                (allowed, artifact.kind, artifact.name, Some((id, version)))
             }
             (None, None, Some(kind), Some(name)) if edit.content.is_some() => {
                 let name = op.title("name", &name)?;
                 let facts =
                     facts::new_artifact_facts(op.tx, authority, (&kind, &name), from.as_ref())?;
-                (held::authorize(op, facts)?, kind, name, String::new())
+                (held::authorize(op, facts)?, kind, name, None)
             }
             _ => {
                 return Err(Error::invalid(
@@ -45,11 +46,10 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
                 ));
             }
         };
-    let text = Change::required(edit)?.apply(kinds::format_of(&kind), &base)?;
-    kinds::check(op.tx, &kind, &text)?;
-    if new.artifact_id.is_some() && text == base {
-        return Err(Error::invalid("this proposal changes nothing"));
-    }
+    let of_kind = kind.clone();
+    let comparing = move |op: &Reading| proposed_delta(op, &of_kind, base, edit);
+    let delta =
+        op.prepared(Name::of(format!("proposal from {base:?}")), comparing, |_| Ok(true))?;
     if let Some(old) = new.supersedes {
         supersede(op, old)?;
     }
@@ -75,10 +75,27 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
         confined,
         released_by: None,
     };
-    let Delta { pieces, text: body } = Delta::between(&base, &text, revisions::deadline());
+    let Delta { pieces, text: body } = Delta::clone(&delta);
     op.with(&permit).insert(&row)?;
     op.with(&permit).insert(&ProposalTextRow { id, pieces, body })?;
     show(op, row)
+}
+
+fn proposed_delta(
+    op: &Reading,
+    kind: &str,
+    from: Option<(ArtifactId, Version)>,
+    edit: Edit,
+) -> Result<Delta> {
+    let base = from.map(|(id, version)| revisions::base(op.tx, id, version)).transpose()?;
+    let base = base.map(|base| base.text).unwrap_or_default();
+    let text = Change::required(op.masked_edit(edit)?)?.apply(kinds::format_of(kind), &base)?;
+    op.tx.make_room(text.len())?;
+    kinds::check(op.tx, kind, &text)?;
+    if from.is_some() && text == base {
+        return Err(Error::invalid("this proposal changes nothing"));
+    }
+    Ok(Delta::between(&base, &text, revisions::deadline()))
 }
 
 fn supersede(op: &Writing, id: ProposalId) -> Result<()> {
@@ -88,7 +105,7 @@ fn supersede(op: &Writing, id: ProposalId) -> Result<()> {
 
 pub fn list(op: &Reading, (): (), query: ProposalQuery) -> Result<Page<Proposal>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
-    let matching = ProposalRow::matching(query.status, query.artifact_id);
+    let matching = ProposalRow::matching(query.status, query.artifact_id).open_to(op.grantee());
     op.page(matching, &Paging { after: query.after, limit: query.limit }, |row| {
         op.may(ReadAction::ReadArtifacts, row.id)?.then(|| show(op, row)).transpose()
     })
@@ -165,12 +182,47 @@ pub fn release(op: &Writing, id: ProposalId, _: Nothing) -> Result<Proposal> {
     }
 }
 
+/// What accepting a proposal comes to.
+struct Accepted {
+    draft: Draft,
+    /// Whether the accepter gave an edit of their own, and whether the text is then another.
+    has_edit: bool,
+    amended: bool,
+    installs: Option<Installation>,
+}
+
+fn work_out(op: &Reading, id: ProposalId, mut acceptance: Acceptance) -> Result<Accepted> {
+    let row = pending(op, id)?;
+    let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
+    let (format, (proposed_from, proposed)) = (kinds::format_of(&row.kind), texts(op.tx, &row)?);
+    let edited = row
+        .artifact_id
+        .map(|id| revisions::base(op.tx, id, acceptance.base_version.unwrap_or(row.base_version)));
+    let (base, has_edit) = (edited.transpose()?, amendment.is_some());
+    let text = match (amendment, acceptance.base_version, &base) {
+        (None, None, _) => proposed.clone(),
+        (Some(change), None, _) => change.apply(format, &proposed)?,
+        (Some(change), Some(_), Some(base)) => change.apply(format, &base.text)?,
+        _ => return Err(Error::invalid("baseVersion goes with an edit that resolves a conflict")),
+    };
+    let amended = text != proposed || acceptance.base_version.is_some();
+    let from = base.as_ref().map_or(&proposed_from, |base| &base.text);
+    let installs = (row.kind == RULE)
+        .then(|| rule_review::installation(op, &row, [from, &text], acceptance.rule_version))
+        .transpose()?;
+    let draft = match base {
+        Some(base) => Draft::merged(op.tx, base, text)?,
+        None => Draft::first(op.tx, &row.kind, &text)?,
+    };
+    Ok(Accepted { draft, has_edit, amended, installs })
+}
+
 /// Accepts a proposal, merging it with any edits made since it was written. If it is a rule's,
 /// `install` is given what it installs.
 pub(crate) fn accept(
     op: &Writing,
     id: ProposalId,
-    mut acceptance: Acceptance,
+    acceptance: Acceptance,
     install: impl FnOnce(Installation) -> Result<()>,
 ) -> Result<Proposal> {
     let permit = op.authorize(WriteAction::RespondToProposal, id)?;
@@ -179,51 +231,38 @@ pub(crate) fn accept(
         op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     }
     let mut row = pending(op, id)?;
+    let releasing =
+        held::is_held(op, &row)?.then(|| op.authorize(WriteAction::ReleaseProposal, id));
+    let releasing = releasing.transpose()?;
 
-    let amendment = Change::of(op.masked_edit(acceptance.take_edit())?)?;
-    if held::is_held(op, &row)? {
-        let releasing = op.authorize(WriteAction::ReleaseProposal, id)?;
-        // An amendment may take out what was not to be disclosed, so the proposal then stays held.
-        if amendment.is_none() {
-            row = held::release(op, &releasing, row)?;
-        }
+    let accepted = op.prepared(
+        Name::of("acceptance").changing(row.artifact_id),
+        move |op| work_out(op, id, acceptance),
+        |accepted| accepted.draft.is_current(op.tx),
+    )?;
+    // An amendment may take out what was not to be disclosed, so the proposal then stays held.
+    if let Some(releasing) = releasing.filter(|_| !accepted.has_edit) {
+        row = held::release(op, &releasing, row)?;
     }
-    let (format, (proposed_from, proposed)) = (kinds::format_of(&row.kind), texts(op.tx, &row)?);
-    let edited = row
-        .artifact_id
-        .map(|id| revisions::base(op.tx, id, acceptance.base_version.unwrap_or(row.base_version)));
-    let base = edited.transpose()?;
-    let text = match (amendment, acceptance.base_version, &base) {
-        (None, None, _) => proposed.clone(),
-        (Some(change), None, _) => change.apply(format, &proposed)?,
-        (Some(change), Some(_), Some(base)) => change.apply(format, &base.text)?,
-        _ => return Err(Error::invalid("baseVersion goes with an edit that resolves a conflict")),
-    };
     let authorship = Authorship {
         author: row.author_id,
         acting_for: row.acting_for,
         accepted: Some((id, op.author())),
-        amended: text != proposed || acceptance.base_version.is_some(),
+        amended: accepted.amended,
         ..Authorship::of_caller(op, row.shown_in())
     };
-    if row.kind == RULE {
-        let from = base.as_ref().map_or(&proposed_from, |base| &base.text);
-        install(rule_review::installation(op, &row, [from, &text], acceptance.rule_version)?)?;
-    }
+    accepted.installs.clone().map(install).transpose()?;
 
-    let artifact = match base {
-        Some(base) => {
-            let artifact: ArtifactRow = op.tx.require(base.revision.artifact_id)?;
-            let revision = revisions::merge_in(op, &permit, &artifact, base, &text, &authorship)?;
+    let artifact = match row.artifact_id {
+        Some(artifact) => {
+            let artifact: ArtifactRow = op.tx.require(artifact)?;
+            let revision = revisions::add(op, &permit, &artifact, &accepted.draft, &authorship)?;
             artifacts::show(op, artifact, &revision)?
         }
         None => {
-            let new = artifacts::new_row(
-                row.kind.clone(),
-                row.name.clone(),
-                row.acting_for.unwrap_or(op.author()),
-            );
-            artifacts::insert(op, &permit, new, &text, &authorship)?
+            let creator = row.acting_for.unwrap_or(op.author());
+            let new = artifacts::new_row(row.kind.clone(), row.name.clone(), creator);
+            artifacts::insert(op, &permit, new, &accepted.draft, &authorship)?
         }
     };
     (row.artifact_id, row.version) = (Some(artifact.id), Some(artifact.version));
@@ -296,6 +335,7 @@ pub(crate) fn texts(tx: &Tx, row: &ProposalRow) -> Result<(String, String)> {
         None => String::new(),
     };
     let ProposalTextRow { pieces, body, .. } = tx.require(row.id)?;
+    tx.make_room(body.len())?;
     let text = rebuild(&base, &[Delta { pieces, text: body }]).ok_or_else(revisions::damaged)?;
     Ok((base, text))
 }

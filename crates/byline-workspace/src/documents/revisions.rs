@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use byline_access::WritePermit;
-use byline_core::artifact::{Delta, Merged, merge, rebuild, unified_diff};
+use byline_core::artifact::{Delta, Merged, Piece, merge, rebuild, unified_diff};
 use byline_core::hash_chain::{self, Salt};
 use byline_store::tables::{ArtifactRow, RevisionRow, RevisionTextRow};
 use byline_store::{StoreError, Tx};
@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::documents::kinds;
 use crate::kernel::{Error, Reading, Result, Writing};
 
-/// How long one comparison of texts may take. Other writes to the workspace wait meanwhile.
+/// How long one comparison of texts may take.
 const COMPARING: Duration = Duration::from_millis(300);
 /// The most deltas that a read goes through.
 const LONGEST_RUN: Version = 250;
@@ -78,6 +78,7 @@ pub(crate) fn text(tx: &Tx, revision: &RevisionRow) -> Result<String> {
         .all(RevisionTextRow::from_to(revision.artifact_id, revision.snapshot, revision.version))?
         .into_iter();
     let snapshot = rows.next().ok_or_else(damaged)?;
+    tx.make_room(snapshot.body.len())?;
     let deltas: Vec<_> = rows.map(|row| Delta { pieces: row.pieces, text: row.body }).collect();
     rebuild(&snapshot.body, &deltas).ok_or_else(damaged)
 }
@@ -107,6 +108,7 @@ pub(crate) fn each_delta(
             return Err(damaged());
         }
         for (revision, RevisionTextRow { pieces, body, .. }) in run.iter().zip(texts) {
+            tx.budget().check().and_then(|()| tx.make_room(body.len()))?;
             let delta = match revision.snapshot == revision.version {
                 true => Delta::within(&body, pieces).ok_or_else(damaged)?,
                 false => Delta { pieces, text: body },
@@ -126,35 +128,93 @@ pub(crate) fn damaged() -> Error {
     StoreError::Corrupt("a delta does not fit the version before it".into()).into()
 }
 
-/// Adds `text`, which was made from `base`, keeping every edit since. If that changes nothing,
-/// there is no new revision.
-pub(crate) fn merge_in(
-    op: &Writing,
-    permit: &WritePermit,
-    artifact: &ArtifactRow,
-    base: Base,
-    text: &str,
-    authorship: &Authorship,
-) -> Result<RevisionRow> {
-    check_not_archived(artifact)?;
-    let latest = find(op.tx, artifact.id, None)?;
-    let (head, merged) = if latest == base.revision {
-        (base, text.to_owned())
-    } else {
-        let head = Base { text: self::text(op.tx, &latest)?, revision: latest };
-        let format = kinds::format_of(&artifact.kind);
-        let Merged { text: merged, conflicts } =
-            merge(format, [&base.text, &head.text, text], &[], deadline());
-        if !conflicts.is_empty() {
-            return Err(clash(base.revision.version, head.revision.version, conflicts));
-        }
-        // Two edits that each fit the limit on size may not fit it together.
-        (head, format.to_text(format.to_value(merged)?)?)
-    };
-    if merged == head.text {
-        return Ok(head.revision);
+/// How a version's text is stored.
+#[derive(Clone)]
+pub(crate) struct Encoding {
+    snapshot: Version,
+    since_snapshot: i64,
+    pieces: Vec<Piece>,
+    body: String,
+}
+
+impl Encoding {
+    /// For `text` as the version after `head`.
+    pub(crate) fn after(head: Option<&Base>, text: &str) -> Self {
+        let version = head.map_or(1, |head| head.revision.version + 1);
+        let delta = Delta::between(head.map_or("", |head| &head.text), text, deadline());
+        let delta_bytes = (delta.text.len() + 16 * delta.pieces.len()) as i64;
+        let run =
+            head.map(|head| (head.revision.snapshot, head.revision.since_snapshot + delta_bytes));
+        let run = run.filter(|(snapshot, bytes)| {
+            version - snapshot <= LONGEST_RUN && *bytes <= text.len() as i64 / 2
+        });
+        let (snapshot, since_snapshot) = run.unwrap_or((version, 0));
+        let body = if run.is_some() { delta.text } else { text.into() };
+        Self { snapshot, since_snapshot, pieces: delta.pieces, body }
     }
-    add(op, permit, artifact, Some(&head), &merged, authorship)
+
+    /// `revision` says which version it is, and whose.
+    pub(crate) fn rows(self, revision: RevisionRow) -> (RevisionRow, RevisionTextRow) {
+        let (
+            Self { snapshot, since_snapshot, pieces, body },
+            RevisionRow { artifact_id, version, .. },
+        ) = (self, revision.clone());
+        (
+            RevisionRow { snapshot, since_snapshot, ..revision },
+            RevisionTextRow { artifact_id, version, pieces, body },
+        )
+    }
+}
+
+/// An artifact's next version, worked out on a snapshot.
+pub(crate) struct Draft {
+    /// The latest version then.
+    head: Option<RevisionRow>,
+    /// With a salt, and the text's digest. `None` if it is the same as the latest.
+    text: Option<(Encoding, Salt, String)>,
+}
+
+impl Draft {
+    pub(crate) fn first(tx: &Tx, kind: &str, text: &str) -> Result<Self> {
+        tx.make_room(text.len())?;
+        Self::after(tx, kind, None, text)
+    }
+
+    fn after(tx: &Tx, kind: &str, head: Option<Base>, text: &str) -> Result<Self> {
+        kinds::check(tx, kind, text)?;
+        let salt = rand::random();
+        let text = Some((Encoding::after(head.as_ref(), text), salt, digest(&salt, text)));
+        Ok(Self { head: head.map(|head| head.revision), text })
+    }
+
+    /// For `text`, which was made from `base`, keeping every edit since.
+    pub(crate) fn merged(tx: &Tx, base: Base, text: String) -> Result<Self> {
+        let artifact: ArtifactRow = tx.require(base.revision.artifact_id)?;
+        check_not_archived(&artifact)?;
+        tx.make_room(text.len())?;
+        let latest = find(tx, artifact.id, None)?;
+        let (head, merged) = if latest == base.revision {
+            (base, text)
+        } else {
+            let head = Base { text: self::text(tx, &latest)?, revision: latest };
+            let format = kinds::format_of(&artifact.kind);
+            let Merged { text: merged, conflicts } =
+                merge(format, [&base.text, &head.text, &text], &[], deadline());
+            if !conflicts.is_empty() {
+                return Err(clash(base.revision.version, head.revision.version, conflicts));
+            }
+            // Two edits that each fit the limit on size may not fit it together.
+            (head, format.to_text(format.to_value(merged)?)?)
+        };
+        if merged == head.text {
+            return Ok(Self { head: Some(head.revision), text: None });
+        }
+        Self::after(tx, &artifact.kind, Some(head), &merged)
+    }
+
+    pub(crate) fn is_current(&self, tx: &Tx) -> Result<bool> {
+        self.head.as_ref().map_or(Ok(true), |head| Ok(find(tx, head.artifact_id, None)? == *head))
+    }
 }
 
 fn clash(from: Version, to: Version, mut conflicts: Vec<Conflict>) -> Error {
@@ -168,39 +228,20 @@ fn clash(from: Version, to: Version, mut conflicts: Vec<Conflict>) -> Error {
     Error::Conflict { code: "edit_conflict", message, more }
 }
 
-/// The rows for `text` as the version after `head`. `revision` says whose it is.
-pub(crate) fn encode(
-    head: Option<&Base>,
-    revision: RevisionRow,
-    text: &str,
-) -> (RevisionRow, RevisionTextRow) {
-    let RevisionRow { artifact_id, version, .. } = revision;
-    let delta = Delta::between(head.map_or("", |head| &head.text), text, deadline());
-    let delta_bytes = (delta.text.len() + 16 * delta.pieces.len()) as i64;
-    let run = head.map(|head| (head.revision.snapshot, head.revision.since_snapshot + delta_bytes));
-    let run = run.filter(|(snapshot, bytes)| {
-        version - snapshot <= LONGEST_RUN && *bytes <= text.len() as i64 / 2
-    });
-    let (snapshot, since_snapshot) = run.unwrap_or((version, 0));
-    let body = if run.is_some() { delta.text } else { text.into() };
-    (
-        RevisionRow { snapshot, since_snapshot, ..revision },
-        RevisionTextRow { artifact_id, version, pieces: delta.pieces, body },
-    )
-}
-
+/// Stores a draft that is current. If it changes nothing, there is no new revision.
 pub(crate) fn add(
     op: &Writing,
     permit: &WritePermit,
     artifact: &ArtifactRow,
-    head: Option<&Base>,
-    text: &str,
+    Draft { head, text }: &Draft,
     authorship: &Authorship,
 ) -> Result<RevisionRow> {
-    kinds::check(op.tx, &artifact.kind, text)?;
-    let (artifact_id, version) = (artifact.id, head.map_or(1, |head| head.revision.version + 1));
+    let Some((encoding, salt, digest)) = text.clone() else {
+        return head.clone().ok_or_else(damaged);
+    };
+    let (artifact_id, version) = (artifact.id, head.as_ref().map_or(1, |head| head.version + 1));
     let &Authorship { amended, restored_from, imported, .. } = authorship;
-    let (proposal_id, salt) = (authorship.accepted.map(|(proposal, _)| proposal), rand::random());
+    let proposal_id = authorship.accepted.map(|(proposal, _)| proposal);
     let revision = RevisionRow {
         artifact_id,
         version,
@@ -216,11 +257,11 @@ pub(crate) fn add(
         snapshot: version,
         since_snapshot: 0,
     };
-    let (revision, stored) = encode(head, revision, text);
+    let (revision, stored) = encoding.rows(revision);
     op.with(permit).insert(&revision)?;
     op.with(permit).insert(&stored)?;
 
-    let (name, digest) = (artifact.name.clone(), Some(digest(&salt, text)));
+    let (name, digest) = (artifact.name.clone(), Some(digest));
     let fact = match head {
         None => Fact::ArtifactCreated {
             artifact_id,

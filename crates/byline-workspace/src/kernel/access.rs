@@ -6,10 +6,10 @@ use byline_access::{
 use byline_core::authority::Authority;
 use byline_store::tables::{CredentialRow, GuardrailRow, RunRow, TurnRow};
 use byline_store::{Query, StoredEntry};
-use byline_types::Timestamp;
+use byline_types::api::PrincipalKind;
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
-use crate::kernel::cache::Decision;
+use crate::kernel::cache::{Decision, Grounded};
 use crate::kernel::error::Result;
 use crate::kernel::facts::{self, Target, WORKSPACE};
 use crate::kernel::identity;
@@ -19,33 +19,34 @@ use crate::kernel::shared::GateAction;
 impl Reading<'_, '_> {
     /// The gate, with this workspace's guardrails.
     pub(crate) fn gate(&self) -> Result<Gate> {
-        let (shared, workspace, access) =
-            (self.shared, self.caller.workspace, self.tx.access_version());
-        if let Some(gate) = shared.gate_of.get(&workspace, access, self.now()) {
-            return Ok(gate);
-        }
-        let rows = self.tx.all(Query::<GuardrailRow>::every())?;
-        let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
-        let compile =
-            || shared.gate.with_guardrails(rows.iter().map(|row| (&*row.name, &*row.policy)));
-        let gate = shared.gates.get_or_insert_with(&ids, compile)?;
-        shared.gate_of.insert(workspace, gate.clone(), access, None);
-        Ok(gate)
+        let shared = self.shared;
+        shared.gate_of.get(self.tx, self.caller.workspace, || {
+            let rows = self.tx.all(Query::<GuardrailRow>::every())?;
+            let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+            let compile =
+                || shared.gate.with_guardrails(rows.iter().map(|row| (&*row.name, &*row.policy)));
+            Ok(shared.gates.get_or_insert_with(&ids, compile)?)
+        })
+    }
+
+    /// Whose grants open private things to the caller, unless nothing is closed to it.
+    pub(crate) fn grantee(&self) -> Option<PrincipalId> {
+        Some(self.subject.authority().principal)
+            .filter(|_| self.principal().kind != PrincipalKind::System)
     }
 
     pub(crate) fn resource(&self, target: impl Into<Target>) -> Result<Resource> {
         facts::resource(self.tx, self.subject.authority(), target)
     }
 
-    /// Adds what the gate needs to know of a turn's audience, and says how long that holds.
+    /// Adds what the gate needs to know of a turn's audience.
     fn with_overlap<'q, A>(
         &self,
         subject: &Subject,
         question: Question<'q, A>,
-    ) -> Result<(Question<'q, A>, Option<Timestamp>)> {
-        let Some(asked_in) = subject.asked_in() else { return Ok((question, None)) };
-        let (overlap, until) = self.overlap(asked_in, question.resource)?;
-        Ok((Question { overlap: Some(overlap), ..question }, until))
+    ) -> Result<Question<'q, A>> {
+        let overlap = subject.asked_in().map(|asked_in| self.overlap(asked_in, question.resource));
+        Ok(Question { overlap: overlap.transpose()?.or(question.overlap), ..question })
     }
 
     /// The gate's answer for any subject. It allows nothing, and is not audited.
@@ -54,33 +55,28 @@ impl Reading<'_, '_> {
         subject: &Subject,
         question: Question<'_, impl Into<Action>>,
     ) -> Result<Verdict> {
-        Ok(self.gate()?.explain(subject, self.with_overlap(subject, question)?.0))
+        Ok(self.gate()?.explain(subject, self.with_overlap(subject, question)?))
     }
 
     pub(crate) fn decide<A: GateAction>(
         &self,
         action: A,
         target: impl Into<Target>,
-    ) -> Result<Decision<A>> {
+    ) -> Result<Grounded<Decision<A>>> {
         let target = target.into();
-        let key = self.caller_key.map(|who| (self.caller.workspace, who, action, target.0));
-        let access = self.tx.access_version();
-        if let Some(known) =
-            key.and_then(|key| A::decisions(self.shared).get(&key, access, self.now()))
-        {
-            return Ok(known);
-        }
-        let resource = self.resource(target)?;
-        let (question, until) =
-            self.with_overlap(&self.subject, Question::new(action, &resource))?;
-        let decision = Decision {
-            answer: self.gate()?.authorize(&self.subject, question),
-            until: Timestamp::earliest(until, Gate::holds_until(&self.subject, &resource)),
-        };
-        if let Some(key) = key {
-            A::decisions(self.shared).insert(key, decision.clone(), access, decision.until);
-        }
-        Ok(decision)
+        // A write that has changed its own caller goes on with the subject that it began with.
+        let is_current =
+            || self.subject_grounds.as_ref().is_some_and(|grounds| self.tx.rest_on(grounds));
+        let key = self.caller_key.filter(|_| is_current());
+        let key = key.map(|who| (self.caller.workspace, who, action, target.0));
+        A::decisions(self.shared).grounded(self.tx, key, || {
+            if !is_current() {
+                self.tx.spoil_recording();
+            }
+            let resource = self.resource(target)?;
+            let question = self.with_overlap(&self.subject, Question::new(action, &resource))?;
+            Ok(self.gate()?.authorize(&self.subject, question))
+        })
     }
 
     pub(crate) fn authorize<A: GateAction>(
@@ -88,12 +84,12 @@ impl Reading<'_, '_> {
         action: A,
         target: impl Into<Target>,
     ) -> Result<Permit<A>> {
-        Ok(self.decide(action, target)?.answer?)
+        Ok(self.decide(action, target)?.0?)
     }
 
     /// Authorizes a question that is about more than an action and a resource.
     pub(crate) fn ask<A: GateAction>(&self, question: Question<'_, A>) -> Result<Permit<A>> {
-        let (question, _) = self.with_overlap(&self.subject, question)?;
+        let question = self.with_overlap(&self.subject, question)?;
         Ok(self.gate()?.authorize(&self.subject, question)?)
     }
 
@@ -130,7 +126,7 @@ impl Reading<'_, '_> {
 
     /// For choosing what to show. A no is not a refusal, and is not audited.
     pub(crate) fn may(&self, action: impl GateAction, target: impl Into<Target>) -> Result<bool> {
-        Ok(self.decide(action, target)?.answer.is_ok())
+        Ok(self.decide(action, target)?.0.is_ok())
     }
 
     /// A thread's id, unless the caller is not to know of that thread.

@@ -7,7 +7,6 @@ use byline_access::{AskedIn, Overlap, Resource};
 use byline_core::audience::Audience;
 use byline_store::WorkspaceKey;
 use byline_store::tables::{GrantRow, PrincipalRow};
-use byline_types::Timestamp;
 use byline_types::api::PrincipalKind;
 use byline_types::id::ResourceId;
 
@@ -15,11 +14,8 @@ use crate::kernel::cache::AccessCache;
 use crate::kernel::error::Result;
 use crate::kernel::operation::Reading;
 
-/// A value, and the first expiry of a grant that it rests on.
-type Lasting<T> = (T, Option<Timestamp>);
-
 /// Those of private things, by the thing that the grants are on.
-struct Audiences(AccessCache<(WorkspaceKey, ResourceId), Lasting<Arc<Audience>>>);
+struct Audiences(AccessCache<(WorkspaceKey, ResourceId), Arc<Audience>>);
 
 impl Default for Audiences {
     fn default() -> Self {
@@ -29,65 +25,50 @@ impl Default for Audiences {
 
 impl Reading<'_, '_> {
     pub(crate) fn audience(&self, resource: &Resource) -> Result<Arc<Audience>> {
-        Ok(self.audience_through(&resource.granted_through())?.0)
+        self.audience_through(&resource.granted_through())
     }
 
     /// No grant is read unless both the thread and the resource are private, and not the same.
-    pub(crate) fn overlap(
-        &self,
-        asked_in: AskedIn,
-        resource: &Resource,
-    ) -> Result<Lasting<Overlap>> {
+    pub(crate) fn overlap(&self, asked_in: AskedIn, resource: &Resource) -> Result<Overlap> {
         let through = resource.granted_through();
-        let plain = |thread_may_read, only_thread_reads| {
-            Ok((Overlap { thread_may_read, only_thread_reads }, None))
-        };
+        let plain =
+            |thread_may_read, only_thread_reads| Ok(Overlap { thread_may_read, only_thread_reads });
         let root = match asked_in {
             AskedIn::Open => return plain(through.is_empty(), true),
             AskedIn::Private(_) if through.is_empty() => return plain(true, false),
             AskedIn::Private(root) if through == [root.into()] => return plain(true, true),
             AskedIn::Private(root) => root,
         };
-        let (thread, thread_until) = self.grantees(root.into())?;
-        let (thing, thing_until) = self.audience_through(&through)?;
-        let overlap = Overlap {
-            thread_may_read: thread.is_within(&thing),
-            only_thread_reads: thing.is_within(&thread),
-        };
-        Ok((overlap, Timestamp::earliest(thread_until, thing_until)))
+        let (thread, thing) = (self.grantees(root.into())?, self.audience_through(&through)?);
+        plain(thread.is_within(&thing), thing.is_within(&thread))
     }
 
     /// Those who are in the audience of each of these private things.
-    fn audience_through(&self, things: &[ResourceId]) -> Result<Lasting<Arc<Audience>>> {
+    fn audience_through(&self, things: &[ResourceId]) -> Result<Arc<Audience>> {
         let Some((last, others)) = things.split_last() else {
-            return Ok((Arc::new(Audience::Everyone), None));
+            return Ok(Arc::new(Audience::Everyone));
         };
-        others.iter().try_fold(self.grantees(*last)?, |(so_far, until), other| {
-            let (next, next_until) = self.grantees(*other)?;
-            Ok((Arc::new(so_far.shared_with(&next)), Timestamp::earliest(until, next_until)))
+        others.iter().try_fold(self.grantees(*last)?, |so_far, other| {
+            Ok(Arc::new(so_far.shared_with(&*self.grantees(*other)?)))
         })
     }
 
     /// A keeper reads all that their outside bot can, and a hosted bot reads nothing for itself.
-    fn grantees(&self, thing: ResourceId) -> Result<Lasting<Arc<Audience>>> {
-        let cache = self.shared.extension::<Audiences>();
-        let (key, access) = ((self.caller.workspace, thing), self.tx.access_version());
-        if let Some(known) = cache.0.get(&key, access, self.now()) {
-            return Ok(known);
-        }
-        let bots = self.tx.all(PrincipalRow::of_kind(PrincipalKind::Bot))?;
-        let keepers: HashMap<_, _> = bots.into_iter().map(|bot| (bot.id, bot.keeper_id)).collect();
-        let (mut members, mut until) = (BTreeSet::new(), None);
-        for grant in self.tx.all(GrantRow::on(thing).in_force(self.now()))? {
-            match keepers.get(&grant.principal_id) {
-                Some(Some(keeper)) => members.extend([grant.principal_id, *keeper]),
-                Some(None) => {}
-                None => members.extend([grant.principal_id]),
+    fn grantees(&self, thing: ResourceId) -> Result<Arc<Audience>> {
+        self.shared.extension::<Audiences>().0.get(self.tx, (self.caller.workspace, thing), || {
+            let bots = self.tx.all(PrincipalRow::of_kind(PrincipalKind::Bot))?;
+            let keepers: HashMap<_, _> =
+                bots.into_iter().map(|bot| (bot.id, bot.keeper_id)).collect();
+            let mut members = BTreeSet::new();
+            for grant in self.tx.all(GrantRow::on(thing).in_force(self.now()))? {
+                match keepers.get(&grant.principal_id) {
+                    Some(Some(keeper)) => members.extend([grant.principal_id, *keeper]),
+                    Some(None) => {}
+                    None => members.extend([grant.principal_id]),
+                }
+                self.tx.note_expiry(grant.expires_at);
             }
-            until = Timestamp::earliest(until, grant.expires_at);
-        }
-        let found = (Arc::new(Audience::Only(members)), until);
-        cache.0.insert(key, found.clone(), access, until);
-        Ok(found)
+            Ok(Arc::new(Audience::Only(members)))
+        })
     }
 }

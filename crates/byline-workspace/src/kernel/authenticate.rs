@@ -1,8 +1,10 @@
 //! Turns a presented secret into a [`Caller`].
 
-use byline_store::tables::CredentialRow;
+use byline_core::hash_chain::Hash;
+use byline_store::Budget;
+use byline_store::tables::{CredentialRow, PrincipalRow};
 use byline_types::entry::ViaKind;
-use byline_types::id::ResourceId;
+use byline_types::id::{CredentialId, ResourceId};
 
 use crate::kernel::caller::{Caller, CallerKey, Origin, Presented};
 use crate::kernel::error::{Error, Result};
@@ -27,32 +29,31 @@ impl Workspaces {
         let hash = token::hash(presented.secret());
         let (caller, id, kind) = match self.shared.tokens.get(&hash) {
             Some(known) => known,
-            None => {
-                let workspace = self.find(slug).await?.ok_or(UNKNOWN)?;
-                let row =
-                    self.store.read(workspace, move |tx| tx.first(CredentialRow::hashed(hash)));
-                let row = row.await?.ok_or(UNKNOWN)?;
-                let known =
-                    (Caller::new(workspace, slug, Origin::Credential(row.id)), row.id, row.kind);
-                self.shared.tokens.insert(hash, known.clone());
-                known
-            }
+            None => Box::pin(self.look_up(slug, hash)).await?,
         };
         let is_cookie = matches!(presented, Presented::Cookie(_));
         if *caller.slug != *slug || is_cookie != (kind == ViaKind::Session) {
             return Err(UNKNOWN);
         }
         self.count_request(id.into())?;
-        let now = self.clock().now();
-        let access = self.store.wakeups().latest(caller.workspace).map(|(_, access)| access);
-        if self
-            .shared
-            .subjects
-            .get(&(caller.workspace, CallerKey::Of(id.into())), access, now)
-            .is_none()
-        {
-            self.read(&caller, |_| Ok(())).await?;
+        let (key, access) =
+            ((caller.workspace, CallerKey::Of(id.into())), self.recent(caller.workspace).access());
+        if self.shared.subjects.peek(&key, &access, self.clock().now()).is_none() {
+            self.read_messages(&caller, |_| Ok(())).await?;
         }
         Ok(caller)
+    }
+
+    async fn look_up(&self, slug: &str, hash: Hash) -> Result<(Caller, CredentialId, ViaKind)> {
+        let workspace = self.find(slug).await?.ok_or(UNKNOWN)?;
+        let finding = self.store.read(workspace, Budget::default(), move |tx| -> Result<_> {
+            let row = tx.first(CredentialRow::hashed(hash))?.ok_or(UNKNOWN)?;
+            Ok((tx.require::<PrincipalRow>(row.principal_id)?.answerable(), row))
+        });
+        let (member, row) = finding.await?;
+        let caller = Caller::new(workspace, slug, Origin::Credential(row.id));
+        let known = (caller.sharing_with(member), row.id, row.kind);
+        self.shared.tokens.insert(hash, known.clone());
+        Ok(known)
     }
 }

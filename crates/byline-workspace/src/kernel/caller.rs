@@ -30,6 +30,8 @@ pub struct Caller {
     pub(crate) workspace: WorkspaceKey,
     pub(crate) slug: Arc<str>,
     pub(crate) origin: Origin,
+    /// Whose share of the server it uses. Byline's own work has none.
+    pub(crate) member: Option<PrincipalId>,
     /// The entry that this caller's writes follow from.
     pub(crate) cause: Option<EntryId>,
     pub(crate) retry: Option<Arc<Retry>>,
@@ -70,6 +72,8 @@ pub(crate) enum CallerKey {
     Of(ResourceId),
     /// A part of the system, acting for nobody.
     Part(&'static str),
+    /// A member through whose eyes the system looks.
+    AsIf(PrincipalId),
 }
 
 impl Caller {
@@ -81,8 +85,9 @@ impl Caller {
         }
         caller
     }
+
     pub(crate) fn new(workspace: WorkspaceKey, slug: &str, origin: Origin) -> Self {
-        Self { workspace, slug: slug.into(), origin, cause: None, retry: None }
+        Self { workspace, slug: slug.into(), origin, member: None, cause: None, retry: None }
     }
 
     /// Byline itself. `part` names the worker or tool, and is stamped as `via.id`.
@@ -125,7 +130,11 @@ impl Caller {
     /// A rule, in one of its runs. Only the system can become one.
     pub fn in_rule_run(&self, rule: PrincipalId, run: RuleRunId, cause: EntryId) -> Result<Self> {
         self.runtime()?;
-        Ok(self.becoming(Origin::Rule { rule, run: Some(run) }, Some(cause)))
+        Ok(self.becoming(Origin::Rule { rule, run: Some(run) }, Some(cause)).sharing_with(rule))
+    }
+
+    pub(crate) fn sharing_with(self, member: PrincipalId) -> Self {
+        Self { member: Some(member), ..self }
     }
 
     /// A workflow's instruction. Only the system can give one.

@@ -29,8 +29,10 @@ pub enum Error {
     Conflict { code: &'static str, message: String, more: Value },
     #[error("{what}; try again in {} s", wait.as_secs() + 1)]
     TooFast { what: &'static str, wait: Duration },
+    #[error("this took longer than one read may; ask for less at a time")]
+    TooSlow,
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Store(StoreError),
     #[error("{0}")]
     Internal(String),
 }
@@ -67,6 +69,12 @@ impl Error {
     /// Answers a refusal as if the thing were absent.
     pub(crate) fn hidden(self) -> Self {
         if let Self::Refused(refusal) = self { Self::Hidden(refusal) } else { self }
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        if let StoreError::OutOfTime = error { Self::TooSlow } else { Self::Store(error) }
     }
 }
 

@@ -64,6 +64,7 @@ fn grant(tx: &Tx, who: &Authority, on_private: Option<ResourceId>) -> Result<Opt
     let Some(row) = tx.first(GrantRow::between(resource, who.principal).in_force(tx.now()))? else {
         return Ok(None);
     };
+    tx.note_expiry(row.expires_at);
     // A rule's run follows the version that it began with, which its granter may never have seen.
     if let Some((granted, followed)) = row.rule_version.zip(who.rule_version)
         && granted != followed

@@ -16,6 +16,7 @@ use byline_types::api::{PrincipalKind, Tool};
 use byline_types::entry::ViaKind;
 use byline_types::id::{CredentialId, PrincipalId, ThreadId, TurnId};
 
+use crate::kernel::cache::Grounded;
 use crate::kernel::caller::{Caller, Origin};
 use crate::kernel::error::{Error, Result};
 use crate::kernel::shared::Shared;
@@ -23,13 +24,13 @@ use crate::kernel::shared::Shared;
 /// Whether an authority still stands, and if so until when. If not, why.
 type Standing = Result<Option<Timestamp>, &'static str>;
 
-pub(crate) fn subject(tx: &Tx, shared: &Shared, caller: &Caller) -> Result<Arc<Subject>> {
+pub(crate) fn subject(tx: &Tx, shared: &Shared, caller: &Caller) -> Result<Grounded<Arc<Subject>>> {
     let key = caller.key().map(|key| (caller.workspace, key));
-    let access = tx.access_version();
-    if let Some(subject) = key.and_then(|key| shared.subjects.get(&key, access, tx.now())) {
-        return Ok(subject);
-    }
-    let subject = Arc::new(match &caller.origin {
+    shared.subjects.grounded(tx, key, || of_caller(tx, caller).map(Arc::new))
+}
+
+fn of_caller(tx: &Tx, caller: &Caller) -> Result<Subject> {
+    Ok(match &caller.origin {
         Origin::Credential(id) => of_credential(tx, *id)?,
         Origin::Turn { runtime, id } => of_turn(tx, runtime, *id)?,
         Origin::Rule { rule, run } => {
@@ -51,11 +52,7 @@ pub(crate) fn subject(tx: &Tx, shared: &Shared, caller: &Caller) -> Result<Arc<S
             let proof = Proof::System { authority, system, part, acting_for: *acting_for };
             subject_of(tx.workspace(), proof, None)?
         }
-    });
-    if let Some(key) = key {
-        shared.subjects.insert(key, Arc::clone(&subject), access, subject.until());
-    }
-    Ok(subject)
+    })
 }
 
 fn of_credential(tx: &Tx, id: CredentialId) -> Result<Subject> {
@@ -155,6 +152,7 @@ fn standing(tx: &Tx, authority: &Authority) -> Result<Standing> {
     }
     let Some(key) = authority.key else { return Ok(Ok(None)) };
     let key: CredentialRow = tx.require(key)?;
+    tx.note_expiry(key.expires_at);
     Ok(match key.expires_at {
         _ if key.revoked_at.is_some() => Err("the credential has been revoked"),
         Some(at) if at <= tx.now() => Err("the credential has expired"),

@@ -49,10 +49,11 @@ impl Reading<'_, '_> {
 
     fn mask(&self, principal: PrincipalId, masking: Masking) -> Result<Arc<Mask>> {
         let key = (self.caller.workspace, principal, masking);
-        let (access, vault) = (self.tx.access_version(), &self.shared.vault);
-        if let Some(mask) = self.shared.masks.get(&key, access, self.now()) {
-            return Ok(mask);
-        }
+        self.shared.masks.get(self.tx, key, || self.make_mask(principal, masking).map(Arc::new))
+    }
+
+    fn make_mask(&self, principal: PrincipalId, masking: Masking) -> Result<Mask> {
+        let vault = &self.shared.vault;
         let secrets = self.tx.all(match masking {
             Masking::Personal => SecretRow::held_by(Some(principal)),
             Masking::Stored | Masking::Work => SecretRow::open_to(principal),
@@ -80,9 +81,7 @@ impl Reading<'_, '_> {
                 BTreeSet::from([value.to_owned(), plain.replace('\n', "\r\n"), plain])
             })
             .filter(|value| value.len() >= SHORTEST_SECRET);
-        let mask = Arc::new(Mask::with_escaped(values.collect()));
-        self.shared.masks.insert(key, Arc::clone(&mask), access, None);
-        Ok(mask)
+        Ok(Mask::with_escaped(values.collect()))
     }
 
     pub(crate) fn masked(&self, mut content: Value) -> Result<Value> {

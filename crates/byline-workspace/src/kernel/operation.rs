@@ -1,11 +1,13 @@
 //! What an operation is handed: its transaction, and the caller as they stand in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use byline_access::{Actor, Subject, WritePermit};
-use byline_store::{Identified, Placement, Tx, WriteTx, Writer};
+use byline_core::authority::Authority;
+use byline_store::{Grounds, Identified, Placement, Tx, WriteTx, Writer};
 use byline_types::Timestamp;
 use byline_types::entry::Fact;
 use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
@@ -13,6 +15,7 @@ use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 use crate::kernel::caller::{Caller, CallerKey, Origin};
 use crate::kernel::error::{Error, Result};
 use crate::kernel::identity;
+use crate::kernel::preparing::{self, Made, Name, Wanted};
 use crate::kernel::shared::Shared;
 
 /// An operation that reads.
@@ -21,14 +24,15 @@ pub struct Reading<'t, 'c> {
     pub(crate) shared: &'t Shared,
     pub(crate) caller: Caller,
     pub(crate) subject: Arc<Subject>,
-    /// None where the subject is not the caller's own, so that its decisions are not remembered.
+    pub(crate) subject_grounds: Option<Grounds>,
+    /// What its decisions are remembered under, if they are.
     pub(crate) caller_key: Option<CallerKey>,
 }
 
 impl<'t, 'c> Reading<'t, 'c> {
     pub(crate) fn new(tx: &'t Tx<'c>, shared: &'t Shared, caller: Caller) -> Result<Self> {
-        let subject = identity::subject(tx, shared, &caller)?;
-        Ok(Self { subject, caller_key: caller.key(), tx, shared, caller })
+        let (subject, subject_grounds) = identity::subject(tx, shared, &caller)?;
+        Ok(Self { subject, subject_grounds, caller_key: caller.key(), tx, shared, caller })
     }
 
     /// The same snapshot, for another caller.
@@ -41,17 +45,19 @@ impl<'t, 'c> Reading<'t, 'c> {
         if !matches!(self.caller.origin, Origin::System { .. }) {
             return Err(Error::Internal("only the system looks through another's eyes".into()));
         }
-        let subject = identity::hypothetical(
-            self.tx,
-            &byline_core::authority::Authority::whole(member),
-            None,
-        )?;
-        Ok(subject.map(|subject| Self {
-            subject: Arc::new(subject),
-            caller_key: None,
-            caller: self.caller.clone(),
-            ..*self
-        }))
+        let (key, authority) = (CallerKey::AsIf(member), Authority::whole(member));
+        let found =
+            self.shared.subjects.grounded(self.tx, Some((self.caller.workspace, key)), || {
+                identity::hypothetical(self.tx, &authority, None)?
+                    .map(Arc::new)
+                    .ok_or(Error::NotFound)
+            });
+        let (subject, subject_grounds) = match found {
+            Err(Error::NotFound) => return Ok(None),
+            found => found?,
+        };
+        let caller = self.caller.clone();
+        Ok(Some(Self { subject, subject_grounds, caller_key: Some(key), caller, ..*self }))
     }
 
     pub fn now(&self) -> Timestamp {
@@ -84,14 +90,20 @@ impl<'t, 'c> Reading<'t, 'c> {
     }
 }
 
+pub(crate) type SlowWork = Box<dyn FnOnce(&Reading) -> Result<Made> + Send>;
+type Preparations = preparing::Preparations<SlowWork>;
+
 /// An operation that writes.
 pub struct Writing<'t, 'c> {
     reading: Reading<'t, 'c>,
     write_tx: WriteTx<'t, 'c>,
+    pub(super) preparations: Rc<Preparations>,
     /// The permit that it first wrote with, which also covers remembering its outcome.
     pub(crate) first_permit: RefCell<Option<WritePermit>>,
     /// What a repeat is answered with, where that is not the outcome itself.
     pub(crate) replay: RefCell<Option<String>>,
+    /// Whether that answer may quote someone, so that a redaction has to look at it.
+    pub(crate) answers_with_words: Cell<bool>,
 }
 
 impl<'t, 'c> Deref for Writing<'t, 'c> {
@@ -103,17 +115,66 @@ impl<'t, 'c> Deref for Writing<'t, 'c> {
 }
 
 impl<'t, 'c> Writing<'t, 'c> {
-    pub(crate) fn new(tx: WriteTx<'t, 'c>, shared: &'t Shared, caller: Caller) -> Result<Self> {
-        Ok(Self::from_parts(tx, Reading::new(tx.for_reading(), shared, caller)?))
+    pub(crate) fn new(write_tx: WriteTx<'t, 'c>, reading: Reading<'t, 'c>) -> Self {
+        Self::sharing(write_tx, Preparations::new(&write_tx).into(), reading)
     }
 
-    pub(crate) fn from_parts(write_tx: WriteTx<'t, 'c>, reading: Reading<'t, 'c>) -> Self {
-        Self { reading, write_tx, first_permit: RefCell::default(), replay: RefCell::default() }
+    fn sharing(
+        write_tx: WriteTx<'t, 'c>,
+        preparations: Rc<Preparations>,
+        reading: Reading<'t, 'c>,
+    ) -> Self {
+        Self {
+            reading,
+            write_tx,
+            preparations,
+            first_permit: RefCell::default(),
+            replay: RefCell::default(),
+            answers_with_words: Cell::new(true),
+        }
     }
 
     /// The same transaction, for another caller.
     pub(crate) fn as_caller(&self, caller: Caller) -> Result<Self> {
-        Self::new(self.write_tx, self.shared, caller)
+        Ok(Self::sharing(
+            self.write_tx,
+            Rc::clone(&self.preparations),
+            Reading::new(self.tx, self.shared, caller)?,
+        ))
+    }
+
+    /// Runs a part of the operation. If it fails, it alone is undone.
+    pub(crate) fn attempt<T>(&self, part: impl FnOnce() -> Result<T>) -> Result<Result<T>> {
+        Ok(self.write_tx.attempt(part)?)
+    }
+
+    /// The result of slow work, which is done on a snapshot that has none of this operation's writes.
+    ///
+    /// It is done again if a row that governs access has changed under it, if anything has been
+    /// redacted since, or if `is_current` says no. Until it is done this fails, and the operation must too.
+    pub(crate) fn prepared<T: Send + Sync + 'static>(
+        &self,
+        name: Name,
+        work: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
+        is_current: impl FnOnce(&T) -> Result<bool>,
+    ) -> Result<Arc<T>> {
+        let Preparations { access, done, wanted } = &*self.preparations;
+        let holds = |grounds: &Grounds| access.holds(grounds, self.now());
+        let outcome = (done.borrow_mut().iter_mut())
+            .find(|done| done.name == name && done.grounds.as_ref().is_some_and(holds))
+            .map(|done| done.outcome.as_mut().map(|made| Arc::clone(made)).map_err(Option::take));
+        match outcome.map(|outcome| outcome.map(Made::downcast::<T>)) {
+            Some(Ok(Ok(made))) if is_current(&made)? => return Ok(made),
+            Some(Err(Some(error))) => return Err(error),
+            _ => {}
+        }
+        let work: SlowWork = Box::new(|op| Ok(Arc::new(work(op)?)));
+        wanted.borrow_mut().get_or_insert(Wanted { name, caller: self.caller.clone(), work });
+        Err(Error::Internal("an operation went on without the work that it waits for".into()))
+    }
+
+    pub(crate) fn is_unprepared(&self) -> bool {
+        self.preparations.wanted.borrow().is_some()
     }
 
     pub(crate) fn with<'p>(&'p self, permit: &'p WritePermit) -> Writer<'p, 'c> {

@@ -1,38 +1,56 @@
-//! Admits callers' reads a few at a time.
-//!
-//! A read's result may be megabytes, so only so many may be made and not yet taken. Each credential
-//! first waits in a lane, so that one which asks for much delays the others by only a few reads.
+//! Shares the threads that read among the members, however many keys each has.
 
-use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 
-use byline_types::id::CredentialId;
+use byline_store::MOST_READERS;
+use byline_types::id::PrincipalId;
 use tokio::sync::Semaphore;
 
-const LANES: usize = 256;
-const IN_A_LANE: usize = 4;
-const IN_ALL: usize = 16;
+use crate::kernel::lanes::{Lanes, Place};
+
+/// Of each sort.
+const FOR_A_MEMBER: usize = 2;
+const FOR_MESSAGES: usize = 4;
+const FOR_THE_WORKERS: usize = 3;
+/// For the search index, signing in and the checks of health.
+const KEPT_FREE: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Sort {
+    /// A page of entries. These take little time, so they wait for no other sort.
+    Messages,
+    Other,
+}
 
 pub(crate) struct ReadLimiter {
-    lanes: [Semaphore; LANES],
-    all: Semaphore,
-    hasher: RandomState,
+    lanes: Lanes<(PrincipalId, Sort)>,
+    messages: Arc<Semaphore>,
+    others: Arc<Semaphore>,
+    workers: Arc<Semaphore>,
 }
 
 impl Default for ReadLimiter {
     fn default() -> Self {
         Self {
-            lanes: std::array::from_fn(|_| Semaphore::new(IN_A_LANE)),
-            all: Semaphore::new(IN_ALL),
-            hasher: RandomState::new(),
+            lanes: Lanes::new(FOR_A_MEMBER),
+            messages: Semaphore::new(FOR_MESSAGES).into(),
+            others: Semaphore::new(MOST_READERS - FOR_MESSAGES - FOR_THE_WORKERS - KEPT_FREE)
+                .into(),
+            workers: Semaphore::new(FOR_THE_WORKERS).into(),
         }
     }
 }
 
 impl ReadLimiter {
-    /// `reading` must do nothing until it is awaited.
-    pub(crate) async fn admit<T>(&self, who: CredentialId, reading: impl Future<Output = T>) -> T {
-        let _lane = self.lanes[self.hasher.hash_one(who) as usize % LANES].acquire().await;
-        let _place = self.all.acquire().await;
-        reading.await
+    /// Waits until a read may run, for a member or else for Byline itself.
+    pub(crate) async fn admit(&self, member: Option<PrincipalId>, sort: Sort) -> [Place; 2] {
+        let (lane, pool) = match (member, sort) {
+            (None, _) => (None, &self.workers),
+            (Some(member), Sort::Messages) => {
+                (self.lanes.enter((member, sort)).await, &self.messages)
+            }
+            (Some(member), Sort::Other) => (self.lanes.enter((member, sort)).await, &self.others),
+        };
+        [lane, Arc::clone(pool).acquire_owned().await.ok()]
     }
 }

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use crate::kernel::caller::{Caller, Origin, Presented, Retry};
 use crate::kernel::error::{Error, Result};
-use crate::kernel::operation::Writing;
+use crate::kernel::operation::{SlowWork, Writing};
+use crate::kernel::preparing::{Prepared, Wanted};
 
 impl Caller {
     /// Marks a request as one that may be repeated. `request` is all that a repeat must match.
@@ -36,8 +37,7 @@ impl Caller {
 
     /// The same caller, for one write that it will try until it knows the outcome.
     pub fn once(&self) -> Self {
-        let retry =
-            Retry { label: hex::encode(rand::random::<[u8; 16]>()), fingerprint: rand::random() };
+        let retry = Retry { label: uuid::Uuid::now_v7().to_string(), fingerprint: rand::random() };
         Self { retry: Some(Arc::new(retry)), ..self.clone() }
     }
 }
@@ -47,6 +47,8 @@ pub(crate) enum Undone {
     Failed(Error),
     /// It was a repeat, of the request that had this outcome.
     Repeat(String),
+    /// It waits for slow work, beyond what has been done.
+    Unprepared(Box<Wanted<SlowWork>>, Vec<Prepared>),
 }
 
 impl<E: Into<Error>> From<E> for Undone {
@@ -63,7 +65,7 @@ pub(crate) fn once<T: Serialize>(
     else {
         return Ok(operation(op)?);
     };
-    let first = op.tx.first(ReplayRow::at(credential_id, retry.label.clone()))?;
+    let first = op.tx.outcome(credential_id, &retry.label)?;
     if let Some(first) = first.filter(|first| first.expires_at > op.now()) {
         if first.fingerprint != retry.fingerprint {
             let message = "this Idempotency-Key was used for a different request";
@@ -80,13 +82,15 @@ pub(crate) fn once<T: Serialize>(
 
     let outcome = operation(op)?;
     if let Some(permit) = op.first_permit.take() {
-        op.with(&permit.cascade(Cascade::OutcomeKept)?).put(&ReplayRow {
+        let row = ReplayRow {
             credential_id,
             label: retry.label.clone(),
             fingerprint: retry.fingerprint,
             outcome: op.replay.take().map_or_else(|| serde_json::to_string(&outcome), Ok)?,
             expires_at: op.now() + DAY,
-        })?;
+        };
+        op.with(&permit.cascade(Cascade::OutcomeKept)?)
+            .keep_outcome(row, op.answers_with_words.get())?;
     }
     Ok(outcome)
 }

@@ -1,7 +1,6 @@
 //! What operations share, whichever thread they run on.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,12 +10,14 @@ use byline_core::hash_chain::Hash;
 use byline_core::mask::Mask;
 use byline_store::WorkspaceKey;
 use byline_types::entry::ViaKind;
-use byline_types::id::{CredentialId, GuardrailId, PrincipalId, ResourceId, Seq};
+use byline_types::id::{CredentialId, GuardrailId, PrincipalId, ResourceId};
 use parking_lot::Mutex;
 
 use crate::kernel::cache::{AccessCache, Decision};
 use crate::kernel::caller::{Caller, CallerKey};
 use crate::kernel::error::Result;
+use crate::kernel::lanes::Lanes;
+use crate::kernel::positions::Positions;
 use crate::kernel::read_limiter::ReadLimiter;
 use crate::kernel::throttle::Throttle;
 use crate::kernel::vault::Vault;
@@ -32,6 +33,12 @@ pub struct Settings {
     pub stuck_after: Duration,
     /// How many hosted bots' turns this process runs at once.
     pub max_turns: usize,
+    /// How many connections this process serves at once.
+    pub max_connections: usize,
+    /// How many keys a member and their outside bots may hold.
+    pub max_keys: u32,
+    /// How many MiB of files they may have attached.
+    pub max_files_mib: u32,
     /// The texts of the configured rules.
     pub rules: Vec<String>,
     /// The folders under which an environment may mount.
@@ -54,14 +61,19 @@ pub(crate) struct Shared {
     pub gate_of: AccessCache<WorkspaceKey, Gate>,
     pub vault: Vault,
     pub masks: AccessCache<(WorkspaceKey, PrincipalId, Masking), Arc<Mask>>,
-    /// How far each of this process's workers has followed each log.
-    pub positions: Mutex<HashMap<(&'static str, WorkspaceKey), Seq>>,
+    pub positions: Positions,
     pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,
     pub subjects: AccessCache<(WorkspaceKey, CallerKey), Arc<Subject>>,
     read_decisions: DecisionCache<ReadAction>,
     write_decisions: DecisionCache<WriteAction>,
     pub requests: Option<Throttle<ResourceId>>,
     pub reads: ReadLimiter,
+    /// Each member's live reads, which hold a connection each.
+    pub live_reads: Lanes<PrincipalId>,
+    /// Each member's writes that are large.
+    pub large_writes: Lanes<Option<PrincipalId>>,
+    /// The writes that prepare something for each resource.
+    pub preparing: Lanes<ResourceId>,
     extensions: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -74,13 +86,16 @@ impl Shared {
             gate_of: AccessCache::new(1024),
             vault,
             masks: AccessCache::new(4096),
-            positions: Mutex::default(),
+            positions: Positions::default(),
             tokens: quick_cache::sync::Cache::new(20_000),
             subjects: AccessCache::new(20_000),
-            read_decisions: AccessCache::new(50_000),
+            read_decisions: AccessCache::new(100_000),
             write_decisions: AccessCache::new(20_000),
             requests: (per_second > 0).then(|| Throttle::new(per_second, Duration::from_secs(1))),
             reads: ReadLimiter::default(),
+            live_reads: Lanes::new(settings.max_connections - settings.max_connections / 4),
+            large_writes: Lanes::new(1),
+            preparing: Lanes::new(1),
             extensions: Mutex::default(),
             settings,
         })

@@ -6,28 +6,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_core::name;
-use byline_store::{Clock, Store, Subscription, WorkspaceKey};
+use byline_store::{Budget, Clock, Recent, Store, Subscription, WorkspaceKey};
 use byline_types::id::Seq;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use crate::kernel::caller::{Caller, Origin};
+use crate::kernel::caller::Caller;
 use crate::kernel::error::{Error, Result};
-use crate::kernel::operation::{Reading, Writing};
-use crate::kernel::replay::{self, Undone};
+use crate::kernel::operation::Reading;
+use crate::kernel::positions::Positions;
+use crate::kernel::read_limiter::Sort;
 use crate::kernel::sealing;
 use crate::kernel::shared::{Settings, Shared};
 use crate::kernel::vault::Vault;
 
+/// How long one read for a member may take.
+const READING: Duration = Duration::from_secs(20);
 /// How long closing waits for another program to let go of SQLite's write-ahead log.
 const CLOSING: Duration = Duration::from_secs(5);
 
 // Operations are boxed, so that the way to the database is compiled once and not for each of them.
-type Outcome = Box<dyn Any + Send>;
+pub(super) type Outcome = Box<dyn Any + Send>;
 type BoxedRead = Box<dyn FnOnce(&Reading) -> Result<Outcome> + Send>;
-type BoxedWrite = Box<dyn FnOnce(&Writing) -> Result<Outcome, Undone> + Send>;
 
-fn unbox<T: 'static>(outcome: Outcome) -> Result<T> {
+pub(super) fn unbox<T: 'static>(outcome: Outcome) -> Result<T> {
     let wrong = |_| Error::Internal("an operation's outcome is of another type".into());
     outcome.downcast().map(|outcome| *outcome).map_err(wrong)
 }
@@ -66,7 +66,8 @@ impl Workspaces {
     pub async fn check_ready(&self) -> Result<()> {
         for (_, workspace) in self.list().await? {
             let shared = Arc::clone(&self.shared);
-            self.store.read(workspace, move |tx| sealing::check_key(tx, &shared.vault)).await?;
+            let check = move |tx: &byline_store::Tx| sealing::check_key(tx, &shared.vault);
+            self.store.read(workspace, Budget::default(), check).await?;
         }
         Ok(self.store.check_writable().await?)
     }
@@ -77,42 +78,36 @@ impl Workspaces {
         Ok(closing.await.map_err(|error| Error::Internal(error.to_string()))??)
     }
 
+    /// What this process has heard of a workspace.
+    pub fn recent(&self, workspace: WorkspaceKey) -> Arc<Recent> {
+        self.store.recent(workspace)
+    }
+
     /// Changes whenever the workspace's log grows.
     pub fn changes(&self, workspace: WorkspaceKey) -> Subscription {
-        self.store.wakeups().subscribe(workspace, None)
+        self.recent(workspace).subscribe(None)
     }
 
     /// The `seq` of the latest entry that this process has heard of.
-    pub fn latest(&self, workspace: WorkspaceKey) -> i64 {
-        self.store.wakeups().latest(workspace).map_or(0, |(seq, _)| seq)
+    pub fn latest(&self, workspace: WorkspaceKey) -> Seq {
+        self.recent(workspace).head()
     }
 
-    pub fn note_position(&self, worker: &'static str, workspace: WorkspaceKey, seq: Seq) {
-        self.shared.positions.lock().insert((worker, workspace), seq);
+    pub fn positions(&self) -> &Positions {
+        &self.shared.positions
     }
 
     /// Gives a worker a moment to catch up, so that a caller finds what has just been written.
     pub async fn await_worker(&self, worker: &'static str, workspace: WorkspaceKey) {
         let head = self.latest(workspace);
-        let waiting = async {
-            while self
-                .shared
-                .positions
-                .lock()
-                .get(&(worker, workspace))
-                .is_some_and(|seq| *seq < head)
-            {
-                tokio::time::sleep(Duration::from_millis(5)).await;
-            }
-        };
-        let _ = tokio::time::timeout(Duration::from_secs(1), waiting).await;
+        self.positions().wait_for((worker, workspace), head, Duration::from_secs(1)).await;
     }
 
     /// How many entries each worker has yet to look at, over all workspaces.
     pub fn lags(&self) -> HashMap<&'static str, Seq> {
         let mut lags = HashMap::new();
-        for ((worker, workspace), seq) in self.shared.positions.lock().iter() {
-            *lags.entry(*worker).or_default() += (self.latest(*workspace) - seq).max(0);
+        for ((worker, workspace), seq) in self.positions().all() {
+            *lags.entry(worker).or_default() += (self.latest(workspace) - seq).max(0);
         }
         lags
     }
@@ -130,60 +125,44 @@ impl Workspaces {
         caller: &Caller,
         operation: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        unbox(self.read_boxed(caller, Box::new(|op| Ok(Box::new(operation(op)?)))).await?)
+        self.read_as_sort(caller, Sort::Other, operation).await
     }
 
-    /// Runs an operation that writes. When it returns, all that it wrote is on disk, or none is.
-    pub async fn write<T: Send + 'static>(
+    /// The same, for one that reads no more than a page of entries.
+    pub async fn read_messages<T: Send + 'static>(
         &self,
         caller: &Caller,
-        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
+        operation: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let writing = self.write_boxed(caller, Box::new(|op| Ok(Box::new(operation(op)?))));
-        unbox(writing.await?.map_err(|_| Error::Internal("a write was taken for a repeat".into()))?)
+        self.read_as_sort(caller, Sort::Messages, operation).await
     }
 
-    /// Like [`Self::write`], but a repeat with the caller's idempotency key gets the first outcome.
-    pub async fn write_once<T: Serialize + DeserializeOwned + Send + 'static>(
+    async fn read_as_sort<T: Send + 'static>(
         &self,
         caller: &Caller,
-        operation: impl FnOnce(&Writing) -> Result<T> + Send + 'static,
+        sort: Sort,
+        operation: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let once: BoxedWrite = Box::new(|op| Ok(Box::new(replay::once(op, operation)?)));
-        match self.write_boxed(caller, once).await? {
-            Ok(outcome) => unbox(outcome),
-            Err(first) => Ok(serde_json::from_str(&first)?),
-        }
+        let operation: BoxedRead = Box::new(|op| Ok(Box::new(operation(op)?)));
+        let outcome = Box::pin(self.read_boxed(caller, (sort, READING), operation)).await;
+        unbox(self.audited(caller.workspace, outcome).await?)
     }
 
-    async fn read_boxed(&self, caller: &Caller, operation: BoxedRead) -> Result<Outcome> {
-        let (shared, who) = (Arc::clone(&self.shared), caller.clone());
-        let reading = self
-            .store
-            .read(caller.workspace, move |tx| operation(&Reading::new(tx, &shared, who)?));
-        let outcome = match caller.origin {
-            Origin::Credential(id) => self.shared.reads.admit(id, reading).await,
-            _ => reading.await,
-        };
-        self.audited(caller.workspace, outcome).await
-    }
-
-    /// For a repeat, the inner error is the first request's outcome, as JSON.
-    async fn write_boxed(
+    pub(super) async fn read_boxed(
         &self,
         caller: &Caller,
-        operation: BoxedWrite,
-    ) -> Result<Result<Outcome, String>> {
+        (sort, time): (Sort, Duration),
+        operation: BoxedRead,
+    ) -> Result<Outcome> {
         let (shared, who) = (Arc::clone(&self.shared), caller.clone());
-        let writing = self
-            .store
-            .write(caller.workspace, move |tx| operation(&Writing::new(tx, &shared, who)?));
-        let outcome = match writing.await {
-            Ok(outcome) => Ok(Ok(outcome)),
-            Err(Undone::Repeat(first)) => Ok(Err(first)),
-            Err(Undone::Failed(error)) => Err(error),
-        };
-        self.audited(caller.workspace, outcome).await
+        let places = self.shared.reads.admit(caller.member, sort).await;
+        let budget = caller.member.map(|_| Budget::of(time)).unwrap_or_default();
+        // A result may be megabytes, so its place is held until it has been taken. If the caller
+        // goes, the place is held until the work has noticed.
+        let reading = self.store.read(caller.workspace, budget, move |tx| -> Result<_> {
+            Ok((operation(&Reading::new(tx, &shared, who)?)?, places))
+        });
+        Ok(reading.await?.0)
     }
 
     /// Puts a refusal in the audit view before its caller hears of it.
@@ -194,7 +173,8 @@ impl Workspaces {
     ) -> Result<T> {
         if let Some(refusal) = outcome.as_ref().err().and_then(Error::refusal).cloned() {
             metrics::counter!("byline_refusals_total").increment(1);
-            self.store.write(workspace, move |tx| tx.record_refusal(&refusal)).await?;
+            Box::pin(self.store.write(workspace, None, move |tx| tx.record_refusal(&refusal)))
+                .await?;
         }
         outcome
     }

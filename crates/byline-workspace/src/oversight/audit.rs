@@ -78,9 +78,8 @@ fn next_items(
         }
     }
     if wanted(Outcome::Refused) {
-        let refusals =
-            RefusalRow::audited(query, order, after.map(|Place(seq, number)| (seq, number)));
-        for row in op.tx.select(refusals, order, most)? {
+        let past = after.map(|Place(seq, number)| (seq, number));
+        for row in op.tx.audited_refusals(query, order, past, most)? {
             items.push((Place(row.after_seq, row.number), concealed(op, of_refusal(row))?));
         }
     }

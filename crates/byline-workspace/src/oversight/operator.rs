@@ -5,12 +5,12 @@ use std::sync::Arc;
 use byline_access::{Proof, ReadAction, SystemAuthority, WriteAction, subject_of};
 use byline_core::name;
 use byline_store::tables::{InviteRow, ModelRow, PasswordRow, PrincipalRow};
-use byline_store::{ChainHead, Query};
+use byline_store::{Budget, ChainHead, Query};
 use byline_types::api::{Key, NewInvite, NewKey, PrincipalKind, Role};
 use byline_types::entry::Fact;
 
 use crate::agents::models::{self, Endpoint};
-use crate::documents::search;
+use crate::documents::indexing;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Error, Reading, Result, Vault, Workspaces, Writing, identity};
 use crate::oversight::key_rotation::{self, Pass};
@@ -32,7 +32,7 @@ impl Operator {
         let workspace = store.ensure_workspace(&self.authority, name::slug(slug)?).await?;
         let caller = Caller::system(&self.authority, &(slug.to_owned(), workspace), PART);
         let (authority, founder) = (Arc::clone(&self.authority), caller.clone());
-        let founding = store.write(workspace, move |tx| -> Result<()> {
+        let founding = store.write(workspace, None, move |tx| -> Result<()> {
             if tx.head() > 0 {
                 return Ok(());
             }
@@ -41,16 +41,15 @@ impl Operator {
             let proof =
                 Proof::System { authority: &authority, system, part: PART, acting_for: None };
             let subject = Arc::new(subject_of(workspace, proof, None)?);
-            let op = Writing::from_parts(
-                tx,
-                Reading {
-                    tx: tx.for_reading(),
-                    shared: &shared,
-                    caller: founder,
-                    subject,
-                    caller_key: None,
-                },
-            );
+            let reading = Reading {
+                tx: tx.for_reading(),
+                shared: &shared,
+                caller: founder,
+                subject,
+                subject_grounds: None,
+                caller_key: None,
+            };
+            let op = Writing::new(tx, reading);
             let permit = op.authorize(WriteAction::FoundWorkspace, WORKSPACE)?;
             members::admit(&op, &permit, &row, None)?;
             op.log_at(
@@ -143,12 +142,7 @@ impl Operator {
 
     /// Builds a workspace's search index afresh, and says how many entries that covers.
     pub async fn reindex(&self, slug: &str) -> Result<i64> {
-        let caller = self.existing(slug).await?;
-        let step = |op: &Writing| search::index(op, search::gather(op, None, search::LONG_STEP)?);
-        let starting = move |op: &Writing| search::start_over(op).and_then(|()| step(op));
-        let (_, head) = self.workspaces.write(&caller, starting).await?;
-        while self.workspaces.write(&caller, step).await?.0 < head {}
-        Ok(head)
+        indexing::rebuild(&self.workspaces, &self.existing(slug).await?).await
     }
 
     /// Encrypts every secret under a new key, and lists those that neither key opens.
@@ -200,7 +194,8 @@ impl Operator {
         saved: Vec<ChainHead>,
     ) -> Result<Result<Verified, Fault>> {
         let workspace = self.existing(slug).await?.workspace;
-        self.workspaces.store.read(workspace, move |tx| verification::verify(tx, &saved)).await
+        let verifying = move |tx: &byline_store::Tx| verification::verify(tx, &saved);
+        self.workspaces.store.read(workspace, Budget::default(), verifying).await
     }
 }
 

@@ -134,7 +134,8 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
     }
     logged.waived.extend(logged.erased.values().map(|thing| (*thing, None)));
     let mut texts_unchecked = 0;
-    let checks = (logged.check_members(tx))
+    let checks = require(tx.index_agrees()?, || "the index of entries".into())
+        .and_then(|()| logged.check_members(tx))
         .and_then(|()| logged.check_credentials(tx))
         .and_then(|()| logged.check_rules(tx))
         .and_then(|()| logged.check_threads(tx))

@@ -3,7 +3,7 @@
 use byline_access::{Question, ReadAction, WriteAction};
 use byline_core::authority::Reach;
 use byline_core::name;
-use byline_store::tables::{CredentialRow, ThreadRow};
+use byline_store::tables::{CredentialRow, PrincipalRow, ThreadRow};
 use byline_types::api::{Key, KeyScope, NewKey, Page, Paging};
 use byline_types::entry::{Fact, ViaKind};
 use byline_types::id::PrincipalId;
@@ -37,6 +37,7 @@ pub(crate) fn issue(op: &Writing, holder: PrincipalId, new: NewKey) -> Result<Ke
     for thread in named.unwrap_or_default() {
         op.authorize(ReadAction::Open, *thread)?;
     }
+    check_room(op, holder)?;
 
     let (row, secret) = mint(op, ViaKind::Key, holder);
     let row = CredentialRow {
@@ -52,6 +53,21 @@ pub(crate) fn issue(op: &Writing, holder: PrincipalId, new: NewKey) -> Result<Ke
     op.log(&permit, key.id, Fact::KeyCreated { holder_id, name, scope, expires_at })?;
     op.repeat_as(&key)?;
     Ok(Key { key: Some(secret), ..key })
+}
+
+/// An outside bot's keys count as its keeper's.
+fn check_room(op: &Reading, holder: PrincipalId) -> Result<()> {
+    let (member, most) =
+        (op.tx.require::<PrincipalRow>(holder)?.answerable(), op.shared.settings.max_keys);
+    if op.tx.count(CredentialRow::keys_answered_for_by(op.tx.workspace(), member, op.now()))?
+        < most.into()
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "a member and their bots may hold {most} keys; revoke one, or ask the operator to raise --max-keys"
+    );
+    Err(Error::conflict("too_many_keys", message))
 }
 
 fn reaches_further(op: &Reading, scope: &KeyScope) -> Result<bool> {

@@ -73,7 +73,7 @@ pub(crate) async fn check(
         return Ok(true);
     }
     // Nobody knows who is guessing, so Byline itself reports it.
-    let recording = workspaces.store.write(workspace, move |tx| -> Result<()> {
+    let recording = workspaces.store.write(workspace, None, move |tx| -> Result<()> {
         let via = Via { kind: ViaKind::Runtime, id: "passwords".into() };
         let text = format!("someone at {address} gave a wrong name or password");
         Ok(tx.record_refusal(&Refusal {

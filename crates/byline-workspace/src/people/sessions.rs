@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use byline_access::{Actor, Cascade, Proof, WriteAction, WritePermit, subject_of};
 use byline_store::tables::{CredentialRow, PasswordRow, PrincipalRow};
-use byline_store::{Tx, WorkspaceKey, WriteTx};
+use byline_store::{Budget, Tx, WorkspaceKey, WriteTx};
 use byline_types::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
 use byline_types::entry::{Fact, ViaKind};
 use byline_types::id::{CredentialId, PrincipalId};
@@ -40,11 +40,14 @@ pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Ses
     let Join { code, name, password } = join;
     // Hashing is costly, so it is done only for someone who holds an invite.
     let offered = code.clone();
-    workspaces.store.read(workspace, move |tx| invites::offered(tx, &offered)).await?;
+    workspaces
+        .store
+        .read(workspace, Budget::default(), move |tx| invites::offered(tx, &offered))
+        .await?;
     let hash = passwords::hash(workspaces, password).await?;
 
     let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
-    let joining = workspaces.store.write(workspace, move |tx| {
+    let joining = workspaces.store.write(workspace, None, move |tx| {
         let invite = invites::offered(&tx, &code)?;
         let row = members::new_row(&tx, &name, PrincipalKind::Person, Some(invite.role))?;
         let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
@@ -67,10 +70,11 @@ pub async fn sign_in(
 ) -> Result<Session> {
     let workspace = workspaces.find(slug).await?.ok_or(WRONG)?;
     let named = PrincipalRow::named(&sign_in.name);
-    let stored = workspaces.store.read(workspace, move |tx| match tx.first(named)? {
-        Some(person) => tx.get::<PasswordRow>(person.id),
-        None => Ok(None),
-    });
+    let stored =
+        workspaces.store.read(workspace, Budget::default(), move |tx| match tx.first(named)? {
+            Some(person) => tx.get::<PasswordRow>(person.id),
+            None => Ok(None),
+        });
     let stored = stored.await?;
     let known = browser.zip(stored.as_ref()).and_then(|(cookie, password)| {
         let sealed = hex::decode(cookie).ok()?;
@@ -102,7 +106,7 @@ pub(crate) async fn start_session(
     proven: impl FnOnce(&Tx) -> Result<PrincipalId> + Send + 'static,
 ) -> Result<Session> {
     let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
-    let outcome = workspaces.store.write(workspace, move |tx| {
+    let outcome = workspaces.store.write(workspace, None, move |tx| {
         let row: PrincipalRow = tx.require(proven(&tx)?)?;
         let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
         start(&op, &op.authorize(WriteAction::SignIn, WORKSPACE)?, id, &row)
@@ -144,8 +148,15 @@ fn as_new_session<'t, 'c>(
     let id = fresh_id();
     let caller = Caller::new(tx.workspace(), slug, Origin::Credential(id));
     let subject = Arc::new(subject_of(tx.workspace(), Proof::Session { id, person }, None)?);
-    let reading = Reading { tx: tx.for_reading(), shared, caller, subject, caller_key: None };
-    Ok((Writing::from_parts(tx, reading), id))
+    let reading = Reading {
+        tx: tx.for_reading(),
+        shared,
+        caller,
+        subject,
+        subject_grounds: None,
+        caller_key: None,
+    };
+    Ok((Writing::new(tx, reading), id))
 }
 
 fn start(

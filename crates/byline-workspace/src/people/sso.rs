@@ -14,6 +14,7 @@ use crate::people::sessions::{self, Session};
 const NOT_LINKED: Error = Error::Unauthenticated("this identity is linked to nobody here");
 
 /// What the provider has vouched for.
+#[derive(Clone)]
 pub struct Identity {
     pub issuer: String,
     pub subject: String,

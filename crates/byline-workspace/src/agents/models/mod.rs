@@ -24,9 +24,11 @@ pub use self::endpoint::{Endpoint, SMALLEST_WINDOW};
 const HOW_TO_ADD: &str = "an owner adds one with `byline model add`";
 
 /// A model as it stood when a test of it began.
+#[derive(Clone)]
 pub struct Tested(ModelRow);
 
 /// What a test found.
+#[derive(Clone)]
 pub struct Findings {
     pub test: ModelTest,
     pub served_tokens: Option<u32>,

@@ -19,7 +19,11 @@ use crate::agents::sandboxes::exposure::Exposure;
 use crate::agents::usage::{self, Used};
 use crate::agents::{budgets, environments, runs};
 use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::troubles::Troubles;
 use crate::kernel::{Caller, Error, Reading, Result, Writing};
+use byline_types::Timestamp;
+
+const RUNNER: &str = "runner";
 
 /// A run that this node has claimed.
 pub struct Claim {
@@ -64,15 +68,17 @@ pub fn erased_folders(op: &Reading) -> Result<Vec<RunId>> {
     Ok(op.tx.all(SandboxRow::with_erased_folder())?.iter().map(|row| row.id).collect())
 }
 
-/// The queued runs that could start now, oldest first. A thread has one run at a time.
-pub fn waiting(op: &Reading) -> Result<Vec<RunId>> {
+/// The queued run that is to start next, and when it may. A thread has one run at a time.
+pub fn next_waiting(op: &Reading) -> Result<Option<(Timestamp, RunId)>> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let mut threads = HashSet::new();
     let first =
         op.tx.all(RunRow::unsettled())?.into_iter().filter(|run| threads.insert(run.thread_id));
     let queued =
         first.filter(|run| (run.kind, run.status) == (RunKind::Sandbox, RunStatus::Queued));
-    Ok(queued.map(|run| run.id).collect())
+    let troubles = Troubles::of(op, RUNNER)?;
+    let due = queued.map(|run| Ok((troubles.due(op, run.id, op.now())?, run.id)));
+    Ok(due.collect::<Result<Vec<_>>>()?.into_iter().min())
 }
 
 /// Takes a queued run, unless another node has.
@@ -82,6 +88,14 @@ pub fn claim(op: &Writing, id: RunId) -> Result<Option<Claim>> {
     if run.status != RunStatus::Queued {
         return Ok(None);
     }
+    let place = (id, Some(run.parent_thread_id));
+    let taking =
+        Troubles::of(op, RUNNER)?.attempt((op, &permit), place, || take(op, permit.clone(), run));
+    Ok(taking?.unwrap_or_default())
+}
+
+fn take(op: &Writing, permit: WritePermit, run: RunRow) -> Result<Option<Claim>> {
+    let id = run.id;
     let sandbox: SandboxRow = op.tx.require(id)?;
     let parent = facts::resource(op.tx, &run.authority, run.parent_thread_id)?;
     // While it was queued, the environment may have come to let out more than was approved.

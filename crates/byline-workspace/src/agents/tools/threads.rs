@@ -8,7 +8,6 @@ use byline_store::{Query, Scan};
 use byline_types::api::{Order, Paging, SearchQuery};
 use byline_types::entry::{Entry, EntryKind, Payload};
 use byline_types::id::{EntryId, ThreadId};
-use byline_types::time::DAY;
 use byline_types::{Timestamp, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,7 +19,7 @@ use crate::agents::room::Room;
 use crate::conversation::entries;
 use crate::conversation::producers::Sequencing;
 use crate::documents::matches::Period;
-use crate::documents::search;
+use crate::documents::{indexing, search};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 
@@ -75,7 +74,7 @@ pub(super) fn list(op: &Reading, List { since, until, after }: List, room: Room)
     };
     room.page(limits::PAGE_DEFAULT, |limit| {
         let paging = Paging { after: after.clone(), limit: Some(limit) };
-        Ok(json!(op.page(Query::every(), &paging, show)?))
+        Ok(json!(op.page(Query::every().open_to(op.grantee()), &paging, show)?))
     })
 }
 
@@ -155,8 +154,9 @@ pub(super) fn read(op: &Reading, asked: Read, room: Room) -> Result<Value> {
     let title = op.find::<ThreadRow>(thread_id)?.title;
     let room = room.less(window::size(&title) + FRAME_SIZE);
     if let Some(id) = message_id {
-        let is_here =
-            |entry: &Entry| entry.thread_id == Some(thread_id) && search::message(entry).is_some();
+        let is_here = |entry: &Entry| {
+            entry.thread_id == Some(thread_id) && indexing::message(entry).is_some()
+        };
         let entry =
             Some(entries::visible(op, id)?.parse()?).filter(is_here).ok_or(Error::NotFound)?;
         let mut label =
@@ -172,7 +172,7 @@ pub(super) fn read(op: &Reading, asked: Read, room: Room) -> Result<Value> {
     let mut page = MessagePage::new(op, room, MESSAGES)?;
     for stored in op.tx.entries(Scan { after, ..newest_first(thread_id, period) }) {
         let entry = stored?.parse()?;
-        if search::message(&entry).is_some()
+        if indexing::message(&entry).is_some()
             && period.holds(entry.written_at())
             && !page.add(entry, 0)?
         {
@@ -195,15 +195,12 @@ pub(super) struct Recent {
 pub(super) fn recent(op: &Reading, Recent { since, after }: Recent, room: Room) -> Result<Value> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
     let after = Paging { after, limit: None }.cursor()?;
-    let scan = Scan { order: Order::Newest, after, kind: Some(EntryKind::Chat), ..Scan::default() };
+    let chats = Scan { kind: Some(EntryKind::Chat), since: Some(since), ..Scan::default() };
+    let scan = Scan { order: Order::Newest, after, ..chats };
     let mut page = MessagePage::new(op, room.less(FRAME_SIZE), RECENT_MESSAGES)?;
     let mut threads: Vec<ThreadRow> = Vec::new();
     for stored in op.tx.entries(scan) {
         let entry = stored?.parse()?;
-        // The log is in the order of time, but for a clock that has been set back.
-        if entry.ts < since - DAY {
-            break;
-        }
         let thread = op.if_open(entry.thread_id.filter(|_| entry.written_at() >= since))?;
         let Some(thread) = thread else { continue };
         let is_new = threads.iter().all(|known| known.id != thread);

@@ -208,7 +208,7 @@ impl DraftReader {
         if news.is_empty() {
             return Ok(news);
         }
-        let visible = self.workspaces.read(&self.caller, |op| {
+        let visible = self.workspaces.read_messages(&self.caller, |op| {
             let shown = news
                 .into_iter()
                 .map(|draft| Ok(op.may(ReadAction::Open, draft.thread_id)?.then_some(draft)));

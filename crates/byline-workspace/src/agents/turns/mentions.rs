@@ -18,7 +18,6 @@ use crate::agents::turns::{announce, requests, settle};
 use crate::agents::{causation, handover, stopping};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
-use crate::people::members;
 
 /// A bot with this many turns waiting in one thread is asked for no more there.
 const WAITING: i64 = 100;
@@ -84,12 +83,13 @@ fn lone_bot(op: &Reading, thread: ThreadId) -> Result<Option<PrincipalId>> {
     })
 }
 
+/// `named` are the members whom its text mentions.
 pub(crate) fn hear(
     op: &Writing,
     permit: &WritePermit,
     BotTriggers { bots, .. }: &BotTriggers,
-    thread: ThreadId,
-    entry: &Entry,
+    (thread, entry): (ThreadId, &Entry),
+    named: &[PrincipalId],
 ) -> Result<()> {
     let Some(chat) = entry.payload.as_chat() else { return Ok(()) };
     if let Some(handover) = chat.handover {
@@ -102,7 +102,7 @@ pub(crate) fn hear(
         in_person: author.kind == PrincipalKind::Person
             && matches!(entry.stamp.via.kind, ViaKind::Session | ViaKind::Key),
         quiet: chat.notice || chat.attribution.is_some() || chat.shared.is_some(),
-        addressed: members::mentioned(op, &chat.text)?.iter().map(|row| row.id).collect(),
+        addressed: named.into(),
     };
     if message.in_person
         && !message.quiet

@@ -75,7 +75,8 @@ fn trace_of_call(call: &ToolCall, number: usize) -> Payload {
 
 impl RunningTurn {
     pub fn new(workspaces: Workspaces, system: Caller, lease: Lease) -> Result<Self> {
-        Ok(Self { as_turn: system.in_turn(lease.id, lease.asked_by)?, workspaces, system, lease })
+        let as_turn = system.in_turn(lease.id, lease.asked_by)?.sharing_with(lease.asker);
+        Ok(Self { as_turn, workspaces, system, lease })
     }
 
     async fn read<T: Send + 'static>(
@@ -88,7 +89,7 @@ impl RunningTurn {
 
     async fn write<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Writing, TurnRow) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Writing, TurnRow) -> Result<T> + Clone + Send + 'static,
     ) -> Result<T> {
         let lease = self.lease;
         self.workspaces.write(&self.as_turn, move |op| work(op, held(op, lease)?)).await
@@ -239,7 +240,10 @@ impl RunningTurn {
         };
         match outcome {
             Err(error @ (Error::Store(_) | Error::Internal(_))) => Err(error),
-            outcome => self.write(move |op, turn| finish_call(op, &turn, place, outcome)).await,
+            outcome => {
+                let outcome = outcome.map_err(|error| as_result(&error));
+                self.write(move |op, turn| finish_call(op, &turn, place, outcome)).await
+            }
         }
     }
 
@@ -334,11 +338,21 @@ enum Started {
     Over(Called),
 }
 
+/// What the model is told of a call that failed.
+fn as_result(error: &Error) -> Value {
+    match error {
+        Error::Conflict { more, .. } if !more.is_null() => {
+            json!({"error": error.to_string(), "details": more})
+        }
+        _ => json!({"error": error.to_string()}),
+    }
+}
+
 fn finish_call(
     op: &Writing,
     turn: &TurnRow,
     place: CallPlace,
-    outcome: Result<Value>,
+    outcome: Result<Value, Value>,
 ) -> Result<Called> {
     let permit = op.authorize(WriteAction::Record, turn.thread_id)?;
     let mut step =
@@ -346,12 +360,7 @@ fn finish_call(
     let call = step.calls.get_mut(place.index).ok_or(Error::NotFound)?;
     say(op, turn, &[trace(EntryKind::ToolResult, call, place.number).with("ok", outcome.is_ok())])?;
 
-    let mut result = outcome.unwrap_or_else(|error| match &error {
-        Error::Conflict { more, .. } if !more.is_null() => {
-            json!({"error": error.to_string(), "details": more})
-        }
-        _ => json!({"error": error.to_string()}),
-    });
+    let (Ok(mut result) | Err(mut result)) = outcome;
     op.work_mask(op.principal().id)?.apply_to_json(&mut result);
     let result = fitted(result, place.room).to_string();
     call.result = Some(result.clone());

@@ -7,11 +7,12 @@ use byline_access::{Question, WriteAction, WritePermit};
 use byline_store::tables::{ApprovalRow, TurnRow};
 use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, TurnStatus};
-use byline_types::id::{ApprovalId, EntryId, ResourceId, TurnId};
+use byline_types::id::{ApprovalId, EntryId, PrincipalId, ResourceId, ThreadId, TurnId};
 
 use crate::agents::turns::{announce, place_in_line, requests, settle};
 use crate::conversation::approvals;
 use crate::kernel::facts::{self, WORKSPACE};
+use crate::kernel::troubles::Troubles;
 use crate::kernel::{Result, Writing, waiting};
 
 /// How soon a dead node's turns are taken over.
@@ -25,16 +26,23 @@ const ATTEMPTS: i64 = 6;
 pub struct Lease {
     pub(super) id: TurnId,
     pub(super) asked_by: EntryId,
+    pub(super) asker: PrincipalId,
     pub(super) fence: i64,
 }
 
 impl Lease {
     fn of(turn: &TurnRow) -> Self {
-        Self { id: turn.id, asked_by: turn.entry_id, fence: turn.fence }
+        Self {
+            id: turn.id,
+            asked_by: turn.entry_id,
+            asker: turn.authority.principal,
+            fence: turn.fence,
+        }
     }
 }
 
 /// Where a node stands.
+#[derive(Clone)]
 pub struct Node {
     pub running: HashSet<Lease>,
     /// How many more turns it can run.
@@ -60,24 +68,58 @@ impl Plan {
     fn look_again(&mut self, at: Timestamp) {
         self.next = Timestamp::earliest(self.next, Some(at));
     }
+
+    /// Plans for one unsettled turn. `busy` has the threads in which one is running.
+    fn take_in(
+        &mut self,
+        (op, permit): (&Writing, &WritePermit),
+        node: &Node,
+        busy: &mut HashSet<ThreadId>,
+        turn: TurnRow,
+    ) -> Result<()> {
+        let (due, started) = (turn.due_at.unwrap_or_default(), turn.status == TurnStatus::Started);
+        if node.running.contains(&Lease::of(&turn)) {
+            self.look_again(renew(op, permit, turn)? - (LEASE - RENEW_EVERY));
+        } else if due > op.now() && !(started && node.alone) {
+            self.look_again(due);
+        } else if let Some(ResourceId::Approval(late)) = turn.waiting_on {
+            approvals::close(op, permit, op.tx.require(late)?, ApprovalStatus::Expired)?;
+            waiting::wake(op, permit, late)?;
+            self.look_again(op.now());
+        } else if busy.contains(&turn.thread_id) {
+            announce_queued(op, permit, turn, "another turn is ahead of it in this thread")?;
+        } else if self.start.len() >= node.room {
+            self.crowded = true;
+            busy.insert(turn.thread_id);
+            announce_queued(op, permit, turn, "the server is running as many turns as it may")?;
+        } else {
+            let thread = turn.thread_id;
+            let lease = start_or_resume(op, permit, turn)?;
+            busy.extend(lease.map(|_| thread));
+            self.start.extend(lease);
+            self.look_again(op.now() + RENEW_EVERY);
+        }
+        Ok(())
+    }
 }
 
 pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
     let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
-    let mut plan = Plan::default();
+    let (mut plan, troubles) = (Plan::default(), Troubles::of(op, "turns")?);
     for request in op.tx.all(TurnRow::unsettled().hosted(false))? {
         let due =
             request.due_at.unwrap_or_default().max(node.listening_since + requests::patience(op));
-        if due <= op.now() {
-            settle(
-                op,
-                &permit,
-                request,
-                TurnStatus::Failed,
-                "the outside bot did not reply in time; is it running?",
-            )?;
-        } else {
+        if due > op.now() {
             plan.look_again(due);
+            continue;
+        }
+        let (place, reason) = (
+            (request.id, Some(request.thread_id)),
+            "the outside bot did not reply in time; is it running?",
+        );
+        let failing = || settle(op, &permit, request, TurnStatus::Failed, reason);
+        if let Err(again) = troubles.attempt((op, &permit), place, failing)? {
+            plan.look_again(again);
         }
     }
 
@@ -92,28 +134,13 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
     let mut busy: HashSet<_> =
         turns.iter().filter(|turn| is_leased(turn)).map(|turn| turn.thread_id).collect();
     for turn in turns {
-        let (due, started) = (turn.due_at.unwrap_or_default(), turn.status == TurnStatus::Started);
+        let place = (turn.id, Some(turn.thread_id));
         if node.running.contains(&Lease::of(&turn)) {
             plan.keep.insert(Lease::of(&turn));
-            plan.look_again(renew(op, &permit, turn)? - (LEASE - RENEW_EVERY));
-        } else if due > op.now() && !(started && node.alone) {
-            plan.look_again(due);
-        } else if let Some(ResourceId::Approval(late)) = turn.waiting_on {
-            approvals::close(op, &permit, op.tx.require(late)?, ApprovalStatus::Expired)?;
-            waiting::wake(op, &permit, late)?;
-            plan.look_again(op.now());
-        } else if busy.contains(&turn.thread_id) {
-            announce_queued(op, &permit, turn, "another turn is ahead of it in this thread")?;
-        } else if plan.start.len() >= node.room {
-            plan.crowded = true;
-            busy.insert(turn.thread_id);
-            announce_queued(op, &permit, turn, "the server is running as many turns as it may")?;
-        } else {
-            let thread = turn.thread_id;
-            let lease = start_or_resume(op, &permit, turn)?;
-            busy.extend(lease.map(|_| thread));
-            plan.start.extend(lease);
-            plan.look_again(op.now() + RENEW_EVERY);
+        }
+        let planning = || plan.take_in((op, &permit), node, &mut busy, turn);
+        if let Err(again) = troubles.attempt((op, &permit), place, planning)? {
+            plan.look_again(again);
         }
     }
     Ok(plan)

@@ -124,7 +124,7 @@ pub fn allow(op: &Writing, (): (), given: ForwardingHosts) -> Result<Forwarding>
 }
 
 pub(super) fn people(op: &Reading) -> Result<Vec<PrincipalId>> {
-    Ok(op.tx.all(Query::<ForwardingRow>::every())?.into_iter().map(|row| row.person_id).collect())
+    Ok(op.tx.picked(Query::every(), |row: ForwardingRow| Some(row.person_id))?)
 }
 
 /// What a person is to be sent about an entry, if anything. `op` is the system's.
@@ -179,6 +179,7 @@ fn is_private(op: &Reading, entry: &StoredEntry) -> Result<bool> {
 }
 
 /// A request that is made outside any transaction.
+#[derive(Clone)]
 pub struct ForwardRequest {
     pub target: HttpTarget,
     pub body: Value,
@@ -192,17 +193,19 @@ pub struct ForwardRequest {
 pub fn take_due(op: &Writing) -> Result<(Vec<ForwardRequest>, Option<Timestamp>)> {
     let permit = op.authorize(WriteAction::SendForwards, WORKSPACE)?;
     let (mut requests, mut next) = (Vec::new(), None);
-    for mut row in op.tx.all(Query::<ForwardQueueRow>::every())? {
+    for mut row in op.tx.next_forwards(AT_ONCE + 1)? {
         if row.due_at <= op.now() && requests.len() < AT_ONCE {
-            match compose(op, &row) {
+            match op.attempt(|| compose(op, &row))? {
                 Ok(Some(request)) if row.attempts < ATTEMPTS => requests.push(request),
-                Err(error @ Error::Store(_)) => return Err(error),
+                // It may be the database's fault, and so it counts as one attempt.
+                Err(Error::Store(_)) if row.attempts < ATTEMPTS => {}
                 dropped => {
                     dropped
                         .err()
                         .map(|error| note(op, &permit, row.person_id, Some(error.to_string())))
                         .transpose()?;
                     op.with(&permit).delete(&row)?;
+                    next = Some(op.now());
                     continue;
                 }
             }

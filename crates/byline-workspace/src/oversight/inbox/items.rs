@@ -2,17 +2,15 @@
 
 use byline_core::mask::REDACTED;
 use byline_store::StoredEntry;
-use byline_store::tables::{
-    ApprovalRow, ArtifactRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow, ThreadRow,
-};
-use byline_types::api::{InboxItem, InboxKind, PrincipalKind, ProposalStatus, RunStatus};
+use byline_store::tables::{ApprovalRow, NoticeRow, ProposalRow, RuleRunRow, ThreadRow};
+use byline_types::api::{InboxItem, InboxKind, RunStatus};
 use byline_types::entry::{EntryKind, Fact, Handover};
 use byline_types::id::ResourceId;
 
 use crate::agents::turns::calls;
 use crate::automation::approvals;
-use crate::documents::proposals;
 use crate::kernel::{Reading, Result};
+use crate::oversight::inbox::circles;
 
 const EXCERPT_CHARS: usize = 200;
 
@@ -57,7 +55,7 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
             ..,
         ) => {
             let row: ProposalRow = op.tx.require(proposal_id)?;
-            let waits = row.announced_by() == entry.id && concerns_caller(op, &row)?;
+            let waits = row.announced_by() == entry.id && circles::concerns_caller(op, &row)?;
             // A released one has left its rationale in its thread.
             let rationale = row.rationale.as_deref().filter(|_| row.released_by.is_none());
             waits.then(|| InboxItem {
@@ -101,35 +99,4 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
         }
         _ => None,
     })
-}
-
-/// A bot's proposal is for its asker and its artifact's reviewers, and goes further only where none
-/// of them can decide it. Any other, or one that a person has released, is for all who may decide it.
-fn concerns_caller(op: &Reading, row: &ProposalRow) -> Result<bool> {
-    if op.tx.require::<PrincipalRow>(row.author_id)?.kind != PrincipalKind::Bot {
-        return proposals::waits_for_caller(op, row);
-    }
-    let asker: PrincipalRow = op.tx.require(row.acting_for.unwrap_or(row.author_id))?;
-    let (asker, caller) = (asker.keeper_id.unwrap_or(asker.id), op.principal().id);
-    if caller == asker {
-        return Ok(row.status == ProposalStatus::Pending);
-    }
-    let may_decide = proposals::waits_for_caller(op, row)?;
-    if !may_decide || row.released_by.is_some() {
-        return Ok(may_decide);
-    }
-    let artifact = row.artifact_id.map(|id| op.tx.require::<ArtifactRow>(id)).transpose()?;
-    let reviewers = artifact.map(|artifact| artifact.reviewers).unwrap_or_default();
-    let admins = op.tx.all(PrincipalRow::admins())?.iter().map(|admin| admin.id).collect();
-    for circle in [[reviewers, vec![asker]].concat(), admins] {
-        if circle.contains(&caller) {
-            return Ok(true);
-        }
-        for person in circle {
-            if proposals::could_decide(op, person, row)? {
-                return Ok(false);
-            }
-        }
-    }
-    Ok(true)
 }

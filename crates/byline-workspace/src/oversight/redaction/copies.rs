@@ -4,27 +4,36 @@
 //! It reaches private threads too, so it logs nothing and stops nothing. Otherwise an admin could
 //! find out what such a thread holds by redacting guesses.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
 use byline_access::WritePermit;
 use byline_core::mask::{Mask, REDACTED};
 use byline_store::tables::{
-    DropRow, ReplayRow, RuleRunRow, SandboxJob, SandboxRow, SummaryRow, TurnOpeningRow, TurnStepRow,
+    DropRow, ReplayRow, RuleRunRow, RunRow, SandboxJob, SandboxRow, SummaryRow, TurnOpeningRow,
+    TurnStepRow,
 };
 use byline_store::{Query, Record};
 use byline_types::Timestamp;
 use byline_types::entry::Entry;
+use byline_types::id::Seq;
 use byline_types::time::DAY;
 use serde_json::Value;
 
 use crate::conversation::attachments;
 use crate::kernel::masking::SHORTEST_SECRET;
-use crate::kernel::{Result, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Reading, Result, Writing};
 
 /// A line of this length is looked for by itself, in copies that were cut short.
 const TELLING_LINE: usize = 20;
 
 /// What tells a copy.
+#[derive(Clone)]
 pub(super) struct Traces {
-    pub mask: Mask,
+    pub mask: Arc<Mask>,
+    /// Tells these from any other traces.
+    pub digest: u64,
     /// A tool's result that names the entry or its files may hold any excerpt, and goes whole.
     ids: Vec<String>,
     /// Work that began before this cannot have met it.
@@ -38,9 +47,14 @@ impl Traces {
             texts.iter().map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_SECRET);
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let pieces = whole.chain(lines.filter(|line| line.len() >= TELLING_LINE));
+        let (pieces, ids): (Vec<_>, Vec<_>) = (
+            pieces.map(String::from).collect(),
+            files.chain(entry.map(|entry| entry.id.to_string())).collect(),
+        );
         Self {
-            mask: Mask::redacting(pieces.map(String::from).collect()),
-            ids: files.chain(entry.map(|entry| entry.id.to_string())).collect(),
+            digest: BuildHasherDefault::<DefaultHasher>::default().hash_one((&pieces, &ids)),
+            mask: Mask::redacting(pieces).into(),
+            ids,
             // A turn may wait for a person, and a run for a sandbox, each for a day.
             since: written - 2 * DAY,
         }
@@ -134,25 +148,75 @@ fn scrub_turn_step(traces: &Traces, step: &mut TurnStepRow) -> bool {
     changed
 }
 
-pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Result<()> {
-    fn rewrite<R: Record>(
+/// The rows of one table that held a copy on a snapshot.
+pub(super) struct Found<R> {
+    /// The log's head then. What has been written since is looked at when the rows are rewritten.
+    seen: Seq,
+    among: Query<R>,
+    rows: Vec<Query<R>>,
+}
+
+impl<R: Record> Found<R> {
+    pub(super) fn among(
+        op: &Reading,
+        among: Query<R>,
+        mut scrub: impl FnMut(&mut R) -> bool,
+    ) -> Result<Self> {
+        let rows =
+            op.tx.picked(among.clone(), |mut row| scrub(&mut row).then(|| Query::same_as(&row)))?;
+        Ok(Self { seen: op.tx.head(), among, rows })
+    }
+
+    pub(super) fn rewrite(
+        &self,
         (op, permit): (&Writing, &WritePermit),
-        query: Query<R>,
-        change: impl FnMut(&mut R) -> bool,
+        mut scrub: impl FnMut(&mut R) -> bool,
     ) -> Result<()> {
-        Ok(op.tx.changed(query, change)?.iter().try_for_each(|row| op.with(permit).put(row))?)
+        for rows in [self.among.clone().written_since(self.seen)]
+            .into_iter()
+            .chain(self.rows.iter().cloned())
+        {
+            let changed = op.tx.changed(rows, &mut scrub)?;
+            changed.iter().try_for_each(|row| op.with(permit).put(row))?;
+        }
+        Ok(())
     }
-    let (with, Traces { mask, since, .. }) = ((op, permit), traces);
+}
+
+fn scrub_sandbox(mask: &Mask, sandbox: &mut SandboxRow) -> bool {
+    scrub_all(mask, job_texts(&mut sandbox.job).into_iter().chain(&mut sandbox.private_output))
+}
+
+pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Result<()> {
+    let (with, wanted) = ((op, permit), traces.clone());
+    let finding = move |op: &Reading| {
+        let Traces { mask, since, .. } = &wanted;
+        Ok((
+            Found::among(op, TurnStepRow::of_turns_since(*since), |step| {
+                scrub_turn_step(&wanted, step)
+            })?,
+            // One may be settled by the time that it is rewritten.
+            Found::among(op, SandboxRow::begun_since(*since), |sandbox| {
+                scrub_sandbox(mask, sandbox)
+            })?,
+            Found::among(op, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run))?,
+            Found::among(op, Query::every(), |row: &mut DropRow| scrub(mask, &mut row.detail))?,
+            Found::among(op, Query::every(), |row: &mut SummaryRow| scrub(mask, &mut row.body))?,
+            Found::among(op, ReplayRow::with_words(), |row| scrub_answer(mask, &mut row.outcome))?,
+        ))
+    };
+    let found =
+        op.prepared(Name::of(format!("copies of {}", traces.digest)), finding, |_| Ok(true))?;
+    let ((steps, sandboxes, rule_runs, drops, summaries, replays), mask) = (&*found, &traces.mask);
     // A turn that is resumed without its opening reads its thread afresh.
-    for opening in op.tx.all(Query::<TurnOpeningRow>::every())? {
-        op.with(permit).delete(&opening)?;
-    }
-    rewrite(with, TurnStepRow::of_turns_since(*since), |step| scrub_turn_step(traces, step))?;
-    rewrite(with, SandboxRow::settled_since(*since), |sandbox| {
-        scrub_all(mask, job_texts(&mut sandbox.job).into_iter().chain(&mut sandbox.private_output))
+    op.with(permit).delete_all(Query::<TurnOpeningRow>::every())?;
+    steps.rewrite(with, |step| scrub_turn_step(traces, step))?;
+    let unsettled = op.tx.picked(RunRow::unsettled(), |run| Some(run.id))?;
+    sandboxes.rewrite(with, |sandbox| {
+        !unsettled.contains(&sandbox.id) && scrub_sandbox(mask, sandbox)
     })?;
-    rewrite(with, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run))?;
-    rewrite(with, Query::every(), |dropped: &mut DropRow| scrub(mask, &mut dropped.detail))?;
-    rewrite(with, Query::every(), |summary: &mut SummaryRow| scrub(mask, &mut summary.body))?;
-    rewrite(with, Query::every(), |replay: &mut ReplayRow| scrub_answer(mask, &mut replay.outcome))
+    rule_runs.rewrite(with, |run| scrub_rule_run(mask, run))?;
+    drops.rewrite(with, |row| scrub(mask, &mut row.detail))?;
+    summaries.rewrite(with, |row| scrub(mask, &mut row.body))?;
+    replays.rewrite(with, |row| scrub_answer(mask, &mut row.outcome))
 }

@@ -1,12 +1,15 @@
 //! Redacting a text in an artifact. Later versions and proposals carry it along, so it goes from
 //! all of them at once, and the rest of each stays as it was.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use byline_access::{ReadAction, WriteAction};
 use byline_core::artifact::{Delta, rebuild};
 use byline_core::mask::Mask;
 use byline_store::Query;
 use byline_store::tables::{
-    ArtifactRow, IndexedRow, PrincipalRow, ProposalRow, ProposalTextRow, RevisionRow, RuleRow,
+    ArtifactRow, PrincipalRow, ProposalRow, ProposalTextRow, RevisionRow, RevisionTextRow, RuleRow,
     RuleVersionRow,
 };
 use byline_types::api::{Erasure, Format, TextRedaction, Version};
@@ -17,18 +20,18 @@ use serde_json::Value;
 
 use super::copies::{self, Traces};
 use super::erasing::Erasing;
-use crate::documents::revisions::{self, Base};
+use crate::documents::revisions::{self, Base, Encoding};
 use crate::documents::{kinds, proposals};
 use crate::kernel::masking::SHORTEST_SECRET;
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Error, Reading, Result, Writing};
 
 /// So many digests fit well within one entry.
 const DIGESTS_IN_AN_ENTRY: usize = 1_000;
 
 pub fn redact_artifact(op: &Writing, id: ArtifactId, redaction: TextRedaction) -> Result<Erasure> {
     let erasing = Erasing::begin(op, id, redaction.reason)?;
-    let proposals = op.tx.all(ProposalRow::matching(None, Some(id)))?;
-    erase(erasing, Some(op.find(id)?), proposals, &redaction.text)
+    erase(erasing, Some(op.find(id)?), ProposalRow::matching(None, Some(id)), &redaction.text)
 }
 
 pub fn redact_proposal(op: &Writing, id: ProposalId, redaction: TextRedaction) -> Result<Erasure> {
@@ -37,7 +40,8 @@ pub fn redact_proposal(op: &Writing, id: ProposalId, redaction: TextRedaction) -
     match proposal.artifact_id {
         Some(artifact) => redact_artifact(op, artifact, redaction),
         None => {
-            erase(Erasing::begin(op, id, redaction.reason)?, None, vec![proposal], &redaction.text)
+            let erasing = Erasing::begin(op, id, redaction.reason)?;
+            erase(erasing, None, Query::same_as(&proposal), &redaction.text)
         }
     }
 }
@@ -45,39 +49,45 @@ pub fn redact_proposal(op: &Writing, id: ProposalId, redaction: TextRedaction) -
 fn erase(
     mut erasing: Erasing,
     artifact: Option<ArtifactRow>,
-    proposals: Vec<ProposalRow>,
+    proposals: Query<ProposalRow>,
     text: &str,
 ) -> Result<Erasure> {
     let (op, text) = (erasing.op, text.trim().replace("\r\n", "\n"));
     if !(SHORTEST_SECRET..=limits::REMARK_BYTES).contains(&text.len()) {
         return Err(Error::invalid("text must have 6 bytes to 16 KiB"));
     }
-    let mask = Mask::redacting(vec![text.replace('\n', "\r\n"), text.clone()]);
+    let mask = Arc::new(Mask::redacting(vec![text.replace('\n', "\r\n"), text.clone()]));
     erasing.reason = erasing.reason.map(|reason| mask.apply(&reason));
 
+    let proposals = op.tx.all(proposals)?;
     let kind = artifact.as_ref().map(|row| &row.kind).or(proposals.first().map(|row| &row.kind));
     if kind.is_some_and(|kind| kind == kinds::RULE) {
         erase_from_rules(&erasing, &mask)?;
     }
 
-    // A proposal is stored against its base, so it is read before that changes.
-    let mut proposed = Vec::new();
-    for row in proposals {
-        let (mut base, mut content) = proposals::texts(op.tx, &row)?;
-        let is_changed = scrub(&mask, &row.kind, &mut content)?;
-        let is_rebased = scrub(&mask, &row.kind, &mut base)?;
-        let delta = (is_changed || is_rebased)
-            .then(|| Delta::between(&base, &content, revisions::deadline()));
-        proposed.push((row, is_changed, delta));
-    }
-    let versions = artifact.as_ref().map(|row| rewrite(&erasing, row, &mask)).transpose()?;
+    let id = artifact.as_ref().map(|row| row.id);
+    let latest = |op: &Reading, id: Option<ArtifactId>| {
+        id.map(|id| revisions::find(op.tx, id, None)).transpose()
+    };
+    let (wanted, known) = (Arc::clone(&mask), proposals.clone());
+    let rewriting = move |op: &Reading| {
+        let proposed = known.iter().map(|row| Ok((row.id, rewrite_proposal(op, row, &wanted)?)));
+        let versions = id.map(|id| rewrite(op, id, &wanted)).transpose()?.unwrap_or_default();
+        Ok((latest(op, id)?, proposed.collect::<Result<HashMap<_, _>>>()?, versions))
+    };
+    let rewritten =
+        op.prepared(Name::of("redaction").changing(id), rewriting, |(head, proposed, _)| {
+            Ok(*head == latest(op, id)?
+                && proposals.iter().all(|row| proposed.contains_key(&row.id)))
+        })?;
+    let (_, proposed, versions) = &*rewritten;
+    artifact.iter().try_for_each(|artifact| versions.store(&erasing, artifact))?;
+
     let mut erasure = Erasure { versions: Vec::new(), proposal_ids: Vec::new() };
-    let mut written = op.now();
-    for revision in versions.unwrap_or_default() {
-        erasure.versions.push(revision.version);
-        written = written.min(revision.ts);
-    }
-    for (mut row, mut is_changed, delta) in proposed {
+    erasure.versions.extend(versions.digests.iter().map(|(version, _)| *version));
+    let mut written = versions.rows.first().map_or(op.now(), |(first, _)| first.ts);
+    for mut row in proposals {
+        let (mut is_changed, delta) = proposed[&row.id].clone();
         if let Some(Delta { pieces, text: body }) = delta {
             op.with(&erasing.permit).put(&ProposalTextRow { id: row.id, pieces, body })?;
         }
@@ -151,42 +161,65 @@ fn erase_from_rules(Erasing { op, permit, .. }: &Erasing, mask: &Mask) -> Result
     Ok(())
 }
 
-/// Stores each version again from the first that holds the text, and gives those that did.
-fn rewrite(erasing: &Erasing, artifact: &ArtifactRow, mask: &Mask) -> Result<Vec<RevisionRow>> {
-    let Erasing { op, permit, reason } = erasing;
+/// Whether a proposal's content held the text, and its new delta if that or its base did.
+fn rewrite_proposal(op: &Reading, row: &ProposalRow, mask: &Mask) -> Result<(bool, Option<Delta>)> {
+    let (mut base, mut content) = proposals::texts(op.tx, row)?;
+    let is_changed = scrub(mask, &row.kind, &mut content)?;
+    let is_rebased = scrub(mask, &row.kind, &mut base)?;
+    let delta =
+        (is_changed || is_rebased).then(|| Delta::between(&base, &content, revisions::deadline()));
+    Ok((is_changed, delta))
+}
+
+/// Each version from the first that held the text, as it is to be stored.
+#[derive(Default)]
+struct Rewritten {
+    rows: Vec<(RevisionRow, RevisionTextRow)>,
+    /// The new digests of those that held it.
+    digests: Vec<(Version, String)>,
+}
+
+fn rewrite(op: &Reading, artifact: ArtifactId, mask: &Mask) -> Result<Rewritten> {
+    let (kind, mut rewritten) =
+        (op.tx.require::<ArtifactRow>(artifact)?.kind, Rewritten::default());
     let (mut stored, mut before) = (String::new(), None::<Base>);
-    let (mut changed, mut digests) = (Vec::new(), Vec::<(Version, String)>::new());
-    let last = revisions::find(op.tx, artifact.id, None)?;
-    revisions::each_delta(op.tx, &last, |revision, delta| {
+    revisions::each_delta(op.tx, &revisions::find(op.tx, artifact, None)?, |revision, delta| {
         stored = rebuild(&stored, &[delta]).ok_or_else(revisions::damaged)?;
         let (mut revision, mut text) = (revision.clone(), stored.clone());
-        if scrub(mask, &artifact.kind, &mut text)? {
+        if scrub(mask, &kind, &mut text)? {
             let salt = rand::random();
             (revision.redacted, revision.salt) = (true, Some(salt));
-            digests.push((revision.version, revisions::digest(&salt, &text)));
-            changed.push(revision.clone());
+            rewritten.digests.push((revision.version, revisions::digest(&salt, &text)));
         }
-        if !changed.is_empty() {
-            let (encoded, row) = revisions::encode(before.as_ref(), revision, &text);
-            op.with(permit).put(&encoded)?;
-            op.with(permit).put(&row)?;
-            revision = encoded;
+        if !rewritten.digests.is_empty() {
+            let rows = Encoding::after(before.as_ref(), &text).rows(revision);
+            revision = rows.0.clone();
+            rewritten.rows.push(rows);
         }
         before = Some(Base { revision, text });
         Ok(())
     })?;
-    for digests in digests.chunks(DIGESTS_IN_AN_ENTRY) {
-        let (name, reason) = (artifact.name.clone(), reason.clone());
-        op.log(
-            permit,
-            artifact.id,
-            Fact::ArtifactRedacted { name, reason, digests: digests.into() },
-        )?;
+    Ok(rewritten)
+}
+
+impl Rewritten {
+    fn store(
+        &self,
+        Erasing { op, permit, reason }: &Erasing,
+        artifact: &ArtifactRow,
+    ) -> Result<()> {
+        for (revision, text) in &self.rows {
+            op.with(permit).put(revision)?;
+            op.with(permit).put(text)?;
+        }
+        for digests in self.digests.chunks(DIGESTS_IN_AN_ENTRY) {
+            let (name, reason) = (artifact.name.clone(), reason.clone());
+            op.log(
+                permit,
+                artifact.id,
+                Fact::ArtifactRedacted { name, reason, digests: digests.into() },
+            )?;
+        }
+        Ok(())
     }
-    if let Some(indexed) =
-        op.tx.get::<IndexedRow>(artifact.id.into())?.filter(|_| !changed.is_empty())
-    {
-        op.with(permit).unindex(indexed.seq)?;
-    }
-    Ok(changed)
 }

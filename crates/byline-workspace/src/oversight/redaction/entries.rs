@@ -7,12 +7,13 @@ use byline_types::entry::{Entry, EntryKind, ViaKind};
 use byline_types::id::{EntryId, ResourceId};
 use serde_json::Value;
 
-use super::copies::{self, Traces};
+use super::copies::{self, Found, Traces};
 use super::erasing::{self, Erasing};
 use super::work;
 use crate::conversation::entries;
 use crate::kernel::facts::Target;
 use crate::kernel::masking::SHORTEST_SECRET;
+use crate::kernel::preparing::Name;
 use crate::kernel::{Error, Result, Writing};
 
 pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Result<Entry> {
@@ -56,8 +57,9 @@ fn erase_from_rule_runs(
     words: &[String],
     traces: &Traces,
 ) -> Result<()> {
-    let changed = op.tx.changed(RuleRunRow::at_work_since(traces.since), |run| {
-        if !run.firing.entries.contains(&entry.id) && run.id.to_string() != entry.stamp.via.id {
+    let (id, via, words) = (entry.id, entry.stamp.via.id.clone(), words.to_vec());
+    let scrub = move |run: &mut RuleRunRow| {
+        if !run.firing.entries.contains(&id) && run.id.to_string() != via {
             return false;
         }
         let values = run.firing.data.values().chain(run.steps.iter().map(|step| &step.output));
@@ -66,8 +68,14 @@ fn erase_from_rule_runs(
         };
         let parts = values.flat_map(strings).filter(is_part).map(String::from).collect();
         copies::scrub_rule_run(&Mask::redacting(parts), run)
-    })?;
-    Ok(changed.iter().try_for_each(|run| op.with(permit).put(run))?)
+    };
+    let (runs, finding) = (RuleRunRow::at_work_since(traces.since), scrub.clone());
+    let found = op.prepared(
+        Name::of("rules' runs"),
+        move |op| Found::among(op, runs, finding),
+        |_| Ok(true),
+    )?;
+    found.rewrite((op, permit), scrub)
 }
 
 fn strings(value: &Value) -> Vec<&str> {

@@ -1,7 +1,9 @@
 //! Redacting what a run, a turn or a rule's run keeps beside the log. One that is unfinished is
 //! stopped first, since it holds the words and would write them again.
 
-use byline_core::mask::REDACTED;
+use std::sync::Arc;
+
+use byline_core::mask::{Mask, REDACTED};
 use byline_store::Scan;
 use byline_store::tables::{
     PatchRow, RuleRunRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow, TurnRow,
@@ -18,7 +20,8 @@ use crate::agents::{stopping, turns};
 use crate::automation::rule_runs;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::masking::SHORTEST_SECRET;
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Error, Reading, Result, Writing};
 
 pub fn redact_run(op: &Writing, id: RunId, Redaction { reason }: Redaction) -> Result<()> {
     let run: RunRow = op.find(id)?;
@@ -106,11 +109,27 @@ fn transcript(run: &RunRow) -> Scan {
 
 /// Erases the entries that hold the traces.
 fn erase_repeats(erasing: &Erasing, scan: Scan, traces: &Traces) -> Result<()> {
-    for stored in erasing.op.tx.entries(scan) {
-        let stored = stored?;
-        if erasing::words(&stored.payload()?).iter().any(|text| traces.mask.finds(text)) {
-            erasing.entry(&stored)?;
+    let repeats = |op: &Reading, scan: Scan, mask: &Mask| {
+        let mut seqs = Vec::new();
+        for stored in op.tx.entries(scan) {
+            let stored = stored?;
+            seqs.extend(
+                erasing::words(&stored.payload()?)
+                    .iter()
+                    .any(|text| mask.finds(text))
+                    .then_some(stored.seq),
+            );
         }
+        Ok::<_, Error>(seqs)
+    };
+    let (op, all, mask) = (erasing.op, scan.clone(), Arc::clone(&traces.mask));
+    let name = Name::of(format!("repeats of {} in {scan:?}", traces.digest));
+    let found =
+        op.prepared(name, move |op| Ok((repeats(op, all, &mask)?, op.tx.head())), |_| Ok(true))?;
+    let (earlier, seen) = &*found;
+    let since = repeats(op, Scan { beyond: Some(*seen), ..scan }, &traces.mask)?;
+    for seq in earlier.iter().chain(&since) {
+        op.tx.entry_at(*seq)?.iter().try_for_each(|stored| erasing.entry(stored))?;
     }
     Ok(())
 }

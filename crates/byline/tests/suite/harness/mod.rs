@@ -105,7 +105,7 @@ impl World {
         let router = byline_server::router(server).layer(axum::Extension(caller));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(byline_server::listen(listener, router, stopping));
+        tokio::spawn(byline_server::listen(listener, router, 20_000, stopping));
         User::stranger(&url, "main")
     }
 

@@ -25,7 +25,7 @@ impl World {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let router = Router::new().route("/chat/completions", routing::post(complete));
-        tokio::spawn(byline_server::listen(listener, router, CancellationToken::new()));
+        tokio::spawn(byline_server::listen(listener, router, 20_000, CancellationToken::new()));
         let model = json!({"name": "caller", "api": "openai", "baseUrl": url, "model": "m"});
         self.owner.post("/models", model).await.ok();
         self.owner.post("/bots", json!({"name": "caller", "model": "caller"})).await.ok();

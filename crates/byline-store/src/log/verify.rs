@@ -1,6 +1,7 @@
-//! Walks a workspace's hash chain.
+//! Walks a workspace's hash chain, and holds the log's index against it.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 
 use byline_core::hash_chain::{self, Hash};
@@ -9,6 +10,7 @@ use byline_types::entry::{ERASED_PAYLOAD, EntryKind, Envelope};
 use byline_types::id::Seq;
 use serde::Deserialize;
 
+use super::unfiled::Facets;
 use crate::sql::Row;
 use crate::{Result, Tx};
 
@@ -165,5 +167,40 @@ impl Tx<'_> {
             None => None,
         });
         Ok(broken.map_or(Ok(walk.head), Err))
+    }
+
+    /// Whether the filed index lists each entry under its own terms and time, and no other.
+    pub fn index_agrees(&self) -> Result<bool> {
+        let hasher = RandomState::new();
+        let (mut listed, mut stored, mut is_in_time) = (0u64, 0u64, true);
+        self.each_row(
+            "SELECT term, first_seq, seqs FROM postings WHERE workspace = ?",
+            &[],
+            |mut row| {
+                let (term, first): (String, Seq) = (row.take()?, row.take()?);
+                let seqs: Vec<Seq> = row.take().unwrap_or_default();
+                for seq in seqs.iter().filter(|_| seqs[0] == first) {
+                    listed = listed.wrapping_add(hasher.hash_one((&term, seq)));
+                }
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
+        let sql = "SELECT first_seq, last_seq, earliest, latest FROM time_spans \
+                   WHERE workspace = ? ORDER BY first_seq";
+        let spans = self.rows(sql, &[], |mut row| {
+            Ok((row.take::<Seq>()?..=row.take()?, row.take::<Timestamp>()?..=row.take()?))
+        })?;
+        self.query(|connection| {
+            Facets::read(connection, self.workspace(), 1..=self.base.filed, |facets| {
+                for term in facets.terms() {
+                    stored = stored.wrapping_add(hasher.hash_one((&term.to_string(), facets.seq)));
+                }
+                let span = spans.get(spans.partition_point(|(seqs, _)| *seqs.end() < facets.seq));
+                is_in_time &= span.is_some_and(|(seqs, times)| {
+                    seqs.contains(&facets.seq) && times.contains(&facets.ts)
+                });
+            })
+        })?;
+        Ok(listed == stored && is_in_time)
     }
 }
