@@ -17,7 +17,7 @@ use futures_util::future::BoxFuture;
 use tokio::sync::{Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use crate::worker::{Listens, Next, Tasks, Worker};
+use crate::worker::{ListensTo, Next, Tasks, Worker};
 use crate::{delivery, turn};
 
 /// How soon room that another workspace's turns have left is noticed.
@@ -51,8 +51,8 @@ impl Worker for Director {
         DIRECTOR
     }
 
-    fn listens() -> Listens {
-        Listens::ToEntries { after: Duration::ZERO }
+    fn listens() -> ListensTo {
+        ListensTo::Entries { after: Duration::ZERO }
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

@@ -8,7 +8,7 @@ use byline_workspace::positions::INDEXER;
 use byline_workspace::{Caller, Result, Workspaces};
 use futures_util::future::BoxFuture;
 
-use crate::worker::{Listens, Next, Worker};
+use crate::worker::{ListensTo, Next, Worker};
 
 /// New entries gather for this long, so that they are indexed in few commits.
 const GATHER: Duration = Duration::from_millis(100);
@@ -27,8 +27,8 @@ impl Worker for Indexer {
         INDEXER
     }
 
-    fn listens() -> Listens {
-        Listens::ToEntries { after: GATHER }
+    fn listens() -> ListensTo {
+        ListensTo::Entries { after: GATHER }
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

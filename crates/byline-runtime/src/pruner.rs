@@ -5,7 +5,7 @@ use byline_workspace::oversight::retention;
 use byline_workspace::{Caller, Result, Workspaces};
 use futures_util::future::BoxFuture;
 
-use crate::worker::{Listens, Next, Worker};
+use crate::worker::{ListensTo, Next, Worker};
 
 pub(crate) struct Pruner {
     pub workspaces: Workspaces,
@@ -19,8 +19,8 @@ impl Worker for Pruner {
         "pruner"
     }
 
-    fn listens() -> Listens {
-        Listens::ToNothing
+    fn listens() -> ListensTo {
+        ListensTo::Nothing
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

@@ -5,7 +5,7 @@ use byline_workspace::agents::handover;
 use byline_workspace::{Caller, Result, Workspaces};
 use futures_util::future::BoxFuture;
 
-use crate::worker::{Listens, Next, Worker};
+use crate::worker::{ListensTo, Next, Worker};
 
 pub(crate) struct Reconciler {
     pub workspaces: Workspaces,
@@ -19,8 +19,8 @@ impl Worker for Reconciler {
         "reconciler"
     }
 
-    fn listens() -> Listens {
-        Listens::ToNews
+    fn listens() -> ListensTo {
+        ListensTo::News
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

@@ -9,7 +9,7 @@ use byline_workspace::{Caller, Result, Workspaces};
 use futures_util::future::{BoxFuture, join_all};
 
 use crate::delivery;
-use crate::worker::{Listens, Next, Tasks, Worker};
+use crate::worker::{ListensTo, Next, Tasks, Worker};
 
 pub(crate) struct Firer {
     pub workspaces: Workspaces,
@@ -22,8 +22,8 @@ impl Worker for Firer {
         RULES
     }
 
-    fn listens() -> Listens {
-        Listens::ToEntries { after: Duration::ZERO }
+    fn listens() -> ListensTo {
+        ListensTo::Entries { after: Duration::ZERO }
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {
@@ -54,8 +54,8 @@ impl Worker for Stepper {
         "steps"
     }
 
-    fn listens() -> Listens {
-        Listens::ToNews
+    fn listens() -> ListensTo {
+        ListensTo::News
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

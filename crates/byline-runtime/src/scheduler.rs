@@ -15,10 +15,10 @@ use tokio::task::JoinSet;
 
 use crate::pace::Pace;
 use crate::retry::Retry;
-use crate::worker::{Alarm, Key, Listens, Next, Worker};
+use crate::worker::{Alarm, Key, ListensTo, Next, Worker};
 
 struct Slot {
-    listens: Listens,
+    listens: ListensTo,
     /// `None` while it is taking a step.
     worker: Option<Box<dyn Worker>>,
     /// By the monotonic clock. It is in the queue unless it is taking a step.
@@ -131,9 +131,9 @@ impl Scheduler {
         let has_news = std::mem::replace(&mut watched.news, news) != news;
         for key in watched.names.clone().into_iter().map(|name| (name, workspace)) {
             match self.slots[&key].listens {
-                Listens::ToEntries { after } => self.make_due(key, after),
-                Listens::ToNews if has_news => self.make_due(key, Duration::ZERO),
-                Listens::ToNews | Listens::ToNothing => {}
+                ListensTo::Entries { after } => self.make_due(key, after),
+                ListensTo::News if has_news => self.make_due(key, Duration::ZERO),
+                ListensTo::News | ListensTo::Nothing => {}
             }
         }
     }

@@ -12,14 +12,14 @@ pub(crate) type Key = (&'static str, WorkspaceKey);
 
 /// Which commits make a worker due.
 #[derive(Clone, Copy)]
-pub(crate) enum Listens {
+pub(crate) enum ListensTo {
     /// Any, once others have had some time to gather.
-    ToEntries {
+    Entries {
         after: Duration,
     },
     /// Those that do more than add chats.
-    ToNews,
-    ToNothing,
+    News,
+    Nothing,
 }
 
 /// When a worker is next due, if nothing makes it so before.
@@ -35,7 +35,7 @@ pub(crate) trait Worker: Send {
     where
         Self: Sized;
 
-    fn listens() -> Listens
+    fn listens() -> ListensTo
     where
         Self: Sized;
 

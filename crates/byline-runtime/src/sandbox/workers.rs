@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::host::Host;
 use super::{folders, job};
-use crate::worker::{Listens, Next, Tasks, Worker};
+use crate::worker::{ListensTo, Next, Tasks, Worker};
 
 const ERASE_EVERY: Duration = Duration::from_secs(2);
 
@@ -27,8 +27,8 @@ impl Worker for Launcher {
         "runner"
     }
 
-    fn listens() -> Listens {
-        Listens::ToNews
+    fn listens() -> ListensTo {
+        ListensTo::News
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {
@@ -76,8 +76,8 @@ impl Worker for Eraser {
         "eraser"
     }
 
-    fn listens() -> Listens {
-        Listens::ToNothing
+    fn listens() -> ListensTo {
+        ListensTo::Nothing
     }
 
     fn step(&mut self) -> BoxFuture<'_, Result<Next>> {

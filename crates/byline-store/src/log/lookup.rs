@@ -12,6 +12,9 @@ use super::unfiled::{Facets, Index, SPAN_ENTRIES, Term};
 use crate::sql::{Field, Value, direction};
 use crate::{Result, Tx};
 
+/// Threads, each with the `seq` of its latest entry.
+type Activity = Vec<(ThreadId, Seq)>;
+
 impl Tx<'_> {
     /// Reads the unfiled index, which may reach beyond the committed head that it is given with.
     fn with_unfiled<T>(&self, read: impl FnOnce(&Index, Seq) -> T) -> Result<T> {
@@ -157,7 +160,7 @@ impl Tx<'_> {
         &self,
         before: Seq,
         limit: usize,
-    ) -> Result<(Vec<(ThreadId, Seq)>, Option<Seq>)> {
+    ) -> Result<(Activity, Option<Seq>)> {
         let filed = self.base.filed;
         if before > filed + 1 {
             let mut threads: Vec<_> = self.with_unfiled(|index, _| {

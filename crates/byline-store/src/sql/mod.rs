@@ -143,7 +143,10 @@ impl Connection {
         rows: impl Iterator<Item = V>,
     ) -> Result<()> {
         let (mut count, mut values) = (0, Vec::with_capacity(rows.size_hint().0 * 16));
-        rows.inspect(|_| count += 1).for_each(|row| values.extend(row));
+        for row in rows {
+            values.extend(row);
+            count += 1;
+        }
         let Some(width) = values.len().checked_div(count) else { return Ok(()) };
         let (row, mut values) = (format!("(?{}),", ",?".repeat(width - 1)), &values[..]);
         for size in [64, 16, 4, 1] {

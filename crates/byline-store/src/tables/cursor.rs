@@ -31,8 +31,7 @@ record! {
     /// An entry or a row that a worker has failed on, and goes on without.
     TroubleRow in "troubles" {
         written_by [
-            FanOut, ScheduleTurns, SendForwards, FireRules, StepRules, RunSandboxes, ReconcileRuns,
-            Prune
+            FanOut, ScheduleTurns, FireRules, StepRules, RunSandboxes, ReconcileRuns, Prune
         ]
         key { worker: String, item: String }
         failures: u32,

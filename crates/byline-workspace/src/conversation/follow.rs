@@ -29,6 +29,8 @@ pub struct Chunk {
     pub up_to_date: bool,
 }
 
+type Timer = Pin<Box<dyn Future<Output = ()> + Send + Sync>>;
+
 /// What is known of this reader.
 #[derive(Clone, Copy)]
 struct Checked {
@@ -47,7 +49,7 @@ pub struct Follower {
     checked: Option<Checked>,
     recent: Arc<Recent>,
     wakeups: Subscription,
-    expiry: Option<(Timestamp, Pin<Box<dyn Future<Output = ()> + Send + Sync>>)>,
+    expiry: Option<(Timestamp, Timer)>,
     _place: Place,
 }
 
