@@ -174,15 +174,9 @@ impl Writers {
             ],
             RunPatched => writers![RunSandboxes],
             RunTimedOut => writers![ReconcileRuns],
-            WorkSetAside => writers![
-                FanOut,
-                ScheduleTurns,
-                SendForwards,
-                FireRules,
-                StepRules,
-                RunSandboxes,
-                ReconcileRuns
-            ],
+            WorkSetAside => {
+                writers![FanOut, ScheduleTurns, FireRules, StepRules, RunSandboxes, ReconcileRuns]
+            }
 
             RuleInstalled => writers![ManageRules, ConfigureRules],
             RuleChanged | WebhookSecretSet | RuleRunResumed => writers![ManageRules],

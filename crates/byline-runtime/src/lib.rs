@@ -19,7 +19,7 @@ mod scheduler;
 mod turn;
 mod worker;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -143,7 +143,8 @@ impl Runtime {
         scheduler.add(key, |alarm| Stepper {
             workspaces: all(),
             system: system(RULES),
-            requests: Tasks::new(alarm),
+            tasks: Tasks::new(alarm),
+            under_way: HashMap::new(),
         });
         scheduler.add(key, |_| Indexer { workspaces: all(), system: system(INDEXER), head: 0 });
         scheduler.add(key, |_| Reconciler {

@@ -101,4 +101,4 @@ def test_a_write_that_no_notification_tells_of_is_still_delivered(node, ada, thr
         said = mute.say("hello")
         assert next(data for name, data in events if name == "data") == [said]
 
-    eventually(lambda: f"head {said['seq']} " in site.psql("SELECT line FROM lost"))
+    eventually(lambda: f"head {said['seq']}\n" in site.psql("SELECT line FROM lost"))

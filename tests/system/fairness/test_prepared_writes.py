@@ -9,7 +9,7 @@ import pytest
 
 from documents.document import Document
 from fairness.slow_kinds import SCHEMAS, slow_artifact
-from rules.installed import Rule, definition, on_chat, step
+from rules.installed import BY_HAND, Rule, definition, notice, on_chat, saying, step
 from stage.binary import PATIENCE
 from stage.member import HTTP, accepted
 
@@ -140,6 +140,47 @@ def test_a_redaction_among_edits_leaves_no_copy_and_loses_no_edit(node, ada, gra
         assert notes.content(version=revision["version"]).endswith("The key is [redacted].\n")
     assert not node.site.holds(secret)
     node.site.admin("verify")
+
+
+@pytest.mark.both_databases
+def test_a_rule_that_appends_during_a_redaction_does_not_bring_the_text_back(node, ada):
+    count, secret = 12, f"sk{secrets.token_hex(8)}"
+    notes = Document.create(ada, f"{sections(5000, 'open')}The key is {secret}.\n")
+    append = step("edit", artifact=notes.id, append="More.")
+    rule = Rule.install(ada, **definition(BY_HAND, append, direct=["doc"]))
+    redact = partial(ada.post, f"{notes.path}/redact", text=secret)
+
+    _, *runs = at_once(redact, *[rule.run] * count)
+
+    for run in runs:
+        run.outputs()
+    assert notes.content().splitlines()[-count - 1 :] == [
+        "The key is [redacted].",
+        *["More."] * count,
+    ]
+    assert not node.site.holds(secret)
+
+
+@pytest.mark.both_databases
+def test_many_redactions_at_once_all_succeed(ada, thread):
+    said = [thread.say(f"Secret number {number}.") for number in range(40)]
+
+    at_once(*(partial(ada.post, f"entries/{entry['id']}/redact") for entry in said))
+
+    assert thread.said() == []
+
+
+def test_a_rules_slow_steps_hold_up_no_other_rule(ada, thread):
+    create = step("create", **slow_artifact(ada, "alternatives", items=10_000))
+    when = saying("Begin")
+    slow = Rule.install(ada, **definition(when, create, name="slow", direct=["alternatives"]))
+    quick = Rule.install(ada, **definition(BY_HAND, notice(), name="quick"))
+    thread.say_together(*["Begin"] * 8)
+    slow.firing(8)
+
+    quick.run(thread).outputs()
+
+    assert "running" in {run["status"] for run in slow.runs()}
 
 
 @pytest.mark.both_databases

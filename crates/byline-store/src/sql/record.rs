@@ -1,6 +1,6 @@
 //! Rows as structs, and the conditions that select them.
 //!
-//! The statements are assembled in `tx.rs`, which adds the workspace to every one of them.
+//! The statements are assembled in `select.rs` and `writer.rs`, which add the workspace to every one of them.
 
 use std::marker::PhantomData;
 

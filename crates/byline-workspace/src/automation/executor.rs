@@ -52,12 +52,13 @@ pub enum Response {
     Refused(String),
 }
 
-/// The runs that are due soonest, and when.
-pub fn agenda(op: &Reading) -> Result<Vec<(RuleRunId, Timestamp)>> {
+/// The runs that are due soonest, and when, but for those whose steps are under way.
+pub fn agenda(op: &Reading, under_way: &[RuleRunId]) -> Result<Vec<(RuleRunId, Timestamp)>> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let troubles = Troubles::of(op, WORKER)?;
-    let runs = op.tx.next_rule_runs(MOST_AT_ONCE + troubles.count(op)?)?;
-    runs.into_iter().map(|(id, due)| Ok((id, troubles.due(op, id, due)?))).collect()
+    let runs = op.tx.next_rule_runs(MOST_AT_ONCE + troubles.count(op)? + under_way.len() as i64)?;
+    let runs = runs.into_iter().filter(|(id, _)| !under_way.contains(id));
+    runs.map(|(id, due)| Ok((id, troubles.due(op, id, due)?))).collect()
 }
 
 /// The step that a run is at, and how often it has been tried.
@@ -89,7 +90,7 @@ pub async fn take_step(
         stepped?.unwrap_or(Ok(None))
     });
     match (stepping.await, reached.get()) {
-        (Err(fault), Some(&place)) if !matches!(fault, Error::Store(_)) => {
+        (Err(fault), Some(&place)) if !matches!(fault, Error::Store(_) | Error::TooFast { .. }) => {
             let cause = fault
                 .refusal()
                 .filter(|refusal| !refusal.hidden || refusal.reason.policy == "rule_grant")

@@ -26,7 +26,8 @@ use crate::conversation::{entries, threads};
 use crate::documents::{artifacts, kinds, revisions};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::HttpTarget;
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Error, Reading, Result, Writing};
 
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
@@ -249,8 +250,10 @@ impl StepExecutor<'_, '_, '_> {
                 return Err(Error::invalid("append is for text; use patch on JSON"));
             }
             Some(more) => {
-                let (mut text, more) =
-                    (revisions::text(self.op.tx, &head)?, self.fill("append", more)?);
+                let (more, version) = (self.fill("append", more)?, head.version);
+                let reading = move |op: &Reading| Ok(revisions::base(op.tx, id, version)?.text);
+                let name = Name::of("text").at(version).changing(Some(id));
+                let mut text = String::clone(&*self.op.prepared(name, reading, |_| Ok(true))?);
                 // Run together, the two would be one line, and that the rule's.
                 if !(text.is_empty() || text.ends_with('\n') || more.starts_with(['\r', '\n'])) {
                     text.push('\n');

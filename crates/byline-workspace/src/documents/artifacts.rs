@@ -151,7 +151,7 @@ fn revise(
     drafting: impl FnOnce(&Reading) -> Result<Draft> + Send + 'static,
     authorship: &Authorship,
 ) -> Result<ArtifactInfo> {
-    let name = Name::of(format!("change of version {base}")).changing(Some(row.id));
+    let name = Name::of("change").at(base).changing(Some(row.id));
     let draft = op.prepared(name, drafting, |draft| draft.is_current(op.tx))?;
     let revision = revisions::add(op, permit, &row, &draft, authorship)?;
     show(op, row, &revision)

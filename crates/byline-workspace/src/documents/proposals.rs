@@ -48,8 +48,11 @@ pub fn create(op: &Writing, (): (), mut new: NewProposal) -> Result<Proposal> {
         };
     let of_kind = kind.clone();
     let comparing = move |op: &Reading| proposed_delta(op, &of_kind, base, edit);
-    let delta =
-        op.prepared(Name::of(format!("proposal from {base:?}")), comparing, |_| Ok(true))?;
+    let delta = op.prepared(
+        Name::of("proposal").at(base.map_or(0, |(_, version)| version)),
+        comparing,
+        |_| Ok(true),
+    )?;
     if let Some(old) = new.supersedes {
         supersede(op, old)?;
     }

@@ -4,6 +4,7 @@ use byline_access::{IllFormedProof, PermitMismatch, PolicyError, Refusal};
 use byline_store::StoreError;
 use byline_types::Invalid;
 use serde_json::Value;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -106,4 +107,10 @@ impl From<PermitMismatch> for Error {
     fn from(error: PermitMismatch) -> Self {
         StoreError::from(error).into()
     }
+}
+
+/// Takes a panic for the work's own failure, so that it is not tried again as an outage is.
+pub(crate) fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let panicked = |_| Err(Error::Internal("it panicked".into()));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked)
 }

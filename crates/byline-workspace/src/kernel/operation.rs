@@ -169,7 +169,8 @@ impl<'t, 'c> Writing<'t, 'c> {
             _ => {}
         }
         let work: SlowWork = Box::new(|op| Ok(Arc::new(work(op)?)));
-        wanted.borrow_mut().get_or_insert(Wanted { name, caller: self.caller.clone(), work });
+        let (caller, erasures) = (self.caller.clone(), access.erasures());
+        wanted.borrow_mut().get_or_insert(Wanted { name, caller, work, erasures });
         Err(Error::Internal("an operation went on without the work that it waits for".into()))
     }
 

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use byline_store::{AccessState, Grounds, Tx};
+use byline_types::api::Version;
 use byline_types::id::ResourceId;
 
 use crate::kernel::caller::Caller;
@@ -15,19 +16,30 @@ use crate::kernel::error::{Error, Result};
 
 pub(crate) type Made = Arc<dyn Any + Send + Sync>;
 
-/// Names a piece of work within its operation. It has to tell of any input that the operation
-/// reads from the database, since that may differ the next time.
+/// Names a piece of work within its operation.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Name {
     pub what: String,
+    /// What its input was read from, if that may differ the next time that the operation runs.
+    version: Option<Version>,
     /// The writes that prepare something for one resource take turns, since each would put the
     /// others' work out of date.
     pub resource: Option<ResourceId>,
+    /// So do a workspace's redactions.
+    pub erases: bool,
 }
 
 impl Name {
     pub(crate) fn of(what: impl Into<String>) -> Self {
-        Self { what: what.into(), resource: None }
+        Self { what: what.into(), version: None, resource: None, erases: false }
+    }
+
+    pub(crate) fn erasing(what: impl Into<String>) -> Self {
+        Self { erases: true, ..Self::of(what) }
+    }
+
+    pub(crate) fn at(self, version: Version) -> Self {
+        Self { version: Some(version), ..self }
     }
 
     pub(crate) fn changing(self, resource: Option<impl Into<ResourceId>>) -> Self {
@@ -48,6 +60,8 @@ pub(crate) struct Wanted<Work> {
     pub name: Name,
     pub caller: Caller,
     pub work: Work,
+    /// As of when the operation read the work's input. A redaction since then may be of that input.
+    pub erasures: i64,
 }
 
 /// One run of an operation.

@@ -74,6 +74,8 @@ pub(crate) struct Shared {
     pub large_writes: Lanes<Option<PrincipalId>>,
     /// The writes that prepare something for each resource.
     pub preparing: Lanes<ResourceId>,
+    /// Each workspace's redactions.
+    pub erasing: Lanes<WorkspaceKey>,
     extensions: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -96,6 +98,7 @@ impl Shared {
             live_reads: Lanes::new(settings.max_connections - settings.max_connections / 4),
             large_writes: Lanes::new(1),
             preparing: Lanes::new(1),
+            erasing: Lanes::new(1),
             extensions: Mutex::default(),
             settings,
         })

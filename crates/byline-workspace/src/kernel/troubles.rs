@@ -1,6 +1,5 @@
 //! Sets aside an entry or a row that a worker fails on, so that the rest of its work goes on.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use byline_access::WritePermit;
@@ -10,7 +9,7 @@ use byline_types::id::ThreadId;
 use byline_types::time::HOUR;
 use byline_types::{Backoff, Timestamp};
 
-use crate::kernel::error::{Error, Result};
+use crate::kernel::error::{Result, unless_it_panics};
 use crate::kernel::operation::{Reading, Writing};
 
 const BACKOFF: Backoff = Backoff { first: Duration::from_millis(500), factor: 4, longest: HOUR };
@@ -88,16 +87,14 @@ impl Troubles {
         if let Some(row) = earlier.as_ref().filter(|row| row.due_at > op.now()) {
             return Ok(Err(row.due_at));
         }
-        let panicked = |_| Err(Error::Internal("it panicked".into()));
-        let error =
-            match op.attempt(|| catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked))? {
-                Err(error) if op.is_unprepared() => return Err(error),
-                Err(error) => error,
-                Ok(value) => {
-                    earlier.iter().try_for_each(|row| op.with(permit).delete(row))?;
-                    return Ok(Ok(value));
-                }
-            };
+        let error = match op.attempt(|| unless_it_panics(work))? {
+            Err(error) if op.is_unprepared() => return Err(error),
+            Err(error) => error,
+            Ok(value) => {
+                earlier.iter().try_for_each(|row| op.with(permit).delete(row))?;
+                return Ok(Ok(value));
+            }
+        };
         let (worker, failures) = (self.worker, earlier.map_or(1, |row| row.failures + 1));
         let workspace = op.caller.slug();
         tracing::error!(%error, workspace, worker, item, failures, "a worker failed on this, and goes on without it");

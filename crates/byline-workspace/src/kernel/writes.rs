@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::kernel::caller::Caller;
-use crate::kernel::error::{Error, Result};
+use crate::kernel::error::{Error, Result, unless_it_panics};
 use crate::kernel::lanes::Place;
 use crate::kernel::operation::{Reading, SlowWork, Writing};
 use crate::kernel::positions::INDEXER;
@@ -86,14 +86,14 @@ impl Workspaces {
         caller: &Caller,
         operation: Box<dyn Fn() -> BoxedWrite + Send>,
     ) -> Result<Result<Outcome, String>> {
-        let (mut done, mut setbacks, mut turn) = (Vec::new(), 0, None);
+        let (mut done, mut setbacks, mut turn, mut erasing) = (Vec::new(), 0, None, None);
         loop {
             let (shared, who, operation) = (Arc::clone(&self.shared), caller.clone(), operation());
             let key = caller.retry.as_ref().map(|retry| retry.label.clone());
             let work = move |tx: WriteTx| run(tx, &shared, who, done, operation);
             let wanted = match self.store.write(caller.workspace, key, work).await {
                 Ok((outcome, has_erased)) => {
-                    drop(turn);
+                    drop((turn, erasing));
                     if has_erased {
                         Box::pin(self.await_erasure(caller)).await;
                     }
@@ -108,10 +108,14 @@ impl Workspaces {
                     wanted
                 }
             };
-            setbacks += done.extract_if(.., |done| done.name == wanted.name).count() as u32;
+            setbacks +=
+                done.extract_if(.., |done| done.name.what == wanted.name.what).count() as u32;
             if setbacks > MOST_SETBACKS {
                 let what = "what this changes keeps being changed by others";
                 return Err(Error::TooFast { what, wait: Duration::ZERO });
+            }
+            if wanted.name.erases && erasing.is_none() {
+                erasing = self.shared.erasing.enter(caller.workspace).await;
             }
             if let Some(resource) = wanted.name.resource.filter(|_| turn.is_none()) {
                 turn = self.shared.preparing.enter(resource).await;
@@ -120,12 +124,16 @@ impl Workspaces {
         }
     }
 
-    async fn prepare(&self, Wanted { name, caller, work }: Wanted<SlowWork>) -> Result<Prepared> {
+    async fn prepare(&self, wanted: Wanted<SlowWork>) -> Result<Prepared> {
+        let Wanted { name, caller, work, erasures } = wanted;
         let preparing = self.read_boxed(
             &caller,
             (Sort::Other, PREPARING),
             Box::new(move |op| {
-                let (outcome, grounds) = op.tx.recording(|| work(op));
+                if op.tx.access().erasures() != erasures {
+                    return Ok(Box::new(Prepared { name, outcome: Err(None), grounds: None }));
+                }
+                let (outcome, grounds) = op.tx.recording(|| unless_it_panics(|| work(op)));
                 Ok(Box::new(Prepared { name, outcome: outcome.map_err(Some), grounds }))
             }),
         );

@@ -206,7 +206,7 @@ pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Resu
         ))
     };
     let found =
-        op.prepared(Name::of(format!("copies of {}", traces.digest)), finding, |_| Ok(true))?;
+        op.prepared(Name::erasing(format!("copies of {}", traces.digest)), finding, |_| Ok(true))?;
     let ((steps, sandboxes, rule_runs, drops, summaries, replays), mask) = (&*found, &traces.mask);
     // A turn that is resumed without its opening reads its thread afresh.
     op.with(permit).delete_all(Query::<TurnOpeningRow>::every())?;

@@ -76,7 +76,7 @@ fn erase(
         Ok((latest(op, id)?, proposed.collect::<Result<HashMap<_, _>>>()?, versions))
     };
     let rewritten =
-        op.prepared(Name::of("redaction").changing(id), rewriting, |(head, proposed, _)| {
+        op.prepared(Name::erasing("redaction").changing(id), rewriting, |(head, proposed, _)| {
             Ok(*head == latest(op, id)?
                 && proposals.iter().all(|row| proposed.contains_key(&row.id)))
         })?;

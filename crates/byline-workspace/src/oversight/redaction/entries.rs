@@ -71,7 +71,7 @@ fn erase_from_rule_runs(
     };
     let (runs, finding) = (RuleRunRow::at_work_since(traces.since), scrub.clone());
     let found = op.prepared(
-        Name::of("rules' runs"),
+        Name::erasing("rules' runs"),
         move |op| Found::among(op, runs, finding),
         |_| Ok(true),
     )?;

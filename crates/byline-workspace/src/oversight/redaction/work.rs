@@ -123,7 +123,7 @@ fn erase_repeats(erasing: &Erasing, scan: Scan, traces: &Traces) -> Result<()> {
         Ok::<_, Error>(seqs)
     };
     let (op, all, mask) = (erasing.op, scan.clone(), Arc::clone(&traces.mask));
-    let name = Name::of(format!("repeats of {} in {scan:?}", traces.digest));
+    let name = Name::erasing(format!("repeats of {} in {scan:?}", traces.digest));
     let found =
         op.prepared(name, move |op| Ok((repeats(op, all, &mask)?, op.tx.head())), |_| Ok(true))?;
     let (earlier, seen) = &*found;
