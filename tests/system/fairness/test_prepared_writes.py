@@ -181,6 +181,7 @@ def test_a_rules_slow_steps_hold_up_no_other_rule(ada, thread):
     quick.run(thread).outputs()
 
     assert "running" in {run["status"] for run in slow.runs()}
+    slow.firing(8).end()
 
 
 @pytest.mark.both_databases

@@ -22,9 +22,9 @@ use crate::kernel::workspaces::{Outcome, Workspaces, unbox};
 const MOST_SETBACKS: u32 = 16;
 /// Redacting a text goes through every version of its document.
 const PREPARING: Duration = Duration::from_secs(600);
-/// How long a redaction's answer waits for the search index, and then for the write-ahead logs.
-const UNINDEXING: Duration = Duration::from_secs(10);
-const REMOVING_TRACES: Duration = Duration::from_secs(2);
+/// How long a redaction's answer waits for the search index, and again for the write-ahead logs,
+/// which cannot be emptied under a read that began before it.
+const ERASING: Duration = Duration::from_secs(10);
 
 type BoxedWrite = Box<dyn FnOnce(&Writing) -> Result<Outcome, Undone> + Send>;
 
@@ -143,8 +143,8 @@ impl Workspaces {
     /// What a redaction has erased leaves the database's files a moment after its commit.
     async fn await_erasure(&self, caller: &Caller) {
         let head = self.latest(caller.workspace);
-        self.positions().wait_for((INDEXER, caller.workspace), head, UNINDEXING).await;
-        let _ = tokio::time::timeout(REMOVING_TRACES, self.store.traces_removed()).await;
+        self.positions().wait_for((INDEXER, caller.workspace), head, ERASING).await;
+        let _ = tokio::time::timeout(ERASING, self.store.traces_removed()).await;
     }
 }
 
