@@ -1,4 +1,4 @@
-"""Whether a decision takes longer in a workspace with many members and grants.
+"""Whether a decision, or giving a grant, takes longer in a workspace with many members and grants.
 
 `access/explain` reads the facts and asks the gate each time. Other routes remember the answer.
 """
@@ -6,6 +6,7 @@
 import json
 import random
 from collections.abc import Iterable
+from functools import partial
 
 import bulk
 import report
@@ -23,14 +24,17 @@ def run(settings: Settings) -> None:
     members, grants = settings.size(10_000, quick=40), settings.size(100_000, quick=200)
     with servers.byline(settings) as large, servers.byline(settings) as small:
         many, few = _fill(large, members, grants), _fill(small, 10, 10)
-        with_many, with_few = in_turns(
-            settings, lambda: _round(large, many, settings), lambda: _round(small, few, settings)
-        )
-    report.compare(
-        Series(f"{members:,} members, {grants:,} grants", "ms", with_many),
-        Series("10 members, 10 grants", "ms", with_few),
-        AtMost(2),
-    )
+        for work, measure in (("deciding", _decide), ("granting", _grant)):
+            with_many, with_few = in_turns(
+                settings,
+                partial(measure, large, many, settings),
+                partial(measure, small, few, settings),
+            )
+            report.compare(
+                Series(f"{work}: {members:,} members, {grants:,} grants", "ms", with_many),
+                Series(f"{work}: 10 members, 10 grants", "ms", with_few),
+                AtMost(2),
+            )
 
 
 def _fill(workspace: Workspace, members: int, grants: int) -> list[Grant]:
@@ -52,7 +56,7 @@ def _create(workspace: Workspace, path: str, bodies: Iterable[object]) -> list[s
     return bulk.create(workspace.posting(path, body) for body in bodies)
 
 
-def _round(workspace: Workspace, grants: list[Grant], settings: Settings) -> float:
+def _decide(workspace: Workspace, grants: list[Grant], settings: Settings) -> float:
     explain = workspace.api.at("access/explain")
     with explain.connect() as connection:
 
@@ -64,3 +68,15 @@ def _round(workspace: Workspace, grants: list[Grant], settings: Settings) -> flo
             return answer.milliseconds
 
         return median_of(settings.size(1000, quick=10), decide)
+
+
+def _grant(workspace: Workspace, grants: list[Grant], settings: Settings) -> float:
+    """Each is revoked and given again, so that its thread gains a reader."""
+
+    def give() -> float:
+        grant = random.choice(grants) | {"level": "editor"}
+        held = workspace.post("grants", grant)
+        wire.call("DELETE", workspace.api.at(f"grants/{held['id']}"))
+        return workspace.posting("grants", grant).call().milliseconds
+
+    return median_of(settings.size(200, quick=5), give)

@@ -70,4 +70,9 @@ impl BotRow {
     pub fn using(model: ModelId) -> Query<Self> {
         query!("? IN (model_id, ambient_model_id)", model)
     }
+
+    /// Those that do not wait to be mentioned.
+    pub fn unprompted() -> Query<Self> {
+        query!("speaks <> ?", Trigger::Mention)
+    }
 }

@@ -13,15 +13,22 @@ use crate::people::grants;
 pub fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
     let ResourceId::Thread(root) = new.resource_id else { return grants::create(op, (), new) };
     let thread = op.visible(new.resource_id)?;
-    let before = op.audience(&thread)?;
-    let grant = grants::create(op, (), new)?;
-    if op.audience(&thread)?.is_within(&before) {
-        return Ok(grant);
-    }
+    let mut at_work = Vec::new();
     for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
         if identity::asked_in(op.tx, turn.thread_id)? == AskedIn::Private(root)
             && op.tx.first(TurnStepRow::of(turn.id))?.is_some()
         {
+            at_work.push(turn);
+        }
+    }
+    // Working an audience out reads every grant on the thread.
+    if at_work.is_empty() {
+        return grants::create(op, (), new);
+    }
+    let before = op.audience(&thread)?;
+    let grant = grants::create(op, (), new)?;
+    if !op.audience(&thread)?.is_within(&before) {
+        for turn in at_work {
             let permit = op.authorize(WriteAction::StopTurn, turn.thread_id)?;
             let reason = "the thread gained a reader while it was at work; ask again";
             turns::settle(op, &permit, turn, TurnStatus::Stopped, reason)?;

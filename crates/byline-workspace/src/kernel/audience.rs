@@ -56,11 +56,13 @@ impl Reading<'_, '_> {
     /// A keeper reads all that their outside bot can, and a hosted bot reads nothing for itself.
     fn grantees(&self, thing: ResourceId) -> Result<Arc<Audience>> {
         self.shared.extension::<Audiences>().0.get(self.tx, (self.caller.workspace, thing), || {
-            let bots = self.tx.all(PrincipalRow::of_kind(PrincipalKind::Bot))?;
+            let grants = self.tx.all(GrantRow::on(thing).in_force(self.now()))?;
+            let holders = grants.iter().map(|grant| grant.principal_id);
+            let bots = self.tx.among(PrincipalRow::of_kind(PrincipalKind::Bot), holders)?;
             let keepers: HashMap<_, _> =
                 bots.into_iter().map(|bot| (bot.id, bot.keeper_id)).collect();
             let mut members = BTreeSet::new();
-            for grant in self.tx.all(GrantRow::on(thing).in_force(self.now()))? {
+            for grant in grants {
                 match keepers.get(&grant.principal_id) {
                     Some(Some(keeper)) => members.extend([grant.principal_id, *keeper]),
                     Some(None) => {}

@@ -53,13 +53,13 @@ pub(crate) fn vacancy(op: &Reading, thing: ResourceId, leaving: PrincipalId) -> 
     let mut readers = Vec::new();
     for grant in op.tx.all(GrantRow::on(thing).in_force(op.now()))? {
         if grant.principal_id != leaving && facts::can_edit(op.tx, grant.principal_id, None)? {
+            if grant.level == GrantLevel::Editor {
+                return Ok(Vacancy::None);
+            }
             readers.push(grant);
         }
     }
-    Ok(match readers.iter().any(|grant| grant.level == GrantLevel::Editor) {
-        true => Vacancy::None,
-        false => Vacancy::Open(readers.into_iter().min_by_key(|grant| grant.expires_at.is_some())),
-    })
+    Ok(Vacancy::Open(readers.into_iter().min_by_key(|grant| grant.expires_at.is_some())))
 }
 
 /// Makes a reader the editor of something that is losing its last. Nobody new can read it.

@@ -1,12 +1,14 @@
 //! Makes a turn for each bot that a message asks, by name or through the bot's trigger.
 
+use std::sync::Arc;
+
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
     BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
 };
-use byline_store::{Query, StoredEntry};
+use byline_store::{Query, StoredEntry, WorkspaceKey};
 use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
 use byline_types::entry::{Entry, EntryKind, Handover, ViaKind};
 use byline_types::id::{PrincipalId, ThreadId, TurnId};
@@ -16,6 +18,7 @@ use quick_cache::sync::Cache;
 use crate::agents::sandboxes::follow_ups;
 use crate::agents::turns::{announce, requests, settle};
 use crate::agents::{causation, handover, stopping};
+use crate::kernel::cache::AccessCache;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, facts, identity};
 
@@ -24,32 +27,57 @@ const WAITING: i64 = 100;
 
 /// What a workspace has that could make a chat matter with no `@` in it.
 pub(crate) struct BotTriggers {
-    bots: Vec<BotRow>,
+    /// The bots that may speak unasked. A workspace can have thousands of the other sort.
+    unprompted: Arc<[BotRow]>,
+    has_bots: bool,
     has_sandboxes: bool,
+}
+
+struct Unprompted(AccessCache<WorkspaceKey, Arc<[BotRow]>>);
+
+impl Default for Unprompted {
+    fn default() -> Self {
+        Self(AccessCache::new(1024))
+    }
 }
 
 impl BotTriggers {
     pub(crate) fn of(op: &Reading) -> Result<Self> {
-        let has_sandboxes = op.tx.count(Query::<EnvironmentRow>::every())? > 0;
-        Ok(Self { bots: op.tx.all(Query::every())?, has_sandboxes })
+        let reading = || Ok(op.tx.all(BotRow::unprompted())?.into());
+        Ok(Self {
+            unprompted: op.shared.extension::<Unprompted>().0.get(
+                op.tx,
+                op.caller.workspace,
+                reading,
+            )?,
+            has_bots: op.tx.first(Query::<BotRow>::every())?.is_some(),
+            has_sandboxes: op.tx.count(Query::<EnvironmentRow>::every())? > 0,
+        })
+    }
+
+    /// Those that may speak unasked, and any of these that are bots, oldest first.
+    fn with(&self, op: &Reading, others: Vec<PrincipalId>) -> Result<Vec<BotRow>> {
+        let mut bots = op.tx.among(Query::<BotRow>::every(), others)?;
+        bots.extend_from_slice(&self.unprompted);
+        bots.sort_by_key(|bot| bot.id);
+        bots.dedup_by_key(|bot| bot.id);
+        Ok(bots)
     }
 
     /// A cheap test that is true of every entry that could start or settle a turn.
     pub(crate) fn may_care(&self, op: &Reading, entry: &StoredEntry) -> Result<bool> {
         let Some(thread) = entry.thread else { return Ok(false) };
-        let hears_all = |bot: &BotRow| {
-            bot.speaks != Trigger::Mention
-                && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread))
-        };
+        let hears_all =
+            |bot: &BotRow| bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread);
         Ok(match entry.kind() {
             EntryKind::Chat => {
                 entry.json.contains('@')
                     || entry.json.contains(r#""handover":"#)
                     // A rule's step has made this one's turn, which has yet to be started.
                     || entry.json.contains(r#""to":"#)
-                    || self.bots.iter().any(hears_all)
+                    || self.unprompted.iter().any(hears_all)
                     || (self.has_sandboxes && follow_ups::is_theirs(op, thread)?)
-                    || (!self.bots.is_empty() && lone_bot(op, thread)?.is_some())
+                    || (self.has_bots && lone_bot(op, thread)?.is_some())
             }
             EntryKind::CallClosed
             | EntryKind::DispatchStarted
@@ -87,7 +115,7 @@ fn lone_bot(op: &Reading, thread: ThreadId) -> Result<Option<PrincipalId>> {
 pub(crate) fn hear(
     op: &Writing,
     permit: &WritePermit,
-    BotTriggers { bots, .. }: &BotTriggers,
+    triggers: &BotTriggers,
     (thread, entry): (ThreadId, &Entry),
     named: &[PrincipalId],
 ) -> Result<()> {
@@ -112,6 +140,7 @@ pub(crate) fn hear(
         return follow_ups::follow_up(op, thread, entry);
     }
     let (mut listeners, lone_bot) = (Vec::new(), lone_bot(op, thread)?);
+    let bots = triggers.with(op, named.iter().copied().chain(lone_bot).collect())?;
     for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {
         let is_its_place = bot.changed_seq < entry.seq
             && (bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread));
