@@ -98,3 +98,19 @@ scene("the documents page takes each change without reading its lists again", as
   await ada.call("POST", "/grants", grant);
   await grace.row("Secret").waitFor();
 });
+
+scene("many waiting proposals leave the documents in sight", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const plan = await writeDocument(ada, "Plan", "Monday");
+  await Promise.all(Array.from({ length: 7 }, (_, index) => propose(ada, plan, `Day ${index}`)));
+  await ada.visit("/documents");
+  const pending = ada.page.getByRole("region", { name: "Waiting for review" }).getByRole("link");
+  await ada.button("Show all 7").waitFor();
+  assert.equal(await pending.count(), 5);
+
+  await ada.button("Show all 7").press("Enter");
+  await pending.nth(5).and(ada.page.locator(":focus")).waitFor();
+  await propose(ada, plan, "Sunday");
+  await pending.nth(7).waitFor();
+  assert.equal(await ada.page.getByRole("button", { name: "Show all" }).count(), 0);
+});

@@ -2,9 +2,13 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { LiveList } from "../api/live-list.js";
 import { creditLine, findCredited } from "../members/credit.js";
+import { button } from "../page/controls.js";
 import { arrange, drawnOnce, el, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { paths } from "../page/router.js";
+
+/** More than this would push the documents below them out of sight. */
+const SHOWN_AT_FIRST = 5;
 
 /**
  * The proposals that wait for a decision. It takes no room when there are none.
@@ -66,16 +70,26 @@ export async function pendingProposals(workspace, lifetime, artifactId = null) {
   await pending.refresh();
   const list = el("ul", { class: "listing" });
   const title = "Waiting for review";
-  const element = el(
-    "section",
-    { class: "pending", "aria-label": title },
-    el("h3", {}, title),
-    list,
-  );
+  const more = button("", showAll);
+  const head = el("div", { class: "pending-head" }, el("h3", {}, title), more);
+  const element = el("section", { class: "pending", "aria-label": title }, head, list);
   const rowOf = drawnOnce(row);
-  pending.items.watch((all) => {
+  let most = SHOWN_AT_FIRST;
+
+  function draw() {
+    const all = pending.items.value;
     element.hidden = all.length === 0;
-    arrange(list, all.map(rowOf));
-  }, lifetime);
+    arrange(list, all.slice(0, most).map(rowOf));
+    more.hidden = all.length <= most;
+    more.textContent = `Show all ${all.length}`;
+  }
+
+  function showAll() {
+    most = Infinity;
+    draw();
+    list.querySelectorAll("a")[SHOWN_AT_FIRST]?.focus();
+  }
+
+  pending.items.watch(draw, lifetime);
   return element;
 }
