@@ -13,7 +13,7 @@ from workspace import Workspace
 KIB = 1024
 MIB = 1024 * KIB
 
-# Byline stores a whole text, and then up to 250 deltas (LONGEST_RUN in artifacts/revisions.rs).
+# Byline stores a whole text, and then up to 250 deltas (LONGEST_RUN in documents/revisions.rs).
 # A version that is a multiple of this is the last of its run, and so the slowest to read.
 CYCLE = 251
 

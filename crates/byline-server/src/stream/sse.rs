@@ -88,7 +88,7 @@ impl Reader {
 
     /// An entry's JSON has no raw line breaks, so it cannot end its `data:` line.
     fn events(&self, chunk: &Chunk) -> String {
-        let (offset, cursor) = (Offset(chunk.offset), self.cursor);
+        let (offset, cursor) = (Offset(chunk.offset).to_string(), self.cursor);
         let up_to_date = if chunk.up_to_date { r#","upToDate":true"# } else { "" };
         let control = format!(
             "event: control\nid: {offset}\n\

@@ -23,7 +23,8 @@ const SETTINGS: &str = "
 const SEARCH_SETTINGS: &str = "
     PRAGMA search_file.synchronous = NORMAL;
     PRAGMA search_file.secure_delete = ON;
-    PRAGMA search_file.journal_size_limit = 4000000;
+    PRAGMA search_file.journal_size_limit = 1200000;
+    PRAGMA wal_autocheckpoint = 250;
 ";
 
 const BUSY_PATIENCE: Duration = Duration::from_secs(30);
