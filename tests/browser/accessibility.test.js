@@ -37,9 +37,9 @@ for (const [screen, viewport] of Object.entries(SCREENS)) {
     await check(ada.button("Join"));
     await ada.join(server.ownerLink);
     await ada.visit("");
-    await check(ada.button("New thread"));
+    await check(ada.button("New channel"));
     await checkDialog("Theme");
-    await checkDialog("New thread");
+    await checkDialog("New channel");
     await checkDialog("Invite people");
 
     const thread = await ada.startThread("A long title ".repeat(15), { private: true });

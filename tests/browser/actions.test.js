@@ -19,6 +19,7 @@ test("the settings offer every action that the policy has", () => {
 test("a question offers the sorts of thing that its action is done to", () => {
   const entities = {
     member: "Principal",
+    group: "Principal",
     document: "Artifact",
     proposal: "Artifact",
     destination: "Workspace",

@@ -8,7 +8,12 @@ export interface components {
     Member: {
       /** @description The id of a member. */
       id: string;
+      /** @description Their handle, which nobody else can imitate. */
       name: string;
+      /** @description Of their own choosing, so it is never shown without `name`. */
+      displayName?: string | null;
+      /** @description Set if they have a picture, and another with each new one. */
+      picture?: string | null;
       kind: components["schemas"]["PrincipalKind"];
       /** @description The role in force. The system agent and hosted bots have none. */
       role?: components["schemas"]["Role"] | null;
@@ -18,8 +23,13 @@ export interface components {
       createdAt: string;
       /** Format: date-time */
       removedAt?: string | null;
+      /**
+       * Format: date-time
+       * @description They keep their role and all that is theirs, and can use none of it.
+       */
+      suspendedAt?: string | null;
     };
-    PrincipalKind: ("person" | "bot" | "rule" | "system") | "application";
+    PrincipalKind: ("person" | "bot" | "rule" | "system") | "application" | "group";
     /**
      * @description Each role adds to the one before it.
      * @enum {string}
@@ -48,6 +58,12 @@ export interface components {
       createdBy: string;
       /** Format: date-time */
       expiresAt: string;
+      /**
+       * Format: uint32
+       * @description How many more people can join with it.
+       * @default 0
+       */
+      usesLeft: number;
       /** @description Shown once, when the invite is made. */
       code?: string | null;
       /** @description A link that holds the code. Shown once. */
@@ -61,6 +77,11 @@ export interface components {
        * @description In a week, by default.
        */
       expiresAt?: string | null;
+      /**
+       * Format: uint32
+       * @description How many people can join with it: one by default, and up to 1000 viewers or members.
+       */
+      uses?: number | null;
     };
     /** @description One page of a list. */
     InvitePage: {
@@ -127,6 +148,11 @@ export interface components {
        * @default []
        */
       approverIn: string[];
+      /**
+       * @description The groups that they are in or manage. They leave these.
+       * @default []
+       */
+      groups: string[];
     };
     Key: {
       /** @description The id of a key or another credential. */
@@ -214,6 +240,43 @@ export interface components {
       /** @description That reader, if the caller can see the thing. */
       heirId?: string | null;
     };
+    /** @description The input of a route that takes none. */
+    Nothing: Record<string, never>;
+    ProfileChange: {
+      /** @description An empty one removes it. */
+      displayName: string;
+    };
+    Group: {
+      /** @description A grant takes it as its `principalId`, and an artifact among its `reviewerIds`. */
+      id: string;
+      /** @description No member has the same, so `@name` mentions it. */
+      name: string;
+      memberIds: string[];
+      /** @description Only they change who is in it. They need not be in it themselves. */
+      managerIds: string[];
+    };
+    NewGroup: {
+      name: string;
+      /** @default [] */
+      memberIds: string[];
+    };
+    /** @description One page of a list. */
+    GroupPage: {
+      items: components["schemas"]["Group"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description It names only what changes, so that it undoes nothing that another manager has just done. */
+    GroupChange: {
+      /** @default [] */
+      addMemberIds: string[];
+      /** @default [] */
+      removeMemberIds: string[];
+      /** @default [] */
+      addManagerIds: string[];
+      /** @default [] */
+      removeManagerIds: string[];
+    };
     NewKey: {
       name: string;
       /** Format: date-time */
@@ -230,7 +293,12 @@ export interface components {
     Bot: {
       /** @description The id of a member. */
       id: string;
+      /** @description Their handle, which nobody else can imitate. */
       name: string;
+      /** @description Of their own choosing, so it is never shown without `name`. */
+      displayName?: string | null;
+      /** @description Set if they have a picture, and another with each new one. */
+      picture?: string | null;
       kind: components["schemas"]["PrincipalKind"];
       /** @description The role in force. The system agent and hosted bots have none. */
       role?: components["schemas"]["Role"] | null;
@@ -240,6 +308,11 @@ export interface components {
       createdAt: string;
       /** Format: date-time */
       removedAt?: string | null;
+      /**
+       * Format: date-time
+       * @description They keep their role and all that is theirs, and can use none of it.
+       */
+      suspendedAt?: string | null;
       /** @description A hosted bot's model. It acts for whoever asks, while an outside bot acts as itself. */
       model?: string | null;
       instructions: string;
@@ -355,6 +428,20 @@ export interface components {
       /** @description Suggest mode: what bots and rules change from here becomes a proposal. */
       suggest: boolean;
       resolved: boolean;
+      /** @description What a channel is for. */
+      description?: string;
+      /**
+       * @description Nothing more is posted in it, or in its side threads.
+       * @default false
+       */
+      archived: boolean;
+      /**
+       * @description Newcomers join it.
+       * @default false
+       */
+      isDefault: boolean;
+      /** @description The message that a side thread hangs from. */
+      rootEntryId?: string | null;
       /** @description The id of a thread. */
       parentThreadId?: string | null;
       /** @description The run whose transcript this thread holds. */
@@ -367,7 +454,14 @@ export interface components {
       createdAt: string;
     };
     NewThread: {
+      /**
+       * @description A side thread without one goes by the beginning of its message.
+       * @default
+       */
       title: string;
+      description?: string | null;
+      /** @description Makes or finds this message's side thread, which is as visible as the message. */
+      rootEntryId?: string | null;
       /** @default false */
       private: boolean;
       /** @default false */
@@ -393,9 +487,11 @@ export interface components {
     ThreadChange: {
       title?: string | null;
       suggest?: boolean | null;
+      description?: string | null;
+      archived?: boolean | null;
+      /** @description For an admin to set, on an open channel. */
+      isDefault?: boolean | null;
     };
-    /** @description The input of a route that takes none. */
-    Nothing: Record<string, never>;
     Appended: {
       items: components["schemas"]["Entry"][];
     };
@@ -479,6 +575,142 @@ export interface components {
     Texts: {
       /** @description Up to 1000. */
       texts: string[];
+      /** @description `document` unless given. */
+      style?: components["schemas"]["TextStyle"] | null;
+      /** @description The document whose folder a relative link starts from. */
+      artifactId?: string | null;
+    };
+    TextStyle: "document" | "chat";
+    /** @description One page of a list. */
+    EmojiPage: {
+      items: components["schemas"]["Emoji"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Emoji: {
+      emoji: string;
+      /** @description Its codes, and last its name. */
+      names: string[];
+    };
+    /** @description One page of a list. */
+    MessagePage: {
+      items: components["schemas"]["Message"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description A chat, with all that the log has said of it since. */
+    Message: {
+      /** @description The id of the entry that posted it. */
+      id: string;
+      /** Format: int64 */
+      seq: number;
+      /** Format: date-time */
+      ts: string;
+      /** @description The id of a thread. */
+      threadId: string;
+      /** @description The id of a member. */
+      authorId: string;
+      /** @description Whose authority the author used, if not their own. */
+      actingFor?: string | null;
+      via: components["schemas"]["Via"];
+      /** @description That of the latest edit. */
+      text: string;
+      /** Format: date-time */
+      editedAt?: string | null;
+      /** @description The id of an entry. */
+      replyTo?: string | null;
+      /** @description Set if it was imported, and so is not its author's own words. */
+      attribution?: components["schemas"]["Attribution"] | null;
+      /** @description Set if it is a run's report. */
+      handover?: components["schemas"]["Handover"] | null;
+      /** @description Set if it is a bot's answer that its author has shared. */
+      shared?: components["schemas"]["SharedAnswer"] | null;
+      cut?: components["schemas"]["Cut"] | null;
+      attachments?: string[];
+      /** @description In the order in which each emoji was first used. */
+      reactions: components["schemas"]["Reaction"][];
+      sideThread?: components["schemas"]["SideThread"] | null;
+    };
+    /** @description Where imported words first appeared. It is shown, and never counts as authorship. */
+    Attribution: {
+      name: string;
+      source?: string | null;
+      ts?: string | null;
+    };
+    /** @description How a child run ended, as told to its parent thread. */
+    Handover: {
+      /** @description The id of a thread. */
+      childThreadId: string;
+      /** @description The id of a run. */
+      runId: string;
+      status: components["schemas"]["RunStatus"];
+    };
+    /** @description Whose words a shared answer is. */
+    SharedAnswer: {
+      /** @description The id of a member. */
+      botId: string;
+    };
+    /** @description Why a model's answer stops short. */
+    Cut: "length" | "filter";
+    Reaction: {
+      /** @description An emoji, or an imported code in colons. */
+      emoji: string;
+      /** Format: uint */
+      count: number;
+      authorIds: string[];
+      /** @description Who the importer says reacted elsewhere. It is shown, and never counts as authorship. */
+      importedNames?: string[];
+    };
+    /** @description The thread that hangs from a message. */
+    SideThread: {
+      /** @description The id of a thread. */
+      id: string;
+      /**
+       * Format: uint
+       * @description It counts no further than 100.
+       */
+      replies: number;
+      /** Format: date-time */
+      lastReplyAt?: string | null;
+      /** @description The authors of those replies, the latest first. */
+      authorIds: string[];
+    };
+    MessageIds: {
+      /** @description Up to 1000. */
+      ids: string[];
+    };
+    /** @description One page of a list. */
+    MessageVersionPage: {
+      items: components["schemas"]["MessageVersion"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description The words that a message had from one time on. */
+    MessageVersion: {
+      /** @description The entry that posted it, or that edited it. */
+      id: string;
+      /** Format: date-time */
+      ts: string;
+      text: string;
+    };
+    MessageText: {
+      text: string;
+    };
+    ReactionChoice: {
+      /** @description An emoji, or its code. */
+      emoji: string;
+    };
+    MentionCheck: {
+      /** @description The people and outside bots that the text mentions, and who cannot read the thread. */
+      unreachedIds: string[];
+    };
+    Presence: {
+      /** @description The people who have said in the last two minutes that they are here. */
+      activeIds: string[];
+    };
+    PresenceReport: {
+      /** @description The id of a thread. */
+      typingIn?: string | null;
     };
     NewRun: {
       kind: components["schemas"]["RunKind"];
@@ -2037,7 +2269,12 @@ export interface components {
     Entitled: {
       /** @description The id of a member. */
       id: string;
+      /** @description Their handle, which nobody else can imitate. */
       name: string;
+      /** @description Of their own choosing, so it is never shown without `name`. */
+      displayName?: string | null;
+      /** @description Set if they have a picture, and another with each new one. */
+      picture?: string | null;
       kind: components["schemas"]["PrincipalKind"];
       /** @description The role in force. The system agent and hosted bots have none. */
       role?: components["schemas"]["Role"] | null;
@@ -2047,6 +2284,11 @@ export interface components {
       createdAt: string;
       /** Format: date-time */
       removedAt?: string | null;
+      /**
+       * Format: date-time
+       * @description They keep their role and all that is theirs, and can use none of it.
+       */
+      suspendedAt?: string | null;
       allowed: boolean;
       /** @description The policies that decided. */
       reasons: components["schemas"]["Reason"][];
@@ -2164,6 +2406,8 @@ export interface components {
       text: string;
       /** @description The id of a thread. */
       threadId?: string | null;
+      /** @description The message that it is about. */
+      messageId?: string | null;
       /** @description The id of a proposal. */
       proposalId?: string | null;
       /** @description The id of an approval. */
@@ -2175,7 +2419,15 @@ export interface components {
       /** @description The id of a rule's run. */
       ruleRunId?: string | null;
     };
-    InboxKind: ("mention" | "proposal" | "approval") | "call" | "failed_run";
+    InboxKind:
+      | ("direct" | "proposal" | "approval")
+      | "mention"
+      | "reply"
+      | "message"
+      | "finished"
+      | "failed_turn"
+      | "call"
+      | "failed_run";
     /** @description One page of a list. */
     MarkPage: {
       items: components["schemas"]["Mark"][];
@@ -2186,7 +2438,15 @@ export interface components {
     Mark: {
       /** @description The id of a thread. */
       threadId: string;
+      /**
+       * @description It is in their sidebar, and `@here` reaches them.
+       * @default false
+       */
+      joined: boolean;
+      /** @default mentions */
+      notify: components["schemas"]["Notify"];
       pinned: boolean;
+      /** @description The pages do not show its unread messages. */
       muted: boolean;
       /**
        * Format: int64
@@ -2195,10 +2455,13 @@ export interface components {
       readSeq: number;
       /**
        * Format: int64
-       * @description Messages by others since then. It counts no further than 100.
+       * @description Messages by others since then, but for imports. It counts no further than 100.
        */
       unread: number;
-      /** Format: int64 */
+      /**
+       * Format: int64
+       * @description The mentions, replies and direct messages there that are in their inbox.
+       */
       mentions: number;
       /**
        * Format: int64
@@ -2206,6 +2469,8 @@ export interface components {
        */
       lastSeq: number;
     };
+    /** @description Which of a thread's messages reach a person's inbox. */
+    Notify: ("all" | "none") | "mentions";
     /** @description One page of a list. */
     RecentThreadPage: {
       items: components["schemas"]["RecentThread"][];
@@ -2223,6 +2488,18 @@ export interface components {
        * @description It never moves back. The mentions up to it leave the inbox.
        */
       readSeq?: number | null;
+      /**
+       * Format: int64
+       * @description With `readSeq`: the mentions before this `seq` were not seen, and stay in the inbox.
+       */
+      seenFrom?: number | null;
+      /**
+       * Format: int64
+       * @description Makes the thread unread again from this `seq` on.
+       */
+      unreadFrom?: number | null;
+      joined?: boolean | null;
+      notify?: components["schemas"]["Notify"] | null;
       pinned?: boolean | null;
       muted?: boolean | null;
     };
@@ -2258,6 +2535,30 @@ export interface components {
     ForwardingHosts: {
       /** @description `HOST:PORT`, or `HOST` for ports 80 and 443. A host may start with `*.`. */
       hosts: string[];
+    };
+    PushKey: {
+      /** @description The `applicationServerKey` to subscribe with, in base64url. */
+      publicKey: string;
+    };
+    PushDevice: {
+      id: string;
+      /** @description That of its push service. The rest of the address is never shown. */
+      origin: string;
+      /** Format: date-time */
+      createdAt: string;
+    };
+    /** @description A browser's `PushSubscription`. */
+    NewPushDevice: {
+      endpoint: string;
+      /** @description This and `auth` are in base64url. */
+      p256dh: string;
+      auth: string;
+    };
+    /** @description One page of a list. */
+    PushDevicePage: {
+      items: components["schemas"]["PushDevice"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
     };
     Attachment: {
       /** @description The id of an attached file. */
@@ -2302,28 +2603,19 @@ export interface components {
       cut?: components["schemas"]["Cut"] | null;
       /** @description Files that the same author has attached in the same thread. */
       attachments?: string[];
+      /** @description With `attribution`: the reactions that it had where it first appeared. */
+      importedReactions?: components["schemas"]["ImportedReaction"][];
     };
-    /** @description Where imported words first appeared. It is shown, and never counts as authorship. */
-    Attribution: {
-      name: string;
-      source?: string | null;
-      ts?: string | null;
+    ImportedReaction: {
+      emoji: string;
+      /** Format: uint */
+      count: number;
+      /**
+       * @description As many of those who reacted as are known.
+       * @default []
+       */
+      names: string[];
     };
-    /** @description How a child run ended, as told to its parent thread. */
-    Handover: {
-      /** @description The id of a thread. */
-      childThreadId: string;
-      /** @description The id of a run. */
-      runId: string;
-      status: components["schemas"]["RunStatus"];
-    };
-    /** @description Whose words a shared answer is. */
-    SharedAnswer: {
-      /** @description The id of a member. */
-      botId: string;
-    };
-    /** @description Why a model's answer stops short. */
-    Cut: "length" | "filter";
     /** @description More of an answer that a bot is still writing. It is not stored. */
     DraftText: {
       /** @description The id of a turn or a request. */
@@ -2338,6 +2630,39 @@ export interface components {
       reset: boolean;
       text: string;
     };
+    /** @description The data of a `hint` event. Hints are never stored, and one may be lost. */
+    Hint:
+      | {
+          /** @constant */
+          type: "alive";
+        }
+      | {
+          /** @constant */
+          type: "active";
+          /** @description The id of a member. */
+          personId: string;
+        }
+      | {
+          /** @constant */
+          type: "typing";
+          /** @description The id of a member. */
+          personId: string;
+          /** @description The id of a thread. */
+          threadId: string;
+        }
+      | {
+          /** @constant */
+          type: "mark";
+          mark: components["schemas"]["Mark"];
+        }
+      | {
+          /** @constant */
+          type: "inbox";
+        }
+      | {
+          /** @constant */
+          type: "access";
+        };
     /** @description Why a request failed. */
     Problem: {
       /** @description The name of the HTTP status. */
@@ -2362,6 +2687,16 @@ export interface components {
       "PATCH /members/{id}": components["schemas"]["Member"];
       "GET /members/{id}/preview": components["schemas"]["Holdings"];
       "GET /members/{id}/holdings": components["schemas"]["Holdings"];
+      "POST /members/{id}/suspend": components["schemas"]["Member"];
+      "POST /members/{id}/reactivate": components["schemas"]["Member"];
+      "PATCH /members/{id}/profile": components["schemas"]["Member"];
+      "DELETE /members/{id}/picture": components["schemas"]["Member"];
+      "POST /members/{id}/picture": components["schemas"]["Member"];
+      "POST /groups": components["schemas"]["Group"];
+      "GET /groups": components["schemas"]["GroupPage"];
+      "GET /groups/{id}": components["schemas"]["Group"];
+      "PATCH /groups/{id}": components["schemas"]["Group"];
+      "POST /groups/{id}/takeover": components["schemas"]["Group"];
       "POST /keys": components["schemas"]["Key"];
       "GET /keys": components["schemas"]["KeyPage"];
       "GET /keys/{id}/holdings": components["schemas"]["Holdings"];
@@ -2382,9 +2717,18 @@ export interface components {
       "POST /threads/{id}/entries": components["schemas"]["Appended"];
       "GET /threads/{id}/entries": components["schemas"]["EntryPage"];
       "GET /entries/{id}": components["schemas"]["Entry"];
+      "PATCH /entries/{id}": components["schemas"]["Message"];
       "POST /entries/{id}/share": components["schemas"]["Entry"];
       "GET /entries/{id}/why": components["schemas"]["CausePage"];
       "POST /render": components["schemas"]["stringPage"];
+      "GET /emoji": components["schemas"]["EmojiPage"];
+      "GET /threads/{id}/messages": components["schemas"]["MessagePage"];
+      "POST /messages": components["schemas"]["MessagePage"];
+      "GET /entries/{id}/versions": components["schemas"]["MessageVersionPage"];
+      "POST /entries/{id}/reactions": components["schemas"]["Message"];
+      "DELETE /entries/{id}/reactions": components["schemas"]["Message"];
+      "POST /threads/{id}/mention-check": components["schemas"]["MentionCheck"];
+      "POST /presence": components["schemas"]["Presence"];
       "POST /runs": components["schemas"]["Run"];
       "GET /runs": components["schemas"]["RunPage"];
       "GET /unfinished-runs": components["schemas"]["RunPage"];
@@ -2496,6 +2840,9 @@ export interface components {
       "POST /forwarding": components["schemas"]["Forwarding"];
       "PATCH /forwarding": components["schemas"]["Forwarding"];
       "POST /forwarding/hosts": components["schemas"]["Forwarding"];
+      "POST /push/key": components["schemas"]["PushKey"];
+      "POST /push/devices": components["schemas"]["PushDevice"];
+      "GET /push/devices": components["schemas"]["PushDevicePage"];
       "GET /attachments/{id}": components["schemas"]["Attachment"];
       "POST /threads/{id}/attachments": components["schemas"]["Attachment"];
       "GET /sso": components["schemas"]["SsoOffer"];
@@ -2534,6 +2881,12 @@ export type PatchInfo = components["schemas"]["PatchInfo"];
 export type Grant = components["schemas"]["Grant"];
 export type GrantLevel = components["schemas"]["GrantLevel"];
 export type Succession = components["schemas"]["Succession"];
+export type Nothing = components["schemas"]["Nothing"];
+export type ProfileChange = components["schemas"]["ProfileChange"];
+export type Group = components["schemas"]["Group"];
+export type NewGroup = components["schemas"]["NewGroup"];
+export type GroupPage = components["schemas"]["GroupPage"];
+export type GroupChange = components["schemas"]["GroupChange"];
 export type NewKey = components["schemas"]["NewKey"];
 export type KeyPage = components["schemas"]["KeyPage"];
 export type Bot = components["schemas"]["Bot"];
@@ -2549,7 +2902,6 @@ export type NewThread = components["schemas"]["NewThread"];
 export type NewDirect = components["schemas"]["NewDirect"];
 export type ThreadPage = components["schemas"]["ThreadPage"];
 export type ThreadChange = components["schemas"]["ThreadChange"];
-export type Nothing = components["schemas"]["Nothing"];
 export type Appended = components["schemas"]["Appended"];
 export type Entry = components["schemas"]["Entry"];
 export type Via = components["schemas"]["Via"];
@@ -2563,6 +2915,25 @@ export type CausePage = components["schemas"]["CausePage"];
 export type Cause = components["schemas"]["Cause"];
 export type StringPage = components["schemas"]["stringPage"];
 export type Texts = components["schemas"]["Texts"];
+export type TextStyle = components["schemas"]["TextStyle"];
+export type EmojiPage = components["schemas"]["EmojiPage"];
+export type Emoji = components["schemas"]["Emoji"];
+export type MessagePage = components["schemas"]["MessagePage"];
+export type Message = components["schemas"]["Message"];
+export type Attribution = components["schemas"]["Attribution"];
+export type Handover = components["schemas"]["Handover"];
+export type SharedAnswer = components["schemas"]["SharedAnswer"];
+export type Cut = components["schemas"]["Cut"];
+export type Reaction = components["schemas"]["Reaction"];
+export type SideThread = components["schemas"]["SideThread"];
+export type MessageIds = components["schemas"]["MessageIds"];
+export type MessageVersionPage = components["schemas"]["MessageVersionPage"];
+export type MessageVersion = components["schemas"]["MessageVersion"];
+export type MessageText = components["schemas"]["MessageText"];
+export type ReactionChoice = components["schemas"]["ReactionChoice"];
+export type MentionCheck = components["schemas"]["MentionCheck"];
+export type Presence = components["schemas"]["Presence"];
+export type PresenceReport = components["schemas"]["PresenceReport"];
 export type NewRun = components["schemas"]["NewRun"];
 export type RunPage = components["schemas"]["RunPage"];
 export type Usage = components["schemas"]["Usage"];
@@ -2711,6 +3082,7 @@ export type InboxItem = components["schemas"]["InboxItem"];
 export type InboxKind = components["schemas"]["InboxKind"];
 export type MarkPage = components["schemas"]["MarkPage"];
 export type Mark = components["schemas"]["Mark"];
+export type Notify = components["schemas"]["Notify"];
 export type RecentThreadPage = components["schemas"]["RecentThreadPage"];
 export type RecentThread = components["schemas"]["RecentThread"];
 export type MarkChange = components["schemas"]["MarkChange"];
@@ -2719,17 +3091,19 @@ export type ForwardKind = components["schemas"]["ForwardKind"];
 export type NewForwarding = components["schemas"]["NewForwarding"];
 export type ForwardingChange = components["schemas"]["ForwardingChange"];
 export type ForwardingHosts = components["schemas"]["ForwardingHosts"];
+export type PushKey = components["schemas"]["PushKey"];
+export type PushDevice = components["schemas"]["PushDevice"];
+export type NewPushDevice = components["schemas"]["NewPushDevice"];
+export type PushDevicePage = components["schemas"]["PushDevicePage"];
 export type Attachment = components["schemas"]["Attachment"];
 export type SsoOffer = components["schemas"]["SsoOffer"];
 export type SsoRedirect = components["schemas"]["SsoRedirect"];
 export type SsoLink = components["schemas"]["SsoLink"];
 export type Live = components["schemas"]["Live"];
 export type Chat = components["schemas"]["Chat"];
-export type Attribution = components["schemas"]["Attribution"];
-export type Handover = components["schemas"]["Handover"];
-export type SharedAnswer = components["schemas"]["SharedAnswer"];
-export type Cut = components["schemas"]["Cut"];
+export type ImportedReaction = components["schemas"]["ImportedReaction"];
 export type DraftText = components["schemas"]["DraftText"];
+export type Hint = components["schemas"]["Hint"];
 export type Problem = components["schemas"]["Problem"];
 export type Answers = components["schemas"]["Answers"];
 export type $defs = Record<string, never>;

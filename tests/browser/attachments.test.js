@@ -50,7 +50,7 @@ scene("a pasted image is shown to others, until its message is redacted", async 
 
   await ada.actOn("image.png", "Redact");
   await ada.button("Redact for good").click();
-  await grace.sees("This entry was redacted.");
+  await grace.sees("This was deleted.");
   assert.equal(await grace.page.getByRole("log").locator("img").count(), 0);
   assert.equal((await grace.context.request.get(address)).status(), 404);
 });
@@ -101,9 +101,6 @@ scene("a file that is too large is named, and a lost answer doubles none", async
 
   await loseAnswer(ada, /\/attachments\?/);
   await ada.say("My notes");
-  await ada.sees("“notes.txt” was not sent.");
-  assert.equal(await ada.field("Message").inputValue(), "My notes");
-  await ada.button("Send").click();
   await ada.entry("My notes").getByRole("link", { name: "notes.txt 2 bytes" }).waitFor();
   assert.deepEqual(await storedTypes(ada, thread), ["signal.attachment.added", "chat"]);
   assert.equal(await ada.field("Message").inputValue(), "");

@@ -47,7 +47,7 @@ scene("a question is asked in the open, then privately, and its answer shared", 
   await grace.page.reload();
   await grace.entry("nine million").getByText("Cut short").waitFor();
   assert.equal(await grace.entry("nine million").count(), 1);
-  assert.equal(await grace.page.getByRole("list", { name: "Direct threads" }).count(), 0);
+  assert.equal(await grace.page.getByRole("list", { name: "Direct messages" }).count(), 0);
   await assertSound(grace);
 });
 
@@ -69,13 +69,13 @@ scene("on a phone, a draft moves to the chosen bot, and people write directly", 
 
   await grace.visit("");
   await ada.visit("");
-  await ada.button("New direct thread").click();
+  await ada.button("New direct message").click();
   await ada.field("Find").fill("GRA");
   await dialogOf(ada).getByRole("checkbox").check();
   await assertSound(ada);
   await ada.button("Open").dblclick();
   await ada.say("Lunch?");
-  const directs = grace.page.getByRole("list", { name: "Direct threads" });
+  const directs = grace.page.getByRole("list", { name: "Direct messages" });
   await directs.getByRole("link", { name: "ada" }).click();
   await grace.entry("Lunch?").waitFor();
   await grace.button("Private to 2 members").click();
@@ -190,9 +190,9 @@ scene("a granter is told who will read, and renews only the rule that they saw",
   await grace.startThread("Board", { private: true });
   await grace.button("Private to 1 member").click();
 
-  await grace.field("Add a member").selectOption("scout");
+  await grace.field("Add a member or group").selectOption("scout");
   await grace.sees("scout and its keeper, ada, will read all of it");
-  await grace.field("Add a member").selectOption("digest");
+  await grace.field("Add a member or group").selectOption("digest");
   await grace.sees("Version 1 of the rule digest");
   await grace.button("Add").click();
   await grace.button("Remove digest").waitFor();

@@ -7,13 +7,11 @@ scene("markup in a title or a message stays text", async ({ signedIn }) => {
   const ada = await signedIn("ada");
   const thread = await ada.startThread(MARKUP);
   await ada.say(MARKUP);
-  // In Markdown an entity stands for its character, while a title is plain text.
-  const message = MARKUP.replace("&amp;", "&");
-  await ada.entry(message).waitFor();
+  await ada.entry(MARKUP).waitFor();
   await ada.call("POST", "/runs", { kind: "local", parentThreadId: thread.id, title: MARKUP });
   await ada.entry("Started a run").getByRole("link", { name: MARKUP }).waitFor();
 
-  assert.deepEqual(await ada.messages(), [message]);
+  assert.deepEqual(await ada.messages(), [MARKUP]);
   assert.equal(await ada.page.title(), `${MARKUP} · Byline`);
   await ada.page.getByRole("heading", { name: MARKUP }).waitFor();
   assert.equal(await ada.page.locator('body :is(script, b, img[src="x"])').count(), 0);
@@ -61,7 +59,7 @@ scene("entries that no caller can write are still drawn truthfully", async ({ me
   const thread = await ada.call("POST", "/threads", { title: "Launch" });
   const { items } = await ada.post(
     thread,
-    ["a", "b", "c"].map((text) => chat(text)),
+    ["Not a report", "b", "c"].map((text) => chat(text)),
   );
   const payloads = [
     chat("Not a report", { handover: { childThreadId: thread.id, status: "completed" } }),
@@ -76,6 +74,6 @@ scene("entries that no caller can write are still drawn truthfully", async ({ me
   await ada.open(thread);
   assert.equal(await ada.bylineOf("Not a report"), "ada person");
   assert.equal(await ada.page.getByText("Report from the run").count(), 0);
-  await ada.sees("This entry was redacted.");
+  await ada.sees("This was deleted.");
   await ada.page.locator(".fact").getByText("signal.from.the_future").waitFor();
 });

@@ -137,7 +137,7 @@ scene("a private document is shared, and taken back", async ({ member, signedIn 
 
   await ada.visit(`/documents/${salaries.id}`);
   await ada.button("Private to 1 member").click();
-  await ada.field("Add a member").selectOption({ label: "grace" });
+  await ada.field("Add a member or group").selectOption({ label: "grace" });
   await ada.field("As").selectOption("viewer");
   await ada.button("Add").click();
   await grace.page.getByRole("link", { name: "Salaries" }).click();
@@ -145,8 +145,8 @@ scene("a private document is shared, and taken back", async ({ member, signedIn 
   assert.equal(await grace.link("Edit").count(), 0);
 
   await ada.button("Remove grace").click();
+  await ada.button("Remove").click();
   await ada.button("Remove grace").waitFor({ state: "detached" });
-  await grace.page.reload();
   await grace.sees("This page is not available");
 });
 

@@ -12,6 +12,16 @@ const PARSES_MARKUP = [
   "srcdoc",
 ];
 
+const UNBUNDLED = [
+  "ImportExpression",
+  "ImportDefaultSpecifier",
+  "ImportDeclaration[specifiers.length=0]",
+  "ExportDefaultDeclaration",
+  "ExportAllDeclaration",
+  "ExportSpecifier",
+  "ExportNamedDeclaration > VariableDeclaration[kind!='const']",
+];
+
 export default [
   js.configs.recommended,
   { rules: { curly: "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
@@ -20,6 +30,13 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",
+      "no-restricted-syntax": [
+        "error",
+        ...UNBUNDLED.map((selector) => ({
+          selector,
+          message: "pages/bundle.rs cannot join this.",
+        })),
+      ],
       "no-restricted-properties": [
         "error",
         ...PARSES_MARKUP.map((property) => ({ property, message: "Build with page/dom.js." })),

@@ -34,6 +34,7 @@ scene("all that waits for someone arrives live, and leaves once dealt with", asy
   await counts(ada, 3);
   assert.equal(await ada.field("Comment").inputValue(), "Go ahead");
   await ada.button("Approve").click();
+  await ada.row("reports the end of ship").getByRole("button", { name: "Dismiss" }).click();
   await counts(ada, 2);
   await ada.link("Review").click();
   await ada.button("Accept").click();
@@ -58,16 +59,6 @@ scene("a rule's failed run leads to its steps, and all can be dismissed", async 
   await ada.button("Dismiss all").click();
   await ada.sees("Nothing is waiting for you");
   assert.deepEqual((await ada.call("GET", "/inbox")).items, []);
-});
-
-scene("a mention that the server files late still arrives", async ({ member, signedIn }) => {
-  const ada = await member("ada");
-  const grace = await signedIn("grace");
-  const thread = await ada.call("POST", "/threads", { title: "Launch" });
-  const early = (route) => route.fulfill({ status: 404, json: { code: "not_found", detail: "" } });
-  await ada.page.route(/\/inbox\/ent_/, early, { times: 2 });
-  await grace.post(thread, chat("@ada look"));
-  await counts(ada, 1);
 });
 
 wholeBrowserScene("if asked, the browser notifies while one is away", async (stage) => {

@@ -10,7 +10,7 @@ scene("an owner finds and removes the guardrails that forbid everything", async 
   const ada = await stage.signedIn("ada");
   const grace = await stage.signedIn("grace");
   [ada, grace].forEach((person) => person.expectFailedRequests("401|403"));
-  await grace.startThread("Launch");
+  await ada.joinThreads(await grace.startThread("Launch"));
   for (const [name, policy] of [
     ["harmless", 'forbid (principal, action == Action::"create_bot", resource);'],
     ["no-threads", 'forbid (principal, action == Action::"open", resource);'],

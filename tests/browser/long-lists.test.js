@@ -15,10 +15,10 @@ scene("a long inbox comes a page at a time, and a fact changes one item", async 
   const plan = await writeDocument(ada, "Plan", "Monday");
   await grace.post(thread, chat("@ada the oldest"));
   const proposals = await Promise.all(
-    Array.from({ length: 101 }, (_, index) => propose(grace, plan, `Day ${index}`)),
+    Array.from({ length: 103 }, (_, index) => propose(grace, plan, `Day ${index}`)),
   );
   await ada.visit("");
-  await ada.link("Launch 1 mention 1 unread").waitFor();
+  await ada.hasInSidebar("Channels", "Launch 1 for you 1 unread");
   const reread = ada.page.waitForResponse(/\/inbox\?/);
   await ada.link("Inbox 99+ waiting").click();
   await reread;
@@ -31,20 +31,18 @@ scene("a long inbox comes a page at a time, and a fact changes one item", async 
     await grace.call("POST", `/proposals/${proposalId}/withdraw`, {});
   }
   await ada.link("Inbox 98+ waiting").waitFor();
+  assert.deepEqual(reads(), []);
   await grace.post(thread, chat("@adam is someone else"));
   const [mention] = (await grace.post(thread, [chat("@ada the newest")])).items;
-  await ada.link("Launch 2 mentions 3 unread").waitFor();
-  await shows(ada, 99);
-  assert.deepEqual(reads(), [`/inbox/${mention.id}`, `/threads/${thread.id}/mark`]);
+  await ada.link("Launch 2 for you 3 unread").waitFor();
+  await ada.row("the newest").waitFor();
+  assert.deepEqual(reads(), ["/inbox?limit=100", `/threads/${thread.id}/mark`]);
 
   await ada.call("POST", `/entries/${mention.id}/redact`, {});
-  await ada.link("Launch 1 mention 2 unread").waitFor();
-  await shows(ada, 98);
+  await ada.link("Launch 1 for you 2 unread").waitFor();
+  await ada.row("the newest").waitFor({ state: "detached" });
   await propose(grace, plan, "Sunday", { rationale: "One more" });
   await ada.row("One more").waitFor();
-  const [single, ...others] = reads();
-  assert.match(single, /^\/inbox\/ent_/);
-  assert.deepEqual(others, [`/threads/${thread.id}/mark`]);
 
   await ada.page.setViewportSize(SCREENS.phone);
   await assertFits(ada);
@@ -57,11 +55,10 @@ scene("a long inbox comes a page at a time, and a fact changes one item", async 
   const [other] = (await grace.post(thread, [chat("@ada elsewhere")])).items;
   await ada.row("elsewhere").waitFor();
   await ada.call("DELETE", `/inbox/${other.id}`);
-  await ada.returnToTab();
   await ada.row("elsewhere").waitFor({ state: "detached" });
   await loseAnswer(ada, /\/inbox\/ent_/);
   await ada.row("the oldest").getByRole("button", { name: "Dismiss" }).click();
-  await shows(ada, 100);
+  await shows(ada, proposals.length - 1);
   await ada.page.setViewportSize(SCREENS.desktop);
   await ada.link("Launch 3 unread").waitFor();
 });

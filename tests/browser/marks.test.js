@@ -1,102 +1,128 @@
 import assert from "node:assert/strict";
 import { assertSound } from "./stage/checks.js";
-import { chat, scene } from "./stage/scene.js";
+import { chat, pairScene, scene } from "./stage/scene.js";
+import { channelOf } from "./stage/threads.js";
 
-/** A thread's row in the sidebar, by all that it says. */
-function row({ page }, group, name) {
-  const list = page.getByRole("list", { name: `${group} threads` });
-  return list.getByRole("link", { name, exact: true });
+/** A thread with 150 unread messages for ada, of which 5 and 70 mention her. */
+async function backlog(ada, grace) {
+  const thread = await channelOf([ada], "Launch");
+  const text = (index) => `message ${index}.${[5, 70].includes(index) ? " @ada" : ""}`;
+  const texts = Array.from({ length: 150 }, (_, index) => chat(text(index)));
+  return { thread, items: (await grace.post(thread, texts)).items };
 }
 
-async function choose({ page }, name) {
-  await page.getByRole("main").getByRole("button", { name: "Thread options" }).click();
-  await page.getByRole("menuitem", { name, exact: true }).click();
+function isOnScreen(row) {
+  return row.evaluate((element) => {
+    const [own, pane] = [element, element.closest(".scroller")].map((it) =>
+      it.getBoundingClientRect(),
+    );
+    return own.top < pane.bottom && own.bottom > pane.top;
+  });
 }
 
-scene("the sidebar counts what others write, until it is read", async ({ member, signedIn }) => {
-  const ada = await member("ada");
-  const grace = await signedIn("grace");
-  const thread = await ada.call("POST", "/threads", { title: "Launch" });
-  await ada.post(thread, chat("My own"));
-  await grace.post(thread, [chat("One"), chat("Two, for @ada")]);
-  await row(ada, "Open", "Launch 1 mention 2 unread").waitFor();
-  await assertSound(ada);
-  await ada.page.reload();
-  await grace.post(thread, chat("Three"));
-  await row(ada, "Open", "Launch 1 mention 3 unread").click();
-  await row(ada, "Open", "Launch").waitFor();
-  await ada.link("Inbox").click();
+pairScene(
+  "a thread opens at the first unread, and only what is seen is read",
+  async (ada, grace) => {
+    const { thread, items } = await backlog(ada, grace);
+    const mark = () => ada.call("GET", `/threads/${thread.id}/mark`);
+    await ada.open(thread);
+    assert.match(await ada.page.locator(".news + article").textContent(), /message 0\./);
+    assert.ok(await isOnScreen(ada.entry("message 0.")));
+    await ada.hasInSidebar("Channels", "Launch 1 for you 99+ unread");
+    const { readSeq } = await mark();
+    const lastRead = items.findIndex(({ seq }) => seq === readSeq);
+    assert.ok(await isOnScreen(ada.entry(`message ${lastRead}.`)));
+    assert.ok(!(await isOnScreen(ada.entry(`message ${lastRead + 1}.`))));
 
-  await grace.post(thread, chat("Four"));
-  await row(ada, "Open", "Launch 1 unread").click();
-  assert.match(await ada.page.locator(".news + article").textContent(), /Four/);
-  await row(ada, "Open", "Launch").waitFor();
-  assert.equal((await ada.call("GET", "/marks")).items[0].unread, 0);
+    await ada.button("Go to the latest").click();
+    await ada.button("Unread messages above").waitFor();
+    await assertSound(ada);
+    assert.equal((await mark()).mentions, 1);
+    await ada.button("Unread messages above").click();
+    await ada.button("Unread messages above").waitFor({ state: "hidden" });
+    await ada.actOnThread("Mark as read");
+    await ada.hasInSidebar("Channels", "Launch");
+
+    await ada.open(thread);
+    await ada.actOn("message 147.", "Mark unread");
+    await ada.hasInSidebar("Channels", "Launch 3 unread");
+    assert.match(await ada.page.locator(".news + article").textContent(), /message 147\./);
+    await grace.post(thread, chat("One more"));
+    await ada.hasInSidebar("Channels", "Launch 4 unread");
+    await ada.page.reload();
+    await ada.hasInSidebar("Channels", "Launch");
+  },
+);
+
+scene("a link to a mention clears that, and leaves unread what is above it", async (stage) => {
+  const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+  const { thread, items } = await backlog(ada, grace);
+  await ada.visit(`/threads/${thread.id}/${items[70].id}`);
+  await ada.hasInSidebar("Channels", "Launch 1 for you 99+ unread");
+  assert.deepEqual(
+    (await ada.call("GET", "/inbox")).items.map(({ id }) => id),
+    [items[5].id],
+  );
+  await ada.button("Mark as read").click();
+  await ada.hasInSidebar("Channels", "Launch");
 });
 
-scene("what is out of sight, or comes while one is away, stays unread", async (stage) => {
-  const ada = await stage.member("ada");
-  const grace = await stage.signedIn("grace");
-  const thread = await ada.call("POST", "/threads", { title: "Launch" });
-  const texts = Array.from({ length: 150 }, (_, index) => chat(`message ${index}.`));
-  const { items } = await grace.post(thread, texts);
-  await row(ada, "Open", "Launch 99+ unread").waitFor();
-  await ada.visit(`/threads/${thread.id}/${items[100].id}`);
-  await ada.page.getByRole("link", { name: /^Launch [34]\d unread/ }).waitFor();
-  await choose(ada, "Mark as read");
-  await row(ada, "Open", "Launch").waitFor();
-
-  await ada.open(thread);
+scene("what comes while one is away stays unread, and one's own never is", async (stage) => {
+  const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+  const thread = await ada.startThread("Launch");
   await ada.page.clock.install();
   await ada.lookAway();
+  await ada.post(thread, chat("My own"));
   await grace.post(thread, chat("While away"));
   await ada.entry("While away").waitFor();
   await ada.page.clock.runFor(5000);
   assert.equal((await ada.call("GET", "/marks")).items[0].unread, 1);
-  await row(ada, "Open", "Launch 1 unread").waitFor();
+  await ada.hasInSidebar("Channels", "Launch 1 unread");
   await ada.lookBack();
-  await row(ada, "Open", "Launch").waitFor();
+  await ada.hasInSidebar("Channels", "Launch");
 });
 
 scene("pinning and muting are one's own, and a mention gets through", async (stage) => {
   const ada = await stage.member("ada");
   const vic = await stage.signedIn("vic", "viewer");
-  const thread = await ada.call("POST", "/threads", { title: "Launch" });
+  const thread = await channelOf([ada], "Launch");
   await vic.open(thread);
-  await choose(vic, "Pin");
-  await row(vic, "Pinned", "Launch").waitFor();
+  await vic.actOnThread("Pin");
+  await vic.hasInSidebar("Pinned", "Launch");
   await vic.link("Inbox").click();
-  await row(vic, "Pinned", "Launch").hover();
+  await vic.link("Launch").hover();
   await vic.button("Thread options").click();
   await vic.assertAccessible();
-  assert.deepEqual(await vic.page.getByRole("menuitem").allTextContents(), ["Unpin", "Mute"]);
+  const offered = await vic.page.getByRole("menuitem").allTextContents();
+  assert.deepEqual(offered, ["Unpin", "Mute", "Notifications…", "Join"]);
   await vic.page.keyboard.press("ArrowDown");
   await vic.page.keyboard.press("Enter");
-  await row(vic, "Pinned", "Launch (muted)").waitFor();
+  await vic.hasInSidebar("Pinned", "Launch (muted)");
 
   await ada.post(thread, [chat("Noise"), chat("@vic look")]);
-  await row(vic, "Pinned", "Launch (muted) 1 mention").waitFor();
+  await vic.hasInSidebar("Pinned", "Launch (muted) 1 for you");
   await vic.page.reload();
-  await row(vic, "Pinned", "Launch (muted) 1 mention").waitFor();
-  await row(ada, "Open", "Launch").waitFor();
+  await vic.hasInSidebar("Pinned", "Launch (muted) 1 for you");
+  await ada.hasInSidebar("Channels", "Launch");
 });
 
 scene("resolving is everyone's, is signed, and folds the thread away", async (stage) => {
   const ada = await stage.signedIn("ada");
   const grace = await stage.member("grace");
-  const thread = await ada.startThread("Launch");
-  await choose(ada, "Resolve");
+  const thread = await channelOf([ada, grace], "Launch");
+  await ada.open(thread);
+  await ada.actOnThread("Resolve");
   await ada.page.locator(".fact", { hasText: "ada person resolved the thread" }).waitFor();
   await ada.page.getByRole("main").getByText("Resolved", { exact: true }).waitFor();
   await grace.sees("Resolved · 1");
 
   await ada.post(thread, chat("One more thing"));
-  await row(grace, "Open", "Launch (resolved) 1 unread").click();
-  await grace.page.getByText("Resolved · 1").click();
-  await row(grace, "Resolved", "Launch (resolved)").waitFor();
+  await grace.hasInSidebar("Channels", "Launch (resolved) 1 unread");
+  await grace.open(thread);
+  await grace.hasInSidebar("Resolved", "Launch (resolved)");
   await grace.page.keyboard.press("Control+k");
   await grace.field("Command").fill("reopen");
   await grace.field("Command").press("Enter");
   await ada.page.locator(".fact", { hasText: "grace person reopened the thread" }).waitFor();
-  await row(ada, "Open", "Launch").waitFor();
+  await ada.hasInSidebar("Channels", "Launch");
 });

@@ -79,7 +79,7 @@ scene("a reply outlasts a reload, and a redaction blanks its quote too", async (
   await ada.field("Reason").fill("A password");
   await ada.button("Redact for good").click();
   for (const person of [ada, grace]) {
-    await person.sees("This entry was redacted.");
+    await person.sees("This was deleted.");
     await person.sees("redacted an entry: A password");
     assert.doesNotMatch(await person.page.content(), /swordfish/);
   }
@@ -143,7 +143,7 @@ scene("redacting a run's output erases every piece of it", async ({ server, sign
   await ada.open({ id: threadId });
   await ada.actOn("swordfish", "Redact");
   await ada.button("Redact for good").click();
-  await ada.entry("This entry was redacted.").nth(1).waitFor();
+  await ada.entry("This was deleted.").nth(1).waitFor();
   const stored = await ada.call("GET", `/threads/${threadId}/entries`);
   assert.doesNotMatch(JSON.stringify(stored), /sword|fish/);
 });

@@ -98,7 +98,7 @@ scene("a run's task is redacted, with the title that was made of it", async (sta
   await ada.actOn("Started a run", "Redact");
   await redact(ada, grace, parent);
   await ada.page.reload();
-  await ada.entry("This entry was redacted.").waitFor();
+  await ada.entry("This was deleted.").waitFor();
   await ada.entry("Report from the run").getByRole("link", { name: "[redacted]" }).click();
   await ada.sees("redacted a run's task");
 });

@@ -33,7 +33,7 @@ scene("after a restore, open pages start again with their unsaved text", async (
   await writer.field("Source").fill("Friday, at noon\n");
   const naming = await ada.otherTab();
   await naming.open(thread);
-  await naming.button("New thread").click();
+  await naming.button("New channel").click();
   await naming.field("Title").fill("Half typed");
 
   let starts = 0;

@@ -38,7 +38,8 @@ scene("a member runs a rule, and an admin approves it in the thread", async ({ s
   await grace.sees("Waits for any admin");
   assert.equal(await grace.button("Cancel run").count(), 0);
 
-  await ada.page.getByRole("link", { name: "Release 1.4.0" }).click();
+  await ada.link("Inbox 1 waiting").click();
+  await ada.link("Release 1.4.0").click();
   const request = "grace asks to release 1.4.0.";
   assert.equal(await ada.bylineOf(request), "release-approval rule");
   await ada.field("Comment").fill("The tests pass");

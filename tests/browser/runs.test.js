@@ -7,9 +7,9 @@ import { scene } from "./stage/scene.js";
 scene("two people and an agent share a thread, live", async ({ server, member }) => {
   const ada = await member("ada");
   const grace = await member("grace");
-  await ada.button("New thread").click();
+  await ada.button("New channel").click();
   await ada.field("Title").fill("Launch");
-  await ada.button("Create thread").click();
+  await ada.button("Create channel").click();
   await grace.page.getByRole("link", { name: "Launch" }).click();
 
   await ada.say("Shall we ship?");
@@ -45,7 +45,7 @@ scene("two people and an agent share a thread, live", async ({ server, member })
     await person.page.reload();
     await person.entry(label).waitFor();
     assert.match(
-      (await person.page.locator(".thread-list a").allTextContents()).join(),
+      (await person.page.locator(".thread-list li a").allTextContents()).join(),
       /^Launch[^,]*$/,
     );
   }

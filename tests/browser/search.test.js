@@ -46,9 +46,9 @@ scene("the palette goes anywhere from the keyboard", async ({ signedIn }) => {
   await ada.field("Results").getByRole("link", { name: "Launch plan" }).waitFor();
 
   await keyboard.press("Control+k");
-  await keyboard.type("new thr");
+  await keyboard.type("new chan");
   await keyboard.press("Enter");
-  await ada.page.getByRole("dialog", { name: "New thread" }).waitFor();
+  await ada.page.getByRole("dialog", { name: "New channel" }).waitFor();
 
   // A quick typist presses the keys before the page has drawn another frame.
   const dialogs = await ada.page.evaluate(async () => {

@@ -25,7 +25,16 @@ scene("each role is offered only the sections that it may use", async ({ member 
     await menu.waitFor();
     return menu.getByRole("link").allTextContents();
   };
-  const open = ["My account", "Notifications", "Keys", "Members", "Usage", "Bots", "Who may"];
+  const open = [
+    "My account",
+    "Notifications",
+    "Keys",
+    "Members",
+    "Groups",
+    "Usage",
+    "Bots",
+    "Who may",
+  ];
   assert.deepEqual(await offered(vera), open);
   assert.ok((await offered(ada)).includes("Audit log"));
 

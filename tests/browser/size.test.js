@@ -20,29 +20,35 @@ async function sent(url) {
   return { bytes: body.length, text: String(isPacked ? gunzipSync(body) : body) };
 }
 
-function code(script) {
+/** A script's statements, without comments and without what joins it to others. */
+function statements(script) {
   const parsed = ts.createSourceFile("script.js", script, ts.ScriptTarget.Latest);
-  return ts.createPrinter({ removeComments: true }).printFile(parsed);
+  const printer = ts.createPrinter({ removeComments: true });
+  return parsed.statements
+    .filter((statement) => !ts.isImportDeclaration(statement))
+    .map((statement) => printer.printNode(ts.EmitHint.Unspecified, statement, parsed))
+    .map((text) => text.replace(/^export /, ""))
+    .filter((text) => !/^const .* = \$\d+;$/s.test(text));
 }
 
 test("all script and styles together are sent in under 200 KiB", async (t) => {
   const server = await Server.start();
   t.after(() => server.close());
-  const names = (await readdir(WEB, { recursive: true })).filter((name) =>
-    /\.(js|css)$/.test(name),
-  );
-  assert.ok(names.includes("main.js"));
+  const names = (await readdir(WEB)).filter((name) => /\.(js|css)$/.test(name));
+  const files = await Promise.all(names.map((name) => sent(`${server.url}/assets/${name}`)));
 
-  let total = 0;
-  for (const name of names) {
-    const { bytes, text } = await sent(`${server.url}/assets/${name}`);
-    total += bytes;
-    if (name.endsWith(".js")) {
-      const source = await readFile(new URL(name, WEB), "utf8");
-      assert.equal(code(text), code(source), `${name} is sent with other code than it has`);
-    }
+  const all = files.map(({ text }) => text).join("");
+  const modules = [...all.matchAll(/^\/\/ (\S+)\n.*\n([^]*?)^return \{.*\n\}\)\(\);$/gm)];
+  for (const [, name, body] of modules) {
+    const source = await readFile(new URL(name, WEB), "utf8");
+    assert.deepEqual(statements(body), statements(source), `${name} is sent with other code`);
   }
-  const measured = `${names.length} files are sent in ${(total / 1024).toFixed(1)} KiB`;
+  const scripts = (await readdir(WEB, { recursive: true })).filter((name) => name.endsWith(".js"));
+  const unsent = scripts.filter((name) => !modules.some((module) => module[1] === name));
+  assert.deepEqual(unsent, ["api/answers.js"], "only types may be left out");
+
+  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  const measured = `${modules.length} modules and the styles are ${(total / 1024).toFixed(1)} KiB`;
   t.diagnostic(measured);
   assert.ok(total < BUDGET, measured);
 });

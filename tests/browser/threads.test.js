@@ -35,14 +35,14 @@ scene("a thread opens at its newest page, and scrolling brings the rest", async 
 scene("a private thread appears for those who are added to it", async ({ member }) => {
   const ada = await member("ada");
   const grace = await member("grace");
-  await ada.button("New thread").click();
+  await ada.button("New channel").click();
   await ada.field("Title").fill("Salaries");
   await ada.field("Private").check();
-  await ada.button("Create thread").click();
+  await ada.button("Create channel").click();
   await ada.button("Private to 1 member").click();
   assert.equal(await grace.page.getByText("Salaries").count(), 0);
 
-  await ada.field("Add a member").selectOption({ label: "grace" });
+  await ada.field("Add a member or group").selectOption({ label: "grace" });
   await ada.field("As").selectOption("viewer");
   await ada.button("Add").click();
   await ada.page.getByRole("listitem").filter({ hasText: "grace" }).waitFor();
@@ -58,7 +58,7 @@ scene("a viewer can only read, until they are made a member", async ({ signedIn 
   const vic = await signedIn("vic", "viewer");
   await vic.open(await ada.startThread("Launch"));
   await vic.sees("You can only read this thread.");
-  assert.equal(await vic.button("New thread").count(), 0);
+  assert.equal(await vic.button("New channel").count(), 0);
 
   await ada.call("PATCH", `/members/${vic.id}`, { role: "member" });
   await vic.say("Now I can write");

@@ -91,7 +91,7 @@ scene("every kind of fact has a sentence, made of fields that it has", async ({ 
     const { sentence } = await import("/assets/entries/sentences.js");
     const { el } = await import("/assets/page/dom.js");
     return payloads.map((payload) => {
-      const line = el("p", {}, ...sentence({ members: new Map() }, { payload }));
+      const line = el("p", {}, ...sentence({ members: new Map(), groups: new Map() }, { payload }));
       return { text: line.textContent, isBroken: Boolean(line.querySelector("b, bdi:empty")) };
     });
   }, payloads);

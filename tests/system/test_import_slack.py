@@ -73,7 +73,14 @@ def refusal(member, path):
 
 
 def threads(member):
-    return {thread["title"]: Thread(member, thread["id"]) for thread in member.list("threads")}
+    channels = [one for one in member.list("threads", limit=1000) if "rootEntryId" not in one]
+    return {channel["title"]: Thread(member, channel["id"]) for channel in channels}
+
+
+def replies(channel):
+    """The texts in each side thread, by the text of its message."""
+    roots = [message for message in channel.messages() if "sideThread" in message]
+    return {root["text"]: Thread(channel.member, root["sideThread"]["id"]).said() for root in roots}
 
 
 def texts(member, title="general"):
@@ -118,11 +125,9 @@ def test_broadcasts_rootless_replies_strangers_and_cards_are_all_imported(ada, z
 
     entries = threads(ada)["general"].entries("chat")
     payloads = [entry["payload"] for entry in entries]
-    root = entries[0]["id"]
+    assert replies(threads(ada)["general"]) == {"m2": ["m3", "m4"]}
     assert [(p["attribution"]["name"], p["text"], p.get("replyTo")) for p in payloads] == [
         ("Jo March", "m2", None),
-        ("Jo March", "m3", root),
-        ("Jo March", "m4", root),
         ("Jo March", "m5", None),
         ("U9", "m6", None),
         ("CI", "> Build failed", None),
@@ -208,9 +213,74 @@ def test_a_repeat_adds_nothing_and_other_exports_add_what_is_new(ada, zipped):
     bring(ada, zipped(export(renamed)))
 
     assert list(threads(ada)) == ["general"]
-    assert texts(ada) == ["m2", "m3", "Welcome", "m1", "m4"]
-    chats = thread.entries("chat")
-    assert chats[-1]["payload"]["replyTo"] == chats[0]["id"]
+    assert texts(ada) == ["m2", "m3", "Welcome", "m1"]
+    assert replies(thread) == {"m2": ["m4"]}
+
+
+THREADED = {
+    DAY: [
+        message(1, reactions=[{"name": "tada", "count": 2, "users": ["U1", "U2"]}]),
+        message(2, thread_ts=ts(1)),
+        message(3, thread_ts=ts(1)),
+        message(4),
+    ],
+    "channels.json": [{"id": "C1", "name": "general", "purpose": {"value": "News &amp; views"}}],
+}
+
+
+def test_replies_and_reactions_come_too_and_all_starts_as_read(ada, grace, zipped):
+    bring(ada, zipped(export(THREADED)))
+
+    general = threads(grace)["general"]
+    root = grace.post(f"entries/{general.messages()[0]['id']}/reactions", emoji="tada")
+    names = {"authorIds": [grace.id], "importedNames": ["Jo March", "Amy"]}
+    assert root["reactions"] == [{"emoji": "🎉", "count": 3} | names]
+    assert (replies(general), grace.get(general.path)["description"]) == (
+        {"m1": ["m2", "m3"]},
+        "News & views",
+    )
+    assert general.mark()["unread"] == Thread(grace, root["sideThread"]["id"]).mark()["unread"] == 0
+
+
+def test_a_repeat_adds_nothing_where_replies_were_stored_beside_their_roots(ada, zipped):
+    """That is how 0.1.0 stored them."""
+    general = Thread.create(ada, "general", key="slack:C1")
+
+    def store(number, **more):
+        origin = {"name": "Jo", "source": "Slack", "ts": f"2023-11-14T22:13:20.00000{number}Z"}
+        return general.say(f"m{number}", attribution=origin, **more)["id"]
+
+    root = store(1)
+    ids = [store(2, replyTo=root), store(3, replyTo=root), store(4)]
+    ada.post(f"entries/{ids[1]}/redact")
+    before = ada.list("audit", order="newest", limit=1)
+
+    assert bring(ada, zipped(export(THREADED)))["messages"] == 0
+    assert ada.list("audit", order="newest", limit=1) == before
+
+
+@pytest.mark.parametrize("erased", [["m1"], ["m2"], ["m4"], ["m1", "m2", "m3"]])
+def test_a_repeat_brings_back_nothing_that_was_erased_in_or_beside_a_side_thread(
+    ada, zipped, erased
+):
+    bring(ada, zipped(export(THREADED)))
+    for hit in ada.list("search", q="from:ada"):
+        if hit["snippet"] in erased:
+            ada.delete(f"entries/{hit['entryId']}")
+
+    summary = bring(ada, zipped(export(THREADED)))
+
+    assert (summary["messages"], left_out(summary)) == (0, {"redacted": len(erased)})
+
+
+def test_slacks_plain_text_reads_as_it_did_there(ada, zipped):
+    typed = ["\\\\files\\team\\_old", "- retries = 3\n+ retries = 5", "# of seats", "# Seats"]
+    day = [message(n, text) for n, text in enumerate([*typed, ":face_palm: :flag-de:"], 1)]
+    bring(ada, zipped(export({DAY: day})))
+
+    pages = ada.post("render", texts=texts(ada), style="chat")["items"]
+
+    assert pages == [f"<p>{text}</p>\n".replace("3\n", "3<br />\n") for text in [*typed, "🤦 🇩🇪"]]
 
 
 def test_nobody_else_can_keep_a_message_out_by_claiming_its_time(ada, grace, zipped):
@@ -260,22 +330,21 @@ def test_a_dry_run_writes_nothing_and_says_what_a_real_one_does(ada, zipped):
 def test_a_killed_import_resumes_and_waits_out_the_rate_limit(node, ada, grace, zipped, launch):
     bring(ada, zipped(export({})))
     thread = threads(grace)["general"]
-    # Each reply waits for its root, so this takes a request for every two messages.
-    messages = [message(n, thread_ts=ts(n - (n + 1) % 2)) for n in range(1, 901)]
+    # Each side thread takes two requests.
+    messages = [message(n, thread_ts=ts(n - (n + 1) % 2)) for n in range(1, 101)]
     path = zipped(export({DAY: messages}))
 
     process = launch(ada, BINARY, "import", "slack", path)
-    thread.wait_for(lambda entry: kind(entry) == "chat" and entry["payload"]["text"] == "m50")
+    thread.wait_for(lambda entry: kind(entry) == "signal.thread.side_started")
     process.kill()
     process.wait(PATIENCE)
     node.flags = ()
     node.restart()
     summary = bring(ada, path)
 
-    assert 50 <= summary["alreadyImported"] < 900
-    chats = thread.entries("chat")
-    assert [chat["payload"]["text"] for chat in chats] == [f"m{n}" for n in range(1, 901)]
-    assert [chat["payload"]["replyTo"] for chat in chats[1::2]] == [c["id"] for c in chats[::2]]
+    assert 50 <= summary["alreadyImported"] < 100
+    assert replies(thread) == {f"m{n}": [f"m{n + 1}"] for n in range(1, 101, 2)}
+    assert len(thread.messages()) == 50
 
 
 @pytest.mark.both_databases

@@ -108,7 +108,11 @@ def test_a_proposal_waits_for_those_who_may_accept_it(workspace, ada, grace, inb
 
 def told_of_proposals(**people):
     """Who has a proposal in their inbox."""
-    return {name for name, person in people.items() if person.list("inbox")}
+    return {
+        name
+        for name, person in people.items()
+        if any(item["kind"] == "proposal" for item in person.list("inbox"))
+    }
 
 
 def test_a_bots_proposal_waits_for_its_asker_and_the_reviewers(
@@ -169,12 +173,13 @@ def test_an_approval_waits_for_its_approvers(ada, grace, thread, inbox):
     assert inbox(ada) == []
 
 
-def test_a_failed_run_reaches_whoever_started_it(ada, grace, thread, inbox):
+def test_the_end_of_a_run_reaches_whoever_started_it(ada, grace, thread, inbox):
     grace.cli("run", "--thread", thread.id, "--title", "Passes", "--", "true")
     failed = grace.cli("run", "--thread", thread.id, "--title", "Fails", "--json", "--", "false")
     run = json.loads(failed.stdout)
 
-    (item,) = inbox(grace)
+    item, passed = inbox(grace)
+    assert (passed["kind"], passed["title"]) == ("finished", "Passes")
     assert (item["kind"], item["title"]) == ("failed_run", "Fails")
     assert (item["runId"], item["threadId"]) == (run["id"], run["threadId"])
     assert inbox(ada) == []
@@ -187,10 +192,11 @@ def test_a_rules_failure_reaches_its_installer_until_it_is_dealt_with(ada, grace
 
     (item,) = eventually(lambda: ada.list("inbox"))
     assert (item["kind"], item["title"], item["ruleRunId"]) == ("failed_run", "broken", run)
-    assert inbox(grace) == []
+    assert inbox(grace) == [item]
 
     ada.post(f"rule-runs/{run}/skip")
     assert inbox(ada) == []
+    assert item not in inbox(grace)
 
 
 @pytest.mark.both_databases

@@ -24,7 +24,7 @@ def last_error(member):
 
 
 def wait_until_sent(member, but=0):
-    queued = f"letters WHERE person_id = '{member.id}'"
+    queued = f"forwards WHERE person_id = '{member.id}'"
     eventually(lambda: member.node.site.count(queued) == but)
 
 

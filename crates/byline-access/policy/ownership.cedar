@@ -28,3 +28,18 @@ forbid (principal, action == Action::"post_message", resource)
 when {
   context has owned && context.owned.kind == "attachment" && context.owned.by != context.author
 };
+
+@id("own_words")
+@reason("only its author edits a message")
+forbid (principal, action == Action::"edit_message", resource)
+when { context has owned && context.owned.by != context.author };
+
+@id("own_messages")
+@reason("a message is deleted by its author, or by whoever a bot wrote it for; an admin can redact it")
+forbid (principal, action == Action::"delete_message", resource)
+when { context has owned && context.owned.by != context.author };
+
+@id("own_feedback")
+@reason("feedback is taken back by whoever gave it")
+forbid (principal, action == Action::"give_feedback", resource)
+when { context has owned && context.owned.by != context.author };

@@ -17,7 +17,8 @@ forbid (principal, action, resource)
 when { resource has private && resource.private && context.grant == "viewer" }
 unless {
   action in [
-    Action::"reading", Action::"give_up_grant", Action::"take_over", Action::"respond_to_call"
+    Action::"reading", Action::"give_up_grant", Action::"take_over", Action::"respond_to_call",
+    Action::"delete_message"
   ] ||
   context.via == "handover"
 };

@@ -6,7 +6,8 @@ permit (
   principal in Role::"viewer",
   action in [
     Action::"enter", Action::"list_members", Action::"read_usage", Action::"open",
-    Action::"read_artifacts", Action::"list_secrets", Action::"call_tool", Action::"give_up_grant"
+    Action::"read_artifacts", Action::"list_secrets", Action::"call_tool", Action::"give_up_grant",
+    Action::"delete_message"
   ],
   resource
 );
@@ -36,6 +37,15 @@ when { principal.kind == "person" && ["session", "key"].contains(context.via) };
 permit (principal in Role::"viewer", action == Action::"issue_key", resource)
 when { resource == principal && principal.kind == "person" };
 
+@id("own_profile")
+@reason("a person sets their own display name and picture, and a bot's keeper or an admin sets its")
+permit (principal in Role::"viewer", action == Action::"change_profile", resource)
+when {
+  resource == principal ||
+  (resource has keeper && resource.keeper == principal) ||
+  (resource.kind == "bot" && principal in Role::"admin")
+};
+
 @id("own_membership")
 @reason("anyone may see and revoke their own keys, see the tool calls made for them, and leave")
 permit (
@@ -57,7 +67,7 @@ permit (
     Action::"archive_artifact", Action::"propose_change", Action::"respond_to_proposal",
     Action::"give_feedback", Action::"stop_turn", Action::"keep_secret",
     Action::"list_environments", Action::"resolve_thread", Action::"release_proposal",
-    Action::"share_answer"
+    Action::"share_answer", Action::"edit_message", Action::"react"
   ],
   resource
 );
@@ -73,9 +83,30 @@ when { context.author.kind == "person" }
 when { resource.creator == principal || resource.private || principal in Role::"admin" };
 
 @id("make_outside_bots")
-@reason("a person who is a member makes outside bots")
-permit (principal in Role::"member", action == Action::"create_bot", resource)
+@reason("a person who is a member makes outside bots and groups")
+permit (
+  principal in Role::"member", action in [Action::"create_bot", Action::"create_group"], resource
+)
 when { principal.kind == "person" };
+
+@id("group_managers")
+@reason("only a group's managers change who is in it")
+permit (principal in Role::"member", action == Action::"manage_group", resource)
+when { context.approver };
+
+@id("groups_are_no_members")
+@reason("a group has no role and no keys, and no member is managed or taken over as a group is")
+forbid (principal, action, resource is Principal)
+when { (resource.kind == "group") != (action in [Action::"manage_group", Action::"take_over"]) };
+
+@id("archived")
+@reason("this channel is archived; whoever manages it can bring it back")
+forbid (
+  principal,
+  action in [Action::"post_message", Action::"edit_message", Action::"react", Action::"start_run"],
+  resource
+)
+when { resource.archived && principal.kind != "system" };
 
 @id("keeper")
 @reason("an outside bot's keeper manages it, and nobody else issues its keys")
@@ -108,7 +139,8 @@ permit (
 permit (
   principal in Role::"admin",
   action in [
-    Action::"change_role", Action::"remove_member", Action::"list_keys", Action::"revoke_key"
+    Action::"change_role", Action::"remove_member", Action::"suspend_member", Action::"list_keys",
+    Action::"revoke_key"
   ],
   resource
 )

@@ -90,6 +90,7 @@ actions! {
         ChangePassword = "change_password",
         CreateThread = "create_thread",
         CreateBot = "create_bot",
+        CreateGroup = "create_group",
         Invite = "invite",
         ManageKinds = "manage_kinds",
         AddGuardrail = "add_guardrail",
@@ -114,9 +115,16 @@ actions! {
         RevokeKey = "revoke_key",
         ChangeRole = "change_role",
         RemoveMember = "remove_member",
+        /// Reactivating too.
+        SuspendMember = "suspend_member",
+        ChangeProfile = "change_profile",
+        ManageGroup = "manage_group",
         ManageBot = "manage_bot",
         TransferBot = "transfer_bot",
         PostMessage = "post_message",
+        EditMessage = "edit_message",
+        DeleteMessage = "delete_message",
+        React = "react",
         Record = "record",
         AppendFact = "append_fact",
         HandOver = "hand_over",
@@ -153,6 +161,8 @@ actions! {
         ConfigureRules,
         Prune,
         IndexSearch,
+        /// Erasing the copies of deleted messages.
+        SweepCopies,
         /// Moving the director's cursor.
         FanOut,
         FillInboxes,
@@ -203,7 +213,10 @@ impl Action {
             SignIn | SignOut | ChangePassword | LinkIdentity => "a person's sign-in cookie",
             ReadInbox | KeepInbox | ForwardInbox => "a person's own cookie or key",
             AllowForwarding => "the admin role",
-            ResolveThread => "the member role",
+            ResolveThread | React | EditMessage => "the member role",
+            DeleteMessage => "whoever wrote the message, or whoever a bot wrote it for",
+            ChangeProfile => "the person themselves or, for a bot, its keeper or an admin",
+            ManageGroup => "one of the group's managers",
             CreateThread | PostMessage | Record | StartRun | StopRun | Share | CreateArtifact
             | EditArtifact | ArchiveArtifact | ProposeChange | RespondToProposal | GiveFeedback
             | StopTurn | KeepSecret => "the member role",
@@ -218,12 +231,14 @@ impl Action {
             RespondToCall => {
                 "whoever asked the bot: for an outside bot its keeper, and for a rule an admin"
             }
-            CreateBot | ReleaseProposal | ShareAnswer => "a person with the member role",
+            CreateBot | CreateGroup | ReleaseProposal | ShareAnswer => {
+                "a person with the member role"
+            }
             ManageThread | ManageArtifact => "the person who created it, or an admin",
             WithdrawProposal => "whoever wrote the proposal, or whoever it was written for",
             IssueKey => "the person who is to hold the key, or an outside bot's keeper",
             ManageBot => "the bot's keeper or an admin",
-            ListKeys | RevokeKey | RemoveMember | ChangeRole => {
+            ListKeys | RevokeKey | RemoveMember | SuspendMember | ChangeRole => {
                 "the admin role, and the owner role if it concerns an admin or an owner"
             }
             Invite | ReadAudit | TransferBot | ManageKinds | Redact | Explain | ListGuardrails

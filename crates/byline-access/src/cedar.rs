@@ -217,6 +217,7 @@ impl Policies {
                     ("private", Expr::new_bool(thread.private)),
                     ("creator", self.reference("Principal", thread.creator)?),
                     ("members", self.principals(&thread.members)?),
+                    ("archived", Expr::new_bool(thread.archived)),
                 ];
                 attributes
                     .extend(thread.environment.iter().map(|name| ("environment", text(name))));

@@ -19,7 +19,7 @@ pub struct Question<'a, A = Action> {
     pub tool: Option<Tool>,
     /// The environment of a run, or the destination of a request.
     pub named: Option<&'a str>,
-    /// Whether an approval names the principal, or their role.
+    /// Whether an approval names the principal or their role, or a group has them as a manager.
     pub approver: bool,
     /// What is acted on, if it belongs to one principal.
     pub owned: Option<(Owned, PrincipalId)>,
@@ -92,5 +92,7 @@ string_enum! {
         Budget = "budget",
         Request = "request",
         Attachment = "attachment",
+        Message = "message",
+        Feedback = "feedback",
     }
 }

@@ -66,6 +66,8 @@ pub struct ThreadFacts {
     pub ancestors: Vec<ThreadId>,
     pub title: String,
     pub private: bool,
+    /// It is, or it is a side thread of one that is.
+    pub archived: bool,
     pub creator: PrincipalId,
     /// Empty unless it is a direct thread.
     pub members: Vec<PrincipalId>,

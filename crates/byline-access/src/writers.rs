@@ -27,7 +27,7 @@ macro_rules! writers {
 pub enum Cascade {
     /// An invite is used up, and its holder becomes a member.
     InviteAccepted,
-    /// All that was theirs ends.
+    /// All that was theirs ends or, if they are only suspended, their work under way does.
     MemberRemoved,
     /// What they can no longer do passes to others, and the invites that they can no longer make end.
     MemberDemoted,
@@ -43,6 +43,8 @@ pub enum Cascade {
     Redacted,
     /// It gets a thread.
     RunStarted,
+    /// A message gets its side thread, or what follows from a message's words follows its new ones.
+    MessageChanged,
     /// An outside bot's turn is settled or extended.
     RequestAnswered,
     /// The commands and the call that it was waiting for stop.
@@ -53,7 +55,8 @@ pub enum Cascade {
     WaitEnded,
     /// Its text, or a place that it sends to, is another. Its grants on private things are suspended.
     RuleRewritten,
-    /// A thread has more readers, or an environment is another, so "always" ends there.
+    /// A thread has more readers, or an environment is another, so "always" ends there, and so do
+    /// the turns that may hold what a new reader may not know.
     TermsChanged,
     /// A write's outcome is kept under its idempotency key.
     OutcomeKept,
@@ -65,7 +68,7 @@ impl Cascade {
         Some(match self {
             Self::InviteAccepted => writers![SignIn],
             Self::MemberRemoved => {
-                writers![RemoveMember, ManageRules, ConfigureRules; MemberRemoved]
+                writers![RemoveMember, SuspendMember, ManageGroup, ManageRules, ConfigureRules; MemberRemoved]
             }
             Self::MemberDemoted => writers![ChangeRole],
             Self::EditorLeft => {
@@ -74,19 +77,20 @@ impl Cascade {
             Self::KeyRevoked => writers![RevokeKey, ResetPassword; MemberRemoved, BotTransferred],
             Self::BotTransferred => writers![TransferBot],
             Self::PrivateThingCreated => writers![CreateThread, CreateArtifact, RespondToProposal],
-            Self::Redacted => writers![Redact],
+            Self::Redacted => writers![Redact, DeleteMessage, SweepCopies],
+            Self::MessageChanged => writers![PostMessage, EditMessage; Redacted],
             Self::RunStarted => writers![StartRun],
             Self::RequestAnswered => writers![PostMessage],
             Self::TurnSettled => {
-                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled]
+                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled, TermsChanged]
             }
             Self::RuleRunCancelled => writers![ManageRules, ConfigureRules],
             Self::WaitEnded => writers![
                 StopTurn, ScheduleTurns, HandOver, RespondToApproval, RespondToCall;
-                MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered
+                MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered, TermsChanged
             ],
             Self::RuleRewritten => writers![ManageRules, ManageDestinations, ManageEnvironments],
-            Self::TermsChanged => writers![Share, TakeOver, ManageEnvironments],
+            Self::TermsChanged => writers![Share, TakeOver, ManageGroup, ManageEnvironments],
             Self::OutcomeKept => return None,
         })
     }
@@ -113,6 +117,11 @@ impl Writers {
             ],
             RoleChanged => writers![ChangeRole],
             MemberRemoved => writers![; MemberRemoved],
+            MemberSuspended | MemberReactivated => writers![SuspendMember],
+            ProfileChanged => writers![ChangeProfile],
+            GroupChanged => writers![CreateGroup, ManageGroup, TakeOver; MemberRemoved],
+            GroupRemoved => writers![ManageGroup],
+            GroupTakenOver => writers![TakeOver],
             PasswordChanged => writers![ChangePassword, ResetPassword],
             IdentityChanged => writers![LinkIdentity, ResetPassword; MemberRemoved],
             InviteCreated => writers![Invite],
@@ -134,7 +143,10 @@ impl Writers {
             GuardrailRemoved => writers![RemoveGuardrail],
 
             ThreadCreated => writers![CreateThread],
-            ThreadChanged => writers![ManageThread],
+            ThreadChanged | ThreadArchived => writers![ManageThread],
+            SideThreadStarted => writers![PostMessage],
+            MessageEdited => writers![EditMessage],
+            ReactionAdded | ReactionRemoved => writers![React],
             ThreadResolved | ThreadReopened => writers![ResolveThread],
             AttachmentAdded => writers![PostMessage],
 
@@ -146,7 +158,7 @@ impl Writers {
             ProposalOpened => writers![ProposeChange],
             ProposalReleased => writers![ReleaseProposal],
             ProposalClosed => writers![RespondToProposal, WithdrawProposal; MemberRemoved],
-            FeedbackGiven => writers![GiveFeedback],
+            FeedbackGiven | FeedbackWithdrawn => writers![GiveFeedback],
 
             BotChanged => writers![CreateBot, CreateHostedBot, ManageBot],
             BotTransferred => writers![TransferBot],
@@ -161,7 +173,7 @@ impl Writers {
                 writers![ScheduleTurns; RequestAnswered]
             }
             DispatchStopped => {
-                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled]
+                writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled, TermsChanged]
             }
             CallWaiting => writers![Record],
             CallClosed => writers![RespondToCall, ScheduleTurns; TurnSettled],
@@ -188,7 +200,7 @@ impl Writers {
             DestinationSaved | DestinationRemoved => writers![ManageDestinations],
 
             ForwardingChanged => writers![ForwardInbox; MemberRemoved],
-            PrivateWordsSet => writers![ForwardInbox],
+            PrivateWordsSet | PushDeviceChanged => writers![ForwardInbox],
             ForwardingHostsSet => writers![AllowForwarding],
             Redacted | ArtifactRedacted => writers![Redact; Redacted],
         }

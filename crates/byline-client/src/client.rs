@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use byline_types::Backoff;
 use byline_types::api::{self, Method, NewKey, Nothing, PathParams, Payloads, Route, SignIn};
 use byline_types::entry::{Entry, Payload};
-use byline_types::id::{AttachmentId, RunId, ThreadId};
+use byline_types::id::{AttachmentId, PrincipalId, RunId, ThreadId};
 use reqwest::header::{COOKIE, HeaderMap, SET_COOKIE};
 use reqwest::{RequestBuilder, Response};
 use serde::Serialize;
@@ -143,6 +143,16 @@ impl Client {
     ) -> Result<api::Attachment, Error> {
         let request = self.request(Method::Post, api::ATTACH_PATH, &[thread.to_string()]);
         self.fetch(once(request).query(&[("name", name)]).body(content.to_vec())).await?.json()
+    }
+
+    /// Sets the picture of the caller, or of a bot that they manage.
+    pub async fn set_picture(
+        &self,
+        member: PrincipalId,
+        file: &[u8],
+    ) -> Result<api::Member, Error> {
+        let request = self.request(Method::Post, api::PICTURE_PATH, &[member.to_string()]);
+        self.fetch(request.body(file.to_vec())).await?.json()
     }
 
     async fn download(&self, path: &str, id: String) -> Result<Vec<u8>, Error> {

@@ -24,6 +24,7 @@ mod client;
 mod error;
 mod follow;
 pub mod kind;
+mod messages;
 mod pages;
 
 pub use byline_types::WritePolicy;

@@ -24,7 +24,7 @@ pub struct NewEntry {
 /// What a payload means to the thread or run that it is appended to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
-    Chat { reply_to: Option<EntryId>, has_files: bool },
+    Chat { reply_to: Option<EntryId>, has_files: bool, is_import: bool },
     Assistant { has_text: bool, usage: Tokens },
     Status(RunStatus),
     Other,
@@ -106,7 +106,8 @@ impl From<Chat> for NewEntry {
 
 impl Meaning {
     fn of(chat: &Chat) -> Self {
-        Self::Chat { reply_to: chat.reply_to, has_files: !chat.attachments.is_empty() }
+        let (has_files, is_import) = (!chat.attachments.is_empty(), chat.attribution.is_some());
+        Self::Chat { reply_to: chat.reply_to, has_files, is_import }
     }
 }
 
@@ -132,7 +133,7 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
             if chat.attachments.len() > limits::ATTACHMENTS {
                 return Err(Invalid::too_large("a message may have 20 attachments"));
             }
-            Ok(Meaning::of(&chat))
+            check_imported_reactions(&chat).map(|()| Meaning::of(&chat))
         }
         EntryKind::Assistant => {
             let Assistant { text, usage } = json::read(&payload.fields)?;
@@ -145,6 +146,16 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
         }
         _ => Ok(Meaning::Other),
     }
+}
+
+fn check_imported_reactions(chat: &Chat) -> Result<(), Invalid> {
+    if !chat.imported_reactions.is_empty() && chat.attribution.is_none() {
+        return Err(Invalid::input("`importedReactions` needs an `attribution`"));
+    }
+    if chat.imported_reactions.len() > limits::REACTIONS {
+        return Err(Invalid::too_large("a message may have 50 different reactions"));
+    }
+    chat.imported_reactions.iter().try_for_each(|one| crate::emoji::reaction(&one.emoji).map(drop))
 }
 
 /// The payloads of one append.

@@ -37,6 +37,23 @@ pub fn member(text: &str) -> Result<String, Invalid> {
     Ok(name)
 }
 
+/// Checks a name that is shown beside a handle. It cannot pass for one, or turn one around.
+pub fn display(text: &str) -> Result<Option<String>, Invalid> {
+    let name = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_unseen = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}')
+            || matches!(c, '\u{61c}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}')
+    };
+    match name.nfkc().find(|c| *c == '@').or(name.chars().find(|c| is_unseen(*c))) {
+        Some(c) => Err(Invalid::input(format!("a display name cannot contain {c:?}"))),
+        None if name.chars().count() > limits::NAME_CHARS => {
+            Err(Invalid::input("a display name may have 64 characters"))
+        }
+        None => Ok(Some(name).filter(|name| !name.is_empty())),
+    }
+}
+
 /// The form in which two spellings of one name are equal: `Ada`, `ada`.
 pub fn fold(name: &str) -> String {
     name.trim().nfkc().flat_map(char::to_lowercase).collect()
@@ -115,6 +132,15 @@ mod tests {
         ];
         for (a, b) in pairs {
             assert!(clash(a, b), "{a} and {b}");
+        }
+    }
+
+    #[test]
+    fn a_display_name_cannot_pass_for_a_handle() {
+        assert_eq!(display(" Ada \n Lovelace ").unwrap().as_deref(), Some("Ada Lovelace"));
+        assert_eq!(display(" ").unwrap(), None);
+        for name in ["@ada", "Ada ＠ada", "a\u{202e}da", "\u{3164}", &"a".repeat(65)] {
+            assert!(display(name).is_err(), "{name:?}");
         }
     }
 

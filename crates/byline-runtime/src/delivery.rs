@@ -1,14 +1,15 @@
-//! Posts to a destination, and says whether trying again could help.
+//! Posts to a destination or a push service, and says whether trying again could help.
 
 use std::time::Duration;
 
 use byline_core::mask::Mask;
 use byline_types::json;
-use byline_types::time::HOUR;
+use byline_types::time::{DAY, HOUR};
 use byline_workspace::automation::executor::{self, REQUEST_TIME, Request, Response};
-use byline_workspace::oversight::inbox::forwarding::{self, ForwardRequest};
+use byline_workspace::oversight::inbox::push::Push;
+use byline_workspace::oversight::inbox::sending::{self, Outgoing};
 use byline_workspace::{Caller, HttpTarget, Workspaces};
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use serde_json::{Value, json};
 
 use crate::http;
@@ -23,13 +24,32 @@ pub(crate) async fn send(workspaces: Workspaces, system: Caller, request: Reques
     }
 }
 
-pub(crate) async fn forward(workspaces: Workspaces, system: Caller, request: ForwardRequest) {
-    let response = post(&request.target, Some(&request.body), &request.idempotency_key).await;
+pub(crate) async fn forward(workspaces: Workspaces, system: Caller, outgoing: Outgoing) {
+    let response = match &outgoing.request {
+        sending::Request::Forward(it) => {
+            post(&it.target, Some(&it.body), &it.idempotency_key).await
+        }
+        sending::Request::Push(it) => push(it).await,
+    };
     if let Err(error) =
-        workspaces.write(&system, move |op| forwarding::take_response(op, &request, response)).await
+        workspaces.write(&system, move |op| sending::take_response(op, &outgoing, response)).await
     {
         tracing::error!(%error, "an inbox item's forwarding cannot be stored, so it will be repeated");
     }
+}
+
+async fn push(Push { endpoint, authorization, body }: &Push) -> Response {
+    let request = match http::client() {
+        Ok(client) => client.post(endpoint).timeout(REQUEST_TIME).body(body.clone()),
+        Err(error) => return Response::Transient(error.to_string(), None),
+    };
+    let request = request
+        .header(AUTHORIZATION, authorization)
+        .header(CONTENT_TYPE, "application/octet-stream")
+        .header(CONTENT_ENCODING, "aes128gcm")
+        .header("ttl", DAY.as_secs())
+        .header("urgency", "high");
+    exchange(request, vec![endpoint.clone()]).await
 }
 
 /// A string is sent as text, and anything else as JSON.
@@ -53,6 +73,11 @@ async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) 
         Some(value) => request.json(value),
         None => request.body(""),
     };
+    exchange(request, target.secret.iter().chain([&target.url]).cloned().collect()).await
+}
+
+/// No part of `secrets` is in what it gives.
+async fn exchange(request: reqwest::RequestBuilder, secrets: Vec<String>) -> Response {
     let mut response = match request.send().await {
         Ok(response) => response,
         Err(error) => {
@@ -65,7 +90,7 @@ async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) 
         .and_then(|value| value.to_str().ok()?.trim().parse().ok());
     let status = response.status();
     let bytes = crate::http::body(&mut response, 2 * ANSWER_BYTES).await;
-    let mask = Mask::with_escaped(target.secret.iter().chain([&target.url]).cloned().collect());
+    let mask = Mask::with_escaped(secrets);
     let text = mask.apply(&String::from_utf8_lossy(&bytes).replace('\0', ""));
     let said = || {
         let gist = crate::http::gist(&text);

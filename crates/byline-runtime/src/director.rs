@@ -10,7 +10,7 @@ use byline_types::id::Seq;
 use byline_workspace::agents::turns::running::RunningTurn;
 use byline_workspace::agents::turns::schedule::{self, Lease, Node};
 use byline_workspace::oversight::fan_out::{advance, scan_log};
-use byline_workspace::oversight::inbox::forwarding;
+use byline_workspace::oversight::inbox::sending;
 use byline_workspace::positions::DIRECTOR;
 use byline_workspace::{Caller, Result, Workspaces};
 use futures_util::future::BoxFuture;
@@ -37,7 +37,7 @@ pub(crate) struct Director {
     ended: (mpsc::UnboundedSender<Option<Lease>>, mpsc::UnboundedReceiver<Option<Lease>>),
 }
 
-/// Tells the director that a task has ended, however it did: a turn's, or a forwarding's.
+/// Tells the director that a task has ended, however it did: a turn's, or a sending's.
 struct Ending(mpsc::UnboundedSender<Option<Lease>>, Option<Lease>);
 
 impl Drop for Ending {
@@ -117,7 +117,7 @@ impl Director {
             listening_since: self.listening_since,
         };
         let planning = self.workspaces.write(&self.system, move |op| {
-            Ok((advance(op, &scan)?, schedule::plan(op, &node)?, forwarding::take_due(op)?))
+            Ok((advance(op, &scan)?, schedule::plan(op, &node)?, sending::take_due(op)?))
         });
         let ((through, next_retry), plan, (requests, next_forward)) = planning.await?;
         self.reach(through);

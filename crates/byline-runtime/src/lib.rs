@@ -16,15 +16,17 @@ mod rules;
 pub mod runner;
 pub mod sandbox;
 mod scheduler;
+mod sweeper;
 mod turn;
 mod worker;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use byline_access::SystemAuthority;
 use byline_workspace::agents::turns::drafts;
+use byline_workspace::conversation::presence;
 use byline_workspace::oversight::configured_rules;
 use byline_workspace::positions::{DIRECTOR, INDEXER, RULES};
 use byline_workspace::{Caller, Result, WorkspaceKey, Workspaces};
@@ -40,6 +42,7 @@ use crate::reconciler::Reconciler;
 use crate::rules::{Firer, Stepper};
 use crate::sandbox::{Eraser, Launcher};
 use crate::scheduler::Scheduler;
+use crate::sweeper::Sweeper;
 use crate::worker::Tasks;
 
 /// How soon this process notices new workspaces, and another's writes if no notification tells it.
@@ -99,6 +102,7 @@ impl Runtime {
         stop: CancellationToken,
     ) -> Result<Self> {
         drafts::listen_to_peers(&workspaces);
+        presence::listen_to_peers(&workspaces);
         let mut runtime = Self {
             scheduler: Scheduler::new(workspaces.clone()),
             room_for_turns: Semaphore::new(workspaces.settings().max_turns).into(),
@@ -156,6 +160,11 @@ impl Runtime {
             workspaces: all(),
             system: system("reconciler"),
             has_waited: false,
+        });
+        scheduler.add(key, |_| Sweeper {
+            workspaces: all(),
+            system: system("reconciler"),
+            rests_until: Instant::now(),
         });
         scheduler.add(key, |_| Eraser {
             workspaces: all(),

@@ -10,7 +10,9 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
-use byline_types::api::{Method, PathParams, Route, WORKSPACES};
+use byline_types::api::{Message, Method, PathParams, Route, WORKSPACES};
+use byline_types::id::EntryId;
+use byline_workspace::conversation::messages;
 use byline_workspace::positions::DIRECTOR;
 use byline_workspace::{Error, Reading, Writing};
 use futures_util::FutureExt;
@@ -116,6 +118,23 @@ impl Api {
                 status,
                 &workspaces.write_once(&caller, move |op| operation(op, params, input)).await?,
             )
+        });
+    }
+
+    /// A route that changes a message. A repeat is answered with the message as it now stands.
+    pub(crate) fn write_message<I>(
+        &mut self,
+        route: Route<EntryId, I, Message>,
+        operation: fn(&Writing, EntryId, I) -> Result<(), Error>,
+    ) where
+        I: DeserializeOwned + JsonSchema + Clone + Send + 'static,
+    {
+        let status = route.status;
+        self.custom(route, move |mut incoming| async move {
+            let (caller, id, input) = incoming.open().await?;
+            let workspaces = &incoming.server.workspaces;
+            workspaces.write_once(&caller, move |op| operation(op, id, input)).await?;
+            reply(status, &workspaces.read(&caller, move |op| messages::get(op, id)).await?)
         });
     }
 

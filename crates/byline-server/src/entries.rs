@@ -4,10 +4,10 @@ use axum::http::StatusCode;
 use byline_core::batch::Batch;
 use byline_workspace::StoredEntry;
 use byline_workspace::agents::append;
-use byline_workspace::conversation::entries;
 use byline_workspace::conversation::producers::Sequencing;
+use byline_workspace::conversation::{entries, presence};
 
-use crate::api::json_reply;
+use crate::api::{json_reply, reply};
 use crate::incoming::Incoming;
 use crate::problem::Answer;
 
@@ -51,4 +51,9 @@ pub(crate) fn array(before: &str, entries: &[StoredEntry], after: &str) -> Strin
     text.push(']');
     text.push_str(after);
     text
+}
+
+pub(crate) async fn report_presence(mut incoming: Incoming) -> Answer {
+    let (caller, (), report) = incoming.open().await?;
+    reply(200, &presence::report(&incoming.server.workspaces, &caller, report).await?)
 }

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use axum::http::Method;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE,
+};
 use axum::response::IntoResponse;
-use byline_types::api::{self, Attachment, AttachmentName, Nothing};
+use byline_types::api::{self, Attachment, AttachmentName, Member, Nothing};
 use byline_types::limits;
 use byline_workspace::agents::sandboxes;
 use byline_workspace::conversation::attachments;
+use byline_workspace::people::profiles;
 use serde_json::json;
 
 use crate::api::{Api, reply};
@@ -38,6 +41,17 @@ pub(crate) fn mount(api: &mut Api) {
         "responses": {"201": {"description": "Success", "content": json_content(api.document.schema::<Attachment>())}},
     });
     api.foreign(("ATTACH", Method::POST, api::ATTACH_PATH), upload, attach);
+    api.foreign(
+        ("GET_PICTURE", Method::GET, api::PICTURE_PATH),
+        download("Gives a member's picture."),
+        picture,
+    );
+    let upload = json!({
+        "summary": "Sets the picture of the caller, or of a bot that they manage, from a file of up to 256 KiB.",
+        "requestBody": {"required": true, "content": {"application/octet-stream": {}}},
+        "responses": {"200": {"description": "Success", "content": json_content(api.document.schema::<Member>())}},
+    });
+    api.foreign(("SET_PICTURE", Method::POST, api::PICTURE_PATH), upload, set_picture);
 }
 
 async fn attach(mut incoming: Incoming) -> Answer {
@@ -62,6 +76,32 @@ async fn content(mut incoming: Incoming) -> Answer {
         (CONTENT_TYPE, &*file.media_type),
         (CONTENT_DISPOSITION, &disposition),
         (CONTENT_SECURITY_POLICY, INERT),
+    ];
+    Ok((headers, body).into_response())
+}
+
+async fn set_picture(mut incoming: Incoming) -> Answer {
+    let (caller, id) = (incoming.caller().await?, incoming.params()?);
+    let body = Arc::<[u8]>::from(&*incoming.receive(limits::PICTURE_BYTES).await?);
+    reply(
+        200,
+        &incoming
+            .server
+            .workspaces
+            .write(&caller, move |op| profiles::set_picture(op, id, body))
+            .await?,
+    )
+}
+
+/// Its address may have any query, so that a page can put the picture's version there.
+async fn picture(mut incoming: Incoming) -> Answer {
+    let (caller, id) = (incoming.caller().await?, incoming.params()?);
+    let (media_type, body) =
+        incoming.server.workspaces.read(&caller, move |op| profiles::picture(op, id)).await?;
+    let headers = [
+        (CONTENT_TYPE, &*media_type),
+        (CONTENT_SECURITY_POLICY, INERT),
+        (CACHE_CONTROL, "private, max-age=86400"),
     ];
     Ok((headers, body).into_response())
 }

@@ -1,6 +1,6 @@
 //! Builds the OpenAPI document from the routes' own types.
 
-use byline_types::api::{self, DraftText, Method, Problem, Route, WORKSPACES};
+use byline_types::api::{self, DraftText, Hint, Method, Problem, Route, WORKSPACES};
 use byline_types::entry::Chat;
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
@@ -85,9 +85,10 @@ impl Document {
     }
 
     pub(crate) fn finish(mut self) -> Value {
-        // No route names these: one travels inside a payload, and the other as a stream's event.
+        // No route names these: one travels inside a payload, and the others as a stream's events.
         self.schema::<Chat>();
         self.schema::<DraftText>();
+        self.schema::<Hint>();
         let problem = json!({"description": "A failure", "content": {
             "application/problem+json": {"schema": self.schema::<Problem>()},
         }});

@@ -6,15 +6,19 @@ use byline_workspace::agents::{
     bots, budgets, environments, granting, models, runs, secrets, start_run, stopping, tools, usage,
 };
 use byline_workspace::automation::{acceptance, approvals, destinations, rule_runs, rules};
-use byline_workspace::conversation::{directs, entries, sharing, threads};
+use byline_workspace::conversation::{
+    directs, editing, entries, mention_check, messages, sharing, threads,
+};
 use byline_workspace::documents::{
     artifacts, feedback, history, kinds, proposals, rendering, rule_review,
 };
-use byline_workspace::oversight::inbox::{self, forwarding, marks};
+use byline_workspace::oversight::inbox::{self, forwarding, marks, push, recent_threads};
 use byline_workspace::oversight::{
-    audit, explain, redaction, removal, revocation, succession, why,
+    self, audit, explain, redaction, removal, revocation, succession, why,
 };
-use byline_workspace::people::{audiences, grants, guardrails, invites, keys, members};
+use byline_workspace::people::{
+    audiences, grants, groups, guardrails, invites, keys, members, profiles,
+};
 
 use crate::api::Api;
 
@@ -50,6 +54,17 @@ fn identity(api: &mut Api) {
     api.read(PREVIEW_MEMBER, removal::preview);
     api.read(GET_HOLDINGS, removal::holdings);
     api.write(REMOVE_MEMBER, removal::remove_member);
+    api.write(SUSPEND_MEMBER, removal::suspend);
+    api.write(REACTIVATE_MEMBER, removal::reactivate);
+    api.write(CHANGE_PROFILE, profiles::change);
+    api.write(REMOVE_PICTURE, profiles::remove_picture);
+
+    api.write(CREATE_GROUP, groups::create);
+    api.read(LIST_GROUPS, groups::list);
+    api.read(GET_GROUP, groups::get);
+    api.write(CHANGE_GROUP, oversight::groups::change);
+    api.write(TAKE_OVER_GROUP, oversight::groups::take_over);
+    api.write(REMOVE_GROUP, oversight::groups::remove);
 
     api.write(CREATE_KEY, keys::create);
     api.read(LIST_KEYS, keys::list);
@@ -81,6 +96,17 @@ fn conversation(api: &mut Api) {
     api.write(SHARE_ANSWER, sharing::share);
     api.read(WHY, why::why);
     api.read(RENDER, rendering::render);
+    api.read(LIST_EMOJI, rendering::emoji);
+
+    api.read(LIST_MESSAGES, messages::list);
+    api.read(FIND_MESSAGES, messages::find);
+    api.read(LIST_MESSAGE_VERSIONS, messages::versions);
+    api.write_message(EDIT_MESSAGE, editing::edit);
+    api.write(DELETE_MESSAGE, redaction::deletion::delete);
+    api.write_message(REACT, editing::react);
+    api.write_message(UNREACT, editing::unreact);
+    api.read(CHECK_MENTIONS, mention_check::check);
+    api.custom(REPORT_PRESENCE, crate::entries::report_presence);
 
     api.write(START_RUN, start_run::start);
     api.read(LIST_RUNS, runs::list);
@@ -118,6 +144,7 @@ fn documents(api: &mut Api) {
     api.write(WITHDRAW_PROPOSAL, proposals::withdraw);
 
     api.write(GIVE_FEEDBACK, feedback::give);
+    api.write(WITHDRAW_FEEDBACK, feedback::withdraw);
     api.read(LIST_FEEDBACK, feedback::list);
 
     api.custom(SEARCH, crate::tools::search);
@@ -208,7 +235,7 @@ fn inboxes(api: &mut Api) {
     api.read_after_director(GET_INBOX_ITEM, inbox::get);
     api.write(DISMISS, inbox::dismiss);
     api.read_after_director(LIST_MARKS, marks::list);
-    api.read_after_director(LIST_RECENT_THREADS, marks::recent_threads);
+    api.read_after_director(LIST_RECENT_THREADS, recent_threads::list);
     api.read_after_director(GET_MARK, marks::get);
     api.write(CHANGE_MARK, marks::change);
 
@@ -217,6 +244,11 @@ fn inboxes(api: &mut Api) {
     api.write(CHANGE_FORWARDING, forwarding::change);
     api.write(STOP_FORWARDING, forwarding::stop);
     api.write(ALLOW_FORWARDING, forwarding::allow);
+
+    api.write(MAKE_PUSH_KEY, push::key);
+    api.write(ADD_PUSH_DEVICE, push::add);
+    api.read(LIST_PUSH_DEVICES, push::list);
+    api.write(REMOVE_PUSH_DEVICE, push::remove);
 }
 
 fn access(api: &mut Api) {
@@ -240,5 +272,5 @@ fn access(api: &mut Api) {
     api.write(GRANT_TO_RULE, rules::grant_access);
     api.read(LIST_GRANTS, grants::list);
     api.write(REVOKE_GRANT, grants::revoke);
-    api.write(TAKE_OVER, grants::take_over);
+    api.write(TAKE_OVER, granting::take_over);
 }

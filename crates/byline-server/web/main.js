@@ -1,7 +1,8 @@
 // Chooses between the three things that a tab can show: joining, signing in and the workspace.
 
 import { Api } from "./api/client.js";
-import { place, startRouter } from "./page/router.js";
+import { el } from "./page/dom.js";
+import { paths, place, startRouter } from "./page/router.js";
 import { joinPage } from "./session/join.js";
 import { signInPage } from "./session/sign-in.js";
 import { returnFromProvider } from "./session/sso.js";
@@ -43,6 +44,7 @@ function isJoining() {
   return place.value === "/join";
 }
 
+document.head.append(el("link", { rel: "manifest", href: `${paths.home}/app.webmanifest` }));
 returnFromProvider();
 let wasJoining = isJoining();
 startRouter();

@@ -12,12 +12,13 @@ use crate::{Result, WorkspaceKey};
 
 /// Each table that cached values rest on, the column that picks a row's part, and how many parts
 /// there are to pick from. A table has one more, for the queries that may read any of its rows.
-const GOVERNING: [(&str, &str, usize); 14] = [
+const GOVERNING: [(&str, &str, usize); 15] = [
     ("threads", "id", 256),
     ("grants", "resource_id", 256),
     ("artifacts", "id", 128),
     ("proposals", "id", 128),
     ("principals", "id", 256),
+    ("group_places", "person_id", 64),
     ("credentials", "id", 256),
     ("runs", "id", 64),
     ("bots", "id", 64),

@@ -22,18 +22,24 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/010_models.sql")),
     Migration::Shared(include_str!("../migrations/011_indexes.sql")),
     Migration::Apart { sqlite: "", postgres: POSTGRES_SEARCH },
+    Migration::Shared(include_str!("../migrations/013_conversation.sql")),
+    Migration::Apart { sqlite: "", postgres: POSTGRES_REINDEX },
 ];
 
 const POSTGRES_SEARCH: &str = concat!(
     include_str!("../migrations/003_search.postgres.sql"),
     include_str!("../migrations/search.sql")
 );
+/// For when words are spelled otherwise. The indexer fills it again.
+const POSTGRES_REINDEX: &str = "TRUNCATE search, search_positions, search_resources, search_dates";
 /// It goes in a file of its own, whose `user_version` then becomes [`SEARCH_FORMAT`].
 const SQLITE_SEARCH: &str = concat!(
+    "DROP TABLE IF EXISTS search_words; DROP TABLE IF EXISTS search; DROP TABLE IF EXISTS search_dates;",
+    "DROP TABLE IF EXISTS search_positions; DROP TABLE IF EXISTS search_resources;",
     include_str!("../migrations/search.sqlite.sql"),
     include_str!("../migrations/search.sql")
 );
-const SEARCH_FORMAT: i64 = 1;
+const SEARCH_FORMAT: i64 = 2;
 
 enum Migration {
     Shared(&'static str),
@@ -81,7 +87,7 @@ pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {
     })
 }
 
-/// Gives SQLite's search index its tables, unless it has them.
+/// Gives SQLite's search index empty tables, unless it has those of this format.
 pub(crate) fn make_search_file(path: &Path) -> Result<()> {
     let is_made = |connection: &mut Connection| -> Result<bool> {
         let mut rows = connection.rows("PRAGMA user_version", &[])?;

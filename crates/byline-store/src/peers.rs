@@ -4,10 +4,11 @@
 //! commit would take a lock that every workspace shares.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use byline_types::id::Seq;
+use parking_lot::RwLock;
 
 use crate::sql::Postgres;
 use crate::{Result, WorkspaceKey};
@@ -24,11 +25,12 @@ enum Hint {
 }
 
 type NoteHandler = Box<dyn Fn(WorkspaceKey, &str) + Send + Sync>;
+type Handlers = RwLock<Vec<NoteHandler>>;
 
 #[derive(Clone)]
 pub struct Peers {
     hints: flume::Sender<(WorkspaceKey, Hint)>,
-    handler: Arc<OnceLock<NoteHandler>>,
+    handlers: Arc<Handlers>,
 }
 
 impl Peers {
@@ -37,13 +39,12 @@ impl Peers {
         url: &str,
         on_head: impl Fn(WorkspaceKey, Seq) + Send + 'static,
     ) -> (Self, [Box<dyn FnOnce() + Send>; 2]) {
-        let ((hints, queue), handler) =
-            (flume::bounded(BACKLOG), Arc::<OnceLock<NoteHandler>>::default());
+        let ((hints, queue), handlers) = (flume::bounded(BACKLOG), Arc::<Handlers>::default());
         let line = Line { url: url.into(), node: rand::random::<u64>().to_string(), queue };
-        let (speaker, heard) = (line.clone(), Arc::clone(&handler));
+        let (speaker, heard) = (line.clone(), Arc::clone(&handlers));
         let speak = move || speaker.keep_up(|postgres| speaker.speak(postgres));
         let listen = move || line.keep_up(|postgres| line.listen(postgres, &on_head, &heard));
-        (Self { hints, handler }, [Box::new(speak), Box::new(listen)])
+        (Self { hints, handlers }, [Box::new(speak), Box::new(listen)])
     }
 
     pub(crate) fn tell_head(&self, workspace: WorkspaceKey, seq: Seq) {
@@ -55,8 +56,9 @@ impl Peers {
         let _ = self.hints.try_send((workspace, Hint::Note(note)));
     }
 
+    /// Each handler hears every note, and passes over those that it cannot read.
     pub fn on_note(&self, hear: impl Fn(WorkspaceKey, &str) + Send + Sync + 'static) {
-        self.handler.get_or_init(|| Box::new(hear));
+        self.handlers.write().push(Box::new(hear));
     }
 }
 
@@ -100,7 +102,7 @@ impl Line {
         &self,
         postgres: &mut Postgres,
         on_head: &impl Fn(WorkspaceKey, Seq),
-        handler: &OnceLock<NoteHandler>,
+        handlers: &Handlers,
     ) -> Result<()> {
         let hear = |line: &str| {
             let [node, workspace, kind, rest] =
@@ -108,7 +110,7 @@ impl Line {
             let workspace = WorkspaceKey(workspace.parse().ok().filter(|_| node != self.node)?);
             match kind {
                 "head" => on_head(workspace, rest.parse().ok()?),
-                "note" => handler.get()?(workspace, rest),
+                "note" => handlers.read().iter().for_each(|hear| hear(workspace, rest)),
                 _ => {}
             }
             Some(())

@@ -66,6 +66,13 @@ impl Ring {
         if !entry.is_chat() {
             self.news = entry.seq;
         }
+        if let Some(erased) = entry.redacts()
+            && let Ok(place) = self.entries.binary_search_by_key(&erased, |held| held.seq)
+        {
+            self.bytes -= self.entries[place].json.len();
+            self.entries[place] = self.entries[place].erased();
+            self.bytes += self.entries[place].json.len();
+        }
         self.bytes += entry.json.len();
         self.entries.push_back(entry);
         while self.bytes > RING_BYTES
@@ -133,15 +140,17 @@ impl Recent {
         })
     }
 
-    /// The first entries of a range, as a transaction that has `access` sees them, if they are held.
+    /// The first entries of a range, as a transaction with this head and access sees them, if they
+    /// are held. A ring that is behind it may have yet to hear of a deletion.
     pub(crate) fn entries(
         &self,
-        access: &AccessState,
+        (head, access): (Seq, &AccessState),
         within: Range<Seq>,
         limit: usize,
     ) -> Vec<StoredEntry> {
         let ring = self.ring.read();
-        if within.start <= ring.after || access.erasures() != ring.access.erasures() {
+        let is_stale = ring.head.seq < head || access.erasures() != ring.access.erasures();
+        if within.start <= ring.after || is_stale {
             return Vec::new();
         }
         let entries = ring.past(within.start - 1).take_while(|entry| entry.seq < within.end);
@@ -284,12 +293,28 @@ mod tests {
     }
 
     #[test]
+    fn a_deletion_takes_only_its_own_payload_out_of_the_ring() {
+        let recent = Recent::default();
+        (1..=2).for_each(|seq| commit(&recent, seq, 9));
+        let access = recent.access();
+        assert!(recent.entries((3, &access), 1..3, 2).is_empty());
+        let about = Some(byline_types::id::EntryId::new(1, 0).into());
+        let record =
+            StoredEntry::join((3, None, about), "{}", r#"{"type":"signal.entry.redacted"}"#);
+        let head = Head { seq: 3, ..Head::default() };
+        recent.advance(Advance { head, access: recent.access(), after: 2, entries: vec![record] });
+        let held = recent.entries((3, &access), 1..3, 2);
+        let have_words: Vec<_> = held.iter().map(|entry| entry.json.contains("000")).collect();
+        assert_eq!(have_words, [false, true]);
+    }
+
+    #[test]
     fn a_redaction_empties_the_ring() {
         let recent = Recent::default();
         commit(&recent, 1, 1);
         let mut access = AccessState::clone(&recent.access());
         access.change([ERASURES]);
-        assert!(recent.entries(&access, 1..2, 1).is_empty());
+        assert!(recent.entries((1, &access), 1..2, 1).is_empty());
         let head = Head { seq: 2, ..Head::default() };
         recent.advance(Advance { head, access: access.into(), after: 1, entries: Vec::new() });
         assert_eq!(held(&recent, None, 0), None);

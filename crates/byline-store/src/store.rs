@@ -244,7 +244,7 @@ impl Store {
         self.known.readers.run(Box::new(move |connection| {
             let transaction = connection.transaction(Mode::Index, |connection| {
                 let tx = Tx::enter(connection, place, Mode::Index, clock.now())?;
-                tx.step(|| job.run(&tx)).map(|()| tx.has_purged_index.get())
+                tx.step(|| job.run(&tx)).map(|()| tx.has_purged.get())
             });
             if let (Ok(true), Some(checkpoints)) = (&transaction, checkpoints) {
                 checkpoints.note_commit(true);

@@ -67,8 +67,10 @@ pub struct Tx<'c> {
     budget: Option<Budget>,
     room: RefCell<Option<Room>>,
     recording: RefCell<Recording>,
-    /// Whether the search index has been rid of erased words.
-    pub(crate) has_purged_index: Cell<bool>,
+    /// Whether the write-ahead logs are to be rid of erased words.
+    pub(crate) has_purged: Cell<bool>,
+    /// The ring then has an entry as it no longer is.
+    pub(crate) has_erased_payload: Cell<bool>,
     pub(crate) state: RefCell<State<'c>>,
 }
 
@@ -128,7 +130,8 @@ impl<'c> Tx<'c> {
             budget: None,
             room: RefCell::default(),
             recording: RefCell::default(),
-            has_purged_index: Cell::new(false),
+            has_purged: Cell::new(false),
+            has_erased_payload: Cell::new(false),
             state: RefCell::new(state),
         })
     }
@@ -156,7 +159,7 @@ impl<'c> Tx<'c> {
 
     /// Writes out what is staged, and the new head.
     pub(crate) fn finish(self) -> Result<Written> {
-        let Self { workspace, base: before, recent, unfiled, .. } = self;
+        let Self { workspace, base: before, recent, unfiled, has_purged, .. } = self;
         let mut state = self.state.into_inner();
         state.insert_staged(workspace)?;
         let State { connection, head: mut after, access, staged, .. } = state;
@@ -172,9 +175,7 @@ impl<'c> Tx<'c> {
         if after != before {
             after.save(connection, workspace)?;
         }
-        let has_erased =
-            after.access != before.access && access.erasures() != recent.access().erasures();
-        Ok(Written { before, after, has_erased, recent, access, staged })
+        Ok(Written { before, after, has_erased: has_purged.get(), recent, access, staged })
     }
 
     pub fn workspace(&self) -> WorkspaceKey {
@@ -276,7 +277,12 @@ impl<'c> Tx<'c> {
     /// The first committed entries of a range, if they are in memory.
     pub(crate) fn held_entries(&self, within: Range<Seq>, limit: usize) -> Vec<StoredEntry> {
         let committed = within.start..within.end.min(self.base.seq + 1);
-        self.recent.entries(&self.state.borrow().access, committed, limit)
+        match self.has_erased_payload.get() {
+            true => Vec::new(),
+            false => {
+                self.recent.entries((self.base.seq, &self.state.borrow().access), committed, limit)
+            }
+        }
     }
 
     pub(crate) fn is_postgres(&self) -> bool {

@@ -28,6 +28,7 @@ fn permit(workspace: WorkspaceKey, proof: Proof, action: WriteAction) -> Outcome
         ancestors: Vec::new(),
         title: "Launch".into(),
         private: false,
+        archived: false,
         creator: owner().id,
         members: Vec::new(),
         environment: None,

@@ -15,6 +15,10 @@ pub const JSON_DEPTH: usize = 64;
 pub const JSON_VALUES: usize = 1_000_000;
 /// In one message.
 pub const ATTACHMENTS: usize = 20;
+/// Different emoji on one message.
+pub const REACTIONS: usize = 50;
+pub const EDITS: usize = 200;
+pub const PICTURE_BYTES: usize = 256 * 1024;
 
 pub const PAGE_DEFAULT: usize = 100;
 pub const PAGE_MAX: usize = 1_000;
@@ -26,6 +30,9 @@ pub const TITLE_CHARS: usize = 200;
 /// For values that a caller chooses as identifiers: idempotency keys and producer ids.
 pub const LABEL_BYTES: usize = 255;
 pub const SCOPE_THREADS: usize = 100;
+pub const DESCRIPTION_CHARS: usize = 500;
+pub const GROUP_MEMBERS: usize = 1_000;
+pub const INVITE_USES: u32 = 1_000;
 pub const DIRECT_MEMBERS: usize = 50;
 /// How deep threads nest, and how long a chain of work with no person in it may grow.
 pub const DEPTH: u32 = 8;

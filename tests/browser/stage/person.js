@@ -3,19 +3,22 @@ import { readFileSync } from "node:fs";
 
 const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 
+const PATIENCE = Number(process.env.PATIENCE ?? 60_000);
+const QUICK_ACTIONS = ["React", "Reply in a side thread", "Reply", "Edit", "Share", "More"];
+
 export const PASSWORD = "correct horse battery";
 
 /** Someone at a browser of their own. */
 export class Person {
   /** What went wrong in their pages: console errors, exceptions and CSP violations. */
   faults = [];
-  /** A page asks for each entry that may be in its inbox, and a 404 is the no. */
+  /** A page asks for each decision that may be in its inbox, and a 404 is the no. */
   #expected = [/^Failed to load resource: .*404.* at \S+\/inbox\/ent_\w+$/];
 
   static async arrive(browser, server, name, options) {
-    const person = Object.assign(new Person(), { name, server });
+    const person = Object.assign(new Person(), { name, server, isOnPhone: options?.hasTouch });
     person.context = await browser.newContext(options);
-    person.context.setDefaultTimeout(60_000);
+    person.context.setDefaultTimeout(PATIENCE);
     await person.#watchForFaults();
     return person;
   }
@@ -33,9 +36,9 @@ export class Person {
 
   /** The same person, in another tab of the same browser. */
   async otherTab() {
-    const { name, server, context, key, id } = this;
+    const { name, server, context, key, id, isOnPhone } = this;
     const page = await context.newPage();
-    return Object.assign(new Person(), { name, server, context, key, id, page });
+    return Object.assign(new Person(), { name, server, context, key, id, isOnPhone, page });
   }
 
   async #watchForFaults() {
@@ -146,10 +149,47 @@ export class Person {
     return this.page.getByRole("link", { name, exact: true });
   }
 
-  /** Presses one of the buttons that an entry shows under the pointer. */
+  /** Presses one of the buttons that an entry shows under the pointer, or chooses from its menu. */
   async actOn(text, name) {
-    await this.entry(text).hover();
-    await this.entry(text).getByRole("button", { name, exact: true }).click();
+    const entry = typeof text === "string" || text instanceof RegExp ? this.entry(text) : text;
+    const button = (name) => entry.getByRole("button", { name, exact: true });
+    await entry.hover();
+    if (QUICK_ACTIONS.includes(name)) {
+      return button(name).click();
+    }
+    await button("More").click();
+    await this.page.getByRole("menuitem", { name, exact: true }).click();
+  }
+
+  /** Chooses from the menu of the open thread. */
+  async actOnThread(name) {
+    await this.page.getByRole("main").getByRole("button", { name: "Thread options" }).click();
+    await this.page.getByRole("menuitem", { name, exact: true }).click();
+  }
+
+  /** Waits until a section of the sidebar has just these rows, which a phone has out of sight. */
+  async hasInSidebar(section, ...rows) {
+    const links = this.page.locator(`.thread-list ul[aria-label="${section}"] a`);
+    const read = (all) => {
+      const parts = (link) => [...link.querySelectorAll(":scope > :not([aria-hidden])")];
+      return all.map((link) =>
+        parts(link)
+          .map((part) => part.textContent)
+          .join(" "),
+      );
+    };
+    const deadline = Date.now() + PATIENCE;
+    while (Date.now() < deadline && `${await links.evaluateAll(read)}` !== `${rows}`) {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+    assert.deepEqual(await links.evaluateAll(read), rows);
+  }
+
+  /** Puts threads in their sidebar. */
+  async joinThreads(...threads) {
+    for (const { id } of threads) {
+      await this.call("PATCH", `/threads/${id}/mark`, { joined: true });
+    }
   }
 
   async open(thread) {
@@ -166,7 +206,7 @@ export class Person {
 
   async say(text) {
     await this.field("Message").fill(text);
-    await this.field("Message").press("Enter");
+    await (this.isOnPhone ? this.button("Send").tap() : this.field("Message").press("Enter"));
   }
 
   /** Playwright keeps every page focused, so the page is told that it is not. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { SCREENS } from "./checks.js";
 import { LIGHTEST_BROWSER, MISSING, WHOLE_BROWSER, launch } from "./chromium.js";
 import { Person } from "./person.js";
 import { Server } from "./server.js";
@@ -20,6 +21,17 @@ export function scene(name, play) {
 /** A scene that needs what the headless shell lacks, such as notifications. */
 export function wholeBrowserScene(name, play) {
   sceneIn(WHOLE_BROWSER, name, play);
+}
+
+/** A scene for ada, the owner, and grace, a member: once at desks, and once on phones. */
+export function pairScene(name, play) {
+  for (const [screen, viewport] of Object.entries(SCREENS)) {
+    scene(`${name} (${screen})`, async (stage) => {
+      const options = { viewport, hasTouch: screen === "phone", isMobile: screen === "phone" };
+      const ada = await stage.signedIn("ada", "owner", options);
+      await play(ada, await stage.signedIn("grace", "member", options), stage);
+    });
+  }
 }
 
 function sceneIn(program, name, play) {

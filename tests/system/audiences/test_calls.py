@@ -68,7 +68,7 @@ def test_from_a_private_thread_it_waits_through_a_restart_and_is_made_once(
 
     assert board.settlement(asking).status == "completed"
     assert [post.json for post in receiver.posts.queue] == ["the plan"]
-    assert grace.list("inbox") == []
+    assert [item["kind"] for item in grace.list("inbox")] == ["reply"]
 
 
 def test_a_rejection_goes_back_to_the_model(ada, board, model, receiver, send):

@@ -85,7 +85,7 @@ def test_a_shared_answer_is_the_sharers_act_in_the_bots_words_and_wakes_nobody(
     asking = thread.say("@scribe is that right?")
     thread.settlement(asking)
     assert len(thread.settlements()) == 1
-    assert ada.list("inbox") == []
+    assert "mention" not in [item["kind"] for item in ada.list("inbox")]
     assert rule.firing().show()["entryId"] == asking["id"]
     assert "sharedAnswer" in model.requests[-1].lines[0]
 

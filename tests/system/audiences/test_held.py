@@ -38,7 +38,7 @@ def test_only_its_thread_sees_it_and_is_told_who_cannot(ada, grace, mallory, run
 
     assert (proposal["held"], proposal["mayRelease"]) == (True, True)
     assert proposal["disclosesTo"] == {"everyone": True, "memberIds": [mallory.id]}
-    assert [item["kind"] for item in ada.list("inbox")] == ["proposal"]
+    assert [item["kind"] for item in ada.list("inbox")] == ["reply", "proposal"]
     assert grace.list("inbox") == []
     assert "Rotterdam" not in all_that_is_seen_by(mallory, runbook, held)
     assert mallory.list("proposals") == mallory.list("inbox") == []

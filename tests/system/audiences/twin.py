@@ -98,10 +98,14 @@ class Twin:
         self.threads = {
             "open": Thread.create(grace, "Launch"),
             "pair": Thread.private(grace, mallory, title="Pair"),
-            "board": Thread.private(grace, linus, title=f"Board of {secret}"),
+            "board": Thread.private(grace, title=f"Board of {secret}"),
             "direct": Thread.direct(grace, self.scribe),
         }
+        # Linus reads the board through a group.
+        board = grace.group("board", linus)
+        grace.post("grants", resourceId=self.threads["board"].id, principalId=board, level="editor")
         self.files: list[str] = []
+        self.side_threads: list[str] = []
         # Each question replies to its thread's first message.
         self.openings = {
             place: self._open(place, word)
@@ -131,21 +135,31 @@ class Twin:
             grace.post("grants", resourceId=thing, principalId=self.rule.id, level="editor")
 
     def _open(self, place: str, word: str) -> str:
-        """Posts a message with a text file and an image, and gives its id."""
+        """Posts a message with files, an edit, a reaction and a side thread, and gives its id."""
         thread = self.threads[place]
         files = [
             thread.upload(f"{word}.txt", f"Filed under fact-file{word}.".encode()),
             thread.upload(f"{word}.png", png(word)),
         ]
         self.files += files
-        return thread.say(f"We plan on fact-{word}.", attachments=files, notice=True)["id"]
+        opening = thread.say(f"We planned on fact-old{word}.", attachments=files, notice=True)
+        self.grace.edit(opening, f"We plan on fact-{word}.")
+        self.grace.post(f"entries/{opening['id']}/reactions", emoji="eyes")
+        side = thread.beside(opening)
+        side.say(f"And on fact-aside{word}.", notice=True)
+        self.side_threads.append(side.id)
+        return opening["id"]
 
     def _targets(self) -> Targets:
         def version_of(document: str) -> int:
             return self.grace.send("GET", f"artifacts/{document}").json().get("version", 1)
 
         return Targets(
-            threads=[*(thread.id for thread in self.threads.values()), f"thr_{NOTHING}"],
+            threads=[
+                *(one.id for one in self.threads.values()),
+                *self.side_threads,
+                f"thr_{NOTHING}",
+            ],
             messages=[*self.openings.values()],
             files=[*self.files, f"att_{NOTHING}"],
             documents=[*self.documents, f"art_{NOTHING}"],

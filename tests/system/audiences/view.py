@@ -9,7 +9,7 @@ from stage.member import Member
 
 # Ids, times, ports, and the places in the log that stand for times.
 INCIDENTAL = [
-    (re.compile(r"\b([a-z]{3})_[0-9a-f]{32}"), r"\1"),
+    (re.compile(r"\b([a-z]{3})\\?_[0-9a-f]{32}"), r"\1"),
     (re.compile(r"call_[0-9a-f]{12}"), "call"),
     (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?(\.\d+)?Z?)?"), "time"),
     (re.compile(r"\b[A-Z][a-z]+day time"), "time"),
@@ -21,14 +21,19 @@ INCIDENTAL = [
 
 # Each list, and what is read of each of its items.
 LISTS = {
-    "threads": ["threads/{id}/entries", "threads/{id}/stream", "threads/{id}/turns"],
+    "threads": [
+        "threads/{id}/entries",
+        "threads/{id}/messages",
+        "threads/{id}/stream",
+        "threads/{id}/turns",
+    ],
     "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
     "proposals": ["proposals/{id}"],
     "rules": ["rules/{name}/runs"],
     "runs": ["runs/{id}"],
     "calls": ["calls/{id}"],
 }
-OTHERS = "approvals audit bots environments inbox marks members secrets stream tools"
+OTHERS = "approvals audit bots environments groups inbox marks members secrets stream tools"
 
 
 def blanked(text: str) -> str:
@@ -59,6 +64,8 @@ def view(member: Member, guesses: list[str], folder: Path) -> dict[str, list[str
         if entry["payload"]["type"] == "signal.dispatch.completed":
             read(f"entries/{entry['id']}/why")
             read(f"turns/{entry['payload']['turnId']}/calls")
+        if entry["payload"]["type"] == "signal.message.edited":
+            read(f"entries/{entry['resourceId']}/versions")
     found["audit"] = [one for item in found["audit"] for one in unmerged(item)]
     member.printed("export", str(folder))
     files = [path for path in folder.rglob("*") if path.is_file()]

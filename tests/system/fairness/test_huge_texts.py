@@ -79,11 +79,12 @@ def test_a_conflict_has_only_the_line_that_both_changed(notes):
     assert is_merged
 
 
-def test_a_huge_list_is_shown_as_it_was_typed_beside_texts_that_are_rendered(people):
+def test_the_end_of_a_huge_list_is_shown_as_it_was_typed_beside_texts_that_are_rendered(people):
     count = 400_000
 
     huge, small = people[0].post("render", texts=["- <\n" * count, "- a"])["items"]
 
-    is_as_typed = huge == "<pre>" + "- &lt;\n" * count + "</pre>"
-    assert is_as_typed, huge[:100]
+    head, _, rest = huge.partition("<pre><code>")
+    is_as_typed = rest == "- &lt;\n" * (count - head.count("<li>")) + "</code></pre>\n"
+    assert is_as_typed, rest[:100]
     assert small.split() == ["<ul>", "<li>a</li>", "</ul>"]

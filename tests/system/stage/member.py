@@ -99,6 +99,18 @@ class Member:
     def document(self, content: str, name: str = "notes", **more: Any) -> str:
         return self.post("artifacts", kind="doc", name=name, content=content, **more)["id"]
 
+    def edit(self, message: dict[str, Any], text: str) -> Any:
+        return self.patch(f"entries/{message['id']}", text=text)
+
+    def group(self, name: str, *members: "Member") -> str:
+        return self.post("groups", name=name, memberIds=[member.id for member in members])["id"]
+
+    def refusal(self, method: str, path: str, **body: Any) -> tuple[int, str]:
+        """The status and the text of an answer that must not be a success."""
+        response = self.send(method, path, body or None)
+        assert not response.is_success, response.text
+        return response.status_code, response.text
+
     def grant(self, resource_id: str, to: "Member", level: str = "editor") -> str:
         return self.post("grants", resourceId=resource_id, principalId=to.id, level=level)["id"]
 

@@ -15,7 +15,11 @@ from stage.script import Gate, Refusal
 class Post:
     path: str
     headers: dict[str, str]
-    text: str
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode()
 
     @property
     def json(self) -> Any:
@@ -50,11 +54,11 @@ class Handler(QuietHandler):
 
     def do_POST(self) -> None:
         receiver = self.server
-        text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = receiver.refusals.popleft() if receiver.refusals else Refusal(200, "ok")
         gate = receiver.gates.popleft() if receiver.gates else None
-        receiver.posts.put(Post(self.path, headers, text))
+        receiver.posts.put(Post(self.path, headers, sent))
         if gate:
             gate.opened.wait(PATIENCE)
         body = reply.message.encode()

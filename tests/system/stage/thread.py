@@ -109,6 +109,21 @@ class Thread:
         entries = self.member.list(f"{self.path}/entries", limit=1000)
         return [entry for entry in entries if kind(entry).startswith(prefix)]
 
+    def messages(self) -> list[dict[str, Any]]:
+        """As they now stand."""
+        return self.member.list(f"{self.path}/messages", limit=1000)
+
+    def beside(self, message: Entry, **more: Any) -> "Thread":
+        """The message's side thread."""
+        return replace(
+            self, id=self.member.post("threads", rootEntryId=message["id"], **more)["id"]
+        )
+
+    def mark(self, **change: Any) -> dict[str, Any]:
+        """Changes the member's mark, or only gives it."""
+        path = f"{self.path}/mark"
+        return self.member.patch(path, **change) if change else self.member.get(path)
+
     def said(self) -> list[str]:
         return [chat["payload"]["text"] for chat in self.entries("chat")]
 

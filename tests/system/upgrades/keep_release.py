@@ -27,7 +27,7 @@ from stage.workspace import PASSWORD, Workspace
 from upgrades.release import DATA_FILES, RELEASES, Release
 
 # Their rows are work under way, or are forgotten with time.
-TRANSIENT = {"letters", "replays", "rule_drops", "rule_watches"}
+TRANSIENT = {"deletions", "forwards", "replays", "rule_drops", "rule_watches"}
 
 
 def add_sandbox_run(ada: Member, repository: Repository) -> None:

@@ -27,6 +27,7 @@ fn members(me: &Actor) -> Vec<Resource> {
         outside_bot(Who::Other, Role::Member, Who::System),
         actor(Who::HostedBot, PrincipalKind::Bot, None),
         actor(Who::Other, PrincipalKind::Rule, None),
+        actor(Who::Other, PrincipalKind::Group, None),
         actor(Who::System, PrincipalKind::System, None),
     ];
     let people = Role::ALL.iter().map(|role| person(Who::Other, *role));
@@ -41,6 +42,7 @@ fn threads(action: Action) -> Vec<Resource> {
         ancestors: (place == Place::UnderHome).then(|| Place::Home.into()).into_iter().collect(),
         title: format!("{place:?}"),
         private,
+        archived: false,
         creator: creator.into(),
         members: Vec::new(),
         environment: None,
@@ -53,6 +55,9 @@ fn threads(action: Action) -> Vec<Resource> {
         }
         Action::StartRun if plain.id == Place::Home.into() => {
             vec![ThreadFacts { environment: Some("named".into()), ..plain.clone() }, plain]
+        }
+        _ if plain.id == Place::UnderHome.into() && !plain.private => {
+            vec![ThreadFacts { archived: true, ..plain.clone() }, plain]
         }
         _ => vec![plain],
     };
@@ -146,11 +151,15 @@ pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
         Action::StartRun | Action::SendHttp => {
             ["named", "unnamed"].map(|name| Question { named: Some(name), ..plain }).into()
         }
-        Action::RespondToApproval | Action::RespondToCall => {
+        Action::RespondToApproval | Action::RespondToCall | Action::ManageGroup => {
             vec![Question { approver: true, ..plain }]
         }
         Action::KeepSecret => owned(Owned::Secret, &[Who::Me, Who::Other]),
         Action::ReadUsage => owned(Owned::Budget, &[Who::Me, Who::Other]),
+        Action::GiveFeedback if is_home => owned(Owned::Feedback, &[Who::Me, Who::Other]),
+        Action::EditMessage | Action::DeleteMessage if is_home => {
+            owned(Owned::Message, &[Who::Me, Who::HostedBot, Who::Other])
+        }
         Action::PostMessage if is_home => [Owned::Request, Owned::Attachment]
             .map(|kind| owned(kind, &[Who::Me, Who::HostedBot, Who::Other]))
             .concat(),

@@ -4,7 +4,7 @@
 
 use byline_core::authority::Reach;
 use byline_types::WritePolicy;
-use byline_types::api::PrincipalKind::{Bot, Person, Rule, System};
+use byline_types::api::PrincipalKind::{Bot, Group, Person, Rule, System};
 use byline_types::api::Role::{Admin, Member, Owner, Viewer};
 use byline_types::api::{GrantLevel, Tool};
 
@@ -28,20 +28,30 @@ const WORK: &[Action] = &[
 
 #[rustfmt::skip]
 pub const MAY: &[Sentence] = &[
-    ("a viewer reads, and gives a grant up", |c| {
+    ("a viewer reads, gives a grant up, and deletes their messages", |c| {
         c.holds(Viewer) && c.does(&[
             Enter, ListMembers, ReadUsage, Open, ReadArtifacts, ListSecrets, CallTool, GiveUpGrant,
+            DeleteMessage,
         ])
     }),
     ("a member posts, edits, proposes, responds, starts runs and keeps secrets", |c| {
         c.holds(Member) && c.does(&[
             PostMessage, Record, CreateThread, ResolveThread, StartRun, StopRun, StopTurn, Share,
             CreateArtifact, EditArtifact, ArchiveArtifact, ProposeChange, RespondToProposal,
-            GiveFeedback, KeepSecret, ListEnvironments, ReleaseProposal, ShareAnswer,
+            GiveFeedback, KeepSecret, ListEnvironments, ReleaseProposal, ShareAnswer, EditMessage,
+            React,
         ])
     }),
-    ("a person who is a member makes outside bots", |c| {
-        c.holds(Member) && c.is(Person) && c.does(&[CreateBot])
+    ("a person who is a member makes outside bots and groups", |c| {
+        c.holds(Member) && c.is(Person) && c.does(&[CreateBot, CreateGroup])
+    }),
+    ("a group's managers change it", |c| {
+        c.holds(Member) && c.does(&[ManageGroup]) && c.question.approver
+    }),
+    ("a profile is its member's to set and, if that is a bot, its keeper's and the admins'", |c| {
+        c.holds(Viewer) && c.does(&[ChangeProfile]) && c.member().is_some_and(|one| {
+            one.id == me() || one.keeper == Some(me()) || (one.kind == Bot && c.holds(Admin))
+        })
     }),
     ("a member reads rules and runs them by hand", |c| {
         c.holds(Member) && c.with_own_credential() && c.does(&[ListRules, RunRule])
@@ -61,7 +71,7 @@ pub const MAY: &[Sentence] = &[
     }),
     ("an admin manages viewers and members, and an owner everyone", |c| {
         let is_below = c.member().is_some_and(|member| member.role < Some(Admin));
-        c.does(&[ChangeRole, RemoveMember, ListKeys, RevokeKey])
+        c.does(&[ChangeRole, RemoveMember, SuspendMember, ListKeys, RevokeKey])
             && (c.holds(Owner) || (c.holds(Admin) && is_below))
     }),
     ("an owner manages models, budgets and guardrails, and takes over", |c| {
@@ -154,7 +164,7 @@ pub const NEVER: &[Sentence] = &[
         c.grant() == Some(GrantLevel::Viewer)
             && !c.came(&[Came::Handover])
             && !c.does(READS)
-            && !c.does(&[GiveUpGrant, TakeOver, RespondToCall])
+            && !c.does(&[GiveUpGrant, TakeOver, RespondToCall, DeleteMessage])
     }),
     ("nobody is added to a direct thread, and none of its members leaves", |c| {
         c.thread().is_some_and(|thread| {
@@ -167,6 +177,14 @@ pub const NEVER: &[Sentence] = &[
     }),
     ("a rule gets no key or role, and is not removed as a member", |c| {
         c.member().is_some_and(|member| member.kind == Rule) && !c.does(&[ReadToolCalls])
+    }),
+    ("a group is managed or taken over and nothing else, and no member is", |c| {
+        c.member().is_some_and(|one| (one.kind == Group) != c.does(&[ManageGroup, TakeOver]))
+    }),
+    ("nothing is added to an archived channel, but by Byline", |c| {
+        c.thread().is_some_and(|thread| thread.archived)
+            && c.does(&[PostMessage, EditMessage, React, StartRun])
+            && !c.is(System)
     }),
     ("only an owner makes admins and owners", |c| {
         c.question.role >= Some(Admin) && !c.holds(Owner) && !c.is(System)
@@ -262,6 +280,15 @@ pub const NEVER: &[Sentence] = &[
     }),
     ("a request is answered by its bot, with its key", |c| {
         c.owner_of(Owned::Request).is_some_and(|bot| bot != me() || !c.came(&[Came::Key, Came::Considered]))
+    }),
+    ("a message is edited only by its author", |c| {
+        c.does(&[EditMessage]) && c.owner_of(Owned::Message).is_some_and(|one| one != c.author())
+    }),
+    ("a message is deleted only by whose it is", |c| {
+        c.does(&[DeleteMessage]) && c.owner_of(Owned::Message).is_some_and(|one| one != c.author())
+    }),
+    ("feedback is taken back only by whoever gave it", |c| {
+        c.owner_of(Owned::Feedback).is_some_and(|author| author != c.author())
     }),
     ("a message shows only its author's files", |c| {
         c.owner_of(Owned::Attachment).is_some_and(|author| author != c.author())

@@ -8,6 +8,7 @@ use axum::response::IntoResponse;
 use byline_core::stream::Start;
 use byline_types::{Invalid, Offset, Timestamp};
 use byline_workspace::conversation::follow::{self, Chunk, Follower};
+use byline_workspace::conversation::presence::HintReader;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,6 +36,9 @@ pub(super) struct Query {
     /// With `live=sse`, adds `draft` events: the answers that bots are still writing.
     #[serde(default)]
     drafts: bool,
+    /// With `live=sse`, adds `hint` events: typing, and changes to the reader's marks and access.
+    #[serde(default)]
+    hints: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -65,11 +69,19 @@ pub(super) async fn get(mut incoming: Incoming) -> Answer {
     if query.live.is_some() {
         follower.stay()?;
     }
+    let has_hints = query.hints && query.live == Some(Live::Sse);
+    let hints = if has_hints { Some(HintReader::beside(&follower).await?) } else { None };
     let mut chunk = follower.read().await?;
     let cursor = cursor(incoming.server.workspaces.clock().now(), query.cursor.as_deref());
     match query.live {
         Some(Live::Sse) => {
-            return Ok(sse::respond(&incoming.server, follower, chunk, cursor, query.drafts));
+            return Ok(sse::respond(
+                &incoming.server,
+                follower,
+                chunk,
+                cursor,
+                (query.drafts, hints),
+            ));
         }
         Some(Live::LongPoll) => chunk = wait(&incoming.server, &mut follower, chunk).await?,
         None => {}
@@ -89,7 +101,7 @@ pub(super) async fn get(mut incoming: Incoming) -> Answer {
 
     let tag = format!(
         r#""{:x}-{}:{from}:{}""#,
-        follower.view(),
+        follower.view(&chunk),
         u8::from(chunk.up_to_date),
         chunk.offset
     );

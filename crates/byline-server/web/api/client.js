@@ -131,17 +131,18 @@ export class Api {
   /**
    * @template {string} Path
    * @param {Path} path
-   * @param {string} name
+   * @param {string | null} name
    * @param {ArrayBuffer} body
    * @param {string} idempotencyKey
+   * @param {AbortSignal} [wanted] Its end cancels the upload.
    * @returns {Promise<Answer<"POST", Path>>}
    */
-  upload(path, name, body, idempotencyKey) {
+  upload(path, name, body, idempotencyKey, wanted = this.lifetime) {
     const headers = {
       "Content-Type": "application/octet-stream",
       "Idempotency-Key": idempotencyKey,
     };
-    const signal = AbortSignal.timeout(UPLOAD_PATIENCE);
+    const signal = AbortSignal.any([AbortSignal.timeout(UPLOAD_PATIENCE), wanted]);
     return this.#request(this.url(path, { name }), { method: "POST", headers, body, signal });
   }
 

@@ -4,7 +4,7 @@ import { Live } from "../page/live.js";
 import { ignoreProblem } from "./problem.js";
 
 /**
- * Reads something, and reads it again after each entry that may have changed it.
+ * Reads something, and reads it again after each entry that may have changed it, or a change of access.
  * @template T
  * @param {Stream} stream
  * @param {AbortSignal} lifetime
@@ -23,11 +23,14 @@ export function follow(stream, lifetime, changes, read) {
     (await first).set(await read());
   }
 
-  stream.entries.listen((entries) => {
-    if (!isQueued && entries.some(changes)) {
+  function queue() {
+    if (!isQueued) {
       isQueued = true;
       reading = reading.then(readAgain).catch(ignoreProblem);
     }
-  }, lifetime);
+  }
+
+  stream.entries.listen((entries) => entries.some(changes) && queue(), lifetime);
+  stream.access.listen(queue, lifetime);
   return first;
 }

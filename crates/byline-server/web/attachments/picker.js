@@ -17,7 +17,7 @@ export function filePicker({ access, lifetime }, tray, text) {
   const input = el("input", { type: "file", multiple: true, hidden: true });
   const choose = iconButton("attach", "Attach files", () => input.click());
   const list = el("ul", { class: "files", "aria-label": "Files to send" });
-  const status = el("p", { class: "tray-status", role: "status" });
+  const status = el("p", { class: "tray-status problem", role: "status" });
   const element = el("div", { class: "tray" }, input, list, status);
 
   /** @param {FileList | null | undefined} files */
@@ -33,16 +33,13 @@ export function filePicker({ access, lifetime }, tray, text) {
       tray.remove(chosen);
       text.focus();
     });
-    remove.disabled = tray.isUploading;
     return el("li", { class: "file" }, thumbnail(chosen.file), fileLabel(name, size), remove);
   }
 
   function draw() {
     fill(list, ...tray.chosen.map(chip));
     list.hidden = tray.chosen.length === 0;
-    status.textContent = tray.isUploading ? "Sending the files…" : tray.problem;
-    status.classList.toggle("problem", !tray.isUploading);
-    text.readOnly = tray.isUploading;
+    status.textContent = tray.problem;
   }
 
   /** @param {DragEvent} event */

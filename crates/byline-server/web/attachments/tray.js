@@ -1,12 +1,11 @@
-/** @import { Api } from "../api/client.js" */
-import { explain } from "../api/problem.js";
 import { newIdempotencyKey } from "../api/idempotency.js";
 import { Channel } from "../page/live.js";
 
 const MOST_FILES = 20;
 const MOST_BYTES = 8 * 1024 * 1024;
 
-/** @typedef {{file: File, key: string, id?: string}} Chosen */
+/** @typedef {{file: File, key: string}} Chosen */
+/** @typedef {{name: string, key: string, body: ArrayBuffer}} ReadFile */
 
 /**
  * The files for a message that is being written. They stay in the browser until it is sent, so one
@@ -15,18 +14,13 @@ const MOST_BYTES = 8 * 1024 * 1024;
 export class Tray {
   /** @type {Channel<void>} */
   changes = new Channel();
-  /** @type {Channel<void>} Its message has left, perhaps from an earlier visit to the thread. */
-  sent = new Channel();
   /** @type {Chosen[]} */
   chosen = [];
   problem = "";
-  isUploading = false;
+  #isReading = false;
 
   /** @param {File[]} files */
   add(files) {
-    if (this.isUploading) {
-      return;
-    }
     this.problem = "";
     for (const file of files) {
       if (file.size > MOST_BYTES) {
@@ -48,46 +42,30 @@ export class Tray {
   }
 
   /**
-   * Stores the files. After a failure all are kept, and another try stores none of them twice.
-   * @param {Api} api
-   * @param {string} threadId
-   * @returns {Promise<string[] | undefined>} Their ids, unless it failed.
+   * Reads the files, and empties the tray. If one cannot be read, all stay.
+   * @returns {Promise<ReadFile[] | undefined>}
    */
-  async upload(api, threadId) {
-    this.isUploading = true;
+  async take() {
+    if (this.#isReading) {
+      return undefined;
+    }
+    this.#isReading = true;
     this.problem = "";
-    this.changes.send();
-    const ids = [];
-    for (const chosen of this.chosen) {
+    const taken = [...this.chosen];
+    const files = [];
+    for (const { file, key } of taken) {
       try {
-        chosen.id ??= await store(api, threadId, chosen);
-        ids.push(chosen.id);
-      } catch (error) {
-        this.problem = `“${chosen.file.name}” was not sent. ${explain(error)}`;
-        break;
+        files.push({ name: file.name, key, body: await file.arrayBuffer() });
+      } catch {
+        const cause = "It cannot be read; it may be a folder, or have changed since it was chosen.";
+        this.problem = `“${file.name}” was not sent. ${cause}`;
       }
     }
-    this.isUploading = false;
-    this.chosen = this.problem ? this.chosen : [];
+    this.#isReading = false;
+    this.chosen = this.chosen.filter((chosen) => this.problem || !taken.includes(chosen));
     this.changes.send();
-    return this.problem ? undefined : ids;
+    return this.problem ? undefined : files;
   }
-}
-
-/**
- * @param {Api} api
- * @param {string} threadId
- * @param {Chosen} chosen
- */
-async function store(api, threadId, { file, key }) {
-  // A folder, or a file that has since changed, would otherwise look like a lost connection.
-  const body = await file.arrayBuffer().catch((cause) => {
-    throw new Error("it cannot be read; it may be a folder, or have changed since it was chosen", {
-      cause,
-    });
-  });
-  const { id } = await api.upload(`/threads/${threadId}/attachments`, file.name, body, key);
-  return id;
 }
 
 /** @type {Map<string, Tray>} */

@@ -15,6 +15,8 @@ import { el, fill } from "../page/dom.js";
  * @property {(text: string) => unknown} toContent
  */
 
+/** @typedef {Pick<Artifact, "kind" | "content"> & {id?: string}} Source */
+
 const TEXT = { toText: String, toContent: String };
 
 /** @type {Format} */
@@ -46,12 +48,15 @@ export async function readVersion(api, id, version) {
 
 /**
  * @param {Workspace} workspace
- * @param {Pick<Artifact, "kind" | "content">} source
+ * @param {Source} source
  */
-export async function contentView(workspace, { kind, content }) {
+export async function contentView(workspace, { kind, content, id: artifactId }) {
   const { language, toText } = formatOf(kind);
   const text = toText(content);
-  const shown = language === "markdown" ? renderProse(workspace, text) : codeBlock(text, language);
+  const shown =
+    language === "markdown"
+      ? renderProse(workspace, text, { artifactId })
+      : codeBlock(text, language);
   return el("div", { class: "document-text" }, await shown);
 }
 
@@ -63,7 +68,7 @@ export async function contentView(workspace, { kind, content }) {
 export function wholeContent(workspace, label) {
   const body = el("div");
   const element = el("details", { class: "whole", ontoggle: draw }, el("summary", {}, label), body);
-  /** @type {Pick<Artifact, "kind" | "content"> | undefined} */
+  /** @type {Source | undefined} */
   let wanted;
 
   async function draw() {
@@ -74,7 +79,7 @@ export function wholeContent(workspace, label) {
     }
   }
 
-  /** @param {Pick<Artifact, "kind" | "content">} source */
+  /** @param {Source} source */
   function show(source) {
     wanted = source;
     void draw();

@@ -1,5 +1,6 @@
 /** @import { DocumentView } from "./view.js" */
 import { isSameSet, withTicks } from "../diff/sets.js";
+import { allGroups } from "../members/credit.js";
 import { holds } from "../members/roles.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
@@ -8,13 +9,15 @@ import { field } from "../page/form.js";
 export const ADMINS_REVIEW = "No reviewer can decide any longer, so the admins who can edit it do.";
 
 /** @param {DocumentView} view */
-export function openDetailsDialog({ workspace: { api, members }, id, latest }) {
+export function openDetailsDialog({ workspace, id, latest }) {
+  const { api, members } = workspace;
   let opened = latest.value;
   const name = el("input", { required: true, dir: "auto", value: opened.name });
-  const people = members
-    .all()
-    .filter(({ kind, role, removedAt }) => kind === "person" && holds(role, "member") && !removedAt)
-    .sort((a, b) => a.name.localeCompare(b.name))
+  const able = members.all().filter(({ kind, role, removedAt }) => {
+    return kind === "person" && holds(role, "member") && !removedAt;
+  });
+  const people = [able, allGroups(workspace)]
+    .flatMap((some) => some.sort((a, b) => a.name.localeCompare(b.name)))
     .map((member) => {
       const box = el("input", {
         type: "checkbox",
@@ -63,7 +66,9 @@ export function openDetailsDialog({ workspace: { api, members }, id, latest }) {
     el("legend", {}, "Reviewers"),
     el("p", { class: "hint" }, "Only they decide on its proposals. With none, any editor does."),
     opened.adminsReview && el("p", { class: "verdict warning" }, ADMINS_REVIEW),
-    ...people.map(({ member, box }) => field(member.name, box)),
+    ...people.map(({ member, box }) =>
+      field(`${member.name}${member.kind === "group" ? " (group)" : ""}`, box),
+    ),
   );
   openFormDialog("Name and reviewers", "Save", save, field("Name", name), reviewers);
 }

@@ -68,7 +68,7 @@ export class Editor {
     this.#autosave = new Autosave(workspace.memory, `edit:${task.name}`);
     this.#autosave.follow(() => this.#leave(), task.lifetime);
     this.#saveButton.textContent = task.action;
-    this.#showProse = proseFollower(workspace, this.#preview);
+    this.#showProse = proseFollower(workspace, this.#preview, { artifactId: task.artifactId });
 
     this.#original = this.#format.toText(task.content);
     this.#readOriginal = task.reread;

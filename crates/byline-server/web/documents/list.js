@@ -55,7 +55,7 @@ export async function documentsPage(workspace, lifetime, archived) {
  * @param {AbortSignal} lifetime
  * @param {boolean} archived
  */
-async function followDocuments({ api, stream, me }, lifetime, archived) {
+async function followDocuments({ api, stream }, lifetime, archived) {
   /** @type {LiveList<ArtifactInfo>} */
   const documents = new LiveList({
     readAll: () => api.list("/artifacts", { archived: String(archived) }),
@@ -79,15 +79,13 @@ async function followDocuments({ api, stream, me }, lifetime, archived) {
         return documents.update(isIt, { name: String(payload.name) });
       case "signal.artifact.archived":
         return payload.archived === archived ? documents.fetch([id]) : documents.remove(isIt);
-      case "signal.access.granted":
-      case "signal.access.revoked":
-        return payload.principalId === me.id && id.startsWith("art_") && documents.fetch([id]);
       default:
         return false;
     }
   }
 
   stream.entries.listen((entries) => entries.forEach(apply), lifetime);
+  stream.access.listen(() => documents.refresh(), lifetime);
   await documents.refresh();
   return documents.items;
 }

@@ -1,7 +1,9 @@
 /** @import { Open } from "../workspace/routes.js" */
+import { revealHeading } from "../markdown/prose.js";
 import { nameOf } from "../members/credit.js";
 import { emptyState } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
+import { moves } from "../page/router.js";
 import { moment } from "../page/time.js";
 import { pendingProposals } from "../proposals/pending.js";
 import { contentView } from "./content.js";
@@ -40,5 +42,6 @@ export async function readPage(workspace, lifetime, id) {
 
   view.latest.onChange(draw, lifetime);
   await draw();
-  return documentPage(view, "", pending, about, body);
+  moves.listen(() => revealHeading(body), lifetime);
+  return { ...documentPage(view, "", pending, about, body), onShown: () => revealHeading(body) };
 }

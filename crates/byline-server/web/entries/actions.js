@@ -3,41 +3,67 @@
 /** @import { ThreadView } from "../threads/page.js" */
 import { markHelpful, openComplaintDialog } from "../feedback/give.js";
 import { holds } from "../members/roles.js";
+import { askToDelete, mayDelete, mayEdit } from "../messages/editing.js";
+import { addReaction } from "../messages/reactions.js";
+import { openSideThread } from "../messages/side-threads.js";
 import { iconButton } from "../page/controls.js";
-import { attempt } from "../page/dialog.js";
+import { attempt, openDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
+import { field } from "../page/form.js";
+import { menuButton } from "../page/menu.js";
+import { paths } from "../page/router.js";
 import { openRedactDialog } from "../redaction/dialog.js";
 import { rowWords } from "../redaction/things.js";
 import { askPrivatelyAbout, mayAskPrivately } from "../threads/direct.js";
+import { isNews } from "../threads/marks.js";
 import { mayShare, openShareDialog } from "./share.js";
+import { openWhy } from "./why.js";
 
-/**
- * @typedef {object} Action
- * @property {IconName} icon
- * @property {string} label
- * @property {(entry: Entry, view: ThreadView) => boolean} applies
- * @property {(entry: Entry, view: ThreadView) => void} act
- */
+/** @typedef {(entry: Entry, view: ThreadView) => boolean} Test */
+/** @typedef {(entry: Entry, view: ThreadView, opener: HTMLElement) => void} Act */
+/** @typedef {[icon: IconName, label: string, applies: Test, act: Act]} Action */
 
-/** @type {Action["applies"]} */
+/** @type {Test} */
 const mayAnswer = ({ payload }, { access }) => payload.type === "chat" && access.mayPost.value;
 
-/** @type {Action["applies"]} */
-const mayRedact = (entry, { workspace, access }) => {
-  return Boolean(rowWords(entry)) && access.mayPost.value && holds(workspace.role.value, "admin");
+/** @type {Test} A side thread's message is shown above it, and belongs to another thread. */
+const isHere = ({ threadId }, { thread }) => threadId === thread.id;
+
+/** @type {Test} */
+const mayBranch = (entry, view) => {
+  return mayAnswer(entry, view) && !view.thread.rootEntryId && !view.thread.runId;
 };
 
-/** @type {Action["applies"]} */
+/** @type {Test} */
+const mayRedact = (entry, { workspace, access }) => {
+  return Boolean(rowWords(entry)) && access.isEditor.value && holds(workspace.role.value, "admin");
+};
+
+/** @type {Test} */
 const mayAskAbout = ({ payload }, view) => payload.type === "chat" && mayAskPrivately(view);
 
+/** @type {Test} */
+const mayUnread = (entry, view) => isHere(entry, view) && isNews(entry, view.workspace.me.id);
+
+/** @type {Action[]} These have a button each. */
+const QUICK = [
+  ["smile", "React", mayAnswer, addReaction],
+  ["thread", "Reply in a side thread", mayBranch, openSideThread],
+  ["reply", "Reply", (it, view) => mayAnswer(it, view) && isHere(it, view), reply],
+  ["proposal", "Edit", mayEdit, ({ id }, view) => view.editing.send(id)],
+  ["share", "Share", mayShare, share],
+];
+
 /** @type {Action[]} */
-const ACTIONS = [
-  { icon: "reply", label: "Reply", applies: mayAnswer, act: ({ id }, view) => view.reply.send(id) },
-  { icon: "lock", label: "Ask privately", applies: mayAskAbout, act: askPrivatelyAbout },
-  { icon: "share", label: "Share", applies: mayShare, act: share },
-  { icon: "thumbUp", label: "Helpful", applies: mayAnswer, act: markHelpful },
-  { icon: "thumbDown", label: "Not helpful", applies: mayAnswer, act: openComplaintDialog },
-  { icon: "redact", label: "Redact", applies: mayRedact, act: redactRow },
+const IN_MENU = [
+  ["link", "Copy link", () => true, copyLink],
+  ["inbox", "Mark unread", mayUnread, ({ seq }, view) => view.unread.send(seq)],
+  ["lock", "Ask privately", mayAskAbout, askPrivatelyAbout],
+  ["thumbUp", "Helpful", mayAnswer, markHelpful],
+  ["thumbDown", "Not helpful", mayAnswer, openComplaintDialog],
+  ["shield", "Why this happened", () => true, (entry, view) => openWhy(view.workspace, entry)],
+  ["redact", "Delete", mayDelete, askToDelete],
+  ["redact", "Redact", mayRedact, redactRow],
 ];
 
 /**
@@ -48,12 +74,17 @@ const ACTIONS = [
 export function entryActions(entry, view) {
   const element = el("div", { class: "entry-actions" });
 
+  /** @param {Action[]} actions */
+  function offered(actions) {
+    return actions
+      .filter(([, , applies]) => applies(entry, view))
+      .map(([icon, label, , act]) => ({ icon, label, run: () => act(entry, view, element) }));
+  }
+
   function draw() {
-    const offered = ACTIONS.filter(({ applies }) => applies(entry, view));
-    const buttons = offered.map(({ icon, label, act }) => {
-      return iconButton(icon, label, () => act(entry, view));
-    });
-    fill(element, ...buttons);
+    const buttons = offered(QUICK).map(({ icon, label, run }) => iconButton(icon, label, run));
+    const more = menuButton("More", () => offered(IN_MENU));
+    fill(element, ...buttons, more);
   }
 
   view.workspace.role.onChange(draw, view.lifetime);
@@ -61,12 +92,30 @@ export function entryActions(entry, view) {
   return element;
 }
 
+/** @type {Act} */
+function reply({ id }, view) {
+  view.reply.send(id);
+}
+
+/** @param {Entry} entry */
+async function copyLink({ id, threadId }) {
+  const value = location.origin + paths.entry(threadId ?? "", id);
+  try {
+    await navigator.clipboard.writeText(value);
+  } catch {
+    // Browsers give no clipboard to a page on plain HTTP.
+    const link = el("input", { readonly: true, value });
+    openDialog("Copy link", field("Link", link, "It is selected. Copy it from here."));
+    link.select();
+  }
+}
+
 /** @type {(entry: Entry, view: ThreadView) => Promise<void>} */
 function share(entry, view) {
   return attempt("It was not shared", () => openShareDialog(entry, view));
 }
 
-/** @type {Action["act"]} */
+/** @type {Act} */
 function redactRow(entry, { workspace, stretch }) {
   const words = rowWords(entry, stretch.rowOf(entry));
   if (words) {

@@ -14,7 +14,7 @@ import { entryActions } from "./actions.js";
 import { stamp } from "./stamp.js";
 import { openWhy } from "./why.js";
 
-export { isByHand } from "./stamp.js";
+const SAME_BREATH = 5 * 60_000;
 
 /**
  * @param {string} id
@@ -41,7 +41,7 @@ export function byline(entry, { workspace }) {
  * @param {Child[]} content
  */
 export function signed(entry, view, ...content) {
-  const link = el("a", { href: paths.entry(view.thread.id, entry.id) }, clockTime(entry.ts));
+  const link = el("a", { href: paths.entry(entry.threadId ?? "", entry.id) }, clockTime(entry.ts));
   return el(
     "article",
     { class: "entry", "data-seq": String(entry.seq), tabindex: "-1" },
@@ -50,4 +50,20 @@ export function signed(entry, view, ...content) {
     el("div", { class: "entry-body" }, ...content),
     entryActions(entry, view),
   );
+}
+
+/**
+ * Whether a message goes on under the byline of the one before it: all of the stamp is the same,
+ * and so is whose words they are.
+ * @param {Entry} earlier
+ * @param {Entry} entry
+ */
+export function continues(earlier, entry) {
+  /** @param {Entry} it */
+  const isPlain = ({ payload: { type, attribution, shared, handover } }) => {
+    return type === "chat" && !attribution && !shared && !handover;
+  };
+  const stampOf = (/** @type {Entry} */ it) => [it.authorId, it.actingFor, it.via.id].join();
+  const isSoon = Date.parse(entry.ts) - Date.parse(earlier.ts) < SAME_BREATH;
+  return isPlain(earlier) && isPlain(entry) && stampOf(earlier) === stampOf(entry) && isSoon;
 }

@@ -2,10 +2,14 @@
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer } from "./renderers.js" */
 import { attachedFiles } from "../attachments/files.js";
-import { tally } from "../feedback/ratings.js";
+import { ratingChips } from "../feedback/ratings.js";
 import { kindBadge } from "../members/avatar.js";
 import { nameOf } from "../members/credit.js";
-import { el, words } from "../page/dom.js";
+import { editBox, editDraft, mayEdit, openVersions } from "../messages/editing.js";
+import { reactionChip } from "../messages/reactions.js";
+import { sideThreadLink } from "../messages/side-threads.js";
+import { button } from "../page/controls.js";
+import { el, fill, words } from "../page/dom.js";
 import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
 import { threadLink } from "../threads/link.js";
@@ -35,17 +39,63 @@ function cutNote({ payload: { cut } }) {
 
 /** @type {Renderer} */
 export function chat(entry, view) {
-  const {
-    text = "",
-    replyTo,
-    attribution,
-    handover,
-    shared,
-  } = /** @type {Payload & Partial<Chat>} */ (entry.payload);
+  const { text = "", replyTo, handover } = /** @type {Payload & Partial<Chat>} */ (entry.payload);
   if (handover && principal(entry.authorId, view).kind === "system") {
     return report(entry, view, handover, text);
   }
-  const body = entryProse(view.workspace, entry);
+  const files = attachedFiles(view.workspace, entry);
+  const reply = replyTo && replyLine(view, replyTo);
+  const content = standingWords(entry, view, Boolean(files));
+  return signed(entry, view, reply, content, cutNote(entry), files, marginalia(entry, view));
+}
+
+/**
+ * A message's words as they now stand, or the box that they are being edited in.
+ * @param {Entry} entry
+ * @param {ThreadView} view
+ * @param {boolean} hasFiles
+ */
+function standingWords(entry, view, hasFiles) {
+  const { messages, lifetime } = view;
+  const element = el("div", { class: "words" });
+  /** @type {string | undefined} */
+  let shown;
+
+  function draw() {
+    const { editedAt } = messages.get(entry.id) ?? {};
+    shown = `${editedAt} ${messages.textOf(entry)}`;
+    const edited = editedAt && button("edited", () => openVersions(entry, view), "edited");
+    fill(element, (messages.textOf(entry) || !hasFiles) && wordsBox(entry, view), edited);
+  }
+
+  function edit() {
+    shown = undefined;
+    fill(element, editBox(entry, view, stopEditing));
+  }
+
+  function stopEditing() {
+    draw();
+    view.editing.send("");
+  }
+
+  messages.changes.listen((id) => {
+    const now = id === entry.id && `${messages.get(id)?.editedAt} ${messages.textOf(entry)}`;
+    return now && shown !== undefined && shown !== now && draw();
+  }, lifetime);
+  view.editing.listen((id) => {
+    if (id === entry.id) {
+      edit();
+      element.querySelector("textarea")?.focus();
+    }
+  }, lifetime);
+  (mayEdit(entry, view) && editDraft(entry, view).value ? edit : draw)();
+  return element;
+}
+
+/** @type {Renderer} */
+function wordsBox(entry, view) {
+  const { attribution, shared } = /** @type {Payload & Partial<Chat>} */ (entry.payload);
+  const body = entryProse(view, entry);
   if (shared) {
     const bot = [
       nameOf(view.workspace, shared.botId),
@@ -54,20 +104,42 @@ export function chat(entry, view) {
     ];
     const label = el("span", {}, "Shared an answer of ", ...bot, ", in its own words");
     const quoted = [el("div", { class: "report-label" }, label), el("blockquote", {}, body)];
-    const answer = el("div", { class: "box report" }, ...quoted);
-    return signed(entry, view, answer, cutNote(entry), tally(entry, view));
+    return el("div", { class: "box report" }, ...quoted);
   }
-  const files = attachedFiles(view.workspace, entry);
-  const content = attribution
+  return attribution
     ? el("div", { class: "box imported" }, body, origin(attribution))
-    : (text || !files) && el("div", { class: "box" }, body);
-  const reply = replyTo && replyLine(view, replyTo);
-  return signed(entry, view, reply, content, cutNote(entry), files, tally(entry, view));
+    : el("div", { class: "box" }, body);
+}
+
+/**
+ * What others have added to a message: reactions, feedback and a side thread.
+ * @type {Renderer}
+ */
+function marginalia(entry, view) {
+  const { messages, ratings, lifetime } = view;
+  const element = el("div", { class: "tally" });
+
+  function draw() {
+    const focused = element.querySelector(":focus")?.getAttribute("data-key");
+    const reactions = messages.get(entry.id)?.reactions ?? [];
+    const chips = reactions.map((reaction) => reactionChip(entry.id, view, reaction));
+    fill(element, ...chips, ...ratingChips(entry, view), sideThreadLink(entry, view));
+    const twin = [...element.children].find((it) => it.getAttribute("data-key") === focused);
+    if (focused) {
+      /** @type {HTMLElement | null} */ (twin ?? element.closest("article"))?.focus();
+    }
+  }
+
+  messages.changes.listen((id) => id === entry.id && draw(), lifetime);
+  ratings.changes.listen((id) => id === entry.id && draw(), lifetime);
+  draw();
+  return element;
 }
 
 /** @type {Renderer} */
 export function redacted(entry, view) {
-  return signed(entry, view, el("p", { class: "box absent" }, "This entry was redacted."));
+  const note = el("p", { class: "box absent" }, "This was deleted.");
+  return signed(entry, view, note, sideThreadLink(entry, view));
 }
 
 /**
@@ -99,5 +171,10 @@ function report(entry, view, { childThreadId, status }, text) {
   const quoted = text
     ? el("blockquote", {}, plainText(text))
     : el("p", { class: "absent" }, "The run left no report.");
-  return signed(entry, view, el("div", { class: "box report" }, label, quoted));
+  return signed(
+    entry,
+    view,
+    el("div", { class: "box report" }, label, quoted),
+    marginalia(entry, view),
+  );
 }

@@ -2,6 +2,7 @@
 /** @import { ThreadView } from "../threads/page.js" */
 import { waitingCall } from "../approvals/call.js";
 import { approvalRequest } from "../approvals/card.js";
+import { amendsMessage } from "../messages/standing.js";
 import { proposalCard } from "../proposals/card.js";
 import { runCard } from "../runs/card.js";
 import { patchCard } from "../runs/patch.js";
@@ -50,6 +51,7 @@ const UNSHOWN = new Set([
   "signal.dispatch.started",
   "signal.dispatch.completed",
   "signal.feedback.given",
+  "signal.feedback.withdrawn",
   "signal.attachment.added",
 ]);
 
@@ -65,8 +67,14 @@ function seriesOf(entry) {
 }
 
 /** @param {Entry} entry */
-export function isShown({ payload, via }) {
-  const { type, text, ambient } = payload;
+export function isShown(entry) {
+  const { payload, via, resourceId } = entry;
+  const { type, text, ambient, deleted } = payload;
+  // An edit that is erased leaves no row of its own, and a deletion shows where the message was.
+  const isAboutMessage = type === "redacted" && resourceId?.startsWith("ent_");
+  if (amendsMessage(entry) || isAboutMessage || (type === "signal.entry.redacted" && deleted)) {
+    return false;
+  }
   // An agent's message has no text when it only calls tools.
   const isEmpty = type === "signal.thread.pi_heartbeat" || (type === "pi.assistant" && text === "");
   const isPassedOver = type === "signal.dispatch.skipped" && ambient;

@@ -15,7 +15,7 @@ const MARKS = /\*\*|~~|```\w*|`|^#+ /gm;
  * @param {ThreadView} view
  * @param {string} id
  */
-export function replyLine({ workspace, thread, stretch, lifetime }, id) {
+export function replyLine({ workspace, thread, stretch, messages, lifetime }, id) {
   const element = el("a", { class: "reply-line", href: paths.entry(thread.id, id) });
   let isRedacted = false;
   /** @type {Entry | undefined} */
@@ -23,7 +23,7 @@ export function replyLine({ workspace, thread, stretch, lifetime }, id) {
 
   function draw() {
     isRedacted ||= original?.payload.type === "redacted";
-    const text = String(original?.payload.text ?? "")
+    const text = (original ? messages.textOf(original) : "")
       .slice(0, EXCERPT)
       .replace(LINK, "$1")
       .replace(MARKS, "");
@@ -33,13 +33,13 @@ export function replyLine({ workspace, thread, stretch, lifetime }, id) {
       el("span", { class: "unseen" }, "In reply to "),
       original ? nameOf(workspace, original.authorId) : "an earlier message",
       " ",
-      isRedacted ? el("span", { class: "absent" }, "redacted") : words(text, "clipped"),
+      isRedacted ? el("span", { class: "absent" }, "deleted") : words(text, "clipped"),
     );
   }
 
   async function load() {
     const entry = await workspace.api.get(`/entries/${encodeURIComponent(id)}`);
-    await findCredited(workspace, [entry]);
+    await Promise.all([findCredited(workspace, [entry]), messages.load([id])]);
     original = entry;
     draw();
   }
@@ -50,6 +50,7 @@ export function replyLine({ workspace, thread, stretch, lifetime }, id) {
       draw();
     }
   }, lifetime);
+  messages.changes.listen((changed) => changed === id && draw(), lifetime);
   draw();
   if (!original) {
     load().catch(ignoreProblem);

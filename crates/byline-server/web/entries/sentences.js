@@ -39,6 +39,18 @@ function verdict({ status, always }, what) {
   return `${said}${always ? ", and later ones like it here" : ""}[: {comment}]`;
 }
 
+/** @param {Payload} payload */
+function threadChange({ description, isDefault, suggest }) {
+  const changes = [
+    description !== undefined &&
+      (description ? "described it as {description}" : "removed its description"),
+    isDefault !== undefined && `made it ${isDefault ? "a" : "no longer a"} default for newcomers`,
+  ].filter(Boolean);
+  return changes.length > 0
+    ? `set the thread to {title}, and ${changes.join(", and ")}`
+    : `set the thread[ to {title}], with suggest mode ${suggest ? "on" : "off"}`;
+}
+
 /**
  * By kind, without `signal.`. `{field}` quotes a field of the payload, and `{@field}` names the
  * member whose id it holds. `[…]` is left out if its field is empty.
@@ -53,6 +65,11 @@ const SENTENCES = {
   "member.joined": "added the member {name}[ as {role}]",
   "member.role_changed": "changed a member's role to {role}",
   "member.removed": "removed a member[, leaving what they kept to {@transferredTo}]",
+  "member.suspended": "suspended a member",
+  "member.reactivated": "reactivated a member",
+  "member.profile_changed": "changed a display name or a picture",
+  "group.changed": "set who is in the group {name}",
+  "group.removed": "removed a group",
   "member.password_changed": (it) =>
     it.byOperator ? "reset a password" : "changed their password",
   "member.identity_changed": (it) => `${it.linked ? "linked" : "unlinked"} a sign-on identity`,
@@ -60,18 +77,26 @@ const SENTENCES = {
     it.origin ? "forwarded their inbox to {origin}" : "stopped forwarding",
   "forwarding.private_words_set": (it) =>
     `${it.forwarded ? "began" : "stopped"} forwarding the words of private things`,
+  "forwarding.device_changed": (it) => `${it.added ? "began" : "stopped"} pushing to a device`,
   "forwarding.hosts_set": "set the hosts that inboxes may be forwarded to",
   "bot.transferred": "made {@keeperId} the keeper of a bot",
   "bot.changed": "changed a bot's settings",
-  "invite.created": "made an invite for one {role}",
+  "invite.created": (it) =>
+    Number(it.uses) > 1
+      ? "made an invite for {uses} people, as {role}"
+      : "made an invite for one {role}",
   "invite.revoked": "revoked an invite",
   "session.started": "signed in",
   "session.ended": "signed out",
   "key.created": "made the key {name} for {@holderId}",
   "key.revoked": "revoked a key",
   "thread.created": "started the thread {title}",
-  "thread.changed": (it) =>
-    `set the thread to {title}, with suggest mode ${it.suggest ? "on" : "off"}`,
+  "thread.changed": threadChange,
+  "thread.archived": (it) => `${it.archived ? "archived" : "unarchived"} the channel`,
+  "thread.side_started": "started a side thread",
+  "message.edited": "edited a message to say {text}",
+  "reaction.added": "reacted with {emoji}",
+  "reaction.removed": "took back the reaction {emoji}",
   "thread.resolved": "resolved the thread",
   "thread.reopened": "reopened the thread",
   "thread.child_started": "started the run {title}",
@@ -91,10 +116,14 @@ const SENTENCES = {
   "access.suspended":
     "changed the rule {@principalId}, or where it sends. It has no access here until it is renewed",
   "access.taken_over": "took over this private thread, as an owner",
+  "access.group_taken_over":
+    "took over the group {@principalId}, which has access here, as an owner",
   "guardrail.added": "added the guardrail {name}",
   "guardrail.removed": "removed the guardrail {name}",
-  "entry.redacted": (_, about) =>
-    `redacted ${REDACTED[about.slice(0, 3)] ?? "an entry"}[: {reason}]`,
+  "entry.redacted": (it, about) =>
+    it.deleted
+      ? "deleted a message"
+      : `redacted ${REDACTED[about.slice(0, 3)] ?? "an entry"}[: {reason}]`,
   "turn.queued": "queued a turn of {@botId}[: {reason}]",
   "dispatch.started": "gave {@botId} a turn",
   "dispatch.completed": "reports that {@botId} answered",
@@ -140,6 +169,7 @@ const SENTENCES = {
       ? "removed the author of a pending proposal for {name}, which ended it"
       : `${it.status === "withdrawn" ? "withdrew" : it.status} a proposal for {name}`,
   "work.set_aside": "could not act on something, and set it aside. The server's log has the cause",
+  "feedback.withdrawn": "took back their feedback",
   "feedback.given": (it) =>
     `found something ${it.rating === "up" ? "" : "not "}helpful[: {comment}]`,
 };

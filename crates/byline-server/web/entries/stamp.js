@@ -1,6 +1,6 @@
 /** @import { Entry } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { kindBadge } from "../members/avatar.js";
+import { fullName, kindBadge } from "../members/avatar.js";
 import { memberOf } from "../members/credit.js";
 import { el, words } from "../page/dom.js";
 
@@ -26,7 +26,7 @@ export function stamp(workspace, entry) {
   const actingFor = entry.actingFor && memberOf(workspace, entry.actingFor);
   const parts = [
     imported && el("span", {}, "imported by"),
-    words(author.name, "name author"),
+    fullName(author, "name author"),
     kindBadge(author),
     author.removedAt && el("span", { class: "badge" }, "has left"),
     actingFor && el("span", {}, "for ", words(actingFor.name, "name")),

@@ -6,10 +6,11 @@
 /** @import { ThreadView } from "../threads/page.js" */
 /** @import { Renderer, Series } from "./renderers.js" */
 import { el, words } from "../page/dom.js";
-import { isByHand, signed } from "./byline.js";
+import { signed } from "./byline.js";
 import { plainText } from "./chat.js";
 import { fact, unknown } from "./facts.js";
 import { entryProse } from "./markdown.js";
+import { isByHand } from "./stamp.js";
 
 // eslint-disable-next-line no-control-regex -- a terminal's codes start with the escape character
 const TERMINAL_CODES = /\u001b\[[0-?]*[ -/]*[@-~]/g;
@@ -65,7 +66,7 @@ export const runOutput = {
 /** @type {Renderer} */
 export function assistant(entry, view) {
   if (entry.via.kind === "runtime") {
-    return signed(entry, view, el("div", { class: "box" }, entryProse(view.workspace, entry)));
+    return signed(entry, view, el("div", { class: "box" }, entryProse(view, entry)));
   }
   const text = asText(entry.payload.text).replace(TERMINAL_CODES, "");
   return text ? block(entry, view, "Message", plainText(text)) : unknown(entry, view);

@@ -99,7 +99,7 @@ function link(workspace, { entry, authority }, label) {
 function gist(workspace, entry) {
   const { type, text, attachments, shared } = entry.payload;
   if (type === "redacted") {
-    return el("p", { class: "box absent" }, "This entry was redacted.");
+    return el("p", { class: "box absent" }, "This was deleted.");
   }
   if (!type.startsWith("signal.") && typeof text === "string" && text) {
     const excerpt = text.length > EXCERPT ? `${text.slice(0, EXCERPT)}…` : text;

@@ -3,7 +3,7 @@
 import { creditLine, findCredited } from "../members/credit.js";
 import { button } from "../page/controls.js";
 import { attempt, openDialog } from "../page/dialog.js";
-import { el, fill } from "../page/dom.js";
+import { el } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { Channel } from "../page/live.js";
 
@@ -25,7 +25,7 @@ export class Ratings {
       const { payload } = entry;
       const resourceId = entry.resourceId ?? "";
       const redacted = payload.type === "signal.entry.redacted" && this.#given.get(resourceId);
-      if (payload.type === "signal.feedback.given") {
+      if (/^signal\.feedback\./.test(payload.type)) {
         this.#given.set(entry.id, entry);
         this.changes.send(resourceId);
       } else if (redacted) {
@@ -36,7 +36,7 @@ export class Ratings {
   }
 
   /**
-   * Each person's latest rating of a message.
+   * Each person's latest rating of a message. One that is taken back is undefined.
    * @param {string} id
    */
   of(id) {
@@ -50,23 +50,14 @@ export class Ratings {
  * @param {Entry} entry
  * @param {ThreadView} view
  */
-export function tally({ id }, view) {
-  const element = el("div", { class: "tally" });
-
-  function draw() {
-    const given = view.ratings.of(id);
-    const chips = RATINGS.map(({ rating, mark, label }) => {
-      const { length } = given.filter((one) => one === rating);
-      const open = () => attempt("The feedback did not load", () => openFeedback(view, id));
-      const said = el("span", { class: "unseen" }, ` found this ${label}`);
-      return length > 0 && button("chip", open, icon(mark), String(length), said);
-    });
-    fill(element, ...chips);
-  }
-
-  view.ratings.changes.listen((changed) => changed === id && draw(), view.lifetime);
-  draw();
-  return element;
+export function ratingChips({ id }, view) {
+  const given = view.ratings.of(id);
+  return RATINGS.map(({ rating, mark, label }) => {
+    const { length } = given.filter((one) => one === rating);
+    const open = () => attempt("The feedback did not load", () => openFeedback(view, id));
+    const said = el("span", { class: "unseen" }, ` found this ${label}`);
+    return length > 0 && button("chip", open, icon(mark), String(length), said);
+  });
 }
 
 /**
@@ -78,12 +69,22 @@ async function openFeedback({ workspace }, resourceId) {
   await findCredited(workspace, given);
   const rows = given.map((feedback) => {
     const { label } = RATINGS.find(({ rating }) => rating === feedback.rating) ?? RATINGS[0];
+    async function withdraw() {
+      await workspace.api.delete(`/feedback/${feedback.id}`);
+      dialog.close();
+    }
+    const takeBack = () => attempt("It was not taken back", withdraw);
     return el(
       "li",
       {},
-      el("p", { class: "hint" }, creditLine(workspace, feedback), ` found this ${label}`),
+      el(
+        "div",
+        { class: "sheet-heading" },
+        el("p", { class: "hint" }, creditLine(workspace, feedback), ` found this ${label}`),
+        feedback.authorId === workspace.me.id && button("button small", takeBack, "Take back"),
+      ),
       feedback.comment && el("p", { class: "box text", dir: "auto" }, feedback.comment),
     );
   });
-  openDialog("Feedback", el("ul", { class: "feedback-list" }, ...rows));
+  const dialog = openDialog("Feedback", el("ul", { class: "feedback-list" }, ...rows));
 }

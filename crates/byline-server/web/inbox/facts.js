@@ -1,4 +1,4 @@
-// What each fact does to the inbox.
+// What each fact does to the inbox. For what the server files or takes away itself, it sends a hint.
 
 /** @import { Entry, InboxItem } from "byline-api" */
 /** @import { LiveList } from "../api/live-list.js" */
@@ -27,12 +27,10 @@ export function applyFact(list, { id, payload, resourceId: about, threadId }, re
     case "signal.rule.finished":
       return payload.status !== "failed" && list.remove((item) => item.ruleRunId === about);
     case "signal.thread.changed":
-      // A proposal goes by the name of its document.
-      return list.update((item) => item.threadId === threadId && !item.proposalId, {
-        title: String(payload.title),
-      });
+      return list.reread((item) => item.threadId === threadId);
+    case "signal.message.edited":
+      return list.reread((item) => item.messageId === about);
     case "signal.entry.redacted":
-      void list.remove((item) => item.id === about && item.kind === "mention");
       return list.reread((item) => {
         // A run's title may be made of its task.
         const isInRun = about?.startsWith("run_") && item.threadId === threadId;
@@ -40,17 +38,12 @@ export function applyFact(list, { id, payload, resourceId: about, threadId }, re
       });
     case "signal.artifact.redacted":
       return list.reread((item) => item.proposalId);
-    case "signal.access.granted":
-    case "signal.access.revoked":
-      return payload.principalId === reader.id && list.refresh();
     case "signal.member.role_changed":
     case "signal.member.removed":
       // What someone can no longer decide falls to the admins.
       return (about === reader.id || reader.isAdmin) && list.refresh();
     case "signal.artifact.changed":
     case "signal.artifact.archived":
-    case "signal.guardrail.added":
-    case "signal.guardrail.removed":
       return list.refresh();
     default:
       return false;

@@ -2,16 +2,13 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { LiveList } from "../api/live-list.js";
 import { ignoreProblem } from "../api/problem.js";
-import { backOff } from "../api/retry.js";
-import { foldName } from "../markdown/mentions.js";
 import { holds } from "../members/roles.js";
 import { Channel, Live } from "../page/live.js";
 import { applyFact } from "./facts.js";
+import { isAddressed, mayDismiss } from "./items.js";
 
 const PAGE = 100;
 const MOST_PAGES_REREAD = 10;
-/** How often to look again for an item that the server has yet to file. */
-const LOOKS = 8;
 
 /** The newest of what waits for the signed-in person. */
 export class Inbox {
@@ -36,12 +33,18 @@ export class Inbox {
   /** @type {Set<string>} */
   #seen = new Set();
 
-  /** @param {Pick<Workspace, "api" | "stream" | "me" | "role" | "marks" | "runs">} workspace */
+  /** @param {Pick<Workspace, "api" | "stream" | "me" | "role" | "marks">} workspace */
   constructor(workspace) {
     this.#workspace = workspace;
     workspace.stream.entries.listen((entries) => this.#hear(entries));
+    workspace.stream.hints.listen(({ type }) => type === "inbox" && this.refresh());
+    let before = this.items.value;
     this.items.onChange((items) => {
-      for (const item of items.filter(({ id }) => !this.#seen.has(id)).reverse()) {
+      const arrived = items.filter(({ id }) => !this.#seen.has(id));
+      const left = before.filter((item) => !items.some(({ id }) => id === item.id));
+      this.#recount(arrived, left);
+      before = items;
+      for (const item of arrived.reverse()) {
         this.#seen.add(item.id);
         this.arrivals.send(item);
       }
@@ -70,9 +73,14 @@ export class Inbox {
     return this.#list.reread(test).catch(ignoreProblem);
   }
 
-  /** @param {string} threadId */
-  recheckMentionsIn(threadId) {
-    return this.recheck((item) => item.kind === "mention" && item.threadId === threadId);
+  /**
+   * The items that leave once their place in a thread has been on the screen.
+   * @param {string} threadId
+   */
+  leavingWhenSeen(threadId) {
+    return this.items.value.filter((item) => {
+      return item.threadId === threadId && mayDismiss(item) && item.kind !== "failed_run";
+    });
   }
 
   /** @param {AbortSignal} lifetime For this long, a refresh reads the further page too. */
@@ -82,9 +90,9 @@ export class Inbox {
     return this.#list.extend(async () => (this.#next ? this.#read(PAGE, this.#next) : []));
   }
 
-  /** @param {InboxItem[]} items Mentions and failed runs. The rest leave when they are decided. */
+  /** @param {InboxItem[]} items None of them waits for a decision. */
   async dismiss(items) {
-    const { api, marks } = this.#workspace;
+    const { api } = this.#workspace;
     const gone = new Set();
     try {
       for (const { id } of items) {
@@ -95,7 +103,6 @@ export class Inbox {
         gone.add(id);
       }
     } finally {
-      marks.refresh(items.flatMap(({ threadId: id }) => (id && marks.of(id).mentions ? id : [])));
       await this.#list.remove(({ id }) => gone.has(id)).catch(ignoreProblem);
     }
   }
@@ -118,51 +125,20 @@ export class Inbox {
 
   /** @param {Entry[]} entries */
   #hear(entries) {
-    const { me, role, runs } = this.#workspace;
+    const { me, role } = this.#workspace;
     const reader = { id: me.id, isAdmin: holds(role.value, "admin") };
     entries.forEach((entry) => applyFact(this.#list, entry, reader));
-    void this.#waitFor(entries.filter((entry) => this.#mayMentionMe(entry)));
-    for (const entry of entries.filter(({ payload }) => payload.status === "failed")) {
-      const { type, runId } = entry.payload;
-      if (type === "signal.rule.finished" && reader.isAdmin) {
-        void this.#waitFor([entry]);
-      } else if (type === "signal.thread.child_finished") {
-        runs
-          .find(String(runId))
-          .then(({ principalId }) => this.#waitFor(principalId === me.id ? [entry] : []))
-          .catch(ignoreProblem);
-      }
-    }
-  }
-
-  /** @param {Entry} entry */
-  #mayMentionMe({ authorId, payload: { type, text, attribution } }) {
-    const { id, name } = this.#workspace.me;
-    if (type !== "chat" || attribution || authorId === id) {
-      return false;
-    }
-    const [, ...afterName] = foldName(String(text)).split(`@${foldName(name)}`);
-    return afterName.some((rest) => !/^[a-z0-9]/.test(rest));
   }
 
   /**
-   * A worker files mentions and failures a moment after they are logged, and logs nothing of that.
-   * It goes in the log's order, so an entry that it has filed settles those before it.
-   * @param {Entry[]} entries
+   * Reads again the marks whose counts an item has put out of date, by coming or by leaving.
+   * @param {InboxItem[]} arrived
+   * @param {InboxItem[]} left
    */
-  async #waitFor(entries) {
+  #recount(arrived, left) {
     const { marks } = this.#workspace;
-    /** @param {Entry} entry */
-    const isRead = ({ payload, threadId, seq }) => {
-      return payload.type === "chat" && seq <= marks.of(threadId ?? "").readSeq;
-    };
-    let awaited = entries;
-    for (let look = 0; look < LOOKS && awaited.length > 0; look += 1) {
-      await this.#list.fetch(awaited.map(({ id }) => id)).catch(ignoreProblem);
-      const settled = awaited.splice(0, awaited.findLastIndex(({ id }) => this.#seen.has(id)) + 1);
-      marks.refresh(settled.flatMap((it) => (it.payload.type === "chat" && it.threadId) || []));
-      await backOff(look);
-      awaited = awaited.filter((entry) => !isRead(entry));
-    }
+    const counted = left.filter(({ threadId }) => marks.of(threadId ?? "").mentions > 0);
+    const changed = [...arrived, ...counted].filter(isAddressed);
+    marks.refresh(changed.flatMap(({ threadId }) => threadId ?? []));
   }
 }

@@ -4,6 +4,11 @@ import { paths } from "../page/router.js";
 /** @type {Record<InboxKind, string>} */
 const PHRASES = {
   mention: "mentioned you in",
+  direct: "wrote to you in",
+  reply: "replied to you in",
+  message: "wrote in",
+  finished: "reports the end of",
+  failed_turn: "reports that a bot could not answer in",
   proposal: "proposed a change to",
   approval: "asks for your approval in",
   call: "waits for you to approve a call in",
@@ -19,7 +24,7 @@ export function phraseOf({ kind }) {
 }
 
 /** @param {InboxItem} item */
-export function pathOf({ id, threadId, proposalId, runId, ruleRunId }) {
+export function pathOf({ id, messageId, threadId, proposalId, runId, ruleRunId }) {
   if (proposalId) {
     return paths.proposal(proposalId);
   }
@@ -29,10 +34,18 @@ export function pathOf({ id, threadId, proposalId, runId, ruleRunId }) {
   if (!threadId) {
     return paths.inbox;
   }
-  return runId ? paths.thread(threadId) : paths.entry(threadId, id);
+  return runId ? paths.thread(threadId) : paths.entry(threadId, messageId ?? id);
 }
 
 /** @param {InboxItem} item */
 export function mayDismiss({ kind }) {
-  return kind === "mention" || kind === "failed_run";
+  return !["proposal", "approval", "call"].includes(kind);
+}
+
+/**
+ * Whether an item is among those that a thread's mark counts.
+ * @param {InboxItem} item
+ */
+export function isAddressed({ kind }) {
+  return ["mention", "reply", "direct"].includes(kind);
 }

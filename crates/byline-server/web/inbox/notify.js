@@ -62,7 +62,7 @@ export function notifyOfArrivals(workspace) {
       });
       shown.set(item.id, notification);
     } catch {
-      // Phones give notifications only to installed apps. Forwarding reaches those.
+      // Phones give notifications only to installed apps. Push reaches those.
     }
   }
 

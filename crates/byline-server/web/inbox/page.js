@@ -7,8 +7,8 @@ import { avatar } from "../members/avatar.js";
 import { creditLine, findCredited, memberOf } from "../members/credit.js";
 import { button, emptyState, iconButton } from "../page/controls.js";
 import { attempt } from "../page/dialog.js";
-import { arrange, el, words } from "../page/dom.js";
-import { pageHeader, sheet } from "../page/frame.js";
+import { el, words } from "../page/dom.js";
+import { listSection, pageHeader, sheet } from "../page/frame.js";
 import { icon } from "../page/icon.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
@@ -19,14 +19,14 @@ import { phraseOf, mayDismiss, pathOf } from "./items.js";
 export async function inboxPage(workspace, lifetime) {
   const { inbox } = workspace;
   // Whoever asked a bot has its proposal here, even if only others may decide it.
-  const decisions = group("Waiting for a decision");
+  const decisions = listSection("Waiting for a decision", "inbox");
   const dismissal = button("button small", dismissAll);
-  const news = group("Mentions and failed runs", dismissal);
+  const news = listSection("New for you", "inbox", dismissal);
   const more = el("div", { class: "inbox-foot" }, button("button", showMore, "Show more"));
   const settings = `${paths.settings}/notifications`;
   const empty = emptyState(
     "Nothing is waiting for you",
-    "Mentions, proposals to review, approvals and your failed runs arrive here.",
+    "Direct messages, mentions, replies, decisions and the end of your work arrive here.",
     el("a", { class: "button", href: settings }, "Set up notifications"),
   );
   const tool = { class: "icon-button", href: settings, title: "Notification settings" };
@@ -46,7 +46,7 @@ export async function inboxPage(workspace, lifetime) {
   /** @param {InboxItem} item */
   function newRow(item) {
     const end = new AbortController();
-    return { end, element: row(workspace, item, AbortSignal.any([lifetime, end.signal])) };
+    return { end, element: inboxRow(workspace, item, AbortSignal.any([lifetime, end.signal])) };
   }
 
   async function draw() {
@@ -83,22 +83,6 @@ export async function inboxPage(workspace, lifetime) {
 }
 
 /**
- * @param {string} title
- * @param {HTMLElement} [tool]
- */
-function group(title, tool) {
-  const list = el("ul", { class: "inbox" });
-  const heading = el("div", { class: "sheet-heading" }, el("h3", {}, title), tool);
-  const element = el("section", { class: "stacked", "aria-label": title }, heading, list);
-  /** @param {HTMLElement[]} rows */
-  function show(rows) {
-    arrange(list, rows);
-    element.hidden = rows.length === 0;
-  }
-  return { element, show };
-}
-
-/**
  * @param {Workspace} workspace
  * @param {InboxItem[]} items
  */
@@ -111,7 +95,7 @@ function dismiss({ inbox }, items) {
  * @param {InboxItem} item
  * @param {AbortSignal} lifetime
  */
-function row(workspace, item, lifetime) {
+export function inboxRow(workspace, item, lifetime) {
   const { authorId, approvalId, callId, proposalId, title, text, ts } = item;
   const href = pathOf(item);
   const headline = el(

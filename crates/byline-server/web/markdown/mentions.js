@@ -1,9 +1,11 @@
+// Which words mention someone is the server's finding. Here they only get their look.
+
+/** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
+import { includesMe } from "../members/roles.js";
 import { el } from "../page/dom.js";
 
-/** As for the server, an `@` in an address or a package's name addresses nobody. */
-const MENTION =
-  /(?<![\p{sc=Latin}\p{N}_\\@/=])(@[\p{L}\p{N}\p{M}_.-]*[\p{L}\p{N}\p{M}_])(?![\p{L}\p{N}_@]|[/.-][\p{L}\p{N}])/u;
+const EVERYONE = ["here", "channel", "everyone"];
 
 /** @param {string} name */
 export function foldName(name) {
@@ -11,39 +13,13 @@ export function foldName(name) {
 }
 
 /**
- * The names that follow an `@` in a text, folded.
- * @param {string} text
- */
-export function mentionedNames(text) {
-  const mentions = text.split(MENTION).filter((_, index) => index % 2 === 1);
-  return new Set(mentions.map((mention) => foldName(mention.slice(1))));
-}
-
-/**
- * Marks each `@name` that names a member, outside code, quotes and links.
- * @param {HTMLElement} root
  * @param {Workspace} workspace
+ * @param {string} folded The name that is mentioned.
+ * @param {Child[]} typed
  */
-export function markMentions(root, { members, me }) {
-  if (!root.textContent.includes("@")) {
-    return;
-  }
-  const ids = new Map(members.all().map(({ id, name }) => [`@${foldName(name)}`, id]));
-
-  /** @param {string} piece */
-  function mark(piece) {
-    const id = ids.get(foldName(piece));
-    return id ? el("span", { class: id === me.id ? "mention of-me" : "mention" }, piece) : piece;
-  }
-
-  for (const parent of root.querySelectorAll(":not(a, a *, code, code *, blockquote *)")) {
-    for (const node of [...parent.childNodes]) {
-      if (node instanceof Text && node.data.includes("@")) {
-        const marked = new DocumentFragment();
-        const pieces = node.data.split(MENTION);
-        pieces.forEach((piece, index) => marked.append(index % 2 === 1 ? mark(piece) : piece));
-        node.replaceWith(marked);
-      }
-    }
-  }
+export function mention(workspace, folded, typed) {
+  const { me, groups } = workspace;
+  const own = [me, ...groups.all()].filter(({ id }) => includesMe(workspace, id));
+  const isOfMe = [...EVERYONE, ...own.map(({ name }) => foldName(name))].includes(folded);
+  return el("span", { class: isOfMe ? "mention of-me" : "mention" }, ...typed);
 }

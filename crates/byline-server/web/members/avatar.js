@@ -1,5 +1,6 @@
 /** @import { Member, PrincipalKind } from "byline-api" */
-import { el } from "../page/dom.js";
+import { el, words } from "../page/dom.js";
+import { slug } from "../page/router.js";
 
 const TINTS = 6;
 
@@ -9,17 +10,31 @@ const TINTS = 6;
  */
 
 /**
- * Its shape shows the kind of principal and its tint follows the id. A member chooses neither.
+ * Its shape shows the kind of principal, whatever the picture. Without one, its tint follows the id.
  * @param {ShownMember} member
  */
-export function avatar({ id, name, kind }) {
+export function avatar({ id, name, kind, picture }) {
   const tint = [...id].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % TINTS;
   const [initial = "?"] = name;
+  const src = `/api/v1/workspaces/${slug}/members/${id}/picture?v=${picture}`;
   return el(
     "span",
     { class: "avatar", "data-kind": kind, "data-tint": String(tint), "aria-hidden": "true" },
-    kind !== "system" && initial.toUpperCase(),
+    picture ? el("img", { src, alt: "" }) : kind !== "system" && initial.toUpperCase(),
   );
+}
+
+/**
+ * A display name is of its member's choosing, so their handle always follows it, and in full.
+ * @param {ShownMember} member
+ * @param {string} className
+ */
+export function fullName({ name, displayName }, className) {
+  if (!displayName) {
+    return words(name, className);
+  }
+  const chosen = words(displayName, `${className} chosen`);
+  return el("span", { class: "full-name" }, chosen, " ", words(`@${name}`, "handle"));
 }
 
 /** @param {ShownMember} member */

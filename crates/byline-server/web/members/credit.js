@@ -15,8 +15,18 @@ import { kindBadge } from "./avatar.js";
  * @param {string} id
  * @returns {ShownMember}
  */
-export function memberOf({ members }, id) {
-  return members.get(id) ?? { id, name: id, kind: "unknown", role: null };
+export function memberOf({ members, groups }, id) {
+  const group = groups.get(id);
+  const name = group?.name ?? id;
+  return members.get(id) ?? { id, name, kind: group ? "group" : "unknown", role: null };
+}
+
+/**
+ * The groups, as members are shown.
+ * @param {Workspace} workspace
+ */
+export function allGroups(workspace) {
+  return workspace.groups.all().map(({ id }) => memberOf(workspace, id));
 }
 
 /**

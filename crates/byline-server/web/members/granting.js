@@ -5,7 +5,8 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { explain } from "../api/problem.js";
 import { el, fill } from "../page/dom.js";
-import { nameOf } from "./credit.js";
+import { names } from "./audience.js";
+import { allGroups, nameOf } from "./credit.js";
 import { isHostedBot } from "./roles.js";
 
 /**
@@ -13,11 +14,12 @@ import { isHostedBot } from "./roles.js";
  * @param {Workspace} workspace
  * @param {string} resourceId
  */
-export function grantable({ members }, resourceId) {
-  return members.all().filter((member) => {
+export function grantable(workspace, resourceId) {
+  const members = workspace.members.all().filter((member) => {
     const hears = isHostedBot(member) && resourceId.startsWith("thr_");
     return !member.removedAt && (member.role || member.kind === "rule" || hears);
   });
+  return [...members, ...allGroups(workspace)];
 }
 
 /** @param {Workspace} workspace */
@@ -40,6 +42,16 @@ export function granting(workspace) {
       const rights = el("ul", {}, ...may.map((right) => el("li", {}, right)));
       const reads = " will read all of it, and can copy it to wherever it may write. It may…";
       return [`Version ${version} of the rule `, name, reads, rights];
+    }
+    const group = workspace.groups.get(id);
+    if (group) {
+      const people = group.memberIds.length > 0 ? names(workspace, group.memberIds) : ["nobody"];
+      const later = [
+        ". So will anyone added later by ",
+        ...names(workspace, group.managerIds),
+        ".",
+      ];
+      return ["Everyone in ", name, " will read all of it: now ", ...people, ...later];
     }
     if (isHostedBot(member)) {
       return [name, " will hear every message, and not only those that mention it."];

@@ -16,22 +16,36 @@ const LABELS = {
   owner: "Owner: also manages admins",
 };
 
+/** @type {[string, string][]} */
+export const INVITE_USES = [1, 5, 25, 100, 1000].map((uses) => {
+  return [`${uses}`, uses === 1 ? "One person" : `Up to ${uses} people`];
+});
+
 /** @param {Workspace} workspace */
 export function openInviteDialog({ api, role: own }) {
   const offered = ROLES.filter((role) => own.value === "owner" || !holds(role, "admin"));
   const role = el("select", {}, ...options(offered.map((role) => [role, LABELS[role]])));
   role.value = "member";
 
+  const uses = el("select", {}, ...options(INVITE_USES));
+  const usesField = field("For", uses);
+  role.onchange = () => (usesField.hidden = holds(/** @type {Role} */ (role.value), "admin"));
+
   async function create() {
-    const invite = await api.post("/invites", { role: role.value });
+    const request = { role: role.value, uses: usesField.hidden ? 1 : Number(uses.value) };
+    const invite = await api.post("/invites", request);
     const link = invite.url ? inviteLink(invite) : lostInvite();
-    request.replaceWith(link);
+    asking.replaceWith(link);
     link.querySelector("button")?.focus();
   }
 
-  const hint = "A link lets one person join, once.";
-  const request = form("Create link", create, field("Role", role, hint));
-  openDialog("Invite someone", request);
+  const asking = form("Create link", create, field("Role", role), usesField);
+  openDialog("Invite someone", asking);
+}
+
+/** @param {Pick<Invite, "role" | "usesLeft">} invite */
+export function admitted({ role, usesLeft }) {
+  return usesLeft > 1 ? `${usesLeft} ${role}s` : `one ${role}`;
 }
 
 export function lostInvite() {
@@ -39,7 +53,8 @@ export function lostInvite() {
 }
 
 /** @param {Invite} invite */
-function inviteLink({ url, role, expiresAt }) {
+function inviteLink(invite) {
+  const { url, expiresAt } = invite;
   const link = el("input", { readonly: true, value: url ?? "", onfocus: () => link.select() });
   const outcome = el("span", { class: "hint", role: "status" });
 
@@ -54,7 +69,7 @@ function inviteLink({ url, role, expiresAt }) {
     }
   }
 
-  const hint = `It admits one ${role}, until ${localMoment(expiresAt)}. It is shown only now.`;
+  const hint = `It admits ${admitted(invite)}, until ${localMoment(expiresAt)}. It is shown only now.`;
   return el(
     "div",
     { class: "form" },

@@ -27,3 +27,12 @@ export function mayManage({ me, role }, resource) {
 export function isHostedBot(member) {
   return member?.kind === "bot" && !member.keeperId;
 }
+
+/**
+ * Whether an id is the signed-in person's, or that of a group that they are in.
+ * @param {Workspace} workspace
+ * @param {string} id
+ */
+export function includesMe({ me, groups }, id) {
+  return id === me.id || Boolean(groups.get(id)?.memberIds.includes(me.id));
+}

@@ -55,3 +55,15 @@ export async function attempt(failure, work) {
     openDialog(title, el("p", { class: "problem" }, explain(error)));
   }
 }
+
+/**
+ * Asks before something that cannot simply be undone.
+ * @param {string} title
+ * @param {string} consequence
+ * @param {string} action The label of its button.
+ * @param {() => Promise<unknown>} work
+ */
+export function confirmFirst(title, consequence, action, work) {
+  const dialog = openFormDialog(title, action, work, el("p", { class: "text" }, consequence));
+  dialog.querySelector("form")?.classList.add("grave");
+}

@@ -1,5 +1,5 @@
 /** @import { Child } from "./dom.js" */
-import { el } from "./dom.js";
+import { arrange, el } from "./dom.js";
 import { icon } from "./icon.js";
 import { paths } from "./router.js";
 
@@ -8,10 +8,11 @@ import { paths } from "./router.js";
  * @param {object} parts
  * @param {Child} parts.title
  * @param {Child} [parts.parent] A line above the title.
+ * @param {Child} [parts.about] What goes below it.
  * @param {string} [parts.back]
  * @param {Child[]} tools
  */
-export function pageHeader({ title, parent, back = paths.home }, ...tools) {
+export function pageHeader({ title, parent, about, back = paths.home }, ...tools) {
   return el(
     "header",
     { class: "thread-header" },
@@ -21,6 +22,7 @@ export function pageHeader({ title, parent, back = paths.home }, ...tools) {
       { class: "thread-title" },
       parent && el("p", { class: "parent clipped" }, parent),
       el("h2", { class: "clipped" }, title),
+      about,
     ),
     ...tools,
   );
@@ -46,4 +48,23 @@ export function tabLinks(label, links, current) {
     return el("a", { href, "aria-current": href === current && "page" }, text);
   });
   return el("nav", { class: "sheet-tabs", "aria-label": label }, ...tabs);
+}
+
+/**
+ * A list under a heading, both hidden while it is empty.
+ * @param {string} title
+ * @param {string} look
+ * @param {Child} [tool]
+ */
+export function listSection(title, look, tool) {
+  const list = el("ul", { class: look });
+  const heading = el("div", { class: "sheet-heading" }, el("h3", {}, title), tool);
+  const element = el("section", { class: "stacked", "aria-label": title }, heading, list);
+  /** @param {HTMLElement[]} rows */
+  function show(rows) {
+    arrange(list, rows);
+    element.hidden = rows.length === 0;
+  }
+  show([]);
+  return { element, show };
 }

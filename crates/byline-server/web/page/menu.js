@@ -38,17 +38,26 @@ function openMenu(opener, label, commands) {
     { class: "menu", "aria-label": label },
     el("div", { role: "menu" }, ...items),
   );
-  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   dialog.addEventListener("keydown", ({ key }) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key] ?? 0;
     const index = items.findIndex((item) => item === document.activeElement);
     items.at((index + step) % items.length)?.focus();
   });
 
+  showBeside(opener, dialog);
+}
+
+/**
+ * Shows a small dialog below a button or above it, and within the screen. A click outside closes it.
+ * @param {HTMLElement} opener
+ * @param {HTMLDialogElement} dialog
+ */
+export function showBeside(opener, dialog) {
   const { top, right, bottom } = opener.getBoundingClientRect();
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   showModal(dialog);
   const { offsetWidth, offsetHeight } = dialog;
   const fitsBelow = bottom + GAP + offsetHeight < innerHeight;
-  dialog.style.left = `${right - offsetWidth}px`;
-  dialog.style.top = `${fitsBelow ? bottom + GAP : top - GAP - offsetHeight}px`;
+  dialog.style.left = `${Math.max(right - offsetWidth, GAP)}px`;
+  dialog.style.top = `${Math.max(fitsBelow ? bottom + GAP : top - GAP - offsetHeight, GAP)}px`;
 }

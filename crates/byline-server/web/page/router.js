@@ -1,4 +1,4 @@
-import { Live } from "./live.js";
+import { Channel, Live } from "./live.js";
 
 /** The workspace's name, from `/w/{slug}/…`. Going to another workspace loads the page again. */
 export const slug = location.pathname.split("/")[2] ?? "";
@@ -11,8 +11,12 @@ export const place = new Live(currentPlace());
 /** The part of the address from its `?` on. */
 export const parameters = new Live(location.search);
 
+/** @type {Channel<void>} Each move, even to the same place or only to another `#`. */
+export const moves = new Channel();
+
 export const paths = {
   home: root,
+  channels: `${root}/channels`,
   guide: `${root}/guide`,
   inbox: `${root}/inbox`,
   settings: `${root}/settings`,
@@ -38,7 +42,7 @@ function currentPlace() {
  * @param {{replace?: boolean}} [options]
  */
 export function navigate(path, { replace = false } = {}) {
-  if (replace || path === location.pathname + location.search) {
+  if (replace || path === location.pathname + location.search + location.hash) {
     history.replaceState(null, "", path);
   } else {
     history.pushState(null, "", path);
@@ -49,6 +53,7 @@ export function navigate(path, { replace = false } = {}) {
 function arrive() {
   place.set(currentPlace());
   parameters.set(location.search);
+  moves.send();
 }
 
 /** Follows links within the workspace, and the back button, without loading the page again. */
@@ -59,7 +64,7 @@ export function startRouter() {
     const modified = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
     if (link && !modified && isInWorkspace(link)) {
       event.preventDefault();
-      navigate(link.pathname + link.search);
+      navigate(link.pathname + link.search + link.hash);
     }
   });
 }

@@ -1,4 +1,4 @@
-// The page waits for this module before it paints, so a chosen theme never flashes the other.
+// The page waits for its script before it paints, so a chosen theme never flashes the other.
 
 const NAME = "theme";
 

@@ -50,7 +50,7 @@ export async function proposalPage(workspace, lifetime, id) {
     );
     heading.textContent = title;
     fill(changes, diffView(diff, held ? Infinity : undefined));
-    whole.show(proposal);
+    whole.show({ ...proposal, id: proposal.artifactId ?? undefined });
   }
 
   const first = await watchProposal(workspace, id, draw, lifetime);

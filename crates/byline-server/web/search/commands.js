@@ -23,8 +23,8 @@ export function commands(workspace) {
   const open = workspace.threads.get(place.value.split("/")[2] ?? "");
   if (holds(role, "member")) {
     offered.push(
-      { icon: "plus", label: "New thread", run: () => openNewThreadDialog(workspace) },
-      { icon: "plus", label: "New direct thread", run: () => openNewDirectDialog(workspace) },
+      { icon: "plus", label: "New channel", run: () => openNewThreadDialog(workspace) },
+      { icon: "plus", label: "New direct message", run: () => openNewDirectDialog(workspace) },
       { icon: "plus", label: "New document", run: () => openNewDocumentDialog(workspace) },
     );
   }
@@ -40,6 +40,7 @@ export function commands(workspace) {
   }
   offered.push(
     { icon: "inbox", label: "Go to inbox", run: () => navigate(paths.inbox) },
+    { icon: "channel", label: "Browse channels", run: () => navigate(paths.channels) },
     { icon: "document", label: "Go to documents", run: () => navigate(paths.documents) },
     { icon: "search", label: "Go to search", run: () => navigate(paths.search("")) },
     { icon: "settings", label: "Go to settings", run: () => navigate(paths.settings) },

@@ -6,6 +6,8 @@ import { paths } from "../page/router.js";
 /** How long typing must pause before the server is asked. */
 export const TYPING_PAUSE = 200;
 
+const FILTER = /(?<!\S)(from|in|before|after|on):("[^"]*"|\S*)/gi;
+
 /** @param {string} query */
 export function queryWords(query) {
   return query.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
@@ -32,7 +34,8 @@ export function hitIcon({ artifactId }) {
  * @param {string} className
  */
 export function marked(text, query, className) {
-  const wanted = new RegExp(`(?<![\\p{L}\\p{N}])(${queryWords(query).join("|") || "$^"})`, "iu");
+  const terms = queryWords(query.replace(FILTER, "")).sort((a, b) => b.length - a.length);
+  const wanted = new RegExp(`(?<![\\p{sc=Latin}\\p{N}])(${terms.join("|") || "$^"})`, "iu");
   const pieces = text.split(wanted).map((piece, index) => {
     return index % 2 === 1 ? el("mark", {}, piece) : piece;
   });

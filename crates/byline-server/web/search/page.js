@@ -11,6 +11,10 @@ import { moment } from "../page/time.js";
 import { onRedaction } from "../redaction/facts.js";
 import { TYPING_PAUSE, hitIcon, hitPath, marked, queryWords } from "./hits.js";
 
+const ADVICE =
+  'Type a few words to find all that you may read. Narrow it with "a phrase", from:name, ' +
+  "in:channel, or a date after before:, after: or on:.";
+
 /** @type {Open} */
 export async function searchPage(workspace, lifetime) {
   const input = el("input", {
@@ -25,13 +29,25 @@ export async function searchPage(workspace, lifetime) {
   const asked = () => new URLSearchParams(parameters.value).get("q") ?? "";
   const ask = () => navigate(paths.search(input.value), { replace: true });
   let timer = 0;
+  /** @type {{count: number, index: number, top: number} | undefined} Where Back is to lead. */
+  let left = history.state?.search;
+
+  list.addEventListener("click", ({ target }) => {
+    const index = [...list.children].findIndex((item) =>
+      item.contains(/** @type {Node} */ (target)),
+    );
+    const search = { count: list.children.length, index, top: list.parentElement?.scrollTop };
+    history.replaceState({ search }, "");
+  });
 
   /**
    * @param {string} q
    * @param {string | null} after
    */
   async function load(q, after) {
-    const { items, next = null } = await workspace.api.get("/search", { q, after, limit: "30" });
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    const query = { q, after, timeZone, limit: "30" };
+    const { items, next = null } = await workspace.api.get("/search", query);
     await findCredited(workspace, items);
     if (q !== asked()) {
       return;
@@ -43,6 +59,13 @@ export async function searchPage(workspace, lifetime) {
       next !== null && button("button", () => search(q, next), "Show more"),
       next === null && list.children.length === 0 && emptyState("Nothing matches", advice),
     );
+    if (left && next !== null && list.children.length < left.count) {
+      await load(q, next);
+    } else if (left) {
+      list.parentElement?.scrollTo(0, left.top);
+      list.querySelectorAll("a")[left.index]?.focus({ preventScroll: true });
+      left = undefined;
+    }
   }
 
   /**
@@ -70,17 +93,16 @@ export async function searchPage(workspace, lifetime) {
     return el("li", {}, link);
   }
 
-  onRedaction(workspace.stream, () => list.children.length > 0 && search(asked(), null), lifetime);
+  const searchAgain = () => list.children.length > 0 && search(asked(), null);
+  onRedaction(workspace.stream, searchAgain, lifetime);
+  workspace.stream.access.listen(searchAgain, lifetime);
   parameters.watch(() => {
     input.value = asked();
     if (queryWords(asked()).length > 0) {
       search(asked(), null);
     } else {
       fill(list);
-      fill(
-        foot,
-        emptyState("Search the workspace", "Type a few words to find all that you may read."),
-      );
+      fill(foot, emptyState("Search the workspace", ADVICE));
     }
   }, lifetime);
 

@@ -8,7 +8,6 @@ import { icon } from "../page/icon.js";
 import { showModal } from "../page/modal.js";
 import { navigate, paths } from "../page/router.js";
 import { titleOf } from "../threads/direct.js";
-import { topLevel } from "../threads/lineage.js";
 import { commands } from "./commands.js";
 
 const MOST = 10;
@@ -54,7 +53,9 @@ function openPalette(workspace) {
   const toThread = (thread) => {
     return destination("thread", titleOf(workspace, thread), paths.thread(thread.id));
   };
-  let threads = workspace.recent.all().map(toThread);
+  const { joined, marks } = workspace;
+  const latestFirst = joined.all().sort((a, b) => marks.of(b.id).lastSeq - marks.of(a.id).lastSeq);
+  let threads = latestFirst.map(toThread);
   /** @type {Command[]} */
   let documents = [];
 
@@ -80,7 +81,11 @@ function openPalette(workspace) {
   }
 
   async function loadThreads() {
-    threads = topLevel(await workspace.api.list("/threads")).map(toThread);
+    const listed = await workspace.api.list("/threads");
+    const others = listed.filter(
+      ({ id, runId }) => !runId && !latestFirst.some((it) => it.id === id),
+    );
+    threads = [...latestFirst, ...others.reverse()].map(toThread);
     draw(true);
   }
 

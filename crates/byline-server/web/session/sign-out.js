@@ -1,6 +1,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { Api } from "../api/client.js";
 import { Problem, explain } from "../api/problem.js";
+import { clearShelf } from "../attachments/shelf.js";
 import { forgetChosenFiles } from "../attachments/tray.js";
 import { el } from "../page/dom.js";
 import { openDialog } from "../page/dialog.js";
@@ -23,6 +24,7 @@ export async function signOut({ api, memory }, onSignedOut) {
   // Drafts are not left for the next person at this browser.
   memory.clear();
   forgetChosenFiles();
+  await clearShelf(() => []);
   announceSessionChange();
   onSignedOut();
 }

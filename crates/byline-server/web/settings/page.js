@@ -5,7 +5,7 @@ import { el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
-import { failurePage } from "../workspace/failure.js";
+import { failurePage } from "../workspace/stand-ins.js";
 import { settingsPath } from "./kit/parts.js";
 import { GROUPS } from "./sections.js";
 

@@ -12,6 +12,7 @@ import { kinds } from "./agents/kinds.js";
 import { models } from "./agents/models.js";
 import { secrets } from "./agents/secrets.js";
 import { account } from "./people/account.js";
+import { groups } from "./people/groups.js";
 import { invites } from "./people/invites.js";
 import { keys } from "./people/keys.js";
 import { members } from "./people/members.js";
@@ -30,7 +31,7 @@ import { usage } from "./usage/usage.js";
 /** @type {Record<string, Section[]>} */
 export const GROUPS = {
   You: [account, notifications, keys],
-  Workspace: [members, invites, kinds, usage],
+  Workspace: [members, groups, invites, kinds, usage],
   Agents: [bots, models, environments, secrets, destinations],
   Access: [grants, guardrails, explain, audit],
 };

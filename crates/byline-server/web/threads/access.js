@@ -1,7 +1,7 @@
 /** @import { Grant, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { ignoreProblem } from "../api/problem.js";
-import { holds } from "../members/roles.js";
+import { holds, includesMe } from "../members/roles.js";
 import { Live } from "../page/live.js";
 
 /** @typedef {Pick<Thread, "id" | "private" | "parentThreadId" | "memberIds">} Resource */
@@ -10,7 +10,8 @@ import { Live } from "../page/live.js";
  * @typedef {object} Access
  * @property {Resource} root A document, or the top-level thread, whose grants open its children.
  * @property {Live<Grant[]>} grants Empty unless it is private.
- * @property {Live<boolean>} mayPost
+ * @property {Live<boolean>} isEditor
+ * @property {Live<boolean>} mayPost An editor may, unless it is in an archived channel.
  */
 
 /**
@@ -21,7 +22,7 @@ import { Live } from "../page/live.js";
  * @returns {Promise<Access>}
  */
 export async function followAccess(workspace, resource, lifetime) {
-  const { threads, role, me } = workspace;
+  const { threads, groups, role } = workspace;
   let root = resource;
   while (root.parentThreadId) {
     root = await threads.find(root.parentThreadId);
@@ -32,14 +33,18 @@ export async function followAccess(workspace, resource, lifetime) {
     await followGrants(workspace, root.id, grants, lifetime);
   }
 
-  const mayPost = new Live(false);
+  const [isEditor, mayPost] = [new Live(false), new Live(false)];
   function decide() {
-    const level = grants.value.find((grant) => grant.principalId === me.id)?.level;
-    mayPost.set(holds(role.value, "member") && (!root.private || level === "editor"));
+    const own = grants.value.filter(({ principalId }) => includesMe(workspace, principalId));
+    const isGranted = !root.private || own.some(({ level }) => level === "editor");
+    isEditor.set(holds(role.value, "member") && isGranted);
+    mayPost.set(isEditor.value && !threads.get(root.id)?.archived);
   }
   grants.onChange(decide, lifetime);
-  role.watch(decide, lifetime);
-  return { root, grants, mayPost };
+  role.onChange(decide, lifetime);
+  groups.watch(decide, lifetime);
+  threads.watch(decide, lifetime);
+  return { root, grants, isEditor, mayPost };
 }
 
 /**

@@ -1,49 +1,85 @@
-/** @import { Member } from "byline-api" */
+/** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { foldName } from "../markdown/mentions.js";
-import { avatar, kindBadge } from "../members/avatar.js";
+import { avatar, fullName, kindBadge } from "../members/avatar.js";
+import { allGroups } from "../members/credit.js";
+import { findEmoji } from "../messages/emoji.js";
 import { Choices } from "../page/choices.js";
-import { words } from "../page/dom.js";
+import { el, words } from "../page/dom.js";
+import { icon } from "../page/icon.js";
 
-const UNFINISHED = /(?<![\p{L}\p{N}_@/\\`])@([\p{L}\p{N}\p{M}_.-]*)$/u;
+const MENTION = /(?<![\p{sc=Latin}\p{N}@/\\`])[@＠]([\p{L}\p{N}\p{M}_.-]*)$/u;
+const EMOJI = /(?<!\S):([a-z][\w+-]{2,})$/;
 const MOST = 6;
 
+/** @typedef {{label: Child[], text: string}} Offer */
+
 /**
- * Offers members' names after an `@`.
+ * @param {Workspace} workspace
+ * @param {string} typed
+ * @returns {Offer[]}
+ */
+function mentionable(workspace, typed) {
+  const wanted = foldName(typed);
+  const place = (/** @type {{name: string, displayName?: string | null}} */ it) => {
+    return foldName(`${it.name} ${it.displayName ?? ""}`).indexOf(wanted);
+  };
+  const offers = [
+    ...workspace.members.all().filter(({ kind }) => kind !== "group"),
+    ...allGroups(workspace),
+  ]
+    .filter(({ id, kind }) => id !== workspace.me.id && kind !== "system")
+    .filter((member) => !member.removedAt && !member.suspendedAt && place(member) >= 0)
+    .sort((a, b) => place(a) - place(b) || a.name.localeCompare(b.name))
+    .map((member) => ({
+      label: [avatar(member), fullName(member, "name clipped"), kindBadge(member)],
+      text: `@${member.name}`,
+    }));
+  const hint = el("span", { class: "hint" }, "all who have joined");
+  const here = { label: [icon("bell"), words("here", "name"), hint], text: "@here" };
+  return wanted && "here".startsWith(wanted) ? [...offers.slice(0, MOST - 1), here] : offers;
+}
+
+/**
+ * Offers members and groups after an `@`, and emoji after a colon.
  * @param {Workspace} workspace
  * @param {HTMLTextAreaElement} text
  */
-export function mentionCompletion({ members, me }, text) {
-  const choices = new Choices(text, "Members");
+export function mentionCompletion(workspace, text) {
+  const choices = new Choices(text, "Suggestions");
   const close = () => choices.offer([]);
-
-  function offer() {
-    const typed = UNFINISHED.exec(text.value.slice(0, text.selectionStart))?.[1];
-    if (typed === undefined) {
-      close();
-      return;
-    }
-    const place = (/** @type {Member} */ { name }) => foldName(name).indexOf(foldName(typed));
-    const found = members
-      .all()
-      .filter(({ id, kind, removedAt }) => id !== me.id && kind !== "system" && !removedAt)
-      .filter((member) => place(member) >= 0)
-      .sort((a, b) => place(a) - place(b) || a.name.localeCompare(b.name));
-    choices.offer(
-      found.slice(0, MOST).map((member) => ({
-        label: [avatar(member), words(member.name, "name clipped"), kindBadge(member)],
-        choose: () => complete(typed, member.name),
-      })),
-    );
-  }
+  const before = () => text.value.slice(0, text.selectionStart);
 
   /**
-   * @param {string} typed
-   * @param {string} name
+   * @param {Offer[]} offers
+   * @param {string} typed What a choice takes the place of.
    */
-  function complete(typed, name) {
-    text.setRangeText(`${name} `, text.selectionStart - typed.length, text.selectionStart, "end");
-    text.dispatchEvent(new Event("input"));
+  function show(offers, typed) {
+    /** @param {string} chosen */
+    function complete(chosen) {
+      text.setRangeText(
+        `${chosen} `,
+        text.selectionStart - typed.length,
+        text.selectionStart,
+        "end",
+      );
+      text.dispatchEvent(new Event("input"));
+    }
+    const first = offers.slice(0, MOST);
+    choices.offer(first.map(({ label, text }) => ({ label, choose: () => complete(text) })));
+  }
+
+  async function offer() {
+    const line = before();
+    const [name, code] = [MENTION.exec(line), EMOJI.exec(line)];
+    show(name ? mentionable(workspace, name[1] ?? "") : [], name?.[0] ?? "");
+    const found = code ? await findEmoji(workspace, code[0]).catch(() => []) : [];
+    if (code && line === before()) {
+      const offers = found.slice(0, MOST).map(({ emoji, names }) => {
+        return { label: [`${emoji} :${names[0]}:`], text: emoji };
+      });
+      show(offers, code[0]);
+    }
   }
 
   /**

@@ -4,13 +4,17 @@ import { ignoreProblem } from "../api/problem.js";
 import { filePicker } from "../attachments/picker.js";
 import { trayOf } from "../attachments/tray.js";
 import { replyLine } from "../entries/reply.js";
+import { proseFollower } from "../markdown/prose.js";
 import { holds } from "../members/roles.js";
+import { mayEdit } from "../messages/editing.js";
 import { button, iconButton } from "../page/controls.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { mentionCompletion } from "./completion.js";
 import { askPrivately, loneBot, mayAskPrivately, messageDraft, originNote } from "./direct.js";
+import { onWritingKeys } from "./keys.js";
 import { threadLink } from "./link.js";
+import { unreachedWarning } from "./unreached.js";
 
 /**
  * The box to write in or, for someone who may not post, the reason why there is none.
@@ -26,11 +30,15 @@ export function composer(view, onSend) {
     const remedy = holds(workspace.role.value, "member")
       ? "To post, ask one of its editors to make you an editor."
       : "To post, ask an admin to make you a member.";
-    const notice = el("p", { class: "read-only" }, `You can only read this thread. ${remedy}`);
+    const reason = workspace.threads.get(access.root.id)?.archived
+      ? "This channel is archived. Whoever manages it can bring it back."
+      : `You can only read this thread. ${remedy}`;
+    const notice = el("p", { class: "read-only" }, reason);
     fill(element, access.mayPost.value ? box : notice);
   }
 
   workspace.role.onChange(() => access.mayPost.value || draw(), lifetime);
+  workspace.threads.watch(() => access.mayPost.value || draw(), lifetime);
   access.mayPost.watch(draw, lifetime);
   return element;
 }
@@ -41,14 +49,14 @@ export function composer(view, onSend) {
  */
 function writingBox(view, onSend) {
   const { workspace, thread, lifetime } = view;
-  const { api, me, outbox, runs } = workspace;
+  const { me, marks, outbox, presence, runs } = workspace;
   const draft = messageDraft(workspace, thread.id);
   const text = el("textarea", {
     rows: "1",
     dir: "auto",
     placeholder: loneBot(workspace, thread) ? "Ask anything" : "Write a message, or @ someone",
     "aria-label": "Message",
-    oninput: keep,
+    oninput: typed,
   });
   text.value = draft.value?.text ?? "";
   const completion = mentionCompletion(workspace, text);
@@ -58,6 +66,29 @@ function writingBox(view, onSend) {
   const coming = el("div", { class: "replying" });
   let replyTo = draft.value?.replyTo ?? "";
   let origin = draft.value?.origin ?? null;
+
+  const unreached = unreachedWarning(view);
+  const preview = el("div", { class: "box preview", role: "group", "aria-label": "Preview" });
+  const showPreview = proseFollower(workspace, preview);
+  const previewing = iconButton("eye", "Preview", () => {
+    previewing.ariaPressed = String(previewing.ariaPressed !== "true");
+    drawPreview();
+    text.focus();
+  });
+  previewing.ariaPressed = "false";
+
+  function drawPreview() {
+    void showPreview(previewing.ariaPressed === "true" ? text.value : "");
+  }
+
+  function typed() {
+    keep();
+    drawPreview();
+    unreached.follow(text.value);
+    if (text.value) {
+      presence.sayTyping(thread.id);
+    }
+  }
 
   function keep() {
     if (text.value || replyTo || origin) {
@@ -92,6 +123,7 @@ function writingBox(view, onSend) {
   function empty() {
     [text.value, replyTo, origin] = ["", "", null];
     drawContext();
+    drawPreview();
   }
 
   const moveDraft = () => askPrivately(view, text.value, undefined, () => draft.finish());
@@ -101,29 +133,34 @@ function writingBox(view, onSend) {
   drawContext();
   draft.follow(empty, lifetime);
   view.reply.listen(setReply, lifetime);
+  view.editing.listen((id) => id || text.focus(), lifetime);
 
-  /** @param {Event} event */
-  async function send(event) {
-    event.preventDefault();
+  async function send() {
     text.focus();
     const hasFiles = tray.chosen.length > 0;
-    if (tray.isUploading || !(hasFiles || text.value.trim())) {
+    if (!hasFiles && !text.value.trim()) {
+      return;
+    }
+    const files = hasFiles ? await tray.take() : [];
+    if (!files) {
       return;
     }
     const link = origin ? `\n\n${originNote(origin)}` : "";
     const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined };
-    const attachments = hasFiles ? await tray.upload(api, thread.id) : undefined;
-    if (attachments || !hasFiles) {
-      outbox.send(thread.id, { ...message, attachments });
-      draft.finish();
-      tray.sent.send();
+    outbox.send(thread.id, message, files);
+    draft.finish();
+    empty();
+    onSend();
+    // Whoever writes in a thread wants to see what comes of it.
+    if (!marks.of(thread.id).joined && !marks.areForbidden && !thread.runId) {
+      marks.change(thread.id, { joined: true }).catch(ignoreProblem);
     }
   }
 
-  tray.sent.listen(() => {
-    empty();
-    onSend();
-  }, lifetime);
+  function editLatest() {
+    const latest = !text.value && view.stretch.all().findLast((entry) => mayEdit(entry, view));
+    return latest ? view.editing.send(latest.id) : false;
+  }
 
   /** @param {Run} run */
   function offerFollowUp({ kind }) {
@@ -136,28 +173,25 @@ function writingBox(view, onSend) {
     runs.find(thread.runId).then(offerFollowUp, ignoreProblem);
   }
 
-  text.addEventListener("keydown", (event) => {
-    // With an input method, Enter picks a word. Safari says so only by the key's code.
-    const composing = event.isComposing || event.keyCode === 229;
-    if (composing || completion.takeKey(event)) {
-      return;
-    }
-    if (event.key === "Enter" && !event.shiftKey) {
-      void send(event);
-    } else if (event.key === "Escape") {
-      setReply("");
-    }
-  });
+  onWritingKeys(text, completion, { Enter: send, Escape: () => setReply(""), ArrowUp: editLatest });
+
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    void send();
+  }
 
   const submit = el("button", { class: "icon-button primary", "aria-label": "Send" }, icon("send"));
   return el(
     "form",
-    { class: "composer", onsubmit: send },
+    { class: "composer", onsubmit },
     completion.element,
+    unreached.element,
+    preview,
     coming,
     replying,
     picker.element,
-    el("div", { class: "composer-box" }, text, picker.choose, submit),
+    el("div", { class: "composer-box" }, text, previewing, picker.choose, submit),
     el(
       "p",
       { class: "hint" },

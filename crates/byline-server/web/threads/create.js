@@ -7,21 +7,27 @@ import { navigate, paths } from "../page/router.js";
 /** @param {Workspace} workspace */
 export function openNewThreadDialog({ api, threads }) {
   const title = el("input", { required: true, autocomplete: "off", dir: "auto" });
+  const description = el("input", { autocomplete: "off", dir: "auto" });
   const isPrivate = el("input", { type: "checkbox" });
 
   async function create() {
-    const request = { title: title.value, private: isPrivate.checked };
+    const request = {
+      title: title.value,
+      description: description.value,
+      private: isPrivate.checked,
+    };
     const thread = await api.post("/threads", request);
     threads.put(thread);
     navigate(paths.thread(thread.id));
   }
 
   openDialog(
-    "New thread",
+    "New channel",
     form(
-      "Create thread",
+      "Create channel",
       create,
       field("Title", title),
+      field("Description", description, "Optional. What it is for."),
       field("Private", isPrivate, "Open only to you and those who are added."),
     ),
   );

@@ -3,8 +3,8 @@
 /** @import { Entry, Member, Thread } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { ThreadView } from "./page.js" */
-import { foldName, mentionedNames } from "../markdown/mentions.js";
-import { avatar, kindBadge } from "../members/avatar.js";
+import { foldName } from "../markdown/mentions.js";
+import { avatar, fullName, kindBadge } from "../members/avatar.js";
 import { holds, isHostedBot } from "../members/roles.js";
 import { Autosave } from "../page/autosave.js";
 import { attempt, openFormDialog } from "../page/dialog.js";
@@ -23,8 +23,10 @@ import { navigate, paths } from "../page/router.js";
  * @param {Workspace} workspace
  * @param {Thread} thread
  */
-export function titleOf({ members, me }, { title, memberIds = [] }) {
-  const others = memberIds.filter((id) => id !== me.id).map((id) => members.get(id)?.name);
+export function titleOf({ members, me }, { title, memberIds = [], rootEntryId }) {
+  const others = (rootEntryId ? [] : memberIds)
+    .filter((id) => id !== me.id)
+    .map((id) => members.get(id)?.name);
   return others.length > 0 && others.every(Boolean) ? others.sort().join(", ") : title;
 }
 
@@ -71,7 +73,8 @@ export function openNewDirectDialog(workspace) {
   const { members, me } = workspace;
   const rows = members
     .all()
-    .filter(({ id, kind, removedAt }) => id !== me.id && !removedAt && /^(person|bot)$/.test(kind))
+    .filter(({ id, kind }) => id !== me.id && /^(person|bot)$/.test(kind))
+    .filter(({ removedAt, suspendedAt }) => !removedAt && !suspendedAt)
     .sort((a, b) => a.name.localeCompare(b.name))
     .map((member) => ({ member, box: el("input", { type: "checkbox" }) }))
     .map((row) => ({ ...row, item: el("li", {}, choice(workspace, row.member, row.box)) }));
@@ -79,7 +82,8 @@ export function openNewDirectDialog(workspace) {
 
   function narrow() {
     for (const { member, box, item } of rows) {
-      item.hidden = !box.checked && !member.name.toLowerCase().includes(find.value.toLowerCase());
+      const names = foldName(`${member.name} ${member.displayName ?? ""}`);
+      item.hidden = !box.checked && !names.includes(foldName(find.value));
     }
   }
 
@@ -93,7 +97,7 @@ export function openNewDirectDialog(workspace) {
 
   const list = el("ul", { class: "member-list choosing" }, ...rows.map(({ item }) => item));
   const hint = "Nobody can be added later. A bot that is alone with you reads all that you can.";
-  openFormDialog("New direct thread", "Open", open, field("Find", find, hint), list);
+  openFormDialog("New direct message", "Open", open, field("Find", find, hint), list);
 }
 
 /**
@@ -104,7 +108,7 @@ export function openNewDirectDialog(workspace) {
 function choice({ members }, member, box) {
   const keeper = members.get(member.keeperId ?? "");
   const note = keeper && el("span", { class: "hint" }, words(keeper.name), " reads it too");
-  const name = words(member.name, "name clipped");
+  const name = fullName(member, "name clipped");
   return el("label", {}, box, avatar(member), name, " ", kindBadge(member), note);
 }
 
@@ -128,7 +132,7 @@ export function askPrivatelyAbout(entry, view) {
   const own = [entry, view.stretch.get(entry.causeId ?? "")].find((it) => {
     return it?.authorId === view.workspace.me.id && !it.payload.shared && !it.payload.attribution;
   });
-  return askPrivately(view, String(own?.payload.text ?? ""), entry);
+  return askPrivately(view, own ? view.messages.textOf(own) : "", entry);
 }
 
 /**
@@ -140,7 +144,7 @@ export function askPrivatelyAbout(entry, view) {
  */
 export function askPrivately({ workspace, thread }, text, about, onMoved) {
   const bots = hostedBots(workspace);
-  const named = mentionedNames(text);
+  const named = new Set(foldName(text).match(/(?<=@)[\p{L}\p{N}\p{M}_.-]*[\p{L}\p{N}\p{M}_]/gu));
   const meant =
     bots.find(({ id }) => id === about?.authorId) ??
     bots.find(({ name }) => bots.length === 1 || named.has(foldName(name)));

@@ -5,10 +5,12 @@ import { attempt } from "../page/dialog.js";
 import { el, words } from "../page/dom.js";
 import { pageHeader } from "../page/frame.js";
 import { menuButton } from "../page/menu.js";
+import { paths } from "../page/router.js";
 import { runControls } from "../runs/controls.js";
 import { startRunButton } from "../runs/start.js";
 import { threadCommands } from "./commands.js";
 import { grantsButton } from "./grants.js";
+import { isChannel } from "./lineage.js";
 import { threadLink } from "./link.js";
 
 /** @param {ThreadView} view */
@@ -21,16 +23,38 @@ export function threadHeader(view) {
   }, lifetime);
 
   const current = () => workspace.threads.get(thread.id) ?? thread;
-  const parent =
-    thread.parentThreadId && el("span", {}, "A run in ", threadLink(view, thread.parentThreadId));
+  const { parentThreadId, rootEntryId } = thread;
+  const within = rootEntryId ? "Side thread in " : "A run in ";
+  const parent = parentThreadId && el("span", {}, within, threadLink(view, parentThreadId));
+  const back = parentThreadId && rootEntryId ? paths.entry(parentThreadId, rootEntryId) : undefined;
+  const about = el("p", { class: "parent clipped", dir: "auto" });
+  workspace.threads.watch(() => {
+    about.textContent = about.title = current().description ?? "";
+  }, lifetime);
   return pageHeader(
-    { title, parent },
+    { title, parent, about, back },
     resolvedBadge(view),
+    isChannel(thread) && joinButton(view),
     !thread.runId && startRunButton(view),
-    thread.runId ? runControls(view, thread.id, thread.runId) : suggestSwitch(view),
+    thread.runId && runControls(view, thread.id, thread.runId),
+    !thread.runId && !rootEntryId && suggestSwitch(view),
     thread.private && grantsButton(workspace, access, lifetime),
     !thread.runId && menuButton("Thread options", () => threadCommands(workspace, current())),
   );
+}
+
+/** @param {ThreadView} view */
+function joinButton({ workspace: { marks, threads }, thread: { id }, lifetime }) {
+  const join = () => attempt("You did not join", () => marks.change(id, { joined: true }));
+  const element = button("button primary", join, "Join");
+  function draw() {
+    element.hidden = Boolean(
+      marks.of(id).joined || marks.areForbidden || threads.get(id)?.archived,
+    );
+  }
+  marks.changes.listen(draw, lifetime);
+  threads.watch(draw, lifetime);
+  return element;
 }
 
 /** @param {ThreadView} view */

@@ -1,27 +1,23 @@
-// Threads within threads: a run's thread lies in the one that started it.
+// Threads within threads: a run's thread lies in the one that started it, and a side thread in the
+// one that has its message.
 
 /** @import { Thread } from "byline-api" */
 /** @import { Directory } from "../api/directory.js" */
 
-/**
- * Newest first. A run's thread is reached from its parent.
- * @param {Thread[]} threads
- */
-export function topLevel(threads) {
-  return threads
-    .filter((thread) => !thread.runId)
-    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+/** @param {Thread} thread */
+export function isChannel({ parentThreadId, memberIds, runId }) {
+  return !parentThreadId && !memberIds && !runId;
 }
 
 /**
- * The id of the top-level thread whose grants open this one, if the tab knows it.
+ * A thread and those that it lies in, as far as the tab knows them.
  * @param {Directory<Thread>} threads
- * @param {string} id
- * @returns {string | undefined}
+ * @param {string | null | undefined} id
+ * @returns {Thread[]}
  */
-export function rootOf(threads, id) {
-  const thread = threads.get(id);
-  return thread?.parentThreadId ? rootOf(threads, thread.parentThreadId) : thread?.id;
+export function lineOf(threads, id) {
+  const thread = threads.get(id ?? "");
+  return thread ? [thread, ...lineOf(threads, thread.parentThreadId)] : [];
 }
 
 /**
@@ -31,6 +27,7 @@ export function rootOf(threads, id) {
  * @param {string} threadId
  */
 export function mayGovern(threads, resourceId, threadId) {
-  const root = rootOf(threads, threadId);
-  return root ? root === resourceId : Boolean(resourceId?.startsWith("thr_"));
+  const top = lineOf(threads, threadId).at(-1);
+  const isKnown = top && !top.parentThreadId;
+  return isKnown ? top.id === resourceId : Boolean(resourceId?.startsWith("thr_"));
 }

@@ -5,10 +5,23 @@ import { Problem, ignoreProblem } from "../api/problem.js";
 import { Channel } from "../page/live.js";
 
 /** The server counts no further. */
-const MOST_UNREAD = 100;
-const UNMARKED = { pinned: false, muted: false, readSeq: 0, unread: 0, mentions: 0, lastSeq: 0 };
+export const MOST_UNREAD = 100;
+/** @type {Required<Omit<Mark, "threadId">>} */
+const UNMARKED = {
+  ...{ joined: false, notify: "mentions", pinned: false, muted: false },
+  ...{ readSeq: 0, unread: 0, mentions: 0, lastSeq: 0 },
+};
 
-/** Where the signed-in person stands in some threads: how far they have read, pinned and muted. */
+/**
+ * Whether an entry counts as unread for someone who has not come to it yet.
+ * @param {Entry} entry
+ * @param {string} readerId
+ */
+export function isNews({ payload, authorId }, readerId) {
+  return payload.type === "chat" && !payload.attribution && authorId !== readerId;
+}
+
+/** Where the signed-in person stands in some threads: how far they have read, and their choices. */
 export class Marks {
   /** @type {Channel<void>} */
   changes = new Channel();
@@ -31,16 +44,23 @@ export class Marks {
   constructor(api, stream, readerId) {
     this.#api = api;
     stream.entries.listen((entries) => {
-      this.#hear(entries.filter((it) => it.payload.type === "chat" && it.authorId !== readerId));
+      this.#hear(entries.filter((entry) => isNews(entry, readerId)));
       // A message that is redacted no longer counts.
       const redactions = entries.filter((it) => it.payload.type === "signal.entry.redacted");
       this.refresh(redactions.flatMap(({ threadId: id }) => (id && this.hasNews(id) ? id : [])));
     });
+    stream.access.listen(() => (this.areForbidden = false));
+    stream.hints.listen((hint) => hint.type === "mark" && this.#call(async () => [hint.mark]));
   }
 
   /** @param {string} threadId */
   has(threadId) {
     return this.#marks.has(threadId);
+  }
+
+  /** The threads that the reader has joined or pinned, of those that have a mark here. */
+  chosen() {
+    return [...this.#marks.values()].flatMap((it) => (it.joined || it.pinned ? it.threadId : []));
   }
 
   /**
@@ -50,7 +70,8 @@ export class Marks {
   of(threadId) {
     const mark = this.#marks.get(threadId) ?? UNMARKED;
     const since = this.#heard.get(threadId)?.filter((seq) => seq > mark.lastSeq) ?? [];
-    return { ...mark, unread: Math.min(mark.unread + since.length, MOST_UNREAD) };
+    const unread = Math.min(mark.unread + since.length, MOST_UNREAD);
+    return { ...mark, unread, lastSeq: since.at(-1) ?? mark.lastSeq };
   }
 
   /** @param {string} threadId */
@@ -59,13 +80,8 @@ export class Marks {
     return this.has(threadId) && unread + mentions > 0;
   }
 
-  /**
-   * Reads marks afresh, and gives the threads among them that turn out to be closed to the reader.
-   * @param {string[]} threadIds
-   */
+  /** @param {string[]} threadIds */
   async load(threadIds) {
-    /** @type {string[]} */
-    const closed = [];
     /** @param {string} threadId */
     const read = async (threadId) => {
       const blank = { ...UNMARKED, threadId };
@@ -73,17 +89,13 @@ export class Marks {
         return this.areForbidden ? blank : await this.#api.get(`/threads/${threadId}/mark`);
       } catch (error) {
         ignoreProblem(error);
-        if (error instanceof Problem && error.status === 404) {
-          closed.push(threadId);
-          return [];
-        }
+        this.areForbidden = error instanceof Problem && error.status === 403;
         return blank;
       }
     };
     if (threadIds.length > 0) {
-      await this.#call(async () => (await Promise.all([...new Set(threadIds)].map(read))).flat());
+      await this.#call(() => Promise.all([...new Set(threadIds)].map(read)));
     }
-    return closed;
   }
 
   /**
@@ -101,8 +113,7 @@ export class Marks {
   loadListed(read) {
     return this.#call(async () => {
       const listed = await read();
-      this.areForbidden = listed.some(({ mark }) => !mark);
-      return listed.map(({ thread, mark }) => mark ?? { ...UNMARKED, threadId: thread.id });
+      return listed.flatMap(({ mark }) => mark ?? []);
     });
   }
 
@@ -117,6 +128,12 @@ export class Marks {
    */
   change(threadId, change) {
     return this.#call(async () => [await this.#api.patch(`/threads/${threadId}/mark`, change)]);
+  }
+
+  /** @param {string} threadId */
+  readAll(threadId) {
+    // The server stops at the thread's end.
+    return this.change(threadId, { readSeq: Number.MAX_SAFE_INTEGER });
   }
 
   /** @param {() => Promise<Mark[]>} request */

@@ -1,9 +1,11 @@
 /** @import { Chat, Entry } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
+/** @import { ReadFile } from "../attachments/tray.js" */
 /** @import { Memory } from "../page/memory.js" */
 import { newIdempotencyKey } from "../api/idempotency.js";
 import { explain } from "../api/problem.js";
 import { persist } from "../api/retry.js";
+import { clearShelf, shelve, shelved } from "../attachments/shelf.js";
 import { Channel, Live } from "../page/live.js";
 import { sessionTag } from "../session/tabs.js";
 
@@ -18,6 +20,7 @@ const UNSURE = "It may have arrived already, so look in the thread before you se
  * @typedef {object} Sending
  * @property {string} key Its Idempotency-Key, the same on every try.
  * @property {string} threadId
+ * @property {{name: string, key: string}[]} [files] Those that are yet to join `attachments`.
  * @property {number} position Its place in the queue.
  * @property {number} since When it was first tried.
  * @property {string} session The session that it was first tried in.
@@ -28,7 +31,7 @@ const UNSURE = "It may have arrived already, so look in the thread before you se
 /** @typedef {Message & Sending} Unsent */
 
 /**
- * Messages on their way, sent in order. They outlast an outage and the tab. Any tab may send one,
+ * Messages on their way, each thread's in order. They outlast an outage and the tab. Any tab may send one,
  * and its key keeps it from being stored twice.
  */
 export class Outbox {
@@ -37,7 +40,8 @@ export class Outbox {
 
   #api;
   #memory;
-  #sending = false;
+  /** @type {Map<string, {key: string, wanted: AbortController}>} What is under way, by thread. */
+  #sending = new Map();
 
   /**
    * @param {Api} api
@@ -51,52 +55,58 @@ export class Outbox {
       this.#show();
       setTimeout(() => this.#drain(), HEAD_START);
     }, api.lifetime);
-    void this.#drain();
+    this.#drain();
+    this.#clearShelf();
   }
 
   /**
    * @param {string} threadId
-   * @param {Message} content
+   * @param {Message} message
+   * @param {ReadFile[]} attached
    */
-  send(threadId, content) {
+  send(threadId, message, attached) {
+    const content = { ...message, files: attached.map(({ name, key }) => ({ name, key })) };
     const position = (this.#read().at(-1)?.position ?? 0) + 1;
     this.#keep({ key: newIdempotencyKey(), threadId, position, ...content, ...firstTry() });
-    void this.#drain();
+    attached.forEach(({ key, body }) => shelve(key, body));
+    this.#drain();
   }
 
   /** @param {Unsent} message */
   retry({ key }) {
     this.#change(key, { problem: undefined, ...firstTry() });
-    void this.#drain();
+    this.#drain();
   }
 
   /** @param {Unsent} message */
-  discard({ key }) {
+  discard({ key, files = [] }) {
     this.#memory.forget(key);
     this.#show();
+    if (files.length > 0) {
+      this.#clearShelf();
+    }
   }
 
-  async #drain() {
-    if (this.#sending) {
-      return;
-    }
-    this.#sending = true;
-    for (let next = this.#next(); next; next = this.#next()) {
-      await this.#deliver(next);
-    }
-    this.#sending = false;
+  #clearShelf() {
+    void clearShelf(() => this.#read().flatMap(({ files = [] }) => files.map(({ key }) => key)));
   }
 
-  #next() {
-    return this.#read().find((message) => !message.problem);
+  #drain() {
+    for (const message of this.#read()) {
+      if (!message.problem && !this.#sending.has(message.threadId)) {
+        void this.#deliver(message);
+      }
+    }
   }
 
   /** @param {Unsent} message */
   async #deliver(message) {
-    const { key } = message;
+    const { key, threadId } = message;
+    const wanted = new AbortController();
+    this.#sending.set(threadId, { key, wanted });
     try {
       const { items } = await persist(
-        () => this.#post(message),
+        () => this.#post(key, wanted.signal),
         () => this.#noteDelay(key),
       );
       this.discard(message);
@@ -104,19 +114,42 @@ export class Outbox {
     } catch (error) {
       this.#change(key, { problem: explain(error) });
     }
+    this.#sending.delete(threadId);
+    this.#drain();
   }
 
-  /** @param {Unsent} message */
-  #post({ key, threadId, text, replyTo, attachments, since, session }) {
-    if (!this.#find(key)) {
+  /**
+   * Stores the files that are left, one by one, and then the message.
+   * @param {string} key
+   * @param {AbortSignal} wanted
+   * @returns {Promise<{items: Entry[]}>}
+   */
+  async #post(key, wanted) {
+    const message = this.#find(key);
+    if (!message) {
       throw new Error("its author has given up on it");
     }
+    const { threadId, text, replyTo, attachments, since, session } = message;
     // The server knows a key for one cookie and one day. Past either, a retry could post twice.
     if (session !== sessionTag() || Date.now() - since > KEY_LIFE) {
       throw new Error(UNSURE);
     }
-    const chat = { type: "chat", text, replyTo, attachments };
-    return this.#api.postWithoutRetry(`/threads/${threadId}/entries`, chat, key);
+    const [file, ...files] = message.files ?? [];
+    if (!file) {
+      const chat = { type: "chat", text, replyTo, attachments };
+      return this.#api.postWithoutRetry(`/threads/${threadId}/entries`, chat, key);
+    }
+    const body = await shelved(file.key);
+    if (!body) {
+      throw new Error(`this browser no longer has “${file.name}”; attach it to a new message`);
+    }
+    const path = /** @type {const} */ (`/threads/${threadId}/attachments`);
+    const { id } = await this.#api.upload(path, file.name, body, file.key, wanted);
+    // Another tab may have stored it first.
+    if (this.#find(key)?.files?.[0]?.key === file.key) {
+      this.#change(key, { files, attachments: [...(attachments ?? []), id] });
+    }
+    return this.#post(key, wanted);
   }
 
   /** @param {string} key */
@@ -158,6 +191,7 @@ export class Outbox {
 
   #show() {
     this.unsent.set(this.#read());
+    this.#sending.forEach(({ key, wanted }) => this.#find(key) || wanted.abort());
   }
 }
 

@@ -3,6 +3,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Access } from "./access.js" */
 import { Ratings } from "../feedback/ratings.js";
+import { Messages } from "../messages/standing.js";
 import { el } from "../page/dom.js";
 import { Channel, Live } from "../page/live.js";
 import { followAccess } from "./access.js";
@@ -11,6 +12,7 @@ import { titleOf } from "./direct.js";
 import { threadHeader } from "./header.js";
 import { Stretch } from "./stretch.js";
 import { Timeline } from "./timeline.js";
+import { typingLine } from "./typing.js";
 import { unsentList } from "./unsent.js";
 
 /**
@@ -21,8 +23,11 @@ import { unsentList } from "./unsent.js";
  * @property {Live<string>} title
  * @property {Access} access
  * @property {Stretch} stretch
+ * @property {Messages} messages
  * @property {Ratings} ratings
  * @property {Channel<string>} reply The id of a message that the reader chooses to reply to.
+ * @property {Channel<string>} editing The id of one that they begin to edit. Empty when they stop.
+ * @property {Channel<number>} unread The seq of one that they mark unread.
  * @property {AbortSignal} lifetime
  */
 
@@ -39,7 +44,7 @@ export async function threadPage(workspace, lifetime, id, entryId) {
   const [access] = await Promise.all([
     followAccess(workspace, thread, lifetime),
     // The tab keeps current only the marks of the sidebar's threads.
-    (thread.runId || !marks.has(id)) && marks.load([id]),
+    !marks.chosen().includes(id) && marks.load([id]),
   ]);
   const title = new Live("");
   threads.watch(() => title.set(titleOf(workspace, threads.get(id) ?? thread)), lifetime);
@@ -51,8 +56,11 @@ export async function threadPage(workspace, lifetime, id, entryId) {
     title,
     access,
     stretch: new Stretch(),
+    messages: new Messages(workspace.api),
     ratings: new Ratings(),
     reply: new Channel(),
+    editing: new Channel(),
+    unread: new Channel(),
     lifetime,
   };
   const timeline = new Timeline(view);
@@ -63,7 +71,7 @@ export async function threadPage(workspace, lifetime, id, entryId) {
     { class: "thread" },
     threadHeader(view),
     timeline.element,
-    el("div", { class: "thread-foot" }, unsentList(view), writing),
+    el("div", { class: "thread-foot" }, typingLine(view), unsentList(view), writing),
   );
   return { title, element };
 }

@@ -1,40 +1,117 @@
 /** @import { ThreadView } from "./page.js" */
 import { ignoreProblem } from "../api/problem.js";
+import { button } from "../page/controls.js";
+import { attempt } from "../page/dialog.js";
+import { el } from "../page/dom.js";
+import { MOST_UNREAD, isNews } from "./marks.js";
 
 const PAUSE = 300;
 
 /**
- * Marks a thread as read as far as its reader has come, while they are looking at it.
+ * The unread messages of a thread that are on its page, and whether more come before those.
  * @param {ThreadView} view
- * @param {() => number} lastInSight The seq of the lowest entry on the screen.
- * @returns {() => void} To be called when that may have changed.
  */
-export function markAsRead({ workspace: { marks, inbox }, thread, lifetime }, lastInSight) {
-  let isBusy = false;
+export function unreadOnPage({ workspace: { marks, me }, thread, stretch }) {
+  const { readSeq, unread } = marks.of(thread.id);
+  const entries = stretch.all().filter((entry) => entry.seq > readSeq && isNews(entry, me.id));
+  const areAllHere = entries.length >= unread && unread < MOST_UNREAD;
+  return { entries, hasEarlier: !areAllHere && (stretch.older ?? 0) > readSeq };
+}
 
-  async function mark() {
-    const { readSeq } = marks.of(thread.id);
-    const seq = marks.hasNews(thread.id) ? lastInSight() : 0;
-    if (seq > readSeq) {
-      await marks.change(thread.id, { readSeq: seq });
-      await inbox.recheckMentionsIn(thread.id);
-      return true;
-    }
-    return false;
+/**
+ * Marks as read what has been on the screen while its reader was looking. A mark is one place in a
+ * thread, so it never passes a message that they have jumped over.
+ */
+export class Reading {
+  #view;
+  #inSight;
+  /** @type {{from: number, to: number} | undefined} The seqs of an unbroken run of seen rows. */
+  #seen;
+  #lastSaid = "";
+  #isBusy = false;
+  /** What the reader has marked unread stays so while they are here. */
+  #isHeld = false;
+
+  /**
+   * @param {ThreadView} view
+   * @param {() => number[]} inSight
+   * @param {() => void} showFirstUnread
+   */
+  constructor(view, inSight, showFirstUnread) {
+    const { workspace, thread, lifetime } = view;
+    const { marks, inbox } = workspace;
+    this.#view = view;
+    this.#inSight = inSight;
+    const readAll = () => attempt("It was not marked as read", () => marks.readAll(thread.id));
+    this.element = el(
+      "div",
+      { class: "passed", hidden: true },
+      button("", showFirstUnread, "Unread messages above"),
+      button("", readAll, "Mark as read"),
+    );
+    addEventListener("focus", () => this.check(), { signal: lifetime });
+    marks.changes.listen(() => this.check(), lifetime);
+    inbox.onChange(() => this.check(), lifetime);
+    view.unread.listen((unreadFrom) => {
+      this.#isHeld = true;
+      void attempt("It was not marked unread", () => marks.change(thread.id, { unreadFrom }));
+    }, lifetime);
   }
 
-  async function check() {
-    if (isBusy) {
+  /** To be called when what is on the screen may have changed. */
+  async check() {
+    this.#look();
+    if (this.#isBusy) {
       return;
     }
-    isBusy = true;
+    this.#isBusy = true;
     do {
       await new Promise((resolve) => setTimeout(resolve, PAUSE));
-    } while (!lifetime.aborted && document.hasFocus() && (await mark().catch(ignoreProblem)));
-    isBusy = false;
+      this.#look();
+    } while (!this.#view.lifetime.aborted && (await this.#mark().catch(ignoreProblem)));
+    this.#isBusy = false;
   }
 
-  addEventListener("focus", check, { signal: lifetime });
-  marks.changes.listen(check, lifetime);
-  return check;
+  #look() {
+    const seqs = document.hasFocus() ? this.#inSight() : [];
+    if (seqs.length === 0) {
+      return;
+    }
+    const { stretch } = this.#view;
+    const all = stretch.all().map(({ seq }) => seq);
+    const [first, last] = [Math.min(...seqs), Math.max(...seqs)];
+    // What has no row of its own is seen with the rows beside it.
+    const from = (all.findLast((seq) => seq < first) ?? (stretch.older ? first - 1 : 0)) + 1;
+    const end = stretch.newer === null ? stretch.lastSeq : last;
+    const next = stretch.nextRowAfter(last);
+    const to = next ? next - 1 : end;
+    const seen = this.#seen;
+    const joins = seen && from <= seen.to + 1 && to >= seen.from - 1;
+    this.#seen = joins
+      ? { from: Math.min(from, seen.from), to: Math.max(to, seen.to) }
+      : { from, to };
+  }
+
+  async #mark() {
+    const { workspace, thread } = this.#view;
+    const { marks, inbox } = workspace;
+    const { from, to } = this.#seen ?? { from: 0, to: 0 };
+    const { readSeq, unread, mentions } = marks.of(thread.id);
+    const { entries, hasEarlier } = unreadOnPage(this.#view);
+    const hasJumped = unread > 0 && (hasEarlier || entries.some(({ seq }) => seq < from));
+    this.element.hidden = !hasJumped || !this.#seen || this.#isHeld;
+
+    const advances = !hasJumped && unread > 0 && to > readSeq;
+    const waiting = inbox.leavingWhenSeen(thread.id).map(({ id }) => id);
+    const said = JSON.stringify([from, to, advances, mentions, waiting]);
+    const isNeeded = advances || mentions + waiting.length > 0;
+    const mayMark = this.#seen && document.hasFocus() && !this.#isHeld && !marks.areForbidden;
+    if (!isNeeded || !mayMark || said === this.#lastSaid) {
+      return false;
+    }
+    const unreadFrom = hasJumped ? readSeq + 1 : undefined;
+    await marks.change(thread.id, { seenFrom: from, readSeq: to, unreadFrom });
+    this.#lastSaid = said;
+    return true;
+  }
 }

@@ -1,8 +1,10 @@
 /** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
+import { continues } from "../entries/byline.js";
 import { extendRow, renderEntry } from "../entries/renderers.js";
 import { arrange, el } from "../page/dom.js";
 import { localDay } from "../page/time.js";
+import { isNews } from "./marks.js";
 
 /** @typedef {{entries: Entry[], day: string, element: HTMLElement, end: AbortController}} Row */
 
@@ -16,15 +18,15 @@ export class Rows {
   /** @type {Map<string, HTMLElement>} */
   #dayHeadings = new Map();
 
-  #newsLine = el("p", { class: "day news" }, "New");
-  /** @type {number} What follows this seq was unread when the thread was opened. */
-  #readSeq;
+  newsLine = el("p", { class: "day news" }, "New");
+  /** @type {number} What follows this seq was unread when the thread was opened, or is marked so. */
+  readSeq;
 
   /** @param {ThreadView} view */
   constructor(view) {
     const { readSeq, unread } = view.workspace.marks.of(view.thread.id);
     this.#view = view;
-    this.#readSeq = unread > 0 && readSeq > 0 ? readSeq : Infinity;
+    this.readSeq = unread > 0 ? readSeq : Infinity;
     view.lifetime.addEventListener("abort", () => this.#rows.forEach(({ end }) => end.abort()));
   }
 
@@ -47,13 +49,19 @@ export class Rows {
     const headings = new Map();
     const elements = [];
     const firstUnread = groups.find(([entry]) => this.#isNews(entry))?.[0];
-    for (const [first, { day, element }] of rows) {
+    /** @type {Row | undefined} */
+    let previous;
+    for (const [first, row] of rows) {
+      const { day, element } = row;
+      const earlier = previous?.day === day && first !== firstUnread && previous.entries[0];
+      element.classList.toggle("continued", Boolean(earlier && continues(earlier, first)));
+      previous = row;
       if (!headings.has(day)) {
         headings.set(day, this.#dayHeadings.get(day) ?? el("h3", { class: "day" }, day));
         elements.push(headings.get(day));
       }
       if (first === firstUnread) {
-        elements.push(this.#newsLine);
+        elements.push(this.newsLine);
       }
       elements.push(element);
     }
@@ -62,8 +70,8 @@ export class Rows {
   }
 
   /** @param {Entry} entry */
-  #isNews({ seq, authorId }) {
-    return seq > this.#readSeq && authorId !== this.#view.workspace.me.id;
+  #isNews(entry) {
+    return entry.seq > this.readSeq && isNews(entry, this.#view.workspace.me.id);
   }
 
   /** @param {[Entry, ...Entry[]]} entries */

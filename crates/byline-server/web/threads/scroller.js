@@ -15,7 +15,7 @@ export class Scroller {
   #reachesEnd = true;
   #hasNews = false;
   #lastTop = 0;
-  /** @type {HTMLElement | undefined} A row to hold in the middle, until the reader scrolls. */
+  /** @type {HTMLElement | undefined} A row to hold near the top, until the reader scrolls. */
   #revealed;
 
   /**
@@ -48,9 +48,11 @@ export class Scroller {
 
   /** @param {HTMLElement | undefined} row It is brought into view once the page has a size. */
   reveal(row) {
-    row?.classList.add("revealed");
     this.#revealed = row;
     this.isFollowing = !row && this.#reachesEnd;
+    if (this.viewport.isConnected) {
+      this.#resized();
+    }
   }
 
   /** @param {boolean} reachesEnd Whether the last row is the thread's last. */
@@ -80,12 +82,13 @@ export class Scroller {
     }
   }
 
-  /** The seq of the lowest row that has come into sight. */
-  lastInSight() {
-    const { bottom } = this.viewport.getBoundingClientRect();
-    const rows = [...this.#rows.querySelectorAll(":scope > [data-seq]")];
-    const row = rows.findLast((row) => row.getBoundingClientRect().top < bottom);
-    return Number(row?.getAttribute("data-seq") ?? 0);
+  /** The seqs of the rows that are on the screen, even in part. */
+  inSight() {
+    const { top, bottom } = this.viewport.getBoundingClientRect();
+    return [...this.#rows.querySelectorAll(":scope > [data-seq]")].flatMap((row) => {
+      const box = row.getBoundingClientRect();
+      return box.top < bottom && box.bottom > top ? Number(row.getAttribute("data-seq")) : [];
+    });
   }
 
   grewBelow() {
@@ -102,7 +105,9 @@ export class Scroller {
 
   #drawJump() {
     const label = this.#hasNews ? "New messages" : "Go to the latest";
-    this.#jump.hidden = this.#reachesEnd && !this.#hasNews;
+    const { scrollHeight, scrollTop, clientHeight } = this.viewport;
+    const isFar = !this.isFollowing && scrollHeight - scrollTop > 2 * clientHeight;
+    this.#jump.hidden = this.#reachesEnd && !this.#hasNews && !isFar;
     if (this.#jump.textContent !== label) {
       fill(this.#jump, icon("down"), label);
     }
@@ -119,7 +124,7 @@ export class Scroller {
 
   #resized() {
     if (this.#revealed) {
-      this.#scrollTo(this.#revealed.offsetTop - this.viewport.clientHeight / 3);
+      this.#scrollTo(this.#revealed.offsetTop - this.viewport.clientHeight / 4);
       this.#moved();
     } else if (this.isFollowing) {
       this.showLatest();
@@ -138,5 +143,6 @@ export class Scroller {
       this.isFollowing = false;
     }
     this.#lastTop = scrollTop;
+    this.#drawJump();
   }
 }

@@ -17,6 +17,12 @@ export class Stretch {
   older = null;
   /** @type {number | null} The seq to read on from, unless the stretch reaches the end. */
   newer = null;
+  /** That of the latest entry that it has been given, whether or not that has a row. */
+  lastSeq = 0;
+
+  all() {
+    return [...this.#entries.values()].sort((a, b) => a.seq - b.seq);
+  }
 
   /** @param {string} id */
   get(id) {
@@ -29,6 +35,14 @@ export class Stretch {
    */
   rowOf(entry) {
     return this.#group().find((row) => row.includes(entry)) ?? [entry];
+  }
+
+  /**
+   * The seq at which the next row begins, if the page has one.
+   * @param {number} seq
+   */
+  nextRowAfter(seq) {
+    return this.#group().find(([first]) => first.seq > seq)?.[0].seq;
   }
 
   clear() {
@@ -45,6 +59,7 @@ export class Stretch {
   /** @param {Entry[]} entries */
   add(entries) {
     for (const entry of entries) {
+      this.lastSeq = Math.max(this.lastSeq, entry.seq);
       if (isShown(entry) && !this.#entries.has(entry.id) && this.covers(entry)) {
         this.#entries.set(entry.id, entry);
       }
@@ -87,7 +102,7 @@ export class Stretch {
   #group() {
     /** @type {[Entry, ...Entry[]][]} */
     const rows = [];
-    for (const entry of [...this.#entries.values()].sort((a, b) => a.seq - b.seq)) {
+    for (const entry of this.all()) {
       // What a tool did is logged between its call and its result.
       const reach = entry.payload.type === "pi.tool_result" ? RESULT_REACH : 1;
       const row = rows.slice(-reach).findLast(([first]) => belongsWith(first, entry));

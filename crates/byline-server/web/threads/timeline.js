@@ -3,16 +3,14 @@
 /** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
 import { explain } from "../api/problem.js";
-import { prepareFiles } from "../attachments/files.js";
-import { prepareTexts } from "../entries/markdown.js";
+import { prepareEntries } from "../entries/prepare.js";
 import { isShown } from "../entries/renderers.js";
-import { namedIn } from "../entries/sentences.js";
-import { findCredited } from "../members/credit.js";
 import { button, emptyState } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
 import { OpenTurns } from "../turns/open.js";
 import { loneBot } from "./direct.js";
-import { markAsRead } from "./reading.js";
+import { Reading, unreadOnPage } from "./reading.js";
+import { RootMessage } from "./root.js";
 import { Rows } from "./rows.js";
 import { Scroller } from "./scroller.js";
 
@@ -23,7 +21,8 @@ export class Timeline {
   #empty;
   #scroller;
   #nearEdge;
-  #markRead;
+  #reading;
+  #root;
   #earlier = button("button earlier", () => this.#extend("newest"), "Show earlier messages");
   #later = button("button earlier", () => this.#extend("oldest"), "Show later messages");
   #problem = el("p", { class: "problem", role: "alert" });
@@ -31,6 +30,8 @@ export class Timeline {
   #queue = Promise.resolve();
   /** @type {Entry[]} What has been heard, and waits its turn. */
   #heard = [];
+  /** @type {Set<string>} The messages that have been amended, and wait to be read again. */
+  #amended = new Set();
   #isExtending = false;
 
   /** @param {ThreadView} view */
@@ -40,13 +41,20 @@ export class Timeline {
     this.#rows = new Rows(view);
     this.#turns = new OpenTurns(view);
     this.#empty = emptyThread(view);
+    this.#root = new RootMessage(view);
     this.#scroller = new Scroller(lifetime, this.#rows.element, () => this.showLatest(), {
-      above: [this.#earlier, this.#empty],
+      above: [this.#root.element, this.#earlier, this.#empty],
       below: [this.#later, this.#turns.element, this.#problem],
     });
     this.element = this.#scroller.element;
-    this.#markRead = markAsRead(view, () => this.#scroller.lastInSight());
-    this.#scroller.viewport.addEventListener("scroll", this.#markRead);
+    const showUnread = () => this.#inTurn(() => this.#showFirstUnread());
+    this.#reading = new Reading(view, () => this.#scroller.inSight(), showUnread);
+    this.element.append(this.#reading.element);
+    this.#scroller.viewport.addEventListener("scroll", () => this.#reading.check());
+    view.unread.listen((seq) => {
+      this.#rows.readSeq = seq - 1;
+      this.#take([], "oldest");
+    }, lifetime);
     this.#nearEdge = new IntersectionObserver(
       (sightings) => {
         const edge = sightings.find(({ isIntersecting }) => isIntersecting)?.target;
@@ -61,12 +69,13 @@ export class Timeline {
 
   /**
    * Resolves once the first page is drawn.
-   * @param {string} [entryId] The entry to open at, in place of the end.
+   * @param {string} [entryId] The entry to open at, in place of the first unread or the end.
    */
   open(entryId) {
     const opening = Promise.all([
-      entryId ? this.#loadAround(entryId) : this.#loadEnd(),
+      entryId ? this.#showEntry(entryId) : this.#loadEnd().then(() => this.#showFirstUnread()),
       this.#turns.load(),
+      this.#root.load(),
     ]);
     this.#queue = opening.catch(() => {});
     return opening;
@@ -100,17 +109,42 @@ export class Timeline {
   }
 
   /** @param {string} entryId */
-  async #loadAround(entryId) {
-    const { workspace, stretch } = this.#view;
-    const { seq } = await workspace.api.get(`/entries/${entryId}`);
+  async #showEntry(entryId) {
+    await this.#loadAround((await this.#view.workspace.api.get(`/entries/${entryId}`)).seq);
+    const row = this.#rows.elementOf(entryId);
+    row?.classList.add("revealed");
+    this.#scroller.reveal(row);
+  }
+
+  async #showFirstUnread() {
+    const { workspace, thread } = this.#view;
+    const { readSeq, unread } = workspace.marks.of(thread.id);
+    if (unread === 0) {
+      return;
+    }
+    this.#rows.readSeq = readSeq;
+    if (unreadOnPage(this.#view).hasEarlier) {
+      await this.#loadAround(readSeq);
+    } else {
+      this.#take([], "oldest");
+    }
+    const { newsLine, element } = this.#rows;
+    // The first unread message may lie beyond a page of other entries.
+    const target = element.contains(newsLine) ? newsLine : element.lastElementChild;
+    this.#scroller.reveal(/** @type {HTMLElement | null} */ (target) ?? undefined);
+  }
+
+  /** @param {number} seq */
+  async #loadAround(seq) {
+    const { stretch } = this.#view;
     const [before, after] = await Promise.all([
       this.#read("newest", seq + 1),
       this.#read("oldest", seq),
     ]);
+    stretch.clear();
     stretch.older = before.edge;
     stretch.newer = after.edge;
     this.#take([...before.items, ...after.items], "oldest");
-    this.#scroller.reveal(this.#rows.elementOf(entryId));
   }
 
   /** @param {"newest" | "oldest"} order Reading newest first goes back in time. */
@@ -136,19 +170,33 @@ export class Timeline {
 
   /** @param {Entry[]} entries */
   #hear(entries) {
-    const own = entries.filter(({ threadId }) => threadId === this.#view.thread.id);
-    if (own.length > 0 && this.#heard.length === 0) {
+    const { thread, stretch, messages } = this.#view;
+    const wasIdle = this.#heard.length + this.#amended.size === 0;
+    this.#heard.push(...entries.filter(({ threadId }) => threadId === thread.id));
+    for (const entry of entries) {
+      const id = messages.changedBy(entry);
+      if (id && (entry.threadId === thread.id || messages.get(id) || stretch.get(id))) {
+        this.#amended.add(id);
+      }
+    }
+    if (wasIdle && this.#heard.length + this.#amended.size > 0) {
       this.#inTurn(() => this.#addHeard());
     }
-    this.#heard.push(...own);
   }
 
   async #addHeard() {
-    const { stretch } = this.#view;
+    const { stretch, messages } = this.#view;
     const entries = this.#heard.splice(0);
+    const ids = [...this.#amended];
+    this.#amended.clear();
     const isNews = entries.some((entry) => isShown(entry) && !stretch.get(entry.id));
-    await this.#prepare(entries.filter((entry) => stretch.covers(entry)));
-    this.#take(entries, this.#scroller.isFollowing ? "oldest" : "newest");
+    const covered = entries.filter((entry) => stretch.covers(entry));
+    const shown = [...stretch.all(), ...covered, ...this.#root.entries];
+    const amended = shown.filter(({ id }) => ids.includes(id));
+    // A message that is not on the page may still be quoted in a reply.
+    const quoted = ids.filter((id) => messages.get(id) && !amended.some((it) => it.id === id));
+    await Promise.all([prepareEntries(this.#view, covered, amended), messages.load(quoted)]);
+    this.#take(entries, this.#scroller.isFollowing ? "oldest" : "newest", ids);
     // An answer takes the place of its draft in the same frame.
     this.#turns.hear(entries);
     if (isNews) {
@@ -164,26 +212,18 @@ export class Timeline {
     const { workspace, thread } = this.#view;
     const query = { order, after: from === null ? null : String(from) };
     const { items, next = null } = await workspace.api.get(`/threads/${thread.id}/entries`, query);
-    await this.#prepare(items);
+    items.forEach((entry) => this.#view.messages.changedBy(entry));
+    await prepareEntries(this.#view, items, items);
     return { items, edge: next === null ? null : Number(next) };
-  }
-
-  /**
-   * A row is drawn whole or not yet, so that nothing moves under the reader.
-   * @param {Entry[]} entries
-   */
-  #prepare(entries) {
-    const { workspace } = this.#view;
-    const names = findCredited(workspace, [...entries, ...entries.flatMap(namedIn)]);
-    return Promise.all([names, prepareTexts(workspace, entries), prepareFiles(workspace, entries)]);
   }
 
   /**
    * @param {Entry[]} entries
    * @param {"oldest" | "newest"} spare
+   * @param {string[]} [amended] The ids of messages that are to be drawn again.
    */
-  #take(entries, spare) {
-    const { stretch, ratings, lifetime } = this.#view;
+  #take(entries, spare, amended = []) {
+    const { stretch, messages, ratings, lifetime } = this.#view;
     if (lifetime.aborted) {
       return;
     }
@@ -191,6 +231,8 @@ export class Timeline {
     this.#scroller.keepPlace(() => {
       this.#rows.draw(stretch.rows(spare));
       ratings.hear(entries);
+      amended.forEach((id) => messages.changes.send(id));
+      this.#root.element.hidden = stretch.older !== null;
       this.#problem.textContent = "";
       this.#earlier.hidden = stretch.older === null;
       this.#later.hidden = stretch.newer === null;
@@ -198,7 +240,7 @@ export class Timeline {
       this.#empty.hidden = stretch.older !== null || !this.#rows.isEmpty;
       this.#scroller.setReachesEnd(stretch.newer === null);
     });
-    this.#markRead();
+    void this.#reading.check();
     // Observing anew reports again, so loading goes on while pages add too little to scroll.
     this.#nearEdge.disconnect();
     this.#nearEdge.observe(this.#earlier);
@@ -208,6 +250,9 @@ export class Timeline {
 
 /** @param {ThreadView} view */
 function emptyThread({ workspace, thread, access, lifetime }) {
+  if (thread.rootEntryId) {
+    return el("p", { class: "hint no-replies" }, "No replies yet.");
+  }
   const element = el("div", { class: "thread-empty" });
   const command = el("code", {}, `byline run --thread ${thread.id} -- COMMAND`);
   const forWriters =

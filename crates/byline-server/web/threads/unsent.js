@@ -30,7 +30,7 @@ function isHeld({ problem }) {
 function unsentRow(outbox, message) {
   const text = el("p", { class: "text", dir: "auto" }, message.text);
   const state = el("div", { class: "actions" }, ...choices(outbox, message));
-  const count = message.attachments?.length;
+  const count = (message.attachments?.length ?? 0) + (message.files?.length ?? 0);
   const files = count
     ? el("p", { class: "hint" }, count === 1 ? "1 file" : `${count} files`)
     : null;
@@ -56,5 +56,9 @@ function choices(outbox, message) {
       button("button small", discard, "Stop trying"),
     ];
   }
-  return [el("p", { class: "hint" }, "Sending…")];
+  const [file] = message.files ?? [];
+  return [
+    el("p", { class: "hint" }, file ? `Sending “${file.name}”…` : "Sending…"),
+    file && button("button small", discard, "Cancel"),
+  ];
 }

@@ -1,53 +1,108 @@
+/** @import { InboxItem } from "byline-api" */
 /** @import { Page } from "./routes.js" */
 /** @import { Workspace } from "./workspace.js" */
+import { follow } from "../api/follow.js";
+import { ignoreProblem } from "../api/problem.js";
+import { mayDismiss } from "../inbox/items.js";
+import { inboxRow } from "../inbox/page.js";
+import { findCredited } from "../members/credit.js";
 import { openInviteDialog } from "../members/invite.js";
 import { holds } from "../members/roles.js";
 import { button, emptyState } from "../page/controls.js";
-import { el, fill } from "../page/dom.js";
+import { drawnOnce, el, fill } from "../page/dom.js";
+import { listSection, pageHeader, sheet } from "../page/frame.js";
 import { Live } from "../page/live.js";
-import { slug } from "../page/router.js";
+import { paths, slug } from "../page/router.js";
+import { changesChannels, channelRow } from "../threads/browse.js";
 import { openNewThreadDialog } from "../threads/create.js";
-import { topLevel } from "../threads/lineage.js";
+import { standingOf, threadRow } from "../threads/standing.js";
+
+const MOST_ITEMS = 5;
+const MOST_SUGGESTED = 5;
 
 /**
+ * What is new for the reader: in their inbox, and in the threads that they have joined.
  * @param {Workspace} workspace
  * @param {AbortSignal} lifetime
  * @returns {Promise<Page>}
  */
 export async function homePage(workspace, lifetime) {
-  const { threads, role, me, lockout } = workspace;
-  const element = el("div", { class: "home" });
-  const start = button("button primary", () => openNewThreadDialog(workspace), "Start a thread");
-  const invite = button("button", () => openInviteDialog(workspace), "Invite someone");
-  const hasThreads = new Live(false);
+  const { api, stream, threads, marks, joined, inbox, role, lockout } = workspace;
+  const decisions = el("a", { class: "verdict warning", href: paths.inbox });
+  const forMe = listSection(
+    "New for you",
+    "inbox",
+    el("a", { href: paths.inbox }, "Open the inbox"),
+  );
+  const unread = listSection("Unread", "unread-threads");
+  const toJoin = listSection(
+    "Channels to join",
+    "listing channels",
+    el("a", { href: paths.channels }, "Browse all"),
+  );
+  const calm = el("div", { class: "home" });
+  const itemRow = drawnOnce((/** @type {InboxItem} */ item) => inboxRow(workspace, item, lifetime));
+  const query = { archived: "false", limit: "20" };
+  const read = async () =>
+    (await api.get("/recent-threads", query).catch(ignoreProblem))?.items ?? [];
+  const active = await follow(stream, lifetime, changesChannels, read);
+  let calmState = "";
 
-  function draw() {
-    if (lockout.guardrails.value) {
-      fill(element, emptyState("The threads are hidden", "Remove the guardrail to see them."));
-      return;
+  async function draw() {
+    const waiting = inbox.items.value.filter((item) => !mayDismiss(item)).length;
+    decisions.hidden = waiting === 0;
+    decisions.textContent = `${waiting} ${waiting === 1 ? "thing waits" : "things wait"} for a decision`;
+    const standings = joined.all().map((thread) => standingOf(workspace, thread));
+    const withNews = standings.filter(({ unread, muted }) => unread > 0 && !muted);
+    withNews.sort((a, b) => b.mentions - a.mentions || b.unread - a.unread);
+    unread.show(withNews.map((standing) => el("li", {}, threadRow(standing))));
+
+    const isCalm = inbox.items.value.length + withNews.length === 0;
+    const sizes = [standings.length > 0, active.value.length > 0];
+    const state = JSON.stringify([isCalm, sizes, role.value, lockout.guardrails.value]);
+    if (state !== calmState) {
+      calmState = state;
+      fill(calm, isCalm && greeting(workspace, standings.length > 0, active.value.length > 0));
     }
-    start.hidden = !holds(role.value, "member");
-    invite.hidden = !holds(role.value, "admin");
-    const next = advice(hasThreads.value, !start.hidden);
-    fill(element, emptyState(`Welcome, ${me.name}`, next, start, invite));
+    const news = () => inbox.items.value.filter(mayDismiss).slice(0, MOST_ITEMS);
+    await findCredited(workspace, news());
+    forMe.show(news().map(itemRow));
   }
 
-  threads.watch(() => hasThreads.set(topLevel(threads.all()).length > 0), lifetime);
-  hasThreads.onChange(draw, lifetime);
+  active.watch((items) => {
+    const others = items.filter(({ mark }) => !mark?.joined).slice(0, MOST_SUGGESTED);
+    toJoin.show(others.map((item) => channelRow(workspace, item, lifetime)));
+    void draw();
+  }, lifetime);
+  threads.watch(draw, lifetime);
+  marks.changes.listen(draw, lifetime);
+  inbox.onChange(draw, lifetime);
   lockout.guardrails.onChange(draw, lifetime);
-  role.watch(draw, lifetime);
-  return { title: new Live(slug), element };
+  role.onChange(draw, lifetime);
+  const parts = [calm, decisions, forMe.element, unread.element, toJoin.element];
+  return { title: new Live(slug), element: sheet([pageHeader({ title: "Home" })], ...parts) };
 }
 
 /**
- * @param {boolean} hasThreads
- * @param {boolean} mayCreate
+ * @param {Workspace} workspace
+ * @param {boolean} hasJoined
+ * @param {boolean} hasChannels
  */
-function advice(hasThreads, mayCreate) {
-  if (hasThreads) {
-    return `Choose a thread from the list${mayCreate ? ", or start a new one" : " to read it"}.`;
+function greeting(workspace, hasJoined, hasChannels) {
+  const { me, role, lockout } = workspace;
+  if (lockout.guardrails.value) {
+    return emptyState("The threads are hidden", "Remove the guardrail to see them.");
   }
-  return mayCreate
-    ? "A thread is where people, bots and coding agents work together. Start the first one."
-    : "There is nothing to read yet. Ask a member to start a thread, or to add you to one.";
+  const mayCreate = holds(role.value, "member");
+  const first = mayCreate
+    ? "A channel is where people, bots and coding agents work together. Start the first one."
+    : "There is nothing to read yet. Ask a member to start a channel, or to add you to one.";
+  const next = hasChannels ? "Join a channel, and what is new in it will be here." : first;
+  return emptyState(
+    `Welcome, ${me.name}`,
+    hasJoined ? "Nothing is new for you." : next,
+    mayCreate && button("button primary", () => openNewThreadDialog(workspace), "Start a channel"),
+    holds(role.value, "admin") &&
+      button("button", () => openInviteDialog(workspace), "Invite someone"),
+  );
 }

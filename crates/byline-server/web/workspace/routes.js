@@ -1,27 +1,29 @@
 /** @import { Live } from "../page/live.js" */
 /** @import { Workspace } from "./workspace.js" */
 import { routes as documentRoutes } from "../documents/routes.js";
-import { routes as guideRoutes } from "../guide/routes.js";
+import { guidePage } from "../guide/page.js";
 import { inboxPage } from "../inbox/page.js";
 import { RULE_ROUTES } from "../rules/routes.js";
 import { searchPage } from "../search/page.js";
-import { routes as settingsRoutes } from "../settings/routes.js";
+import { settingsPage } from "../settings/page.js";
+import { channelsPage } from "../threads/browse.js";
 import { threadPage } from "../threads/page.js";
 import { homePage } from "./home.js";
 
-/** @typedef {{title: Live<string>, element: HTMLElement}} Page */
+/** @typedef {{title: Live<string>, element: HTMLElement, onShown?: () => void}} Page */
 /** @typedef {(workspace: Workspace, end: AbortSignal, ...ids: string[]) => Promise<Page>} Open */
 
 /** @type {[RegExp, Open][]} */
 const ROUTES = [
   [/^$/, homePage],
   [/^\/threads\/([\w-]+)(?:\/([\w-]+))?$/, threadPage],
+  [/^\/channels(?:\/(archived))?$/, channelsPage],
   [/^\/search$/, searchPage],
   [/^\/inbox$/, inboxPage],
   ...documentRoutes,
   ...RULE_ROUTES,
-  ...settingsRoutes,
-  ...guideRoutes,
+  [/^\/settings(?:\/([\w-]+)(?:\/([\w-]+))?)?$/, settingsPage],
+  [/^\/guide$/, guidePage],
 ];
 
 /** @param {string} path Below the workspace. */

@@ -1,17 +1,18 @@
 /** @import { Api } from "../api/client.js" */
 /** @import { Workspace } from "./workspace.js" */
-import { explain } from "../api/problem.js";
+import { Problem, explain } from "../api/problem.js";
 import { notifyOfArrivals } from "../inbox/notify.js";
+import { keepPush } from "../inbox/push.js";
 import { button } from "../page/controls.js";
 import { closeDialogs } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
 import { place, setTitle } from "../page/router.js";
 import { listenForPalette } from "../search/palette.js";
 import { KEPT_OUT, door, isKeptOut } from "../session/door.js";
-import { failurePage } from "./failure.js";
 import { lockoutNotice } from "./lockout.js";
 import { pageAt } from "./routes.js";
 import { sidebar } from "./sidebar.js";
+import { failurePage, loadingPage } from "./stand-ins.js";
 import { openWorkspace } from "./workspace.js";
 
 /**
@@ -22,6 +23,7 @@ import { openWorkspace } from "./workspace.js";
  */
 export async function showWorkspace(api, restart, showSignIn) {
   fill(document.body, el("main", { class: "empty waiting" }, "Connecting to Byline…"));
+  /** @type {Workspace} */
   let workspace;
   try {
     workspace = await openWorkspace(api, restart);
@@ -37,15 +39,18 @@ export async function showWorkspace(api, restart, showSignIn) {
 
   listenForPalette(workspace);
   notifyOfArrivals(workspace);
+  void keepPush(workspace);
 
   let visit = new AbortController();
-  place.watch((path) => {
+  /** @param {string} path */
+  function show(path) {
     visit.abort();
     visit = new AbortController();
     closeDialogs();
     shell.classList.toggle("at-home", path === "");
-    void showPage(workspace, path, main, visit.signal);
-  }, api.lifetime);
+    void showPage(workspace, path, main, visit.signal, () => show(path));
+  }
+  place.watch(show, api.lifetime);
   api.lifetime.addEventListener("abort", () => visit.abort());
 }
 
@@ -70,10 +75,16 @@ function closedDoor(error, restart, showSignIn) {
  * @param {string} path
  * @param {HTMLElement} main
  * @param {AbortSignal} lifetime
+ * @param {() => void} showAgain
  */
-async function showPage(workspace, path, main, lifetime) {
-  fill(main, el("p", { class: "empty waiting" }, "Loading…"));
-  const page = await pageAt(workspace, path, lifetime).catch(failurePage);
+async function showPage(workspace, path, main, lifetime, showAgain) {
+  fill(main, loadingPage(workspace, lifetime));
+  let isOpen = true;
+  followOpenness(workspace, path, lifetime, (mayOpen) => mayOpen === isOpen || showAgain());
+  const page = await pageAt(workspace, path, lifetime).catch((error) => {
+    isOpen = !isRefusal(error);
+    return failurePage(error);
+  });
   if (lifetime.aborted) {
     return;
   }
@@ -84,7 +95,32 @@ async function showPage(workspace, path, main, lifetime) {
   page.title.watch(drawTitle, lifetime);
   // On a phone, a focused text box would cover half of the page with the keyboard.
   const typing = matchMedia("(pointer: fine)").matches ? "textarea, [data-start]" : "[data-start]";
-  /** @type {HTMLElement} */ (main.querySelector(typing) ?? main).focus();
+  /** @type {HTMLElement} */ (main.querySelector(typing) ?? main).focus({ preventScroll: true });
+  page.onShown?.();
+}
+
+/** @param {unknown} error */
+function isRefusal(error) {
+  return error instanceof Problem && [403, 404].includes(error.status);
+}
+
+/**
+ * Tells whether the thing that a page shows is open to its reader, whenever that may have changed.
+ * @param {Workspace} workspace
+ * @param {string} path
+ * @param {AbortSignal} lifetime
+ * @param {(mayOpen: boolean) => void} tell
+ */
+function followOpenness({ api, stream }, path, lifetime, tell) {
+  const [thing] = /^\/(threads|documents|proposals)\/[a-z]{3}_\w+/.exec(path) ?? [];
+  async function check() {
+    const error = await api.get(`${thing}`.replace("documents", "artifacts")).catch((it) => it);
+    return lifetime.aborted || tell(!isRefusal(error));
+  }
+  if (thing) {
+    stream.access.listen(check, lifetime);
+    stream.resumed.listen(check, lifetime);
+  }
 }
 
 /** @param {Workspace} workspace */

@@ -11,7 +11,6 @@ import { paths, place, slug } from "../page/router.js";
 import { THEMES, chooseTheme, currentTheme } from "../page/theme.js";
 import { PALETTE_KEYS } from "../search/palette.js";
 import { signOut } from "../session/sign-out.js";
-import { openNewThreadDialog } from "../threads/create.js";
 import { threadList } from "../threads/list.js";
 
 /**
@@ -21,13 +20,11 @@ import { threadList } from "../threads/list.js";
 export function sidebar(workspace, onSignedOut) {
   const { api, me } = workspace;
   const logo = el("img", { src: "/assets/favicon.svg", alt: "", width: "22", height: "22" });
-  const create = iconButton("plus", "New thread", () => openNewThreadDialog(workspace));
   const invite = button("row", () => openInviteDialog(workspace), icon("invite"), "Invite people");
   const roleName = el("span", { class: "hint" });
   const rules = section("rule", "Rules", paths.rules, /^\/rule/, api.lifetime);
 
   workspace.role.watch((role) => {
-    create.hidden = !holds(role, "member");
     rules.hidden = !holds(role, "member");
     invite.hidden = !holds(role, "admin");
     roleName.textContent = role;
@@ -36,10 +33,15 @@ export function sidebar(workspace, onSignedOut) {
   const search = section("search", "Search", paths.search(""), /^\/search/, api.lifetime);
   search.append(el("kbd", { "aria-hidden": "true", title: "Command palette" }, PALETTE_KEYS));
 
+  const face = el("a", { href: `${paths.settings}/account`, "aria-label": "My profile" });
+  workspace.members.watch(
+    () => fill(face, avatar(workspace.members.get(me.id) ?? me)),
+    api.lifetime,
+  );
   const account = el(
     "div",
     { class: "account" },
-    avatar(me),
+    face,
     el("div", { class: "account-name" }, words(me.name, "clipped"), roleName),
     themeButton(),
     iconButton("signOut", "Sign out", () => signOut(workspace, onSignedOut)),
@@ -52,7 +54,6 @@ export function sidebar(workspace, onSignedOut) {
     inboxLink(workspace),
     section("document", "Documents", paths.documents, /^\/(documents|proposals)/, api.lifetime),
     rules,
-    el("div", { class: "section-head" }, el("h2", {}, "Threads"), create),
     threadList(workspace),
     invite,
     section("settings", "Settings", paths.settings, /^\/settings/, api.lifetime),

@@ -1,23 +1,25 @@
 // What a signed-in tab knows, kept current by the workspace's stream.
 
-/** @import { Attachment, Entry, Member, ProposalDetail, Role, Run, Thread } from "byline-api" */
+/** @import { Attachment, Entry, Group, Member, ProposalDetail, Role, Run, Thread } from "byline-api" */
 /** @import { Api } from "../api/client.js" */
 /** @import { Memory } from "../page/memory.js" */
 import { Directory } from "../api/directory.js";
 import { ignoreProblem } from "../api/problem.js";
 import { Stream } from "../api/stream.js";
+import { hasUnshelved } from "../attachments/shelf.js";
 import { hasChosenFiles } from "../attachments/tray.js";
 import { Inbox } from "../inbox/inbox.js";
+import { Presence } from "../members/presence.js";
 import { askBeforeClosing } from "../page/closing.js";
 import { hasUnsentForm } from "../page/form.js";
 import { Live } from "../page/live.js";
 import { claimMemory } from "../page/memory.js";
 import { Marks } from "../threads/marks.js";
 import { Outbox } from "../threads/outbox.js";
-import { RecentThreads } from "../threads/recent.js";
+import { JoinedThreads } from "../threads/joined.js";
 import { Drafts } from "../turns/drafts.js";
 import { Lockout } from "./lockout.js";
-import { catchUpOnReturn } from "./returning.js";
+import { keepUp } from "./keep-up.js";
 
 /**
  * @typedef {object} Workspace
@@ -27,8 +29,10 @@ import { catchUpOnReturn } from "./returning.js";
  * @property {Memory} memory What the browser keeps for them, until they sign out.
  * @property {Live<Role | null>} role The signed-in person's.
  * @property {Directory<Member>} members
+ * @property {Directory<Group>} groups
+ * @property {Presence} presence
  * @property {Directory<Thread>} threads Only those in the sidebar, or that have been shown.
- * @property {RecentThreads} recent
+ * @property {JoinedThreads} joined
  * @property {Directory<Run>} runs Only those that have been shown, or are unfinished.
  * @property {Directory<ProposalDetail>} proposals Only those that have been opened.
  * @property {Directory<Attachment>} attachments Only those that have been shown.
@@ -47,11 +51,7 @@ import { catchUpOnReturn } from "./returning.js";
 export async function openWorkspace(api, restart) {
   const me = await api.get("/me");
   const memory = claimMemory(me.id);
-  askBeforeClosing(
-    () => memory.hasUnstored() || hasChosenFiles(me.id) || hasUnsentForm(),
-    api.lifetime,
-  );
-  const stream = new Stream(api, restart);
+  const stream = new Stream(api, me.id, restart);
   const drafts = new Drafts(stream);
   await stream.connect();
 
@@ -67,7 +67,9 @@ export async function openWorkspace(api, restart) {
     ...basics,
     memory,
     members: new Directory(api, "/members"),
-    recent: new RecentThreads(basics),
+    groups: new Directory(api, "/groups"),
+    presence: new Presence(api, stream),
+    joined: new JoinedThreads(basics),
     proposals: new Directory(api, "/proposals"),
     attachments: new Directory(api, "/attachments"),
     inbox: new Inbox(basics),
@@ -75,13 +77,18 @@ export async function openWorkspace(api, restart) {
     outbox: new Outbox(api, memory),
     lockout: new Lockout(api, me.id, role),
   };
-  const { members, recent, inbox, lockout } = workspace;
+  const { members, groups, joined, inbox, lockout } = workspace;
+  askBeforeClosing(
+    () => memory.hasUnstored() || hasUnshelved() || hasChosenFiles(me.id) || hasUnsentForm(),
+    api.lifetime,
+  );
   members.watch(() => role.set((members.get(me.id) ?? me).role ?? null), api.lifetime);
   stream.entries.listen((entries) => entries.forEach((entry) => takeIn(workspace, entry)));
-  await Promise.all([members.loadAll(), recent.reset(), inbox.refresh(), lockout.check()]);
+  const lists = [members.loadAll(), groups.loadAll().catch(ignoreProblem), joined.refresh()];
+  await Promise.all([...lists, inbox.refresh(), lockout.check()]);
   // The stream passes over all that they could not see meanwhile.
   lockout.guardrails.onChange((names) => names || restart(), api.lifetime);
-  catchUpOnReturn(workspace);
+  keepUp(workspace);
   return workspace;
 }
 
@@ -89,19 +96,27 @@ export async function openWorkspace(api, restart) {
  * @param {Workspace} workspace
  * @param {Entry} entry
  */
-function takeIn({ members, recent, runs, lockout }, { payload, resourceId, via }) {
+function takeIn({ stream, members, groups, runs }, { payload, resourceId, via }) {
   /** @param {string} id */
   const refreshRun = (id) => runs.has(id) && runs.refresh(id);
   switch (payload.type) {
     case "signal.member.joined":
     case "signal.member.role_changed":
     case "signal.member.removed":
+    case "signal.member.suspended":
+    case "signal.member.reactivated":
+    case "signal.member.profile_changed":
       members.refresh(String(resourceId));
+      break;
+    case "signal.group.changed":
+      groups.refresh(String(resourceId));
+      break;
+    case "signal.group.removed":
+      groups.forget([String(resourceId)]);
       break;
     case "signal.guardrail.added":
     case "signal.guardrail.removed":
-      recent.reset().catch(ignoreProblem);
-      void lockout.check();
+      stream.access.send();
       break;
     case "signal.thread.child_finished":
     case "signal.run.cancelled":

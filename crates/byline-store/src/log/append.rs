@@ -76,10 +76,12 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Erases a payload and its salt, and keeps their digest so that the chain still holds.
+    /// Erases a payload and its salt, and keeps their digest so that the chain still holds. The
+    /// entry that records this must follow, and takes the payload out of each node's ring.
     pub fn erase_payload(&self, entry: &StoredEntry) -> Result<()> {
         let (seq, erased) = (entry.seq, Value::Text(EntryKind::Erased.as_str().into()));
-        self.purge()?;
+        self.check_writes("an erasure", writers![; Redacted])?;
+        self.tx.has_erased_payload.set(true);
         self.tx.flush()?;
         let sql = "SELECT seal, payload FROM entries WHERE workspace = ? AND seq = ? AND kind <> ?";
         let digests = self.tx.rows(sql, &[seq.to_value(), erased.clone()], |mut row| {
@@ -93,11 +95,17 @@ impl Writer<'_, '_> {
         self.tx.change(|connection| connection.execute(sql, &params)).map(drop)
     }
 
-    /// Notes that this transaction erases something. All that is cached is dropped, and after the
-    /// commit SQLite's write-ahead log is emptied.
+    /// Drops all that is cached or prepared, which may hold what this transaction erases.
     pub fn purge(&self) -> Result<()> {
-        self.check_writes("an erasure", writers![; Redacted])?;
+        self.purge_files()?;
         self.tx.change_access([ERASURES]);
+        Ok(())
+    }
+
+    /// Has SQLite's write-ahead log emptied after the commit.
+    pub fn purge_files(&self) -> Result<()> {
+        self.check_writes("an erasure", writers![; Redacted])?;
+        self.tx.has_purged.set(true);
         Ok(())
     }
 }

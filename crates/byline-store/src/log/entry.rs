@@ -6,11 +6,11 @@ use byline_access::Action;
 use byline_core::batch::NewEntry;
 use byline_core::hash_chain::{Hash, Salt};
 use byline_types::Timestamp;
-use byline_types::entry::{Entry, EntryKind, Payload};
+use byline_types::entry::{ERASED_PAYLOAD, Entry, EntryKind, Payload};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
 
 use crate::sql::{Connection, Field, Row, Value};
-use crate::{Result, WorkspaceKey};
+use crate::{Result, StoreError, WorkspaceKey};
 
 /// An entry as the bytes that every reader is served.
 #[derive(Clone, Debug)]
@@ -27,6 +27,13 @@ impl StoredEntry {
         Ok(self.parse()?.id)
     }
 
+    /// With nothing else parsed. No text of anyone's comes before it.
+    pub fn author(&self) -> Result<PrincipalId> {
+        let after = self.json[..self.payload_at].split_once(r#""authorId":""#);
+        let id = after.and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
+        id.ok_or_else(|| StoreError::Corrupt(format!("entry {} has no author", self.seq)))
+    }
+
     fn payload_json(&self) -> &str {
         &self.json[self.payload_at..self.json.len() - 1]
     }
@@ -38,6 +45,33 @@ impl StoredEntry {
 
     pub(crate) fn is_chat(&self) -> bool {
         self.payload_json().starts_with(r#"{"type":"chat""#)
+    }
+
+    /// The `seq` of the entry whose erasure it records.
+    pub fn redacts(&self) -> Option<Seq> {
+        let Some(ResourceId::Entry(id)) = self.about else { return None };
+        (self.kind() == EntryKind::Redacted).then(|| id.seq())
+    }
+
+    pub fn is_deletion(&self) -> bool {
+        self.redacts().is_some() && self.payload_json().ends_with(r#""deleted":true}"#)
+    }
+
+    /// Its thread, if whoever reads that sees it. A fact about a message is in the message's thread.
+    pub fn shown_by(&self) -> Option<ThreadId> {
+        use EntryKind::{MessageEdited, ReactionAdded, ReactionRemoved, SideThreadStarted};
+        let is_about_a_message = || {
+            matches!(
+                self.kind(),
+                MessageEdited | ReactionAdded | ReactionRemoved | SideThreadStarted
+            ) || self.is_deletion()
+        };
+        self.thread.filter(|_| self.about.is_none() || is_about_a_message())
+    }
+
+    pub(crate) fn erased(&self) -> Self {
+        let json = [&self.json[..self.payload_at], ERASED_PAYLOAD, "}"].concat().into();
+        Self { json, ..self.clone() }
     }
 
     pub fn kind_name(&self) -> &str {

@@ -2,6 +2,7 @@
 //! has appended.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use byline_types::Timestamp;
@@ -152,6 +153,20 @@ impl Tx<'_> {
         exact.extend(self.state.borrow().staged.iter().map(|row| row.entry.seq));
         let ends = exact.iter().min().zip(exact.iter().max());
         Ok(ends.map_or(1..1, |(first, last)| *first..last + 1))
+    }
+
+    /// The `seq` of the latest entry in or about each of these threads.
+    pub fn activity_of(&self, threads: &[ThreadId]) -> Result<HashMap<ThreadId, Seq>> {
+        let among = self.is_among("thread_id", "TEXT");
+        let sql =
+            format!("SELECT thread_id, seq FROM thread_activity WHERE workspace = ? AND {among}");
+        let ids: serde_json::Value = threads.iter().map(ThreadId::to_string).collect();
+        let filed = self.rows(&sql, &[ids.to_value()], |mut row| Ok((row.take()?, row.take()?)))?;
+        let mut latest: HashMap<_, _> = filed.into_iter().collect();
+        self.with_unfiled(|index, _| {
+            latest.extend(threads.iter().filter_map(|id| Some((*id, *index.activity.get(id)?))));
+        })?;
+        Ok(latest)
     }
 
     /// Some threads whose latest entry is before `before`, with that entry's `seq`, the latest first.

@@ -178,7 +178,32 @@ impl Tx<'_> {
         Ok(self.rows(sql, &[seq.to_value()], |mut row| row.take())?.pop())
     }
 
-    /// How many of a thread's messages past `seq` are by someone else, counting up to `most`.
+    /// Who wrote each of a thread's latest messages and when, the latest first.
+    pub fn latest_chats(
+        &self,
+        thread: ThreadId,
+        most: usize,
+    ) -> Result<Vec<(PrincipalId, Timestamp)>> {
+        let (term, mut within, mut chats) = (Term::Thread(thread), 1..Seq::MAX, Vec::new());
+        while chats.len() < most
+            && let Some(Stretch { rows, last }) =
+                self.stretch(Some(&term), within.clone(), Order::Newest, 2 * most)?
+        {
+            let sql = format!(
+                "SELECT author_id, ts FROM entries WHERE workspace = ? AND {} AND kind = 'chat' \
+                 ORDER BY seq DESC",
+                rows.condition
+            );
+            chats.extend(self.rows(&sql, &rows.params, |mut row| Ok((row.take()?, row.take()?)))?);
+            let Some(last) = last else { break };
+            within.end = last;
+        }
+        chats.truncate(most);
+        Ok(chats)
+    }
+
+    /// How many of a thread's messages past `seq` are by someone else and not imported, counting
+    /// up to `most`.
     pub fn unread(
         &self,
         thread: ThreadId,
@@ -192,8 +217,9 @@ impl Tx<'_> {
             && let Some(Stretch { rows, last }) =
                 self.stretch(Some(&term), within.clone(), Order::Newest, limit)?
         {
-            let Query { condition, params, .. } =
-                rows.and("kind = 'chat' AND author_id <> ?", Some(reader));
+            let is_unread =
+                r#"kind = 'chat' AND author_id <> ? AND payload NOT LIKE '%"attribution":{%'"#;
+            let Query { condition, params, .. } = rows.and(is_unread, Some(reader));
             let sql = format!("SELECT COUNT(*) FROM entries WHERE workspace = ? AND {condition}");
             count += self.rows(&sql, &params, |mut row| row.take())?.pop().unwrap_or(0);
             let Some(last) = last else { break };

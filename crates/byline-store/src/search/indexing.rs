@@ -117,7 +117,7 @@ impl Writer<'_, '_> {
         if self.tx.is_postgres() {
             return Ok(());
         }
-        self.tx.has_purged_index.set(true);
+        self.tx.has_purged.set(true);
         let sql = "INSERT INTO search (search) VALUES ('optimize')";
         self.tx.change(|connection| connection.execute(sql, &[])).map(drop)
     }

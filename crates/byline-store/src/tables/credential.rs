@@ -75,7 +75,7 @@ impl CredentialRow {
 }
 
 record! {
-    /// An invite that has not been used or revoked.
+    /// An invite that has not been used up or revoked.
     InviteRow in "invites" {
         written_by [
             Invite, FoundWorkspace, ResetPassword;
@@ -87,6 +87,7 @@ record! {
         created_by: PrincipalId,
         made_with: Option<CredentialId>,
         expires_at: Timestamp,
+        uses_left: u32,
     }
 }
 

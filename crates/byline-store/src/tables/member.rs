@@ -1,6 +1,6 @@
 use byline_core::name;
 use byline_types::api::{PrincipalKind, Role};
-use byline_types::id::PrincipalId;
+use byline_types::id::{PrincipalId, Seq};
 use byline_types::{Timestamp, WritePolicy};
 
 use crate::sql::{Query, query, record, text_fields};
@@ -12,7 +12,7 @@ record! {
     PrincipalRow in "principals" {
         written_by [
             FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules, ManageBot,
-            TransferBot, ChangeRole;
+            TransferBot, ChangeRole, SuspendMember, ChangeProfile, CreateGroup, ManageGroup;
             InviteAccepted, MemberRemoved
         ]
         belongs_to [id]
@@ -25,12 +25,24 @@ record! {
         write_policy: WritePolicy,
         created_at: Timestamp,
         removed_at: Option<Timestamp>,
+        display_name: Option<String>,
+        /// Tells their picture from any other.
+        picture: Option<String>,
+        suspended_at: Option<Timestamp>,
+        /// The log's head when they joined. They need not read what came before.
+        joined_seq: Seq,
     }
 }
 
 impl PrincipalRow {
+    /// The members. Groups are not among them.
     pub fn present() -> Query<Self> {
-        query!("removed_at IS NULL")
+        query!("removed_at IS NULL AND kind <> ?", PrincipalKind::Group)
+    }
+
+    /// Whether they are a member, and not suspended.
+    pub fn is_active(&self) -> bool {
+        self.removed_at.is_none() && self.suspended_at.is_none()
     }
 
     pub fn named(name: &str) -> Query<Self> {
@@ -56,11 +68,15 @@ impl PrincipalRow {
 
     /// The admins and the owners.
     pub fn admins() -> Query<Self> {
-        query!("role IN (?, ?) AND removed_at IS NULL", Role::Admin, Role::Owner)
+        query!(
+            "role IN (?, ?) AND removed_at IS NULL AND suspended_at IS NULL",
+            Role::Admin,
+            Role::Owner
+        )
     }
 
     pub fn owners() -> Query<Self> {
-        query!("role = ? AND removed_at IS NULL", Role::Owner)
+        query!("role = ? AND removed_at IS NULL AND suspended_at IS NULL", Role::Owner)
     }
 }
 
@@ -68,7 +84,7 @@ record! {
     /// A form of a name that no other principal's name may share.
     LikenessRow in "likenesses" {
         written_by [
-            FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules;
+            FoundWorkspace, CreateBot, CreateHostedBot, ManageRules, ConfigureRules, CreateGroup;
             InviteAccepted
         ]
         key { likeness: String }
@@ -82,5 +98,15 @@ record! {
         key { principal_id: PrincipalId }
         /// An argon2 hash, as a PHC string.
         hash: String,
+    }
+}
+
+record! {
+    PictureRow in "pictures" {
+        written_by [ChangeProfile; MemberRemoved]
+        belongs_to [principal_id]
+        key { principal_id: PrincipalId }
+        media_type: String,
+        body: Vec<u8>,
     }
 }

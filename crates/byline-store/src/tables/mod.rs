@@ -7,8 +7,10 @@ mod bot;
 mod credential;
 mod cursor;
 mod grant;
+mod group;
 mod inbox;
 mod member;
+mod message;
 mod proposal;
 mod refusal;
 pub(crate) mod retry;
@@ -24,9 +26,9 @@ mod visibility;
 use byline_types::id::*;
 
 pub use self::{
-    approval::*, artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, inbox::*,
-    member::*, proposal::*, refusal::*, retry::*, rule::*, run::*, sandbox::*, secret::*,
-    thread::*, turn::*, usage::*, visibility::*,
+    approval::*, artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, group::*,
+    inbox::*, member::*, message::*, proposal::*, refusal::*, retry::*, rule::*, run::*,
+    sandbox::*, secret::*, thread::*, turn::*, usage::*, visibility::*,
 };
 
 crate::sql::text_fields!(

@@ -104,6 +104,10 @@ pub struct Firing {
     #[serde(rename = "spark")]
     pub trigger: TriggerKind,
     pub entries: Vec<EntryId>,
+    /// Its messages keep the words that they had at this `seq`, so that no edit changes what a later
+    /// step does, or what was approved.
+    #[serde(default)]
+    pub worded_at: Seq,
     pub thread: Option<ThreadId>,
     /// Who ran it by hand.
     pub by: Option<PrincipalId>,

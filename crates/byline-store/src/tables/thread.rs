@@ -1,5 +1,5 @@
 use byline_types::Timestamp;
-use byline_types::id::{PrincipalId, ResourceId, RunId, ThreadId};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, RunId, ThreadId};
 
 use crate::sql::{Query, json_fields, query, record};
 
@@ -7,7 +7,7 @@ json_fields!(Vec<ThreadId>);
 
 record! {
     ThreadRow in "threads" {
-        written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted, Redacted]
+        written_by [CreateThread, ManageThread, ResolveThread, RunSandboxes; RunStarted, Redacted, MessageChanged]
         belongs_to [id]
         key { id: ThreadId }
         title: String,
@@ -21,16 +21,37 @@ record! {
         members: Vec<PrincipalId>,
         created_by: PrincipalId,
         created_at: Timestamp,
+        description: String,
+        archived: bool,
+        is_default: bool,
+        /// The message that it hangs from, if it is a side thread.
+        root_entry_id: Option<EntryId>,
+        /// Its title is the beginning of that message, and follows it.
+        quotes_root: bool,
     }
 }
 
 impl ThreadRow {
+    /// The channels and the direct threads.
     pub fn top_level() -> Query<Self> {
-        query!("run_id IS NULL")
+        query!("ancestors = '[]'")
+    }
+
+    pub fn made_by(maker: PrincipalId) -> Query<Self> {
+        Self::top_level().and("created_by = ?", Some(maker))
+    }
+
+    pub fn defaults() -> Query<Self> {
+        Self::top_level().and("is_default = ? AND archived = 0", Some(true))
+    }
+
+    /// The thread that a side thread's message is in.
+    pub fn beside(&self) -> Option<ThreadId> {
+        self.root_entry_id.and(self.ancestors.last().copied())
     }
 
     pub fn titled(title: &str) -> Query<Self> {
-        query!("lower(title) = lower(?) AND run_id IS NULL", title.to_owned())
+        query!("lower(title) = lower(?) AND ancestors = '[]'", title.to_owned())
     }
 
     /// What the grants that open it are on, if it is private.

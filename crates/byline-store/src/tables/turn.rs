@@ -14,7 +14,7 @@ record! {
     TurnRow in "turns" {
         written_by [
             ScheduleTurns, StopTurn;
-            RequestAnswered, MemberRemoved, KeyRevoked, RuleRunCancelled, WaitEnded
+            RequestAnswered, MemberRemoved, KeyRevoked, RuleRunCancelled, WaitEnded, TermsChanged
         ]
         belongs_to [thread_id]
         key { id: TurnId }
@@ -96,6 +96,12 @@ record! {
     }
 }
 
+impl TurnRow {
+    pub fn in_thread_since(thread: ThreadId, time: Timestamp) -> Query<Self> {
+        query!("thread_id = ? AND created_at >= ?", thread, time)
+    }
+}
+
 impl TurnStepRow {
     pub fn of(turn: TurnId) -> Query<Self> {
         query!("turn_id = ?", turn)
@@ -134,11 +140,17 @@ record! {
     /// A model's summary of a thread's messages, and of nothing else, so any reader's turn may use it.
     /// Its `scale` is the power of two below that model's window. A larger window would lose by it.
     SummaryRow in "thread_summaries", holds_copies = true {
-        written_by [Record; Redacted]
+        written_by [Record; Redacted, MessageChanged]
         belongs_to [thread_id]
         key { thread_id: ThreadId, scale: u32 }
         through: Seq,
         body: String,
+    }
+}
+
+impl Query<SummaryRow> {
+    pub fn covering(self, message: Seq) -> Self {
+        self.and("through >= ?", Some(message))
     }
 }
 

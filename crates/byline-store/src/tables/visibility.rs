@@ -4,18 +4,19 @@
 use byline_types::id::PrincipalId;
 
 use super::{ArtifactRow, ProposalRow, ThreadRow};
-use crate::sql::Query;
+use crate::sql::{Query, Record, query};
 
 /// A table whose rows may be private.
-pub trait Private: Sized {
-    /// A condition with one parameter, a principal.
+pub trait Private: Record {
+    /// A condition with two parameters, which are both the principal.
     fn open_to() -> String;
 }
 
 fn has_grant(table: &str, on: &str) -> String {
     format!(
-        "EXISTS (SELECT 1 FROM grants g \
-         WHERE g.workspace = {table}.workspace AND g.resource_id = {on} AND g.principal_id = ?)"
+        "EXISTS (SELECT 1 FROM grants g WHERE g.workspace = {table}.workspace AND g.resource_id = {on} \
+         AND (g.principal_id = ? OR g.principal_id IN (SELECT group_id FROM group_places p \
+           WHERE p.workspace = g.workspace AND p.person_id = ? AND p.is_member = 1)))"
     )
 }
 
@@ -46,6 +47,7 @@ impl Private for ProposalRow {
 impl<R: Private> Query<R> {
     /// With `None`, it leaves nothing out.
     pub fn open_to(self, principal: Option<PrincipalId>) -> Self {
-        self.and(&R::open_to(), principal)
+        let Some(principal) = principal else { return self };
+        self.also(query!(&R::open_to(), principal, principal))
     }
 }

@@ -2,28 +2,35 @@
 //! entry's own text is an indented code block, which no text can end, so it cannot pass for a
 //! byline whether the file is rendered or read as it is.
 
-use byline_client::api::{Member, PrincipalKind, Thread};
+use byline_client::api::{Member, Message, PrincipalKind, Thread};
 use byline_client::{Entry, ViaKind};
 use byline_types::entry::Tier;
 use serde_json::json;
 
 pub fn title(thread: &Thread) -> String {
     let visibility = if thread.private { "private" } else { "open" };
-    format!("# {}\n\nThread `{}`, {visibility}.\n", inline(&thread.title), thread.id)
+    let root = thread.root_entry_id.map(|id| format!(" It hangs from `{id}`.")).unwrap_or_default();
+    format!("# {}\n\nThread `{}`, {visibility}.{root}\n", inline(&thread.title), thread.id)
 }
 
-/// `quoted` is the bot whose answer the entry shares.
+/// A chat is shown as its message now stands. `quoted` is the bot whose answer the entry shares.
 pub fn entry(
-    entry: &Entry,
+    (entry, message): (&Entry, Option<&Message>),
     author: &Member,
     acting_for: Option<&Member>,
     quoted: Option<&Member>,
 ) -> String {
     let reply_to = entry.payload.as_chat().and_then(|chat| chat.reply_to);
     let reply = reply_to.map(|id| format!(", in reply to `{id}`")).unwrap_or_default();
-    let (byline, body) =
-        (inline(&byline(entry, author, acting_for, quoted)), indented(&body(entry)));
-    format!("\n## {byline}\n\n`{}`{reply}\n\n{body}", entry.id)
+    let notes: String = message
+        .into_iter()
+        .flat_map(Message::notes)
+        .map(|note| format!(", {}", inline(&note)))
+        .collect();
+    let standing = message.map(|message| message.reword(entry));
+    let body = indented(&body(standing.as_ref().unwrap_or(entry)));
+    let byline = inline(&byline(entry, author, acting_for, quoted));
+    format!("\n## {byline}\n\n`{}`{reply}{notes}\n\n{body}", entry.id)
 }
 
 fn byline(
@@ -103,8 +110,6 @@ fn inline(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
     use super::*;
 
     const FORGERIES: [&str; 9] = [
@@ -120,20 +125,18 @@ mod tests {
     ];
 
     /// The elements that a renderer makes, other than plain text.
-    fn elements(markdown: &str) -> Vec<Event<'_>> {
-        let events = Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH);
-        events.filter(|event| !matches!(event, Event::Text(_))).collect()
+    fn elements(markdown: &str) -> Vec<&'static str> {
+        let (arena, mut options) = (comrak::Arena::new(), comrak::Options::default());
+        options.extension.strikethrough = true;
+        let nodes = comrak::parse_document(&arena, markdown, &options).descendants().skip(1);
+        nodes.map(|node| node.data().value.xml_node_name()).filter(|name| *name != "text").collect()
     }
 
     #[test]
     fn no_text_leaves_its_code_block_or_reaches_the_margin() {
         for text in FORGERIES {
             let block = indented(text);
-            let is_one_block = matches!(
-                elements(&block)[..],
-                [Event::Start(Tag::CodeBlock(_)), Event::End(TagEnd::CodeBlock)]
-            );
-            assert!(is_one_block, "{block:?}");
+            assert_eq!(elements(&block), ["code_block"], "{block:?}");
             let mut lines = block.split(ends_line).filter(|line| !line.is_empty());
             assert!(lines.all(|line| line.starts_with("    ") && !line.contains(is_unprintable)));
         }

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use byline_client::api::{
-    self, ArtifactInfo, ArtifactQuery, Member, ProposalQuery, ResourceQuery, Revision, Thread,
-    VersionQuery,
+    self, ArtifactInfo, ArtifactQuery, Member, Message, ProposalQuery, ResourceQuery, Revision,
+    Thread, VersionQuery,
 };
 use byline_client::id::{AttachmentId, PrincipalId};
 use byline_client::{Client, Entry, Error};
@@ -148,12 +148,13 @@ impl Exporter<'_> {
         let mut entries = self.server.entries(thread.id);
         while let Some(page) = self.readable(thread.id, entries.next_page().await)?.flatten() {
             self.summary.entries += page.len();
+            let messages = self.server.client.messages_of(&page).await?;
             for entry in &page {
                 lines.line(entry)?;
                 self.attached
                     .extend(entry.payload.as_chat().into_iter().flat_map(|chat| chat.attachments));
-                if !entry.payload.is(EntryKind::Heartbeat) {
-                    prose.text(&self.render_entry(entry).await?)?;
+                if !entry.payload.is(EntryKind::Heartbeat) && !entry.amends_a_message() {
+                    prose.text(&self.render_entry(entry, messages.get(&entry.id)).await?)?;
                 }
             }
         }
@@ -185,12 +186,12 @@ impl Exporter<'_> {
         lines.finish()
     }
 
-    async fn render_entry(&mut self, entry: &Entry) -> Result<String> {
+    async fn render_entry(&mut self, entry: &Entry, message: Option<&Message>) -> Result<String> {
         let (author, acting_for) = (entry.stamp.author_id, entry.stamp.acting_for);
         let quoted = entry.payload.as_chat().and_then(|chat| Some(chat.shared?.bot_id));
         self.load_members(&[Some(author), acting_for, quoted]).await?;
         let [acting_for, quoted] = [acting_for, quoted].map(|id| self.members.get(&id?));
-        Ok(markdown::entry(entry, &self.members[&author], acting_for, quoted))
+        Ok(markdown::entry((entry, message), &self.members[&author], acting_for, quoted))
     }
 
     async fn artifacts(&mut self) -> Result<()> {

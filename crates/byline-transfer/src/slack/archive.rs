@@ -9,6 +9,7 @@ use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::json::{self, Text};
+use super::markup;
 use super::message::{Event, Record};
 use super::names::{self, Names, User};
 use crate::files::{self, Files, Item, MIB};
@@ -44,13 +45,28 @@ struct Listing {
     id: Text,
     name: Text,
     members: Option<Vec<Text>>,
+    purpose: Option<Purpose>,
+    topic: Option<Purpose>,
     /// Other tools' exports list every kind in `channels.json`, with these.
     is_private: Option<bool>,
     is_im: Option<bool>,
     is_mpim: Option<bool>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Purpose {
+    value: Text,
+}
+
 impl Listing {
+    fn description(&self, names: &Names) -> String {
+        let given =
+            [&self.purpose, &self.topic].into_iter().flatten().find_map(|one| one.value.filled());
+        let text = markup::to_markdown(given.unwrap_or_default(), names);
+        names::one_line(&text, limits::DESCRIPTION_CHARS)
+    }
+
     fn kind(&self, listed_as: ConversationKind) -> ConversationKind {
         match [self.is_im, self.is_mpim, self.is_private].map(Option::unwrap_or_default) {
             [true, _, _] | [_, true, _] => ConversationKind::Direct,
@@ -76,6 +92,7 @@ impl Listing {
 pub struct Conversation {
     pub id: String,
     pub title: String,
+    pub description: String,
     pub private: bool,
     /// Oldest first.
     pub days: Vec<Item>,
@@ -167,6 +184,7 @@ impl Archive {
             let conversation = by_id.entry(listing.id.to_string()).or_insert(Conversation {
                 id: listing.id.to_string(),
                 title: listing.title(kind, &self.names),
+                description: listing.description(&self.names),
                 private: kind != ConversationKind::Public,
                 days: Vec::new(),
             });

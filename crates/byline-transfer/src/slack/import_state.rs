@@ -1,12 +1,12 @@
 //! Which of a conversation's messages its thread lacks.
 //!
-//! The thread is the only record of what was imported: each entry's attribution holds Slack's
-//! time for it, to the microsecond. The state keeps nine bytes for each message, with the ids of
-//! those that have replies and the words of logged edits.
+//! The thread and its side threads are the only record of what was imported: each entry's
+//! attribution holds Slack's time for it, to the microsecond. The state keeps nine bytes for each
+//! message, with each reply's root, the ids of those roots, and the words of logged edits.
 
 use std::collections::{HashMap, HashSet};
 
-use byline_client::id::{EntryId, PrincipalId, ResourceId};
+use byline_client::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 use byline_client::{Entry, ViaKind};
 use byline_types::entry::{EntryKind, Fact};
 
@@ -30,6 +30,8 @@ pub struct ExportIndex {
     times: Vec<Ts>,
     deleted: Vec<Ts>,
     roots: HashMap<Ts, Option<EntryId>>,
+    /// Each reply's root.
+    replies: HashMap<Ts, Ts>,
     /// The time and the words of each message's latest edit.
     edits: HashMap<Ts, (Ts, String)>,
 }
@@ -39,6 +41,7 @@ impl ExportIndex {
         if let Event::Posted(message) | Event::Edited(message) = &event {
             self.times.push(message.ts);
             self.roots.extend(message.root.map(|root| (root, None)));
+            self.replies.extend(message.root.map(|root| (message.ts, root)));
         }
         match event {
             Event::Edited(Message { ts, version, words, .. })
@@ -56,6 +59,9 @@ pub struct ImportState {
     times: Vec<Ts>,
     statuses: Vec<MessageStatus>,
     roots: HashMap<Ts, Option<EntryId>>,
+    replies: HashMap<Ts, Ts>,
+    /// The side thread of each stored message that has one.
+    side_threads: HashMap<EntryId, ThreadId>,
     edits: HashMap<Ts, (Ts, String)>,
     gaps: Vec<Gap>,
     /// The gap that the next redacted entry belongs to.
@@ -75,12 +81,22 @@ struct Gap {
 }
 
 impl ImportState {
-    pub fn new(ExportIndex { mut times, deleted, roots, edits }: ExportIndex) -> Self {
+    pub fn new(ExportIndex { mut times, deleted, roots, replies, edits }: ExportIndex) -> Self {
         times.sort_unstable();
         times.dedup();
         let statuses = vec![MessageStatus::New; times.len()];
-        let (gaps, open_gap, not_imported) = Default::default();
-        let mut state = Self { times, statuses, roots, edits, gaps, open_gap, not_imported };
+        let (side_threads, gaps, open_gap, not_imported) = Default::default();
+        let mut state = Self {
+            times,
+            statuses,
+            roots,
+            replies,
+            side_threads,
+            edits,
+            gaps,
+            open_gap,
+            not_imported,
+        };
         for ts in deleted {
             state.replace(ts, MessageStatus::Deleted);
         }
@@ -106,6 +122,40 @@ impl ImportState {
             self.widen_gap(entry.id);
         } else if let Some(ts) = imported_ts(entry) {
             self.mark_imported(ts, entry.id);
+        }
+    }
+
+    pub fn note_side_thread(&mut self, root: EntryId, thread: ThreadId) {
+        self.side_threads.insert(root, thread);
+    }
+
+    pub fn side_thread(&self, root: EntryId) -> Option<ThreadId> {
+        self.side_threads.get(&root).copied()
+    }
+
+    /// For each side thread, a state of its own with only its root's replies. It is for after
+    /// [`Self::close_gaps`], which finds the roots that were redacted.
+    pub fn of_side_threads(&self) -> HashMap<ThreadId, Self> {
+        let mut indexes: HashMap<_, ExportIndex> = HashMap::new();
+        for (reply, root) in &self.replies {
+            let Some(thread) = self.root(*root).and_then(|id| self.side_thread(id)) else {
+                continue;
+            };
+            // A reply that was stored beside its root is not expected here too.
+            if self
+                .times
+                .binary_search(reply)
+                .is_ok_and(|at| self.statuses[at] == MessageStatus::New)
+            {
+                indexes.entry(thread).or_default().times.push(*reply);
+            }
+        }
+        indexes.into_iter().map(|(thread, index)| (thread, Self::new(index))).collect()
+    }
+
+    pub fn take_in(&mut self, side_thread: Self) {
+        for (ts, status) in side_thread.times.into_iter().zip(side_thread.statuses) {
+            self.replace(ts, status);
         }
     }
 
@@ -146,21 +196,35 @@ impl ImportState {
         }
     }
 
-    fn redact(
-        &mut self,
-        places: impl Iterator<Item = usize>,
-        mut ids: impl Iterator<Item = EntryId>,
-    ) {
+    fn redact(&mut self, places: impl Iterator<Item = usize>, ids: impl Iterator<Item = EntryId>) {
+        let (mut ids, mut passed_over) = (ids.peekable(), Vec::new());
         for place in places {
-            if matches!(self.statuses[place], MessageStatus::Deleted | MessageStatus::Redacted) {
-                continue;
+            let Some(&id) = ids.peek() else { return };
+            match self.statuses[place] {
+                MessageStatus::Deleted | MessageStatus::Redacted => {}
+                MessageStatus::New if self.belongs_aside(self.times[place], id) => {
+                    passed_over.push(place)
+                }
+                MessageStatus::New => {
+                    self.mark_redacted(place, id);
+                    ids.next();
+                }
+                _ => break,
             }
-            let Some(id) = ids.next().filter(|_| self.statuses[place] == MessageStatus::New) else {
-                return;
-            };
-            self.statuses[place] = MessageStatus::Redacted;
-            self.stored_as(self.times[place], id);
         }
+        // A thread may also hold replies beside their roots, as 0.1.0 stored them.
+        passed_over.into_iter().zip(ids).for_each(|(place, id)| self.mark_redacted(place, id));
+    }
+
+    /// Whether a message is a reply that would be in a side thread, and so is not this entry.
+    fn belongs_aside(&self, ts: Ts, entry: EntryId) -> bool {
+        let root = |root: &Ts| self.root(*root).unwrap_or(entry);
+        self.replies.get(&ts).is_some_and(|ts| self.side_threads.contains_key(&root(ts)))
+    }
+
+    fn mark_redacted(&mut self, place: usize, id: EntryId) {
+        self.statuses[place] = MessageStatus::Redacted;
+        self.stored_as(self.times[place], id);
     }
 
     /// Gives a message's status. From then on it counts as handled.
@@ -223,6 +287,26 @@ mod tests {
             .chars()
             .filter(|digit| state.mark_handled(ts(*digit)) == MessageStatus::New)
             .collect()
+    }
+
+    #[test]
+    fn a_redacted_root_is_not_taken_for_the_reply_in_its_side_thread() {
+        let [root, reply, next] = ["1", "2", "3"].map(|ts| Ts::parse(ts).unwrap());
+        let mut state = ImportState::new(ExportIndex {
+            times: vec![root, reply, next],
+            roots: [(root, None)].into(),
+            replies: [(reply, root)].into(),
+            ..ExportIndex::default()
+        });
+        state.note_side_thread(EntryId::new(1, 0), 7.into());
+        state.widen_gap(EntryId::new(1, 0));
+        state.mark_imported(next, EntryId::new(2, 0));
+        state.close_gaps();
+        let mut side_thread = state.of_side_threads().remove(&7.into()).unwrap();
+        side_thread.widen_gap(EntryId::new(4, 0));
+        side_thread.close_gaps();
+        state.take_in(side_thread);
+        assert_eq!([root, reply].map(|ts| state.mark_handled(ts)), [MessageStatus::Redacted; 2]);
     }
 
     #[test]

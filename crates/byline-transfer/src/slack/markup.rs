@@ -5,10 +5,12 @@
 
 use std::borrow::Cow;
 
+use byline_core::emoji;
+
 use super::names::Names;
 
 const FENCE: &str = "```";
-const MARKS: [char; 6] = ['`', '<', ':', '*', '~', '\n'];
+const MARKS: [char; 7] = ['`', '<', ':', '#', '*', '~', '\n'];
 
 pub fn to_markdown(text: &str, names: &Names) -> String {
     let mut reader = Reader::new(text, names);
@@ -47,7 +49,9 @@ impl<'a> Reader<'a> {
     fn read(&mut self) {
         while self.at < self.text.len() {
             let (plain, _) = self.ahead(0, |rest| rest.find(MARKS));
-            self.emit(unescape(plain), plain.len());
+            if !plain.is_empty() {
+                self.emit(unescape(plain), plain.len());
+            }
             let rest = &self.text[self.at..];
             let converted = match rest.bytes().next() {
                 None => return,
@@ -55,6 +59,7 @@ impl<'a> Reader<'a> {
                 Some(b'`') => self.code_span(),
                 Some(b'<') => self.reference(),
                 Some(b':') => self.emoji(),
+                Some(b'#') => self.hash(),
                 Some(b'*') => self.emphasis(0, "**"),
                 Some(b'~') => self.emphasis(1, "~~"),
                 Some(_) => {
@@ -148,27 +153,19 @@ impl<'a> Reader<'a> {
     }
 
     fn emoji(&mut self) -> Option<()> {
-        let ends_name = |c: char| !c.is_ascii_alphanumeric() && !"_+-".contains(c);
-        let (name, rest) = self.ahead(1, |rest| rest.find(ends_name));
-        rest.strip_prefix(':')?;
-        // In `10:100:1`, the middle is a number.
-        if self.before().is_some_and(|c| c.is_ascii_digit()) {
-            return None;
-        }
-        let emoji = match name {
-            "skin-tone-2" => "\u{1f3fb}",
-            "skin-tone-3" => "\u{1f3fc}",
-            "skin-tone-4" => "\u{1f3fd}",
-            "skin-tone-5" => "\u{1f3fe}",
-            "skin-tone-6" => "\u{1f3ff}",
-            // Common ones that only Slack calls by these names.
-            "simple_smile" => "🙂",
-            "thinking_face" => "🤔",
-            "robot_face" => "🤖",
-            name => emojis::get_by_shortcode(name)?.as_str(),
-        };
-        self.emit(emoji, name.len() + 2);
+        let before = self.pieces.last().and_then(|piece| piece.chars().next_back());
+        let (emoji, length) = emoji::at_start(before, &self.text[self.at..])?;
+        self.emit(emoji, length);
         Some(())
+    }
+
+    /// Slack has no headings. A message is not taken for one when a small letter follows.
+    fn hash(&mut self) -> Option<()> {
+        let rest = &self.text[self.at + 1..];
+        let is_count =
+            rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_lowercase));
+        let is_heading = rest.starts_with([' ', '#']) && self.before().is_none_or(|c| c == '\n');
+        (is_heading && !is_count).then(|| self.emit("\\#", 1))
     }
 
     /// Doubles a pair of marks that hug some words on one line.
@@ -255,6 +252,8 @@ mod tests {
             ("``` open *a*", "``` open **a**"),
             (":tada: :+1::skin-tone-3: :our_own:", "🎉 👍🏼 :our_own:"),
             ("10:100:1", "10:100:1"),
+            (":face_palm: :flag-de:", "🤦 🇩🇪"),
+            ("# of seats\n# Plan #1\n## x", "# of seats\n\\# Plan #1\n\\## x"),
         ];
         for (markup, markdown) in cases {
             assert_eq!(to_markdown(markup, &names()), markdown, "{markup:?}");
@@ -288,7 +287,7 @@ mod tests {
         }
 
         #[test]
-        fn escaped_text_without_marks_comes_back_unchanged(text in "(&lt;|[<>&@#|a \n]){0,30}") {
+        fn escaped_text_without_marks_comes_back_unchanged(text in "(&lt;|[<>&@|a \n]){0,30}") {
             prop_assert_eq!(to_markdown(&escape(&text), &names()), text);
         }
     }

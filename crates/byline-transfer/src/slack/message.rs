@@ -1,5 +1,8 @@
 //! The records of a day's file, and the text that each message becomes.
 
+use byline_core::emoji;
+use byline_types::entry::ImportedReaction;
+use byline_types::limits;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -12,6 +15,8 @@ use crate::left_out::Reason;
 
 /// The `source` of each attribution.
 pub const SOURCE: &str = "Slack";
+/// Of those who gave one reaction.
+const NAMED_REACTORS: usize = 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -55,6 +60,7 @@ struct File {
 struct Reaction {
     name: Text,
     count: Text,
+    users: Option<Vec<Text>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,8 +92,9 @@ pub struct Message {
     pub root: Option<Ts>,
     pub author: String,
     pub words: String,
-    /// Its attachments, files and reactions.
+    /// Its attachments and files.
     extras: String,
+    pub reactions: Vec<ImportedReaction>,
     pub files: usize,
     pub is_edited: bool,
 }
@@ -138,7 +145,7 @@ impl Record<'_> {
             layout::prefixed("> ", &to_markdown(&attachment.markup(), names))
         };
         let attachments = layout::join(self.attachments.iter().flatten().map(quote), "\n\n");
-        let extras = [attachments, file_lines.join("\n"), self.reaction_line(names)];
+        let extras = [attachments, file_lines.join("\n")];
         Message {
             ts,
             version: edited_at.unwrap_or(ts),
@@ -146,6 +153,7 @@ impl Record<'_> {
             author: names::short(self.author(names)),
             words: to_markdown(self.markup().trim_end(), names),
             extras: layout::join(extras, "\n"),
+            reactions: self.reactions(names),
             files: file_lines.len(),
             is_edited: self.edited.is_some(),
         }
@@ -183,12 +191,17 @@ impl Record<'_> {
         }
     }
 
-    fn reaction_line(&self, names: &Names) -> String {
-        let each = |Reaction { name, count }: &Reaction| format!(":{}: {}", &**name, &**count);
-        match layout::join(self.reactions.iter().flatten().map(each), ", ") {
-            list if list.is_empty() => list,
-            list => format!("[reactions: {}]", to_markdown(&list, names)),
-        }
+    fn reactions(&self, names: &Names) -> Vec<ImportedReaction> {
+        let each = |Reaction { name, count, users }: &Reaction| {
+            let users = users.as_deref().unwrap_or_default();
+            let named = users.iter().take(NAMED_REACTORS).map(|id| names.get(id).unwrap_or(id));
+            Some(ImportedReaction {
+                emoji: emoji::reaction(&format!(":{}:", &**name)).ok()?,
+                count: count.parse().unwrap_or(0).max(users.len()).max(1),
+                names: named.map(names::short).collect(),
+            })
+        };
+        self.reactions.iter().flatten().filter_map(each).take(limits::REACTIONS).collect()
     }
 }
 
@@ -259,14 +272,20 @@ mod tests {
             (json!({"files": [{"name": "a.png", "url_private": "x"}]}), "[file: a.png]"),
             (json!({"files": [{"mode": "tombstone"}]}), "[file: no longer in Slack]"),
             (json!({"subtype": "huddle_thread", "room": {}}), "[huddle]"),
-            (
-                json!({"text": "a", "reactions": [{"name": "tada", "count": 2}]}),
-                "a\n[reactions: 🎉 2]",
-            ),
         ];
         for (fields, text) in cases {
             assert_eq!(message(fields).text(), text);
         }
+    }
+
+    #[test]
+    fn a_reaction_comes_with_its_count_and_the_names_that_are_known() {
+        let reactions = json!([{"name": "+1::skin-tone-2", "count": 3, "users": ["U1", "U2"]}, {"name": "our_own"}]);
+        let expected = json!([{"emoji": "👍🏻", "count": 3, "names": ["Ada", "U2"]}, {"emoji": ":our_own:", "count": 1, "names": []}]);
+        assert_eq!(
+            json!(message(json!({"text": "a", "reactions": reactions})).reactions),
+            expected
+        );
     }
 
     #[test]

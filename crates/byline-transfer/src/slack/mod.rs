@@ -19,7 +19,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use byline_client::Client;
 use byline_client::api::{self, NewThread};
-use byline_client::id::ThreadId;
+use byline_client::id::{EntryId, ThreadId};
 use indicatif::ProgressBar;
 
 use self::archive::{Archive, Conversation};
@@ -53,15 +53,24 @@ pub async fn import(path: &Path, dry_run: bool, client: &Client) -> Result<Summa
 struct ExistingThreads {
     ids: HashSet<ThreadId>,
     by_title: HashMap<(String, bool), ThreadId>,
+    /// Each thread's side threads, whoever made them, with their messages.
+    side_threads: HashMap<ThreadId, Vec<(EntryId, ThreadId)>>,
 }
 
 impl ExistingThreads {
     async fn list(server: &Server) -> Result<Self> {
         let mut threads = server.client.all(api::LIST_THREADS, (), &everything()).await?;
-        threads.retain(|thread| thread.created_by == server.me);
+        let mut side_threads: HashMap<_, Vec<_>> = HashMap::new();
+        for thread in &threads {
+            if let Some((parent, root)) = thread.parent_thread_id.zip(thread.root_entry_id) {
+                side_threads.entry(parent).or_default().push((root, thread.id));
+            }
+        }
+        threads
+            .retain(|thread| thread.created_by == server.me && thread.parent_thread_id.is_none());
         let ids = threads.iter().map(|thread| thread.id).collect();
         let titled = threads.into_iter().map(|thread| ((thread.title, thread.private), thread.id));
-        Ok(Self { ids, by_title: titled.collect() })
+        Ok(Self { ids, by_title: titled.collect(), side_threads })
     }
 
     /// Asking by key would create the thread, so a dry run goes by the title.
@@ -101,10 +110,18 @@ impl Importer {
     }
 
     async fn find_or_create(&self, conversation: &Conversation) -> Result<ThreadId> {
-        let Conversation { id, title, private, .. } = conversation;
+        let Conversation { id, title, description, private, .. } = conversation;
         let keyed = async |key| {
             let (title, private, key) = (title.clone(), *private, Some(key));
-            let new = NewThread { title, private, key, imported: true, ..NewThread::default() };
+            let description = Some(description.clone());
+            let new = NewThread {
+                title,
+                description,
+                private,
+                key,
+                imported: true,
+                ..NewThread::default()
+            };
             self.server.client.call(api::CREATE_THREAD, (), &new).await
         };
         let thread = keyed(format!("slack:{id}")).await?;
@@ -125,13 +142,24 @@ impl Importer {
             self.archive.events(day)?.into_iter().for_each(|event| index.note(event));
         }
         let mut state = ImportState::new(index);
-        if let Some(thread) = thread {
-            let mut entries = self.server.entries(thread);
-            while let Some(page) = entries.next_page().await? {
-                page.iter().for_each(|entry| state.observe(entry, self.server.me));
-            }
+        let Some(thread) = thread else { return Ok(state) };
+        for (root, side_thread) in self.existing.side_threads.remove(&thread).unwrap_or_default() {
+            state.note_side_thread(root, side_thread);
+        }
+        self.observe(thread, &mut state).await?;
+        for (side_thread, mut replies) in state.of_side_threads() {
+            self.observe(side_thread, &mut replies).await?;
+            state.take_in(replies);
+        }
+        Ok(state)
+    }
+
+    async fn observe(&self, thread: ThreadId, state: &mut ImportState) -> Result<()> {
+        let mut entries = self.server.entries(thread);
+        while let Some(page) = entries.next_page().await? {
+            page.iter().for_each(|entry| state.observe(entry, self.server.me));
         }
         state.close_gaps();
-        Ok(state)
+        Ok(())
     }
 }

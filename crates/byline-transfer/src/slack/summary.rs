@@ -18,6 +18,7 @@ pub struct Summary {
     pub(super) replies: usize,
     pub(super) replies_without_root: usize,
     pub(super) edited: usize,
+    pub(super) reactions: usize,
     pub(super) cut_short: usize,
     pub(super) files: usize,
     pub(super) already_imported: usize,
@@ -33,10 +34,11 @@ impl fmt::Display for Summary {
         write!(f, "\n{:>9}  new threads", self.new_threads)?;
         write!(f, "\n{:>9}  new messages", self.messages)?;
         let details = [
-            (self.replies, "of them replies"),
+            (self.replies, "of them replies, in side threads"),
             (self.replies_without_root, "of them replies to a message that is not there"),
             (self.edited, "of them edited, in their latest words"),
             (self.cut_short, "of them cut short at 1 MiB"),
+            (self.reactions, "reactions"),
             (self.files, "files, named but not fetched"),
         ];
         for (count, words) in details.into_iter().filter(|(count, _)| *count > 0) {

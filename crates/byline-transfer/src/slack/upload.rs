@@ -1,6 +1,9 @@
-//! Sending a conversation's new messages to its thread, in order and in batches.
+//! Sending a conversation's new messages to its thread and its side threads, in order and in batches.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use byline_client::api::{self, NewThread};
 use byline_client::id::{EntryId, ThreadId};
 use byline_client::{Client, Payload};
 use byline_types::limits;
@@ -28,6 +31,9 @@ pub struct Uploader<'a> {
     summary: &'a mut Summary,
     times: Vec<Ts>,
     payloads: Vec<Payload>,
+    /// The replies that wait, by their roots. A root has its id only once it is stored.
+    replies: BTreeMap<Ts, Vec<Payload>>,
+    waiting: usize,
     bytes: usize,
 }
 
@@ -38,7 +44,8 @@ impl<'a> Uploader<'a> {
         state: ImportState,
         summary: &'a mut Summary,
     ) -> Self {
-        Self { client, thread, state, summary, times: Vec::new(), payloads: Vec::new(), bytes: 0 }
+        let (times, payloads, replies) = Default::default();
+        Self { client, thread, state, summary, times, payloads, replies, waiting: 0, bytes: 0 }
     }
 
     pub async fn day(&mut self, day: &Item, events: Vec<Event>) -> Result<()> {
@@ -74,32 +81,41 @@ impl<'a> Uploader<'a> {
     }
 
     async fn add(&mut self, mut message: Message) -> Result<()> {
-        // A reply needs the id of its root, which the root has only once it is stored.
-        let awaits_root = message.root.is_some_and(|root| self.times.contains(&root));
-        if awaits_root || self.times.len() == limits::BATCH_ENTRIES || self.bytes >= BATCH_BYTES {
+        if self.waiting == limits::BATCH_ENTRIES || self.bytes >= BATCH_BYTES {
             self.flush().await?;
         }
         self.state.apply_latest_edit(&mut message);
         let mut text = message.text();
         self.summary.cut_short += usize::from(cut_to_fit(&mut text));
         self.bytes += text.chars().map(json_bytes).sum::<usize>() + FRAME_BYTES;
+        self.waiting += 1;
 
         let attribution =
             json!({"name": message.author, "source": SOURCE, "ts": message.ts.to_string()});
         let mut payload = Payload::chat(text).with("attribution", attribution);
-        match message.root.map(|root| self.state.root(root)) {
-            Some(Some(root)) => {
-                payload = payload.with("replyTo", root.to_string());
-                self.summary.replies += 1;
-            }
-            Some(None) => self.summary.replies_without_root += 1,
-            None => {}
+        let reactions = json!(message.reactions);
+        let reactions_bytes = reactions.to_string().len();
+        let has_room = || json!(payload).to_string().len() + reactions_bytes < TEXT_BYTES;
+        if !message.reactions.is_empty() && has_room() {
+            self.summary.reactions += message.reactions.iter().map(|one| one.count).sum::<usize>();
+            self.bytes += reactions_bytes;
+            payload = payload.with("importedReactions", reactions);
         }
         self.summary.messages += 1;
         self.summary.edited += usize::from(message.is_edited);
         self.summary.files += message.files;
-        self.times.push(message.ts);
-        self.payloads.push(payload);
+        let is_there = |root: &Ts| self.state.root(*root).is_some() || self.times.contains(root);
+        match message.root.filter(is_there) {
+            Some(root) => {
+                self.summary.replies += 1;
+                self.replies.entry(root).or_default().push(payload);
+            }
+            None => {
+                self.summary.replies_without_root += usize::from(message.root.is_some());
+                self.times.push(message.ts);
+                self.payloads.push(payload);
+            }
+        }
         Ok(())
     }
 
@@ -116,8 +132,38 @@ impl<'a> Uploader<'a> {
         for (ts, id) in self.times.drain(..).zip(ids) {
             self.state.stored_as(ts, id);
         }
-        self.bytes = 0;
+        for (root, replies) in std::mem::take(&mut self.replies) {
+            if let Some((thread, root)) = self.thread.zip(self.state.root(root)) {
+                self.send_replies((thread, root), replies).await?;
+            }
+        }
+        (self.waiting, self.bytes) = (0, 0);
         Ok(())
+    }
+
+    async fn send_replies(
+        &mut self,
+        (thread, root): (ThreadId, EntryId),
+        replies: Vec<Payload>,
+    ) -> Result<()> {
+        let new = NewThread { root_entry_id: Some(root), imported: true, ..NewThread::default() };
+        let found = match self.state.side_thread(root) {
+            Some(known) => Ok(known),
+            None => self.client.call(api::CREATE_THREAD, (), &new).await.map(|made| made.id),
+        };
+        let (target, replies) = match found {
+            // Nothing new hangs from a root that has been erased.
+            Err(error) if error.status() == Some(409) => {
+                let beside_it = |reply: Payload| reply.with("replyTo", root.to_string());
+                (thread, replies.into_iter().map(beside_it).collect())
+            }
+            found => {
+                let side_thread = found?;
+                self.state.note_side_thread(root, side_thread);
+                (side_thread, replies)
+            }
+        };
+        Ok(self.client.append(target, replies).await.map(drop)?)
     }
 }
 

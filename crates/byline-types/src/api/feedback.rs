@@ -1,6 +1,6 @@
 //! Feedback on a message or a revision.
 
-use super::{Page, Version};
+use super::{Nothing, Page, Version};
 use crate::id::{EntryId, PrincipalId, ResourceId};
 use crate::{Timestamp, string_enum};
 
@@ -39,6 +39,8 @@ request! {
 routes! {
     /// Gives feedback on a message or a revision.
     GIVE_FEEDBACK: Post "/feedback", ((), NewFeedback) -> 201 Feedback;
+    /// Takes back the caller's feedback, and all that they gave earlier on the same thing.
+    WITHDRAW_FEEDBACK: Delete "/feedback/{id}", (EntryId, Nothing) -> 204 ();
     /// Lists the feedback on a message, or on an artifact's revisions.
     LIST_FEEDBACK: Get "/feedback", ((), super::ResourceQuery) -> 200 Page<Feedback>;
 }

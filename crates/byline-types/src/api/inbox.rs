@@ -6,13 +6,35 @@ use crate::{Timestamp, string_enum};
 
 string_enum! {
     pub open enum InboxKind {
+        /// By name, through a group, or by `@here`.
         Mention = "mention",
+        Direct = "direct",
+        /// To the person's message, or in a side thread that they take part in.
+        Reply = "reply",
+        /// In a thread that they have set to `all`.
+        Message = "message",
+        /// A run that they asked for has ended well.
+        Finished = "finished",
+        /// A bot that they asked could not answer.
+        FailedTurn = "failed_turn",
         Proposal = "proposal",
         Approval = "approval",
         /// A bot's call that waits for the person.
         Call = "call",
         /// A run that acted for the person, or one of a rule that they installed.
         FailedRun = "failed_run",
+    }
+}
+
+string_enum! {
+    /// Which of a thread's messages reach a person's inbox.
+    #[derive(Default)]
+    pub enum Notify {
+        All = "all",
+        /// Mentions, replies and direct messages.
+        #[default]
+        Mentions = "mentions",
+        None = "none",
     }
 }
 
@@ -38,6 +60,9 @@ answer! {
         /// The beginning of its text.
         pub text: String,
         pub thread_id: Option<ThreadId>,
+        /// The message that it is about.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub message_id: Option<EntryId>,
         pub proposal_id: Option<ProposalId>,
         pub approval_id: Option<ApprovalId>,
         pub call_id: Option<ApprovalId>,
@@ -48,12 +73,19 @@ answer! {
     /// Where the caller stands in a thread.
     pub struct Mark {
         pub thread_id: ThreadId,
+        /// It is in their sidebar, and `@here` reaches them.
+        #[serde(default)]
+        pub joined: bool,
+        #[serde(default)]
+        pub notify: Notify,
         pub pinned: bool,
+        /// The pages do not show its unread messages.
         pub muted: bool,
         /// They have read up to this `seq`.
         pub read_seq: Seq,
-        /// Messages by others since then. It counts no further than 100.
+        /// Messages by others since then, but for imports. It counts no further than 100.
         pub unread: i64,
+        /// The mentions, replies and direct messages there that are in their inbox.
         pub mentions: i64,
         /// The `seq` of the thread's latest entry, or 0.
         pub last_seq: Seq,
@@ -87,6 +119,14 @@ request! {
         /// Only the caller's pinned threads, all in one page.
         #[serde(default)]
         pub pinned: bool,
+        /// Only what the caller has pinned or joined, all in one page: at most `limit` channels and
+        /// direct threads each, and the side threads of the last week.
+        #[serde(default)]
+        pub joined: bool,
+        /// Only the channels whose title or description has this text.
+        pub q: Option<String>,
+        /// Only the channels that are archived, or only those that are not.
+        pub archived: Option<bool>,
         /// The `next` of the page before.
         pub after: Option<String>,
         pub limit: Option<usize>,
@@ -96,6 +136,12 @@ request! {
     pub struct MarkChange {
         /// It never moves back. The mentions up to it leave the inbox.
         pub read_seq: Option<Seq>,
+        /// With `readSeq`: the mentions before this `seq` were not seen, and stay in the inbox.
+        pub seen_from: Option<Seq>,
+        /// Makes the thread unread again from this `seq` on.
+        pub unread_from: Option<Seq>,
+        pub joined: Option<bool>,
+        pub notify: Option<Notify>,
         pub pinned: Option<bool>,
         pub muted: Option<bool>,
     }
@@ -125,15 +171,15 @@ routes! {
     LIST_INBOX: Get "/inbox", ((), Paging) -> 200 Page<InboxItem>;
     /// Gives one item, by the id of its entry, if it is in the caller's inbox.
     GET_INBOX_ITEM: Get "/inbox/{id}", (EntryId, Nothing) -> 200 InboxItem;
-    /// Takes a mention or a failed run out of the caller's inbox.
+    /// Takes something that needs no decision out of the caller's inbox.
     DISMISS: Delete "/inbox/{id}", (EntryId, Nothing) -> 204 ();
-    /// Lists the caller's marks on the threads that they may read, leaving out those of runs.
+    /// Lists the caller's marks on the channels and direct threads that they may read.
     LIST_MARKS: Get "/marks", ((), Paging) -> 200 Page<Mark>;
-    /// Lists the threads that the caller may read, the latest active first, leaving out those of runs.
+    /// Lists the channels and direct threads that the caller may read, the latest active first.
     LIST_RECENT_THREADS: Get "/recent-threads", ((), RecentThreadQuery) -> 200 Page<RecentThread>;
     /// Gives the caller's mark on a thread.
     GET_MARK: Get "/threads/{id}/mark", (ThreadId, Nothing) -> 200 Mark;
-    /// Marks a thread as read, pinned or muted, for the caller alone.
+    /// Joins or leaves a thread, or marks it as read, pinned or muted, for the caller alone.
     CHANGE_MARK: Patch "/threads/{id}/mark", (ThreadId, MarkChange) -> 200 Mark;
     /// Shows where the caller's inbox is forwarded to.
     GET_FORWARDING: Get "/forwarding", ((), Nothing) -> 200 Forwarding;

@@ -12,6 +12,8 @@ string_enum! {
         /// Whom configured rules are checked as. It is no member, and authors nothing.
         Application = "application",
         System = "system",
+        /// It stands for its members, and authors nothing.
+        Group = "group",
     }
 }
 
@@ -31,7 +33,14 @@ answer! {
     /// A person, a bot or the system agent.
     pub struct Member {
         pub id: PrincipalId,
+        /// Their handle, which nobody else can imitate.
         pub name: String,
+        /// Of their own choosing, so it is never shown without `name`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub display_name: Option<String>,
+        /// Set if they have a picture, and another with each new one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub picture: Option<String>,
         pub kind: PrincipalKind,
         /// The role in force. The system agent and hosted bots have none.
         pub role: Option<Role>,
@@ -41,6 +50,9 @@ answer! {
         pub created_at: Timestamp,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub removed_at: Option<Timestamp>,
+        /// They keep their role and all that is theirs, and can use none of it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub suspended_at: Option<Timestamp>,
     }
 
     /// What ends or changes hands when a member is removed or demoted, or a key is revoked.
@@ -82,6 +94,9 @@ answer! {
         /// The rules that name them as an approver. Those need another name.
         #[serde(default)]
         pub approver_in: Vec<String>,
+        /// The groups that they are in or manage. They leave these.
+        #[serde(default)]
+        pub groups: Vec<PrincipalId>,
     }
 
     /// What becomes of something private when it loses its last editor.
@@ -99,6 +114,12 @@ request! {
         pub role: Role,
     }
 
+    #[derive(Default)]
+    pub struct ProfileChange {
+        /// An empty one removes it.
+        pub display_name: String,
+    }
+
     /// A change of role or, without `role`, a removal.
     #[derive(Default)]
     pub struct MemberPreview {
@@ -113,6 +134,9 @@ request! {
     }
 }
 
+/// `POST` stores a member's picture, and `GET` gives it.
+pub const PICTURE_PATH: &str = "/members/{id}/picture";
+
 routes! {
     /// Says who the credential writes as.
     ME: Get "/me", ((), Nothing) -> 200 Member;
@@ -122,6 +146,14 @@ routes! {
     GET_MEMBER: Get "/members/{id}", (PrincipalId, Nothing) -> 200 Member;
     /// Changes a member's role.
     CHANGE_MEMBER: Patch "/members/{id}", (PrincipalId, MemberChange) -> 200 Member;
+    /// Sets the display name of the caller, or of a bot that they manage.
+    CHANGE_PROFILE: Patch "/members/{id}/profile", (PrincipalId, ProfileChange) -> 200 Member;
+    /// Removes the picture of the caller, or of a bot that they manage.
+    REMOVE_PICTURE: Delete "/members/{id}/picture", (PrincipalId, Nothing) -> 200 Member;
+    /// Shuts a member out, with their keys and their bots, until they are reactivated.
+    SUSPEND_MEMBER: Post "/members/{id}/suspend", (PrincipalId, Nothing) -> 200 Member;
+    /// Lets a suspended member in again, with all that they had.
+    REACTIVATE_MEMBER: Post "/members/{id}/reactivate", (PrincipalId, Nothing) -> 200 Member;
     /// Lists what removing a member would end or hand on.
     GET_HOLDINGS: Get "/members/{id}/holdings", (PrincipalId, Nothing) -> 200 Holdings;
     /// Lists what a change of role, or a removal with this heir, would end or hand on.

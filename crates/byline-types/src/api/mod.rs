@@ -47,14 +47,18 @@ mod destination;
 mod environment;
 mod feedback;
 mod grant;
+mod group;
 mod inbox;
 mod key;
 mod kind;
 mod member;
+mod message;
 mod model;
 mod page;
+mod presence;
 mod problem;
 mod proposal;
+mod push;
 mod redaction;
 mod render;
 mod route;
@@ -72,7 +76,8 @@ mod why;
 
 pub use self::{
     access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, destination::*,
-    environment::*, feedback::*, grant::*, inbox::*, key::*, kind::*, member::*, model::*, page::*,
-    problem::*, proposal::*, redaction::*, render::*, route::*, rule::*, run::*, search::*,
-    secret::*, session::*, sso::*, thread::*, tool::*, turn::*, usage::*, why::*,
+    environment::*, feedback::*, grant::*, group::*, inbox::*, key::*, kind::*, member::*,
+    message::*, model::*, page::*, presence::*, problem::*, proposal::*, push::*, redaction::*,
+    render::*, route::*, rule::*, run::*, search::*, secret::*, session::*, sso::*, thread::*,
+    tool::*, turn::*, usage::*, why::*,
 };

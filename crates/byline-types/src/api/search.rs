@@ -35,8 +35,15 @@ answer! {
 request! {
     #[derive(Default)]
     pub struct SearchQuery {
-        /// Words that must all occur. One of three letters or more also matches longer words.
+        /// Words that must all occur. One of three letters or more also matches longer words. It
+        /// takes `"a phrase"`, `from:name`, `in:title`, and `before:`, `after:` or `on:` with a date.
+        #[serde(default)]
         pub q: String,
+        pub author_id: Option<PrincipalId>,
+        /// Its side threads count too.
+        pub thread_id: Option<ThreadId>,
+        /// Where the dates in `q` are meant, such as `Europe/Berlin`. UTC by default.
+        pub time_zone: Option<String>,
         pub since: Option<Timestamp>,
         pub until: Option<Timestamp>,
         pub after: Option<String>,

@@ -10,6 +10,9 @@ answer! {
         pub role: Role,
         pub created_by: PrincipalId,
         pub expires_at: Timestamp,
+        /// How many more people can join with it.
+        #[serde(default)]
+        pub uses_left: u32,
         /// Shown once, when the invite is made.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub code: Option<String>,
@@ -26,6 +29,9 @@ request! {
         pub role: Role,
         /// In a week, by default.
         pub expires_at: Option<Timestamp>,
+        /// How many people can join with it: one by default, and up to 1000 viewers or members.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub uses: Option<u32>,
     }
 
     pub struct Join {
@@ -48,7 +54,7 @@ request! {
 }
 
 routes! {
-    /// Makes an invite that one person can use, once.
+    /// Makes an invite, for one person or for many.
     CREATE_INVITE: Post "/invites", ((), NewInvite) -> 201 Invite;
     /// Lists the open invites.
     LIST_INVITES: Get "/invites", ((), Paging) -> 200 Page<Invite>;

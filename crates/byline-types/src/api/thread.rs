@@ -14,6 +14,18 @@ answer! {
         /// Suggest mode: what bots and rules change from here becomes a proposal.
         pub suggest: bool,
         pub resolved: bool,
+        /// What a channel is for.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        pub description: String,
+        /// Nothing more is posted in it, or in its side threads.
+        #[serde(default)]
+        pub archived: bool,
+        /// Newcomers join it.
+        #[serde(default)]
+        pub is_default: bool,
+        /// The message that a side thread hangs from.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub root_entry_id: Option<EntryId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub parent_thread_id: Option<ThreadId>,
         /// The run whose transcript this thread holds.
@@ -34,7 +46,14 @@ answer! {
 request! {
     #[derive(Default)]
     pub struct NewThread {
+        /// A side thread without one goes by the beginning of its message.
+        #[serde(default)]
         pub title: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub description: Option<String>,
+        /// Makes or finds this message's side thread, which is as visible as the message.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub root_entry_id: Option<EntryId>,
         #[serde(default)]
         pub private: bool,
         #[serde(default)]
@@ -50,6 +69,10 @@ request! {
     pub struct ThreadChange {
         pub title: Option<String>,
         pub suggest: Option<bool>,
+        pub description: Option<String>,
+        pub archived: Option<bool>,
+        /// For an admin to set, on an open channel.
+        pub is_default: Option<bool>,
     }
 
     #[derive(Default)]
@@ -72,7 +95,7 @@ request! {
 }
 
 routes! {
-    /// Creates a thread.
+    /// Creates a channel, or makes or finds a side thread.
     CREATE_THREAD: Post "/threads", ((), NewThread) -> 201 Thread;
     /// Finds or makes the one direct thread of the caller and these members.
     OPEN_DIRECT: Post "/directs", ((), NewDirect) -> 201 Thread;

@@ -85,10 +85,16 @@ entry_kinds! {
         },
         "signal.member.role_changed" => RoleChanged { role: Role },
         "signal.member.removed" => MemberRemoved { transferred_to: Option<PrincipalId> },
+        "signal.member.suspended" => MemberSuspended,
+        "signal.member.reactivated" => MemberReactivated,
+        "signal.member.profile_changed" => ProfileChanged { display_name: Option<String>, picture: Option<String> },
+        "signal.group.changed" => GroupChanged { name: String, member_ids: Vec<PrincipalId>, manager_ids: Vec<PrincipalId> },
+        "signal.group.removed" => GroupRemoved,
         "signal.member.password_changed" => PasswordChanged { by_operator: bool },
         "signal.member.identity_changed" => IdentityChanged { linked: bool },
         "signal.forwarding.changed" => ForwardingChanged { origin: Option<String> },
         "signal.forwarding.private_words_set" => PrivateWordsSet { forwarded: bool },
+        "signal.forwarding.device_changed" => PushDeviceChanged { origin: String, added: bool },
         "signal.forwarding.hosts_set" => ForwardingHostsSet { hosts: Vec<String> },
         "signal.workspace.key_rotated" => KeyRotated,
         "signal.workspace.secrets_forgotten" => SecretsForgotten { count: usize },
@@ -100,7 +106,12 @@ entry_kinds! {
             model: Option<String>,
         },
 
-        "signal.invite.created" => InviteCreated { role: Role, expires_at: Timestamp },
+        "signal.invite.created" => InviteCreated {
+            role: Role,
+            expires_at: Timestamp,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            uses: Option<u32>,
+        },
         "signal.invite.revoked" => InviteRevoked,
         "signal.session.started" => SessionStarted,
         "signal.session.ended" => SessionEnded,
@@ -118,7 +129,25 @@ entry_kinds! {
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             imported: bool,
         },
-        "signal.thread.changed" => ThreadChanged { title: String, suggest: bool },
+        "signal.thread.changed" => ThreadChanged {
+            /// Empty for a side thread that goes by its message.
+            title: String,
+            suggest: bool,
+            /// This and the next are there only if they changed.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            description: Option<String>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            is_default: Option<bool>,
+        },
+        "signal.thread.archived" => ThreadArchived { archived: bool },
+        "signal.thread.side_started" => SideThreadStarted {
+            child_thread_id: ThreadId,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            imported: bool,
+        },
+        "signal.message.edited" => MessageEdited { text: String },
+        "signal.reaction.added" => ReactionAdded { emoji: String },
+        "signal.reaction.removed" => ReactionRemoved { emoji: String },
         "signal.thread.resolved" => ThreadResolved,
         "signal.thread.reopened" => ThreadReopened,
         "signal.attachment.added" => AttachmentAdded { attachment_id: AttachmentId, bytes: usize },
@@ -136,6 +165,7 @@ entry_kinds! {
         "signal.access.revoked" => GrantRevoked { principal_id: PrincipalId },
         "signal.access.suspended" => GrantSuspended { principal_id: PrincipalId },
         "signal.access.taken_over" => TakenOver,
+        "signal.access.group_taken_over" => GroupTakenOver { principal_id: PrincipalId },
         "signal.guardrail.added" => GuardrailAdded { name: String, policy: String },
         "signal.guardrail.removed" => GuardrailRemoved { name: String },
         "signal.entry.redacted" => Redacted {
@@ -146,6 +176,9 @@ entry_kinds! {
             /// For a fact: its type.
             #[serde(default, skip_serializing_if = "Option::is_none")]
             was: Option<String>,
+            /// Its author has deleted a message, or whoever it was written for has.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            deleted: bool,
         },
 
         "signal.turn.queued" => TurnQueued(Dispatch),
@@ -231,6 +264,7 @@ entry_kinds! {
             author_removed: bool,
         },
         "signal.feedback.given" => FeedbackGiven { version: Option<Version>, rating: Rating, comment: Option<String> },
+        "signal.feedback.withdrawn" => FeedbackWithdrawn { version: Option<Version> },
     }
 }
 

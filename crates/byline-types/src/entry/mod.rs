@@ -11,7 +11,8 @@ use crate::{Timestamp, string_enum};
 
 pub use self::fact::{Dispatch, EntryKind, Fact};
 pub use self::payload::{
-    Attribution, Chat, Cut, ERASED_PAYLOAD, Handover, Payload, SharedAnswer, Tier, Tokens,
+    Attribution, Chat, Cut, ERASED_PAYLOAD, Handover, ImportedReaction, Payload, SharedAnswer,
+    Tier, Tokens,
 };
 
 string_enum! {
@@ -84,6 +85,13 @@ impl Entry {
         let attribution = self.payload.fields.get("attribution");
         let own = attribution.filter(|_| self.payload.is(EntryKind::Chat))?["ts"].as_str()?;
         own.parse().ok().filter(|own| *own < self.ts)
+    }
+
+    /// Whether it only changes how a message stands, and so is shown with that message.
+    pub fn amends_a_message(&self) -> bool {
+        use EntryKind::{MessageEdited, ReactionAdded, ReactionRemoved, SideThreadStarted};
+        let kind = self.payload.entry_kind();
+        matches!(kind, MessageEdited | ReactionAdded | ReactionRemoved | SideThreadStarted)
     }
 
     /// When its words were first written.

@@ -146,6 +146,19 @@ pub struct Chat {
     /// Files that the same author has attached in the same thread.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<AttachmentId>,
+    /// With `attribution`: the reactions that it had where it first appeared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imported_reactions: Vec<ImportedReaction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ImportedReaction {
+    pub emoji: String,
+    pub count: usize,
+    /// As many of those who reacted as are known.
+    #[serde(default)]
+    pub names: Vec<String>,
 }
 
 string_enum! {

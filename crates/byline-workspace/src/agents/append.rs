@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use byline_access::WriteAction;
 use byline_core::batch::{Batch, NewEntry};
 use byline_core::stream::ProducerVerdict;
+use byline_store::tables::ImportedSpanRow;
 use byline_types::id::ThreadId;
 
 use crate::agents::output_masking::OutputMask;
@@ -77,8 +78,13 @@ pub fn append(
     let store =
         |new: NewEntry, cause| entries::store(op, &permits[&new.tier], (thread, cause), new);
     let Some(mut evidence) = runs::Evidence::of_caller(op)? else {
+        let is_history = entries::extends_imports(op, thread, &entries)?;
         let stored = entries.into_iter().map(|new| store(new, op.caller.cause));
-        return stored.collect::<Result<_>>().map(Receipt::of);
+        let receipt = Receipt::of(stored.collect::<Result<_>>()?);
+        if is_history {
+            op.with(permit).put(&ImportedSpanRow { thread_id: thread, seq: receipt.last })?;
+        }
+        return Ok(receipt);
     };
     let (mut output, mut stored) = (OutputMask::new(op, thread)?, Vec::new());
     for new in entries {

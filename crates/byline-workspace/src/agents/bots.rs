@@ -167,7 +167,7 @@ fn add_if_private(op: &Writing, principal_id: PrincipalId, thread: ThreadId) -> 
     for resource_id in thread.granted_through() {
         if op.tx.first(GrantRow::between(resource_id, principal_id).in_force(op.now()))?.is_none() {
             let level = GrantLevel::Viewer;
-            grants::create(op, (), NewGrant { resource_id, principal_id, level, expires_at })?;
+            grants::create(op, NewGrant { resource_id, principal_id, level, expires_at })?;
         }
     }
     Ok(())

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use byline_core::mask::Mask;
 use byline_core::window::{CUT_SHORT, json_size};
 use byline_store::tables::{AttachmentRow, PrincipalRow};
-use byline_types::entry::{Entry, EntryKind};
+use byline_types::api::Reaction;
+use byline_types::entry::{Entry, EntryKind, ImportedReaction};
 use byline_types::id::{AttachmentId, EntryId, PrincipalId};
 use serde_json::{Value, json};
 
 use crate::agents::room::Room;
 use crate::agents::{handover, sandboxes};
 use crate::conversation::attachments::{self, FileText};
+use crate::conversation::messages::{self, Standing};
 use crate::kernel::{Reading, Result};
 
 /// A text file up to this size is shown in its message.
@@ -29,11 +31,14 @@ pub(crate) struct Labeller<'a, 't, 'c> {
     /// Applied before a text is cut, so that no part of a secret is left at its end.
     mask: Arc<Mask>,
     members: HashMap<PrincipalId, PrincipalRow>,
+    /// The message whose authority a turn uses. An edit may have come with a narrower key, so it
+    /// is shown as it was posted.
+    pub asking: Option<EntryId>,
 }
 
 impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
     pub(crate) fn new(op: &'a Reading<'t, 'c>) -> Result<Self> {
-        Ok(Self { op, mask: op.mask_for_reading()?, members: HashMap::new() })
+        Ok(Self { op, mask: op.mask_for_reading()?, members: HashMap::new(), asking: None })
     }
 
     fn member(&mut self, id: PrincipalId) -> Result<&PrincipalRow> {
@@ -77,7 +82,12 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
     /// Not every reader of a thread sees its facts about other things, and a summary serves them all.
     fn parent(&mut self, id: EntryId, room: Room) -> Result<Option<Value>> {
         let stored = self.op.tx.entry(id)?.filter(|stored| stored.about.is_none());
-        let Some(entry) = stored.map(|stored| stored.parse()).transpose()? else { return Ok(None) };
+        // It may be the message that a side thread hangs from, which is in another thread.
+        let is_seen = stored.as_ref().map_or(Ok(false), |stored| self.op.sees(stored))?;
+        let Some(entry) = stored.filter(|_| is_seen).map(|stored| stored.parse()).transpose()?
+        else {
+            return Ok(None);
+        };
         let mut label = match entry.payload.text() {
             Some(_) => self.alone(&entry, 0, room)?,
             None if entry.payload.is(EntryKind::Erased) => json!({"redacted": true}),
@@ -88,13 +98,21 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
     }
 
     fn alone(&mut self, entry: &Entry, offset: usize, room: Room) -> Result<Value> {
+        let Standing { entry, edited_at } = &match self.asking == Some(entry.id) {
+            true => Standing { entry: entry.clone(), edited_at: None },
+            false => messages::standing(self.op.tx, entry.clone())?,
+        };
         let author = self.member(entry.stamp.author_id)?;
         let mut label =
             json!({"author": author.name, "authorKind": author.kind, "ts": entry.written_at()});
         if let Some(principal) = entry.stamp.acting_for {
             label["actingFor"] = self.member(principal)?.name.as_str().into();
         }
+        if let Some(at) = edited_at {
+            label["editedAt"] = json!(at);
+        }
         let chat = entry.payload.as_chat().unwrap_or_default();
+        self.add_responses(&mut label, entry, chat.imported_reactions)?;
         if let Some(original) = chat.attribution {
             label["importedByAuthor"] =
                 json!({"unverifiedName": self.fit(&original.name, EXCERPT)});
@@ -135,6 +153,22 @@ impl<'a, 't, 'c> Labeller<'a, 't, 'c> {
             None => self.add_small_files(&mut label, &files, room)?,
         }
         Ok(label)
+    }
+
+    fn add_responses(
+        &self,
+        label: &mut Value,
+        entry: &Entry,
+        imported: Vec<ImportedReaction>,
+    ) -> Result<()> {
+        let (row, reactions) = self.op.tx.of_messages(vec![entry.seq])?;
+        for Reaction { emoji, count, .. } in messages::tally(imported, &reactions) {
+            label["reactions"][emoji] = count.into();
+        }
+        if let Some(id) = self.op.if_open(row.first().and_then(|row| row.side_thread_id))? {
+            label["sideThreadId"] = json!(id);
+        }
+        Ok(())
     }
 
     /// Those that have been redacted are left out.

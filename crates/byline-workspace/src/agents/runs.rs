@@ -28,6 +28,7 @@ pub(crate) fn open(
     authority: Authority,
 ) -> Result<RunRow> {
     let parent: ThreadRow = op.find(new.parent_thread_id)?;
+    let channel = parent.beside().map(|id| op.tx.require::<ThreadRow>(id)).transpose()?;
     let ancestors = [parent.ancestors, vec![parent.id]].concat();
     if ancestors.len() > limits::DEPTH as usize {
         return Err(
@@ -38,7 +39,7 @@ pub(crate) fn open(
     let id = fresh_id();
     let child = ThreadRow {
         private: parent.private,
-        suggest: parent.suggest,
+        suggest: parent.suggest || channel.is_some_and(|channel| channel.suggest),
         ancestors,
         run_id: Some(id),
         ..threads::new_row(op, &new.title)?

@@ -13,6 +13,7 @@ use byline_types::time::DAY;
 use serde_json::{Map, Value, json};
 
 use crate::automation::variables;
+use crate::conversation::messages::{self, Standing};
 use crate::kernel::{Error, Reading, Result, Writing};
 
 pub(crate) const SCHEDULE: &str = "schedule";
@@ -127,15 +128,34 @@ pub(crate) fn hear(
     if progress != before && (progress.due(when), before.due(when)) != (None, None) {
         kept.keep(PATTERN, &key, json!(progress), progress.due(when))?;
     }
-    complete
-        .map(|seen| firing_of(op, &seen.iter().map(|one| one.id).collect::<Vec<_>>()))
-        .transpose()
+    complete.map(|seen| firing_of_pattern(op, rule, &seen)).transpose()
 }
 
 /// The firing of a pattern whose time has passed, if that completes it.
 pub(crate) fn expire(op: &Reading, rule: &Compiled, state: Value) -> Result<Option<Firing>> {
     let seen = serde_json::from_value::<Progress>(state)?.expire(&rule.definition.when);
-    seen.map(|seen| firing_of(op, &seen.iter().map(|one| one.id).collect::<Vec<_>>())).transpose()
+    seen.map(|seen| firing_of_pattern(op, rule, &seen)).transpose()
+}
+
+/// Its messages may have been edited while it waited. It takes their new words, unless those would
+/// not have passed its conditions.
+fn firing_of_pattern(op: &Reading, rule: &Compiled, seen: &[MatchedEntry]) -> Result<Firing> {
+    let firing = firing_of(op, &seen.iter().map(|one| one.id).collect::<Vec<_>>())?;
+    let first = firing.entries.first().map(|id| variables::entry(op, *id)).transpose()?;
+    let verdicts = |entry: &Entry| {
+        let mut own = variables::of_entry(op, entry)?;
+        own["first"] = json!(first);
+        let (scope, parts) = (Scope::new(own), 0..rule.matchers.len());
+        Ok::<Vec<_>, Error>(parts.map(|part| holds(rule, part, &scope).ok()).collect())
+    };
+    for id in &firing.entries {
+        let posted = variables::entry(op, *id)?;
+        let Standing { entry, edited_at } = messages::standing(op.tx, posted.clone())?;
+        if edited_at.is_some() && verdicts(&entry)? != verdicts(&posted)? {
+            return Ok(firing);
+        }
+    }
+    Ok(Firing { worded_at: op.tx.head(), ..firing })
 }
 
 fn firing_of(op: &Reading, entries: &[EntryId]) -> Result<Firing> {
@@ -144,6 +164,7 @@ fn firing_of(op: &Reading, entries: &[EntryId]) -> Result<Firing> {
     Ok(Firing {
         trigger: TriggerKind::Entry,
         entries: entries.into(),
+        worded_at: 0,
         thread,
         by: None,
         data: Map::new(),

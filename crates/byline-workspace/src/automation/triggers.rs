@@ -38,7 +38,8 @@ const ACTING: Duration = Duration::from_millis(4);
 const UNSTORED_ENTRIES: Seq = 50_000;
 /// These change what a condition reads. The cursor is stored past them, so that a restart does not
 /// try older entries against newer facts.
-const CHANGES: [EntryKind; 12] = [
+const CHANGES: [EntryKind; 13] = [
+    EntryKind::GroupChanged,
     EntryKind::ThreadChanged,
     EntryKind::ThreadResolved,
     EntryKind::ThreadReopened,

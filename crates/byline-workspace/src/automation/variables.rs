@@ -8,12 +8,12 @@ use byline_types::entry::Entry;
 use byline_types::id::{EntryId, PrincipalId, ThreadId};
 use serde_json::{Map, Value, json};
 
-use crate::conversation::entries;
+use crate::conversation::{entries, messages};
 use crate::kernel::{Error, Reading, Result};
 
 pub(crate) fn firing(trigger: TriggerKind, name: &str, value: Value) -> Firing {
     let data = Map::from_iter([(name.into(), value)]);
-    Firing { trigger, entries: Vec::new(), thread: None, by: None, data }
+    Firing { trigger, entries: Vec::new(), worded_at: 0, thread: None, by: None, data }
 }
 
 fn common(
@@ -70,7 +70,9 @@ fn check_reads(rule: &Reading, thread: ThreadId) -> Result<()> {
 }
 
 pub(crate) fn of_firing(op: &Reading, firing: &Firing, now: Timestamp) -> Result<Value> {
-    let entries = firing.entries.iter().map(|id| entry(op, *id)).collect::<Result<Vec<_>>>()?;
+    let worded =
+        |id: &EntryId| Ok(messages::as_of(op.tx, entry(op, *id)?, firing.worded_at)?.entry);
+    let entries = firing.entries.iter().map(worded).collect::<Result<Vec<_>>>()?;
     if let Some(thread) = firing.thread.filter(|_| entries.is_empty()) {
         check_reads(op, thread)?;
     }

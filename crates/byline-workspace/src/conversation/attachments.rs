@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use byline_access::{Owned, ReadAction, WriteAction, WritePermit};
 use byline_core::batch::NewEntry;
+use byline_core::media;
 use byline_store::tables::{AttachmentBodyRow, AttachmentRow, FileTotalRow, PrincipalRow};
 use byline_types::Invalid;
 use byline_types::api::{Attachment, AttachmentName, Nothing};
@@ -13,17 +14,6 @@ use byline_types::id::{AttachmentId, PrincipalId, ThreadId};
 use crate::kernel::preparing::Name;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
-
-/// The only types that a file is ever served as. SVG is not one, since it can hold script.
-fn media_type(body: &[u8]) -> &'static str {
-    match body {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => "application/octet-stream",
-    }
-}
 
 /// Whether a model can be sent the file as a picture. In base64, providers take 10 MB.
 pub(crate) fn is_image(file: &AttachmentRow) -> bool {
@@ -61,7 +51,7 @@ pub fn add(
         (stored_bytes(op, payer_id)? + body.len() as i64, op.shared.settings.max_files_mib);
     if total > i64::from(most_mib) << 20 {
         let message = format!(
-            "one member's files may take {most_mib} MiB, and this would be more; redact some, or \
+            "one member's files may take {most_mib} MiB, and this would be more; delete some, or \
              ask the operator to raise --max-files-mib"
         );
         return Err(Invalid::too_large(message).into());
@@ -79,7 +69,7 @@ pub fn add(
         thread_id,
         author_id: op.author(),
         name: op.title("name", &name)?,
-        media_type: media_type(&body).into(),
+        media_type: media::image_type(&body).unwrap_or("application/octet-stream").into(),
         bytes: u32::try_from(body.len()).unwrap_or(u32::MAX),
         payer_id,
     };

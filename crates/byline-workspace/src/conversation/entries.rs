@@ -3,9 +3,10 @@
 use byline_access::{ReadAction, WritePermit};
 use byline_core::batch::{Meaning, NewEntry};
 use byline_core::stream::ProducerVerdict;
+use byline_store::tables::{ImportedSpanRow, ThreadRow};
 use byline_store::{Placement, Scan, StoredEntry};
 use byline_types::api::{Nothing, OrderedPaging, Page};
-use byline_types::entry::Entry;
+use byline_types::entry::{Entry, EntryKind};
 use byline_types::id::{EntryId, Seq, ThreadId};
 use byline_types::limits;
 use serde::{Deserialize, Serialize};
@@ -50,18 +51,34 @@ pub(crate) fn store(
     (thread, cause): (ThreadId, Option<EntryId>),
     new: NewEntry,
 ) -> Result<StoredEntry> {
-    if let Meaning::Chat { reply_to, has_files } = new.meaning {
+    if let Meaning::Chat { reply_to, has_files, .. } = new.meaning {
         if has_files {
             attachments::check_may_show(op, thread, &new)?;
         }
         if let Some(id) = reply_to
             && op.tx.entry(id)?.is_none_or(|entry| entry.thread != Some(thread))
+            && op.tx.require::<ThreadRow>(thread)?.root_entry_id != Some(id)
         {
             return Err(Error::invalid("replyTo must be the id of an entry in this thread"));
         }
     }
     let placement = Placement { thread: Some(thread), about: None, cause };
     Ok(op.with(permit).append(placement, new.masked(&*op.own_mask()?))?.1)
+}
+
+/// How far a thread holds nothing but imports.
+pub(crate) fn imported_through(op: &Reading, thread: ThreadId) -> Result<Seq> {
+    Ok(op.tx.get::<ImportedSpanRow>(thread)?.map_or(0, |span| span.seq))
+}
+
+/// Whether a batch is of imports, and no message of anyone's own has come before it.
+pub(crate) fn extends_imports(op: &Reading, thread: ThreadId, batch: &[NewEntry]) -> Result<bool> {
+    if !batch.iter().all(|new| matches!(new.meaning, Meaning::Chat { is_import: true, .. })) {
+        return Ok(false);
+    }
+    let (after, kind) = (Some(imported_through(op, thread)?), Some(EntryKind::Chat));
+    let since = Scan { thread: Some(thread), after, kind, ..Scan::default() };
+    Ok(op.tx.entries(since).next().transpose()?.is_none())
 }
 
 pub fn list(op: &Reading, thread: ThreadId, query: OrderedPaging) -> Result<Page<StoredEntry>> {

@@ -9,6 +9,8 @@ use std::time::Duration;
 use byline_access::ReadAction;
 use byline_core::stream::Start;
 use byline_store::{AccessVersion, Fresh, Grounds, Recent, Scan, StoredEntry, Subscription};
+use byline_types::api::Hint;
+use byline_types::entry::EntryKind;
 use byline_types::id::{Seq, ThreadId};
 use byline_types::{Invalid, Timestamp, limits};
 
@@ -125,10 +127,33 @@ impl Follower {
         (&self.workspaces, &self.caller, self.thread)
     }
 
-    /// Differs between readers, and changes with any redaction or change of access.
-    pub fn view(&self) -> u64 {
+    /// Whether this reader may be told a hint. One about a thread is only for its readers.
+    pub async fn may_hear(&self, hint: &Hint) -> Result<bool> {
+        let thread = match hint {
+            Hint::Typing { thread_id, .. } => Some(*thread_id),
+            Hint::Mark { mark } => Some(mark.thread_id),
+            _ => None,
+        };
+        let (action, target) = question(thread);
+        let known = self.caller.key().and_then(|who| {
+            let (key, now) =
+                ((self.caller.workspace, who, action, target.0), self.workspaces.clock().now());
+            ReadAction::decisions(&self.workspaces.shared).peek(&key, &self.recent.access(), now)
+        });
+        match known {
+            Some((decision, _)) => Ok(decision.is_ok()),
+            None => {
+                self.workspaces.read_messages(&self.caller, move |op| op.may(action, target)).await
+            }
+        }
+    }
+
+    /// Differs between readers, and changes with any redaction or change of access, and with a
+    /// deletion in the chunk.
+    pub fn view(&self, chunk: &Chunk) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.caller.key(), self.checked.map(|checked| (checked.access, checked.until)))
+        let erased = chunk.entries.iter().filter(|entry| entry.kind() == EntryKind::Erased).count();
+        (erased, self.caller.key(), self.checked.map(|checked| (checked.access, checked.until)))
             .hash(&mut hasher);
         hasher.finish()
     }
@@ -152,7 +177,7 @@ impl Follower {
         let last = self.thread.map_or(Some(through), |_| fresh.last().map(|entry| entry.seq));
         let mut entries = Vec::with_capacity(fresh.len());
         for entry in fresh {
-            let thread = entry.thread.filter(|_| entry.about.is_none())?;
+            let thread = entry.shown_by()?;
             if self.thread.is_some() || decided(question(Some(thread)))?.0.is_ok() {
                 entries.push(entry);
             }

@@ -6,11 +6,11 @@ use byline_types::api::{NewShare, PrincipalKind};
 use byline_types::entry::{Chat, Entry, Payload, SharedAnswer};
 use byline_types::id::EntryId;
 
-use crate::conversation::entries;
+use crate::conversation::{entries, messages};
 use crate::kernel::{Error, Result, Writing};
 
 pub fn share(op: &Writing, id: EntryId, NewShare { thread_id }: NewShare) -> Result<Entry> {
-    let answer = entries::visible(op, id)?.parse()?;
+    let answer = messages::standing(op.tx, entries::visible(op, id)?.parse()?)?.entry;
     let only_answers = || Error::invalid("only a bot's answer can be shared, and this is not one");
     op.authorize(WriteAction::ShareAnswer, answer.thread_id.ok_or_else(only_answers)?)?;
     let permit = op.authorize(WriteAction::PostMessage, thread_id)?;

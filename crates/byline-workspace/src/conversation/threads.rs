@@ -8,14 +8,20 @@ use byline_types::entry::Fact;
 use byline_types::id::ThreadId;
 use byline_types::limits;
 
+use crate::conversation::side_threads;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::grants;
 
 pub fn create(op: &Writing, (): (), new: NewThread) -> Result<Thread> {
+    if let Some(root) = new.root_entry_id {
+        return get(op, side_threads::find_or_start(op, root, &new)?.id, Nothing {});
+    }
     let permit = op.authorize(WriteAction::CreateThread, WORKSPACE)?;
-    let row = ThreadRow { private: new.private, suggest: new.suggest, ..new_row(op, &new.title)? };
+    let description = checked_description(op, new.description.as_deref().unwrap_or_default())?;
+    let NewThread { private, suggest, .. } = new;
+    let row = ThreadRow { private, suggest, description, ..new_row(op, &new.title)? };
     if let Some(label) = new.key {
         if let Some(known) = keyed(op, &label)? {
             return get(op, known, Nothing {});
@@ -60,7 +66,20 @@ pub(crate) fn new_row(op: &Reading, title: &str) -> Result<ThreadRow> {
         members: Vec::new(),
         created_by: op.principal().id,
         created_at: op.now(),
+        description: String::new(),
+        archived: false,
+        is_default: false,
+        root_entry_id: None,
+        quotes_root: false,
     })
+}
+
+fn checked_description(op: &Reading, text: &str) -> Result<String> {
+    if text.chars().count() > limits::DESCRIPTION_CHARS {
+        let most = limits::DESCRIPTION_CHARS;
+        return Err(Error::invalid(format!("description may have {most} characters")));
+    }
+    Ok(op.own_mask()?.apply(text).split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Thread>> {
@@ -77,21 +96,51 @@ pub fn get(op: &Reading, id: ThreadId, _: Nothing) -> Result<Thread> {
 
 pub fn change(op: &Writing, id: ThreadId, change: ThreadChange) -> Result<Thread> {
     let permit = op.authorize(WriteAction::ManageThread, id)?;
-    let mut row: ThreadRow = op.find(id)?;
+    let old: ThreadRow = op.find(id)?;
+    let row = changed(op, old.clone(), change)?;
+    op.with(&permit).put(&row)?;
+    if row.archived != old.archived {
+        op.announce(&permit, id, Fact::ThreadArchived { archived: row.archived })?;
+    }
+    if row != (ThreadRow { archived: row.archived, ..old.clone() }) {
+        let fact = Fact::ThreadChanged {
+            title: if row.quotes_root { String::new() } else { row.title.clone() },
+            suggest: row.suggest,
+            description: Some(row.description.clone()).filter(|new| *new != old.description),
+            is_default: Some(row.is_default).filter(|new| *new != old.is_default),
+        };
+        op.announce(&permit, id, fact)?;
+    }
+    Ok(show(row))
+}
+
+fn changed(op: &Reading, mut row: ThreadRow, change: ThreadChange) -> Result<ThreadRow> {
     if let Some(title) = change.title.filter(|title| *title != row.title) {
         if !row.members.is_empty() {
             return Err(Error::invalid("a direct thread's title is its members' names"));
         }
-        row.title = op.title("title", &title)?;
+        (row.title, row.quotes_root) = (op.title("title", &title)?, false);
+    }
+    if let Some(description) = change.description {
+        row.description = checked_description(op, &description)?;
     }
     row.suggest = change.suggest.unwrap_or(row.suggest);
-    op.with(&permit).put(&row)?;
-    op.announce(
-        &permit,
-        id,
-        Fact::ThreadChanged { title: row.title.clone(), suggest: row.suggest },
-    )?;
-    Ok(show(row))
+    row.archived = change.archived.unwrap_or(row.archived);
+    if let Some(is_default) = change.is_default.filter(|is_default| *is_default != row.is_default) {
+        // Those who bring people in choose where they start.
+        op.authorize(WriteAction::Invite, WORKSPACE)?;
+        row.is_default = is_default;
+    }
+    let is_channel = row.ancestors.is_empty() && row.members.is_empty();
+    match row {
+        ThreadRow { archived: true, .. } if !is_channel => {
+            Err(Error::invalid("only a channel can be archived"))
+        }
+        ThreadRow { is_default: true, private, .. } if private || !is_channel => {
+            Err(Error::invalid("newcomers can join only an open channel"))
+        }
+        row => Ok(row),
+    }
 }
 
 pub fn resolve(op: &Writing, id: ThreadId, _: Nothing) -> Result<Thread> {
@@ -117,28 +166,20 @@ fn set_resolved(op: &Writing, id: ThreadId, resolved: bool) -> Result<Thread> {
 }
 
 pub(crate) fn show(row: ThreadRow) -> Thread {
-    let ThreadRow {
-        id,
-        title,
-        private,
-        suggest,
-        resolved,
-        ancestors,
-        run_id,
-        members,
-        created_by,
-        created_at,
-    } = row;
     Thread {
-        resolved,
-        id,
-        title,
-        private,
-        suggest,
-        parent_thread_id: ancestors.last().copied(),
-        run_id,
-        member_ids: members,
-        created_by,
-        created_at,
+        id: row.id,
+        title: row.title,
+        private: row.private,
+        suggest: row.suggest,
+        resolved: row.resolved,
+        description: row.description,
+        archived: row.archived,
+        is_default: row.is_default,
+        root_entry_id: row.root_entry_id,
+        parent_thread_id: row.ancestors.last().copied(),
+        run_id: row.run_id,
+        member_ids: row.members,
+        created_by: row.created_by,
+        created_at: row.created_at,
     }
 }

@@ -26,7 +26,10 @@ const MOST_REVIEWERS: usize = 50;
 pub(crate) fn origin(op: &Reading, thread: Option<ThreadId>) -> Result<Option<ThreadRow>> {
     let Some(id) = thread else { return Ok(None) };
     op.authorize(WriteAction::PostMessage, id)?;
-    op.find(id).map(Some)
+    let thread: ThreadRow = op.find(id)?;
+    let channel = thread.beside().map(|id| op.tx.require::<ThreadRow>(id)).transpose()?;
+    let suggest = thread.suggest || channel.is_some_and(|channel| channel.suggest);
+    Ok(Some(ThreadRow { suggest, ..thread }))
 }
 
 /// Authorizes a direct change, under the suggest mode of the thread that it comes from.
@@ -193,13 +196,13 @@ pub fn change(op: &Writing, id: ArtifactId, change: ArtifactChange) -> Result<Ar
         if reviewers.len() > MOST_REVIEWERS {
             return Err(Error::invalid(format!("an artifact may name {MOST_REVIEWERS} reviewers")));
         }
-        for reviewer in reviewers.iter().map(|id| members::present(op, *id)) {
+        for reviewer in reviewers.iter().map(|id| members::grantee(op, *id)) {
             let reviewer = reviewer?;
             if !row.reviewers.contains(&reviewer.id)
                 && !facts::can_edit(op.tx, reviewer.id, row.grants_on())?
             {
                 return Err(Error::invalid(format!(
-                    "{} is not a person who can edit this, and so cannot respond to its proposals",
+                    "{} is not a person who can edit this, or a group with one, and so cannot respond to its proposals",
                     reviewer.name
                 )));
             }

@@ -1,10 +1,12 @@
 //! Feedback on a message or a revision. It lives only in the log, so that it can be redacted.
 
-use byline_access::WriteAction;
+use std::collections::HashMap;
+
+use byline_access::{Owned, WriteAction};
 use byline_store::{Placement, Scan};
-use byline_types::api::{Feedback, NewFeedback, Page, Paging, ResourceQuery};
+use byline_types::api::{Feedback, NewFeedback, Nothing, Page, Paging, ResourceQuery, Version};
 use byline_types::entry::{Entry, EntryKind, Fact};
-use byline_types::id::{ResourceId, ThreadId};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId};
 
 use crate::conversation::entries;
 use crate::documents::{artifacts, revisions};
@@ -28,6 +30,42 @@ pub fn give(op: &Writing, (): (), new: NewFeedback) -> Result<Feedback> {
     show(op.with(&permit).append(placement, fact.into())?.1.parse()?).ok_or(Error::NotFound)
 }
 
+/// The feedback stays in the log, and leaves the list.
+pub fn withdraw(op: &Writing, id: EntryId, _: Nothing) -> Result<()> {
+    let entry = entries::visible(op, id)?.parse()?;
+    let thread = entry.thread_id;
+    let given = show(entry).ok_or(Error::NotFound)?;
+    let (target, owned) =
+        (thread.map_or(given.resource_id, Into::into), (Owned::Feedback, given.author_id));
+    let permit = op.authorize_owned(WriteAction::GiveFeedback, target, owned)?;
+    if !Withdrawals::on(op, given.resource_id)?.cover(&given) {
+        let fact = Fact::FeedbackWithdrawn { version: given.version };
+        op.log_at(&permit, thread, Some(given.resource_id), fact)?;
+    }
+    Ok(())
+}
+
+/// When each author last took back their feedback on a thing, or on each of its versions.
+struct Withdrawals(HashMap<(PrincipalId, Option<Version>), Seq>);
+
+impl Withdrawals {
+    fn on(op: &Reading, thing: ResourceId) -> Result<Self> {
+        let (about, kind) = (Some(thing), Some(EntryKind::FeedbackWithdrawn));
+        let mut latest = HashMap::new();
+        for stored in op.tx.entries(Scan { about, kind, ..Scan::default() }) {
+            let entry = stored?.parse()?;
+            if let Some(Fact::FeedbackWithdrawn { version }) = entry.payload.as_fact() {
+                latest.insert((entry.stamp.author_id, version), entry.seq);
+            }
+        }
+        Ok(Self(latest))
+    }
+
+    fn cover(&self, given: &Feedback) -> bool {
+        self.0.get(&(given.author_id, given.version)).is_some_and(|seq| *seq > given.id.seq())
+    }
+}
+
 pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Feedback>> {
     thread_of(op, query.resource_id)?;
     let paging = Paging { after: query.after, limit: query.limit };
@@ -39,7 +77,9 @@ pub fn list(op: &Reading, (): (), query: ResourceQuery) -> Result<Page<Feedback>
     };
     let Page { items, next } = entries::page(op, scan, paging.size()?)?;
     let items = items.iter().map(|entry| entry.parse()).collect::<Result<Vec<_>, _>>()?;
-    Ok(Page { items: items.into_iter().filter_map(show).collect(), next })
+    let withdrawals = Withdrawals::on(op, query.resource_id)?;
+    let standing = items.into_iter().filter_map(show).filter(|given| !withdrawals.cover(given));
+    Ok(Page { items: standing.collect(), next })
 }
 
 /// Checks that the caller can see what the feedback is on. For a message, gives its thread.

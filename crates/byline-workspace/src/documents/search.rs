@@ -3,17 +3,21 @@
 use std::time::Duration;
 
 use byline_access::{AskedIn, ReadAction};
-use byline_core::search::{self, INDEXED_TERMS, Term};
-use byline_store::tables::{ArtifactRow, GrantRow};
-use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery};
+use byline_core::search::{self, Facet, Query, Term};
+use byline_store::tables::{ArtifactRow, PrincipalRow, ThreadRow};
+use byline_types::Timestamp;
+use byline_types::api::{Hit, HitKind, Page, Paging, SearchQuery, TextStyle};
 use byline_types::entry::Entry;
-use byline_types::id::ResourceId;
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
+use byline_types::invalid::Quoted;
 
-use crate::documents::indexing::{message, renewed, words_of};
+use crate::conversation::messages;
+use crate::documents::indexing::{message, renewed, words_in, words_of};
 use crate::documents::matches::{Matches, Period, Place};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::positions::INDEXER;
-use crate::kernel::{Caller, Reading, Result, Workspaces};
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces};
+use crate::people::grants;
 
 /// How long a search waits for the index to take in what was written just before it.
 const CATCHING_UP: Duration = Duration::from_secs(2);
@@ -30,22 +34,56 @@ fn granted(op: &Reading) -> Result<Option<Vec<ResourceId>>> {
     if op.subject.asked_in() == Some(AskedIn::Open) {
         return Ok(Some(Vec::new()));
     }
-    let held = |id| op.tx.picked(GrantRow::held_by(id), |grant| Some(grant.resource_id));
-    Ok(op.grantee().map(held).transpose()?)
+    op.grantee().map(|id| grants::opened_to(op, id)).transpose()
 }
 
-pub fn find(op: &Reading, (): (), query: SearchQuery) -> Result<Page<Hit>> {
+/// What the index is asked for, and what its hits are then held against.
+fn understand(op: &Reading, asked: &SearchQuery) -> Result<(Query, Vec<Term>, Period)> {
+    let query = Query::parse(&asked.q)?;
+    let author = query.from.as_deref().map(|name| author_named(op, name)).transpose()?;
+    let thread = query.within.as_deref().map(|title| thread_titled(op, title)).transpose()?;
+    asked.thread_id.map(|id| op.authorize(ReadAction::Open, id)).transpose()?;
+    let by = [author, asked.author_id].into_iter().flatten().map(Facet::By);
+    let within = [thread, asked.thread_id].into_iter().flatten().map(Facet::In);
+    let terms = query.indexed().into_iter().chain(by.chain(within).map(Term::from)).collect();
+    let (from, to) = query.times(asked.time_zone.as_deref())?;
+    let period =
+        Period { since: asked.since.max(from), until: Timestamp::earliest(asked.until, to) };
+    Ok((query, terms, period))
+}
+
+fn author_named(op: &Reading, name: &str) -> Result<PrincipalId> {
+    match op.tx.first(PrincipalRow::named(name))? {
+        Some(row) => Ok(row.id),
+        None if name == "me" => Ok(op.principal().id),
+        None => Err(Error::invalid(format!("from: nobody here is called {}", Quoted(name)))),
+    }
+}
+
+/// With or without its `#`. Of several, it is the oldest that the caller may read.
+fn thread_titled(op: &Reading, title: &str) -> Result<ThreadId> {
+    let bare = title.trim_start_matches('#');
+    for spelling in [title, bare, &format!("#{bare}")] {
+        for row in op.tx.all(ThreadRow::titled(spelling))? {
+            if op.may(ReadAction::Open, row.id)? {
+                return Ok(row.id);
+            }
+        }
+    }
+    Err(Error::invalid(format!("in: no channel that you can read is called {}", Quoted(title))))
+}
+
+pub fn find(op: &Reading, (): (), asked: SearchQuery) -> Result<Page<Hit>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
-    let paging = Paging { after: query.after, limit: query.limit };
-    let (size, terms) = (paging.size()?, search::terms(&query.q));
-    let period = Period { since: query.since, until: query.until };
+    let (query, terms, period) = understand(op, &asked)?;
+    let paging = Paging { after: asked.after, limit: asked.limit };
     let mut shown: Place = paging.cursor()?.unwrap_or_default();
-    let (indexed, granted) = (&terms[..terms.len().min(INDEXED_TERMS)], || granted(op));
-    let mut matches = Matches::new(op.tx, indexed, (period, shown), size + 1, &granted)?;
+    let (size, granted) = (paging.size()?, || granted(op));
+    let mut matches = Matches::new(op.tx, &terms, (period, shown), size + 1, &granted)?;
     let mut items = Vec::new();
     while let Some(entry) = matches.next()? {
         let is_in_time = period.holds(entry.written_at());
-        let Some(hit) = is_in_time.then(|| hit(op, &entry, &terms)).transpose()?.flatten() else {
+        let Some(hit) = is_in_time.then(|| hit(op, &entry, &query)).transpose()?.flatten() else {
             continue;
         };
         if items.len() == size {
@@ -58,7 +96,7 @@ pub fn find(op: &Reading, (): (), query: SearchQuery) -> Result<Page<Hit>> {
 }
 
 /// What an indexed entry stands for, if the caller may read that.
-fn hit(op: &Reading, entry: &Entry, terms: &[Term]) -> Result<Option<Hit>> {
+fn hit(op: &Reading, entry: &Entry, query: &Query) -> Result<Option<Hit>> {
     let Some(resource) = renewed(entry).or(message(entry).and(entry.thread_id).map(Into::into))
     else {
         return Ok(None);
@@ -77,20 +115,25 @@ fn hit(op: &Reading, entry: &Entry, terms: &[Term]) -> Result<Option<Hit>> {
         }
         _ => return Ok(None),
     };
-    let (title, text) = words_of(op.tx, resource)?;
-    let (indexed, rest) = terms.split_at(terms.len().min(INDEXED_TERMS));
-    if !rest.is_empty()
-        && !search::has_all(message(entry).unwrap_or(&format!("{title}\n{text}")), rest)
-    {
+    let (title, mut text) = words_of(op.tx, resource)?;
+    let is_match = match kind {
+        HitKind::Message => {
+            text = words_in(op.tx, &messages::standing(op.tx, entry.clone())?.entry.payload)?;
+            query.accepts(&text)
+        }
+        _ => query.accepts(&format!("{title}\n{text}")),
+    };
+    if !is_match {
         return Ok(None);
     }
+    let style = match artifact_id.map(|id| op.tx.require::<ArtifactRow>(id)).transpose()? {
+        Some(artifact) => (artifact.kind == "doc").then_some(TextStyle::Document),
+        None => Some(TextStyle::Chat),
+    };
     Ok(Some(Hit {
         kind,
         title,
-        snippet: search::snippet(
-            &op.mask_for_reading()?.apply(message(entry).unwrap_or(&text)),
-            indexed,
-        ),
+        snippet: search::snippet(&op.mask_for_reading()?.apply(&text), style, query),
         thread_id,
         entry_id: message(entry).map(|_| entry.id),
         artifact_id,

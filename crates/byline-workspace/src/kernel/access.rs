@@ -169,7 +169,7 @@ impl Reading<'_, '_> {
 
     /// An entry is visible to those who can see both its thread and what it is about.
     pub(crate) fn sees(&self, entry: &StoredEntry) -> Result<bool> {
-        Ok(match (entry.thread, entry.about) {
+        Ok(match (entry.thread, entry.about.filter(|_| entry.shown_by().is_none())) {
             (Some(thread), None) => self.may(ReadAction::Open, thread)?,
             (Some(thread), Some(about)) => {
                 self.may(ReadAction::Open, thread)? && self.sees_about(about)?

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use byline_access::{AskedIn, Overlap, Resource};
 use byline_core::audience::Audience;
 use byline_store::WorkspaceKey;
-use byline_store::tables::{GrantRow, PrincipalRow};
+use byline_store::tables::{GrantRow, GroupPlaceRow, PrincipalRow};
 use byline_types::api::PrincipalKind;
 use byline_types::id::ResourceId;
 
@@ -53,20 +53,28 @@ impl Reading<'_, '_> {
         })
     }
 
-    /// A keeper reads all that their outside bot can, and a hosted bot reads nothing for itself.
+    /// A keeper reads all that their outside bot can, and a hosted bot reads nothing for itself. A
+    /// group's managers can join it whenever they like.
     fn grantees(&self, thing: ResourceId) -> Result<Arc<Audience>> {
         self.shared.extension::<Audiences>().0.get(self.tx, (self.caller.workspace, thing), || {
             let grants = self.tx.all(GrantRow::on(thing).in_force(self.now()))?;
-            let holders = grants.iter().map(|grant| grant.principal_id);
-            let bots = self.tx.among(PrincipalRow::of_kind(PrincipalKind::Bot), holders)?;
-            let keepers: HashMap<_, _> =
-                bots.into_iter().map(|bot| (bot.id, bot.keeper_id)).collect();
+            let holders = || grants.iter().map(|grant| grant.principal_id);
+            let mut others = HashMap::new();
+            for kind in [PrincipalKind::Bot, PrincipalKind::Group] {
+                let rows = self.tx.among(PrincipalRow::of_kind(kind), holders())?;
+                others.extend(rows.into_iter().map(|row| (row.id, (kind, row.keeper_id))));
+            }
             let mut members = BTreeSet::new();
-            for grant in grants {
-                match keepers.get(&grant.principal_id) {
-                    Some(Some(keeper)) => members.extend([grant.principal_id, *keeper]),
-                    Some(None) => {}
-                    None => members.extend([grant.principal_id]),
+            for grant in &grants {
+                let holder = grant.principal_id;
+                match others.get(&holder) {
+                    Some((PrincipalKind::Group, _)) => {
+                        let places = GroupPlaceRow::in_group(holder);
+                        members.extend(self.tx.picked(places, |place| Some(place.person_id))?);
+                    }
+                    Some((_, Some(keeper))) => members.extend([holder, *keeper]),
+                    Some((_, None)) => {}
+                    None => members.extend([holder]),
                 }
                 self.tx.note_expiry(grant.expires_at);
             }

@@ -114,3 +114,9 @@ pub(crate) fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T>
     let panicked = |_| Err(Error::Internal("it panicked".into()));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked)
 }
+
+impl From<std::fmt::Error> for Error {
+    fn from(error: std::fmt::Error) -> Self {
+        Self::Internal(error.to_string())
+    }
+}

@@ -11,7 +11,7 @@ use byline_types::api::{GrantLevel, PrincipalKind, Role};
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::error::{Error, Result};
-use crate::kernel::identity;
+use crate::kernel::{identity, membership};
 
 /// What is acted on: something with an id, or the workspace itself.
 #[derive(Clone, Copy)]
@@ -36,7 +36,9 @@ pub(crate) fn resource(tx: &Tx, who: &Authority, target: impl Into<Target>) -> R
         Some(ResourceId::Thread(id)) => {
             let row: ThreadRow = tx.get(id)?.ok_or(Error::NotFound)?;
             let sandbox = row.run_id.map(|run| tx.get::<SandboxRow>(run)).transpose()?.flatten();
+            let beside = row.beside().map(|id| tx.require::<ThreadRow>(id)).transpose()?;
             Ok(Resource::Thread(ThreadFacts {
+                archived: beside.map_or(row.archived, |channel| channel.archived),
                 grant: grant(tx, who, row.grants_on())?,
                 id,
                 ancestors: row.ancestors,
@@ -61,9 +63,12 @@ pub(crate) fn resource(tx: &Tx, who: &Authority, target: impl Into<Target>) -> R
 
 fn grant(tx: &Tx, who: &Authority, on_private: Option<ResourceId>) -> Result<Option<HeldGrant>> {
     let Some(resource) = on_private else { return Ok(None) };
-    let Some(row) = tx.first(GrantRow::between(resource, who.principal).in_force(tx.now()))? else {
-        return Ok(None);
-    };
+    let mut held = Vec::new();
+    for holder in membership::with_groups(tx, who.principal)? {
+        held.extend(tx.first(GrantRow::between(resource, holder).in_force(tx.now()))?);
+    }
+    let strength = |row: &GrantRow| (row.level, row.expires_at.is_none(), row.expires_at);
+    let Some(row) = held.into_iter().max_by_key(strength) else { return Ok(None) };
     tx.note_expiry(row.expires_at);
     // A rule's run follows the version that it began with, which its granter may never have seen.
     if let Some((granted, followed)) = row.rule_version.zip(who.rule_version)
@@ -93,16 +98,21 @@ pub(crate) fn artifact_facts(tx: &Tx, who: &Authority, row: &ArtifactRow) -> Res
     })
 }
 
-/// Whether a person could change something now, which is private if its grants are given.
+/// Whether a person, or someone in a group, could change something now. It is private if its grants
+/// are given.
 pub(crate) fn can_edit(
     tx: &Tx,
     person: PrincipalId,
     grants_on: Option<ResourceId>,
 ) -> Result<bool> {
     let row: PrincipalRow = tx.require(person)?;
+    if row.kind == PrincipalKind::Group {
+        let members = membership::members_of(tx, person)?;
+        return Ok(!members.is_empty() && !none_can_edit(tx, &members, grants_on)?);
+    }
     let level = grant(tx, &Authority::whole(person), grants_on)?.map(|held| held.level);
     Ok(row.kind == PrincipalKind::Person
-        && row.removed_at.is_none()
+        && row.is_active()
         && row.role >= Some(Role::Member)
         && (grants_on.is_none() || level == Some(GrantLevel::Editor)))
 }
@@ -125,7 +135,7 @@ pub(crate) fn none_can_edit(
 fn deciders(tx: &Tx, row: &ArtifactRow) -> Result<Vec<PrincipalId>> {
     Ok(match none_can_edit(tx, &row.reviewers, row.grants_on())? {
         true => tx.all(PrincipalRow::admins())?.iter().map(|admin| admin.id).collect(),
-        false => row.reviewers.clone(),
+        false => membership::expanded(tx, row.reviewers.clone())?,
     })
 }
 

@@ -21,6 +21,8 @@ use crate::kernel::caller::{Caller, Origin};
 use crate::kernel::error::{Error, Result};
 use crate::kernel::shared::Shared;
 
+pub(crate) const SUSPENDED: &str = "this membership is suspended; an admin can reactivate it";
+
 /// Whether an authority still stands, and if so until when. If not, why.
 type Standing = Result<Option<Timestamp>, &'static str>;
 
@@ -141,8 +143,13 @@ fn conclude(tx: &Tx, proof: Proof<'_>, standing: Standing) -> Result<Subject> {
 }
 
 fn standing(tx: &Tx, authority: &Authority) -> Result<Standing> {
-    if tx.require::<PrincipalRow>(authority.principal)?.removed_at.is_some() {
+    let principal: PrincipalRow = tx.require(authority.principal)?;
+    if principal.removed_at.is_some() {
         return Ok(Err("the membership that this rests on has ended"));
+    }
+    let keeper = principal.keeper_id.map(|id| tx.require::<PrincipalRow>(id)).transpose()?;
+    if [Some(principal), keeper].iter().flatten().any(|row| row.suspended_at.is_some()) {
+        return Ok(Err(SUSPENDED));
     }
     if let Reach::Run(thread) = authority.reach
         && let Some(run) = tx.require::<ThreadRow>(thread)?.run_id

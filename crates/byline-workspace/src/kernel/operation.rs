@@ -9,11 +9,13 @@ use byline_access::{Actor, Subject, WritePermit};
 use byline_core::authority::Authority;
 use byline_store::{Grounds, Identified, Placement, Tx, WriteTx, Writer};
 use byline_types::Timestamp;
+use byline_types::api::Hint;
 use byline_types::entry::Fact;
 use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::caller::{Caller, CallerKey, Origin};
 use crate::kernel::error::{Error, Result};
+use crate::kernel::hints::Addressed;
 use crate::kernel::identity;
 use crate::kernel::preparing::{self, Made, Name, Wanted};
 use crate::kernel::shared::Shared;
@@ -98,6 +100,8 @@ pub struct Writing<'t, 'c> {
     reading: Reading<'t, 'c>,
     write_tx: WriteTx<'t, 'c>,
     pub(super) preparations: Rc<Preparations>,
+    /// They are sent once it has committed.
+    pub(super) hints: Rc<RefCell<Vec<Addressed>>>,
     /// The permit that it first wrote with, which also covers remembering its outcome.
     pub(crate) first_permit: RefCell<Option<WritePermit>>,
     /// What a repeat is answered with, where that is not the outcome itself.
@@ -128,6 +132,7 @@ impl<'t, 'c> Writing<'t, 'c> {
             reading,
             write_tx,
             preparations,
+            hints: Rc::default(),
             first_permit: RefCell::default(),
             replay: RefCell::default(),
             answers_with_words: Cell::new(true),
@@ -136,11 +141,14 @@ impl<'t, 'c> Writing<'t, 'c> {
 
     /// The same transaction, for another caller.
     pub(crate) fn as_caller(&self, caller: Caller) -> Result<Self> {
-        Ok(Self::sharing(
-            self.write_tx,
-            Rc::clone(&self.preparations),
-            Reading::new(self.tx, self.shared, caller)?,
-        ))
+        let reading = Reading::new(self.tx, self.shared, caller)?;
+        let other = Self::sharing(self.write_tx, Rc::clone(&self.preparations), reading);
+        Ok(Self { hints: Rc::clone(&self.hints), ..other })
+    }
+
+    /// Tells these people's live readers, if the operation commits.
+    pub(crate) fn hint(&self, people: impl IntoIterator<Item = PrincipalId>, hint: &Hint) {
+        self.hints.borrow_mut().extend(people.into_iter().map(|id| (Some(id), hint.clone())));
     }
 
     /// Runs a part of the operation. If it fails, it alone is undone.

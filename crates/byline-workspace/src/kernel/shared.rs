@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use crate::kernel::cache::{AccessCache, Decision};
 use crate::kernel::caller::{Caller, CallerKey};
 use crate::kernel::error::Result;
+use crate::kernel::hints::Hints;
 use crate::kernel::lanes::Lanes;
 use crate::kernel::positions::Positions;
 use crate::kernel::read_limiter::ReadLimiter;
@@ -62,6 +63,7 @@ pub(crate) struct Shared {
     pub vault: Vault,
     pub masks: AccessCache<(WorkspaceKey, PrincipalId, Masking), Arc<Mask>>,
     pub positions: Positions,
+    pub hints: Hints,
     pub tokens: quick_cache::sync::Cache<Hash, (Caller, CredentialId, ViaKind)>,
     pub subjects: AccessCache<(WorkspaceKey, CallerKey), Arc<Subject>>,
     read_decisions: DecisionCache<ReadAction>,
@@ -89,6 +91,7 @@ impl Shared {
             vault,
             masks: AccessCache::new(4096),
             positions: Positions::default(),
+            hints: Hints::default(),
             tokens: quick_cache::sync::Cache::new(20_000),
             subjects: AccessCache::new(20_000),
             read_decisions: AccessCache::new(100_000),

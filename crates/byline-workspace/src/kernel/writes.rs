@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_store::WriteTx;
+use byline_store::{WorkspaceKey, WriteTx};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::kernel::caller::Caller;
 use crate::kernel::error::{Error, Result, unless_it_panics};
+use crate::kernel::hints::Addressed;
 use crate::kernel::lanes::Place;
 use crate::kernel::operation::{Reading, SlowWork, Writing};
 use crate::kernel::positions::INDEXER;
@@ -61,6 +62,14 @@ impl Workspaces {
         }
     }
 
+    /// Tells the live readers of every node.
+    pub(crate) fn send_hint(&self, workspace: WorkspaceKey, hint: Addressed) {
+        if let Some(peers) = self.store.peers() {
+            peers.tell(workspace, serde_json::json!(hint).to_string());
+        }
+        self.shared.hints.deliver(workspace, hint);
+    }
+
     /// A member's large writes go one at a time, so that a group of them holds nobody up for long.
     pub async fn take_large_turn(&self, caller: &Caller) -> Place {
         self.shared.large_writes.enter(caller.member).await
@@ -92,8 +101,9 @@ impl Workspaces {
             let key = caller.retry.as_ref().map(|retry| retry.label.clone());
             let work = move |tx: WriteTx| run(tx, &shared, who, done, operation);
             let wanted = match self.store.write(caller.workspace, key, work).await {
-                Ok((outcome, has_erased)) => {
+                Ok(Done { outcome, has_erased, hints }) => {
                     drop((turn, erasing));
+                    hints.into_iter().for_each(|hint| self.send_hint(caller.workspace, hint));
                     if has_erased {
                         Box::pin(self.await_erasure(caller)).await;
                     }
@@ -148,20 +158,29 @@ impl Workspaces {
     }
 }
 
-/// Also says whether the operation has erased anything.
+struct Done {
+    outcome: Outcome,
+    has_erased: bool,
+    hints: Vec<Addressed>,
+}
+
 fn run(
     tx: WriteTx,
     shared: &Shared,
     caller: Caller,
     done: Vec<Prepared>,
     operation: BoxedWrite,
-) -> Result<(Outcome, bool), Undone> {
+) -> Result<Done, Undone> {
     let op = Writing::new(tx, Reading::new(tx.for_reading(), shared, caller)?);
     op.preparations.done.replace(done);
     let (outcome, preparations) = (operation(&op), &op.preparations);
     match (outcome, preparations.wanted.take()) {
         (Err(repeat @ Undone::Repeat(_)), _) => Err(repeat),
         (_, Some(wanted)) => Err(Undone::Unprepared(wanted.into(), preparations.done.take())),
-        (outcome, None) => Ok((outcome?, tx.access().erasures() != preparations.access.erasures())),
+        (outcome, None) => Ok(Done {
+            outcome: outcome?,
+            has_erased: tx.access().erasures() != preparations.access.erasures(),
+            hints: op.hints.take(),
+        }),
     }
 }

@@ -237,6 +237,7 @@ fn ordinary(op: &Reading, principal: &Actor, action: Action) -> Result<Option<Re
         ancestors: Vec::new(),
         title: String::new(),
         private: false,
+        archived: false,
         creator: nobody,
         members: Vec::new(),
         environment: None,

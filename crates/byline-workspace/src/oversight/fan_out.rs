@@ -16,7 +16,8 @@ use crate::kernel::positions::DIRECTOR;
 use crate::kernel::troubles::Troubles;
 use crate::kernel::{Reading, Result, Writing};
 use crate::oversight::inbox::filling::{self, Recipients};
-use crate::people::members;
+use crate::oversight::inbox::recipients::Sieve;
+use crate::people::names;
 
 /// One look at the log ends after this many entries, or this long.
 const LOOKED_AT: usize = 5_000;
@@ -43,12 +44,12 @@ pub struct LogScan {
     found: Arc<[(Seq, Option<Concerns>)]>,
 }
 
-fn concerns(op: &Reading, stored: &StoredEntry) -> Result<Concerns> {
+fn concerns(op: &Reading, sieve: &mut Sieve, stored: &StoredEntry) -> Result<Concerns> {
     let entry = stored.parse()?;
-    let named =
-        entry.payload.as_chat().map(|chat| members::mentioned(op, &chat.text)).transpose()?;
-    let named: Vec<_> = named.into_iter().flatten().map(|row| row.id).collect();
-    Ok(Concerns { recipients: filling::recipients(op, (stored, &entry), &named)?, named })
+    let mentioned = entry.payload.as_chat().map(|chat| names::mentioned(op, &chat.text));
+    let mentioned = mentioned.transpose()?.unwrap_or_default();
+    let recipients = filling::recipients(op, sieve, (stored, &entry), &mentioned)?;
+    Ok(Concerns { recipients, named: mentioned.members })
 }
 
 /// Looks past `seen` for work. Most entries are none, and passing over them costs no commit.
@@ -56,11 +57,14 @@ pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
     op.authorize(ReadAction::FindWork, WORKSPACE)?;
     let (cursor, triggers) = (op.tx.cursor(DIRECTOR)?, BotTriggers::of(op)?);
     let (mut through, mut found, started) = (seen.max(cursor), Vec::new(), Instant::now());
+    let mut sieve = Sieve::default();
     for entry in op.tx.entries(Scan { after: Some(through), ..Scan::default() }).take(LOOKED_AT) {
         let entry = entry?;
         through = entry.seq;
-        if filling::may_care(&entry) || triggers.may_care(op, &entry).unwrap_or(true) {
-            found.push((entry.seq, concerns(op, &entry).ok()));
+        if sieve.may_care(op, &entry).unwrap_or(true)
+            || triggers.may_care(op, &entry).unwrap_or(true)
+        {
+            found.push((entry.seq, concerns(op, &mut sieve, &entry).ok()));
             if started.elapsed() > LOOKING {
                 break;
             }
@@ -88,7 +92,7 @@ pub fn advance(op: &Writing, scan: &LogScan) -> Result<(Seq, Option<Timestamp>)>
         troubles.attempt_entry((op, &permit), (seq.to_string(), stored.thread), || {
             let concerns = match known {
                 Some(known) => known,
-                None => &concerns(op, &stored)?,
+                None => &concerns(op, &mut Sieve::default(), &stored)?,
             };
             filling::fill(op, &inboxes, &stored, &concerns.recipients)?;
             match stored.thread {

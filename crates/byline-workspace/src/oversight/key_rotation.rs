@@ -2,7 +2,9 @@
 //! giving up what no key opens.
 
 use byline_access::{WriteAction, WritePermit};
-use byline_store::tables::{DestinationRow, ForwardingRow, ModelRow, RuleRow, SecretRow};
+use byline_store::tables::{
+    DestinationRow, ForwardingRow, ModelRow, PushDeviceRow, PushKeyRow, RuleRow, SecretRow,
+};
 use byline_store::{Query, Record};
 use byline_types::entry::Fact;
 use byline_types::id::ResourceId;
@@ -90,6 +92,26 @@ impl Sealed for ForwardingRow {
     }
 }
 
+impl Sealed for PushKeyRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.person_id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        "the key that signs a person's notifications".into()
+    }
+}
+
+impl Sealed for PushDeviceRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.person_id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        format!("a browser's notifications through {}", self.origin)
+    }
+}
+
 /// Gives, in words, the values that no key opens.
 pub(crate) fn go_through(op: &Writing, pass: Pass) -> Result<Vec<String>> {
     let permit = op.authorize(WriteAction::RotateKey, WORKSPACE)?;
@@ -99,6 +121,8 @@ pub(crate) fn go_through(op: &Writing, pass: Pass) -> Result<Vec<String>> {
         table::<RuleRow>(op, &permit, pass)?,
         table::<DestinationRow>(op, &permit, pass)?,
         table::<ForwardingRow>(op, &permit, pass)?,
+        table::<PushKeyRow>(op, &permit, pass)?,
+        table::<PushDeviceRow>(op, &permit, pass)?,
     ]
     .concat();
     let fact = match pass {

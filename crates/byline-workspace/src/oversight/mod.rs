@@ -4,6 +4,7 @@ pub mod audit;
 pub mod configured_rules;
 pub mod explain;
 pub mod fan_out;
+pub mod groups;
 pub mod inbox;
 mod key_rotation;
 pub mod operator;

@@ -75,9 +75,12 @@ impl Operator {
     pub async fn first_owner_link(&self, slug: &str) -> Result<Option<String>> {
         let caller = self.ensure(slug).await?;
         let linking = self.workspaces.write(&caller, |op| match is_unclaimed(op)? {
-            true => {
-                Ok(invites::create(op, (), NewInvite { role: Role::Owner, expires_at: None })?.url)
-            }
+            true => Ok(invites::create(
+                op,
+                (),
+                NewInvite { role: Role::Owner, expires_at: None, uses: None },
+            )?
+            .url),
             false => Ok(None),
         });
         linking.await

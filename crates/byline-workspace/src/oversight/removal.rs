@@ -1,11 +1,11 @@
-//! Removing a member or a rule, with all that is theirs in every layer.
+//! Removing a member or a rule, with all that is theirs in every layer, or suspending a member.
 
 use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::tables::{
-    BotRow, GrantRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow, RuleRunRow, RunRow,
-    SecretRow, TurnRow, WatchRow,
+    BotRow, GrantRow, GroupPlaceRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow, RuleRunRow,
+    RunRow, SecretRow, TurnRow, WatchRow,
 };
-use byline_types::api::{Holdings, MemberPreview, Nothing, Removal, TurnStatus};
+use byline_types::api::{Holdings, Member, MemberPreview, Nothing, Removal, TurnStatus};
 use byline_types::entry::Fact;
 use byline_types::id::PrincipalId;
 
@@ -13,8 +13,8 @@ use crate::agents::{runs, secrets, turns};
 use crate::automation::{rule_runs, rules};
 use crate::documents::{artifacts, proposals};
 use crate::kernel::{Error, Reading, Result, Writing};
-use crate::oversight::{inbox, revocation, succession};
-use crate::people::{grants, invites, keys, members, sso};
+use crate::oversight::{groups, inbox, revocation, succession};
+use crate::people::{grants, invites, keys, members, profiles, sso};
 
 pub fn holdings(op: &Reading, id: PrincipalId, _: Nothing) -> Result<Holdings> {
     preview(op, id, MemberPreview::default())
@@ -59,6 +59,7 @@ fn own_holdings(op: &Reading, row: &PrincipalRow, heir: Option<PrincipalId>) -> 
         secrets: op.tx.all(SecretRow::held_by(Some(id)))?.iter().map(|row| row.id).collect(),
         turns: op.tx.all(TurnRow::unsettled())?.iter().filter(involves).map(|row| row.id).collect(),
         proposals: op.tx.all(ProposalRow::pending().by(id))?.iter().map(|row| row.id).collect(),
+        groups: op.tx.picked(GroupPlaceRow::of(id), |place| Some(place.group_id))?,
         ..succession::lost(op, row, None, heir)?
     })
 }
@@ -102,6 +103,7 @@ fn end_member(
         reviews,
         secrets,
         turns,
+        groups,
         // Ending a grant finds another editor, and the rest fall to the admins by themselves.
         last_editor_of: _,
         reviews_not_handed_on: _,
@@ -149,6 +151,10 @@ fn end_member(
     for grant in grants {
         grants::end(op, permit, &op.tx.require(grant.id)?)?;
     }
+    for group in groups {
+        groups::drop_person(op, permit, group, row.id)?;
+    }
+    profiles::erase_picture(op, permit, row.id)?;
     if let Some(password) = op.tx.get::<PasswordRow>(row.id)? {
         op.with(permit).delete(&password)?;
     }
@@ -156,7 +162,7 @@ fn end_member(
     inbox::close(op, permit, row.id)?;
     sso::forget(op, permit, row.id)?;
     op.log(permit, row.id, Fact::MemberRemoved { transferred_to: heir })?;
-    Ok(op.with(permit).put(&PrincipalRow { removed_at: Some(op.now()), ..row })?)
+    Ok(op.with(permit).put(&PrincipalRow { removed_at: Some(op.now()), picture: None, ..row })?)
 }
 
 pub fn remove_rule(op: &Writing, name: String, _: Nothing) -> Result<()> {
@@ -171,7 +177,43 @@ pub(crate) fn end_rule(op: &Writing, permit: &WritePermit, row: &RuleRow) -> Res
     }
     op.with(permit).delete_all(WatchRow::of(row.id, None))?;
     op.with(permit).delete(row)?;
-    // This frees the name for a new rule. Its likenesses keep it from anyone else.
-    let principal = PrincipalRow { folded_name: format!("#{}", row.id), ..op.tx.require(row.id)? };
-    end_member(op, permit, principal, None)
+    end_member(op, permit, members::without_name(op.tx.require(row.id)?), None)
+}
+
+/// Shuts a member out and stops their work under way. All else that is theirs stays.
+pub fn suspend(op: &Writing, id: PrincipalId, _: Nothing) -> Result<Member> {
+    let (row, permit) = (members::present(op, id)?, op.authorize(WriteAction::SuspendMember, id)?);
+    if row.is_hosted_bot() || id == op.principal().id {
+        return Err(Error::invalid("only another person, or an outside bot, can be suspended"));
+    }
+    if row.suspended_at.is_some() {
+        return members::show(op, row);
+    }
+    members::keep_an_owner(op, &row)?;
+    let stopping = permit.cascade(Cascade::MemberRemoved)?;
+    for one in op.tx.all(PrincipalRow::kept_by(id))?.iter().chain([&row]) {
+        let Holdings { turns, runs, .. } = own_holdings(op, one, None)?;
+        for turn in turns {
+            let reason = "its bot or its asker was suspended";
+            turns::settle(op, &stopping, op.tx.require(turn)?, TurnStatus::Stopped, reason)?;
+        }
+        for run in runs {
+            runs::stop(op, &stopping, op.tx.require(run.id)?, "its principal was suspended")?;
+        }
+    }
+    inbox::pass_failures_on(op, &stopping, id)?;
+    let row = PrincipalRow { suspended_at: Some(op.now()), ..row };
+    op.with(&permit).put(&row)?;
+    op.log(&permit, id, Fact::MemberSuspended)?;
+    members::show(op, row)
+}
+
+pub fn reactivate(op: &Writing, id: PrincipalId, _: Nothing) -> Result<Member> {
+    let (mut row, permit) =
+        (members::present(op, id)?, op.authorize(WriteAction::SuspendMember, id)?);
+    if row.suspended_at.take().is_some() {
+        op.with(&permit).put(&row)?;
+        op.log(&permit, id, Fact::MemberReactivated)?;
+    }
+    members::show(op, row)
 }

@@ -8,7 +8,8 @@ use byline_store::tables::{
     ApprovalRow, ArtifactRow, GrantRow, InviteRow, PrincipalRow, RuleRow, RuleVersionRow, ThreadRow,
 };
 use byline_types::api::{
-    ApprovalStatus, GrantLevel, Holdings, Member, MemberChange, PrincipalKind, Role, Succession,
+    ApprovalStatus, GrantLevel, Hint, Holdings, Member, MemberChange, PrincipalKind, Role,
+    Succession,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{PrincipalId, ResourceId};
@@ -29,6 +30,7 @@ pub fn change_role(
     let duties = lost(op, &op.tx.require(id)?, Some(role), None)?;
     op.with(&permit).put(&row)?;
     op.log(&permit, id, Fact::RoleChanged { role })?;
+    op.hint([id], &Hint::Access);
 
     let permit = permit.cascade(Cascade::MemberDemoted)?;
     for invite in &duties.invites {

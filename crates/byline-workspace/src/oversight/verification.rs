@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use byline_core::artifact::rebuild;
 use byline_core::rule;
 use byline_store::tables::{
-    ArtifactRow, CredentialRow, GrantRow, PrincipalRow, RevisionRow, RuleRow, RuleVersionRow,
-    ThreadRow,
+    ArtifactRow, CredentialRow, GrantRow, GroupPlaceRow, MessageRow, PrincipalRow, RevisionRow,
+    RuleRow, RuleVersionRow, ThreadRow,
 };
 use byline_store::{ChainHead, Query, Scan, StoreError, Tx};
 use byline_types::Timestamp;
@@ -44,6 +44,7 @@ struct LoggedMember {
     role: Option<Role>,
     keeper: Option<PrincipalId>,
     is_removed: bool,
+    is_suspended: bool,
 }
 
 #[derive(PartialEq)]
@@ -75,7 +76,8 @@ impl Check {
     fn that_needs(fact: EntryKind) -> Option<Self> {
         use EntryKind::*;
         match fact {
-            MemberJoined | RoleChanged | BotTransferred | MemberRemoved => Some(Self::Member),
+            MemberJoined | RoleChanged | BotTransferred | MemberRemoved | MemberSuspended
+            | MemberReactivated | GroupChanged | GroupRemoved => Some(Self::Member),
             KeyCreated | KeyRevoked | SessionStarted | SessionEnded => Some(Self::Credential),
             RuleInstalled | RuleChanged => Some(Self::Rule),
             Granted | GrantSuspended | GrantRevoked => Some(Self::Grants),
@@ -89,6 +91,10 @@ impl Check {
 #[derive(Default)]
 struct Logged {
     members: HashMap<PrincipalId, LoggedMember>,
+    /// The latest edit of each message that has one.
+    edits: HashMap<Seq, Seq>,
+    /// Each group's members, and its managers.
+    groups: HashMap<PrincipalId, [Vec<PrincipalId>; 2]>,
     grants: HashMap<(ResourceId, PrincipalId), LoggedGrant>,
     /// Only what is private is ever granted.
     private: HashSet<ResourceId>,
@@ -136,9 +142,11 @@ pub(crate) fn verify(tx: &Tx, saved: &[ChainHead]) -> Result<Result<Verified, Fa
     let mut texts_unchecked = 0;
     let checks = require(tx.index_agrees()?, || "the index of entries".into())
         .and_then(|()| logged.check_members(tx))
+        .and_then(|()| logged.check_groups(tx))
         .and_then(|()| logged.check_credentials(tx))
         .and_then(|()| logged.check_rules(tx))
         .and_then(|()| logged.check_threads(tx))
+        .and_then(|()| logged.check_edits(tx))
         .and_then(|()| logged.check_grants(tx))
         .and_then(|()| logged.check_revisions(tx, &mut texts_unchecked));
     match checks {
@@ -172,8 +180,48 @@ impl Logged {
             (Fact::MemberJoined { name, kind, role, .. }, ResourceId::Principal(id), _) => {
                 let keeper =
                     (kind == PrincipalKind::Bot && role.is_some()).then_some(stamp.author_id);
-                self.members
-                    .insert(id, LoggedMember { name, kind, role, keeper, is_removed: false });
+                self.members.insert(
+                    id,
+                    LoggedMember {
+                        name,
+                        kind,
+                        role,
+                        keeper,
+                        is_removed: false,
+                        is_suspended: false,
+                    },
+                );
+            }
+            (
+                Fact::GroupChanged { name, member_ids, manager_ids },
+                ResourceId::Principal(id),
+                _,
+            ) => {
+                let (kind, role, keeper) = (PrincipalKind::Group, None, None);
+                self.members.insert(
+                    id,
+                    LoggedMember {
+                        name,
+                        kind,
+                        role,
+                        keeper,
+                        is_removed: false,
+                        is_suspended: false,
+                    },
+                );
+                self.groups.insert(id, [member_ids, manager_ids]);
+            }
+            (Fact::GroupRemoved, ResourceId::Principal(id), Some(group)) => {
+                group.is_removed = true;
+                self.groups.remove(&id);
+            }
+            (Fact::MessageEdited { .. }, ResourceId::Entry(id), _) => {
+                self.edits.insert(id.seq(), entry.seq);
+            }
+            (Fact::MemberSuspended, _, Some(member)) => member.is_suspended = true,
+            (Fact::MemberReactivated, _, Some(member)) => member.is_suspended = false,
+            (Fact::SideThreadStarted { child_thread_id, .. }, ..) => {
+                self.parents.insert(child_thread_id, entry.thread_id);
             }
             (Fact::RoleChanged { role }, _, Some(member)) => member.role = Some(role),
             (Fact::BotTransferred { keeper_id }, _, Some(member)) => {
@@ -263,9 +311,9 @@ impl Logged {
 
     fn check_members(&mut self, tx: &Tx) -> Result<()> {
         for row in tx.all(Query::<PrincipalRow>::every())? {
-            let PrincipalRow { id, name, kind, role, keeper_id: keeper, removed_at, .. } = row;
-            let stored =
-                LoggedMember { name, kind, role, keeper, is_removed: removed_at.is_some() };
+            let PrincipalRow { id, name, kind, role, keeper_id: keeper, .. } = row;
+            let (is_removed, is_suspended) = (row.removed_at.is_some(), row.suspended_at.is_some());
+            let stored = LoggedMember { name, kind, role, keeper, is_removed, is_suspended };
             let holds = match self.members.remove(&id) {
                 Some(logged) => logged == stored,
                 None => {
@@ -278,6 +326,22 @@ impl Logged {
             })?;
         }
         self.members.keys().try_for_each(|id| require(false, || format!("the missing member {id}")))
+    }
+
+    fn check_groups(&self, tx: &Tx) -> Result<()> {
+        let mut stored: HashMap<_, [Vec<_>; 2]> = HashMap::new();
+        for place in tx.all(Query::<GroupPlaceRow>::every())? {
+            let [members, managers] = stored.entry(place.group_id).or_default();
+            members.extend(place.is_member.then_some(place.person_id));
+            managers.extend(place.is_manager.then_some(place.person_id));
+        }
+        stored.keys().chain(self.groups.keys()).try_for_each(|id| {
+            let [stored, logged] =
+                [&stored, &self.groups].map(|all| all.get(id).cloned().unwrap_or_default());
+            require(stored == logged || self.waives(Check::Member, *id), || {
+                format!("who is in the group {id}")
+            })
+        })
     }
 
     fn check_credentials(&mut self, tx: &Tx) -> Result<()> {
@@ -322,6 +386,17 @@ impl Logged {
             require(holds, || format!("the place of {id} among the threads"))?;
         }
         Ok(())
+    }
+
+    /// A message's row must not put other words under its author's name.
+    fn check_edits(&self, tx: &Tx) -> Result<()> {
+        let rows = tx.picked(Query::every(), |row: MessageRow| Some((row.seq, row.edit_seq?)))?;
+        let rows: HashMap<_, _> = rows.into_iter().collect();
+        rows.keys().chain(self.edits.keys()).try_for_each(|seq| {
+            require(rows.get(seq) == self.edits.get(seq), || {
+                format!("the latest edit of entry {seq}")
+            })
+        })
     }
 
     fn check_grants(&mut self, tx: &Tx) -> Result<()> {

@@ -1,4 +1,5 @@
-//! Why an entry happened: a walk back along the log, with the authority at each link.
+//! Why an entry happened: a walk back along the log, with the authority at each link, and each
+//! message in the words that it had when it led to the next.
 
 use byline_access::{AskedIn, ReadAction};
 use byline_core::authority::{Authority, Reach};
@@ -8,7 +9,7 @@ use byline_types::api::{Cause, Nothing, Page, PrincipalKind, RunKind};
 use byline_types::entry::{Entry, Fact, ViaKind};
 use byline_types::id::{EntryId, PrincipalId, RunId, TurnId};
 
-use crate::conversation::entries;
+use crate::conversation::{entries, messages};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Reading, Result, identity};
 
@@ -18,9 +19,11 @@ const HIDDEN: Cause = Cause { hidden: true, entry: None, checked_as: None, autho
 
 pub fn why(op: &Reading, id: EntryId, _: Nothing) -> Result<Page<Cause>> {
     let (mut next, mut causes) = (Some(entries::visible(op, id)?), Vec::new());
+    let mut effect = id;
     for _ in 0..LINKS {
         let Some(stored) = next else { break };
-        let entry = stored.parse()?;
+        let entry = messages::as_of(op.tx, stored.parse()?, effect.seq())?.entry;
+        effect = entry.id;
         next = entry.cause_id.map(|id| op.tx.entry(id)).transpose()?.flatten();
         // A firing says only which rule, and what sort of trigger.
         let is_firing = matches!(entry.payload.as_fact(), Some(Fact::RuleFired { .. }));

@@ -1,26 +1,26 @@
-//! Grants, which open something private to one member.
+//! Grants, which open something private to one member or group.
 
 use byline_access::{Cascade, Question, Resource, WriteAction, WritePermit};
 use byline_store::Query;
 use byline_store::tables::{GrantRow, PrincipalRow, RuleRow};
 use byline_types::api::{
-    Grant, GrantLevel, NewGrant, Nothing, Page, Paging, PrincipalKind, ResourceQuery, Takeover,
+    Grant, GrantLevel, Hint, NewGrant, Nothing, Page, Paging, PrincipalKind, ResourceQuery,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{GrantId, PrincipalId, ResourceId};
 
 use crate::kernel::token::fresh_id;
-use crate::kernel::{Error, Reading, Result, Writing, facts, identity, waiting};
+use crate::kernel::{Error, Reading, Result, Writing, facts, identity, membership, waiting};
 use crate::people::members;
 
-pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
+pub(crate) fn create(op: &Writing, new: NewGrant) -> Result<(Grant, WritePermit)> {
     let resource = grantable(op, new.resource_id)?;
     let own_expiry = resource.grant().and_then(|held| held.expires_at);
     let widens = own_expiry.is_some_and(|own| new.expires_at.is_none_or(|asked| asked > own));
     let permit = op.ask(Question { widens, ..Question::new(WriteAction::Share, &resource) })?;
     check_private(&resource)?;
     op.check_future(new.expires_at)?;
-    let grantee = identity::actor_of(op.tx, &members::present(op, new.principal_id)?)?;
+    let grantee = identity::actor_of(op.tx, &members::grantee(op, new.principal_id)?)?;
     if grantee.rule.as_ref().is_some_and(|rule| rule.grant.is_none()) {
         return Err(Error::invalid(
             "a configured rule holds nothing private; install a stored one",
@@ -28,7 +28,8 @@ pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
     }
     // A hosted bot's grant lets it hear a thread, and it reads with its asker's rights all the same.
     let may_hear = grantee.kind == PrincipalKind::Bot && matches!(resource, Resource::Thread(_));
-    if grantee.role.is_none() && grantee.rule.is_none() && !may_hear {
+    let is_group = grantee.kind == PrincipalKind::Group;
+    if grantee.role.is_none() && grantee.rule.is_none() && !may_hear && !is_group {
         return Err(Error::invalid(
             "this principal has no rights of its own, so a grant would do nothing",
         ));
@@ -38,7 +39,7 @@ pub(crate) fn create(op: &Writing, (): (), new: NewGrant) -> Result<Grant> {
     if grant.level == GrantLevel::Viewer && principal_id == op.principal().id {
         keep_an_editor(op, &permit, resource_id, principal_id)?;
     }
-    Ok(grant)
+    Ok((grant, permit))
 }
 
 /// What losing `leaving` as an editor does to something private.
@@ -56,7 +57,9 @@ pub(crate) fn vacancy(op: &Reading, thing: ResourceId, leaving: PrincipalId) -> 
             if grant.level == GrantLevel::Editor {
                 return Ok(Vacancy::None);
             }
-            readers.push(grant);
+            let is_group =
+                op.tx.require::<PrincipalRow>(grant.principal_id)?.kind == PrincipalKind::Group;
+            readers.extend((!is_group).then_some(grant));
         }
     }
     Ok(Vacancy::Open(readers.into_iter().min_by_key(|grant| grant.expires_at.is_some())))
@@ -98,13 +101,16 @@ pub fn revoke(op: &Writing, id: GrantId, _: Nothing) -> Result<()> {
 }
 
 /// An owner's way into something private. It cannot be done quietly.
-pub fn take_over(op: &Writing, (): (), Takeover { resource_id }: Takeover) -> Result<Grant> {
+pub(crate) fn take_over(op: &Writing, resource_id: ResourceId) -> Result<(Grant, WritePermit)> {
     let resource = grantable(op, resource_id)?;
     let permit = op.authorize(WriteAction::TakeOver, resource_id)?;
     check_private(&resource)?;
     announce(op, &permit, resource_id, Fact::TakenOver)?;
     let (principal_id, level) = (op.principal().id, GrantLevel::Editor);
-    widen(op, &permit, NewGrant { resource_id, principal_id, level, expires_at: None })
+    Ok((
+        widen(op, &permit, NewGrant { resource_id, principal_id, level, expires_at: None })?,
+        permit,
+    ))
 }
 
 fn grantable(op: &Reading, id: ResourceId) -> Result<Resource> {
@@ -172,6 +178,7 @@ pub(crate) fn give(op: &Writing, permit: &WritePermit, new: NewGrant) -> Result<
         suspended: false,
     };
     op.with(permit).put(&row)?;
+    op.hint(membership::expanded(op.tx, vec![principal_id])?, &Hint::Access);
     op.log(permit, resource_id, Fact::Granted { principal_id, level, expires_at })?;
     Ok(show(row))
 }
@@ -209,7 +216,12 @@ pub(crate) fn suspend_senders(
 }
 
 /// Logs a fact about a private thing and, if that is a thread, in it.
-fn announce(op: &Writing, permit: &WritePermit, thing: ResourceId, fact: Fact) -> Result<()> {
+pub(crate) fn announce(
+    op: &Writing,
+    permit: &WritePermit,
+    thing: ResourceId,
+    fact: Fact,
+) -> Result<()> {
     let thread = if let ResourceId::Thread(id) = thing { Some(id) } else { None };
     op.log_at(permit, thread, Some(thing), fact).map(drop)
 }
@@ -219,6 +231,7 @@ pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Resul
         keep_an_editor(op, permit, grant.resource_id, grant.principal_id)?;
     }
     op.with(permit).delete(grant)?;
+    op.hint(membership::expanded(op.tx, vec![grant.principal_id])?, &Hint::Access);
     op.log(permit, grant.resource_id, Fact::GrantRevoked { principal_id: grant.principal_id })
         .map(drop)
 }
@@ -230,14 +243,23 @@ pub(crate) fn show(row: GrantRow) -> Grant {
     Grant { id, resource_id, principal_id, level, granted_by, expires_at, suspended }
 }
 
+/// What a principal has grants on, of their own or through a group.
+pub(crate) fn opened_to(op: &Reading, principal: PrincipalId) -> Result<Vec<ResourceId>> {
+    let mut things = Vec::new();
+    for holder in membership::with_groups(op.tx, principal)? {
+        let held = GrantRow::held_by(holder).unexpired(op.now());
+        things.extend(op.tx.picked(held, |grant| Some(grant.resource_id))?);
+    }
+    Ok(things)
+}
+
 /// Adds the private things that a principal can read now to `sources`.
 pub(crate) fn note_held(
     op: &Reading,
     principal: PrincipalId,
     sources: &mut Vec<ResourceId>,
 ) -> Result<()> {
-    let held = op.tx.all(GrantRow::held_by(principal).unexpired(op.now()))?;
-    sources.extend(held.iter().map(|grant| grant.resource_id));
+    sources.extend(opened_to(op, principal)?);
     sources.sort();
     sources.dedup();
     Ok(())

@@ -1,4 +1,4 @@
-//! Invites: single use, expiring, and good only while their maker could still make them.
+//! Invites: for a number of uses, expiring, and good only while their maker could still make them.
 
 use byline_access::{Question, ReadAction, Resource, WriteAction, WritePermit};
 use byline_core::authority::Authority;
@@ -7,6 +7,7 @@ use byline_store::tables::InviteRow;
 use byline_types::api::{Invite, NewInvite, Nothing, Page, Paging, Role};
 use byline_types::entry::Fact;
 use byline_types::id::InviteId;
+use byline_types::limits;
 use byline_types::time::DAY;
 
 use crate::kernel::facts::WORKSPACE;
@@ -23,6 +24,7 @@ fn question(role: Role) -> Question<'static, WriteAction> {
 pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
     let permit = op.ask(question(new.role))?;
     op.check_future(new.expires_at)?;
+    let uses_left = checked_uses(&new)?;
     let token = Token::for_invite();
     let row = InviteRow {
         id: fresh_id(),
@@ -31,9 +33,11 @@ pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
         created_by: op.author(),
         made_with: op.subject.authority().key,
         expires_at: new.expires_at.unwrap_or(op.now() + 7 * DAY),
+        uses_left,
     };
     op.with(&permit).insert(&row)?;
-    op.log(&permit, row.id, Fact::InviteCreated { role: row.role, expires_at: row.expires_at })?;
+    let (role, expires_at, uses) = (row.role, row.expires_at, new.uses);
+    op.log(&permit, row.id, Fact::InviteCreated { role, expires_at, uses })?;
 
     let invite = show(row);
     op.repeat_as(&invite)?;
@@ -41,6 +45,24 @@ pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
     let url =
         format!("{}/w/{}/join#{}", op.shared.settings.public_url, op.caller.slug, token.secret);
     Ok(Invite { code: Some(token.secret), url: Some(url), ..invite })
+}
+
+/// A link that many hold is soon passed on, so it makes no admins.
+fn checked_uses(new: &NewInvite) -> Result<u32> {
+    match new.uses.unwrap_or(1) {
+        2.. if new.role >= Role::Admin => {
+            Err(Error::invalid("an invite for many makes only viewers or members"))
+        }
+        uses @ 1..=limits::INVITE_USES => Ok(uses),
+        _ => Err(Error::invalid(format!("uses must be from 1 to {}", limits::INVITE_USES))),
+    }
+}
+
+pub(crate) fn use_once(op: &Writing, permit: &WritePermit, invite: &InviteRow) -> Result<()> {
+    Ok(match invite.uses_left {
+        ..=1 => op.with(permit).delete(invite),
+        left => op.with(permit).put(&InviteRow { uses_left: left - 1, ..invite.clone() }),
+    }?)
 }
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Invite>> {
@@ -74,6 +96,6 @@ pub(crate) fn is_backed(op: &Reading, invite: &InviteRow) -> Result<bool> {
 }
 
 pub(crate) fn show(row: InviteRow) -> Invite {
-    let InviteRow { id, role, created_by, expires_at, .. } = row;
-    Invite { id, role, created_by, expires_at, code: None, url: None }
+    let InviteRow { id, role, created_by, expires_at, uses_left, .. } = row;
+    Invite { id, role, created_by, expires_at, uses_left, code: None, url: None }
 }

@@ -1,7 +1,5 @@
 //! Members: admitting them, and their roles.
 
-use std::collections::HashMap;
-
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::{mention, name};
 use byline_store::Tx;
@@ -14,9 +12,6 @@ use byline_types::id::{InviteId, PrincipalId};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
-
-/// Up to this many names are looked up one by one.
-const LOOKED_UP: usize = 50;
 
 pub fn me(op: &Reading, (): (), _: Nothing) -> Result<Member> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
@@ -56,7 +51,10 @@ pub(crate) fn with_role(
 }
 
 pub(crate) fn keep_an_owner(op: &Reading, leaving: &PrincipalRow) -> Result<()> {
-    if leaving.role == Some(Role::Owner) && op.tx.all(PrincipalRow::owners())?.len() == 1 {
+    if leaving.role == Some(Role::Owner)
+        && leaving.is_active()
+        && op.tx.all(PrincipalRow::owners())?.len() == 1
+    {
         return Err(Error::conflict(
             "last_owner",
             "the last owner stays; make another owner first",
@@ -65,24 +63,13 @@ pub(crate) fn keep_an_owner(op: &Reading, leaving: &PrincipalRow) -> Result<()> 
     Ok(())
 }
 
-/// The members whom a text mentions, in its order.
-pub(crate) fn mentioned(op: &Reading, text: &str) -> Result<Vec<PrincipalRow>> {
-    let names = mention::mentions(text);
-    // A text can hold far more names than a workspace has members.
-    let rows = match names.len() > LOOKED_UP {
-        true => op.tx.all(PrincipalRow::present())?,
-        false => {
-            let rows = names.iter().map(|name| op.tx.first(PrincipalRow::named(name)));
-            rows.filter_map(Result::transpose).collect::<Result<_, _>>()?
-        }
-    };
-    let mut rows: HashMap<_, _> =
-        rows.into_iter().map(|row| (row.folded_name.clone(), row)).collect();
-    Ok(names.iter().filter_map(|name| rows.remove(&name::fold(name))).collect())
-}
-
 /// A member who has not left.
 pub(crate) fn present(op: &Reading, id: PrincipalId) -> Result<PrincipalRow> {
+    Some(grantee(op, id)?).filter(|row| row.kind != PrincipalKind::Group).ok_or(Error::NotFound)
+}
+
+/// Such a member, or a group.
+pub(crate) fn grantee(op: &Reading, id: PrincipalId) -> Result<PrincipalRow> {
     Some(op.find::<PrincipalRow>(id)?).filter(|row| row.removed_at.is_none()).ok_or(Error::NotFound)
 }
 
@@ -94,11 +81,17 @@ pub(crate) fn new_row(
     role: Option<Role>,
 ) -> Result<PrincipalRow> {
     let name = name::member(name)?;
+    // A rule is never mentioned, and a rule file may have had such a name all along.
+    if kind != PrincipalKind::Rule && mention::HERE.contains(&&*name::fold(&name)) {
+        let message = format!("the name {name:?} is reserved: @{name} mentions a whole thread");
+        return Err(Error::conflict("name_taken", message));
+    }
     for likeness in name::likenesses(&name) {
         if let Some(taken) = tx.get::<LikenessRow>(likeness)? {
             let holder: PrincipalRow = tx.require(taken.principal_id)?;
-            // A new rule may have an old one's name. It is a new principal all the same.
-            if (kind, holder.kind) == (PrincipalKind::Rule, kind) && holder.removed_at.is_some() {
+            // A new rule or group may have an old one's name. It is a new principal all the same.
+            let is_reused = matches!(kind, PrincipalKind::Rule | PrincipalKind::Group);
+            if is_reused && holder.kind == kind && holder.removed_at.is_some() {
                 continue;
             }
             let holder = holder.name;
@@ -117,7 +110,25 @@ pub(crate) fn new_row(
         write_policy: WritePolicy::Direct,
         created_at: tx.now(),
         removed_at: None,
+        display_name: None,
+        picture: None,
+        suspended_at: None,
+        joined_seq: tx.head(),
     })
+}
+
+/// Stores a principal, and keeps anyone else from a name like theirs.
+pub(crate) fn reserve(op: &Writing, permit: &WritePermit, row: &PrincipalRow) -> Result<()> {
+    op.with(permit).insert(row)?;
+    for likeness in name::likenesses(&row.name) {
+        op.with(permit).put(&LikenessRow { likeness, principal_id: row.id })?;
+    }
+    Ok(())
+}
+
+/// Frees a rule's or a group's name for a new one. Its likenesses keep it from anyone else.
+pub(crate) fn without_name(row: PrincipalRow) -> PrincipalRow {
+    PrincipalRow { folded_name: format!("#{}", row.id), ..row }
 }
 
 pub(crate) fn admit(
@@ -126,10 +137,7 @@ pub(crate) fn admit(
     row: &PrincipalRow,
     invite_id: Option<InviteId>,
 ) -> Result<()> {
-    op.with(permit).insert(row)?;
-    for likeness in name::likenesses(&row.name) {
-        op.with(permit).put(&LikenessRow { likeness, principal_id: row.id })?;
-    }
+    reserve(op, permit, row)?;
     if row.kind != PrincipalKind::System {
         op.log(
             permit,
@@ -147,8 +155,30 @@ pub(crate) fn admit(
 
 pub(crate) fn show(op: &Reading, row: PrincipalRow) -> Result<Member> {
     let role = identity::actor_of(op.tx, &row)?.role;
-    let PrincipalRow { id, name, kind, keeper_id, created_at, removed_at, .. } = row;
-    Ok(Member { id, name, kind, role, keeper_id, created_at, removed_at })
+    let PrincipalRow {
+        id,
+        name,
+        display_name,
+        picture,
+        kind,
+        keeper_id,
+        created_at,
+        removed_at,
+        suspended_at,
+        ..
+    } = row;
+    Ok(Member {
+        id,
+        name,
+        display_name,
+        picture,
+        kind,
+        role,
+        keeper_id,
+        created_at,
+        removed_at,
+        suspended_at,
+    })
 }
 
 pub(crate) fn check_outside(bot: &PrincipalRow) -> Result<()> {
@@ -159,9 +189,12 @@ pub(crate) fn check_outside(bot: &PrincipalRow) -> Result<()> {
 
 pub(crate) fn check_keeper(op: &Reading, id: PrincipalId) -> Result<()> {
     let keeper = present(op, id)?;
-    if keeper.kind != PrincipalKind::Person || keeper.role < Some(Role::Member) {
+    if keeper.kind != PrincipalKind::Person
+        || keeper.role < Some(Role::Member)
+        || !keeper.is_active()
+    {
         return Err(Error::invalid(format!(
-            "{} is not a person with the member role or above",
+            "{} is not an active person with the member role or above",
             keeper.name
         )));
     }

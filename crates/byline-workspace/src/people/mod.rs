@@ -2,11 +2,14 @@
 
 pub mod audiences;
 pub mod grants;
+pub mod groups;
 pub mod guardrails;
 mod guessing;
 pub mod invites;
 pub mod keys;
 pub mod members;
+pub(crate) mod names;
 pub(crate) mod passwords;
+pub mod profiles;
 pub mod sessions;
 pub mod sso;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byline_access::{Actor, Cascade, Proof, WriteAction, WritePermit, subject_of};
-use byline_store::tables::{CredentialRow, PasswordRow, PrincipalRow};
+use byline_store::tables::{CredentialRow, MarkRow, PasswordRow, PrincipalRow, ThreadRow};
 use byline_store::{Budget, Tx, WorkspaceKey, WriteTx};
 use byline_types::api::{Join, Member, Nothing, PasswordChange, PrincipalKind, SignIn};
 use byline_types::entry::{Fact, ViaKind};
@@ -34,7 +34,7 @@ pub struct Session {
     pub browser: Option<String>,
 }
 
-/// Makes a person from an invite, which is then used up, and signs them in.
+/// Makes a person from an invite, puts them in the default channels, and signs them in.
 pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Session> {
     let workspace = workspaces.find(slug).await?.ok_or(invites::NOT_VALID)?;
     let Join { code, name, password } = join;
@@ -54,9 +54,13 @@ pub async fn join(workspaces: &Workspaces, slug: &str, join: Join) -> Result<Ses
         invites::is_backed(&op, &invite)?.then_some(()).ok_or(invites::NOT_VALID)?;
         let permit = op.authorize(WriteAction::SignIn, WORKSPACE)?;
         let joining = permit.cascade(Cascade::InviteAccepted)?;
-        op.with(&joining).delete(&invite)?;
+        invites::use_once(&op, &joining, &invite)?;
         members::admit(&op, &joining, &row, Some(invite.id))?;
         op.with(&joining).insert(&PasswordRow { principal_id: row.id, hash })?;
+        for channel in op.tx.all(ThreadRow::defaults())? {
+            let mark = MarkRow::blank(row.id, channel.id);
+            op.with(&joining).put(&MarkRow { joined: Some(true), ..mark })?;
+        }
         start(&op, &permit, id, &row)
     });
     joining.await
@@ -108,6 +112,9 @@ pub(crate) async fn start_session(
     let (shared, slug) = (Arc::clone(&workspaces.shared), slug.to_owned());
     let outcome = workspaces.store.write(workspace, None, move |tx| {
         let row: PrincipalRow = tx.require(proven(&tx)?)?;
+        if row.suspended_at.is_some() {
+            return Err(Error::Unauthenticated(identity::SUSPENDED));
+        }
         let (op, id) = as_new_session(tx, &shared, &slug, identity::actor_of(&tx, &row)?)?;
         start(&op, &op.authorize(WriteAction::SignIn, WORKSPACE)?, id, &row)
     });

@@ -198,7 +198,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
         Command::Set { artifact, name, reviewers } => {
             let mut reviewer_ids = reviewers.as_ref().map(|_| Vec::new());
             for reviewer in reviewers.iter().flatten() {
-                reviewer_ids.get_or_insert_default().push(session.member(reviewer).await?);
+                reviewer_ids.get_or_insert_default().push(session.grantee(reviewer).await?);
             }
             let info = client
                 .call(

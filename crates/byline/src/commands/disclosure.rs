@@ -29,9 +29,6 @@ pub async fn in_words(session: &Session, audience: &Audience) -> Result<String> 
     if audience.everyone {
         return Ok("every member of the workspace, now and later".into());
     }
-    let mut names = Vec::new();
-    for id in &audience.member_ids {
-        names.push(session.who(*id).await?.name);
-    }
-    Ok(if names.is_empty() { "nobody new".into() } else { names.join(", ") })
+    let names = session.names(&audience.member_ids).await?;
+    Ok(if names.is_empty() { "nobody new".into() } else { names })
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use byline_client::Payload;
 use byline_client::api::{self, NewDirect};
 
+use super::message;
 use super::session::Session;
 use crate::input::text_or_stdin;
 
@@ -32,7 +33,9 @@ pub async fn run(Options { name, text }: Options, session: &Session) -> Result<(
     }
     let thread = client.call(api::OPEN_DIRECT, (), &NewDirect { member_ids }).await?;
     if text.is_some() {
-        client.append(thread.id, vec![Payload::chat(text_or_stdin(text)?)]).await?;
+        let text = text_or_stdin(text)?;
+        client.append(thread.id, vec![Payload::chat(&text)]).await?;
+        message::warn_of_unreached(session, thread.id, text).await;
     }
     output.show(&thread, thread.id)
 }

@@ -23,10 +23,13 @@ pub struct Options {
     /// The artifact's revision [default: the latest]
     #[arg(long, requires = "rating")]
     version: Option<Version>,
+    /// Take back your feedback on it
+    #[arg(long, conflicts_with = "rating")]
+    withdraw: bool,
 }
 
 pub async fn run(
-    Options { on, rating, comment, version }: Options,
+    Options { on, rating, comment, version, withdraw }: Options,
     session: &Session,
 ) -> Result<()> {
     let Session { client, output, .. } = session;
@@ -46,6 +49,13 @@ pub async fn run(
     let feedback = client
         .all(api::LIST_FEEDBACK, (), &ResourceQuery { resource_id, after: None, limit: None })
         .await?;
+    if withdraw {
+        let me = client.get(api::ME, ()).await?.id;
+        for given in feedback.iter().filter(|given| given.author_id == me) {
+            client.get(api::WITHDRAW_FEEDBACK, given.id).await?;
+        }
+        return output.done("None of your feedback stands on it now.");
+    }
     session
         .table(
             &feedback,

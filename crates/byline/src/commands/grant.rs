@@ -7,8 +7,8 @@ use byline_client::api::{
 };
 
 use super::disclosure::Consent;
-use super::rule_files;
 use super::session::Session;
+use super::{group, rule_files};
 use crate::exit::{self, Exit};
 use crate::input::{future, one_of};
 
@@ -23,7 +23,7 @@ A THING is something private, by its id or its title.";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Open something private to a member, or renew a rule's suspended grant
+    /// Open something private to a member or a group, or renew a rule's suspended grant
     Add {
         thing: String,
         member: String,
@@ -48,7 +48,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     match command {
         Command::Add { thing, member, level, expires: expires_at, consent } => {
             let (resource_id, principal_id) =
-                (session.resource(&thing).await?, session.member(&member).await?);
+                (session.resource(&thing).await?, session.grantee(&member).await?);
             let grantee = session.who(principal_id).await?;
             let grant = if grantee.kind == PrincipalKind::Rule {
                 let rule = client.get(api::GET_RULE, principal_id.to_string()).await?;
@@ -66,6 +66,14 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                     consent
                         .ask(&format!("{keeper} keeps {member}, and so will read {thing} too."))?;
                 }
+                if grantee.kind == PrincipalKind::Group {
+                    let group =
+                        group::in_words(session, &client.get(api::GET_GROUP, principal_id).await?)
+                            .await?;
+                    consent.ask(&format!(
+                        "{group}. They will read {thing}, and so will whoever is added."
+                    ))?;
+                }
                 let new = NewGrant { resource_id, principal_id, level, expires_at };
                 client.call(api::CREATE_GRANT, (), &new).await?
             };
@@ -76,7 +84,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             session.table(&grants(session, &thing).await?, &fields, "It has no grants.").await
         }
         Command::Revoke { thing, member } => {
-            let holder = session.member(&member).await?;
+            let holder = session.grantee(&member).await?;
             let grant = grants(session, &thing)
                 .await?
                 .into_iter()

@@ -27,6 +27,7 @@ pub async fn effects(
         approvals,
         rules,
         approver_in,
+        groups,
     } = holdings;
     let fate = heir.map_or("removed".into(), |heir| format!("handed to {heir}"));
     let mut lines = Vec::new();
@@ -43,6 +44,9 @@ pub async fn effects(
             fate += "; the admins who can edit it review it";
         }
         lines.push(format!("place as a reviewer of {artifact}: {fate}"));
+    }
+    for group in groups {
+        lines.push(format!("place in the group {}: ended", session.who(*group).await?.name));
     }
     lines.extend(proposals.iter().map(|proposal| format!("proposal {proposal}: withdrawn")));
     lines.extend(turns.iter().map(|turn| format!("turn {turn}: stopped")));

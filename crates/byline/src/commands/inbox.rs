@@ -23,7 +23,7 @@ pub struct Options {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Take a mention or a failed run out of your inbox
+    /// Take something that needs no decision out of your inbox
     Dismiss { id: EntryId },
     /// Forward new items to an address of your own
     Forward {

@@ -13,6 +13,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   byline invite
   byline invite --role admin --expires 24h
+  byline invite --uses 25
   byline invite list";
 
 #[derive(clap::Args)]
@@ -31,11 +32,14 @@ struct New {
     /// When the link stops working [default: 7d]
     #[arg(long, value_name = "WHEN", value_parser = future)]
     expires: Option<Timestamp>,
+    /// How many people can join with it, up to 1000 viewers or members [default: 1]
+    #[arg(long, value_name = "N")]
+    uses: Option<u32>,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Print a link that one person can join with (the default)
+    /// Print a link to join with (the default)
     Create(New),
     /// List the open invites
     List,
@@ -46,12 +50,15 @@ enum Command {
 pub async fn run(options: Options, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     match options.command.unwrap_or(Command::Create(options.new)) {
-        Command::Create(New { role, expires }) => {
+        Command::Create(New { role, expires, uses }) => {
             let invite = client
-                .call(api::CREATE_INVITE, (), &NewInvite { role, expires_at: expires })
+                .call(api::CREATE_INVITE, (), &NewInvite { role, expires_at: expires, uses })
                 .await?;
+            let who = uses
+                .filter(|uses| *uses > 1)
+                .map_or("One person".into(), |uses| format!("{uses} people"));
             output.note(format!(
-                "One person can join as {role} until {}:",
+                "{who} can join as {role} until {}:",
                 transcript::local_time(invite.expires_at)
             ));
             output.show(&invite, shown_once(invite.url.as_deref())?)
@@ -61,7 +68,7 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
             session
                 .table(
                     &invites,
-                    &["id", "role", "createdBy", "expiresAt"],
+                    &["id", "role", "usesLeft", "createdBy", "expiresAt"],
                     "There are no open invites.",
                 )
                 .await

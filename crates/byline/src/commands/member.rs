@@ -11,6 +11,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   byline member list
   byline member role grace admin
+  byline member suspend grace
   byline member remove grace --dry-run
   byline member remove grace --transfer-to ada";
 
@@ -27,6 +28,10 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Shut a member out, with their keys and bots, and keep all that is theirs
+    Suspend { member: String },
+    /// Let a suspended member in again
+    Reactivate { member: String },
     /// Remove a member, ending their keys, invites and runs, and their bots' keys
     Remove {
         member: String,
@@ -44,7 +49,13 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
     match command {
         Command::List => {
             let members = client.all(api::LIST_MEMBERS, (), &everything()).await?;
-            session.table(&members, &["id", "name", "kind", "role", "keeperId"], "").await
+            session
+                .table(
+                    &members,
+                    &["id", "name", "kind", "role", "keeperId", "displayName", "suspendedAt"],
+                    "",
+                )
+                .await
         }
         Command::Role { member, role, dry_run } => {
             let id = session.member(&member).await?;
@@ -60,6 +71,14 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             let heading =
                 format!("{} now has the {} role.", member.name, member.role.unwrap_or(role));
             output.show(&member, holdings::under(heading, effects))
+        }
+        Command::Suspend { member } => {
+            let member = client.get(api::SUSPEND_MEMBER, session.member(&member).await?).await?;
+            output.show(&member, format!("Suspended {}.", member.name))
+        }
+        Command::Reactivate { member } => {
+            let member = client.get(api::REACTIVATE_MEMBER, session.member(&member).await?).await?;
+            output.show(&member, format!("Reactivated {}.", member.name))
         }
         Command::Remove { member, dry_run, transfer_to: heir } => {
             let id = session.member(&member).await?;

@@ -15,6 +15,7 @@ mod dm;
 mod environment;
 mod feedback;
 mod grant;
+mod group;
 mod guardrail;
 mod holdings;
 mod inbox;
@@ -24,7 +25,9 @@ mod kind;
 mod login;
 mod mcp;
 mod member;
+mod message;
 mod model;
+mod profile;
 mod proposal;
 mod redact;
 mod rule;
@@ -66,6 +69,9 @@ pub enum Command {
     /// Create, read and post in threads
     #[command(subcommand, after_help = thread::EXAMPLES)]
     Thread(thread::Command),
+    /// Edit, delete, react to and reply to a message
+    #[command(subcommand, after_help = message::EXAMPLES)]
+    Message(message::Command),
     /// Open your direct thread with people or a bot, and post in it
     #[command(after_help = dm::EXAMPLES)]
     Dm(dm::Options),
@@ -102,12 +108,18 @@ pub enum Command {
     /// Serve MCP on standard input and output
     #[command(after_help = mcp::EXAMPLES)]
     Mcp,
-    /// Invite a person
+    /// Invite people
     #[command(after_help = invite::EXAMPLES)]
     Invite(invite::Options),
-    /// List members, change their roles and remove them
+    /// List members, change their roles, and suspend or remove them
     #[command(subcommand, after_help = member::EXAMPLES)]
     Member(member::Command),
+    /// Keep groups of people, for mentions, grants and reviewers
+    #[command(subcommand, after_help = group::EXAMPLES)]
+    Group(group::Command),
+    /// Set your display name and picture
+    #[command(after_help = profile::EXAMPLES)]
+    Profile(profile::Options),
     /// Make and revoke API keys
     #[command(subcommand, after_help = key::EXAMPLES)]
     Key(key::Command),
@@ -175,6 +187,9 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Mcp => mcp::run(session()?).await,
         Command::Whoami => login::whoami(&session()?).await,
         Command::Thread(command) => thread::run(command, &session()?).await,
+        Command::Message(command) => message::run(command, &session()?).await,
+        Command::Group(command) => group::run(command, &session()?).await,
+        Command::Profile(options) => profile::run(options, &session()?).await,
         Command::Dm(options) => dm::run(options, &session()?).await,
         Command::Call(command) => call::run(command, &session()?).await,
         Command::Invite(options) => invite::run(options, &session()?).await,

@@ -12,11 +12,12 @@ use crate::output::printable;
 pub const EXAMPLES: &str = "\
 Examples:
   byline search deploy friday
+  byline search '\"roll back\"' from:grace in:Launch after:2026-11-30
   byline search outage --since 7d --json";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Words that must all occur
+    /// Words that must all occur. It takes '"a phrase"', from:NAME, in:TITLE, before:, after: and on:
     #[arg(required = true)]
     words: Vec<String>,
     /// Such as 7d or 2026-12-01
@@ -30,7 +31,9 @@ pub struct Options {
 }
 
 pub async fn run(Options { words, since, until, limit }: Options, session: &Session) -> Result<()> {
-    let query = SearchQuery { q: words.join(" "), since, until, after: None, limit: Some(limit) };
+    let time_zone = jiff::tz::TimeZone::system().iana_name().map(String::from);
+    let (q, limit) = (words.join(" "), Some(limit));
+    let query = SearchQuery { q, since, until, time_zone, limit, ..SearchQuery::default() };
     let hits = session.client.call(api::SEARCH, (), &query).await?.items;
     if session.output.json || hits.is_empty() {
         return session.output.table(&hits, &[], "Nothing that you can read matches.");

@@ -50,11 +50,14 @@ impl Session {
 
     /// A thread, by its id or its title.
     pub async fn thread(&self, given: &str) -> Result<ThreadId> {
-        find("thread", given, async {
-            let threads = self.client.all(api::LIST_THREADS, (), &everything()).await?;
-            Ok(threads.into_iter().map(|thread| (thread.title, thread.id)).collect())
-        })
-        .await
+        find("thread", given, self.titled_threads()).await
+    }
+
+    /// A side thread's title is anyone's words, so it goes only by its id.
+    async fn titled_threads(&self) -> Result<Vec<(String, ThreadId)>> {
+        let mut threads = self.client.all(api::LIST_THREADS, (), &everything()).await?;
+        threads.retain(|thread| thread.root_entry_id.is_none());
+        Ok(threads.into_iter().map(|thread| (thread.title, thread.id)).collect())
     }
 
     pub async fn threads(&self, given: &[String]) -> Result<Option<Vec<ThreadId>>> {
@@ -67,11 +70,32 @@ impl Session {
 
     /// A member, by their id or their name.
     pub async fn member(&self, given: &str) -> Result<PrincipalId> {
-        find("member", given.trim_start_matches('@'), async {
-            let members = self.client.all(api::LIST_MEMBERS, (), &everything()).await?;
-            Ok(members.into_iter().map(|member| (member.name, member.id)).collect())
-        })
-        .await
+        find("member", given.trim_start_matches('@'), self.members()).await
+    }
+
+    /// A member or a group.
+    pub async fn grantee(&self, given: &str) -> Result<PrincipalId> {
+        let both = async { Ok([self.members().await?, self.groups().await?].concat()) };
+        find("member or group", given.trim_start_matches('@'), both).await
+    }
+
+    async fn members(&self) -> Result<Vec<(String, PrincipalId)>> {
+        let members = self.client.all(api::LIST_MEMBERS, (), &everything()).await?;
+        Ok(members.into_iter().map(|member| (member.name, member.id)).collect())
+    }
+
+    pub async fn groups(&self) -> Result<Vec<(String, PrincipalId)>> {
+        let groups = self.client.all(api::LIST_GROUPS, (), &everything()).await?;
+        Ok(groups.into_iter().map(|group| (group.name, group.id)).collect())
+    }
+
+    /// With commas between them.
+    pub async fn names(&self, ids: &[PrincipalId]) -> Result<String> {
+        let mut names = Vec::new();
+        for id in ids {
+            names.push(self.who(*id).await?.name);
+        }
+        Ok(names.join(", "))
     }
 
     async fn artifacts(&self) -> Result<Vec<(String, ArtifactId)>> {
@@ -101,8 +125,8 @@ impl Session {
     /// Anything by its id, or a thread or an artifact by its name.
     pub async fn resource(&self, given: &str) -> Result<ResourceId> {
         find("thread or artifact", given, async {
-            let threads = self.client.all(api::LIST_THREADS, (), &everything()).await?;
-            let threads = threads.into_iter().map(|thread| (thread.title, thread.id.into()));
+            let threads =
+                self.titled_threads().await?.into_iter().map(|(title, id)| (title, id.into()));
             Ok(threads
                 .chain(self.artifacts().await?.into_iter().map(|(name, id)| (name, id.into())))
                 .collect())

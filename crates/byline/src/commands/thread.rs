@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use byline_client::api::{
-    self, AudienceQuery, MarkChange, NewShare, NewThread, Order, OrderedPaging, ThreadChange,
+    self, AudienceQuery, MarkChange, NewShare, NewThread, Notify, Order, OrderedPaging,
+    RecentThread, RecentThreadQuery, ThreadChange,
 };
 use byline_client::id::{AttachmentId, EntryId, ThreadId, TurnId};
 use byline_client::{Entry, Payload};
 use byline_types::Invalid;
+use serde_json::json;
 
 use super::disclosure::{self, Consent};
 use super::session::{Session, everything};
-use super::transcript;
-use crate::input::text_or_stdin;
+use super::{message, transcript};
+use crate::input::{one_of, text_or_stdin};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -31,13 +33,19 @@ A THREAD is an id or a title.";
 pub enum Command {
     /// List the threads that you can read
     List {
-        /// Include the threads of runs
+        /// Include side threads, the threads of runs, and archived channels
         #[arg(long)]
         all: bool,
+        /// Only those that you have joined or pinned, with what is unread
+        #[arg(long, conflicts_with = "all")]
+        joined: bool,
     },
-    /// Create a thread, and print its id
+    /// Create a channel, and print its id
     Create {
         title: String,
+        /// What it is for
+        #[arg(long)]
+        description: Option<String>,
         /// Open it only to you and those you grant
         #[arg(long)]
         private: bool,
@@ -53,7 +61,19 @@ pub enum Command {
         /// Whether what bots change from here becomes a proposal
         #[arg(long)]
         suggest: Option<bool>,
+        #[arg(long)]
+        description: Option<String>,
+        /// Whether nothing more can be posted
+        #[arg(long)]
+        archived: Option<bool>,
+        /// Whether newcomers join it
+        #[arg(long = "default")]
+        is_default: Option<bool>,
     },
+    /// Put a thread in your sidebar, and within reach of @here
+    Join { thread: String },
+    /// Take it out again. You can still read it
+    Leave { thread: String },
     /// Post a message, and print its id
     Post {
         thread: String,
@@ -92,6 +112,12 @@ pub enum Command {
         pinned: Option<bool>,
         #[arg(long)]
         muted: Option<bool>,
+        /// Which of its messages reach your inbox
+        #[arg(long, value_parser = one_of(Notify::ALL, Notify::as_str))]
+        notify: Option<Notify>,
+        /// Make it unread again from this message on
+        #[arg(long, value_name = "ENTRY", conflicts_with = "read")]
+        unread_from: Option<EntryId>,
     },
     /// List the bots' turns that are at work or queued in a thread
     Turns { thread: String },
@@ -108,6 +134,9 @@ pub enum Command {
         /// Only the newest N entries
         #[arg(long, value_name = "N")]
         last: Option<usize>,
+        /// Show each entry's id
+        #[arg(long)]
+        ids: bool,
     },
     /// Print a thread's newest entries, and then each new one as it comes
     Follow {
@@ -124,26 +153,43 @@ pub enum Command {
 pub async fn run(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     match command {
-        Command::List { all } => {
+        Command::List { joined: true, .. } => {
+            let query = RecentThreadQuery { joined: true, limit: Some(1000), ..Default::default() };
+            let row = |RecentThread { thread, mark }| {
+                let (unread, mentions) = mark.map(|mark| (mark.unread, mark.mentions)).unzip();
+                json!({"id": thread.id, "title": thread.title, "unread": unread, "mentions": mentions})
+            };
+            let rows = client.call(api::LIST_RECENT_THREADS, (), &query).await?.map(row).items;
+            output.table(
+                &rows,
+                &["id", "title", "unread", "mentions"],
+                "You have joined no thread.",
+            )
+        }
+        Command::List { all, .. } => {
             let mut threads = client.all(api::LIST_THREADS, (), &everything()).await?;
-            threads.retain(|thread| all || thread.run_id.is_none());
+            threads.retain(|thread| all || (thread.parent_thread_id.is_none() && !thread.archived));
             let none = "There are no threads yet. Make one with `byline thread create TITLE`.";
             session
-                .table(&threads, &["id", "title", "private", "resolved", "createdBy"], none)
+                .table(
+                    &threads,
+                    &["id", "title", "private", "resolved", "createdBy", "description"],
+                    none,
+                )
                 .await
         }
-        Command::Create { title, private, suggest } => {
+        Command::Create { title, description, private, suggest } => {
             let thread = client
                 .call(
                     api::CREATE_THREAD,
                     (),
-                    &NewThread { title, private, suggest, ..NewThread::default() },
+                    &NewThread { title, description, private, suggest, ..NewThread::default() },
                 )
                 .await?;
             output.show(&thread, thread.id)
         }
-        Command::Set { thread, title, suggest } => {
-            let change = ThreadChange { title, suggest };
+        Command::Set { thread, title, suggest, description, archived, is_default } => {
+            let change = ThreadChange { title, suggest, description, archived, is_default };
             let thread =
                 client.call(api::CHANGE_THREAD, session.thread(&thread).await?, &change).await?;
             output.show(&thread, format!("Changed {}.", thread.title))
@@ -168,15 +214,22 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             &client.get(api::REOPEN_THREAD, session.thread(&thread).await?).await?,
             "Reopened it.",
         ),
-        Command::Mark { thread, read, pinned, muted } => {
-            let change = MarkChange { read_seq: read.then_some(i64::MAX), pinned, muted };
-            let mark =
-                client.call(api::CHANGE_MARK, session.thread(&thread).await?, &change).await?;
-            output.table(&[mark], &["pinned", "muted", "unread", "mentions"], "")
+        Command::Join { thread } => {
+            mark(session, &thread, MarkChange { joined: Some(true), ..Default::default() }).await
+        }
+        Command::Leave { thread } => {
+            mark(session, &thread, MarkChange { joined: Some(false), ..Default::default() }).await
+        }
+        Command::Mark { thread, read, pinned, muted, notify, unread_from } => {
+            let (read_seq, unread_from) = (read.then_some(i64::MAX), unread_from.map(EntryId::seq));
+            let change =
+                MarkChange { read_seq, unread_from, pinned, muted, notify, ..Default::default() };
+            mark(session, &thread, change).await
         }
         Command::Post { thread, text, notice, reply_to, attach } => {
             let thread = session.thread(&thread).await?;
-            let (mut chat, mut files) = (Payload::chat(text_or_stdin(text)?), Vec::new());
+            let text = text_or_stdin(text)?;
+            let (mut chat, mut files) = (Payload::chat(&text), Vec::new());
             for path in attach {
                 let content = std::fs::read(&path).map_err(|error| {
                     Invalid::input(format!("cannot read {}: {error}", path.display()))
@@ -187,11 +240,9 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             chat.fields.extend((!files.is_empty()).then(|| ("attachments".into(), files.into())));
             chat.fields.extend(notice.then(|| ("notice".into(), true.into())));
             chat.fields.extend(reply_to.map(|id| ("replyTo".into(), id.to_string().into())));
-            client
-                .append(thread, vec![chat])
-                .await?
-                .iter()
-                .try_for_each(|entry| output.show(entry, entry.id))
+            let posted = client.append(thread, vec![chat]).await?;
+            message::warn_of_unreached(session, thread, text).await;
+            posted.iter().try_for_each(|entry| output.show(entry, entry.id))
         }
         Command::Turns { thread } => {
             let turns = client.get(api::LIST_TURNS, session.thread(&thread).await?).await?.items;
@@ -212,7 +263,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                 format!("Stopped {} turn(s), and any runs there.", stopped.items.len()),
             )
         }
-        Command::Read { thread, last } => {
+        Command::Read { thread, last, ids } => {
             let thread = session.thread(&thread).await?;
             let entries = match last {
                 Some(count) => newest(session, thread, count).await?,
@@ -229,13 +280,23 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             if output.json {
                 output.table(&entries, &[], "")
             } else {
-                transcript::print(session, &entries).await
+                transcript::print_standing(session, &entries, ids).await
             }
         }
         Command::Follow { thread, last, after } => {
             follow(session, session.thread(&thread).await?, last, after).await
         }
     }
+}
+
+async fn mark(session: &Session, thread: &str, change: MarkChange) -> Result<()> {
+    let mark =
+        session.client.call(api::CHANGE_MARK, session.thread(thread).await?, &change).await?;
+    session.output.table(
+        &[mark],
+        &["pinned", "muted", "unread", "mentions", "joined", "notify"],
+        "",
+    )
 }
 
 /// Up to `count` of a thread's newest entries that are printed, oldest first.
@@ -245,8 +306,9 @@ async fn newest(session: &Session, thread: ThreadId, count: usize) -> Result<Vec
     while entries.len() < count {
         query.limit = Some((count - entries.len()).clamp(20, 1000));
         let page = session.client.call(api::LIST_ENTRIES, thread, &query).await?;
-        entries
-            .extend(page.items.into_iter().filter(|entry| transcript::is_printed(session, entry)));
+        let counts = |entry: &Entry| session.output.json || !entry.amends_a_message();
+        let printed = page.items.into_iter().filter(|entry| transcript::is_printed(session, entry));
+        entries.extend(printed.filter(counts));
         let Some(next) = page.next else { break };
         query.after = Some(next);
     }
@@ -263,7 +325,10 @@ async fn follow(
 ) -> Result<()> {
     let recent = newest(session, thread, last.max(1)).await?;
     if after.is_none() && last > 0 {
-        transcript::print(session, &recent).await?;
+        match session.output.json {
+            true => transcript::print(session, &recent).await?,
+            false => transcript::print_standing(session, &recent, false).await?,
+        }
     }
     let after = after.or(recent.last().map(|entry| entry.seq)).unwrap_or(0);
     let mut follower = session.client.clone().with_patience(Duration::MAX).follow(thread, after);

@@ -2,7 +2,7 @@
 //! text can pass for one.
 
 use anyhow::Result;
-use byline_client::api::PrincipalKind;
+use byline_client::api::{Message, PrincipalKind};
 use byline_client::{Entry, Timestamp, ViaKind};
 use byline_types::entry::{EntryKind, Tier};
 use serde_json::json;
@@ -23,6 +23,23 @@ pub fn is_printed(session: &Session, Entry { payload, .. }: &Entry) -> bool {
     let is_a_pass =
         payload.is(EntryKind::DispatchSkipped) && payload.fields.contains_key("ambient");
     session.output.json || !(is_a_pass || ROUTINE.contains(&payload.entry_kind()))
+}
+
+/// Each message as it now stands, in place of the entries that amend it.
+pub async fn print_standing(session: &Session, entries: &[Entry], with_ids: bool) -> Result<()> {
+    let messages = session.client.messages_of(entries).await?;
+    for entry in
+        entries.iter().filter(|entry| is_printed(session, entry) && !entry.amends_a_message())
+    {
+        let message = messages.get(&entry.id);
+        let mut parts = vec![byline(session, entry).await?];
+        parts.extend(message.into_iter().flat_map(Message::notes).map(|note| printable(&note)));
+        parts.extend(with_ids.then(|| entry.id.to_string()));
+        let standing = message.map(|message| message.reword(entry));
+        let text = body(standing.as_ref().unwrap_or(entry));
+        session.output.line(format!("{}\n{}", parts.join(" · "), quote(&text)))?;
+    }
+    Ok(())
 }
 
 /// One JSON line for each entry, or each under its byline.

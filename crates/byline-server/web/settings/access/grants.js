@@ -1,7 +1,9 @@
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
+import { memberOf } from "../../members/credit.js";
 import { grantable, granting } from "../../members/granting.js";
+import { includesMe } from "../../members/roles.js";
 import { button } from "../../page/controls.js";
 import { icon } from "../../page/icon.js";
 import { navigate } from "../../page/router.js";
@@ -66,10 +68,11 @@ function takeover({ api }) {
  * @param {{id: string, name: string}} thing
  */
 async function grantListing(view, { id: resourceId, name }) {
-  const { api, me, members } = view;
+  const { api, me } = view;
   const load = () => api.list("/grants", { resourceId });
-  const own = (await load()).find((grant) => grant.principalId === me.id);
-  const shares = own?.level === "editor";
+  const held = (await load()).filter(({ principalId }) => includesMe(view, principalId));
+  const own = held.find(({ principalId }) => principalId === me.id);
+  const shares = held.some(({ level }) => level === "editor");
 
   /** @returns {Form} */
   const form = ({ note, choose, give } = granting(view)) => ({
@@ -114,11 +117,10 @@ async function grantListing(view, { id: resourceId, name }) {
     empty: "",
     actions: [shares && ["Grant access", () => form()]],
     row({ id, principalId, level, grantedBy, expiresAt, suspended }) {
-      const member = members.get(principalId);
       const revoke =
         shares && removal(view, "Revoke", `/grants/${id}`, "They lose access at once.");
       return {
-        lead: member && avatar(member),
+        lead: avatar(memberOf(view, principalId)),
         name: parts.nameOf(view, principalId),
         badges: [parts.tag(level), suspended && parts.tag("suspended", "bad")],
         facts: [`From ${parts.nameOf(view, grantedBy)}`, parts.expiryText(expiresAt)],

@@ -33,6 +33,7 @@ export async function targets(view) {
     thread: placesOf("thr_"),
     document: placesOf("art_"),
     member: labelled("member", present(view), ({ name }) => name),
+    group: labelled("group", view.groups.all(), ({ name }) => name),
     proposal: labelled("proposal", proposals, (p) => `${p.name}, by ${nameOf(view, p.authorId)}`),
     approval: labelled("approval", approvals, ({ text }) => text.slice(0, 80)),
     call: labelled("call", calls, ({ tool, botId }) => `${tool}, by ${nameOf(view, botId)}`),

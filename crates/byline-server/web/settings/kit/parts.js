@@ -36,13 +36,15 @@ export function tag(text, tone) {
  * @param {Workspace} workspace
  * @param {string} id
  */
-export function nameOf({ members }, id) {
-  return members.get(id)?.name ?? "a former member";
+export function nameOf({ members, groups }, id) {
+  return (members.get(id) ?? groups.get(id))?.name ?? "a former member";
 }
 
 /** @param {Workspace} workspace */
 export function present({ members }) {
-  return members.all().filter(({ removedAt, kind }) => !removedAt && kind !== "system");
+  return members
+    .all()
+    .filter(({ removedAt, kind }) => !removedAt && !/^(system|group)$/.test(kind));
 }
 
 /**

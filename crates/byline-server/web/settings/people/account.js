@@ -7,6 +7,7 @@ import { formOf } from "../kit/forms.js";
 import { panel, rowList } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
 import { identityPanel } from "./identity.js";
+import { profilePanel } from "./profile.js";
 
 const MAY_HAVE_CHANGED =
   "Byline did not answer, so your password may have changed. Try again: if the current one is " +
@@ -51,6 +52,7 @@ export const account = {
     change.querySelector("input")?.setAttribute("autocomplete", "current-password");
     return [
       panel("Signed in as", [], rowList([row], "")),
+      profilePanel(view),
       await identityPanel(view),
       panel("Password", [], el("div", { class: "card padded" }, change, outcome)),
     ];

@@ -28,8 +28,8 @@ export async function effectsOf(view, holdings, heirId) {
   const effect = (fate, id, name = names.get(id)) => ({ fate, id, name });
   /** @type {(fate: string, ids: string[]) => Effect[]} */
   const each = (fate, ids) => ids.map((id) => effect(fate, id));
-  /** @type {(fate: string, rules: string[]) => Effect[]} */
-  const eachRule = (fate, rules) => rules.map((rule) => effect(fate, rule, rule));
+  /** @type {(fate: string, named: string[]) => Effect[]} */
+  const eachNamed = (fate, named) => named.map((name) => effect(fate, name, name));
   /** @type {(fate: string, ids: string[]) => Effect[]} For what has no name. */
   const counted = (fate, ids) => (ids[0] ? [effect(fate, `${ids}`, `${ids.length}`)] : []);
 
@@ -68,9 +68,10 @@ export async function effectsOf(view, holdings, heirId) {
       reviewsNotHandedOn,
     ),
     reviewsForAdmins: each("Documents that admins review instead", holdings.reviewsForAdmins),
+    groups: eachNamed("Groups that they leave", holdings.groups ?? []),
     approvals: each("Approvals that admins decide instead", holdings.approvals),
-    rules: eachRule("Rules whose failures go to every admin instead", holdings.rules),
-    approverIn: eachRule("Rules that need another approver's name", holdings.approverIn),
+    rules: eachNamed("Rules whose failures go to every admin instead", holdings.rules),
+    approverIn: eachNamed("Rules that need another approver's name", holdings.approverIn),
   };
   return Object.values(effects).flat();
 }

@@ -1,7 +1,8 @@
 /** @import { Invite } from "byline-api" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "../kit/forms.js" */
-import { lostInvite } from "../../members/invite.js";
+import { INVITE_USES, admitted, lostInvite } from "../../members/invite.js";
+import { holds } from "../../members/roles.js";
 import { listing, removal } from "../kit/listing.js";
 import { copyable, expiryField, expiryText, nameOf } from "../kit/parts.js";
 import { roleField } from "./members.js";
@@ -14,7 +15,7 @@ export const invites = {
   path: "invites",
   title: "Invites",
   needs: "admin",
-  about: "An invite is a link that lets one person join, once.",
+  about: "An invite is a link that lets one person join, or a stated number of them.",
   draw: async (view) => [
     await listing(view, {
       title: "Open invites",
@@ -22,8 +23,8 @@ export const invites = {
       every: EXPIRY_CHECK,
       empty: "No open invites. Make one, and send its link to a teammate.",
       actions: [["New invite", () => inviteForm(view)]],
-      row: (/** @type {Invite} */ { id, role, createdBy, expiresAt }) => ({
-        name: `Invite for one ${role}`,
+      row: (/** @type {Invite} */ { id, role, usesLeft, createdBy, expiresAt }) => ({
+        name: `Invite for ${admitted({ role, usesLeft })}`,
         facts: [`From ${nameOf(view, createdBy)}`, expiryText(expiresAt)],
         actions: [removal(view, "Revoke", `/invites/${id}`, "Its link stops working at once.")],
       }),
@@ -41,12 +42,19 @@ export function inviteForm({ api, role }) {
     action: "Create link",
     fields: [
       roleField(role.value === "owner"),
+      {
+        name: "uses",
+        label: "For",
+        choices: INVITE_USES,
+        parse: Number,
+        when: ({ role }) => !holds(role, "admin"),
+      },
       { ...expiry, half: false, choices: expiry.choices?.slice(0, 3) },
     ],
-    async submit({ role, expiresAt }) {
-      const { url } = await api.post("/invites", { role, expiresAt });
-      const hint = `Send this link to one new ${role}. It is never shown again.`;
-      return url ? copyable(url, hint) : lostInvite();
+    async submit({ role, uses, expiresAt }) {
+      const invite = await api.post("/invites", { role, uses, expiresAt });
+      const hint = `This link admits ${admitted(invite)}. It is never shown again.`;
+      return invite.url ? copyable(invite.url, hint) : lostInvite();
     },
   };
 }

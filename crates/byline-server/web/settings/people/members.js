@@ -34,13 +34,23 @@ export const members = {
       /** @type {(Action | false)[]} */
       const actions = [
         manages && roleChange(view, member),
+        manages && !isMe && suspension(view, member),
         (manages || isMe) && [isMe ? "Leave" : "Remove", () => removalForm(view, member)],
       ];
       return {
         lead: avatar(member),
         name: member.name,
-        badges: [tag(`${member.role}`), isMe && tag("you", "good")],
-        facts: [`Joined ${localMoment(member.createdAt)}`, member.stays && "The last owner stays"],
+        badges: [
+          tag(`${member.role}`),
+          isMe && tag("you", "good"),
+          member.suspendedAt && tag("suspended", "bad"),
+        ],
+        facts: [
+          member.displayName,
+          view.presence.active.has(member.id) && "Here now",
+          `Joined ${localMoment(member.createdAt)}`,
+          member.stays && "The last owner stays",
+        ],
         actions: member.stays ? [] : actions,
       };
     }
@@ -55,8 +65,7 @@ export const members = {
     const people = await listing(view, {
       title: "People",
       load,
-      changes: ({ payload }) =>
-        /^signal\.member\.(joined|role_changed|removed)$/.test(payload.type),
+      changes: ({ payload }) => /^signal\.member\.(?!password|identity)/.test(payload.type),
       row,
       empty: "",
     });
@@ -90,6 +99,21 @@ export function roleChange(view, member) {
     submit: async (_, changed) => changed.role && api.patch(path, changed),
   };
   return ["Change role", () => withHoldings(view, read, form)];
+}
+
+/**
+ * @param {View} view
+ * @param {Member} member
+ * @returns {Action}
+ */
+function suspension({ api }, { id, name, suspendedAt }) {
+  const action = suspendedAt ? "Reactivate" : "Suspend";
+  const about = suspendedAt
+    ? `${name} can sign in again, and has all that they had.`
+    : `${name} is locked out at once, their keys stop working, and so does their work under way. ` +
+      "Their role and access are kept for when you reactivate them.";
+  const submit = () => api.post(`/members/${id}/${action.toLowerCase()}`, {});
+  return [action, () => ({ action, about, danger: !suspendedAt, submit })];
 }
 
 /**

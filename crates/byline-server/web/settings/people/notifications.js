@@ -7,6 +7,7 @@ import { button } from "../../page/controls.js";
 import { el, fill } from "../../page/dom.js";
 import { listing, panel, removal, rowList } from "../kit/listing.js";
 import { tag } from "../kit/parts.js";
+import { pushPanel } from "./push.js";
 
 /** Deliveries are not in the log, so their outcome is asked for this often. */
 const DELIVERY_CHECK = 3000;
@@ -29,10 +30,10 @@ export const notifications = {
   path: "notifications",
   title: "Notifications",
   needs: "viewer",
-  about: "How your inbox reaches you: mentions, proposals, approvals and failed runs.",
+  about: "How your inbox reaches you. What a thread sends to it is in the menu of that thread.",
   draw: async (view) => [
     browserPanel(view),
-    ...(await Promise.all([forwardingPanel(view), hostsPanel(view)])),
+    ...(await Promise.all([pushPanel(view), forwardingPanel(view), hostsPanel(view)])),
   ],
 };
 

@@ -34,7 +34,7 @@ const FRAME_SIZE: usize = 150;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Search {
-    /// Words that must all occur.
+    /// Words that must all occur. It takes "a phrase", from:name and in:title.
     #[serde(alias = "q")]
     query: String,
     since: Option<Timestamp>,
@@ -45,7 +45,7 @@ pub(super) struct Search {
 
 pub(super) fn search(op: &Reading, asked: Search, room: Room) -> Result<Value> {
     let Search { query: q, since, until, after } = asked;
-    let query = SearchQuery { q, since, until, after, limit: None };
+    let query = SearchQuery { q, since, until, after, ..SearchQuery::default() };
     room.page(HITS, |limit| {
         Ok(json!(search::find(op, (), SearchQuery { limit: Some(limit), ..query.clone() })?))
     })

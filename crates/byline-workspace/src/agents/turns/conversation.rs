@@ -5,7 +5,7 @@
 
 use byline_core::mask::MASKED;
 use byline_core::window::{self, BYTES_PER_TOKEN, json_size};
-use byline_store::tables::{AttachmentRow, SummaryRow, TurnRow};
+use byline_store::tables::{AttachmentRow, SummaryRow, ThreadRow, TurnRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::Order;
 use byline_types::entry::{Chat, Entry, EntryKind};
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::agents::labels::{self, Labeller};
 use crate::agents::room::Room;
-use crate::conversation::attachments;
+use crate::conversation::{attachments, messages};
 use crate::kernel::{Error, Reading, Result};
 
 /// What a screenshot takes of a window.
@@ -97,11 +97,13 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     }
     let summaries = op.tx.all(SummaryRow::of(turn.thread_id, limits.scale))?;
     let summary = summaries.into_iter().find(|summary| summary.through < asking.seq);
-    let (images, has_unasked_images) = images(op, &asking, &limits)?;
+    let root = root_of(op, turn)?;
+    let (images, has_unasked_images) = images(op, (&asking, root.clone()), &limits)?;
     let room = limits.room - (images.len() * IMAGE_SIZE).min(limits.room / 2);
     let summary_room = room / 4;
 
     let mut labeller = Labeller::new(op)?;
+    labeller.asking = Some(asking.id);
     let mut label = labeller.in_full(&asking, 0, Room::in_prompt(room - summary_room))?;
     label["now"] = json!(op.now());
     if !turn.ambient {
@@ -128,8 +130,9 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     let reach = so_far.max(kept_room) + limits.summarized;
     let (mut newest_first, mut has_gap) = (Vec::new(), false);
     let beyond = summary.as_ref().map(|summary| summary.through);
-    for stored in op.tx.entries(Scan { beyond, ..chats(&asking) }) {
-        let entry = stored?.parse()?;
+    let root = root.filter(|root| beyond < Some(root.seq));
+    for stored in op.tx.entries(Scan { beyond, ..chats(&asking) }).chain(root.map(Ok)) {
+        let entry = messages::standing(op.tx, stored?.parse()?)?.entry;
         has_gap = so_far > reach;
         if has_gap {
             break;
@@ -175,6 +178,14 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
     })
 }
 
+/// A side thread's conversation begins with the message that it hangs from.
+fn root_of(op: &Reading, turn: &TurnRow) -> Result<Option<StoredEntry>> {
+    let root = op.tx.require::<ThreadRow>(turn.thread_id)?.root_entry_id;
+    let root = root.map(|id| op.tx.entry(id)).transpose()?.flatten();
+    let Some(root) = root.filter(|root| root.kind() == EntryKind::Chat) else { return Ok(None) };
+    Ok(op.sees(&root)?.then_some(root))
+}
+
 fn chats(asking: &Entry) -> Scan {
     let (thread, kind) = (asking.thread_id, Some(EntryKind::Chat));
     Scan { thread, order: Order::Newest, kind, ..Scan::default() }
@@ -193,7 +204,11 @@ fn is_personal(op: &Reading, messages: &[Labelled], summary: Option<&str>) -> Re
 
 /// The images to show, in the order of [`ImageReach`], and whether any is beyond `Asked`. They take
 /// up to half of the room, but the first is always shown.
-fn images(op: &Reading, asking: &Entry, limits: &Limits) -> Result<(Vec<AttachmentId>, bool)> {
+fn images(
+    op: &Reading,
+    (asking, root): (&Entry, Option<StoredEntry>),
+    limits: &Limits,
+) -> Result<(Vec<AttachmentId>, bool)> {
     let back = match limits.images {
         ImageReach::None => return Ok((Vec::new(), false)),
         ImageReach::Asked => 0,
@@ -204,9 +219,14 @@ fn images(op: &Reading, asking: &Entry, limits: &Limits) -> Result<(Vec<Attachme
     };
     let mut ids = attachments::named_by(asking);
     let parent = labels::reply_to(asking).map(|id| op.tx.entry(id)).transpose()?.flatten();
-    ids.extend(parent.map(files).transpose()?.unwrap_or_default());
+    if let Some(parent) = parent
+        && op.sees(&parent)?
+    {
+        ids.extend(files(parent)?);
+    }
     let asked = ids.len();
-    for stored in op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) }).take(back) {
+    let earlier = op.tx.entries(Scan { after: Some(asking.seq), ..chats(asking) });
+    for stored in earlier.chain(root.map(Ok)).take(back) {
         ids.extend(files(stored?)?);
     }
 

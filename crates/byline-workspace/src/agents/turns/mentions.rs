@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
+use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
     BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
@@ -71,7 +72,7 @@ impl BotTriggers {
             |bot: &BotRow| bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread);
         Ok(match entry.kind() {
             EntryKind::Chat => {
-                entry.json.contains('@')
+                mention::may_hold_one(&entry.json)
                     || entry.json.contains(r#""handover":"#)
                     // A rule's step has made this one's turn, which has yet to be started.
                     || entry.json.contains(r#""to":"#)
@@ -90,7 +91,8 @@ impl BotTriggers {
     }
 }
 
-/// For each thread, the bot that is alone in it with one person. That never changes.
+/// For each thread, the bot that is alone with one person in it, or in the one that it hangs in.
+/// That never changes.
 struct LoneBots(Cache<ThreadId, Option<PrincipalId>>);
 
 impl Default for LoneBots {
@@ -101,7 +103,9 @@ impl Default for LoneBots {
 
 fn lone_bot(op: &Reading, thread: ThreadId) -> Result<Option<PrincipalId>> {
     op.shared.extension::<LoneBots>().0.get_or_insert_with(&thread, || {
-        let [one, other] = op.tx.require::<ThreadRow>(thread)?.members[..] else { return Ok(None) };
+        let row: ThreadRow = op.tx.require(thread)?;
+        let direct = row.beside().map_or(Ok(row), |id| op.tx.require(id))?;
+        let [one, other] = direct.members[..] else { return Ok(None) };
         let kind = |id| op.tx.require::<PrincipalRow>(id).map(|row| row.kind);
         Ok(match (kind(one)?, kind(other)?) {
             (PrincipalKind::Bot, PrincipalKind::Person) => Some(one),

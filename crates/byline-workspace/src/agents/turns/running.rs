@@ -51,6 +51,11 @@ fn say(op: &Writing, turn: &TurnRow, payloads: &[Payload]) -> Result<()> {
     append::append(op, turn.thread_id, Batch::new(payloads)?, &Sequencing::default()).map(drop)
 }
 
+fn is_edited_since(op: &Reading, scan: &Scan, read_at: Seq) -> bool {
+    let edits = Scan { after: Some(read_at), kind: Some(EntryKind::MessageEdited), ..scan.clone() };
+    op.tx.entries(edits).next().is_some()
+}
+
 fn is_redacted_since(op: &Reading, scan: Scan, read_at: Seq) -> bool {
     let scan = Scan { after: Some(read_at), ..scan };
     let redactions = [EntryKind::Redacted, EntryKind::ArtifactRedacted].map(Some);
@@ -159,7 +164,10 @@ impl RunningTurn {
                 .tx
                 .first(SummaryRow::at(thread_id, scale))?
                 .is_none_or(|old| old.through < through);
-            if is_newer && !is_redacted_since(op, here, read_at) {
+            if is_newer
+                && !is_edited_since(op, &here, read_at)
+                && !is_redacted_since(op, here, read_at)
+            {
                 op.with(&permit).put(&SummaryRow { thread_id, scale, through, body })?;
             }
             Ok(())

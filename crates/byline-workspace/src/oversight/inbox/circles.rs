@@ -12,7 +12,7 @@ use byline_types::id::{PrincipalId, ProposalId};
 
 use crate::documents::proposals;
 use crate::kernel::cache::AccessCache;
-use crate::kernel::{Error, Reading, Result, facts};
+use crate::kernel::{Error, Reading, Result, facts, membership};
 
 #[derive(Clone)]
 struct Circle {
@@ -77,8 +77,8 @@ fn routed_to(
         })
     };
     let artifact = row.artifact_id.map(|id| op.tx.require::<ArtifactRow>(id)).transpose()?;
-    let people =
-        [vec![asker], artifact.map(|artifact| artifact.reviewers).unwrap_or_default()].concat();
+    let reviewers = artifact.map(|artifact| artifact.reviewers).unwrap_or_default();
+    let people = [vec![asker], membership::expanded(op.tx, reviewers)?].concat();
     if can_decide(&people)? {
         return Ok(Some(people));
     }
@@ -96,7 +96,10 @@ fn work_out(op: &Reading, id: ProposalId) -> Result<Circle> {
             Some(facts.reviewers)
         }
         (_, resource) => {
-            let grantees = |on| op.tx.picked(GrantRow::on(on), |grant| Some(grant.principal_id));
+            let grantees = |on| {
+                let holders = op.tx.picked(GrantRow::on(on), |grant| Some(grant.principal_id))?;
+                membership::expanded(op.tx, holders)
+            };
             resource.granted_through().pop().map(grantees).transpose()?
         }
     };

@@ -1,68 +1,64 @@
 //! Puts an entry in the inboxes that it concerns. `op` is the director's throughout.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use byline_access::WritePermit;
 use byline_store::StoredEntry;
-use byline_store::tables::{
-    ForwardQueueRow, MarkRow, NoticeRow, PrincipalRow, RuleRunRow, RuleVersionRow, RunRow,
-};
-use byline_types::api::{PrincipalKind, RunStatus};
-use byline_types::entry::{Chat, Entry, EntryKind, Fact, Handover};
-use byline_types::id::{PrincipalId, ResourceId};
+use byline_store::tables::{MarkRow, NoticeRow, PrincipalRow, ThreadRow};
+use byline_types::api::{Hint, InboxKind, PrincipalKind};
+use byline_types::entry::{Entry, EntryKind};
+use byline_types::id::PrincipalId;
 
 use crate::kernel::{Reading, Result, Writing};
-use crate::oversight::inbox::forwarding;
+use crate::oversight::inbox::recipients::{self, Sieve, Told};
+use crate::oversight::inbox::{forwarding, items, sending};
+use crate::people::names::Mentioned;
 
 /// Who is to hear of an entry, as of a snapshot.
+#[derive(Default)]
 pub(crate) struct Recipients {
-    /// Those whom it mentions, or whose run it says has failed.
-    told: Vec<PrincipalId>,
+    told: Told,
     /// Those who forward their inbox, and have it there whether or not they are told.
     forwarded: Vec<PrincipalId>,
+    /// It is a message in a thread that someone may follow.
+    is_followed: bool,
 }
 
-/// A cheap test that is true of every entry that could reach an inbox.
-pub(crate) fn may_care(entry: &StoredEntry) -> bool {
-    match entry.kind() {
-        EntryKind::Chat => entry.json.contains('@'),
-        EntryKind::ChildFinished | EntryKind::RuleFinished => {
-            entry.json.contains(r#""status":"failed""#)
-        }
-        EntryKind::ProposalOpened
-        | EntryKind::ProposalReleased
-        | EntryKind::ApprovalRequested
-        | EntryKind::CallWaiting
-        | EntryKind::ForwardingChanged => true,
-        _ => false,
-    }
-}
-
-/// `named` are the members whom its text mentions.
 pub(crate) fn recipients(
     op: &Reading,
+    sieve: &mut Sieve,
     (stored, entry): (&StoredEntry, &Entry),
-    named: &[PrincipalId],
+    mentioned: &Mentioned,
 ) -> Result<Recipients> {
-    let (mut told, mut forwarded) = (Vec::new(), Vec::new());
-    if !may_care(stored) {
-        return Ok(Recipients { told, forwarded });
-    }
-    for person in told_of(op, entry, named)? {
-        told.extend(may_be_told(op, person, stored)?.then_some(person));
-    }
-    if stored.kind() != EntryKind::Chat {
-        for person in forwarding::people(op)? {
-            forwarded.extend(forwarding::text(op, person, stored)?.map(|_| person));
+    let mut found = Recipients::default();
+    if let (Some(chat), Some(thread)) = (entry.payload.as_chat(), stored.thread) {
+        found.is_followed = sieve.is_followed(op, thread)?;
+        let mentions = mentioned.has_here || !mentioned.members.is_empty();
+        if !found.is_followed && !mentions && chat.reply_to.is_none() {
+            return Ok(found);
         }
     }
-    Ok(Recipients { told, forwarded })
+    for (person, kind) in recipients::told_of(op, entry, mentioned)? {
+        found.told.extend(may_be_told(op, person, stored)?.then_some((person, kind)));
+    }
+    use EntryKind::{ApprovalRequested, CallWaiting, ProposalOpened, ProposalReleased};
+    if matches!(stored.kind(), ProposalOpened | ProposalReleased | ApprovalRequested | CallWaiting)
+    {
+        let people: HashSet<_> =
+            sending::outlets(op)?.into_iter().map(|(person, _)| person).collect();
+        for person in people {
+            found.forwarded.extend(forwarding::item(op, person, stored)?.map(|_| person));
+        }
+    } else if stored.kind() == EntryKind::ForwardingChanged {
+        found.forwarded.push(entry.stamp.author_id);
+    }
+    Ok(found)
 }
 
 fn may_be_told(op: &Reading, person: PrincipalId, stored: &StoredEntry) -> Result<bool> {
     let theirs =
         op.as_if(person)?.filter(|theirs| theirs.principal().kind == PrincipalKind::Person);
-    theirs.map_or(Ok(false), |theirs| theirs.sees(stored))
+    theirs.map_or(Ok(false), |theirs| items::is_shown(&theirs, stored))
 }
 
 /// The gate is asked again, and has its answers at hand. What is forwarded is checked as it leaves.
@@ -70,56 +66,73 @@ pub(crate) fn fill(
     op: &Writing,
     permit: &WritePermit,
     stored: &StoredEntry,
-    Recipients { told, forwarded }: &Recipients,
+    Recipients { told, forwarded, is_followed }: &Recipients,
 ) -> Result<()> {
-    if !may_care(stored) || (told.is_empty() && forwarded.is_empty()) {
+    if stored.kind() == EntryKind::Erased {
         return Ok(());
     }
-    let (seq, thread_id) = (stored.seq, stored.thread.filter(|_| stored.kind() == EntryKind::Chat));
-    let have_read =
-        thread_id.map(|id| op.tx.picked(MarkRow::past(id, seq), |mark| Some(mark.person_id)));
-    let have_read = have_read.transpose()?.unwrap_or_default();
-    let mut notices = Vec::new();
-    for &person_id in told.iter().filter(|person| !have_read.contains(person)) {
-        notices.extend(may_be_told(op, person_id, stored)?.then_some(NoticeRow {
+    let mut people = Vec::new();
+    for person in told.keys() {
+        people.extend(may_be_told(op, *person, stored)?.then_some(*person));
+    }
+    if *is_followed {
+        join_side_thread(op, permit, stored, told)?;
+    }
+    if people.is_empty() && forwarded.is_empty() {
+        return Ok(());
+    }
+    let marks =
+        stored.thread.map(|id| op.tx.marks_of(id, &people)).transpose()?.unwrap_or_default();
+    let have_read: HashSet<_> = marks
+        .iter()
+        .filter(|mark| mark.read_seq >= stored.seq)
+        .map(|mark| mark.person_id)
+        .collect();
+    let notice = |person_id: PrincipalId| {
+        // A failed run stays until it has been looked into.
+        let (seq, kind) = (stored.seq, told[&person_id]);
+        let thread_id = stored.thread.filter(|_| kind != InboxKind::FailedRun);
+        (thread_id.is_none() || !have_read.contains(&person_id)).then_some(NoticeRow {
             person_id,
             seq,
             thread_id,
-        }));
-    }
+            kind,
+        })
+    };
+    let notices: Vec<_> = people.into_iter().filter_map(notice).collect();
     op.with(permit).put_all(&notices)?;
+    op.hint(notices.iter().map(|notice| notice.person_id), &Hint::Inbox);
 
-    let concerned: HashSet<_> =
-        notices.iter().map(|notice| &notice.person_id).chain(forwarded).collect();
-    let people = forwarding::people(op)?.into_iter().filter(|person| concerned.contains(person));
-    let queued =
-        people.map(|person_id| ForwardQueueRow { person_id, seq, attempts: 0, due_at: op.now() });
-    Ok(op.with(permit).put_all(&queued.collect::<Vec<_>>())?)
+    let concerned = notices.iter().map(|notice| &notice.person_id).chain(forwarded);
+    sending::queue(op, permit, stored.seq, &concerned.copied().collect())
 }
 
-/// Whom an entry mentions, or whose run it says has failed. Only an author's own words mention anyone.
-fn told_of(op: &Reading, entry: &Entry, named: &[PrincipalId]) -> Result<Vec<PrincipalId>> {
-    let is_own = |chat: &Chat| {
-        chat.attribution.is_none() && chat.handover.is_none() && chat.shared.is_none()
+/// Whoever writes in a side thread follows it from then on, and so does whoever is told of it and
+/// has not left it.
+fn join_side_thread(
+    op: &Writing,
+    permit: &WritePermit,
+    stored: &StoredEntry,
+    told: &Told,
+) -> Result<()> {
+    let Some(thread) = stored.thread.filter(|_| stored.kind() == EntryKind::Chat) else {
+        return Ok(());
     };
-    if entry.payload.as_chat().is_some_and(|chat| is_own(&chat)) {
-        return Ok(named.iter().copied().filter(|id| *id != entry.stamp.author_id).collect());
+    if op.tx.require::<ThreadRow>(thread)?.root_entry_id.is_none() || stored.payload()?.is_import()
+    {
+        return Ok(());
     }
-    Ok(match (entry.payload.as_fact(), entry.resource()) {
-        (Some(Fact::ChildFinished(Handover { run_id, status: RunStatus::Failed, .. })), _) => {
-            vec![op.tx.require::<RunRow>(run_id)?.authority.principal]
+    let author: PrincipalRow = op.tx.require(stored.author()?)?;
+    let writer = (author.kind == PrincipalKind::Person && author.is_active()).then_some(author.id);
+    let people: Vec<_> = told.keys().copied().chain(writer).collect();
+    let marks = op.tx.marks_of(thread, &people)?.into_iter();
+    let mut marks: HashMap<_, _> = marks.map(|mark| (mark.person_id, mark)).collect();
+    for person in people {
+        let mark = marks.remove(&person).unwrap_or(MarkRow::blank(person, thread));
+        if mark.joined.is_none() || (mark.joined == Some(false) && Some(person) == writer) {
+            op.with(permit).put(&MarkRow { joined: Some(true), ..mark })?;
+            op.hint([person], &Hint::Inbox);
         }
-        (
-            Some(Fact::RuleFinished { status: RunStatus::Failed, .. }),
-            Some(ResourceId::RuleRun(id)),
-        ) => {
-            let run: RuleRunRow = op.tx.require(id)?;
-            let version = op.tx.first(RuleVersionRow::at(run.rule_id, run.version))?;
-            let admins: Vec<_> =
-                op.tx.all(PrincipalRow::admins())?.iter().map(|row| row.id).collect();
-            let installer = version.map(|row| row.installed_by).filter(|id| admins.contains(id));
-            installer.map_or(admins, |id| vec![id])
-        }
-        _ => Vec::new(),
-    })
+    }
+    Ok(())
 }

@@ -1,23 +1,53 @@
 //! What an entry is in one person's inbox.
 
+use byline_access::ReadAction;
 use byline_core::mask::REDACTED;
+use byline_core::{emoji, markdown};
 use byline_store::StoredEntry;
-use byline_store::tables::{ApprovalRow, NoticeRow, ProposalRow, RuleRunRow, ThreadRow};
-use byline_types::api::{InboxItem, InboxKind, RunStatus};
-use byline_types::entry::{EntryKind, Fact, Handover};
+use byline_store::tables::{
+    ApprovalRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow, ThreadRow,
+};
+use byline_types::api::{InboxItem, InboxKind, RunStatus, TextStyle};
+use byline_types::entry::{Dispatch, Entry, EntryKind, Fact, Handover};
 use byline_types::id::ResourceId;
 
 use crate::agents::turns::calls;
 use crate::automation::approvals;
-use crate::kernel::{Reading, Result};
+use crate::conversation::messages;
+use crate::documents::indexing;
+use crate::kernel::facts::WORKSPACE;
+use crate::kernel::{Error, Reading, Result};
 use crate::oversight::inbox::circles;
 
 const EXCERPT_CHARS: usize = 200;
+const READ_BYTES: usize = 2_000;
+
+/// Whether the caller may know of an entry through their inbox.
+pub(super) fn is_shown(op: &Reading, stored: &StoredEntry) -> Result<bool> {
+    Ok(match (stored.kind(), stored.about) {
+        // A keeper decides their bot's call even in a thread that only the bot can open.
+        (EntryKind::CallWaiting, _) => true,
+        // It says only which rule, and how its run ended.
+        (EntryKind::RuleFinished, Some(ResourceId::RuleRun(id)))
+            if op.tx.require::<RuleRunRow>(id)?.firing.by == Some(op.principal().id) =>
+        {
+            op.may(ReadAction::ListRules, WORKSPACE)?
+        }
+        _ => op.sees(stored)?,
+    })
+}
+
+/// The beginning of a message, in plain words.
+fn excerpt(op: &Reading, message: Entry) -> Result<String> {
+    let payload = messages::standing(op.tx, message)?.entry.payload;
+    let text = op.own_mask()?.apply(&indexing::words_in(op.tx, &payload)?);
+    let plain = markdown::to_plain(&text[..text.floor_char_boundary(READ_BYTES)], TextStyle::Chat);
+    Ok(emoji::spell_out(&plain.split_whitespace().collect::<Vec<_>>().join(" ")))
+}
 
 /// What an entry is to the caller, if they may see it and it still waits for them.
 pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<InboxItem>> {
-    // A keeper decides their bot's call even in a thread that only the bot can open.
-    if stored.kind() != EntryKind::CallWaiting && !op.sees(stored)? {
+    if !is_shown(op, stored)? {
         return Ok(None);
     }
     let (entry, mask) = (stored.parse()?, op.own_mask()?);
@@ -31,13 +61,15 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
         title,
         text: mask.apply(text.unwrap_or_default()).chars().take(EXCERPT_CHARS).collect(),
         thread_id: entry.thread_id,
+        message_id: None,
         proposal_id: None,
         approval_id: None,
         call_id: None,
         run_id: None,
         rule_run_id: None,
     };
-    let is_noticed = op.tx.first(NoticeRow::at(op.author(), entry.seq))?.is_some();
+    let notice = op.tx.first(NoticeRow::at(op.author(), entry.seq))?;
+    let kind = notice.as_ref().map_or(InboxKind::Unknown, |notice| notice.kind);
     // An approval whose text has been redacted still waits to be rejected.
     let erased =
         (stored.kind() == EntryKind::Erased).then(|| op.tx.first(ApprovalRow::asked_by(entry.id)));
@@ -81,22 +113,54 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
             };
             approvals::show(op, op.tx.require(approval_id)?)?.may_decide.then_some(item)
         }
-        _ if !is_noticed => None,
+        _ if notice.is_none() => None,
         (Some(Fact::ChildFinished(Handover { child_thread_id, run_id, .. })), ..) => {
             Some(InboxItem {
                 run_id: Some(run_id),
                 thread_id: Some(child_thread_id),
-                ..told(InboxKind::FailedRun, title_of(child_thread_id)?, None)
+                ..told(kind, title_of(child_thread_id)?, None)
             })
         }
         (Some(Fact::RuleFinished { name, .. }), _, Some(ResourceId::RuleRun(id))) => {
-            let item =
-                InboxItem { rule_run_id: Some(id), ..told(InboxKind::FailedRun, name, None) };
-            (op.tx.require::<RuleRunRow>(id)?.status == RunStatus::Failed).then_some(item)
+            let is_as_told = kind == InboxKind::Finished
+                || op.tx.require::<RuleRunRow>(id)?.status == RunStatus::Failed;
+            is_as_told.then(|| InboxItem { rule_run_id: Some(id), ..told(kind, name, None) })
+        }
+        (
+            Some(Fact::DispatchFailed(Dispatch { bot_id, entry_id, reason, .. })),
+            Some(thread),
+            _,
+        ) => {
+            let item = told(kind, title_of(thread)?, Some(&reason));
+            Some(InboxItem { author_id: bot_id, message_id: Some(entry_id), ..item })
+        }
+        (Some(Fact::MessageEdited { .. }), Some(thread), Some(ResourceId::Entry(id))) => {
+            let text = excerpt(op, op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?)?;
+            Some(InboxItem { message_id: Some(id), ..told(kind, title_of(thread)?, Some(&text)) })
         }
         (_, Some(thread), _) if entry.payload.is(EntryKind::Chat) => {
-            Some(told(InboxKind::Mention, title_of(thread)?, entry.payload.text()))
+            let item = told(kind, title_of(thread)?, Some(&excerpt(op, entry.clone())?));
+            Some(InboxItem { message_id: Some(entry.id), ..item })
         }
         _ => None,
+    })
+}
+
+/// An item in one line, where `place` names its thread, artifact or rule.
+pub(super) fn headline(op: &Reading, item: &InboxItem, place: &str) -> Result<String> {
+    let PrincipalRow { name, kind, .. } = op.tx.require(item.author_id)?;
+    let author = format!("{name} ({kind})");
+    Ok(match item.kind {
+        InboxKind::Mention => format!("{author} mentioned you in {place}"),
+        InboxKind::Direct => format!("{author} sent you a direct message"),
+        InboxKind::Reply => format!("{author} replied to you in {place}"),
+        InboxKind::Message => format!("{author} wrote in {place}"),
+        InboxKind::Proposal => format!("{author} proposes a change to {place}"),
+        InboxKind::Approval | InboxKind::Call => {
+            format!("{author} asks for your approval in {place}")
+        }
+        InboxKind::Finished => format!("A run has finished: {place}"),
+        InboxKind::FailedTurn => format!("{author} could not answer you in {place}"),
+        InboxKind::FailedRun | InboxKind::Unknown => format!("A run failed: {place}"),
     })
 }

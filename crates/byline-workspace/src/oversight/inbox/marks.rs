@@ -1,115 +1,112 @@
-//! How far a person has read in each thread, and which they have pinned or muted. Marks are theirs
-//! alone, so they are kept out of the log, which admins and rules read.
-
-use std::cmp::Reverse;
-use std::collections::HashMap;
+//! How far a person has read in each thread, and which they have joined, pinned or muted. Marks are
+//! theirs alone, so they are kept out of the log, which admins and rules read.
 
 use byline_access::{ReadAction, WriteAction};
-use byline_store::tables::{MarkRow, NoticeRow, ThreadRow};
-use byline_types::api::{Mark, MarkChange, Nothing, Page, Paging, RecentThread, RecentThreadQuery};
+use byline_store::tables::{MarkRow, NoticeRow, PrincipalRow, ThreadRow};
+use byline_types::api::{Hint, Mark, MarkChange, Nothing, Page, Paging};
 use byline_types::id::{Seq, ThreadId};
 
-use crate::conversation::threads;
+use crate::conversation::entries;
 use crate::kernel::facts::WORKSPACE;
-use crate::kernel::{Error, Reading, Result, Writing};
+use crate::kernel::{Reading, Result, Writing};
 
 const MOST_UNREAD: i64 = 100;
 
 pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<Mark>> {
     op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
+    let marks = Marks::of(op)?;
     op.page(ThreadRow::top_level().open_to(op.grantee()), &paging, |thread| {
-        op.may(ReadAction::Open, thread.id)?.then(|| show(op, find(op, thread.id)?)).transpose()
+        op.may(ReadAction::Open, thread.id)?.then(|| marks.on(&thread)).transpose()
     })
 }
 
 pub fn get(op: &Reading, thread: ThreadId, _: Nothing) -> Result<Mark> {
     op.authorize(ReadAction::Open, thread)?;
     op.authorize(ReadAction::ReadInbox, WORKSPACE)?;
-    show(op, find(op, thread)?)
+    Marks::of(op)?.on(&op.find(thread)?)
 }
 
-pub fn recent_threads(
-    op: &Reading,
-    (): (),
-    query: RecentThreadQuery,
-) -> Result<Page<RecentThread>> {
-    op.authorize(ReadAction::Enter, WORKSPACE)?;
-    let paging = Paging { after: query.after, limit: query.limit };
-    let (size, mut before) = (paging.size()?, paging.cursor()?.or(Some(Seq::MAX)));
-    let has_inbox = op.may(ReadAction::ReadInbox, WORKSPACE)?;
-    let listed =
-        |ids: Vec<ThreadId>| op.tx.among(ThreadRow::top_level().open_to(op.grantee()), ids);
-    let shown = |row: ThreadRow| {
-        let mark = has_inbox.then(|| show(op, find(op, row.id)?)).transpose()?;
-        Ok::<_, Error>(RecentThread { thread: threads::show(row), mark })
+pub fn change(op: &Writing, id: ThreadId, change: MarkChange) -> Result<Mark> {
+    op.authorize(ReadAction::Open, id)?;
+    let (permit, marks) = (op.authorize(WriteAction::KeepInbox, WORKSPACE)?, Marks::of(op)?);
+    let (old, seen_to) =
+        (marks.find(id)?, change.read_seq.unwrap_or(0).min(op.tx.thread_tail(id)?));
+    let so_far =
+        if old.read_seq == 0 { marks.start(id)?.min(op.tx.thread_tail(id)?) } else { old.read_seq };
+    let read_seq = match change.unread_from {
+        // At 0 it would stand for one that has never been set.
+        Some(from) => so_far.min(from.saturating_sub(1)).max(1),
+        None => so_far.max(seen_to),
     };
-    let mut items = Vec::new();
-    if query.pinned {
-        let pinned = op
-            .tx
-            .picked(MarkRow::pinned_by(op.author()), |mark| has_inbox.then_some(mark.thread_id))?;
-        for row in listed(pinned)? {
-            items.extend(op.may(ReadAction::Open, row.id)?.then(|| shown(row)).transpose()?);
-        }
-        items.sort_by_key(|item| Reverse(item.mark.as_ref().map(|mark| mark.last_seq)));
-        return Ok(Page::whole(items));
-    }
-    let mut last_shown = None;
-    while let Some(seq) = before {
-        let (active, next) = op.tx.threads_by_activity(seq, 2 * size.max(64))?;
-        let rows = listed(active.iter().map(|(id, _)| *id).collect())?;
-        let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
-        for (row, seq) in active.into_iter().filter_map(|(id, seq)| Some((rows.remove(&id)?, seq)))
-        {
-            if !op.may(ReadAction::Open, row.id)? {
-                continue;
-            }
-            if items.len() == size {
-                return Ok(Page { items, next: last_shown });
-            }
-            items.push(shown(row)?);
-            last_shown = Some(seq.to_string());
-        }
-        before = next;
-    }
-    Ok(Page::whole(items))
-}
-
-pub fn change(op: &Writing, thread: ThreadId, change: MarkChange) -> Result<Mark> {
-    op.authorize(ReadAction::Open, thread)?;
-    let (permit, old) = (op.authorize(WriteAction::KeepInbox, WORKSPACE)?, find(op, thread)?);
     let row = MarkRow {
-        read_seq: change.read_seq.unwrap_or(0).min(op.tx.thread_tail(thread)?).max(old.read_seq),
+        read_seq,
         pinned: change.pinned.unwrap_or(old.pinned),
         muted: change.muted.unwrap_or(old.muted),
+        joined: change.joined.or(old.joined),
+        notify: change.notify.unwrap_or(old.notify),
         ..old
     };
     op.with(&permit).put(&row)?;
-    op.with(&permit).delete_all(NoticeRow::of(
-        row.person_id,
-        Some(thread),
-        Some(row.read_seq + 1),
-    ))?;
-    show(op, row)
+    let seen = NoticeRow::seen(row.person_id, id, change.seen_from.unwrap_or(0)..=seen_to);
+    if op.with(&permit).delete_all(seen)? > 0 {
+        op.hint([row.person_id], &Hint::Inbox);
+    }
+    let mark = marks.show(&op.find(id)?, row)?;
+    op.hint([op.author()], &Hint::Mark { mark: mark.clone() });
+    Ok(mark)
 }
 
-fn find(op: &Reading, thread_id: ThreadId) -> Result<MarkRow> {
-    let blank =
-        MarkRow { person_id: op.author(), thread_id, read_seq: 0, pinned: false, muted: false };
-    Ok(op.tx.first(MarkRow::at(blank.person_id, thread_id))?.unwrap_or(blank))
+/// The caller's marks.
+pub(super) struct Marks<'o, 't, 'c> {
+    op: &'o Reading<'t, 'c>,
+    joined_seq: Seq,
 }
 
-fn show(
-    op: &Reading,
-    MarkRow { person_id, thread_id, read_seq, pinned, muted }: MarkRow,
-) -> Result<Mark> {
-    Ok(Mark {
-        thread_id,
-        pinned,
-        muted,
-        read_seq,
-        unread: op.tx.unread(thread_id, read_seq, person_id, MOST_UNREAD)?,
-        mentions: op.tx.count(NoticeRow::of(person_id, Some(thread_id), None))?,
-        last_seq: op.tx.thread_tail(thread_id)?,
-    })
+impl<'o, 't, 'c> Marks<'o, 't, 'c> {
+    pub(super) fn of(op: &'o Reading<'t, 'c>) -> Result<Self> {
+        Ok(Self { op, joined_seq: op.tx.require::<PrincipalRow>(op.author())?.joined_seq })
+    }
+
+    pub(super) fn on(&self, thread: &ThreadRow) -> Result<Mark> {
+        self.show(thread, self.find(thread.id)?)
+    }
+
+    /// Someone is in what is private and in what they made, until they leave it.
+    pub(super) fn is_joined(&self, thread: &ThreadRow, chosen: Option<bool>) -> bool {
+        let is_theirs = thread.private || thread.created_by == self.op.author();
+        chosen.unwrap_or(is_theirs && thread.ancestors.is_empty())
+    }
+
+    fn find(&self, thread: ThreadId) -> Result<MarkRow> {
+        let person = self.op.author();
+        Ok(self.op.tx.first(MarkRow::at(person, thread))?.unwrap_or(MarkRow::blank(person, thread)))
+    }
+
+    /// Imports, and all that was said before the person joined the workspace, start as read.
+    fn start(&self, thread: ThreadId) -> Result<Seq> {
+        Ok(entries::imported_through(self.op, thread)?.max(self.joined_seq))
+    }
+
+    fn show(&self, thread: &ThreadRow, row: MarkRow) -> Result<Mark> {
+        let MarkRow { person_id, thread_id, pinned, muted, joined, notify, .. } = row;
+        let (tx, last_seq) = (self.op.tx, self.op.tx.thread_tail(thread_id)?);
+        let read_seq = match row.read_seq {
+            0 => self.start(thread_id)?.min(last_seq),
+            seq if seq < last_seq => seq.max(entries::imported_through(self.op, thread_id)?),
+            seq => seq,
+        };
+        let has_more = read_seq < last_seq;
+        let unread = has_more.then(|| tx.unread(thread_id, read_seq, person_id, MOST_UNREAD));
+        Ok(Mark {
+            thread_id,
+            joined: self.is_joined(thread, joined),
+            notify,
+            pinned,
+            muted,
+            read_seq,
+            unread: unread.transpose()?.unwrap_or(0),
+            mentions: tx.count(NoticeRow::addressed(person_id, thread_id))?,
+            last_seq,
+        })
+    }
 }

@@ -1,15 +1,22 @@
 //! Everything that waits for a person. Proposals, approvals and calls are in an inbox for as long
-//! as they are its person's to decide, and mentions and failed runs until they have been seen.
+//! as they are its person's to decide, and all else until it has been seen.
 
 mod circles;
 pub(crate) mod filling;
 pub mod forwarding;
 mod items;
 pub mod marks;
+pub mod push;
+pub mod recent_threads;
+pub(crate) mod recipients;
+pub mod sending;
+mod web_push;
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{ApprovalRow, MarkRow, NoticeRow, PrincipalRow};
-use byline_types::api::{ApprovalStatus, InboxItem, Nothing, Order, Page, Paging, Role};
+use byline_types::api::{
+    ApprovalStatus, Hint, InboxItem, InboxKind, Nothing, Order, Page, Paging, Role,
+};
 use byline_types::entry::EntryKind;
 use byline_types::id::{EntryId, PrincipalId, ProposalId, ResourceId, Seq};
 
@@ -79,6 +86,7 @@ pub fn get(op: &Reading, id: EntryId, _: Nothing) -> Result<InboxItem> {
 pub fn dismiss(op: &Writing, id: EntryId, _: Nothing) -> Result<()> {
     let permit = op.authorize(WriteAction::KeepInbox, WORKSPACE)?;
     let notice = op.tx.first(NoticeRow::at(op.author(), id.seq()))?.ok_or(Error::NotFound)?;
+    op.hint([notice.person_id], &Hint::Inbox);
     Ok(op.with(&permit).delete(&notice)?)
 }
 
@@ -90,7 +98,9 @@ pub(crate) fn pass_failures_on(
 ) -> Result<()> {
     let admins = op.tx.all(PrincipalRow::admins())?;
     for notice in op.tx.all(NoticeRow::of(person, None, None))? {
-        let entry = notice.thread_id.is_none().then(|| op.tx.entry_at(notice.seq)).transpose()?;
+        let entry = (notice.kind == InboxKind::FailedRun)
+            .then(|| op.tx.entry_at(notice.seq))
+            .transpose()?;
         if entry.flatten().is_some_and(|entry| entry.kind() == EntryKind::RuleFinished) {
             for admin in admins.iter().filter(|admin| admin.id != person) {
                 op.with(permit).put(&NoticeRow { person_id: admin.id, ..notice })?;
@@ -105,5 +115,6 @@ pub(crate) fn pass_failures_on(
 pub(crate) fn close(op: &Writing, permit: &WritePermit, person: PrincipalId) -> Result<()> {
     op.with(permit).delete_all(NoticeRow::of(person, None, None))?;
     op.with(permit).delete_all(MarkRow::of(person))?;
+    push::end(op, permit, person)?;
     forwarding::end(op, permit, person)
 }

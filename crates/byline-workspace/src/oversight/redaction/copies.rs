@@ -10,20 +10,18 @@ use std::sync::Arc;
 use byline_access::WritePermit;
 use byline_core::mask::{Mask, REDACTED};
 use byline_store::tables::{
-    DropRow, ReplayRow, RuleRunRow, RunRow, SandboxJob, SandboxRow, SummaryRow, TurnOpeningRow,
-    TurnStepRow,
+    DropRow, ErasedWords, ReplayRow, RuleRunRow, RunRow, SandboxJob, SandboxRow, SummaryRow,
+    TurnOpeningRow, TurnRow, TurnStepRow,
 };
 use byline_store::{Query, Record};
 use byline_types::Timestamp;
-use byline_types::entry::Entry;
-use byline_types::id::Seq;
+use byline_types::id::{Seq, ThreadId, TurnId};
 use byline_types::time::DAY;
 use serde_json::Value;
 
-use crate::conversation::attachments;
 use crate::kernel::masking::SHORTEST_SECRET;
 use crate::kernel::preparing::Name;
-use crate::kernel::{Reading, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing};
 
 /// A line of this length is looked for by itself, in copies that were cut short.
 const TELLING_LINE: usize = 20;
@@ -41,16 +39,24 @@ pub(super) struct Traces {
 }
 
 impl Traces {
-    pub(super) fn new(texts: &[String], entry: Option<&Entry>, written: Timestamp) -> Self {
-        let files = entry.into_iter().flat_map(attachments::named_by).map(|id| id.to_string());
+    pub(super) fn new(texts: &[String], written: Timestamp) -> Self {
+        Self::naming(texts, Vec::new(), written)
+    }
+
+    pub(super) fn of(entries: &[ErasedWords]) -> Self {
+        let texts: Vec<_> = entries.iter().flat_map(|entry| entry.versions.clone()).collect();
+        let ids =
+            entries.iter().flat_map(|entry| [entry.other_ids.clone(), vec![entry.id.to_string()]]);
+        let written = entries.iter().map(|entry| entry.written_at).min().unwrap_or_default();
+        Self::naming(&texts, ids.flatten().collect(), written)
+    }
+
+    fn naming(texts: &[String], ids: Vec<String>, written: Timestamp) -> Self {
         let whole =
             texts.iter().map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_SECRET);
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let pieces = whole.chain(lines.filter(|line| line.len() >= TELLING_LINE));
-        let (pieces, ids): (Vec<_>, Vec<_>) = (
-            pieces.map(String::from).collect(),
-            files.chain(entry.map(|entry| entry.id.to_string())).collect(),
-        );
+        let pieces: Vec<_> = pieces.map(String::from).collect();
         Self {
             digest: BuildHasherDefault::<DefaultHasher>::default().hash_one((&pieces, &ids)),
             mask: Mask::redacting(pieces).into(),
@@ -135,12 +141,18 @@ pub(super) fn scrub_rule_run(mask: &Mask, run: &mut RuleRunRow) -> bool {
 }
 
 /// A call that is yet to be made keeps its arguments, since it must be made as it was approved.
-fn scrub_turn_step(traces: &Traces, step: &mut TurnStepRow) -> bool {
+/// Only the steps of `turns`, if they are given, are searched for the words themselves.
+fn scrub_turn_step(traces: &Traces, turns: Option<&[TurnId]>, step: &mut TurnStepRow) -> bool {
+    let names_it = |result: &String| traces.ids.iter().any(|id| result.contains(id));
+    let has_read_it = step.calls.iter().filter_map(|call| call.result.as_ref()).any(names_it);
+    if !has_read_it && turns.is_some_and(|turns| !turns.contains(&step.turn_id)) {
+        return false;
+    }
     let mut changed = scrub(&traces.mask, &mut step.said);
     changed |= step.opaque.as_mut().is_some_and(|parts| scrub_json(&traces.mask, parts));
     for call in &mut step.calls {
         let Some(result) = &mut call.result else { continue };
-        if traces.ids.iter().any(|id| result.contains(id)) {
+        if names_it(result) {
             (*result, changed) = (REDACTED.into(), true);
         }
         changed |= scrub(&traces.mask, result) | scrub_json(&traces.mask, &mut call.arguments);
@@ -187,36 +199,51 @@ fn scrub_sandbox(mask: &Mask, sandbox: &mut SandboxRow) -> bool {
     scrub_all(mask, job_texts(&mut sandbox.job).into_iter().chain(&mut sandbox.private_output))
 }
 
-pub(super) fn erase(op: &Writing, permit: &WritePermit, traces: &Traces) -> Result<()> {
+/// With a thread, the words are looked for only in the work that was asked for there.
+pub(super) fn erase(
+    op: &Writing,
+    permit: &WritePermit,
+    traces: &Traces,
+    thread: Option<ThreadId>,
+) -> Result<()> {
     let (with, wanted) = ((op, permit), traces.clone());
     let finding = move |op: &Reading| {
         let Traces { mask, since, .. } = &wanted;
+        let turns = thread
+            .map(|id| op.tx.picked(TurnRow::in_thread_since(id, *since), |turn| Some(turn.id)));
+        let turns = turns.transpose()?;
+        // One may be settled by the time that it is rewritten.
+        let sandboxes =
+            || Found::among(op, SandboxRow::begun_since(*since), |row| scrub_sandbox(mask, row));
+        let rule_runs =
+            || Found::among(op, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run));
+        let summaries =
+            || Found::among(op, Query::every(), |row: &mut SummaryRow| scrub(mask, &mut row.body));
+        let elsewhere =
+            thread.is_none().then(|| Ok::<_, Error>((sandboxes()?, rule_runs()?, summaries()?)));
         Ok((
             Found::among(op, TurnStepRow::of_turns_since(*since), |step| {
-                scrub_turn_step(&wanted, step)
+                scrub_turn_step(&wanted, turns.as_deref(), step)
             })?,
-            // One may be settled by the time that it is rewritten.
-            Found::among(op, SandboxRow::begun_since(*since), |sandbox| {
-                scrub_sandbox(mask, sandbox)
-            })?,
-            Found::among(op, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run))?,
             Found::among(op, Query::every(), |row: &mut DropRow| scrub(mask, &mut row.detail))?,
-            Found::among(op, Query::every(), |row: &mut SummaryRow| scrub(mask, &mut row.body))?,
             Found::among(op, ReplayRow::with_words(), |row| scrub_answer(mask, &mut row.outcome))?,
+            elsewhere.transpose()?,
+            turns,
         ))
     };
     let found =
         op.prepared(Name::erasing(format!("copies of {}", traces.digest)), finding, |_| Ok(true))?;
-    let ((steps, sandboxes, rule_runs, drops, summaries, replays), mask) = (&*found, &traces.mask);
+    let ((steps, drops, replays, elsewhere, turns), mask) = (&*found, &traces.mask);
     // A turn that is resumed without its opening reads its thread afresh.
     op.with(permit).delete_all(Query::<TurnOpeningRow>::every())?;
-    steps.rewrite(with, |step| scrub_turn_step(traces, step))?;
+    steps.rewrite(with, |step| scrub_turn_step(traces, turns.as_deref(), step))?;
+    drops.rewrite(with, |row| scrub(mask, &mut row.detail))?;
+    replays.rewrite(with, |row| scrub_answer(mask, &mut row.outcome))?;
+    let Some((sandboxes, rule_runs, summaries)) = elsewhere else { return Ok(()) };
     let unsettled = op.tx.picked(RunRow::unsettled(), |run| Some(run.id))?;
     sandboxes.rewrite(with, |sandbox| {
         !unsettled.contains(&sandbox.id) && scrub_sandbox(mask, sandbox)
     })?;
     rule_runs.rewrite(with, |run| scrub_rule_run(mask, run))?;
-    drops.rewrite(with, |row| scrub(mask, &mut row.detail))?;
-    summaries.rewrite(with, |row| scrub(mask, &mut row.body))?;
-    replays.rewrite(with, |row| scrub_answer(mask, &mut row.outcome))
+    summaries.rewrite(with, |row| scrub(mask, &mut row.body))
 }

@@ -108,7 +108,7 @@ fn erase(
         let message = "no version and no proposal holds that text; copy it exactly as it stands";
         return Err(Invalid::new("text_not_found", message).into());
     }
-    let traces = Traces::new(&[text], None, written);
+    let traces = Traces::new(&[text], written);
     erasing.finish(Some(&traces)).map(|()| erasure)
 }
 
@@ -205,7 +205,7 @@ fn rewrite(op: &Reading, artifact: ArtifactId, mask: &Mask) -> Result<Rewritten>
 impl Rewritten {
     fn store(
         &self,
-        Erasing { op, permit, reason }: &Erasing,
+        Erasing { op, permit, reason, .. }: &Erasing,
         artifact: &ArtifactRow,
     ) -> Result<()> {
         for (revision, text) in &self.rows {

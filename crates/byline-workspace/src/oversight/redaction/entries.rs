@@ -1,7 +1,10 @@
 //! Redacting an entry.
 
+use std::sync::Arc;
+
 use byline_core::mask::Mask;
-use byline_store::tables::{RuleRunRow, RunRow};
+use byline_store::StoredEntry;
+use byline_store::tables::{ErasedWords, MessageRow, RuleRunRow, RunRow};
 use byline_types::api::Redaction;
 use byline_types::entry::{Entry, EntryKind, ViaKind};
 use byline_types::id::{EntryId, ResourceId};
@@ -17,7 +20,7 @@ use crate::kernel::preparing::Name;
 use crate::kernel::{Error, Result, Writing};
 
 pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Result<Entry> {
-    let stored = entries::visible(op, id)?;
+    let stored = whole_if_standing(op, entries::visible(op, id)?)?;
     let about = stored
         .about
         .filter(|about| matches!(about, ResourceId::Thread(_) | ResourceId::Artifact(_)));
@@ -34,44 +37,58 @@ pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Res
         work::erase_task(&erasing, &op.tx.require(via.id.parse()?)?)?;
         erasing.finish(None)?;
     } else if !entry.payload.is(EntryKind::Erased) {
-        let words = erasing::words(&entry.payload);
-        let traces = Traces::new(&words, Some(&entry), entry.ts);
+        let words = [erasing::words_of(op, &entry)?];
+        let traces = Traces::of(&words);
         for run in entry.thread_id.map_or(Ok(Vec::new()), |id| op.tx.all(RunRow::around(id)))? {
-            if work::is_tasked_with(op, &run, id, &traces)? {
+            if work::is_tasked_with(op, &run, entry.id, &traces)? {
                 work::erase_task(&erasing, &run)?;
             }
-            work::erase_report(&erasing, &run, &traces, &words)?;
+            work::erase_report(&erasing, &run, &traces, &words[0].versions)?;
         }
-        erasing.entry(&entries::visible(op, id)?)?;
-        erase_from_rule_runs(&erasing, &entry, &words, &traces)?;
+        erasing.entry(&entries::visible(op, entry.id)?)?;
+        erase_from_rule_runs(&erasing, &words, &traces)?;
         erasing.finish(Some(&traces))?;
     }
     // A repeat gets the entry with its payload gone, so no copy of that is kept.
     Ok(op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?)
 }
 
-/// A rule's run that wrote the entry, or that it set off, may hold any part of it.
-fn erase_from_rule_runs(
+/// Without the edit that has its words, a message would go back to words that its author took back.
+fn whole_if_standing(op: &Writing, stored: StoredEntry) -> Result<StoredEntry> {
+    let Some(ResourceId::Entry(id)) = stored.about else { return Ok(stored) };
+    match op.tx.get::<MessageRow>(id.seq())?.is_some_and(|row| row.edit_seq == Some(stored.seq)) {
+        true => entries::visible(op, id),
+        false => Ok(stored),
+    }
+}
+
+/// A rule's run that wrote an entry, or that one set off, may hold any part of it.
+pub(super) fn erase_from_rule_runs(
     Erasing { op, permit, .. }: &Erasing,
-    entry: &Entry,
-    words: &[String],
+    entries: &[ErasedWords],
     traces: &Traces,
 ) -> Result<()> {
-    let (id, via, words) = (entry.id, entry.stamp.via.id.clone(), words.to_vec());
+    let entries: Arc<[_]> = entries.into();
     let scrub = move |run: &mut RuleRunRow| {
-        if !run.firing.entries.contains(&id) && run.id.to_string() != via {
+        let via = run.id.to_string();
+        let met =
+            entries.iter().filter(|one| run.firing.entries.contains(&one.id) || one.via == via);
+        let words: Vec<_> = met.flat_map(|one| &one.versions).collect();
+        if words.is_empty() {
             return false;
         }
         let values = run.firing.data.values().chain(run.steps.iter().map(|step| &step.output));
         let is_part = |part: &&str| {
             part.len() >= SHORTEST_SECRET && words.iter().any(|text| text.contains(part))
         };
-        let parts = values.flat_map(strings).filter(is_part).map(String::from).collect();
+        let wholes = words.iter().map(|text| text.trim()).filter(is_part);
+        let parts =
+            values.flat_map(strings).filter(is_part).chain(wholes).map(String::from).collect();
         copies::scrub_rule_run(&Mask::redacting(parts), run)
     };
     let (runs, finding) = (RuleRunRow::at_work_since(traces.since), scrub.clone());
     let found = op.prepared(
-        Name::erasing("rules' runs"),
+        Name::erasing(format!("rules' runs with {}", traces.digest)),
         move |op| Found::among(op, runs, finding),
         |_| Ok(true),
     )?;

@@ -2,15 +2,18 @@
 
 use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::StoredEntry;
-use byline_store::tables::{ApprovalRow, NoticeRow, SummaryRow};
-use byline_types::entry::{EntryKind, Fact, Payload};
+use byline_store::tables::{
+    ApprovalRow, ErasedWords, MessageRow, NoticeRow, ReactionRow, SummaryRow,
+};
+use byline_types::api::Hint;
+use byline_types::entry::{Entry, EntryKind, Fact, Payload};
 use byline_types::id::{ResourceId, ThreadId};
 use serde_json::{Map, Value};
 
 use super::copies::{self, Traces};
-use crate::conversation::attachments;
+use crate::conversation::{attachments, messages, side_threads};
 use crate::kernel::facts::Target;
-use crate::kernel::{Result, Writing};
+use crate::kernel::{Reading, Result, Writing};
 
 /// The fields of a payload, at any depth, that hold somebody's words.
 const WORDS: [&str; 8] =
@@ -20,6 +23,9 @@ pub(super) struct Erasing<'o, 't, 'c> {
     pub op: &'o Writing<'t, 'c>,
     pub permit: WritePermit,
     pub reason: Option<String>,
+    /// For a member's deletion, its thread. A member chooses the words, so they are not looked for in
+    /// other threads' work, which could otherwise be blotted out at will.
+    pub deleting_in: Option<ThreadId>,
 }
 
 impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
@@ -30,7 +36,16 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
     ) -> Result<Self> {
         let permit = op.authorize(WriteAction::Redact, target)?;
         let permit = permit.cascade(Cascade::Redacted)?;
-        Ok(Self { op, permit, reason: op.remark("reason", reason)? })
+        Ok(Self { op, permit, reason: op.remark("reason", reason)?, deleting_in: None })
+    }
+
+    pub(super) fn deleting(
+        op: &'o Writing<'t, 'c>,
+        permit: &WritePermit,
+        thread: ThreadId,
+    ) -> Result<Self> {
+        let permit = permit.cascade(Cascade::Redacted)?;
+        Ok(Self { op, permit, reason: None, deleting_in: Some(thread) })
     }
 
     /// Erases a payload, unless it is a redaction's record or is gone already. The entry that says
@@ -42,13 +57,14 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         }
         let entry = stored.parse()?;
         attachments::erase_with(op, permit, &entry)?;
+        self.what_follows_from(&entry)?;
         op.with(permit).erase_payload(stored)?;
+        op.hint(
+            op.tx.picked(NoticeRow::about(stored.seq), |notice| Some(notice.person_id))?,
+            &Hint::Inbox,
+        );
         op.with(permit).delete_all(NoticeRow::about(stored.seq))?;
-        for summary in
-            stored.thread.map_or(Ok(Vec::new()), |id| op.tx.all(SummaryRow::of(id, 0)))?
-        {
-            op.with(permit).delete(&summary)?;
-        }
+        stored.thread.map(|thread| self.summaries_of(thread)).transpose()?;
         if let Some(
             Fact::ApprovalClosed { approval_id: id, .. } | Fact::CallClosed { call_id: id, .. },
         ) = entry.payload.as_fact()
@@ -57,8 +73,42 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         }
         let was_import = entry.payload.is(EntryKind::Chat).then(|| entry.payload.is_import());
         let was = entry.payload.as_fact().map(|_| stored.kind().as_str().into());
-        let fact = Fact::Redacted { reason: self.reason.clone(), was_import, was };
+        let is_message = matches!(stored.kind(), EntryKind::Chat | EntryKind::MessageEdited);
+        let (reason, deleted) = (self.reason.clone(), self.deleting_in.is_some() && is_message);
+        let fact = Fact::Redacted { reason, was_import, was, deleted };
         op.log_at(permit, stored.thread, Some(entry.id.into()), fact).map(drop)
+    }
+
+    /// A message takes its other versions, its reactions and its side thread's title with it.
+    fn what_follows_from(&self, entry: &Entry) -> Result<()> {
+        let Self { op, permit, .. } = self;
+        match (entry.payload.as_fact(), entry.resource()) {
+            (Some(Fact::ReactionAdded { emoji }), Some(ResourceId::Entry(id))) => {
+                let reaction = ReactionRow::at(id.seq(), emoji, entry.stamp.author_id);
+                op.with(permit).delete_all(reaction)?;
+            }
+            _ if entry.payload.is(EntryKind::Chat) => {
+                op.with(permit).delete_all(ReactionRow::on(entry.seq))?;
+                let Some(row) = op.tx.get::<MessageRow>(entry.seq)? else { return Ok(()) };
+                messages::edits_of(op.tx, entry.id)?
+                    .iter()
+                    .try_for_each(|edit| self.entry(edit))?;
+                row.side_thread_id.map(|thread| self.summaries_of(thread)).transpose()?;
+                let following = permit.cascade(Cascade::MessageChanged)?;
+                side_threads::follow_root(op, &following, &row, "")?;
+                op.with(&following).put(&MessageRow { edit_seq: None, ..row })?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn summaries_of(&self, thread: ThreadId) -> Result<()> {
+        Ok(self.op.with(&self.permit).delete_all(SummaryRow::of(thread, 0)).map(drop)?)
+    }
+
+    pub(super) fn copies(&self, traces: &Traces) -> Result<()> {
+        copies::erase(self.op, &self.permit, traces, self.deleting_in)
     }
 
     /// Logs the redaction of something that is not an entry.
@@ -67,13 +117,18 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         thread: Option<ThreadId>,
         about: impl Into<ResourceId>,
     ) -> Result<()> {
-        let fact = Fact::Redacted { reason: self.reason.clone(), was_import: None, was: None };
+        let fact = Fact::Redacted {
+            reason: self.reason.clone(),
+            was_import: None,
+            was: None,
+            deleted: false,
+        };
         self.op.log_at(&self.permit, thread, Some(about.into()), fact).map(drop)
     }
 
     /// Erases the copies, and what the database's files still hold of all that has gone.
     pub(super) fn finish(self, traces: Option<&Traces>) -> Result<()> {
-        traces.map(|traces| copies::erase(self.op, &self.permit, traces)).transpose()?;
+        traces.map(|traces| self.copies(traces)).transpose()?;
         Ok(self.op.with(&self.permit).purge()?)
     }
 }
@@ -84,6 +139,20 @@ pub(super) fn is_record(entry: &StoredEntry) -> bool {
         entry.kind(),
         EntryKind::Redacted | EntryKind::ArtifactRedacted | EntryKind::WorkspaceRestored
     )
+}
+
+/// What tells the copies of an entry, in all of its versions.
+pub(super) fn words_of(op: &Reading, entry: &Entry) -> Result<ErasedWords> {
+    let (mut versions, mut side_thread) = (words(&entry.payload), None);
+    if let Some(row) = op.tx.get::<MessageRow>(entry.seq)? {
+        for edit in messages::edits_of(op.tx, entry.id)? {
+            versions.extend(words(&edit.payload()?));
+        }
+        side_thread = row.side_thread_id.map(|id| id.to_string());
+    }
+    let files = attachments::named_by(entry).into_iter().map(|id| id.to_string());
+    let (via, other_ids) = (entry.stamp.via.id.clone(), files.chain(side_thread).collect());
+    Ok(ErasedWords { id: entry.id, via, written_at: entry.ts, versions, other_ids })
 }
 
 /// What somebody wrote in a payload.

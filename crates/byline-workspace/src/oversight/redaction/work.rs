@@ -74,7 +74,7 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
     }
     texts.retain(|text| text != REDACTED);
 
-    let traces = Traces::new(&texts, None, run.created_at);
+    let traces = Traces::new(&texts, run.created_at);
     let in_parent = |kind| Scan {
         thread: Some(run.parent_thread_id),
         kind: Some(kind),
@@ -88,7 +88,7 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
     erase_report(erasing, run, &traces, &[])?;
     erase_title(erasing, run, &traces, &texts)?;
     erasing.record(Some(run.thread_id), run.id)?;
-    copies::erase(op, permit, &traces)
+    erasing.copies(&traces)
 }
 
 /// The agent may have written any part of its task into a file, and a follow-up's patch includes

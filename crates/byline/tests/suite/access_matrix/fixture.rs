@@ -120,6 +120,26 @@ impl Fixture {
             // The owner's, and open to all.
             "thread" => thread.clone(),
             "entry" => id(&owner.say(thread, "hello").await),
+            "feedback" => {
+                let on = id(&owner.say(thread, "hello").await);
+                id(&owner.post("/feedback", json!({"resourceId": on, "rating": "up"})).await.ok())
+            }
+            // The member's.
+            "group" => id(&member.post("/groups", json!({"name": name})).await.ok()),
+            "private_entry" | "private_side" => {
+                let private = member.post("/threads", json!({"title": "t", "private": true})).await;
+                let entry = id(&member.say(&id(&private.ok()), "hello").await);
+                match placeholder {
+                    "private_entry" => entry,
+                    _ => id(&member.post("/threads", json!({"rootEntryId": entry})).await.ok()),
+                }
+            }
+            // Its service is Byline itself, which an earlier row has allowed.
+            "device" => {
+                let key = member.post("/push/key", json!({})).await.ok()["publicKey"].clone();
+                let new = json!({"endpoint": owner.url, "p256dh": key, "auth": "A".repeat(22)});
+                id(&member.post("/push/devices", new).await.ok())
+            }
             "run" => LocalRun::start(owner, thread).await.id,
             "doc" => {
                 let doc = owner.doc("a").await;
