@@ -23,7 +23,7 @@ pairScene(
     await grace.button("Join general").dblclick();
     await grace.hasInSidebar("Channels", "general");
 
-    await ada.actOnThread("Rename…");
+    await ada.actOnThread("Name and description…");
     await ada.field("Title").fill("news");
     await ada.field("Default channel").check();
     await assertSound(ada);
@@ -80,7 +80,7 @@ pairScene(
     ]);
     await ada.post(loud, chat("Disk full"));
     for (const said of [
-      /wrote to you.*Lunch/,
+      /sent you a direct message.*Lunch/,
       /replied to you.*Noon/,
       /mentioned you.*go/,
       /Disk/,

@@ -32,6 +32,7 @@ scene("the sidebar has the lately active of many, and others join it one by one"
   const asked = [`${foreign.id}/mark`, woken.id, `${woken.id}/mark`];
   assert.deepEqual(reads(), asked.map((path) => `/threads/${path}`).sort());
   assert.equal(await rows.count(), 102);
+  assert.match(await rows.nth(1).textContent(), /^Woken/);
 
   await grace.page.keyboard.press("Control+k");
   await grace.field("Command").fill("quiet");

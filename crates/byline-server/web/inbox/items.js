@@ -4,7 +4,7 @@ import { paths } from "../page/router.js";
 /** @type {Record<InboxKind, string>} */
 const PHRASES = {
   mention: "mentioned you in",
-  direct: "wrote to you in",
+  direct: "sent you",
   reply: "replied to you in",
   message: "wrote in",
   finished: "reports the end of",
@@ -21,6 +21,11 @@ const PHRASES = {
  */
 export function phraseOf({ kind }) {
   return PHRASES[kind] ?? "has something for you in";
+}
+
+/** @param {InboxItem} item */
+export function subjectOf({ kind, title }) {
+  return kind === "direct" ? "a direct message" : title;
 }
 
 /** @param {InboxItem} item */

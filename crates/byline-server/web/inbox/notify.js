@@ -4,7 +4,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { findCredited, memberOf } from "../members/credit.js";
 import { navigate } from "../page/router.js";
-import { phraseOf, pathOf } from "./items.js";
+import { phraseOf, pathOf, subjectOf } from "./items.js";
 
 /** @typedef {"on" | "off" | "blocked" | "unavailable"} NotifyState */
 
@@ -51,7 +51,8 @@ export function notifyOfArrivals(workspace) {
     }
     await findCredited(workspace, [item]);
     const { name, kind } = memberOf(workspace, item.authorId);
-    const headline = `${name} (${kind}) ${phraseOf(item)} “${item.title}”`;
+    const subject = item.kind === "direct" ? subjectOf(item) : `“${item.title}”`;
+    const headline = `${name} (${kind}) ${phraseOf(item)} ${subject}`;
     try {
       // Tabs that give the same tag show one notification between them.
       const notification = new Notification(headline, { body: item.text, tag: item.id });

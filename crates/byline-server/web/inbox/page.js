@@ -13,7 +13,7 @@ import { icon } from "../page/icon.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
 import { moment } from "../page/time.js";
-import { phraseOf, mayDismiss, pathOf } from "./items.js";
+import { phraseOf, mayDismiss, pathOf, subjectOf } from "./items.js";
 
 /** @type {Open} */
 export async function inboxPage(workspace, lifetime) {
@@ -96,8 +96,8 @@ function dismiss({ inbox }, items) {
  * @param {AbortSignal} lifetime
  */
 export function inboxRow(workspace, item, lifetime) {
-  const { authorId, approvalId, callId, proposalId, title, text, ts } = item;
-  const href = pathOf(item);
+  const { authorId, approvalId, callId, proposalId, text, ts } = item;
+  const [href, title] = [pathOf(item), subjectOf(item)];
   const headline = el(
     "p",
     { class: "headline" },

@@ -3,7 +3,7 @@
 /** @import { ShownMember } from "./avatar.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { el, words } from "../page/dom.js";
-import { kindBadge } from "./avatar.js";
+import { fullName, kindBadge } from "./avatar.js";
 
 /**
  * @typedef {Pick<Revision, "authorId" | "actingFor" | "acceptedBy">
@@ -59,7 +59,7 @@ export function creditLine(workspace, { authorId, actingFor, acceptedBy, amended
   return el(
     "span",
     { class: "credit" },
-    nameOf(workspace, authorId),
+    fullName(memberOf(workspace, authorId), "name"),
     " ",
     kindBadge(memberOf(workspace, authorId)),
     actingFor && el("span", {}, " for ", nameOf(workspace, actingFor)),

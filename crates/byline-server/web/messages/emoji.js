@@ -4,7 +4,7 @@ import { button } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
 import { showBeside } from "../page/menu.js";
 
-const USUAL = [..."👍👎✅👀🎉🙏😄😂🤔😢🔥🚀💯👏🙌", "❤️"];
+const USUAL = [..."👍👎✅👀🎉🙏😄😂🤔😢🔥🚀💯👏🙌👋👌💪😮😅🤷🚨🐛", "❤️"];
 const MOST_SHOWN = 64;
 
 /** @type {Emoji[] | undefined} */

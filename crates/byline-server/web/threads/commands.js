@@ -44,7 +44,10 @@ export function threadCommands(workspace, thread) {
         return marks.change(id, { joined: !joined });
       }),
     isMember && command("check", resolved ? "Reopen" : "Resolve", resolveOrReopen),
-    manages && command("proposal", "Rename…", async () => openDetailsDialog(workspace, thread)),
+    manages &&
+      command("proposal", isChannel(thread) ? "Name and description…" : "Rename…", async () =>
+        openDetailsDialog(workspace, thread),
+      ),
     manages &&
       isChannel(thread) &&
       command("archive", archived ? "Unarchive" : "Archive…", archived ? toggleArchived : archive),

@@ -1,4 +1,5 @@
 /** @import { Thread } from "byline-api" */
+/** @import { Child } from "../page/dom.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { holds } from "../members/roles.js";
 import { iconButton } from "../page/controls.js";
@@ -11,15 +12,20 @@ import { openNewThreadDialog } from "./create.js";
 import { openNewDirectDialog } from "./direct.js";
 import { standingOf, threadRow } from "./standing.js";
 
+/** In a longer list, what has news comes first. */
+const ALL_IN_SIGHT = 8;
 const BY_TITLE = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * @param {string} title
- * @param {HTMLElement} [tool]
+ * @param {string} look
+ * @param {Child} [tool]
+ * @param {Child} [foot]
  */
-function section(title, tool) {
+function section(title, look, tool, foot) {
   const list = el("ul", { "aria-label": title });
-  return { list, head: el("div", { class: "section-head" }, el("h2", {}, title), tool) };
+  const head = el("div", { class: "section-head" }, el("h2", {}, title), tool);
+  return { list, element: el("div", { class: `pane ${look}` }, head, list, foot) };
 }
 
 /**
@@ -30,34 +36,32 @@ export function threadList(workspace) {
   const { api, members, threads, joined, marks, presence, role } = workspace;
   const create = iconButton("plus", "New channel", () => openNewThreadDialog(workspace));
   const start = iconButton("plus", "New direct message", () => openNewDirectDialog(workspace));
-  const pinned = section("Pinned");
-  const channels = section("Channels", create);
-  const directs = section("Direct messages", start);
-  const sides = section("Side threads");
-  const resolved = { list: el("ul", { "aria-label": "Resolved" }), head: el("summary") };
-  const fold = el("details", {}, resolved.head, resolved.list);
-  const browse = el(
-    "a",
-    { class: "row more", href: paths.channels },
-    icon("search"),
-    "Browse channels",
-  );
-  const element = el(
-    "div",
-    { class: "thread-list" },
-    ...[pinned.head, pinned.list, channels.head, channels.list, browse],
-    ...[directs.head, directs.list, sides.head, sides.list, fold],
-  );
+  const browsing = { class: "row more", href: paths.channels };
+  const browse = el("a", browsing, icon("search"), "Browse channels");
+  const pinned = section("Pinned", "pinned");
+  const channels = section("Channels", "channels", create, browse);
+  const directs = section("Direct messages", "directs", start);
+  const sides = section("Side threads", "sides");
+  const [summary, folded] = [el("summary"), el("ul", { "aria-label": "Resolved" })];
+  const resolved = { list: folded, element: el("details", {}, summary, folded) };
+  const parts = [pinned, channels, directs, sides, resolved];
+  const element = el("div", { class: "thread-list" }, ...parts.map((part) => part.element));
   /** @type {Map<string, {state: string, item: HTMLElement}>} */
   let rows = new Map();
+  /** @type {Set<string>} Those that have news, and the open one if it had. */
+  let raised = new Set();
+
+  /** @param {string} id */
+  function hasNews(id) {
+    const { unread, muted, mentions } = marks.of(id);
+    return (unread > 0 && !muted) || mentions > 0;
+  }
 
   /** @param {Thread} thread */
   function sectionOf({ id, resolved: isResolved, memberIds, rootEntryId }) {
-    const mark = marks.of(id);
-    // News brings a resolved thread back into sight until it has been read.
-    const hasNews = (mark.unread > 0 && !mark.muted) || mark.mentions > 0;
     const own = rootEntryId ? sides : memberIds ? directs : channels;
-    return mark.pinned ? pinned : isResolved && !hasNews ? resolved : own;
+    // News brings a resolved thread back into sight until it has been read.
+    return marks.of(id).pinned ? pinned : isResolved && !hasNews(id) ? resolved : own;
   }
 
   /** @param {Thread} thread */
@@ -78,22 +82,25 @@ export function threadList(workspace) {
     const focused = element.querySelector("a:focus")?.getAttribute("href");
     const all = joined.all().sort((a, b) => BY_TITLE.compare(a.title, b.title));
     rows = new Map(all.map((thread) => [thread.id, rowOf(thread)]));
-    for (const part of [pinned, channels, directs, sides, resolved]) {
+    const stays = (/** @type {string} */ id) => raised.has(id) && place.value.includes(id);
+    raised = new Set([...rows.keys()].filter((id) => hasNews(id) || stays(id)));
+    for (const part of parts) {
       const own = all.filter((thread) => sectionOf(thread) === part);
       if (part === directs || part === sides) {
         own.sort((a, b) => marks.of(b.id).lastSeq - marks.of(a.id).lastSeq);
+      } else if (own.length > ALL_IN_SIGHT) {
+        own.sort((a, b) => Number(raised.has(b.id)) - Number(raised.has(a.id)));
       }
       arrange(
         part.list,
         own.flatMap(({ id }) => rows.get(id)?.item ?? []),
       );
-      part.list.hidden = part.head.hidden = own.length === 0;
+      part.list.hidden = part.element.hidden = own.length === 0;
     }
-    fold.hidden = resolved.list.hidden;
-    resolved.head.textContent = `Resolved · ${resolved.list.children.length}`;
+    summary.textContent = `Resolved · ${resolved.list.children.length}`;
     create.hidden = start.hidden = !holds(role.value, "member");
-    channels.head.hidden = false;
-    directs.head.hidden &&= start.hidden;
+    channels.element.hidden = false;
+    directs.element.hidden &&= start.hidden;
     markCurrent();
     // Someone else's message must not take the keyboard from this reader.
     [...element.querySelectorAll("a")].find((link) => link.pathname === focused)?.focus();
@@ -110,6 +117,9 @@ export function threadList(workspace) {
   marks.changes.listen(draw, api.lifetime);
   presence.changes.listen(draw, api.lifetime);
   role.onChange(draw, api.lifetime);
-  place.onChange(markCurrent, api.lifetime);
+  place.onChange(() => {
+    draw();
+    element.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, api.lifetime);
   return element;
 }

@@ -21,6 +21,7 @@ export function sidebar(workspace, onSignedOut) {
   const { api, me } = workspace;
   const logo = el("img", { src: "/assets/favicon.svg", alt: "", width: "22", height: "22" });
   const invite = button("row", () => openInviteDialog(workspace), icon("invite"), "Invite people");
+  const settings = section("settings", "Settings", paths.settings, /^\/settings/, api.lifetime);
   const roleName = el("span", { class: "hint" });
   const rules = section("rule", "Rules", paths.rules, /^\/rule/, api.lifetime);
 
@@ -55,8 +56,7 @@ export function sidebar(workspace, onSignedOut) {
     section("document", "Documents", paths.documents, /^\/(documents|proposals)/, api.lifetime),
     rules,
     threadList(workspace),
-    invite,
-    section("settings", "Settings", paths.settings, /^\/settings/, api.lifetime),
+    el("div", { class: "sidebar-foot" }, settings, invite),
     account,
   );
 }
