@@ -8,11 +8,11 @@ from client import Client
 from wire import Endpoint, Request
 
 INBOX = "inbox?limit=100"
-LISTS = ["members?limit=1000", "recent-threads?limit=100", "recent-threads?pinned=true", INBOX]
+LISTS = ["members?limit=1000", "groups?limit=1000", "recent-threads?joined=true&limit=100", INBOX]
 
 
 def workspace_stream(client: Client) -> Endpoint:
-    return streams.live(client.api.at("stream")).at("&drafts=true")
+    return streams.live(client.api.at("stream")).at("&drafts=true&hints=true")
 
 
 def search(words: str) -> str:

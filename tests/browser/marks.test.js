@@ -49,7 +49,10 @@ pairScene(
     assert.match(await ada.page.locator(".news + article").textContent(), /message 147\./);
     await grace.post(thread, chat("One more"));
     await ada.hasInSidebar("Channels", "Launch 4 unread");
-    await ada.page.reload();
+    await ada.actOnThread("Mark as read");
+    await ada.hasInSidebar("Channels", "Launch");
+    await grace.post(thread, chat("And another"));
+    await ada.entry("And another").waitFor();
     await ada.hasInSidebar("Channels", "Launch");
   },
 );
@@ -125,4 +128,22 @@ scene("resolving is everyone's, is signed, and folds the thread away", async (st
   await grace.field("Command").press("Enter");
   await ada.page.locator(".fact", { hasText: "grace person reopened the thread" }).waitFor();
   await ada.hasInSidebar("Channels", "Launch");
+});
+
+scene("a send that overtakes the stream marks nothing read that was missed", async (stage) => {
+  const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+  ada.expectFailedRequests("net::ERR_");
+  const thread = await ada.startThread("Launch");
+  await ada.page.route(/\/stream\?/, (route) => route.abort());
+  await stage.server.stop();
+  await stage.server.resume();
+  await grace.post(
+    thread,
+    Array.from({ length: 60 }, (_, n) => chat(n === 2 ? "@ada" : `m${n}`)),
+  );
+  await ada.say("Mine");
+  await ada.entry("Mine").waitFor();
+  await ada.page.unrouteAll();
+  await ada.button("Unread messages above").waitFor();
+  await ada.hasInSidebar("Channels", "Launch 1 for you 60 unread");
 });

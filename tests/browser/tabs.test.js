@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { chat, pairScene, scene } from "./stage/scene.js";
-import { channelOf } from "./stage/threads.js";
+import { channelOf, grant } from "./stage/threads.js";
 
 const NOTES = { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("Hi") };
 
@@ -91,5 +91,32 @@ scene("an upload that hangs holds up no other thread, and can be cancelled", asy
   await ada.link("Launch").click();
   await ada.button("Cancel").click();
   await ada.entry("Behind it").waitFor();
+  assert.equal(await ada.field("Message").inputValue(), "Hung");
   assert.equal((await ada.call("GET", `/threads/${thread.id}/entries`)).items.length, 1);
 });
+
+scene(
+  "access that is lost in an outage is followed, and leaves the unsent in sight",
+  async (stage) => {
+    const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+    grace.expectFailedRequests("net::ERR_|404");
+    const thread = await channelOf([ada], "Salaries", { private: true });
+    const given = await grant(ada, thread, grace);
+    const browsing = await grace.otherTab();
+    await browsing.visit("/channels");
+    await browsing.row("Salaries").waitFor();
+    await grace.open(thread);
+    await stage.server.stop();
+    await grace.sees("Reconnecting…");
+    await grace.context.setOffline(true);
+    await grace.say("Too late");
+    await stage.server.resume();
+    await ada.call("DELETE", `/grants/${given.id}`);
+    await grace.context.setOffline(false);
+    await browsing.sees("No channels yet");
+    await grace.page
+      .locator(".empty", { hasText: "not available" })
+      .getByText("Too late")
+      .waitFor();
+  },
+);

@@ -484,3 +484,19 @@ def test_a_viewer_is_refused(workspace, ada, zipped):
 
     assert done.returncode == 4
     assert ada.list("threads") == []
+
+
+def test_deletions_neither_bring_messages_back_nor_keep_others_out(ada, zipped):
+    def bring(day):
+        ada.printed("import", "slack", str(zipped(export({DAY: day}))))
+        return [one["text"] for one in Thread.titled(ada, "general").messages()]
+
+    day = [message(1, thread_ts=ts(1)), message(2), message(3, thread_ts=ts(1)), message(4)]
+    bring(day)
+    general = Thread.titled(ada, "general")
+    own = general.say("Mine.")
+    ada.edit(own, "My own.")
+    for one in [*general.messages()[:2], own]:
+        ada.delete(f"entries/{one['id']}")
+
+    assert bring([*day, message(5), message(6)]) == ["m4", "m5", "m6"]

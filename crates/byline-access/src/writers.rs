@@ -72,7 +72,7 @@ impl Cascade {
             }
             Self::MemberDemoted => writers![ChangeRole],
             Self::EditorLeft => {
-                writers![Share, GiveUpGrant; MemberRemoved, MemberDemoted, BotTransferred]
+                writers![Share, GiveUpGrant, ManageGroup; MemberRemoved, MemberDemoted, BotTransferred]
             }
             Self::KeyRevoked => writers![RevokeKey, ResetPassword; MemberRemoved, BotTransferred],
             Self::BotTransferred => writers![TransferBot],

@@ -87,18 +87,33 @@ def test_deleting_ones_own_copy_of_some_words_leaves_other_peoples_work(
     turn = thread.ask("@scribe read it").turn_id
     hers = Thread.create(grace, "Hers")
 
-    delete(grace, hers.say(f"{line}\n{words[1]}"))
+    for place in [hers, thread.by(grace)]:
+        delete(grace, place.say(f"{line}\n{words[1]}"))
 
     eventually(lambda: not node.site.holds(words[1]))
     assert words[0] in str(ada.list(f"turns/{turn}/calls"))
 
 
-def test_a_rules_run_forgets_what_set_it_off(node, ada, grace, thread, receiver, words):
+def test_a_side_thread_forgets_its_message(node, ada, grace, thread, scribe, model, words):
+    text = f"The **prod** password is {words[0]}"
+    posted = thread.by(grace).say(text)
+    ada.printed("message", "reply", posted["id"], "Take that out.")
+    model.script(Call("search", query=f"{text} absent"), "Nothing.")
+    thread.beside(posted).ask("@scribe look it up")
+
+    delete(grace, posted)
+
+    eventually(lambda: not node.site.holds(words[0]))
+
+
+@pytest.mark.parametrize("on", ["chat", "signal.message.edited"])
+def test_a_rules_run_forgets_what_set_it_off(node, ada, grace, thread, receiver, words, on):
     ada.post("destinations", name="out", url=receiver.url)
     receiver.script(Refusal(200, f"Filed {words[0]}"))
     sends = step("http", destination="out", body={"said": "{{ entry.payload.text }}"})
-    rule = Rule.install(ada, **definition({"on": "chat"}, sends, destinations=["out"]))
-    posted = thread.by(grace).say(words[0])
+    rule = Rule.install(ada, **definition({"on": on}, sends, destinations=["out"]))
+    posted = thread.by(grace).say(words[0] if on == "chat" else "Hello.")
+    grace.edit(posted, words[0])
     eventually(lambda: [run for run in rule.runs() if run["status"] == "completed"])
 
     delete(grace, posted)

@@ -56,7 +56,8 @@ def test_notify_brings_all_of_a_thread_or_none_of_it(grace, linus, thread, inbox
     thread.beside(thread.say("@linus one")).say("@linus aside")
     thread.say("Old.", attribution={"name": "Jo"})
 
-    assert (inbox(grace), inbox(linus)) == ([("message", "@linus one")], [])
+    assert sorted(inbox(grace)) == [("message", "@linus aside"), ("message", "@linus one")]
+    assert inbox(linus) == []
     assert thread.by(grace).mark()["mentions"] == 0
 
 
@@ -69,6 +70,10 @@ def test_an_edit_tells_only_those_whom_it_is_the_first_to_mention(ada, grace, li
 
     assert (inbox(grace), inbox(linus)) == ([], [("mention", "@grace @linus look")])
     assert linus.list("inbox")[0]["messageId"] == posted["id"]
+    thread.by(linus).mark(seenFrom=posted["seq"] + 1, readSeq=10**9)
+    assert len(inbox(linus)) == 1
+    thread.by(linus).mark(seenFrom=posted["seq"], readSeq=posted["seq"])
+    assert inbox(linus) == []
 
 
 def test_the_end_of_work_reaches_whoever_asked(ada, grace, thread, scribe, model, inbox):

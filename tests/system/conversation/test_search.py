@@ -48,6 +48,7 @@ def test_a_filter_that_names_nothing_says_so_and_tells_of_nothing_private(ada, g
 
     assert refusal("from:nobody") == (400, 'from: nobody here is called "nobody"')
     assert refusal("in:Board")[1].replace("Board", "Nothing") == refusal("in:Nothing")[1]
+    assert "add a word" in refusal("after:2020-01-01")[1]
     assert "2026-03-31" in refusal("after:friday")[1]
     assert grace.send("GET", "search", q="a", threadId=board.id).status_code == 404
 

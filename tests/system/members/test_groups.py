@@ -128,3 +128,22 @@ def test_a_new_member_of_a_group_stops_the_turns_at_work_where_it_is_granted(
 
     assert board.settlement(asking).status == "stopped"
     assert board.by(linus).said() == ["@scribe read it"]
+
+
+@pytest.mark.parametrize("leaves", ["the group", "the workspace"])
+def test_a_last_editor_who_was_one_through_a_group_has_an_heir(
+    workspace, ada, grace, linus, leaves
+):
+    kim, board = workspace.person("kim"), Thread.private(grace)
+    grace.grant(board.id, linus, "viewer")
+    grant(grace, board.id, grace.group("solo", kim))
+    grace.printed("grant", "revoke", board.id, "grace")
+
+    (warning,) = ada.get(f"members/{kim.id}/holdings")["lastEditorOf"]
+    assert (warning["resourceId"], warning["hasHeir"]) == (board.id, True)
+    if leaves == "the group":
+        grace.printed("group", "remove", "solo", "kim")
+    else:
+        ada.delete(f"members/{kim.id}")
+
+    assert board.by(linus).say("Mine now.")["authorId"] == linus.id

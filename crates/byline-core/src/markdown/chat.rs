@@ -1,7 +1,7 @@
 //! In a message, what Markdown would swallow is put back: nothing that was typed vanishes.
 
 use comrak::Node;
-use comrak::nodes::{ListDelimType, ListType, NodeCodeBlock, NodeValue};
+use comrak::nodes::{ListDelimType, ListType, NodeCodeBlock, NodeLink, NodeValue};
 
 use super::html;
 use super::tree::Tree;
@@ -26,17 +26,42 @@ pub fn keep_typed<'a>(tree: &Tree<'a>, node: Node<'a>, lines: &[&str]) {
             }
         }
         NodeValue::Link(link) if !html::is_address(&link.url) && !is_autolink(node, &link.url) => {
-            around("[".into(), format!("]({})", link.url));
+            around("[".into(), format!("]({}{})", link.url, title(&link)));
         }
         NodeValue::Image(link) if !html::is_address(&link.url) => {
-            around("![".into(), format!("]({})", link.url));
+            around("![".into(), format!("]({}{})", link.url, title(&link)));
         }
+        NodeValue::Link(link) | NodeValue::Image(link) if !link.title.is_empty() => {
+            node.insert_after(tree.text(title(&link)));
+        }
+        NodeValue::Table(table) => spell_if_ragged(tree, node, lines, table.num_columns),
         NodeValue::List(list) if !is_in_order(node, list.list_type) => spell_markers(tree, node),
         NodeValue::CodeBlock(mut code) if !names_language(&code) => {
             code.literal = format!("{}\n{}", std::mem::take(&mut code.info), code.literal);
             node.data_mut().value = NodeValue::CodeBlock(code);
         }
         _ => {}
+    }
+}
+
+fn title(link: &NodeLink) -> String {
+    if link.title.is_empty() { String::new() } else { format!(" \"{}\"", link.title) }
+}
+
+/// A table drops the cells that its head has no column for.
+fn spell_if_ragged<'a>(tree: &Tree<'a>, table: Node<'a>, lines: &[&str], columns: usize) {
+    let place = table.data().sourcepos;
+    let lines = lines.get(place.start.line - 1..place.end.line).unwrap_or_default();
+    let rows = lines.iter().map(|line| line.trim_start_matches(['>', ' ']).trim_end());
+    let cells = |row: &str| row.replace("\\|", "").trim_matches('|').split('|').count();
+    if rows.clone().any(|row| cells(row) > columns) {
+        let paragraph = tree.node(NodeValue::Paragraph);
+        for row in rows {
+            paragraph.extend([tree.text(row.to_owned()), tree.node(NodeValue::SoftBreak)]);
+        }
+        paragraph.last_child().inspect(|last| last.detach());
+        table.insert_before(paragraph);
+        table.detach();
     }
 }
 
@@ -60,7 +85,12 @@ fn typed_marks(node: Node<'_>, lines: &[&str]) -> Option<String> {
         NodeValue::Strikethrough(_) if from.starts_with("~~") => 2,
         _ => 1,
     };
-    let joins = |c: char| c.is_ascii_alphanumeric() || ")]/.=^".contains(c);
+    // A script with no case may have no spaces either, so there emphasis can begin after a letter.
+    let is_product = count == 1 && from[1..].starts_with(|c: char| c.is_ascii_digit());
+    let joins = |c: char| {
+        let has_case = c.is_lowercase() || c.is_uppercase();
+        has_case || c.is_ascii_digit() || ")]/.=^".contains(c) || (is_product && c.is_alphabetic())
+    };
     let is_text = before.trim_end_matches(mark).ends_with(joins) || from.starts_with("__");
     is_text.then(|| mark.to_string().repeat(count))
 }

@@ -96,6 +96,9 @@ fn in_a_message_no_typed_text_vanishes() {
         "handlers[i](event) &amp; &#35;",
         "<div>\n<!-- a -->",
         ">5 ms",
+        "価格*2*3 and é*a*b",
+        "[x](foo \"t\")",
+        "| a | b |\n|---|---|\n| 1 | 2 | 3 |",
     ];
     for text in texts {
         assert_eq!(to_plain(text, Chat).trim(), text.replace('\n', " "));

@@ -16,7 +16,7 @@ export class Stream {
   drafts = new Channel();
   /** @type {Channel<Hint>} */
   hints = new Channel();
-  /** @type {Channel<void>} What the reader may see or do has changed. */
+  /** @type {Channel<void>} What the reader may see or do has changed, or may have in an outage. */
   access = new Channel();
   /** @type {Channel<void>} The connection is a new one, so a hint may have been lost. */
   resumed = new Channel();
@@ -82,9 +82,10 @@ export class Stream {
         this.entries.send(fresh);
       }
     }
+    const wasDown = !this.connected.value;
     this.connected.set(true);
     if (isStarted && isFirst) {
-      this.resumed.send();
+      (wasDown ? this.access : this.resumed).send();
     }
   }
 

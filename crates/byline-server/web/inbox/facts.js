@@ -1,14 +1,20 @@
 // What each fact does to the inbox. For what the server files or takes away itself, it sends a hint.
 
-/** @import { Entry, InboxItem } from "byline-api" */
+/** @import { Entry, InboxItem, Thread } from "byline-api" */
+/** @import { Directory } from "../api/directory.js" */
 /** @import { LiveList } from "../api/live-list.js" */
 
 /**
  * @param {LiveList<InboxItem>} list
  * @param {Entry} entry
- * @param {{id: string, isAdmin: boolean}} reader
+ * @param {{id: string, isAdmin: boolean, threads: Directory<Thread>}} reader
  */
 export function applyFact(list, { id, payload, resourceId: about, threadId }, reader) {
+  /** @param {InboxItem} item A side thread's title may be made of the message that it hangs from. */
+  function mayHangFromIt({ threadId: own }) {
+    const thread = reader.threads.get(own ?? "");
+    return own && own !== threadId && (!thread || thread.rootEntryId === about);
+  }
   switch (payload.type) {
     case "signal.proposal.opened":
     case "signal.approval.requested":
@@ -29,12 +35,12 @@ export function applyFact(list, { id, payload, resourceId: about, threadId }, re
     case "signal.thread.changed":
       return list.reread((item) => item.threadId === threadId);
     case "signal.message.edited":
-      return list.reread((item) => item.messageId === about);
+      return list.reread((item) => item.messageId === about || mayHangFromIt(item));
     case "signal.entry.redacted":
       return list.reread((item) => {
         // A run's title may be made of its task.
         const isInRun = about?.startsWith("run_") && item.threadId === threadId;
-        return item.id === about || item.proposalId === about || isInRun;
+        return item.id === about || item.proposalId === about || isInRun || mayHangFromIt(item);
       });
     case "signal.artifact.redacted":
       return list.reread((item) => item.proposalId);

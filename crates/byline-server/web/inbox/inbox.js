@@ -33,7 +33,7 @@ export class Inbox {
   /** @type {Set<string>} */
   #seen = new Set();
 
-  /** @param {Pick<Workspace, "api" | "stream" | "me" | "role" | "marks">} workspace */
+  /** @param {Pick<Workspace, "api" | "stream" | "me" | "role" | "marks" | "threads">} workspace */
   constructor(workspace) {
     this.#workspace = workspace;
     workspace.stream.entries.listen((entries) => this.#hear(entries));
@@ -125,8 +125,8 @@ export class Inbox {
 
   /** @param {Entry[]} entries */
   #hear(entries) {
-    const { me, role } = this.#workspace;
-    const reader = { id: me.id, isAdmin: holds(role.value, "admin") };
+    const { me, role, threads } = this.#workspace;
+    const reader = { id: me.id, isAdmin: holds(role.value, "admin"), threads };
     entries.forEach((entry) => applyFact(this.#list, entry, reader));
   }
 

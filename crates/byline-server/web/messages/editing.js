@@ -59,7 +59,9 @@ export function editBox(entry, view, onDone) {
         base = now;
         throw new Error(CLASH);
       }
-      await workspace.api.patch(`/entries/${entry.id}`, { text: typed });
+      text.readOnly = true;
+      const saving = workspace.api.patch(`/entries/${entry.id}`, { text: typed });
+      await saving.finally(() => (text.readOnly = false));
     }
     finish();
   }

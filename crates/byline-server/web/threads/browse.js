@@ -105,7 +105,8 @@ function noChannels(query, archived) {
  */
 export function channelRow({ marks }, { thread, mark }, lifetime) {
   const { id, title, description, archived, isDefault } = thread;
-  const isJoined = () => (marks.has(id) ? marks.of(id) : mark)?.joined;
+  let joined = mark?.joined;
+  const isJoined = () => (joined = marks.has(id) ? marks.of(id).joined : joined);
   const change = () => marks.change(id, { joined: !isJoined() });
   const toggle = button("button small", () => attempt("Nothing was changed", change));
 

@@ -133,6 +133,11 @@ function writingBox(view, onSend) {
   drawContext();
   draft.follow(empty, lifetime);
   view.reply.listen(setReply, lifetime);
+  view.returned.listen((returned) => {
+    text.value = [returned, text.value].filter(Boolean).join("\n");
+    keep();
+    text.focus();
+  }, lifetime);
   view.editing.listen((id) => id || text.focus(), lifetime);
 
   async function send() {
@@ -158,7 +163,9 @@ function writingBox(view, onSend) {
   }
 
   function editLatest() {
-    const latest = !text.value && view.stretch.all().findLast((entry) => mayEdit(entry, view));
+    const isSending = outbox.unsent.value.some((it) => it.threadId === thread.id && !it.problem);
+    const latest =
+      !text.value && !isSending && view.stretch.all().findLast((entry) => mayEdit(entry, view));
     return latest ? view.editing.send(latest.id) : false;
   }
 

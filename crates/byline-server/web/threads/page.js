@@ -28,6 +28,7 @@ import { unsentList } from "./unsent.js";
  * @property {Channel<string>} reply The id of a message that the reader chooses to reply to.
  * @property {Channel<string>} editing The id of one that they begin to edit. Empty when they stop.
  * @property {Channel<number>} unread The seq of one that they mark unread.
+ * @property {Channel<string>} returned The text of one whose sending they cancel.
  * @property {AbortSignal} lifetime
  */
 
@@ -61,17 +62,20 @@ export async function threadPage(workspace, lifetime, id, entryId) {
     reply: new Channel(),
     editing: new Channel(),
     unread: new Channel(),
+    returned: new Channel(),
     lifetime,
   };
   const timeline = new Timeline(view);
   await timeline.open(entryId);
   const writing = composer(view, () => timeline.showLatest());
+  const giveBack = (/** @type {string} */ text) => view.returned.send(text);
+  const unsent = unsentList(workspace, lifetime, { threadId: id, giveBack });
   const element = el(
     "div",
     { class: "thread" },
     threadHeader(view),
     timeline.element,
-    el("div", { class: "thread-foot" }, typingLine(view), unsentList(view), writing),
+    el("div", { class: "thread-foot" }, typingLine(view), unsent, writing),
   );
   return { title, element };
 }

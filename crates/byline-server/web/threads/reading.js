@@ -29,7 +29,7 @@ export class Reading {
   #seen;
   #lastSaid = "";
   #isBusy = false;
-  /** What the reader has marked unread stays so while they are here. */
+  /** What the reader has marked unread stays so while they are here, unless they mark it read. */
   #isHeld = false;
 
   /**
@@ -50,7 +50,13 @@ export class Reading {
       button("", readAll, "Mark as read"),
     );
     addEventListener("focus", () => this.check(), { signal: lifetime });
-    marks.changes.listen(() => this.check(), lifetime);
+    let wasUnread = false;
+    marks.changes.listen(() => {
+      const isUnread = marks.of(thread.id).unread > 0;
+      this.#isHeld &&= isUnread || !wasUnread;
+      wasUnread = isUnread;
+      void this.check();
+    }, lifetime);
     inbox.onChange(() => this.check(), lifetime);
     view.unread.listen((unreadFrom) => {
       this.#isHeld = true;
@@ -84,7 +90,7 @@ export class Reading {
     const from = (all.findLast((seq) => seq < first) ?? (stretch.older ? first - 1 : 0)) + 1;
     const end = stretch.newer === null ? stretch.lastSeq : last;
     const next = stretch.nextRowAfter(last);
-    const to = next ? next - 1 : end;
+    const to = Math.min(next ? next - 1 : end, stretch.lastSeq);
     const seen = this.#seen;
     const joins = seen && from <= seen.to + 1 && to >= seen.from - 1;
     this.#seen = joins
@@ -109,7 +115,8 @@ export class Reading {
     if (!isNeeded || !mayMark || said === this.#lastSaid) {
       return false;
     }
-    const unreadFrom = hasJumped ? readSeq + 1 : undefined;
+    // Unread from beyond the end leaves the mark wherever it is by then.
+    const unreadFrom = hasJumped ? Number.MAX_SAFE_INTEGER : undefined;
     await marks.change(thread.id, { seenFrom: from, readSeq: to, unreadFrom });
     this.#lastSaid = said;
     return true;

@@ -17,7 +17,7 @@ export class Stretch {
   older = null;
   /** @type {number | null} The seq to read on from, unless the stretch reaches the end. */
   newer = null;
-  /** That of the latest entry that it has been given, whether or not that has a row. */
+  /** That of the latest entry, with a row or not, before which none is yet to arrive. */
   lastSeq = 0;
 
   all() {
@@ -59,7 +59,6 @@ export class Stretch {
   /** @param {Entry[]} entries */
   add(entries) {
     for (const entry of entries) {
-      this.lastSeq = Math.max(this.lastSeq, entry.seq);
       if (isShown(entry) && !this.#entries.has(entry.id) && this.covers(entry)) {
         this.#entries.set(entry.id, entry);
       }

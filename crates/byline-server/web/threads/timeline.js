@@ -32,6 +32,8 @@ export class Timeline {
   #heard = [];
   /** @type {Set<string>} The messages that have been amended, and wait to be read again. */
   #amended = new Set();
+  /** @type {WeakSet<Entry>} One's own sends, which may come ahead of what the stream has. */
+  #early = new WeakSet();
   #isExtending = false;
 
   /** @param {ThreadView} view */
@@ -64,7 +66,10 @@ export class Timeline {
     );
     lifetime.addEventListener("abort", () => this.#nearEdge.disconnect());
     workspace.stream.entries.listen((entries) => this.#hear(entries), lifetime);
-    workspace.outbox.stored.listen((entries) => this.#hear(entries), lifetime);
+    workspace.outbox.stored.listen((entries) => {
+      entries.forEach((entry) => this.#early.add(entry));
+      this.#hear(entries);
+    }, lifetime);
   }
 
   /**
@@ -228,6 +233,9 @@ export class Timeline {
       return;
     }
     stretch.add(entries);
+    for (const { seq } of entries.filter((entry) => !this.#early.has(entry))) {
+      stretch.lastSeq = Math.max(stretch.lastSeq, seq);
+    }
     this.#scroller.keepPlace(() => {
       this.#rows.draw(stretch.rows(spare));
       ratings.hear(entries);

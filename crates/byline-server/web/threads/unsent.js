@@ -1,17 +1,21 @@
 /** @import { Outbox, Unsent } from "./outbox.js" */
-/** @import { ThreadView } from "./page.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 import { button } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
 
 /**
  * Messages that the server has not confirmed. They have no byline, since only it gives one.
- * @param {ThreadView} view
+ * @param {Workspace} workspace
+ * @param {AbortSignal} lifetime
+ * @param {object} [within] Without it, they are those of any thread that wait for a decision.
+ * @param {string} within.threadId
+ * @param {(text: string) => void} within.giveBack Takes the text of one that is cancelled.
  */
-export function unsentList({ workspace: { outbox }, thread, lifetime }) {
+export function unsentList({ outbox }, lifetime, within) {
   const list = el("div", { class: "unsent-list", "aria-live": "polite" });
   outbox.unsent.watch((messages) => {
-    const own = messages.filter((message) => message.threadId === thread.id);
-    fill(list, ...own.map((message) => unsentRow(outbox, message)));
+    const own = messages.filter((it) => (within ? it.threadId === within.threadId : isHeld(it)));
+    fill(list, ...own.map((message) => unsentRow(outbox, message, within?.giveBack)));
     // Most sends take a moment, and showing those would only make the page jump.
     list.classList.toggle("prompt", !messages.some(({ delayed }) => delayed) && !own.some(isHeld));
   }, lifetime);
@@ -26,10 +30,11 @@ function isHeld({ problem }) {
 /**
  * @param {Outbox} outbox
  * @param {Unsent} message
+ * @param {(text: string) => void} [giveBack]
  */
-function unsentRow(outbox, message) {
+function unsentRow(outbox, message, giveBack) {
   const text = el("p", { class: "text", dir: "auto" }, message.text);
-  const state = el("div", { class: "actions" }, ...choices(outbox, message));
+  const state = el("div", { class: "actions" }, ...choices(outbox, message, giveBack));
   const count = (message.attachments?.length ?? 0) + (message.files?.length ?? 0);
   const files = count
     ? el("p", { class: "hint" }, count === 1 ? "1 file" : `${count} files`)
@@ -40,8 +45,9 @@ function unsentRow(outbox, message) {
 /**
  * @param {Outbox} outbox
  * @param {Unsent} message
+ * @param {(text: string) => void} [giveBack]
  */
-function choices(outbox, message) {
+function choices(outbox, message, giveBack) {
   const discard = () => outbox.discard(message);
   if (isHeld(message)) {
     return [
@@ -50,15 +56,20 @@ function choices(outbox, message) {
       button("button small", discard, "Discard"),
     ];
   }
+  const [file] = message.files ?? [];
+  if (file) {
+    const cancel = () => {
+      discard();
+      giveBack?.(message.text);
+    };
+    const state = message.delayed ? "Not sent yet. Trying again…" : `Sending “${file.name}”…`;
+    return [el("p", { class: "hint" }, state), button("button small", cancel, "Cancel")];
+  }
   if (message.delayed) {
     return [
       el("p", { class: "hint" }, "Not confirmed yet. Trying again…"),
       button("button small", discard, "Stop trying"),
     ];
   }
-  const [file] = message.files ?? [];
-  return [
-    el("p", { class: "hint" }, file ? `Sending “${file.name}”…` : "Sending…"),
-    file && button("button small", discard, "Cancel"),
-  ];
+  return [el("p", { class: "hint" }, "Sending…")];
 }

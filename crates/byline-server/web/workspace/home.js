@@ -16,6 +16,7 @@ import { paths, slug } from "../page/router.js";
 import { changesChannels, channelRow } from "../threads/browse.js";
 import { openNewThreadDialog } from "../threads/create.js";
 import { standingOf, threadRow } from "../threads/standing.js";
+import { unsentList } from "../threads/unsent.js";
 
 const MOST_ITEMS = 5;
 const MOST_SUGGESTED = 5;
@@ -79,7 +80,14 @@ export async function homePage(workspace, lifetime) {
   inbox.onChange(draw, lifetime);
   lockout.guardrails.onChange(draw, lifetime);
   role.onChange(draw, lifetime);
-  const parts = [calm, decisions, forMe.element, unread.element, toJoin.element];
+  const parts = [
+    unsentList(workspace, lifetime),
+    calm,
+    decisions,
+    forMe.element,
+    unread.element,
+    toJoin.element,
+  ];
   return { title: new Live(slug), element: sheet([pageHeader({ title: "Home" })], ...parts) };
 }
 

@@ -9,6 +9,7 @@ import { el, fill } from "../page/dom.js";
 import { place, setTitle } from "../page/router.js";
 import { listenForPalette } from "../search/palette.js";
 import { KEPT_OUT, door, isKeptOut } from "../session/door.js";
+import { unsentList } from "../threads/unsent.js";
 import { lockoutNotice } from "./lockout.js";
 import { pageAt } from "./routes.js";
 import { sidebar } from "./sidebar.js";
@@ -83,7 +84,10 @@ async function showPage(workspace, path, main, lifetime, showAgain) {
   followOpenness(workspace, path, lifetime, (mayOpen) => mayOpen === isOpen || showAgain());
   const page = await pageAt(workspace, path, lifetime).catch((error) => {
     isOpen = !isRefusal(error);
-    return failurePage(error);
+    const failure = failurePage(error);
+    // What was on its way to a thread that is now closed can still be copied from here.
+    failure.element.append(unsentList(workspace, lifetime));
+    return failure;
   });
   if (lifetime.aborted) {
     return;

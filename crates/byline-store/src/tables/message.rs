@@ -44,7 +44,7 @@ pub struct ErasedWords {
     pub via: String,
     pub written_at: Timestamp,
     pub versions: Vec<String>,
-    /// Those of its files and its side thread.
+    /// Those of its files, its edits and its side thread.
     pub other_ids: Vec<String>,
 }
 

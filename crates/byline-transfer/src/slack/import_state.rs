@@ -117,8 +117,9 @@ impl ImportState {
         if entry.stamp.author_id != importer {
             return;
         }
-        // An import never comes with a browser's session.
-        if entry.payload.is(EntryKind::Erased) && entry.stamp.via.kind != ViaKind::Session {
+        // An import never comes with a browser's session, and is about nothing, as an edit is.
+        let may_be_import = entry.stamp.via.kind != ViaKind::Session && entry.resource().is_none();
+        if entry.payload.is(EntryKind::Erased) && may_be_import {
             self.widen_gap(entry.id);
         } else if let Some(ts) = imported_ts(entry) {
             self.mark_imported(ts, entry.id);
@@ -197,16 +198,19 @@ impl ImportState {
     }
 
     fn redact(&mut self, places: impl Iterator<Item = usize>, ids: impl Iterator<Item = EntryId>) {
-        let (mut ids, mut passed_over) = (ids.peekable(), Vec::new());
+        let ids: Vec<_> = ids.collect();
+        let mut roots_left = ids.iter().filter(|id| self.side_threads.contains_key(id)).count();
+        let (mut ids, mut passed_over) = (ids.into_iter().peekable(), Vec::new());
         for place in places {
             let Some(&id) = ids.peek() else { return };
             match self.statuses[place] {
                 MessageStatus::Deleted | MessageStatus::Redacted => {}
-                MessageStatus::New if self.belongs_aside(self.times[place], id) => {
+                MessageStatus::New if self.belongs_aside(self.times[place], roots_left > 0) => {
                     passed_over.push(place)
                 }
                 MessageStatus::New => {
                     self.mark_redacted(place, id);
+                    roots_left -= usize::from(self.side_threads.contains_key(&id));
                     ids.next();
                 }
                 _ => break,
@@ -216,10 +220,13 @@ impl ImportState {
         passed_over.into_iter().zip(ids).for_each(|(place, id)| self.mark_redacted(place, id));
     }
 
-    /// Whether a message is a reply that would be in a side thread, and so is not this entry.
-    fn belongs_aside(&self, ts: Ts, entry: EntryId) -> bool {
-        let root = |root: &Ts| self.root(*root).unwrap_or(entry);
-        self.replies.get(&ts).is_some_and(|ts| self.side_threads.contains_key(&root(ts)))
+    /// Whether a message is a reply that would be in a side thread, and so is none of a gap's
+    /// entries. Its root may be one of those that are yet to be placed.
+    fn belongs_aside(&self, ts: Ts, are_roots_left: bool) -> bool {
+        let has_side_thread = |id| self.side_threads.contains_key(&id);
+        self.replies
+            .get(&ts)
+            .is_some_and(|ts| self.root(*ts).map_or(are_roots_left, has_side_thread))
     }
 
     fn mark_redacted(&mut self, place: usize, id: EntryId) {

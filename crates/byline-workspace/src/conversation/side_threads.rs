@@ -12,6 +12,7 @@ use crate::conversation::{entries, messages};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Result, Writing};
 
+pub(crate) const UNTITLED: &str = "Side thread";
 const TITLE_CHARS: usize = 60;
 /// Only this much of a message is read for its title.
 const READ_BYTES: usize = 2_000;
@@ -83,13 +84,13 @@ pub(crate) fn follow_root(
     }
 }
 
-fn title_from(text: &str) -> String {
+pub(crate) fn title_from(text: &str) -> String {
     let plain = markdown::to_plain(&text[..text.floor_char_boundary(READ_BYTES)], TextStyle::Chat);
     let words = plain.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(TITLE_CHARS) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None if line.is_empty() => "Side thread".into(),
+        None if line.is_empty() => UNTITLED.into(),
         None => line,
     }
 }

@@ -45,8 +45,12 @@ fn understand(op: &Reading, asked: &SearchQuery) -> Result<(Query, Vec<Term>, Pe
     asked.thread_id.map(|id| op.authorize(ReadAction::Open, id)).transpose()?;
     let by = [author, asked.author_id].into_iter().flatten().map(Facet::By);
     let within = [thread, asked.thread_id].into_iter().flatten().map(Facet::In);
-    let terms = query.indexed().into_iter().chain(by.chain(within).map(Term::from)).collect();
+    let terms: Vec<_> =
+        query.indexed().into_iter().chain(by.chain(within).map(Term::from)).collect();
     let (from, to) = query.times(asked.time_zone.as_deref())?;
+    if terms.is_empty() && from.or(to).is_some() {
+        return Err(Error::invalid("a date only narrows a search; add a word, from: or in:"));
+    }
     let period =
         Period { since: asked.since.max(from), until: Timestamp::earliest(asked.until, to) };
     Ok((query, terms, period))

@@ -2,7 +2,7 @@
 
 use byline_access::{Cascade, Question, WriteAction, WritePermit};
 use byline_store::tables::{ArtifactRow, GrantRow, GroupPlaceRow, PrincipalRow};
-use byline_types::api::{Group, GroupChange, Nothing};
+use byline_types::api::{GrantLevel, Group, GroupChange, Nothing};
 use byline_types::entry::Fact;
 use byline_types::id::{PrincipalId, ResourceId};
 
@@ -60,6 +60,9 @@ fn apply(
         |id: &PrincipalId| !before.member_ids.contains(id) && !before.manager_ids.contains(id);
     granting::widening(op, &things, || {
         let group = groups::apply(op, &permit, row, change)?;
+        if !change.remove_member_ids.is_empty() {
+            keep_editors(op, &permit, group.id)?;
+        }
         if group.member_ids.iter().chain(&group.manager_ids).any(is_new) {
             things
                 .iter()
@@ -94,5 +97,16 @@ pub(super) fn drop_person(
 ) -> Result<()> {
     let (remove_member_ids, remove_manager_ids) = (vec![person], vec![person]);
     let change = GroupChange { remove_member_ids, remove_manager_ids, ..Default::default() };
-    groups::apply(op, permit, op.tx.require(group)?, &change).map(drop)
+    groups::apply(op, permit, op.tx.require(group)?, &change)?;
+    keep_editors(op, permit, group)
+}
+
+/// For a group that someone has left, who may have been the last editor of what it is granted.
+fn keep_editors(op: &Writing, permit: &WritePermit, group: PrincipalId) -> Result<()> {
+    for grant in op.tx.all(GrantRow::held_by(group).in_force(op.now()))? {
+        if grant.level == GrantLevel::Editor {
+            grants::keep_an_editor(op, permit, grant.resource_id, None)?;
+        }
+    }
+    Ok(())
 }

@@ -1,5 +1,7 @@
 //! What others rely on a person for, and who takes it on when they are demoted or removed.
 
+use std::collections::HashSet;
+
 use byline_access::{Cascade, ReadAction};
 use byline_core::name;
 use byline_core::rule::StepAction;
@@ -16,7 +18,7 @@ use byline_types::id::{PrincipalId, ResourceId};
 
 use crate::automation::rule_cache;
 use crate::conversation::approvals;
-use crate::kernel::{Reading, Result, Writing, facts};
+use crate::kernel::{Reading, Result, Writing, facts, membership};
 use crate::oversight::inbox;
 use crate::people::grants::{self, Vacancy};
 use crate::people::{invites, members};
@@ -37,7 +39,7 @@ pub fn change_role(
         invites::end(op, &permit, &op.tx.require(invite.id)?)?;
     }
     for thing in duties.last_editor_of {
-        grants::keep_an_editor(op, &permit, thing.resource_id, id)?;
+        grants::keep_an_editor(op, &permit, thing.resource_id, Some(id))?;
     }
     // Approvals, reviews and later failures fall to the admins by themselves.
     if role < Role::Admin {
@@ -139,11 +141,15 @@ fn add_approvals(op: &Reading, person: PrincipalId, lost: &mut Holdings) -> Resu
 }
 
 fn add_editorships(op: &Reading, person: PrincipalId, lost: &mut Holdings) -> Result<()> {
-    for GrantRow { resource_id, level, .. } in
-        op.tx.all(GrantRow::held_by(person).in_force(op.now()))?
-    {
+    let mut held = Vec::new();
+    for holder in membership::with_groups(op.tx, person)? {
+        held.extend(op.tx.all(GrantRow::held_by(holder).in_force(op.now()))?);
+    }
+    let mut seen = HashSet::new();
+    for GrantRow { resource_id, level, .. } in held {
         if level == GrantLevel::Editor
-            && let Vacancy::Open(heir) = grants::vacancy(op, resource_id, person)?
+            && seen.insert(resource_id)
+            && let Vacancy::Open(heir) = grants::vacancy(op, resource_id, Some(person))?
         {
             let seeing = op.resource(resource_id)?.seen_by().unwrap_or(ReadAction::Open);
             let (has_heir, is_seen) = (heir.is_some(), op.may(seeing, resource_id)?);

@@ -37,7 +37,7 @@ pub(crate) fn create(op: &Writing, new: NewGrant) -> Result<(Grant, WritePermit)
     let (resource_id, principal_id) = (new.resource_id, new.principal_id);
     let grant = widen(op, &permit, new)?;
     if grant.level == GrantLevel::Viewer && principal_id == op.principal().id {
-        keep_an_editor(op, &permit, resource_id, principal_id)?;
+        keep_an_editor(op, &permit, resource_id, None)?;
     }
     Ok((grant, permit))
 }
@@ -50,16 +50,21 @@ pub(crate) enum Vacancy {
     Open(Option<GrantRow>),
 }
 
-pub(crate) fn vacancy(op: &Reading, thing: ResourceId, leaving: PrincipalId) -> Result<Vacancy> {
+pub(crate) fn vacancy(
+    op: &Reading,
+    thing: ResourceId,
+    leaving: Option<PrincipalId>,
+) -> Result<Vacancy> {
     let mut readers = Vec::new();
     for grant in op.tx.all(GrantRow::on(thing).in_force(op.now()))? {
-        if grant.principal_id != leaving && facts::can_edit(op.tx, grant.principal_id, None)? {
+        let mut holders = membership::expanded(op.tx, vec![grant.principal_id])?;
+        let is_own = holders == [grant.principal_id];
+        holders.retain(|id| leaving.is_none_or(|gone| ![*id, grant.principal_id].contains(&gone)));
+        if !holders.is_empty() && !facts::none_can_edit(op.tx, &holders, None)? {
             if grant.level == GrantLevel::Editor {
                 return Ok(Vacancy::None);
             }
-            let is_group =
-                op.tx.require::<PrincipalRow>(grant.principal_id)?.kind == PrincipalKind::Group;
-            readers.extend((!is_group).then_some(grant));
+            readers.extend(is_own.then_some(grant));
         }
     }
     Ok(Vacancy::Open(readers.into_iter().min_by_key(|grant| grant.expires_at.is_some())))
@@ -70,7 +75,7 @@ pub(crate) fn keep_an_editor(
     op: &Writing,
     permit: &WritePermit,
     resource_id: ResourceId,
-    leaving: PrincipalId,
+    leaving: Option<PrincipalId>,
 ) -> Result<()> {
     if let Vacancy::Open(Some(GrantRow { principal_id, expires_at, .. })) =
         vacancy(op, resource_id, leaving)?
@@ -227,10 +232,10 @@ pub(crate) fn announce(
 }
 
 pub(crate) fn end(op: &Writing, permit: &WritePermit, grant: &GrantRow) -> Result<()> {
-    if grant.level == GrantLevel::Editor {
-        keep_an_editor(op, permit, grant.resource_id, grant.principal_id)?;
-    }
     op.with(permit).delete(grant)?;
+    if grant.level == GrantLevel::Editor {
+        keep_an_editor(op, permit, grant.resource_id, None)?;
+    }
     op.hint(membership::expanded(op.tx, vec![grant.principal_id])?, &Hint::Access);
     op.log(permit, grant.resource_id, Fact::GrantRevoked { principal_id: grant.principal_id })
         .map(drop)

@@ -3,8 +3,8 @@
 
 use byline_access::{ReadAction, WriteAction};
 use byline_store::tables::{MarkRow, NoticeRow, PrincipalRow, ThreadRow};
-use byline_types::api::{Hint, Mark, MarkChange, Nothing, Page, Paging};
-use byline_types::id::{Seq, ThreadId};
+use byline_types::api::{Hint, InboxKind, Mark, MarkChange, Nothing, Page, Paging};
+use byline_types::id::{ResourceId, Seq, ThreadId};
 
 use crate::conversation::entries;
 use crate::kernel::facts::WORKSPACE;
@@ -47,13 +47,34 @@ pub fn change(op: &Writing, id: ThreadId, change: MarkChange) -> Result<Mark> {
         ..old
     };
     op.with(&permit).put(&row)?;
-    let seen = NoticeRow::seen(row.person_id, id, change.seen_from.unwrap_or(0)..=seen_to);
-    if op.with(&permit).delete_all(seen)? > 0 {
+    let seen = change.seen_from.unwrap_or(0)..=seen_to;
+    let mut cleared = 0;
+    if change.seen_from.is_none() {
+        cleared = op.with(&permit).delete_all(NoticeRow::seen(row.person_id, id, seen))?;
+    } else {
+        let theirs = NoticeRow::of(row.person_id, Some(id), None);
+        for notice in op.tx.picked(theirs, |it| (it.seq >= *seen.start()).then_some(it))? {
+            if seen.contains(&place_of(op, &notice)?) {
+                let one = NoticeRow::seen(row.person_id, id, notice.seq..=notice.seq);
+                cleared += op.with(&permit).delete_all(one)?;
+            }
+        }
+    }
+    if cleared > 0 {
         op.hint([row.person_id], &Hint::Inbox);
     }
     let mark = marks.show(&op.find(id)?, row)?;
     op.hint([op.author()], &Hint::Mark { mark: mark.clone() });
     Ok(mark)
+}
+
+/// Where an item is seen. An edit that mentions someone is seen where its message is.
+fn place_of(op: &Reading, notice: &NoticeRow) -> Result<Seq> {
+    let entry = (notice.kind == InboxKind::Mention).then(|| op.tx.entry_at(notice.seq));
+    Ok(match entry.transpose()?.flatten().and_then(|entry| entry.about) {
+        Some(ResourceId::Entry(message)) => message.seq(),
+        _ => notice.seq,
+    })
 }
 
 /// The caller's marks.

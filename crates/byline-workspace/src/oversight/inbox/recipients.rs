@@ -96,10 +96,10 @@ fn of_message(op: &Reading, entry: &Entry, chat: &Chat, mentioned: &Mentioned) -
     let (thread, mut told) = (thread_of(op, entry)?, Told::new());
     let mut tell =
         |people: Vec<PrincipalId>, kind| told.extend(people.into_iter().map(|id| (id, kind)));
-    tell(
-        op.tx.picked(MarkRow::listening_in(thread.id), |mark| Some(mark.person_id))?,
-        InboxKind::Message,
-    );
+    for id in thread.beside().into_iter().chain([thread.id]) {
+        let listeners = op.tx.picked(MarkRow::listening_in(id), |mark| Some(mark.person_id))?;
+        tell(listeners, InboxKind::Message);
+    }
     if thread.root_entry_id.is_some() {
         tell(joined(op, &thread)?, InboxKind::Reply);
     }

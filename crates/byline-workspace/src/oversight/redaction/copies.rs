@@ -34,6 +34,7 @@ pub(super) struct Traces {
     pub digest: u64,
     /// A tool's result that names the entry or its files may hold any excerpt, and goes whole.
     ids: Vec<String>,
+    written: Timestamp,
     /// Work that began before this cannot have met it.
     pub since: Timestamp,
 }
@@ -61,6 +62,7 @@ impl Traces {
             digest: BuildHasherDefault::<DefaultHasher>::default().hash_one((&pieces, &ids)),
             mask: Mask::redacting(pieces).into(),
             ids,
+            written,
             // A turn may wait for a person, and a run for a sandbox, each for a day.
             since: written - 2 * DAY,
         }
@@ -199,7 +201,8 @@ fn scrub_sandbox(mask: &Mask, sandbox: &mut SandboxRow) -> bool {
     scrub_all(mask, job_texts(&mut sandbox.job).into_iter().chain(&mut sandbox.private_output))
 }
 
-/// With a thread, the words are looked for only in the work that was asked for there.
+/// With a thread, the words are looked for only in the turns that were asked for since they were
+/// written: there, or in their side threads.
 pub(super) fn erase(
     op: &Writing,
     permit: &WritePermit,
@@ -209,9 +212,13 @@ pub(super) fn erase(
     let (with, wanted) = ((op, permit), traces.clone());
     let finding = move |op: &Reading| {
         let Traces { mask, since, .. } = &wanted;
-        let turns = thread
-            .map(|id| op.tx.picked(TurnRow::in_thread_since(id, *since), |turn| Some(turn.id)));
-        let turns = turns.transpose()?;
+        let mut turns = thread.map(|_| Vec::new());
+        if let Some((turns, thread)) = turns.as_mut().zip(thread) {
+            for id in wanted.ids.iter().filter_map(|id| id.parse().ok()).chain([thread]) {
+                let asked = TurnRow::in_thread_since(id, wanted.written);
+                turns.extend(op.tx.picked(asked, |turn| Some(turn.id))?);
+            }
+        }
         // One may be settled by the time that it is rewritten.
         let sandboxes =
             || Found::among(op, SandboxRow::begun_since(*since), |row| scrub_sandbox(mask, row));

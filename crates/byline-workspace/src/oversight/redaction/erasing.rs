@@ -143,15 +143,21 @@ pub(super) fn is_record(entry: &StoredEntry) -> bool {
 
 /// What tells the copies of an entry, in all of its versions.
 pub(super) fn words_of(op: &Reading, entry: &Entry) -> Result<ErasedWords> {
-    let (mut versions, mut side_thread) = (words(&entry.payload), None);
+    let (mut versions, via) = (words(&entry.payload), entry.stamp.via.id.clone());
+    let mut other_ids: Vec<_> =
+        attachments::named_by(entry).into_iter().map(|id| id.to_string()).collect();
     if let Some(row) = op.tx.get::<MessageRow>(entry.seq)? {
         for edit in messages::edits_of(op.tx, entry.id)? {
-            versions.extend(words(&edit.payload()?));
+            let edit = edit.parse()?;
+            versions.extend(words(&edit.payload));
+            other_ids.push(edit.id.to_string());
         }
-        side_thread = row.side_thread_id.map(|id| id.to_string());
+        if let Some(thread) = row.side_thread_id {
+            let titles: Vec<_> = versions.iter().map(|it| side_threads::title_from(it)).collect();
+            versions.extend(titles.into_iter().filter(|title| title != side_threads::UNTITLED));
+            other_ids.push(thread.to_string());
+        }
     }
-    let files = attachments::named_by(entry).into_iter().map(|id| id.to_string());
-    let (via, other_ids) = (entry.stamp.via.id.clone(), files.chain(side_thread).collect());
     Ok(ErasedWords { id: entry.id, via, written_at: entry.ts, versions, other_ids })
 }
 
