@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertSound } from "./stage/checks.js";
-import { loseAnswer } from "./stage/network.js";
+import { holdWrites, loseAnswer } from "./stage/network.js";
 import { chat, pairScene, scene } from "./stage/scene.js";
 import { channelOf } from "./stage/threads.js";
 
@@ -69,6 +69,32 @@ scene("an edit in a stale tab replaces a later one only knowingly", async ({ sig
   await ada.page.locator('[aria-label="Message"]:focus').waitFor();
 });
 
+scene("a slow connection edits no other message, and loses no typing", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  await ada.startThread("Launch");
+  await ada.say("First");
+  await ada.entry("First").waitFor();
+  const sends = await holdWrites(ada, /\/entries$/);
+  await ada.say("Secnod");
+  await sends.isHeld;
+  await ada.field("Message").press("ArrowUp");
+  assert.equal(await ada.field("Edit the message").count(), 0);
+  sends.letGo();
+  await ada.entry("Secnod").waitFor();
+
+  await ada.field("Message").press("ArrowUp");
+  const box = ada.field("Edit the message");
+  assert.equal(await box.inputValue(), "Secnod");
+  const edits = await holdWrites(ada, /\/entries\/ent_\w+$/);
+  await box.fill("Second");
+  await box.press("Enter");
+  await edits.isHeld;
+  assert.equal(await box.isEditable(), false);
+  edits.letGo();
+  await ada.button("edited").waitFor();
+  assert.deepEqual(await ada.messages(), ["First", "Second"]);
+});
+
 pairScene("reactions and feedback are given, and taken back", async (ada, grace) => {
   const thread = await together(ada, grace);
   await ada.say("Shipped");
@@ -126,6 +152,20 @@ pairScene("a side thread hangs from its message, and reaches those in it", async
   await ada.link("Side thread").waitFor();
   await grace.hasInSidebar("Side threads", "Side thread");
   assert.doesNotMatch(await grace.page.content(), /Which/);
+});
+
+scene("an open inbox keeps no words of a side thread's message", async ({ signedIn }) => {
+  const [ada, grace] = [await signedIn("ada"), await signedIn("grace")];
+  const thread = await channelOf([ada], "Launch");
+  const [root] = (await ada.post(thread, [chat("The word is swordfish")])).items;
+  await ada.post(await ada.call("POST", "/threads", { rootEntryId: root.id }), chat("See, @grace"));
+  await grace.visit("/inbox");
+  await grace.row("swordfish").waitFor();
+  await ada.call("PATCH", `/entries/${root.id}`, { text: "The word is marlin" });
+  await grace.row("marlin").waitFor();
+  await ada.call("DELETE", `/entries/${root.id}`);
+  await grace.row("Side thread").waitFor();
+  assert.doesNotMatch(await grace.row("See").textContent(), /swordfish|marlin/);
 });
 
 pairScene("one author's messages share a byline, and each has a link", async (ada, grace) => {

@@ -51,6 +51,21 @@ scene("the sidebar has the lately active of many, and others join it one by one"
   await grace.field("All channels").getByRole("listitem").nth(99).waitFor();
 });
 
+scene("a channel that was left is still offered when the tab returns", async ({ signedIn }) => {
+  const ada = await signedIn("ada");
+  await channelOf([ada], "Launch");
+  const other = await channelOf([ada], "Other");
+  await ada.visit("/channels");
+  await ada.button("Leave Launch").click();
+  await ada.button("Join Launch").waitFor();
+  const refreshed = ada.page.waitForResponse(/joined=true/);
+  await ada.returnToTab();
+  await refreshed;
+  await ada.call("PATCH", `/threads/${other.id}/mark`, { pinned: true });
+  await ada.hasInSidebar("Pinned", "Other");
+  assert.equal(await ada.button("Join Launch").count(), 1);
+});
+
 scene("someone who is forbidden their marks can read, and asks for them once", async (stage) => {
   const ada = await stage.signedIn("ada");
   ada.expectFailedRequests(403);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { assertSound } from "./stage/checks.js";
+import { holdWrites } from "./stage/network.js";
 import { chat, pairScene, scene } from "./stage/scene.js";
 import { channelOf } from "./stage/threads.js";
 
@@ -68,6 +69,31 @@ scene("a link to a mention clears that, and leaves unread what is above it", asy
   );
   await ada.button("Mark as read").click();
   await ada.hasInSidebar("Channels", "Launch");
+});
+
+scene("a mention that is seen in a slow tab does not undo reading in another", async (stage) => {
+  const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+  const { thread, items } = await backlog(ada, grace);
+  const marking = await holdWrites(ada, /\/mark$/);
+  await ada.visit(`/threads/${thread.id}/${items[70].id}`);
+  await marking.isHeld;
+  await ada.call("PATCH", `/threads/${thread.id}/mark`, { readSeq: items.at(-1).seq });
+  const answer = ada.page.waitForResponse((it) => it.request().method() === "PATCH");
+  marking.letGo();
+  assert.equal((await (await answer).json()).unread, 0);
+  await ada.hasInSidebar("Channels", "Launch");
+});
+
+scene("the home page keeps the focus while other threads stir", async (stage) => {
+  const [ada, grace] = [await stage.signedIn("ada"), await stage.signedIn("grace")];
+  const [launch, other] = [await channelOf([ada], "Launch"), await channelOf([ada], "Other")];
+  await grace.post(launch, chat("One"));
+  await ada.visit("");
+  const unread = ada.page.getByRole("region", { name: "Unread" });
+  await unread.getByRole("link", { name: "Launch" }).focus();
+  await grace.post(other, chat("Two"));
+  await unread.getByRole("link", { name: "Other" }).waitFor();
+  assert.match(await ada.page.evaluate(() => document.activeElement.textContent), /^Launch/);
 });
 
 scene("what comes while one is away stays unread, and one's own never is", async (stage) => {

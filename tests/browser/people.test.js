@@ -77,7 +77,7 @@ pairScene(
     await ada.button("Invite people").click();
     await ada.field("For").selectOption("5");
     await ada.button("Create link").click();
-    const link = await ada.field("Invite link").inputValue();
+    const link = await ada.page.getByRole("dialog").getByRole("code").textContent();
     for (const name of ["linus", "vic"]) {
       await (await stage.visitor(name)).joinWithoutPage(link);
     }

@@ -20,8 +20,8 @@ scene("an admin copies an invite link, and it admits a member", async ({ member,
   const ada = await member("ada", "owner", { permissions: ["clipboard-read", "clipboard-write"] });
   await ada.button("Invite people").click();
   await ada.button("Create link").click();
-  await ada.button("Copy link").click();
-  await ada.sees("Copied.");
+  await ada.button("Copy").click();
+  await ada.button("Copied").waitFor();
 
   const grace = await visitor("grace");
   await grace.join(await ada.page.evaluate(() => navigator.clipboard.readText()));

@@ -60,3 +60,19 @@ export function loseRead(person, address) {
   person.expectFailedRequests("net::ERR_");
   return person.context.route(address, (route) => route.abort(), { times: 1 });
 }
+
+/**
+ * Keeps writes to this address from the server for now.
+ * @returns A promise of the first one's being held, and a function that lets them all go.
+ */
+export async function holdWrites(person, address) {
+  const [first, held] = [Promise.withResolvers(), Promise.withResolvers()];
+  await person.context.route(address, async (route) => {
+    if (route.request().method() !== "GET") {
+      first.resolve();
+      await held.promise;
+    }
+    return route.fallback();
+  });
+  return { isHeld: first.promise, letGo: held.resolve };
+}

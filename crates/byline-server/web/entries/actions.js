@@ -7,9 +7,9 @@ import { askToDelete, mayDelete, mayEdit } from "../messages/editing.js";
 import { addReaction } from "../messages/reactions.js";
 import { openSideThread } from "../messages/side-threads.js";
 import { iconButton } from "../page/controls.js";
+import { copyable } from "../page/copyable.js";
 import { attempt, openDialog } from "../page/dialog.js";
 import { el, fill } from "../page/dom.js";
-import { field } from "../page/form.js";
 import { menuButton } from "../page/menu.js";
 import { paths } from "../page/router.js";
 import { openRedactDialog } from "../redaction/dialog.js";
@@ -104,9 +104,7 @@ async function copyLink({ id, threadId }) {
     await navigator.clipboard.writeText(value);
   } catch {
     // Browsers give no clipboard to a page on plain HTTP.
-    const link = el("input", { readonly: true, value });
-    openDialog("Copy link", field("Link", link, "It is selected. Copy it from here."));
-    link.select();
+    openDialog("Copy link", copyable(value));
   }
 }
 

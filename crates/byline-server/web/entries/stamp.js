@@ -8,11 +8,19 @@ const TRANSCRIPT =
   /^(pi\..+|signal\.thread\.(status_changed|pi_heartbeat|coding_session_started|pi_failed))$/;
 
 /**
+ * Whether its author wrote an entry directly, and not in a run, a turn or a rule.
+ * @param {Entry} entry
+ */
+export function isDirectWrite({ via }) {
+  return via.kind === "session" || via.kind === "key";
+}
+
+/**
  * Whether this is transcript that someone wrote themselves, and so is no evidence of any run.
  * @param {Entry} entry
  */
-export function isByHand({ payload, via }) {
-  return TRANSCRIPT.test(payload.type) && (via.kind === "session" || via.kind === "key");
+export function isByHand(entry) {
+  return TRANSCRIPT.test(entry.payload.type) && isDirectWrite(entry);
 }
 
 /**

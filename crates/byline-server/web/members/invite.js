@@ -1,6 +1,6 @@
 /** @import { Invite, Role } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-import { button } from "../page/controls.js";
+import { copyable } from "../page/copyable.js";
 import { openDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { field, form, options } from "../page/form.js";
@@ -33,8 +33,7 @@ export function openInviteDialog({ api, role: own }) {
 
   async function create() {
     const request = { role: role.value, uses: usesField.hidden ? 1 : Number(uses.value) };
-    const invite = await api.post("/invites", request);
-    const link = invite.url ? inviteLink(invite) : lostInvite();
+    const link = inviteLink(await api.post("/invites", request));
     asking.replaceWith(link);
     link.querySelector("button")?.focus();
   }
@@ -48,32 +47,14 @@ export function admitted({ role, usesLeft }) {
   return usesLeft > 1 ? `${usesLeft} ${role}s` : `one ${role}`;
 }
 
-export function lostInvite() {
-  return lostSecret("link", "Make another, and revoke this one under Settings, Invites.");
-}
-
-/** @param {Invite} invite */
-function inviteLink(invite) {
+/**
+ * The link of an invite that has just been made.
+ * @param {Invite} invite
+ */
+export function inviteLink(invite) {
   const { url, expiresAt } = invite;
-  const link = el("input", { readonly: true, value: url ?? "", onfocus: () => link.select() });
-  const outcome = el("span", { class: "hint", role: "status" });
-
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(link.value);
-      outcome.textContent = "Copied.";
-    } catch {
-      // Browsers give no clipboard to a page on plain HTTP.
-      link.focus();
-      outcome.textContent = "The link is selected. Copy it from there.";
-    }
-  }
-
   const hint = `It admits ${admitted(invite)}, until ${localMoment(expiresAt)}. It is shown only now.`;
-  return el(
-    "div",
-    { class: "form" },
-    field("Invite link", link, hint),
-    el("div", { class: "actions" }, outcome, button("button primary", copy, "Copy link")),
-  );
+  return url
+    ? copyable(url, hint)
+    : lostSecret("link", "Make another, and revoke this one under Settings, Invites.");
 }

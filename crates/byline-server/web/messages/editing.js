@@ -2,6 +2,7 @@
 
 /** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
+import { isDirectWrite } from "../entries/stamp.js";
 import { renderProse } from "../markdown/prose.js";
 import { Autosave } from "../page/autosave.js";
 import { button } from "../page/controls.js";
@@ -19,10 +20,10 @@ const CLASH = "It has been edited elsewhere meanwhile. Save again to replace tha
  * @param {Entry} entry
  * @param {ThreadView} view
  */
-export function mayEdit({ payload, authorId, via }, { workspace, access }) {
+export function mayEdit(entry, { workspace, access }) {
+  const { payload, authorId } = entry;
   const isOwnWords = payload.type === "chat" && !payload.attribution && !payload.shared;
-  const isByHand = via.kind === "session" || via.kind === "key";
-  return isOwnWords && isByHand && authorId === workspace.me.id && access.mayPost.value;
+  return isOwnWords && isDirectWrite(entry) && authorId === workspace.me.id && access.mayPost.value;
 }
 
 /**

@@ -10,7 +10,7 @@ import { paths, place } from "../page/router.js";
 import { threadCommands } from "./commands.js";
 import { openNewThreadDialog } from "./create.js";
 import { openNewDirectDialog } from "./direct.js";
-import { standingOf, threadRow } from "./standing.js";
+import { threadItems } from "./standing.js";
 
 /** In a longer list, what has news comes first. */
 const ALL_IN_SIGHT = 8;
@@ -46,8 +46,7 @@ export function threadList(workspace) {
   const resolved = { list: folded, element: el("details", {}, summary, folded) };
   const parts = [pinned, channels, directs, sides, resolved];
   const element = el("div", { class: "thread-list" }, ...parts.map((part) => part.element));
-  /** @type {Map<string, {state: string, item: HTMLElement}>} */
-  let rows = new Map();
+  const itemsOf = threadItems(workspace, optionsOf);
   /** @type {Set<string>} Those that have news, and the open one if it had. */
   let raised = new Set();
 
@@ -65,23 +64,17 @@ export function threadList(workspace) {
   }
 
   /** @param {Thread} thread */
-  function rowOf(thread) {
-    const standing = standingOf(workspace, thread);
-    const state = JSON.stringify(standing);
-    const kept = rows.get(thread.id);
-    if (kept?.state === state) {
-      return kept;
-    }
+  function optionsOf(thread) {
     const menu = menuButton("Thread options", () => threadCommands(workspace, thread));
     // The keyboard has the same menu in the thread's header, and the list stays quick to tab through.
     menu.tabIndex = -1;
-    return { state, item: el("li", {}, threadRow(standing), menu) };
+    return menu;
   }
 
   function draw() {
     const focused = element.querySelector("a:focus")?.getAttribute("href");
     const all = joined.all().sort((a, b) => BY_TITLE.compare(a.title, b.title));
-    rows = new Map(all.map((thread) => [thread.id, rowOf(thread)]));
+    const rows = itemsOf(all);
     const stays = (/** @type {string} */ id) => raised.has(id) && place.value.includes(id);
     raised = new Set([...rows.keys()].filter((id) => hasNews(id) || stays(id)));
     for (const part of parts) {
@@ -93,7 +86,7 @@ export function threadList(workspace) {
       }
       arrange(
         part.list,
-        own.flatMap(({ id }) => rows.get(id)?.item ?? []),
+        own.flatMap(({ id }) => rows.get(id) ?? []),
       );
       part.list.hidden = part.element.hidden = own.length === 0;
     }

@@ -14,7 +14,7 @@ import { titleOf } from "./direct.js";
  * @param {Workspace} workspace
  * @param {Thread} thread
  */
-export function standingOf(workspace, thread) {
+function standingOf(workspace, thread) {
   const { me, members, marks, presence } = workspace;
   const { muted, unread, mentions } = marks.of(thread.id);
   const [otherId = "", ...more] = thread.memberIds?.filter((id) => id !== me.id) ?? [];
@@ -32,7 +32,7 @@ export function threadIcon({ rootEntryId, memberIds, resolved, archived, private
 }
 
 /** @param {ReturnType<typeof standingOf>} standing */
-export function threadRow({ thread, title, other, isHere, muted, unread, mentions }) {
+function threadRow({ thread, title, other, isHere, muted, unread, mentions }) {
   const isDirect = Boolean(thread.memberIds);
   const notes = [
     thread.private && !isDirect && "private",
@@ -55,4 +55,29 @@ export function threadRow({ thread, title, other, isHere, muted, unread, mention
     isUrgent && countBadge(mentions, "for you", "urgent at"),
     isUnread && countBadge(unread, "unread", isDirect ? "urgent" : ""),
   );
+}
+
+/**
+ * Gives each of some threads a list item, by its id. One that has not changed keeps its item, and
+ * so the focus, and a click that has begun.
+ * @param {Workspace} workspace
+ * @param {(thread: Thread) => HTMLElement} [tool] What stands beside the link.
+ */
+export function threadItems(workspace, tool) {
+  /** @type {Map<string, {state: string, item: HTMLElement}>} */
+  let drawn = new Map();
+
+  /** @param {Thread} thread */
+  function draw(thread) {
+    const standing = standingOf(workspace, thread);
+    const [state, kept] = [JSON.stringify(standing), drawn.get(thread.id)];
+    return kept?.state === state
+      ? kept
+      : { state, item: el("li", {}, threadRow(standing), tool?.(thread)) };
+  }
+
+  return (/** @type {Thread[]} */ threads) => {
+    drawn = new Map(threads.map((thread) => [thread.id, draw(thread)]));
+    return new Map([...drawn].map(([id, { item }]) => [id, item]));
+  };
 }

@@ -15,7 +15,7 @@ import { Live } from "../page/live.js";
 import { paths, slug } from "../page/router.js";
 import { changesChannels, channelRow } from "../threads/browse.js";
 import { openNewThreadDialog } from "../threads/create.js";
-import { standingOf, threadRow } from "../threads/standing.js";
+import { threadItems } from "../threads/standing.js";
 import { unsentList } from "../threads/unsent.js";
 
 const MOST_ITEMS = 5;
@@ -43,6 +43,7 @@ export async function homePage(workspace, lifetime) {
   );
   const calm = el("div", { class: "home" });
   const itemRow = drawnOnce((/** @type {InboxItem} */ item) => inboxRow(workspace, item, lifetime));
+  const threadRows = threadItems(workspace);
   const query = { archived: "false", limit: "20" };
   const read = async () =>
     (await api.get("/recent-threads", query).catch(ignoreProblem))?.items ?? [];
@@ -53,17 +54,17 @@ export async function homePage(workspace, lifetime) {
     const waiting = inbox.items.value.filter((item) => !mayDismiss(item)).length;
     decisions.hidden = waiting === 0;
     decisions.textContent = `${waiting} ${waiting === 1 ? "thing waits" : "things wait"} for a decision`;
-    const standings = joined.all().map((thread) => standingOf(workspace, thread));
-    const withNews = standings.filter(({ unread, muted }) => unread > 0 && !muted);
+    const own = joined.all().map((thread) => ({ thread, ...marks.of(thread.id) }));
+    const withNews = own.filter(({ unread, muted }) => unread > 0 && !muted);
     withNews.sort((a, b) => b.mentions - a.mentions || b.unread - a.unread);
-    unread.show(withNews.map((standing) => el("li", {}, threadRow(standing))));
+    unread.show([...threadRows(withNews.map(({ thread }) => thread)).values()]);
 
     const isCalm = inbox.items.value.length + withNews.length === 0;
-    const sizes = [standings.length > 0, active.value.length > 0];
+    const sizes = [own.length > 0, active.value.length > 0];
     const state = JSON.stringify([isCalm, sizes, role.value, lockout.guardrails.value]);
     if (state !== calmState) {
       calmState = state;
-      fill(calm, isCalm && greeting(workspace, standings.length > 0, active.value.length > 0));
+      fill(calm, isCalm && greeting(workspace, own.length > 0, active.value.length > 0));
     }
     const news = () => inbox.items.value.filter(mayDismiss).slice(0, MOST_ITEMS);
     await findCredited(workspace, news());

@@ -117,8 +117,10 @@ function isRefusal(error) {
  */
 function followOpenness({ api, stream }, path, lifetime, tell) {
   const [thing] = /^\/(threads|documents|proposals)\/[a-z]{3}_\w+/.exec(path) ?? [];
+  // A document itself may be megabytes.
+  const light = `${thing}`.replace(/^\/documents(.+)/, "/artifacts$1/revisions?limit=1");
   async function check() {
-    const error = await api.get(`${thing}`.replace("documents", "artifacts")).catch((it) => it);
+    const error = await api.get(light).catch((it) => it);
     return lifetime.aborted || tell(!isRefusal(error));
   }
   if (thing) {

@@ -136,8 +136,10 @@ impl Follower {
         };
         let (action, target) = question(thread);
         let known = self.caller.key().and_then(|who| {
-            let (key, now) =
-                ((self.caller.workspace, who, action, target.0), self.workspaces.clock().now());
+            let (key, now) = (
+                (self.caller.workspace, who, action, target.0, None),
+                self.workspaces.clock().now(),
+            );
             ReadAction::decisions(&self.workspaces.shared).peek(&key, &self.recent.access(), now)
         });
         match known {
@@ -169,7 +171,7 @@ impl Follower {
         let Fresh { entries: fresh, through, access } = self.recent.fresh(self.thread, through)?;
         let (who, now) = (self.caller.key()?, self.workspaces.clock().now());
         let decided = |(action, target): (ReadAction, Target)| {
-            let key = (self.caller.workspace, who, action, target.0);
+            let key = (self.caller.workspace, who, action, target.0, None);
             ReadAction::decisions(&self.workspaces.shared).peek(&key, &access, now)
         };
         let (Ok(_), Grounds { until, .. }) = decided(question(self.thread))? else { return None };

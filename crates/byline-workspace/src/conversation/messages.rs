@@ -63,7 +63,11 @@ pub(crate) fn edits_of(tx: &Tx, id: EntryId) -> Result<Vec<StoredEntry>> {
 
 /// A chat that the caller may read, as it was posted, and its thread.
 pub(crate) fn posted(op: &Reading, id: EntryId) -> Result<(Entry, ThreadId)> {
-    let entry = entries::visible(op, id)?.parse()?;
+    as_posted(&entries::visible(op, id)?)
+}
+
+pub(crate) fn as_posted(stored: &StoredEntry) -> Result<(Entry, ThreadId)> {
+    let entry = stored.parse()?;
     match (entry.payload.entry_kind(), entry.thread_id) {
         (EntryKind::Chat, Some(thread)) => Ok((entry, thread)),
         (EntryKind::Erased, _) => Err(Error::conflict("deleted", "this message has been deleted")),

@@ -63,19 +63,27 @@ impl Reading<'_, '_> {
         action: A,
         target: impl Into<Target>,
     ) -> Result<Grounded<Decision<A>>> {
-        let target = target.into();
+        self.decide_owned(action, target.into(), None)
+    }
+
+    fn decide_owned<A: GateAction>(
+        &self,
+        action: A,
+        target: Target,
+        owned: Option<(Owned, PrincipalId)>,
+    ) -> Result<Grounded<Decision<A>>> {
         // A write that has changed its own caller goes on with the subject that it began with.
         let is_current =
             || self.subject_grounds.as_ref().is_some_and(|grounds| self.tx.rest_on(grounds));
         let key = self.caller_key.filter(|_| is_current());
-        let key = key.map(|who| (self.caller.workspace, who, action, target.0));
+        let key = key.map(|who| (self.caller.workspace, who, action, target.0, owned));
         A::decisions(self.shared).grounded(self.tx, key, || {
             if !is_current() {
                 self.tx.spoil_recording();
             }
             let resource = self.resource(target)?;
-            let question = self.with_overlap(&self.subject, Question::new(action, &resource))?;
-            Ok(self.gate()?.authorize(&self.subject, question))
+            let question = Question { owned, ..Question::new(action, &resource) };
+            Ok(self.gate()?.authorize(&self.subject, self.with_overlap(&self.subject, question)?))
         })
     }
 
@@ -100,7 +108,7 @@ impl Reading<'_, '_> {
         target: impl Into<Target>,
         owned: (Owned, PrincipalId),
     ) -> Result<Permit<A>> {
-        self.ask(Question { owned: Some(owned), ..Question::new(action, &self.resource(target)?) })
+        Ok(self.decide_owned(action, target.into(), Some(owned))?.0?)
     }
 
     /// The same, where a no is not a refusal.
@@ -110,9 +118,7 @@ impl Reading<'_, '_> {
         target: impl Into<Target>,
         owned: (Owned, PrincipalId),
     ) -> Result<bool> {
-        let resource = self.resource(target)?;
-        let question = Question { owned: Some(owned), ..Question::new(action, &resource) };
-        Ok(self.verdict(&self.subject, question)?.allowed)
+        Ok(self.decide_owned(action, target.into(), Some(owned))?.0.is_ok())
     }
 
     /// The facts about a resource, or a refusal as if it were absent.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use byline_access::{Action, Gate, ReadAction, Subject, WriteAction};
+use byline_access::{Action, Gate, Owned, ReadAction, Subject, WriteAction};
 use byline_core::hash_chain::Hash;
 use byline_core::mask::Mask;
 use byline_store::WorkspaceKey;
@@ -118,7 +118,8 @@ impl Shared {
     }
 }
 
-type DecisionCache<A> = AccessCache<(WorkspaceKey, CallerKey, A, Option<ResourceId>), Decision<A>>;
+type Asked<A> = (WorkspaceKey, CallerKey, A, Option<ResourceId>, Option<(Owned, PrincipalId)>);
+type DecisionCache<A> = AccessCache<Asked<A>, Decision<A>>;
 
 /// A sort of action that operations ask the gate about.
 pub(crate) trait GateAction: Copy + Eq + std::hash::Hash + Into<Action> {

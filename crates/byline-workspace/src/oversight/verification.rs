@@ -47,6 +47,17 @@ struct LoggedMember {
     is_suspended: bool,
 }
 
+impl LoggedMember {
+    fn new(
+        name: String,
+        kind: PrincipalKind,
+        role: Option<Role>,
+        keeper: Option<PrincipalId>,
+    ) -> Self {
+        Self { name, kind, role, keeper, is_removed: false, is_suspended: false }
+    }
+}
+
 #[derive(PartialEq)]
 struct LoggedGrant {
     level: GrantLevel,
@@ -180,35 +191,14 @@ impl Logged {
             (Fact::MemberJoined { name, kind, role, .. }, ResourceId::Principal(id), _) => {
                 let keeper =
                     (kind == PrincipalKind::Bot && role.is_some()).then_some(stamp.author_id);
-                self.members.insert(
-                    id,
-                    LoggedMember {
-                        name,
-                        kind,
-                        role,
-                        keeper,
-                        is_removed: false,
-                        is_suspended: false,
-                    },
-                );
+                self.members.insert(id, LoggedMember::new(name, kind, role, keeper));
             }
             (
                 Fact::GroupChanged { name, member_ids, manager_ids },
                 ResourceId::Principal(id),
                 _,
             ) => {
-                let (kind, role, keeper) = (PrincipalKind::Group, None, None);
-                self.members.insert(
-                    id,
-                    LoggedMember {
-                        name,
-                        kind,
-                        role,
-                        keeper,
-                        is_removed: false,
-                        is_suspended: false,
-                    },
-                );
+                self.members.insert(id, LoggedMember::new(name, PrincipalKind::Group, None, None));
                 self.groups.insert(id, [member_ids, manager_ids]);
             }
             (Fact::GroupRemoved, ResourceId::Principal(id), Some(group)) => {

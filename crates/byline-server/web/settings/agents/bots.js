@@ -2,12 +2,13 @@
 /** @import { View } from "../kit/listing.js" */
 import { avatar } from "../../members/avatar.js";
 import { holds } from "../../members/roles.js";
+import { copyable } from "../../page/copyable.js";
 import { el } from "../../page/dom.js";
 import { navigate, slug } from "../../page/router.js";
 import { titleFinder } from "../../threads/titles.js";
 import { among } from "../kit/forms.js";
 import { listing, panel } from "../kit/listing.js";
-import { copyable, nameOf, pairs, settingsPath, tag, upLink } from "../kit/parts.js";
+import { nameOf, pairs, settingsPath, tag, upLink } from "../kit/parts.js";
 import { keyListing } from "../people/keys.js";
 import { keepers, removalForm, roleChange } from "../people/members.js";
 import { POLICIES, TRIGGERS, botForm, pinnable } from "./bot-form.js";

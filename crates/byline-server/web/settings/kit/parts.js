@@ -2,7 +2,6 @@
 
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Field } from "./forms.js" */
-import { button } from "../../page/controls.js";
 import { el } from "../../page/dom.js";
 import { icon } from "../../page/icon.js";
 import { paths } from "../../page/router.js";
@@ -56,31 +55,6 @@ export function pairs(texts) {
     return text ? [el("dt", {}, term), el("dd", {}, text)] : [];
   });
   return el("dl", { class: "pairs" }, ...lines);
-}
-
-/**
- * Text to be taken elsewhere, such as a key or a command.
- * @param {string} text
- * @param {string} [hint]
- */
-export function copyable(text, hint) {
-  const code = el("code", {}, text);
-  const copy = button("button small", onclick, "Copy");
-  copy.setAttribute("aria-live", "polite");
-
-  async function onclick() {
-    try {
-      await navigator.clipboard.writeText(text);
-      copy.textContent = "Copied";
-    } catch {
-      // Browsers give no clipboard to a page on plain HTTP.
-      getSelection()?.selectAllChildren(code);
-      copy.textContent = "Selected";
-    }
-  }
-
-  const note = hint && el("p", { class: "hint" }, hint);
-  return el("div", { class: "copyable" }, el("div", {}, code, copy), note);
 }
 
 /**

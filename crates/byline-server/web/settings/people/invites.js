@@ -1,10 +1,10 @@
 /** @import { Invite } from "byline-api" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "../kit/forms.js" */
-import { INVITE_USES, admitted, lostInvite } from "../../members/invite.js";
+import { INVITE_USES, admitted, inviteLink } from "../../members/invite.js";
 import { holds } from "../../members/roles.js";
 import { listing, removal } from "../kit/listing.js";
-import { copyable, expiryField, expiryText, nameOf } from "../kit/parts.js";
+import { expiryField, expiryText, nameOf } from "../kit/parts.js";
 import { roleField } from "./members.js";
 
 /** No entry says that an invite has expired. */
@@ -52,9 +52,7 @@ export function inviteForm({ api, role }) {
       { ...expiry, half: false, choices: expiry.choices?.slice(0, 3) },
     ],
     async submit({ role, uses, expiresAt }) {
-      const invite = await api.post("/invites", { role, uses, expiresAt });
-      const hint = `This link admits ${admitted(invite)}. It is never shown again.`;
-      return invite.url ? copyable(invite.url, hint) : lostInvite();
+      return inviteLink(await api.post("/invites", { role, uses, expiresAt }));
     },
   };
 }

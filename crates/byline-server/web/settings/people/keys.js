@@ -1,12 +1,13 @@
 /** @import { Key } from "byline-api" */
 /** @import { Form } from "../kit/forms.js" */
 /** @import { View } from "../kit/listing.js" */
+import { copyable } from "../../page/copyable.js";
 import { lostSecret } from "../../page/lost-secret.js";
 import { localMoment } from "../../page/time.js";
 import { titleFinder } from "../../threads/titles.js";
 import { among } from "../kit/forms.js";
 import { listing } from "../kit/listing.js";
-import { copyable, expiryField, expiryText, tag } from "../kit/parts.js";
+import { expiryField, expiryText, tag } from "../kit/parts.js";
 import { withHoldings } from "./holdings.js";
 
 /** @typedef {"/keys" | `/bots/${string}/keys`} KeysPath */

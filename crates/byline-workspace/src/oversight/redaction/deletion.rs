@@ -5,7 +5,7 @@ use byline_access::{Owned, ReadAction, WriteAction};
 use byline_store::Query;
 use byline_store::tables::{DeletionRow, PrincipalRow, RunRow, SandboxJob, SandboxRow};
 use byline_types::api::{Nothing, Order, PrincipalKind};
-use byline_types::entry::EntryKind;
+use byline_types::entry::{EntryKind, Stamp};
 use byline_types::id::EntryId;
 
 use super::copies::Traces;
@@ -24,11 +24,11 @@ pub fn delete(op: &Writing, id: EntryId, _: Nothing) -> Result<()> {
     if stored.kind() == EntryKind::Erased {
         return Ok(());
     }
-    let (entry, thread_id) = messages::posted(op, id)?;
-    let author: PrincipalRow = op.tx.require(entry.stamp.author_id)?;
-    let is_for_caller =
-        author.kind == PrincipalKind::Bot && entry.stamp.acting_for == Some(op.author());
-    let owner = if is_for_caller { op.author() } else { author.id };
+    let (entry, thread_id) = messages::as_posted(&stored)?;
+    let Stamp { author_id, acting_for, .. } = entry.stamp;
+    let is_for_caller = acting_for == Some(op.author())
+        && op.tx.require::<PrincipalRow>(author_id)?.kind == PrincipalKind::Bot;
+    let owner = if is_for_caller { op.author() } else { author_id };
     let permit =
         op.authorize_owned(WriteAction::DeleteMessage, thread_id, (Owned::Message, owner))?;
     let (erasing, traces) =
