@@ -37,7 +37,13 @@ scene("the sidebar has the lately active of many, and others join it one by one"
   await grace.page.keyboard.press("Control+k");
   await grace.field("Command").fill("quiet");
   await grace.page.getByRole("option", { name: "Quiet thread" }).click();
-  await grace.page.getByRole("navigation").getByRole("link", { name: "Quiet" }).waitFor();
+  await grace.page.waitForFunction(() => {
+    const row = document.querySelector(".thread-list [aria-current]");
+    const { x = 0, y = 0, height = 0 } = row?.getBoundingClientRect() ?? {};
+    return (
+      row?.title === "Quiet" && row.contains(document.elementFromPoint(x + 20, y + height / 2))
+    );
+  });
   await grace.link("Settings").click();
   await grace.link("Keys").click();
   await grace.sees("Only in Quiet");

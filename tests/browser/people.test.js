@@ -78,6 +78,7 @@ pairScene(
     await ada.field("For").selectOption("5");
     await ada.button("Create link").click();
     const link = await ada.page.getByRole("dialog").getByRole("code").textContent();
+    await assertSound(ada);
     for (const name of ["linus", "vic"]) {
       await (await stage.visitor(name)).joinWithoutPage(link);
     }

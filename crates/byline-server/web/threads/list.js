@@ -49,6 +49,8 @@ export function threadList(workspace) {
   const itemsOf = threadItems(workspace, optionsOf);
   /** @type {Set<string>} Those that have news, and the open one if it had. */
   let raised = new Set();
+  /** @type {string | undefined} The address whose row was last brought into sight. */
+  let sighted;
 
   /** @param {string} id */
   function hasNews(id) {
@@ -103,6 +105,13 @@ export function threadList(workspace) {
     for (const link of element.querySelectorAll("a")) {
       link.ariaCurrent = `${location.pathname}/`.startsWith(`${link.pathname}/`) ? "page" : null;
     }
+    const current = element.querySelector("[aria-current]");
+    const address = current?.getAttribute("href") ?? undefined;
+    if (address !== sighted) {
+      sighted = address;
+      // At the first drawing, the list is not yet on the page.
+      requestAnimationFrame(() => current?.scrollIntoView({ block: "nearest" }));
+    }
   }
 
   threads.watch(draw, api.lifetime);
@@ -110,9 +119,6 @@ export function threadList(workspace) {
   marks.changes.listen(draw, api.lifetime);
   presence.changes.listen(draw, api.lifetime);
   role.onChange(draw, api.lifetime);
-  place.onChange(() => {
-    draw();
-    element.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  }, api.lifetime);
+  place.onChange(draw, api.lifetime);
   return element;
 }
