@@ -80,6 +80,7 @@ try {
   await waitForWorkers(server);
   const reader = await Person.arrive(browser, server, "reader");
   await reader.join((await writer.call("POST", "/invites", { role: "member" })).url);
+  await reader.joinThreads(...threads);
   await reader.context.addInitScript(`
     window.whenPainted = ${whenPainted};
     window.firstPaint = location.pathname.includes("/threads/") && whenPainted();`);
