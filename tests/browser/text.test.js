@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mkdir, writeFile } from "node:fs/promises";
 import { assertSound } from "./stage/checks.js";
 import { writeDocument } from "./stage/documents.js";
 import { chat, pairScene } from "./stage/scene.js";
@@ -18,9 +19,11 @@ const TYPED = [
   ["@grace님 확인", ".of-me", "@grace"],
   ["＠grace", ".of-me", "＠grace"],
   ["_@grace_", ".of-me", "@grace"],
+  ["@田中さん", ".mention", "@田中"],
 ];
 
-pairScene("a message reads as it was typed", async (ada, grace) => {
+pairScene("a message reads as it was typed", async (ada, grace, stage) => {
+  await stage.signedIn("田中");
   const thread = await channelOf([ada, grace], "Launch");
   const texts = [...TYPED.map(([text]) => text), "- > @grace said", "3. a\n7. b"];
   await ada.post(
@@ -42,6 +45,26 @@ pairScene("a message reads as it was typed", async (ada, grace) => {
   });
   assert.equal(numbered, "3. a\n7. b");
   await assertSound(grace);
+});
+
+pairScene("an imported message reads as it did in Slack", async (ada, grace, { server }) => {
+  const plain = ["\\\\files\\team\\_old", "- retries = 3\n+ retries = 5", "# of seats"];
+  const day = [...plain, ":face_palm: :flag-de:"].map((text, index) => {
+    return { type: "message", ts: `170000000${index}.000000`, user: "U1", text };
+  });
+  const folder = server.scratch("slack");
+  await mkdir(`${folder}/general`, { recursive: true });
+  await writeFile(`${folder}/channels.json`, JSON.stringify([{ id: "C1", name: "general" }]));
+  await writeFile(`${folder}/general/2023-11-14.json`, JSON.stringify(day));
+  assert.equal(await server.command(ada.key, ["import", "slack", folder]).exitCode, 0);
+
+  const [thread] = (await grace.call("GET", "/threads")).items;
+  await grace.joinThreads(thread);
+  await grace.visit("/inbox");
+  await grace.hasInSidebar("Channels", "general");
+  await grace.open(thread);
+  const shown = await grace.page.getByRole("log").locator(".text").allInnerTexts();
+  assert.deepEqual(shown, [...plain, "🤦 🇩🇪"]);
 });
 
 pairScene("documents link to each other, and front matter is set apart", async (ada, grace) => {
@@ -83,3 +106,37 @@ pairScene("search is exact, takes filters, and keeps its place on Back", async (
   const { y } = await grace.page.locator(".hits a:focus", { hasText: snippet }).boundingBox();
   assert.ok(y > 0 && y < grace.page.viewportSize().height, `the result is at ${y}`);
 });
+
+pairScene(
+  "search finds a word in any script, and nothing that is only like it",
+  async (ada, grace) => {
+    const thread = await channelOf([ada, grace], "Launch");
+    const alike = { 上海: "海上风电", パス: "バス", किताब: "कुतुब" };
+    const same = { "1.2.3": "v1.2.3", テスト: "ﾃｽﾄ", οδος: "ΟΔΟΣ", lodzi: "Łodzi" };
+    const texts = [...Object.entries(alike).flat(), ...Object.values(same)];
+    await ada.post(
+      thread,
+      texts.map((text) => chat(text)),
+    );
+    await ada.open(thread);
+    const invoice = {
+      name: "invoice-acme.pdf",
+      mimeType: "application/pdf",
+      buffer: Buffer.from("%PDF"),
+    };
+    await ada.page.locator("input[type=file]").setInputFiles(invoice);
+    await ada.button("Send").click();
+    await ada.entry(invoice.name).waitFor();
+
+    await grace.visit("/search");
+    const snippets = grace.field("Results").locator(".snippet");
+    const exact = Object.keys(alike).map((words) => [words, words]);
+    for (const [words, text] of [...exact, ...Object.entries(same), ["invoice", invoice.name]]) {
+      await grace.field("Search for").fill(words);
+      await snippets.filter({ hasText: text }).waitFor();
+      assert.deepEqual(await snippets.allTextContents(), [text]);
+      const marks = await snippets.locator("mark").allTextContents();
+      assert.equal(marks.join("."), text.replace(/^v|-acme.*/, ""));
+    }
+  },
+);

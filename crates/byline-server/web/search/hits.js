@@ -7,6 +7,10 @@ import { paths } from "../page/router.js";
 export const TYPING_PAUSE = 200;
 
 const FILTER = /(?<!\S)(from|in|before|after|on):("[^"]*"|\S*)/gi;
+const MID_WORD = /^(\p{sc=Latin}\p{M}*\p{sc=Latin}|\p{N}{2})/u;
+/** Like the server's search, it takes no notice of case, accents or width. */
+const LOOSELY = new Intl.Collator("en", { sensitivity: "base" });
+const LETTERS = new Intl.Segmenter();
 
 /** @param {string} query */
 export function queryWords(query) {
@@ -34,10 +38,27 @@ export function hitIcon({ artifactId }) {
  * @param {string} className
  */
 export function marked(text, query, className) {
-  const terms = queryWords(query.replace(FILTER, "")).sort((a, b) => b.length - a.length);
-  const wanted = new RegExp(`(?<![\\p{sc=Latin}\\p{N}])(${terms.join("|") || "$^"})`, "iu");
-  const pieces = text.split(wanted).map((piece, index) => {
-    return index % 2 === 1 ? el("mark", {}, piece) : piece;
-  });
+  const [letters, terms] = [lettersOf(text), queryWords(query.replace(FILTER, "")).map(lettersOf)];
+  terms.sort((a, b) => b.length - a.length);
+  /** @type {(string | HTMLElement)[]} */
+  const pieces = [];
+  let [plainFrom, at] = [0, 0];
+  const ahead = (/** @type {number} */ length) => letters.slice(at, at + length).join("");
+  while (at < letters.length) {
+    const mayBegin = at === 0 || !MID_WORD.test(letters[at - 1] + ahead(1));
+    const term =
+      mayBegin && terms.find((it) => LOOSELY.compare(ahead(it.length), it.join("")) === 0);
+    if (term) {
+      pieces.push(letters.slice(plainFrom, at).join(""), el("mark", {}, ahead(term.length)));
+      plainFrom = at + term.length;
+    }
+    at = Math.max(at + 1, plainFrom);
+  }
+  pieces.push(letters.slice(plainFrom).join(""));
   return el("bdi", { class: className }, ...pieces);
+}
+
+/** @param {string} text */
+function lettersOf(text) {
+  return Array.from(LETTERS.segment(text), ({ segment }) => segment);
 }
