@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { assertSound } from "./stage/checks.js";
 import { holdWrites, loseAnswer } from "./stage/network.js";
 import { chat, pairScene, scene } from "./stage/scene.js";
-import { channelOf } from "./stage/threads.js";
+import { channelOf, grant } from "./stage/threads.js";
 
 async function together(ada, grace, settings) {
   const thread = await channelOf([ada, grace], "Launch", settings);
@@ -205,3 +205,16 @@ pairScene(
     await ada.sees("vic cannot read this");
   },
 );
+
+scene("a lost mention warns someone who writes straight on", async ({ signedIn }) => {
+  const [ada, vic] = [await signedIn("ada"), await signedIn("vic")];
+  const thread = await ada.startThread("Launch", { private: true });
+  await ada.page.clock.install();
+  await ada.page.clock.pauseAt(Date.now() + 10_000);
+  await ada.say("@vic hello");
+  await ada.say("Are you there?");
+  await ada.page.clock.resume();
+  await ada.sees("vic cannot read this");
+  await grant(ada, thread, vic);
+  await ada.page.getByText("vic cannot read this").waitFor({ state: "detached" });
+});

@@ -153,6 +153,7 @@ function writingBox(view, onSend) {
     const link = origin ? `\n\n${originNote(origin)}` : "";
     const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined };
     outbox.send(thread.id, message, files);
+    unreached.noteSent(message.text);
     draft.finish();
     empty();
     onSend();

@@ -7,38 +7,71 @@ import { el, fill } from "../page/dom.js";
 const PAUSE = 500;
 
 /**
- * Warns a writer of those whom they mention, and who cannot read the thread. The warning outlasts
- * the sending, which may come first.
+ * Warns a writer of those whom they mention, and who cannot read the thread. The warning for a
+ * message that has been sent stays until it is dismissed, or they can.
  * @param {ThreadView} view
  */
 export function unreachedWarning({ workspace, thread, access, lifetime }) {
   const element = el("div", { class: "unreached", role: "status" });
-  let [asked, timer] = ["", 0];
+  /** @type {Map<string, string[]>} By the message's text. */
+  const ofSent = new Map();
+  /** @type {string[]} */
+  let ofDraft = [];
+  let [draft, timer] = ["", 0];
 
-  async function check() {
-    const text = asked;
+  /** @param {string} text */
+  async function unreachedBy(text) {
     const path = /** @type {const} */ (`/threads/${thread.id}/mention-check`);
     const asking = /[@＠]/.test(text) && workspace.api.postWithoutRetry(path, { text });
-    const ids = (asking && (await asking.catch(ignoreProblem))?.unreachedIds) || [];
-    if (text === asked) {
-      const told = el(
-        "p",
-        {},
-        ...names(workspace, ids),
-        " cannot read this, and will not be told.",
-      );
-      const dismiss = iconButton("close", "Dismiss the warning", () => fill(element));
-      fill(element, ...(ids.length > 0 ? [told, dismiss] : []));
+    return (asking && (await asking.catch(ignoreProblem))?.unreachedIds) || [];
+  }
+
+  function draw() {
+    const ids = [...new Set([...ofSent.values(), ofDraft].flat())];
+    const told = el("p", {}, ...names(workspace, ids), " cannot read this, and will not be told.");
+    const close = iconButton("close", "Dismiss the warning", dismiss);
+    fill(element, ...(ids.length > 0 ? [told, close] : []));
+  }
+
+  function dismiss() {
+    ofSent.clear();
+    ofDraft = [];
+    draw();
+  }
+
+  async function checkDraft() {
+    const text = draft;
+    const ids = await unreachedBy(text);
+    if (text === draft && `${ids}` !== `${ofDraft}`) {
+      ofDraft = ids;
+      draw();
+    }
+  }
+
+  /** @param {string} text */
+  async function checkSent(text) {
+    const ids = await unreachedBy(text);
+    if (ids.length > 0 ? ofSent.set(text, ids) : ofSent.delete(text)) {
+      draw();
     }
   }
 
   /** @param {string} text What is being written. */
   function follow(text) {
-    asked = text;
+    draft = text;
     clearTimeout(timer);
-    timer = setTimeout(() => lifetime.aborted || check(), PAUSE);
+    timer = setTimeout(() => lifetime.aborted || checkDraft(), PAUSE);
   }
 
-  access.grants.onChange(() => element.firstChild && check(), lifetime);
-  return { element, follow };
+  /** @param {string} text */
+  function noteSent(text) {
+    follow("");
+    void checkSent(text);
+  }
+
+  access.grants.onChange(() => {
+    [...ofSent.keys()].forEach(checkSent);
+    follow(draft);
+  }, lifetime);
+  return { element, follow, noteSent };
 }
