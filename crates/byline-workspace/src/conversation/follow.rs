@@ -8,12 +8,15 @@ use std::time::Duration;
 
 use byline_access::ReadAction;
 use byline_core::stream::Start;
-use byline_store::{AccessVersion, Fresh, Grounds, Recent, Scan, StoredEntry, Subscription};
+use byline_store::{
+    AccessState, AccessVersion, Fresh, Grounds, Recent, Scan, StoredEntry, Subscription,
+};
 use byline_types::api::Hint;
 use byline_types::entry::EntryKind;
 use byline_types::id::{Seq, ThreadId};
 use byline_types::{Invalid, Timestamp, limits};
 
+use crate::kernel::cache::Decision;
 use crate::kernel::facts::{Target, WORKSPACE};
 use crate::kernel::lanes::Place;
 use crate::kernel::shared::GateAction;
@@ -135,19 +138,25 @@ impl Follower {
             _ => None,
         };
         let (action, target) = question(thread);
-        let known = self.caller.key().and_then(|who| {
-            let (key, now) = (
-                (self.caller.workspace, who, action, target.0, None),
-                self.workspaces.clock().now(),
-            );
-            ReadAction::decisions(&self.workspaces.shared).peek(&key, &self.recent.access(), now)
-        });
+        let now = self.workspaces.clock().now();
+        let known = self.remembered((action, target), &self.recent.access(), now);
         match known {
             Some((decision, _)) => Ok(decision.is_ok()),
             None => {
                 self.workspaces.read_messages(&self.caller, move |op| op.may(action, target)).await
             }
         }
+    }
+
+    /// The gate's decision for this reader, if one is at hand that holds under `access`.
+    fn remembered(
+        &self,
+        (action, target): (ReadAction, Target),
+        access: &AccessState,
+        now: Timestamp,
+    ) -> Option<(Decision<ReadAction>, Grounds)> {
+        let key = (self.caller.workspace, self.caller.key()?, action, target.0, None);
+        ReadAction::decisions(&self.workspaces.shared).peek(&key, access, now)
     }
 
     /// Differs between readers, and changes with any redaction or change of access, and with a
@@ -169,11 +178,8 @@ impl Follower {
         };
         let through = if quiet.contains(&(through + 1)) { quiet.end - 1 } else { through };
         let Fresh { entries: fresh, through, access } = self.recent.fresh(self.thread, through)?;
-        let (who, now) = (self.caller.key()?, self.workspaces.clock().now());
-        let decided = |(action, target): (ReadAction, Target)| {
-            let key = (self.caller.workspace, who, action, target.0, None);
-            ReadAction::decisions(&self.workspaces.shared).peek(&key, &access, now)
-        };
+        let now = self.workspaces.clock().now();
+        let decided = |asked| self.remembered(asked, &access, now);
         let (Ok(_), Grounds { until, .. }) = decided(question(self.thread))? else { return None };
 
         let last = self.thread.map_or(Some(through), |_| fresh.last().map(|entry| entry.seq));

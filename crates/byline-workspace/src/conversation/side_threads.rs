@@ -39,7 +39,7 @@ pub(super) fn find_or_start(op: &Writing, root: EntryId, new: &NewThread) -> Res
         )
         .into());
     }
-    let words = messages::standing(op.tx, messages::posted(op, root)?.0)?.entry;
+    let words = messages::standing(op.tx, messages::as_posted(&stored)?.0)?.entry;
     let quotes_root = new.title.trim().is_empty();
     let child = ThreadRow {
         id: fresh_id(),
