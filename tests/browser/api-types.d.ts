@@ -116,6 +116,11 @@ export interface components {
       reviews: string[];
       /** @description Their personal secrets. These are erased, and never handed on. */
       secrets: string[];
+      /**
+       * @description The connectors that they have connected an account to. Its tokens are erased.
+       * @default []
+       */
+      connections: string[];
       /** @description The unsettled turns that they asked for or were asked for. These are stopped. */
       turns: string[];
       /**
@@ -325,6 +330,8 @@ export interface components {
       pauseSeconds: number;
       writePolicy: components["schemas"]["WritePolicy"];
       tools: components["schemas"]["Tool"][];
+      /** @default [] */
+      connectors: string[];
       /**
        * @description The documents that it has in view, as far as the caller may read them.
        * @default []
@@ -377,6 +384,11 @@ export interface components {
       writePolicy?: components["schemas"]["WritePolicy"] | null;
       /** @description All of them, by default. */
       tools?: string[] | null;
+      /**
+       * @description The connectors whose tools it has, which only an admin gives. An outside bot's are
+       *     those that the hosted bots that it asks may use for it.
+       */
+      connectors?: string[] | null;
       /** @description Documents that a hosted bot has in view, in every thread whose readers may read them. */
       artifactIds?: string[] | null;
       /**
@@ -407,6 +419,11 @@ export interface components {
       writePolicy?: components["schemas"]["WritePolicy"] | null;
       /** @description All of them, by default. */
       tools?: string[] | null;
+      /**
+       * @description The connectors whose tools it has, which only an admin gives. An outside bot's are
+       *     those that the hosted bots that it asks may use for it.
+       */
+      connectors?: string[] | null;
       /** @description Documents that a hosted bot has in view, in every thread whose readers may read them. */
       artifactIds?: string[] | null;
       /**
@@ -1626,7 +1643,7 @@ export interface components {
       /** @description That of the call as you saw it. */
       digest: string;
       /**
-       * @description Also allows the asker's later calls of this tool, in this thread and environment.
+       * @description Also allows the asker's later calls of this tool, in this thread and environment or connector.
        * @default false
        */
       always: boolean;
@@ -1801,7 +1818,8 @@ export interface components {
       | "create_thread"
       | "record"
       | "start_run"
-      | "send_http";
+      | "send_http"
+      | "use_connector";
     /** @description A rule's text, TOML or JSON. The routes that take this also take the text itself as the body. */
     RuleSource: {
       source: string;
@@ -2427,6 +2445,7 @@ export interface components {
       | "finished"
       | "failed_turn"
       | "call"
+      | "unknown_call"
       | "failed_run";
     /** @description One page of a list. */
     MarkPage: {
@@ -2559,6 +2578,109 @@ export interface components {
       items: components["schemas"]["PushDevice"][];
       /** @description Pass this as `after` for the next page. It is null on the last one. */
       next?: string | null;
+    };
+    Connector: {
+      /** @description The id of a connector. */
+      id: string;
+      name: string;
+      /** @description The rest of the address is never shown, since many are secrets themselves. */
+      origin: string;
+      credential: components["schemas"]["ConnectorCredential"];
+      /** Format: uint32 */
+      timeoutSeconds: number;
+      /** @description With personal credentials, there are none until an admin has connected. */
+      tools: components["schemas"]["ConnectorTool"][];
+      /** @description The bots that it has been given to. */
+      botIds: string[];
+      /**
+       * Format: date-time
+       * @description When the caller connected their own account, if it is connected.
+       */
+      connectedAt?: string | null;
+      /** @description Why the caller's last attempt to connect failed, or why their connection ended. */
+      connectionError?: string | null;
+    };
+    /** @description Whose account a connector's calls use. */
+    ConnectorCredential: "none" | "shared" | "personal";
+    ConnectorTool: {
+      name: string;
+      /** @description `CONNECTOR__TOOL`, as models, calls, rules and guardrails name it. */
+      fullName: string;
+      policy: components["schemas"]["ToolPolicy"];
+      description: string;
+      /** @description Null in a list of connectors. */
+      inputSchema?: {
+        [key: string]: unknown;
+      } | null;
+      /** @description Of its description and schema. */
+      digest: string;
+      change?: components["schemas"]["ToolChange"] | null;
+      /** @description For one that has changed: a unified diff. Null in a list of connectors. */
+      diff?: string | null;
+    };
+    ToolPolicy: "allow" | "ask" | "deny";
+    /** @description What a server has done to a tool since an admin last set its policy. */
+    ToolChange: ("new" | "changed") | "differs";
+    NewConnector: {
+      /** @description Up to 24 lower-case letters, digits, `-` and single `_`, beginning with a letter. */
+      name: string;
+      /** @description The server's streamable HTTP endpoint. */
+      url: string;
+      /**
+       * @description Sent as `Authorization: Bearer SECRET`, or as the value of `header`. Without one, a server
+       *     that asks for OAuth gets each person's own credential.
+       */
+      secret?: string | null;
+      header?: string | null;
+      /**
+       * @description Use each person's own account, even if the server lists its tools to anyone.
+       * @default false
+       */
+      personal: boolean;
+      /** @description For a provider that does not register clients by itself. */
+      clientId?: string | null;
+      clientSecret?: string | null;
+      /**
+       * Format: uint32
+       * @description How long one call may take, up to 300. 60 by default.
+       */
+      timeoutSeconds?: number | null;
+    };
+    /** @description One page of a list. */
+    ConnectorPage: {
+      items: components["schemas"]["Connector"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    /** @description What is left out stays as it is. For another address, add another connector. */
+    ConnectorChange: {
+      /**
+       * @description By tool. Setting one, even to what it was, marks its `change` as seen.
+       * @default {}
+       */
+      policies: {
+        [key: string]: components["schemas"]["ToolPolicy"];
+      };
+      /**
+       * @description By tool, its `digest` as you saw it. If one has changed since, the answer is 409.
+       * @default {}
+       */
+      digests: {
+        [key: string]: string;
+      };
+      /** @description Replaces the shared secret. */
+      secret?: string | null;
+      clientSecret?: string | null;
+      /** Format: uint32 */
+      timeoutSeconds?: number | null;
+    };
+    ConnectionRedirect: {
+      /** @description The provider's page. Open it in a browser that is signed in to Byline as the caller. */
+      url: string;
+    };
+    NewConnection: {
+      /** @description The thread to come back to. By default, the page of connectors. */
+      threadId?: string | null;
     };
     Attachment: {
       /** @description The id of an attached file. */
@@ -2843,6 +2965,12 @@ export interface components {
       "POST /push/key": components["schemas"]["PushKey"];
       "POST /push/devices": components["schemas"]["PushDevice"];
       "GET /push/devices": components["schemas"]["PushDevicePage"];
+      "POST /connectors": components["schemas"]["Connector"];
+      "GET /connectors": components["schemas"]["ConnectorPage"];
+      "GET /connectors/{name}": components["schemas"]["Connector"];
+      "PATCH /connectors/{name}": components["schemas"]["Connector"];
+      "POST /connectors/{name}/test": components["schemas"]["Connector"];
+      "POST /connectors/{name}/connection": components["schemas"]["ConnectionRedirect"];
       "GET /attachments/{id}": components["schemas"]["Attachment"];
       "POST /threads/{id}/attachments": components["schemas"]["Attachment"];
       "GET /sso": components["schemas"]["SsoOffer"];
@@ -3095,6 +3223,16 @@ export type PushKey = components["schemas"]["PushKey"];
 export type PushDevice = components["schemas"]["PushDevice"];
 export type NewPushDevice = components["schemas"]["NewPushDevice"];
 export type PushDevicePage = components["schemas"]["PushDevicePage"];
+export type Connector = components["schemas"]["Connector"];
+export type ConnectorCredential = components["schemas"]["ConnectorCredential"];
+export type ConnectorTool = components["schemas"]["ConnectorTool"];
+export type ToolPolicy = components["schemas"]["ToolPolicy"];
+export type ToolChange = components["schemas"]["ToolChange"];
+export type NewConnector = components["schemas"]["NewConnector"];
+export type ConnectorPage = components["schemas"]["ConnectorPage"];
+export type ConnectorChange = components["schemas"]["ConnectorChange"];
+export type ConnectionRedirect = components["schemas"]["ConnectionRedirect"];
+export type NewConnection = components["schemas"]["NewConnection"];
 export type Attachment = components["schemas"]["Attachment"];
 export type SsoOffer = components["schemas"]["SsoOffer"];
 export type SsoRedirect = components["schemas"]["SsoRedirect"];

@@ -31,12 +31,12 @@ unless { principal.kind == "person" && ["session", "key"].contains(context.via) 
 
 @id("call_leaves_a_private_thread")
 @reason("it can carry this private thread's words out of Byline")
-forbid (principal, action == Action::"start_run", resource)
+forbid (principal, action in [Action::"start_run", Action::"use_connector"], resource)
 when { context has call && context.call.leaves && resource.private && !context.call.approved };
 
 @id("call_shows_a_personal_secret")
-@reason("it uses a personal secret, in a thread that others read")
-forbid (principal, action == Action::"start_run", resource)
+@reason("it uses a personal secret or account, in a thread that others read")
+forbid (principal, action in [Action::"start_run", Action::"use_connector"], resource)
 when { context has call && context.call.showsSecret && !context.call.approved };
 
 @id("call_approver")

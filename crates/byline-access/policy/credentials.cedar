@@ -31,7 +31,8 @@ unless {
     Action::"reading", Action::"post_message", Action::"record", Action::"start_run",
     Action::"stop_run", Action::"stop_turn", Action::"create_thread", Action::"resolve_thread",
     Action::"create_artifact", Action::"edit_artifact", Action::"archive_artifact",
-    Action::"propose_change", Action::"withdraw_proposal", Action::"give_feedback"
+    Action::"propose_change", Action::"withdraw_proposal", Action::"give_feedback",
+    Action::"use_connector"
   ]
 };
 
@@ -48,7 +49,7 @@ unless { resource has environment && resource.environment == context.named };
 
 @id("tool_not_given")
 @reason("this bot was not given that tool, or a bot that asked for this turn was not")
-forbid (principal, action == Action::"call_tool", resource)
+forbid (principal, action in [Action::"call_tool", Action::"use_connector"], resource)
 when { context has tool && !context.tool.given };
 
 @id("scoped_keys_take_nothing_over")

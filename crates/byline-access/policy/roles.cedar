@@ -103,7 +103,10 @@ when { (resource.kind == "group") != (action in [Action::"manage_group", Action:
 @reason("this channel is archived; whoever manages it can bring it back")
 forbid (
   principal,
-  action in [Action::"post_message", Action::"edit_message", Action::"react", Action::"start_run"],
+  action in [
+    Action::"post_message", Action::"edit_message", Action::"react", Action::"start_run",
+    Action::"use_connector"
+  ],
   resource
 )
 when { resource.archived && principal.kind != "system" };
@@ -129,7 +132,7 @@ permit (
     Action::"manage_kinds", Action::"redact", Action::"explain", Action::"list_guardrails",
     Action::"create_hosted_bot", Action::"list_models", Action::"manage_shared_secrets",
     Action::"manage_rules", Action::"inspect_rules", Action::"manage_destinations",
-    Action::"manage_environments", Action::"allow_forwarding"
+    Action::"manage_environments", Action::"manage_connectors", Action::"allow_forwarding"
   ],
   resource
 );

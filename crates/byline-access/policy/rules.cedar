@@ -58,7 +58,7 @@ when { context has rule && context has proposal && context.proposal.asker == con
 @reason("this thread is outside the `threads` of the rule's allowlist")
 forbid (
   principal,
-  action in [Action::"post_message", Action::"record", Action::"start_run"],
+  action in [Action::"post_message", Action::"record", Action::"start_run", Action::"use_connector"],
   resource
 )
 when { context has rule && !context.rule.inThreads };

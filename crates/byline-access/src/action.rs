@@ -74,6 +74,7 @@ actions! {
         /// Reading a rule's runs, and previewing one.
         InspectRules = "inspect_rules",
         ListEnvironments = "list_environments",
+        ListConnectors = "list_connectors",
         /// One's own inbox, and marks on threads.
         ReadInbox = "read_inbox",
         ListKeys = "list_keys",
@@ -107,6 +108,9 @@ actions! {
         SendHttp = "send_http",
         ManageDestinations = "manage_destinations",
         ManageEnvironments = "manage_environments",
+        ManageConnectors = "manage_connectors",
+        /// Disconnecting too.
+        ConnectAccount = "connect_account",
         KeepInbox = "keep_inbox",
         ForwardInbox = "forward_inbox",
         AllowForwarding = "allow_forwarding",
@@ -129,6 +133,7 @@ actions! {
         AppendFact = "append_fact",
         HandOver = "hand_over",
         StartRun = "start_run",
+        UseConnector = "use_connector",
         StopRun = "stop_run",
         StopTurn = "stop_turn",
         ManageThread = "manage_thread",
@@ -170,6 +175,8 @@ actions! {
         /// Making, starting and settling turns.
         ScheduleTurns,
         MeterUsage,
+        /// Noting what has changed in connectors' tools, and renewing people's tokens.
+        TendConnectors,
         RunSandboxes,
         ReconcileRuns,
         FireRules,
@@ -211,9 +218,11 @@ impl Action {
             Enter | ListMembers | ReadUsage | Open | ReadArtifacts | GiveUpGrant | ListSecrets
             | CallTool => "membership",
             SignIn | SignOut | ChangePassword | LinkIdentity => "a person's sign-in cookie",
-            ReadInbox | KeepInbox | ForwardInbox => "a person's own cookie or key",
-            AllowForwarding => "the admin role",
-            ResolveThread | React | EditMessage => "the member role",
+            ReadInbox | KeepInbox | ForwardInbox | ListConnectors | ConnectAccount => {
+                "a person's own cookie or key"
+            }
+            AllowForwarding | ManageConnectors => "the admin role",
+            ResolveThread | React | EditMessage | UseConnector => "the member role",
             DeleteMessage => "whoever wrote the message, or whoever a bot wrote it for",
             ChangeProfile => "the person themselves or, for a bot, its keeper or an admin",
             ManageGroup => "one of the group's managers",

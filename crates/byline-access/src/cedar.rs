@@ -5,6 +5,7 @@ use std::error::Error;
 use std::sync::OnceLock;
 
 use byline_core::authority::Reach;
+use byline_core::connector;
 use byline_types::api::{Reason, Role};
 use byline_types::id::PrincipalId;
 use cedar_policy::{
@@ -13,7 +14,7 @@ use cedar_policy::{
 };
 
 use crate::action::Action;
-use crate::question::{CallFacts, Overlap, Question};
+use crate::question::{CallFacts, OutsideTool, Overlap, Question};
 use crate::resource::{ArtifactFacts, Resource};
 use crate::subject::{Actor, RuleRights, Subject};
 use crate::verdict::{PolicyError, Verdict};
@@ -27,6 +28,7 @@ const POLICIES: &str = concat!(
     include_str!("../policy/artifacts.cedar"),
     include_str!("../policy/credentials.cedar"),
     include_str!("../policy/rules.cedar"),
+    include_str!("../policy/connectors.cedar"),
     include_str!("../policy/system.cedar"),
 );
 
@@ -256,6 +258,7 @@ impl Policies {
             ("turns", Expr::new_bool(allow.turns)),
             ("environments", set(&allow.environments)),
             ("destinations", set(&allow.destinations)),
+            ("connectors", set(&allow.connectors)),
             ("inThreads", Expr::new_bool(in_threads)),
             ("withheld", Expr::new_bool(withheld)),
         ];
@@ -306,9 +309,20 @@ impl Policies {
             let asker = ("asker".into(), self.reference("Principal", proposal.asker)?);
             pairs.push(("proposal", Expr::new_record([author, asker])?));
         }
-        if let Some(tool) = question.tool {
-            let given = ("given".into(), Expr::new_bool(authority.has_tool(tool)));
-            pairs.push(("tool", Expr::new_record([("name".into(), text(tool)), given])?));
+        let own = question.tool.map(|tool| (tool.as_str(), authority.has_tool(tool)));
+        let outside = (question.outside_tool)
+            .map(|tool| (tool.full_name, authority.has_outside_tool(tool.full_name)));
+        if let Some((name, given)) = own.or(outside) {
+            let given = ("given".into(), Expr::new_bool(given));
+            pairs.push(("tool", Expr::new_record([("name".into(), text(name)), given])?));
+        }
+        if let Some(OutsideTool { full_name, policy, personal }) = question.outside_tool {
+            let fields = [
+                ("name".into(), text(connector::of_tool(full_name))),
+                ("policy".into(), text(policy)),
+                ("personal".into(), Expr::new_bool(personal)),
+            ];
+            pairs.push(("connector", Expr::new_record(fields)?));
         }
         if let Some((kind, by)) = question.owned {
             let by = ("by".into(), self.reference("Principal", by)?);

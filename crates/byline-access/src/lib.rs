@@ -21,7 +21,7 @@ pub use action::{Action, ReadAction, WriteAction};
 pub use byline_types::api::Reason;
 pub use gate::Gate;
 pub use permit::{Permit, PermitMismatch, ReadPermit, WritePermit};
-pub use question::{CallFacts, Overlap, Owned, Question};
+pub use question::{CallFacts, OutsideTool, Overlap, Owned, Question};
 pub use resource::{ArtifactFacts, HeldGrant, ProposalFacts, Resource, ThreadFacts};
 pub use subject::{
     Actor, AskedIn, IllFormedProof, Proof, RuleRights, Subject, WorkspaceKey, subject_of,

@@ -1,6 +1,6 @@
 //! What is asked of the gate.
 
-use byline_types::api::{Role, Tool};
+use byline_types::api::{Role, Tool, ToolPolicy};
 use byline_types::id::PrincipalId;
 use byline_types::string_enum;
 
@@ -17,6 +17,8 @@ pub struct Question<'a, A = Action> {
     pub widens: bool,
     /// The tool that is being called, if one is.
     pub tool: Option<Tool>,
+    /// The same, if it is a connector's.
+    pub outside_tool: Option<OutsideTool<'a>>,
     /// The environment of a run, or the destination of a request.
     pub named: Option<&'a str>,
     /// Whether an approval names the principal or their role, or a group has them as a manager.
@@ -27,7 +29,7 @@ pub struct Question<'a, A = Action> {
     pub mentioned: bool,
     /// For a turn.
     pub overlap: Option<Overlap>,
-    /// For a sandbox that a hosted bot starts.
+    /// For a hosted bot's sandbox or outside tool.
     pub call: Option<CallFacts>,
 }
 
@@ -38,6 +40,15 @@ pub struct Overlap {
     pub thread_may_read: bool,
     /// Nobody else reads the resource.
     pub only_thread_reads: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutsideTool<'a> {
+    /// `CONNECTOR__TOOL`.
+    pub full_name: &'a str,
+    pub policy: ToolPolicy,
+    /// Its connector uses each person's own account.
+    pub personal: bool,
 }
 
 /// What a call could let out.
@@ -58,6 +69,7 @@ impl<'a, A: Into<Action>> Question<'a, A> {
             role: None,
             widens: false,
             tool: None,
+            outside_tool: None,
             named: None,
             approver: false,
             owned: None,
@@ -75,6 +87,7 @@ impl<'a, A: Into<Action>> Question<'a, A> {
             role: self.role,
             widens: self.widens,
             tool: self.tool,
+            outside_tool: self.outside_tool,
             named: self.named,
             approver: self.approver,
             owned: self.owned,

@@ -55,9 +55,11 @@ pub enum Cascade {
     WaitEnded,
     /// Its text, or a place that it sends to, is another. Its grants on private things are suspended.
     RuleRewritten,
-    /// A thread has more readers, or an environment is another, so "always" ends there, and so do
-    /// the turns that may hold what a new reader may not know.
+    /// A thread has more readers, or an environment or a tool is another, so "always" ends there, and
+    /// so do the turns that may hold what a new reader may not know.
     TermsChanged,
+    /// Its bots lose it, and everyone's tokens for it go.
+    ConnectorRemoved,
     /// A write's outcome is kept under its idempotency key.
     OutcomeKept,
 }
@@ -89,8 +91,18 @@ impl Cascade {
                 StopTurn, ScheduleTurns, HandOver, RespondToApproval, RespondToCall;
                 MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered, TermsChanged
             ],
-            Self::RuleRewritten => writers![ManageRules, ManageDestinations, ManageEnvironments],
-            Self::TermsChanged => writers![Share, TakeOver, ManageGroup, ManageEnvironments],
+            Self::RuleRewritten => {
+                writers![ManageRules, ManageDestinations, ManageEnvironments, ManageConnectors]
+            }
+            Self::TermsChanged => writers![
+                Share,
+                TakeOver,
+                ManageGroup,
+                ManageEnvironments,
+                ManageConnectors,
+                TendConnectors
+            ],
+            Self::ConnectorRemoved => writers![ManageConnectors],
             Self::OutcomeKept => return None,
         })
     }
@@ -161,6 +173,9 @@ impl Writers {
             FeedbackGiven | FeedbackWithdrawn => writers![GiveFeedback],
 
             BotChanged => writers![CreateBot, CreateHostedBot, ManageBot],
+            ConnectorSaved | ConnectorRemoved => writers![ManageConnectors],
+            ConnectorToolsChanged => writers![ManageConnectors, TendConnectors],
+            ConnectionChanged => writers![ConnectAccount, TendConnectors; MemberRemoved],
             BotTransferred => writers![TransferBot],
             ModelSaved | ModelTested | ModelRemoved => writers![ManageModels],
             BudgetSaved | BudgetRemoved => writers![ManageBudgets],
@@ -175,7 +190,8 @@ impl Writers {
             DispatchStopped => {
                 writers![StopTurn, ScheduleTurns; MemberRemoved, KeyRevoked, RuleRunCancelled, TermsChanged]
             }
-            CallWaiting => writers![Record],
+            CallWaiting | AccountNeeded => writers![Record],
+            CallUnknown => writers![Record; TurnSettled],
             CallClosed => writers![RespondToCall, ScheduleTurns; TurnSettled],
             AlwaysEnded => writers![RespondToCall; TermsChanged],
             ChildStarted => writers![StartRun, AppendFact],

@@ -5,6 +5,8 @@ use byline_types::api::Tool;
 use byline_types::id::{CredentialId, PrincipalId, ThreadId};
 use serde::{Deserialize, Serialize};
 
+use crate::connector;
+
 /// Whose rights a piece of work uses, and all that has narrowed them on the way to it.
 ///
 /// A run or a turn stores the authority that started it. The principal's role and the key's validity are
@@ -21,6 +23,10 @@ pub struct Authority {
     /// The tools that every bot on the way had. `None` until the first bot.
     #[serde(default)]
     pub tools: Option<Vec<Tool>>,
+    /// Once there are `tools`: the connectors that every bot on the way had or, from a rule's step,
+    /// the full names of single tools of those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside_tools: Vec<String>,
     /// How many turns on the way no person directly caused.
     #[serde(default)]
     pub depth: u32,
@@ -53,6 +59,7 @@ impl Authority {
             reach: Reach::Workspace,
             write_policy: WritePolicy::Direct,
             tools: None,
+            outside_tools: Vec::new(),
             depth: 0,
             set_off_in: Vec::new(),
             rule_version: None,
@@ -60,9 +67,19 @@ impl Authority {
     }
 
     /// What is left after passing through a bot. It is never more than before.
-    pub fn through(self, write_policy: WritePolicy, tools: &[Tool]) -> Self {
-        let tools = tools.iter().copied().filter(|tool| self.has_tool(*tool)).collect();
-        Self { write_policy: self.write_policy.min(write_policy), tools: Some(tools), ..self }
+    pub fn through(self, write_policy: WritePolicy, tools: &[Tool], connectors: &[String]) -> Self {
+        let mut outside_tools = match self.tools {
+            Some(_) => self.outside_tools.clone(),
+            None => connectors.to_vec(),
+        };
+        outside_tools.retain(|name| connectors.iter().any(|one| one == connector::of_tool(name)));
+        let tools = Some(tools.iter().copied().filter(|tool| self.has_tool(*tool)).collect());
+        Self { write_policy: self.write_policy.min(write_policy), tools, outside_tools, ..self }
+    }
+
+    pub fn has_outside_tool(&self, full_name: &str) -> bool {
+        let names = [full_name, connector::of_tool(full_name)];
+        self.tools.is_none() || self.outside_tools.iter().any(|one| names.contains(&one.as_str()))
     }
 
     pub fn has_tool(&self, tool: Tool) -> bool {
@@ -78,5 +95,28 @@ impl Reach {
             Self::Threads(named) => named.iter().any(|id| *id == thread || ancestors.contains(id)),
             Self::Run(own) => *own == thread,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outside_tool_is_held_only_if_every_hop_had_it() {
+        let through = |authority: Authority, connectors: &[&str]| {
+            let connectors: Vec<_> = connectors.iter().map(ToString::to_string).collect();
+            authority.through(WritePolicy::Direct, &[], &connectors)
+        };
+        let held = |authority: &Authority| {
+            ["git__push", "git__log", "github__push"].map(|tool| authority.has_outside_tool(tool))
+        };
+        let first = through(Authority::whole(1.into()), &["git"]);
+        assert_eq!(held(&first), [true, true, false]);
+        assert_eq!(held(&through(first.clone(), &["git", "github"])), [true, true, false]);
+        assert_eq!(held(&through(first.clone(), &["github"])), [false; 3]);
+
+        let of_a_step = Authority { outside_tools: vec!["git__log".into()], ..first };
+        assert_eq!(held(&through(of_a_step, &["git", "github"])), [false, true, false]);
     }
 }

@@ -3,6 +3,7 @@
 //! This crate is internal, and knows nothing of the web app. It is the only part of a running
 //! server that holds the system's authority.
 
+pub mod connector;
 mod delivery;
 mod director;
 pub mod http;

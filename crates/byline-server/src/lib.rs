@@ -6,6 +6,7 @@
 mod api;
 mod audit;
 mod bots;
+mod connectors;
 mod entries;
 mod files;
 mod health;

@@ -30,6 +30,7 @@ pub(crate) fn all(api: &mut Api) {
     automation(api);
     access(api);
     inboxes(api);
+    crate::connectors::mount(api);
     crate::files::mount(api);
     crate::sso::mount(api);
     crate::audit::mount(api);

@@ -12,7 +12,7 @@ use crate::{Result, WorkspaceKey};
 
 /// Each table that cached values rest on, the column that picks a row's part, and how many parts
 /// there are to pick from. A table has one more, for the queries that may read any of its rows.
-const GOVERNING: [(&str, &str, usize); 15] = [
+const GOVERNING: [(&str, &str, usize); 17] = [
     ("threads", "id", 256),
     ("grants", "resource_id", 256),
     ("artifacts", "id", 128),
@@ -29,6 +29,8 @@ const GOVERNING: [(&str, &str, usize); 15] = [
     ("secrets", "id", 1),
     ("models", "id", 1),
     ("destinations", "id", 1),
+    ("connectors", "id", 1),
+    ("connections", "person_id", 32),
 ];
 
 pub(crate) type Part = u16;

@@ -24,6 +24,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Apart { sqlite: "", postgres: POSTGRES_SEARCH },
     Migration::Shared(include_str!("../migrations/013_conversation.sql")),
     Migration::Apart { sqlite: "", postgres: POSTGRES_REINDEX },
+    Migration::Shared(include_str!("../migrations/015_connectors.sql")),
 ];
 
 const POSTGRES_SEARCH: &str = concat!(
@@ -169,6 +170,8 @@ mod tests {
             ("turns", "due_at IS NOT NULL ORDER BY id", "turns_unsettled"),
             ("rule_runs", "waiting_on = 'w' ORDER BY id", "rule_runs_waiting"),
             ("turns", "waiting_on = 'w' ORDER BY id", "turns_waiting"),
+            ("turns", "due_at IS NOT NULL AND waiting_on IS NULL ORDER BY id", "turns_in_line"),
+            ("turns", "waiting_on IS NOT NULL ORDER BY due_at", "turns_by_expiry"),
             ("calls", "always = 1 AND thread_id = 't' ORDER BY id", "calls_always"),
         ] {
             let sql =

@@ -112,6 +112,7 @@ ids! {
     Environment(EnvironmentId) = "env_", "an environment";
     Attachment(AttachmentId) = "att_", "an attached file";
     Destination(DestinationId) = "dst_", "a destination";
+    Connector(ConnectorId) = "con_", "a connector";
 }
 
 serde_as_text!(ResourceId, "description": "An id of any kind.");

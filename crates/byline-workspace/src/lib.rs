@@ -13,6 +13,7 @@ pub mod oversight;
 pub mod people;
 
 pub use byline_store::{AccessVersion, Clock, StoredEntry, Subscription, WorkspaceKey};
+pub use kernel::connector_secrets::{ConnectorTarget, OAuthAttempt, OAuthClient, OAuthTokens};
 pub use kernel::{
     Caller, Error, HttpTarget, Presented, Reading, Result, Settings, Vault, Workspaces, Writing,
     positions,

@@ -146,7 +146,7 @@ fn start_logging() {
         .ok()
         .and_then(|level| level.parse().ok())
         .unwrap_or(tracing::Level::INFO);
-    let filter = EnvFilter::new(format!("error,genai=off,byline={level}"));
+    let filter = EnvFilter::new(format!("error,rmcp=off,byline={level}"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     if std::io::stderr().is_terminal() {
         logs.init()

@@ -147,6 +147,7 @@ impl Case<'_> {
             Action::Record => Right::Record,
             Action::StartRun => Right::StartRun,
             Action::SendHttp => Right::SendHttp,
+            Action::UseConnector => Right::UseConnector,
             _ => return false,
         };
         let grant = self.caller.me.rule.as_ref().and_then(|rule| rule.grant.as_ref());

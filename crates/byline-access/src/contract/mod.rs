@@ -131,7 +131,12 @@ fn work_is_allowed_nothing_that_its_asker_is_not() {
         // A bot's own files are not its asker's.
         if is_promised(&case) && case.question.owned.is_none() {
             let asker = Caller::new(Came::Key, &case.caller.me, &case.caller.authority);
-            assert!(is_promised(&Case { caller: &asker, ..case }), "{case:#?}");
+            // Nobody calls a connector by hand. It takes the right to ask a bot there.
+            let question = match case.question.action {
+                Action::UseConnector => Question::new(Action::PostMessage, case.question.resource),
+                _ => case.question,
+            };
+            assert!(is_promised(&Case { caller: &asker, question }), "{case:#?}");
         }
     });
 }

@@ -1,11 +1,11 @@
 //! Every question: each action, on each sort of thing that it is done to, under each grant.
 
-use byline_types::api::{GrantLevel, PrincipalKind, Role, Tool};
+use byline_types::api::{GrantLevel, PrincipalKind, Role, Tool, ToolPolicy};
 
 use super::subjects::{Place, Who, actor, outside_bot, person};
 use crate::{
-    Action, Actor, ArtifactFacts, CallFacts, Gate, HeldGrant, Overlap, Owned, ProposalFacts,
-    Question, Resource, ThreadFacts,
+    Action, Actor, ArtifactFacts, CallFacts, Gate, HeldGrant, OutsideTool, Overlap, Owned,
+    ProposalFacts, Question, Resource, ThreadFacts,
 };
 
 /// Whether a thing is open, or private with no grant or with one.
@@ -15,6 +15,10 @@ const PRIVACY: [(bool, Option<GrantLevel>); 4] = [
     (true, Some(GrantLevel::Viewer)),
     (true, Some(GrantLevel::Editor)),
 ];
+
+const NAMED: OutsideTool =
+    OutsideTool { full_name: "named__tool", policy: ToolPolicy::Allow, personal: false };
+const UNNAMED: OutsideTool = OutsideTool { full_name: "unnamed__tool", ..NAMED };
 
 fn held(level: Option<GrantLevel>) -> Option<HeldGrant> {
     level.map(|level| HeldGrant { id: 1.into(), level, expires_at: None })
@@ -130,19 +134,31 @@ pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
         owners.iter().map(of).collect()
     };
     let is_home = resource.id() == Some(byline_types::id::ThreadId::from(Place::Home).into());
+    let outside = |tool| Question { outside_tool: Some(tool), ..plain };
+    let call = |facts: u8| {
+        let [leaves, shows_secret, approved] = [1, 2, 4].map(|bit| facts & bit != 0);
+        Some(CallFacts { leaves, shows_secret, approved })
+    };
     let more = match action {
         Action::Invite | Action::ChangeRole => {
             Role::ALL.iter().map(|role| Question { role: Some(*role), ..plain }).collect()
         }
         Action::IssueKey | Action::Share => vec![Question { widens: true, ..plain }],
-        Action::CallTool => [Tool::Search, Tool::RunCommand]
-            .map(|tool| Question { tool: Some(tool), ..plain })
-            .into(),
+        Action::CallTool => {
+            let own =
+                [Tool::Search, Tool::RunCommand].map(|tool| Question { tool: Some(tool), ..plain });
+            [own, [NAMED, UNNAMED].map(outside)].concat()
+        }
+        Action::UseConnector if is_home => {
+            let asks = OutsideTool { policy: ToolPolicy::Ask, ..NAMED };
+            let denied = OutsideTool { policy: ToolPolicy::Deny, ..NAMED };
+            let tools = [NAMED, UNNAMED, denied, OutsideTool { personal: true, ..NAMED }];
+            let calls = [(NAMED, 1), (NAMED, 3), (NAMED, 7), (asks, 1), (asks, 5)];
+            let calls = calls.map(|(tool, facts)| Question { call: call(facts), ..outside(tool) });
+            tools.map(outside).into_iter().chain(calls).collect()
+        }
+        Action::UseConnector => vec![outside(NAMED)],
         Action::StartRun if is_home => {
-            let call = |facts: u8| {
-                let [leaves, shows_secret, approved] = [1, 2, 4].map(|bit| facts & bit != 0);
-                Some(CallFacts { leaves, shows_secret, approved })
-            };
             let calls = (0..8).map(call).chain([None]);
             let named = calls.map(|call| Question { named: Some("named"), call, ..plain });
             named.chain([Question { named: Some("unnamed"), ..plain }]).collect()

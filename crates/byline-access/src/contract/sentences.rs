@@ -6,7 +6,7 @@ use byline_core::authority::Reach;
 use byline_types::WritePolicy;
 use byline_types::api::PrincipalKind::{Bot, Group, Person, Rule, System};
 use byline_types::api::Role::{Admin, Member, Owner, Viewer};
-use byline_types::api::{GrantLevel, Tool};
+use byline_types::api::{GrantLevel, Tool, ToolPolicy};
 
 use super::case::{Case, me};
 use super::subjects::{Came, Place};
@@ -23,7 +23,7 @@ const RUNS_AND_TURNS: &[Came] = &[Came::Run, Came::BotsRun, Came::Turn];
 #[rustfmt::skip]
 const WORK: &[Action] = &[
     PostMessage, Record, StartRun, StopRun, StopTurn, CreateThread, ResolveThread, CreateArtifact,
-    EditArtifact, ArchiveArtifact, ProposeChange, WithdrawProposal, GiveFeedback,
+    EditArtifact, ArchiveArtifact, ProposeChange, WithdrawProposal, GiveFeedback, UseConnector,
 ];
 
 #[rustfmt::skip]
@@ -39,7 +39,7 @@ pub const MAY: &[Sentence] = &[
             PostMessage, Record, CreateThread, ResolveThread, StartRun, StopRun, StopTurn, Share,
             CreateArtifact, EditArtifact, ArchiveArtifact, ProposeChange, RespondToProposal,
             GiveFeedback, KeepSecret, ListEnvironments, ReleaseProposal, ShareAnswer, EditMessage,
-            React,
+            React, UseConnector,
         ])
     }),
     ("a person who is a member makes outside bots and groups", |c| {
@@ -66,7 +66,7 @@ pub const MAY: &[Sentence] = &[
         c.holds(Admin) && c.does(&[
             Invite, CreateHostedBot, ManageBot, TransferBot, ManageRules, InspectRules, ManageKinds,
             ManageEnvironments, ManageDestinations, ManageSharedSecrets, AllowForwarding, Redact,
-            ReadAudit, Explain, ListGuardrails, ListModels,
+            ReadAudit, Explain, ListGuardrails, ListModels, ManageConnectors,
         ])
     }),
     ("an admin manages viewers and members, and an owner everyone", |c| {
@@ -83,6 +83,9 @@ pub const MAY: &[Sentence] = &[
     }),
     ("a person keeps their own inbox", |c| {
         c.in_person() && c.does(&[ReadInbox, KeepInbox, ForwardInbox])
+    }),
+    ("a person sees the connectors, and connects their own account", |c| {
+        c.holds(Viewer) && c.in_person() && c.does(&[ListConnectors, ConnectAccount])
     }),
     ("a person gets keys for themselves, and for no other person", |c| {
         c.is(Person) && c.does(&[IssueKey]) && c.member().is_some_and(|member| member.id == me())
@@ -145,6 +148,11 @@ pub const MAY: &[Sentence] = &[
             && c.came(&[Came::Run, Came::BotsRun])
             && c.allowlist(|allow| !allow.environments.is_empty())
     }),
+    ("a rule uses the connectors that it names", |c| {
+        let connector = c.question.outside_tool.and_then(|tool| tool.full_name.split("__").next());
+        c.does(&[UseConnector])
+            && c.allowlist(|allow| allow.connectors.iter().any(|one| Some(&**one) == connector))
+    }),
     ("a rule sends to the destinations that it names", |c| {
         c.does(&[SendHttp]) && c.allowlist(|allow| c.names_one_of(&allow.destinations))
     }),
@@ -183,7 +191,7 @@ pub const NEVER: &[Sentence] = &[
     }),
     ("nothing is added to an archived channel, but by Byline", |c| {
         c.thread().is_some_and(|thread| thread.archived)
-            && c.does(&[PostMessage, EditMessage, React, StartRun])
+            && c.does(&[PostMessage, EditMessage, React, StartRun, UseConnector])
             && !c.is(System)
     }),
     ("only an owner makes admins and owners", |c| {
@@ -221,6 +229,27 @@ pub const NEVER: &[Sentence] = &[
     }),
     ("a turn has only the tools that every bot before it had", |c| {
         c.caller.authority.tools.is_some() && c.question.tool == Some(Tool::RunCommand)
+    }),
+    ("a turn has only the connectors that every bot before it had", |c| {
+        c.caller.authority.tools.is_some()
+            && c.question.outside_tool.is_some_and(|tool| tool.full_name == "unnamed__tool")
+    }),
+    ("no key, cookie or run calls a connector's tool", |c| {
+        c.does(&[UseConnector])
+            && !c.came(&[Came::Turn, Came::Rule, Came::Instruction, Came::System])
+    }),
+    ("only a person's turn uses a person's account", |c| {
+        c.does(&[UseConnector])
+            && c.question.outside_tool.is_some_and(|tool| tool.personal)
+            && !c.is(Person)
+    }),
+    ("a tool that is denied is never called", |c| {
+        c.does(&[UseConnector])
+            && c.question.outside_tool.is_some_and(|tool| tool.policy == ToolPolicy::Deny)
+    }),
+    ("a tool that asks is called only once it is approved", |c| {
+        c.question.outside_tool.is_some_and(|tool| tool.policy != ToolPolicy::Allow)
+            && c.question.call.is_some_and(|call| !call.approved)
     }),
     ("the write policy `none` changes and proposes nothing", |c| {
         c.caller.authority.write_policy == WritePolicy::None
@@ -295,7 +324,8 @@ pub const NEVER: &[Sentence] = &[
     }),
 
     ("a rule posts and starts work only in its `threads`", |c| {
-        c.does(&[PostMessage, Record, StartRun]) && c.allowlist(|allow| !c.is_among(&allow.threads))
+        c.does(&[PostMessage, Record, StartRun, UseConnector])
+            && c.allowlist(|allow| !c.is_among(&allow.threads))
     }),
     ("each of a rule's actions must pass its grant as well", |c| c.is_withheld()),
 ];

@@ -137,7 +137,9 @@ pub fn whole() -> Authority {
 }
 
 fn with_each_write_policy(authority: Authority) -> Vec<Authority> {
-    let through = |policy: &WritePolicy| authority.clone().through(*policy, &[Tool::Search]);
+    let through = |policy: &WritePolicy| {
+        authority.clone().through(*policy, &[Tool::Search], &["named".into()])
+    };
     WritePolicy::ALL.iter().map(through).collect()
 }
 
@@ -196,6 +198,8 @@ pub fn allowlists() -> Vec<Allow> {
             turns: has(2),
             environments: names(3, "named"),
             destinations: names(4, "named"),
+            // Both send outside, and a field of its own would double the cases.
+            connectors: names(4, "named"),
             threads: threads.clone(),
         }
     };

@@ -5,11 +5,11 @@ use byline_types::entry::Payload;
 use serde_json::{Value, json};
 
 use super::{Condition, Definition, LaterEntry, Schedule, Step, StepAction, When, template};
-use crate::name;
+use crate::{connector, name};
 
 const MOST_STEPS: usize = 100;
 /// How the facts begin that only an auditor sees.
-const AUDITED: &str = "budget. destination. environment. guardrail. invite. key. kind. model. \
+const AUDITED: &str = "budget. connector. destination. environment. guardrail. invite. key. kind. model. \
                        rule.fi rule.http rule.resumed secret. session. workspace.";
 const MOST_SEQUELS: usize = 10;
 /// For `count` and `throttle.max`, each of which is remembered.
@@ -181,8 +181,8 @@ impl Checker {
             StepAction::Message { to, tools, .. } | StepAction::Task { to, tools, .. } => {
                 let is_name = name::member(to.trim_start_matches('@')).is_ok();
                 self.require(is_name, &format!("{path}.to"), "write out the name of one bot");
-                for invalid in tools.iter().flatten().filter_map(|tool| tool.parse::<Tool>().err())
-                {
+                let own = tools.iter().flatten().filter(|tool| !connector::is_full_name(tool));
+                for invalid in own.filter_map(|tool| tool.parse::<Tool>().err()) {
                     self.fault(&format!("{path}.tools"), invalid.message);
                 }
             }
@@ -244,6 +244,13 @@ pub(super) fn uncovered(definition: &Definition, is_outside: &dyn Fn(&str) -> bo
             if !allow.turns && !is_outside(to) =>
         {
             Some("turns = true".into())
+        }
+        StepAction::Message { .. } | StepAction::Task { .. }
+            if let Some(line) = (step.action.outside_tools()).find_map(|tool| {
+                listing("connectors", &allow.connectors, &connector::of_tool(tool).into())
+            }) =>
+        {
+            Some(line)
         }
         StepAction::CreateThread { .. } if !allow.create_threads => {
             Some("create_threads = true".into())

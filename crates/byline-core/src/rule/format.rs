@@ -89,6 +89,8 @@ tables! {
         pub turns: bool,
         pub environments: Vec<String>,
         pub destinations: Vec<String>,
+        /// Those whose tools a `message` or a `task` may name in `tools`.
+        pub connectors: Vec<String>,
         pub threads: Threads,
     }
 
@@ -175,6 +177,15 @@ impl Default for Threads {
 }
 
 impl StepAction {
+    /// The full names of the connectors' tools that it gives to a bot.
+    pub fn outside_tools(&self) -> impl Iterator<Item = &String> {
+        let tools = match self {
+            Self::Message { tools, .. } | Self::Task { tools, .. } => tools.as_deref(),
+            _ => None,
+        };
+        tools.into_iter().flatten().filter(|tool| crate::connector::is_full_name(tool))
+    }
+
     pub fn verb(&self) -> StepVerb {
         match self {
             Self::Notice { .. } => StepVerb::Notice,

@@ -14,6 +14,7 @@ impl Allow {
             Right::Record => self.turns,
             Right::StartRun => !self.environments.is_empty(),
             Right::SendHttp => !self.destinations.is_empty(),
+            Right::UseConnector => !self.connectors.is_empty(),
             _ => true,
         };
         Right::ALL.iter().copied().filter(holds).collect()
@@ -36,8 +37,15 @@ impl Threads {
 impl Definition {
     /// Each sentence finishes "This rule may…".
     pub fn may(&self) -> Vec<String> {
-        let Allow { direct, create_threads, turns, environments, destinations, threads } =
-            &self.allow;
+        let Allow {
+            direct,
+            create_threads,
+            turns,
+            environments,
+            destinations,
+            connectors,
+            threads,
+        } = &self.allow;
         let quoted = |names: &[String]| {
             names.iter().map(|one| format!("{one:?}")).collect::<Vec<_>>().join(", ")
         };
@@ -59,6 +67,7 @@ impl Definition {
             turns.then(|| "have hosted bots act for it, which spends tokens".into()),
             listed(environments, "run code in the environments"),
             listed(destinations, "send what it reads to the destinations"),
+            listed(connectors, "send what it reads to the tools of the connectors"),
         ];
         sentences.into_iter().flatten().collect()
     }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use byline_core::mask::Mask;
-use byline_core::window;
+use byline_core::{connector, window};
 use byline_types::api::{Tool, ToolCall, ToolInfo};
 use byline_types::id::{ArtifactId, AttachmentId};
 use byline_workspace::agents::models::Endpoint;
@@ -21,6 +21,8 @@ use super::prompt;
 use crate::model::{Image, Message, Prompt};
 
 const DROPPED: &str = r#"{"note":"Dropped to make room. Read it again if you need it."}"#;
+const DROPPED_OUTSIDE: &str =
+    r#"{"note":"Dropped to make room. Call it again only if the tool changes nothing."}"#;
 const ANSWER_NOW: &str =
     r#"{"note":"No more tools. Answer now with what you have, and say what is missing."}"#;
 /// A result up to this size is never dropped. Those of writes are this small, and must not be repeated.
@@ -255,7 +257,9 @@ impl Exchange {
             let is_image = image_of(call).is_some();
             let Some(result) = &mut call.result else { continue };
             if is_dropped && (is_image || window::size(result) > SMALL_RESULT) {
-                *result = DROPPED.into();
+                *result =
+                    if connector::is_full_name(&call.tool) { DROPPED_OUTSIDE } else { DROPPED }
+                        .into();
             } else if is_image && !self.takes_images() {
                 *result = json!({"note": "This is an image, and you cannot be shown images."})
                     .to_string();

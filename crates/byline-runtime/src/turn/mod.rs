@@ -3,20 +3,23 @@
 mod asking;
 mod exchange;
 mod halt;
+mod outside;
 mod prompt;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use byline_core::window;
+use byline_core::{connector, window};
 use byline_types::api::TurnStatus;
 use byline_types::entry::Cut;
 use byline_types::time::MINUTE;
 use byline_workspace::Clock;
 use byline_workspace::agents::models::{Endpoint, SMALLEST_WINDOW};
 use byline_workspace::agents::turns::context::{ImageReach, Restraints, Step, TurnContext};
-use byline_workspace::agents::turns::running::{CallPlace, Called, RunningTurn};
+use byline_workspace::agents::turns::outside::OutsideCall;
+use byline_workspace::agents::turns::results::{CallPlace, Called};
+use byline_workspace::agents::turns::running::RunningTurn;
 use tokio_util::sync::CancellationToken;
 
 use self::asking::{Asker, Showing};
@@ -202,7 +205,17 @@ impl Turn<'_> {
             let call = &exchange.steps[step].calls[index];
             if call.result.is_none() {
                 let place = CallPlace { step, index, number, room: exchange.room_for_result() };
-                let calling = self.running.call(place, call);
+                let calling = async {
+                    match call.arguments.as_object().filter(|_| connector::is_full_name(&call.tool))
+                    {
+                        Some(arguments) => {
+                            let (full_name, arguments) = (call.tool.clone(), arguments.clone());
+                            let call = OutsideCall { place, full_name, arguments };
+                            Box::pin(outside::call(self.running, call)).await
+                        }
+                        None => self.running.call(place, call).await,
+                    }
+                };
                 let Called::Result(result) = self.asker.unless_halted(calling).await?? else {
                     return Err(Halt::Waiting);
                 };

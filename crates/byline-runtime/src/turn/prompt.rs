@@ -27,10 +27,17 @@ pub(super) fn system(context: &TurnContext) -> String {
             " Each `pinnedDocument` is your memory: to remember something, propose an edit to it."
         }
     };
+    let left_out = match context.tools_left_out {
+        0 => String::new(),
+        count => format!(
+            " {count} of your outside tools do not fit. If you lack one, say that an admin can make \
+             room by denying others."
+        ),
+    };
     let system = format!(
         "You are {bot}, a bot in a team's thread titled {}. Today is {} (UTC). {HOW_TO_READ}\n\
          {task} Everyone in the thread will read your answer. Write it as plain Markdown, not as JSON. \
-         An @name in it asks that member to act. Where a text has a `nextOffset`, a tool reads on.{memory}\n\
+         An @name in it asks that member to act. Where a text has a `nextOffset`, a tool reads on.{memory}{left_out}\n\
          {}\n\n{instructions}",
         json!(title),
         context.now.day_in_words(),

@@ -1,8 +1,6 @@
 use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, Role};
-use byline_types::id::{
-    ApprovalId, EntryId, EnvironmentId, PrincipalId, ResourceId, ThreadId, TurnId,
-};
+use byline_types::id::{ApprovalId, EntryId, PrincipalId, ResourceId, ThreadId, TurnId};
 
 use crate::sql::{Query, query, record, text_fields};
 
@@ -62,7 +60,8 @@ record! {
         terms: String,
         /// The thread whose grants govern its own.
         root_id: ThreadId,
-        environment_id: EnvironmentId,
+        /// The environment, or the connector.
+        target_id: ResourceId,
         /// Whether later calls on the same terms need no approval.
         always: bool,
     }
@@ -78,8 +77,8 @@ impl CallRow {
         query!(condition, thread, asker, tool.to_owned())
     }
 
-    /// Those whose "always" rests on this private thread's audience, or on this environment.
+    /// Those whose "always" rests on this private thread's audience, or on this environment or connector.
     pub fn always_resting_on(id: ResourceId) -> Query<Self> {
-        query!("always = 1 AND ? IN (root_id, environment_id)", id)
+        query!("always = 1 AND ? IN (root_id, target_id)", id)
     }
 }

@@ -4,7 +4,7 @@ use byline_types::id::{ArtifactId, ModelId, PrincipalId, Seq, ThreadId};
 use crate::sql::{Query, json_fields, query, record, text_fields};
 
 text_fields!(ModelApi, Provider, Trigger);
-json_fields!(ModelTest, Vec<Tool>, Vec<ArtifactId>);
+json_fields!(ModelTest, Vec<String>, Vec<Tool>, Vec<ArtifactId>);
 
 record! {
     ModelRow in "models" {
@@ -45,7 +45,7 @@ impl ModelRow {
 record! {
     /// The settings of a bot that has not been removed.
     BotRow in "bots" {
-        written_by [CreateBot, CreateHostedBot, ManageBot; MemberRemoved]
+        written_by [CreateBot, CreateHostedBot, ManageBot; MemberRemoved, ConnectorRemoved]
         belongs_to [id]
         key { id: PrincipalId }
         /// `None` for an outside bot.
@@ -57,6 +57,7 @@ record! {
         pause_seconds: u32,
         /// `None` for all of them.
         tools: Option<Vec<Tool>>,
+        connectors: Vec<String>,
         artifact_ids: Vec<ArtifactId>,
         max_steps: u32,
         /// It hears nothing from before this entry, however far behind the director is.
@@ -69,6 +70,10 @@ record! {
 impl BotRow {
     pub fn using(model: ModelId) -> Query<Self> {
         query!("? IN (model_id, ambient_model_id)", model)
+    }
+
+    pub fn with_connectors() -> Query<Self> {
+        query!("connectors <> '[]'")
     }
 
     /// Those that do not wait to be mentioned.

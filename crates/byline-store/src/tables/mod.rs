@@ -4,6 +4,7 @@ mod approval;
 mod artifact;
 mod attachment;
 mod bot;
+mod connector;
 mod credential;
 mod cursor;
 mod grant;
@@ -26,9 +27,9 @@ mod visibility;
 use byline_types::id::*;
 
 pub use self::{
-    approval::*, artifact::*, attachment::*, bot::*, credential::*, cursor::*, grant::*, group::*,
-    inbox::*, member::*, message::*, proposal::*, refusal::*, retry::*, rule::*, run::*,
-    sandbox::*, secret::*, thread::*, turn::*, usage::*, visibility::*,
+    approval::*, artifact::*, attachment::*, bot::*, connector::*, credential::*, cursor::*,
+    grant::*, group::*, inbox::*, member::*, message::*, proposal::*, refusal::*, retry::*,
+    rule::*, run::*, sandbox::*, secret::*, thread::*, turn::*, usage::*, visibility::*,
 };
 
 crate::sql::text_fields!(
@@ -50,6 +51,7 @@ crate::sql::text_fields!(
     RuleRunId,
     ApprovalId,
     AttachmentId,
+    ConnectorId,
     DestinationId,
     EnvironmentId
 );

@@ -1,10 +1,11 @@
 use byline_core::authority::Authority;
 use byline_types::Timestamp;
-use byline_types::api::{ToolCall, TurnStatus};
+use byline_types::api::{Order, ToolCall, TurnStatus};
 use byline_types::id::{EntryId, PrincipalId, ResourceId, Seq, ThreadId, TurnId};
 use serde_json::Value;
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
+use crate::{Result, Tx};
 
 text_fields!(TurnStatus);
 json_fields!(Vec<ToolCall>);
@@ -65,6 +66,13 @@ impl TurnRow {
 
     pub fn asked_by(entry: EntryId) -> Query<Self> {
         query!("entry_id = ?", entry)
+    }
+}
+
+impl Tx<'_> {
+    /// The turns that wait for a person, the first to expire first.
+    pub fn next_waiting_turns(&self, limit: usize) -> Result<Vec<TurnRow>> {
+        self.select_by(&["due_at"], query!("waiting_on IS NOT NULL"), Order::Oldest, limit)
     }
 }
 

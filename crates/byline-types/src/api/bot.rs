@@ -34,6 +34,8 @@ answer! {
         pub pause_seconds: u32,
         pub write_policy: WritePolicy,
         pub tools: Vec<Tool>,
+        #[serde(default)]
+        pub connectors: Vec<String>,
         /// The documents that it has in view, as far as the caller may read them.
         #[serde(default)]
         pub artifact_ids: Vec<ArtifactId>,
@@ -61,6 +63,9 @@ macro_rules! with_settings {
                 pub write_policy: Option<WritePolicy>,
                 /// All of them, by default.
                 pub tools: Option<Vec<String>>,
+                /// The connectors whose tools it has, which only an admin gives. An outside bot's are
+                /// those that the hosted bots that it asks may use for it.
+                pub connectors: Option<Vec<String>>,
                 /// Documents that a hosted bot has in view, in every thread whose readers may read them.
                 pub artifact_ids: Option<Vec<ArtifactId>>,
                 /// How often a turn may ask the model. The last time, it must answer. 16 by default.
@@ -94,6 +99,7 @@ impl From<NewBot> for BotChange {
             pause_seconds: new.pause_seconds,
             write_policy: new.write_policy,
             tools: new.tools,
+            connectors: new.connectors,
             artifact_ids: new.artifact_ids,
             max_steps: new.max_steps,
         }
@@ -114,6 +120,7 @@ impl BotChange {
             pause_seconds: self.pause_seconds,
             write_policy: self.write_policy,
             tools: self.tools,
+            connectors: self.connectors,
             artifact_ids: self.artifact_ids,
             max_steps: self.max_steps,
         }

@@ -47,7 +47,7 @@ request! {
     pub struct CallApproval {
         /// That of the call as you saw it.
         pub digest: String,
-        /// Also allows the asker's later calls of this tool, in this thread and environment.
+        /// Also allows the asker's later calls of this tool, in this thread and environment or connector.
         #[serde(default)]
         pub always: bool,
     }

@@ -21,6 +21,8 @@ string_enum! {
         Approval = "approval",
         /// A bot's call that waits for the person.
         Call = "call",
+        /// A call to an outside tool that was made for them, of which no answer is known.
+        UnknownCall = "unknown_call",
         /// A run that acted for the person, or one of a rule that they installed.
         FailedRun = "failed_run",
     }

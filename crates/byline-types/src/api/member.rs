@@ -74,6 +74,9 @@ answer! {
         pub reviews: Vec<ArtifactId>,
         /// Their personal secrets. These are erased, and never handed on.
         pub secrets: Vec<SecretId>,
+        /// The connectors that they have connected an account to. Its tokens are erased.
+        #[serde(default)]
+        pub connections: Vec<String>,
         /// The unsettled turns that they asked for or were asked for. These are stopped.
         pub turns: Vec<TurnId>,
         /// Those of `reviews` that `transferTo` cannot edit, and so is not given.

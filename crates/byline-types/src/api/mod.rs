@@ -43,6 +43,7 @@ mod attachment;
 mod audit;
 mod bot;
 mod call;
+mod connector;
 mod destination;
 mod environment;
 mod feedback;
@@ -75,9 +76,9 @@ mod usage;
 mod why;
 
 pub use self::{
-    access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, destination::*,
-    environment::*, feedback::*, grant::*, group::*, inbox::*, key::*, kind::*, member::*,
-    message::*, model::*, page::*, presence::*, problem::*, proposal::*, push::*, redaction::*,
-    render::*, route::*, rule::*, run::*, search::*, secret::*, session::*, sso::*, thread::*,
-    tool::*, turn::*, usage::*, why::*,
+    access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, connector::*,
+    destination::*, environment::*, feedback::*, grant::*, group::*, inbox::*, key::*, kind::*,
+    member::*, message::*, model::*, page::*, presence::*, problem::*, proposal::*, push::*,
+    redaction::*, render::*, route::*, rule::*, run::*, search::*, secret::*, session::*, sso::*,
+    thread::*, tool::*, turn::*, usage::*, why::*,
 };

@@ -69,6 +69,7 @@ string_enum! {
         Record = "record",
         StartRun = "start_run",
         SendHttp = "send_http",
+        UseConnector = "use_connector",
     }
 }
 

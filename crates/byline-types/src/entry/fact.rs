@@ -1,12 +1,14 @@
 //! The facts that operations write about themselves.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Handover;
 use crate::api::{
     ApprovalStatus, Budget, GrantLevel, KeyScope, PrincipalKind, ProposalStatus, Rating, Right,
-    Role, RunStatus, Tool, Trigger, TriggerKind, Version,
+    Role, RunStatus, Tool, ToolPolicy, Trigger, TriggerKind, Version,
 };
 use crate::id::{
     ApprovalId, ArtifactId, AttachmentId, CredentialId, EntryId, InviteId, PrincipalId, ProposalId,
@@ -103,6 +105,8 @@ entry_kinds! {
             write_policy: WritePolicy,
             trigger: Trigger,
             tools: Vec<Tool>,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            connectors: Vec<String>,
             model: Option<String>,
         },
 
@@ -197,6 +201,22 @@ entry_kinds! {
         "signal.call.closed" => CallClosed { call_id: ApprovalId, status: ApprovalStatus, always: bool, comment: Option<String> },
         "signal.call.always_ended" => AlwaysEnded { call_id: ApprovalId, tool: String },
 
+        "signal.call.unknown" => CallUnknown { turn_id: TurnId, call: i64, tool: String },
+        "signal.call.needs_account" => AccountNeeded { connector: String, tool: String },
+        "signal.connector.saved" => ConnectorSaved {
+            name: String,
+            origin: String,
+            /// Those that were set, by tool.
+            policies: BTreeMap<String, ToolPolicy>,
+        },
+        "signal.connector.tools_changed" => ConnectorToolsChanged {
+            name: String,
+            added: Vec<String>,
+            changed: Vec<String>,
+            removed: Vec<String>,
+        },
+        "signal.connector.removed" => ConnectorRemoved { name: String },
+        "signal.connector.account_changed" => ConnectionChanged { name: String, person_id: PrincipalId, connected: bool },
         "signal.model.saved" => ModelSaved { name: String, model: String },
         "signal.model.tested" => ModelTested { name: String, ok: bool },
         "signal.model.removed" => ModelRemoved { name: String },

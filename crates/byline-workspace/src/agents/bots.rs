@@ -11,7 +11,7 @@ use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, ModelId, PrincipalId, ThreadId};
 use byline_types::{WritePolicy, limits};
 
-use crate::agents::models;
+use crate::agents::{connectors, models};
 use crate::documents::artifacts;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
@@ -47,6 +47,7 @@ pub fn create(op: &Writing, (): (), new: NewBot) -> Result<Bot> {
         ambient_model_id: None,
         pause_seconds: 10,
         tools: None,
+        connectors: Vec::new(),
         artifact_ids: Vec::new(),
         max_steps: 16,
         born_seq: op.tx.head(),
@@ -89,6 +90,7 @@ fn configure(
     let tools = change
         .tools
         .map(|names| names.iter().map(|name| name.parse()).collect::<Result<Vec<Tool>, _>>());
+    let given = change.connectors.map(|names| connectors::for_bot(op, &old.connectors, &names));
     let listens_anew = change.trigger.is_some() || change.thread_ids.is_some();
     for thread in change.thread_ids.iter().flatten().take(limits::SCOPE_THREADS) {
         op.authorize(ReadAction::Open, *thread)?;
@@ -117,6 +119,7 @@ fn configure(
         thread_ids: thread_ids.unwrap_or(old.thread_ids),
         pause_seconds: change.pause_seconds.unwrap_or(old.pause_seconds),
         tools: tools.transpose().map_err(|invalid| invalid.at("tools"))?.or(old.tools),
+        connectors: given.transpose()?.unwrap_or(old.connectors),
         artifact_ids: pinned.unwrap_or(old.artifact_ids),
         max_steps: change.max_steps.unwrap_or(old.max_steps),
         changed_seq: if listens_anew { op.tx.head() } else { old.changed_seq },
@@ -136,8 +139,12 @@ fn configure(
     op.with(permit).put(&settings)?;
 
     let bot = show(op, row)?;
-    let Bot { write_policy, trigger, tools, model, .. } = bot.clone();
-    op.log(permit, settings.id, Fact::BotChanged { write_policy, trigger, tools, model })?;
+    let Bot { write_policy, trigger, tools, connectors, model, .. } = bot.clone();
+    op.log(
+        permit,
+        settings.id,
+        Fact::BotChanged { write_policy, trigger, tools, connectors, model },
+    )?;
     Ok(bot)
 }
 
@@ -199,6 +206,7 @@ pub(crate) fn show(op: &Reading, row: PrincipalRow) -> Result<Bot> {
         model: name(settings.model_id)?,
         ambient_model: name(settings.ambient_model_id)?,
         tools: identity::tools_of(&settings),
+        connectors: settings.connectors,
         trigger: settings.speaks,
         thread_ids: seen.collect::<Result<_>>()?,
         pause_seconds: settings.pause_seconds,

@@ -4,6 +4,7 @@ pub mod append;
 pub mod bots;
 pub mod budgets;
 pub(crate) mod causation;
+pub mod connectors;
 pub mod environments;
 pub mod granting;
 pub mod handover;

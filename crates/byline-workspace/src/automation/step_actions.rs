@@ -188,8 +188,9 @@ impl StepExecutor<'_, '_, '_> {
             None => !tool.uses_a_sandbox(),
         };
         let tools = Some(Tool::ALL.iter().copied().filter(is_given).collect());
+        let outside_tools = self.step.action.outside_tools().cloned().collect();
         let link = (
-            Authority { tools, ..causation::deeper(self.run.authority.clone()) },
+            Authority { tools, outside_tools, ..causation::deeper(self.run.authority.clone()) },
             self.run.root_id,
         );
         let permit = self.system.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;

@@ -4,7 +4,8 @@ use byline_access::ReadAction;
 use byline_core::artifact::{Merged, merge, unified_diff};
 use byline_core::rule::{self, Compiled, StepAction};
 use byline_store::tables::{
-    DestinationRow, EnvironmentRow, PrincipalRow, ProposalRow, RuleRow, RuleVersionRow,
+    ConnectorToolRow, DestinationRow, EnvironmentRow, PrincipalRow, ProposalRow, RuleRow,
+    RuleVersionRow,
 };
 use byline_types::api::{
     Format, Installation, Mistake, Nothing, Page, PrincipalKind, RuleCheck, RuleExample, RuleSource,
@@ -88,6 +89,12 @@ pub(crate) fn installation(
 pub(crate) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Vec<Mistake>> {
     let (mut outside, mut missing) = (Vec::new(), Vec::new());
     for (index, step) in rule.definition.steps.iter().enumerate() {
+        for tool in step.action.outside_tools() {
+            if op.tx.get::<ConnectorToolRow>(tool.clone())?.is_none_or(|row| !row.is_offered) {
+                let message = format!("no connector here has a tool called {tool}");
+                missing.push(rule::mistake_at(source, format!("steps.{index}.tools"), message));
+            }
+        }
         let (field, noun, name, is_here) = match &step.action {
             StepAction::Message { to, .. } | StepAction::Task { to, .. } => {
                 let bot = op.tx.first(PrincipalRow::named(to.trim_start_matches('@')))?;

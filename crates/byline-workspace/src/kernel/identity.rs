@@ -110,7 +110,7 @@ pub(crate) fn through_bot(
 ) -> Result<Option<Authority>> {
     let Some(settings) = tx.get::<BotRow>(bot)? else { return Ok(None) };
     let write_policy = tx.require::<PrincipalRow>(bot)?.write_policy;
-    Ok(Some(authority.through(write_policy, &tools_of(&settings))))
+    Ok(Some(authority.through(write_policy, &tools_of(&settings), &settings.connectors)))
 }
 
 fn of_turn(tx: &Tx, runtime: &SystemAuthority, id: TurnId) -> Result<Subject> {

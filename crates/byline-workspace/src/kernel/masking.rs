@@ -6,12 +6,13 @@ use std::sync::Arc;
 use byline_core::mask::Mask;
 use byline_core::name;
 use byline_store::Query;
-use byline_store::tables::{DestinationRow, ModelRow, SecretRow};
+use byline_store::tables::{ConnectionRow, ConnectorRow, DestinationRow, ModelRow, SecretRow};
 use byline_types::api::Edit;
 use byline_types::entry::ViaKind;
 use byline_types::id::PrincipalId;
 use serde_json::Value;
 
+use crate::kernel::connector_secrets::{Account, ConnectorTarget};
 use crate::kernel::error::Result;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::operation::Reading;
@@ -65,6 +66,16 @@ impl Reading<'_, '_> {
             for row in self.tx.all(Query::<DestinationRow>::every())? {
                 let target = HttpTarget::unseal(vault, row.id, &row.sealed);
                 values.extend(target.and_then(|target| target.secret));
+            }
+            for row in self.tx.all(Query::<ConnectorRow>::every())? {
+                values.extend(
+                    ConnectorTarget::unseal(vault, &row)
+                        .into_iter()
+                        .flat_map(ConnectorTarget::secrets),
+                );
+            }
+            for row in self.tx.all(ConnectionRow::of(principal))? {
+                values.extend(Account::unseal(vault, &row).into_iter().flat_map(Account::secrets));
             }
             let models = self.tx.all(Query::<ModelRow>::every())?;
             values.extend(

@@ -5,6 +5,7 @@ mod audience;
 mod authenticate;
 pub(crate) mod cache;
 pub(crate) mod caller;
+pub(crate) mod connector_secrets;
 mod error;
 pub(crate) mod facts;
 pub(crate) mod hints;

@@ -1,6 +1,8 @@
 //! Keeps a node that has another `secret.key` from sealing anything, which no one key would then open.
 
-use byline_store::tables::{DestinationRow, ForwardingRow, ModelRow, PushKeyRow, SecretRow};
+use byline_store::tables::{
+    ConnectorRow, DestinationRow, ForwardingRow, ModelRow, PushKeyRow, SecretRow,
+};
 use byline_store::{Query, Tx};
 use byline_types::id::ResourceId;
 
@@ -17,9 +19,11 @@ pub(crate) fn wrong_key() -> Error {
 /// A server starts only with a key that opens everything, so a sample tells of what came since.
 pub(crate) fn check_key(tx: &Tx, vault: &Vault) -> Result<()> {
     let models = tx.all(Query::<ModelRow>::every())?.into_iter();
-    let samples: [Option<(ResourceId, Vec<u8>)>; 5] = [
+    let connectors = tx.all(Query::<ConnectorRow>::every())?.into_iter();
+    let samples: [Option<(ResourceId, Vec<u8>)>; 6] = [
         tx.first(Query::<SecretRow>::every())?.map(|row| (row.id.into(), row.sealed)),
         models.filter_map(|row| Some((row.id.into(), row.sealed_key?))).next(),
+        connectors.filter_map(|row| Some((row.id.into(), row.sealed?))).next(),
         tx.first(Query::<DestinationRow>::every())?.map(|row| (row.id.into(), row.sealed)),
         tx.first(Query::<ForwardingRow>::every())?.map(|row| (row.person_id.into(), row.sealed)),
         tx.first(Query::<PushKeyRow>::every())?.map(|row| (row.person_id.into(), row.sealed)),

@@ -31,7 +31,7 @@ pub(crate) fn wake(
     Ok(())
 }
 
-/// Ends each "always" that was said in this private thread, or for this environment.
+/// Ends each "always" that was said in this private thread, or for this environment or connector.
 pub(crate) fn end_always_resting_on(
     op: &Writing,
     permit: &WritePermit,

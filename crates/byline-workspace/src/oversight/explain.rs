@@ -2,20 +2,24 @@
 //! the request would ask it. Where that depends on something unsaid, the answer says so.
 
 use byline_access::{
-    Action, Actor, AskedIn, Question, ReadAction, Reason, Resource, Subject, ThreadFacts, Verdict,
+    Action, Actor, AskedIn, OutsideTool, Question, ReadAction, Reason, Resource, Subject,
+    ThreadFacts, Verdict,
 };
 use byline_core::authority::Authority;
 use byline_store::Query;
 use byline_store::tables::{
-    ApprovalRow, CredentialRow, DestinationRow, EnvironmentRow, PrincipalRow,
+    ApprovalRow, ConnectorRow, ConnectorToolRow, CredentialRow, DestinationRow, EnvironmentRow,
+    PrincipalRow,
 };
 use byline_types::Invalid;
 use byline_types::api::{
-    AccessException, AccessQuestion, Entitled, Explanation, Page, Paging, Role, Tool, WhoQuery,
+    AccessException, AccessQuestion, ConnectorCredential, Entitled, Explanation, Page, Paging,
+    Role, Tool, WhoQuery,
 };
 use byline_types::entry::ViaKind;
 use byline_types::id::{ResourceId, ThreadId};
 
+use crate::agents::connectors::catalog;
 use crate::conversation::approvals;
 use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::{Error, Reading, Result, identity};
@@ -122,6 +126,8 @@ fn answer(
         ..Authority::whole(principal.id)
     };
     let authority = identity::through_bot(op.tx, whole.clone(), principal.id)?.unwrap_or(whole);
+    // Only a bot that they ask uses a connector.
+    let asked_in = asked_in.or((topic.action == Action::UseConnector).then_some(AskedIn::Open));
     let Some(subject) = identity::hypothetical(op.tx, &authority, asked_in)? else {
         let text = "they are no longer a member".into();
         let reasons = vec![Reason { policy: "credential_ended".into(), text }];
@@ -139,12 +145,14 @@ fn answer(
     };
 
     let places = if topic.named.is_some() { Vec::new() } else { places(op, topic.action)? };
+    let tools = outside_tools(op, topic)?;
     let (mut verdict, mut cases) = (op.verdict(&subject, question)?, Vec::new());
     let mut allowed = question;
-    for (case, question) in variants(question, &places) {
+    for (case, question) in variants(question, &places, &tools) {
         let variant = op.verdict(&subject, question)?;
-        // A rule starts a run or sends a request only somewhere in particular.
-        if variant.allowed && !verdict.allowed && question.named.is_some() {
+        // A rule starts a run, sends a request or calls a tool only somewhere in particular.
+        let is_particular = question.named.is_some() || question.outside_tool.is_some();
+        if variant.allowed && !verdict.allowed && is_particular {
             (verdict, allowed) = (variant.clone(), question);
         }
         cases.push((case, variant));
@@ -182,8 +190,25 @@ fn places(op: &Reading, action: Action) -> Result<Vec<String>> {
     })
 }
 
+/// For `use_connector`: each connector's tools, and whether they use people's own accounts.
+fn outside_tools(op: &Reading, topic: &Topic) -> Result<Vec<(ConnectorToolRow, bool)>> {
+    let mut tools = Vec::new();
+    if topic.action == Action::UseConnector && op.may(ReadAction::ListConnectors, WORKSPACE)? {
+        for connector in op.tx.all(Query::<ConnectorRow>::every())? {
+            let personal = connector.credential == ConnectorCredential::Personal;
+            tools
+                .extend(catalog::offered(op, connector.id)?.into_iter().map(|row| (row, personal)));
+        }
+    }
+    Ok(tools)
+}
+
 /// The question again, with each value of what a real request would add to it.
-fn variants<'q>(question: Question<'q>, places: &'q [String]) -> Vec<(String, Question<'q>)> {
+fn variants<'q>(
+    question: Question<'q>,
+    places: &'q [String],
+    tools: &'q [(ConnectorToolRow, bool)],
+) -> Vec<(String, Question<'q>)> {
     let at = |word: &'static str| {
         let named = move |name: &'q String| Question { named: Some(name), ..question };
         places.iter().map(move |name| (format!("{word} {name}"), named(name))).collect()
@@ -191,6 +216,20 @@ fn variants<'q>(question: Question<'q>, places: &'q [String]) -> Vec<(String, Qu
     match question.action {
         Action::SendHttp => at("to the destination"),
         Action::StartRun => at("in the environment"),
+        Action::UseConnector => {
+            let calling = |(row, personal): &'q (ConnectorToolRow, bool)| {
+                let tool = OutsideTool {
+                    full_name: &row.full_name,
+                    policy: row.policy,
+                    personal: *personal,
+                };
+                (
+                    format!("the tool {}", row.full_name),
+                    Question { outside_tool: Some(tool), ..question },
+                )
+            };
+            tools.iter().map(calling).collect()
+        }
         Action::Invite | Action::ChangeRole => {
             let giving = |role: &Role| Question { role: Some(*role), ..question };
             Role::ALL

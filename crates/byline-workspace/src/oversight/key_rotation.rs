@@ -3,7 +3,8 @@
 
 use byline_access::{WriteAction, WritePermit};
 use byline_store::tables::{
-    DestinationRow, ForwardingRow, ModelRow, PushDeviceRow, PushKeyRow, RuleRow, SecretRow,
+    ConnectionRow, ConnectorRow, DestinationRow, ForwardingRow, ModelRow, PushDeviceRow,
+    PushKeyRow, RuleRow, SecretRow,
 };
 use byline_store::{Query, Record};
 use byline_types::entry::Fact;
@@ -82,6 +83,30 @@ impl Sealed for DestinationRow {
     }
 }
 
+impl Sealed for ConnectorRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.id.into(), self.sealed.as_mut()?))
+    }
+
+    fn describe(&self) -> String {
+        format!("the address and the secret of connector {}", self.name)
+    }
+
+    fn emptied(&self) -> Option<Self> {
+        Some(Self { sealed: None, ..self.clone() })
+    }
+}
+
+impl Sealed for ConnectionRow {
+    fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
+        Some((self.person_id.into(), &mut self.sealed))
+    }
+
+    fn describe(&self) -> String {
+        "a person's tokens for a connector".into()
+    }
+}
+
 impl Sealed for ForwardingRow {
     fn sealed(&mut self) -> Option<(ResourceId, &mut Vec<u8>)> {
         Some((self.person_id.into(), &mut self.sealed))
@@ -120,6 +145,8 @@ pub(crate) fn go_through(op: &Writing, pass: Pass) -> Result<Vec<String>> {
         table::<ModelRow>(op, &permit, pass)?,
         table::<RuleRow>(op, &permit, pass)?,
         table::<DestinationRow>(op, &permit, pass)?,
+        table::<ConnectorRow>(op, &permit, pass)?,
+        table::<ConnectionRow>(op, &permit, pass)?,
         table::<ForwardingRow>(op, &permit, pass)?,
         table::<PushKeyRow>(op, &permit, pass)?,
         table::<PushDeviceRow>(op, &permit, pass)?,

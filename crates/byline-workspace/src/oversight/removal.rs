@@ -2,13 +2,14 @@
 
 use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::tables::{
-    BotRow, GrantRow, GroupPlaceRow, PasswordRow, PrincipalRow, ProposalRow, RuleRow, RuleRunRow,
-    RunRow, SecretRow, TurnRow, WatchRow,
+    BotRow, ConnectionRow, GrantRow, GroupPlaceRow, PasswordRow, PrincipalRow, ProposalRow,
+    RuleRow, RuleRunRow, RunRow, SecretRow, TurnRow, WatchRow,
 };
 use byline_types::api::{Holdings, Member, MemberPreview, Nothing, Removal, TurnStatus};
 use byline_types::entry::Fact;
 use byline_types::id::PrincipalId;
 
+use crate::agents::connectors::accounts;
 use crate::agents::{runs, secrets, turns};
 use crate::automation::{rule_runs, rules};
 use crate::documents::{artifacts, proposals};
@@ -59,6 +60,7 @@ fn own_holdings(op: &Reading, row: &PrincipalRow, heir: Option<PrincipalId>) -> 
         secrets: op.tx.all(SecretRow::held_by(Some(id)))?.iter().map(|row| row.id).collect(),
         turns: op.tx.all(TurnRow::unsettled())?.iter().filter(involves).map(|row| row.id).collect(),
         proposals: op.tx.all(ProposalRow::pending().by(id))?.iter().map(|row| row.id).collect(),
+        connections: accounts::held_by(op, id)?,
         groups: op.tx.picked(GroupPlaceRow::of(id), |place| Some(place.group_id))?,
         ..succession::lost(op, row, None, heir)?
     })
@@ -104,6 +106,8 @@ fn end_member(
         secrets,
         turns,
         groups,
+        // Attempts that never got tokens go too.
+        connections: _,
         // Ending a grant finds another editor, and the rest fall to the admins by themselves.
         last_editor_of: _,
         reviews_not_handed_on: _,
@@ -123,6 +127,9 @@ fn end_member(
     }
     for secret in secrets {
         secrets::erase(op, permit, &op.tx.require(secret)?)?;
+    }
+    for connection in op.tx.all(ConnectionRow::of(row.id))? {
+        accounts::erase(op, permit, &connection)?;
     }
     if let Some(settings) = op.tx.get::<BotRow>(row.id)? {
         op.with(permit).delete(&settings)?;

@@ -102,7 +102,11 @@ fn narrowed(words: String, authority: &Authority) -> String {
         (authority.reach != Reach::Workspace, "in some threads only"),
         (authority.write_policy == WritePolicy::Propose, "its edits are proposals"),
         (authority.write_policy == WritePolicy::None, "it changes no artifact"),
-        (authority.tools.as_ref().is_some_and(Vec::is_empty), "it has no tools"),
+        (
+            authority.tools.as_ref().is_some_and(Vec::is_empty)
+                && authority.outside_tools.is_empty(),
+            "it has no tools",
+        ),
     ];
     limits
         .iter()

@@ -79,6 +79,9 @@ pub struct Settings {
     /// Its tools; give the flag alone for none [default: all]
     #[arg(long, value_name = "TOOL", num_args = 0.., value_delimiter = ',')]
     tools: Option<Vec<String>>,
+    /// The connectors whose tools it has; give the flag alone for none [default: none]
+    #[arg(long, value_name = "CONNECTOR", num_args = 0.., value_delimiter = ',')]
+    connectors: Option<Vec<String>>,
     /// The documents that a hosted bot has in view; give the flag alone for none
     #[arg(long, value_name = "ARTIFACT", num_args = 0..)]
     pin: Option<Vec<String>>,
@@ -98,6 +101,7 @@ impl Settings {
             ambient_model,
             pause,
             tools,
+            connectors,
             pin,
             max_steps,
         } = self;
@@ -115,6 +119,7 @@ impl Settings {
             pause_seconds: pause,
             write_policy,
             tools,
+            connectors,
             artifact_ids: pin.map(|_| artifact_ids),
             max_steps,
         })
@@ -141,7 +146,11 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             let bots = client.all(api::LIST_BOTS, (), &everything()).await?;
             let none = "There are no bots yet. Make one with `byline bot create NAME`.";
             session
-                .table(&bots, &["id", "name", "model", "keeperId", "trigger", "writePolicy"], none)
+                .table(
+                    &bots,
+                    &["id", "name", "model", "keeperId", "trigger", "writePolicy", "connectors"],
+                    none,
+                )
                 .await
         }
         Command::Set { bot, settings } => {

@@ -31,7 +31,7 @@ pub enum Command {
     /// Approve a call, which its bot then makes once
     Approve {
         id: ApprovalId,
-        /// Also allow later calls of this tool for the same asker, in this thread and environment
+        /// Also allow later calls of this tool for the same asker, in this thread
         #[arg(long)]
         always: bool,
         /// Approve it only if it has this digest

@@ -20,6 +20,7 @@ pub async fn effects(
         proposals,
         reviews,
         secrets,
+        connections,
         turns,
         reviews_not_handed_on,
         reviews_for_admins,
@@ -51,6 +52,7 @@ pub async fn effects(
     lines.extend(proposals.iter().map(|proposal| format!("proposal {proposal}: withdrawn")));
     lines.extend(turns.iter().map(|turn| format!("turn {turn}: stopped")));
     lines.extend(secrets.iter().map(|secret| format!("secret {secret}: erased")));
+    lines.extend(connections.iter().map(|name| format!("tokens for the connector {name}: erased")));
     for grant in grants {
         lines.push(format!("{} grant on {}: revoked", grant.level, grant.resource_id));
     }

@@ -8,6 +8,7 @@ mod bot;
 mod bot_prompt;
 mod bot_serve;
 mod call;
+mod connector;
 mod content;
 mod destination;
 mod disclosure;
@@ -129,6 +130,9 @@ pub enum Command {
     /// Add and test the models that hosted bots use
     #[command(subcommand, after_help = model::EXAMPLES)]
     Model(model::Command),
+    /// Give bots the tools of remote MCP servers, and connect your own account to one
+    #[command(subcommand, after_help = connector::EXAMPLES)]
+    Connector(connector::Command),
     /// Keep secrets, which are masked wherever they appear
     #[command(subcommand, after_help = secret::EXAMPLES)]
     Secret(secret::Command),
@@ -181,6 +185,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Access(command) => access::run(command, &session()?).await,
         Command::Audit(options) => audit::run(options, &session()?).await,
         Command::Model(command) => model::run(command, &session()?).await,
+        Command::Connector(command) => connector::run(command, &session()?).await,
         Command::Secret(command) => secret::run(command, &session()?).await,
         Command::Usage(options) => usage::run(options, &session()?).await,
         Command::Budget(command) => usage::budget(command, &session()?).await,

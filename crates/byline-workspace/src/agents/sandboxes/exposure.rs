@@ -4,7 +4,7 @@ use byline_access::{CallFacts, Reason, Resource};
 use byline_core::audience::Audience;
 use byline_core::rule;
 use byline_store::tables::{EnvironmentRow, PrincipalRow};
-use byline_types::id::{EnvironmentId, PrincipalId};
+use byline_types::id::{PrincipalId, ResourceId};
 use serde_json::json;
 
 use crate::agents::environments;
@@ -20,7 +20,22 @@ pub(crate) struct Exposure<'a> {
 pub(crate) struct Disclosure {
     pub reason: String,
     pub terms: String,
-    pub environment_id: EnvironmentId,
+    /// The environment, or the connector.
+    pub target_id: ResourceId,
+}
+
+impl Disclosure {
+    /// `reasons` are the gate's, and `effect` says what approving lets out.
+    pub(crate) fn new(
+        reasons: Vec<Reason>,
+        effect: &str,
+        terms: String,
+        target_id: ResourceId,
+    ) -> Self {
+        let reasons: Vec<_> = reasons.into_iter().map(|reason| reason.text).collect();
+        let reason = format!("It waits because {}. {effect}.", reasons.join(", and "));
+        Self { reason, terms, target_id }
+    }
 }
 
 impl<'a> Exposure<'a> {
@@ -55,7 +70,6 @@ impl<'a> Exposure<'a> {
         )
     }
 
-    /// `reasons` are the gate's.
     pub(crate) fn disclosure(&self, reasons: Vec<Reason>) -> Disclosure {
         let EnvironmentRow { id, name, settings, .. } = self.environment;
         let listed = |what: &str, names: &[String]| {
@@ -67,15 +81,7 @@ impl<'a> Exposure<'a> {
             listed("gets the asker's own", &self.secrets),
         ];
         let powers: Vec<_> = powers.into_iter().flatten().collect();
-        let reasons: Vec<_> = reasons.into_iter().map(|reason| reason.text).collect();
-        Disclosure {
-            reason: format!(
-                "It waits because {}. The environment {name} {}.",
-                reasons.join(", and "),
-                powers.join(", and ")
-            ),
-            terms: self.terms(),
-            environment_id: *id,
-        }
+        let effect = format!("The environment {name} {}", powers.join(", and "));
+        Disclosure::new(reasons, &effect, self.terms(), (*id).into())
     }
 }

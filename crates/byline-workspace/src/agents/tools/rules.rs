@@ -15,7 +15,7 @@ use crate::kernel::{Error, Result, Writing};
 /// with one of `on = "chat"` (and `if`, a CEL condition over entry.payload.text, author.name and
 /// thread.title), `schedule = "0 9 * * MON"` (and `time_zone`), `webhook = true` or `manual = true`;
 /// an optional `[allow]` table (`turns`, `create_threads`, `direct`, `threads`, `destinations`,
-/// `environments`); and `[[steps]]`, each with `do`: notice (text), message or task (to, text),
+/// `environments`, `connectors`); and `[[steps]]`, each with `do`: notice (text), message or task (to, text),
 /// create_thread (title, key), create (kind, name, content), edit (artifact, append), http
 /// (destination, body), sleep (for), approval (text, role, deadline) or run (environment, task).
 /// Texts are templates, as in "{{ entry.payload.text }}". Mistakes are reported back to you.

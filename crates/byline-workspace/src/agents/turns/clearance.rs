@@ -1,4 +1,4 @@
-//! Whether a turn may make a sandbox call now, or must first wait for a person.
+//! Whether a turn may make a call that leaves Byline now, or must first wait for a person.
 
 use byline_access::WriteAction;
 use byline_core::rule;
@@ -20,32 +20,54 @@ pub(super) enum Clearance {
     Waits(ApprovalId),
 }
 
-/// `op` is the turn. A call that was rejected, or has expired, is an error for the model to read.
-pub(super) fn clear(
+/// `op` is the turn.
+pub(super) fn clear_sandbox(
     op: &Writing,
     turn: &TurnRow,
     number: i64,
     tool: Tool,
     arguments: &Arguments,
 ) -> Result<Clearance> {
-    let earlier = op.tx.last(CallRow::numbered(turn.id, number))?;
-    earlier.iter().try_for_each(|call| check_approved(op, &op.tx.require(call.id)?))?;
-
+    let earlier = earlier_approval(op, turn, number)?;
     tools::authorize(op, tool)?;
     let mut placed = arguments.clone();
     placed.insert("threadId".into(), json!(turn.thread_id));
     let call = SandboxCall::read(op, tool, &placed)?;
-    let Some(Disclosure { reason, terms, environment_id }) = call.needs_approval(op)? else {
+    let Some(mut disclosure) = call.needs_approval(op)? else {
         return Ok(Clearance::Cleared(call.into()));
     };
+    let terms = json!([tools::schemas::describe(tool), disclosure.terms]);
+    disclosure.terms = rule::digest(&terms.to_string());
+    let waiting =
+        await_person(op, (turn, number, earlier), (tool.as_str(), arguments), disclosure)?;
+    Ok(waiting.map_or_else(|| Clearance::Cleared(call.approved().into()), Clearance::Waits))
+}
 
+/// The approval that this call has had. One that was rejected, or has expired, is an error for the
+/// model to read.
+pub(super) fn earlier_approval(
+    op: &Reading,
+    turn: &TurnRow,
+    number: i64,
+) -> Result<Option<CallRow>> {
+    let earlier = op.tx.last(CallRow::numbered(turn.id, number))?;
+    earlier.iter().try_for_each(|call| check_approved(op, &op.tx.require(call.id)?))?;
+    Ok(earlier)
+}
+
+/// Asks a person, unless one has approved this call on these terms, or has said "always" to them.
+pub(super) fn await_person(
+    op: &Writing,
+    (turn, number, earlier): (&TurnRow, i64, Option<CallRow>),
+    (tool, arguments): (&str, &Arguments),
+    Disclosure { reason, terms, target_id }: Disclosure,
+) -> Result<Option<ApprovalId>> {
     let digest = rule::digest(&json!([tool, arguments]).to_string());
-    let terms = rule::digest(&json!([tools::schemas::describe(tool), terms]).to_string());
     let (thread_id, principal_id) = (turn.thread_id, turn.authority.principal);
-    let always = op.tx.all(CallRow::always_allowing(thread_id, principal_id, tool.as_str()))?;
+    let always = op.tx.all(CallRow::always_allowing(thread_id, principal_id, tool))?;
     let this_once = earlier.filter(|call| call.digest == digest);
     if this_once.iter().chain(&always).any(|call| call.terms == terms) {
-        return Ok(Clearance::Cleared(call.approved().into()));
+        return Ok(None);
     }
 
     let permit = op.authorize(WriteAction::Record, thread_id)?;
@@ -73,10 +95,10 @@ pub(super) fn clear(
         digest,
         terms,
         root_id: op.tx.require::<ThreadRow>(thread_id)?.root(),
-        environment_id,
+        target_id,
         always: false,
     })?;
-    Ok(Clearance::Waits(id))
+    Ok(Some(id))
 }
 
 fn check_approved(op: &Reading, approval: &ApprovalRow) -> Result<()> {

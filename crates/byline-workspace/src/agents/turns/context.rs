@@ -1,20 +1,24 @@
 //! All that a turn starts from, and how it shares out its model's window.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use byline_access::ReadAction;
 use byline_core::audience::Audience;
+use byline_core::connector;
 use byline_core::mask::Mask;
 use byline_core::window::{self, BYTES_PER_TOKEN, json_size};
 use byline_store::Query;
 use byline_store::tables::{
-    ArtifactRow, BotRow, EnvironmentRow, ThreadRow, TurnOpeningRow, TurnRow, TurnStepRow,
+    ArtifactRow, BotRow, ConnectorRow, EnvironmentRow, ThreadRow, TurnOpeningRow, TurnRow,
+    TurnStepRow,
 };
 use byline_types::Timestamp;
-use byline_types::api::{Tool, ToolCall, ToolInfo};
+use byline_types::api::{ConnectorCredential, PrincipalKind, Tool, ToolCall, ToolInfo, ToolPolicy};
 use byline_types::id::{ArtifactId, ModelId, Seq, ThreadId};
 use serde_json::{Value, json};
 
+use crate::agents::connectors::catalog;
 use crate::agents::models::{self, Endpoint};
 use crate::agents::room::Room;
 use crate::agents::tools::{self, schemas};
@@ -31,6 +35,9 @@ const SYSTEM_SIZE: usize = 1_300;
 const LEAST_ROOM: usize = 1_500;
 /// Each mention pays for its whole prompt, so a window that no owner chose is filled only this far.
 const THRIFTY_ROOM: usize = 80_000 * BYTES_PER_TOKEN;
+
+/// OpenAI refuses a request with more.
+const MOST_TOOLS: usize = 128;
 
 /// An answer of the model that called tools.
 #[derive(Clone)]
@@ -67,6 +74,8 @@ pub struct TurnContext {
     /// For a turn that nobody asked for, the model that decides whether to speak.
     pub judge: Option<Endpoint>,
     pub tools: Vec<ToolInfo>,
+    /// How many of its connectors' tools there was no room for.
+    pub tools_left_out: usize,
     pub mask: Arc<Mask>,
     /// The pinned documents, each as one line of JSON.
     pub pinned: Vec<(ArtifactId, String)>,
@@ -89,7 +98,8 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         model.context_tokens = model.context_tokens.min(restraints.window.unwrap_or(u32::MAX));
         Ok::<_, Error>(model)
     };
-    let (model, tools) = (endpoint(bot.model_id)?, usable_tools(op)?);
+    let (model, mut tools) = (endpoint(bot.model_id)?, usable_tools(op)?);
+    let tools_left_out = add_outside_tools(op, &mut tools, model.prompt_room() / 2)?;
 
     let most = if model.chosen_tokens.is_some() { usize::MAX } else { THRIFTY_ROOM };
     let fixed = SYSTEM_SIZE + window::size(&bot.instructions) + json_size(&json!(tools));
@@ -117,6 +127,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         max_steps: bot.max_steps as usize,
         model,
         tools,
+        tools_left_out,
         mask: op.work_mask(op.principal().id)?,
         pinned,
         image_reach,
@@ -133,6 +144,41 @@ fn usable_tools(op: &Reading) -> Result<Vec<ToolInfo>> {
     let is_usable =
         |info: &ToolInfo| has_sandboxes || !info.name.parse().is_ok_and(Tool::uses_a_sandbox);
     Ok(tools::offered(op)?.into_iter().filter(is_usable).map(schemas::for_model).collect())
+}
+
+/// Adds its connectors' tools as far as they fit in `room`, and says how many do not.
+fn add_outside_tools(op: &Reading, tools: &mut Vec<ToolInfo>, mut room: usize) -> Result<usize> {
+    let (authority, mut left_out) = (op.subject.authority(), 0);
+    let names: BTreeSet<_> =
+        authority.outside_tools.iter().map(|it| connector::of_tool(it)).collect();
+    for name in names {
+        let is_usable = |row: &ConnectorRow| {
+            row.credential != ConnectorCredential::Personal
+                || op.principal().kind == PrincipalKind::Person
+        };
+        let Some(row) = op.tx.first(ConnectorRow::called(name))?.filter(is_usable) else {
+            continue;
+        };
+        for tool in catalog::offered(op, row.id)? {
+            if tool.policy == ToolPolicy::Deny || !authority.has_outside_tool(&tool.full_name) {
+                continue;
+            }
+            let info = ToolInfo {
+                input_schema: tool.definition.schema_for_models(),
+                name: tool.full_name,
+                description: tool.definition.description,
+                read_only: false,
+            };
+            match room.checked_sub(json_size(&json!(info))).filter(|_| tools.len() < MOST_TOOLS) {
+                Some(left) => {
+                    room = left;
+                    tools.push(info);
+                }
+                None => left_out += 1,
+            }
+        }
+    }
+    Ok(left_out)
 }
 
 /// Those that the turn may read. Short ones leave the rest of their share to the long ones.

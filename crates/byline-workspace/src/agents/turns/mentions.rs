@@ -235,7 +235,7 @@ pub(crate) fn ask(
 ) -> Result<TurnId> {
     let mut authority = identity::through_bot(op.tx, asker, bot.id)?.ok_or(Error::NotFound)?;
     if ambient {
-        authority = authority.through(WritePolicy::None, &[]);
+        authority = authority.through(WritePolicy::None, &[], &[]);
     }
     let pause = std::time::Duration::from_secs(if ambient { bot.pause_seconds.into() } else { 0 });
     let turn = TurnRow {

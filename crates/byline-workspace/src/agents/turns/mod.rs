@@ -1,15 +1,19 @@
 //! Turns. Each is one bot asked by one entry, and is settled exactly once: its row leaves the
 //! unsettled states in the same transaction as the entry that says how and why.
 
+mod calling;
 pub mod calls;
 mod clearance;
 pub mod context;
 mod conversation;
 pub mod drafts;
 pub(crate) mod mentions;
+pub mod outside;
 pub mod requests;
+pub mod results;
 pub mod running;
 pub mod schedule;
+mod unanswered;
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_store::tables::{SandboxRow, TurnOpeningRow, TurnRow, TurnStepRow};
@@ -67,13 +71,15 @@ pub(crate) fn settle(
         approvals::close(op, &permit, op.tx.require(id)?, ApprovalStatus::Cancelled)?;
     }
     let turn = TurnRow { status, due_at: None, waiting_on: None, ..turn };
+    if turn.hosted {
+        let permit = permit.cascade(Cascade::TurnSettled)?;
+        unanswered::note_all(op, &permit, &turn)?;
+        erase_opaque_parts(op, &permit, turn.id)?;
+    }
     announce(op, permit, &turn, reason)?;
     for command in op.tx.all(SandboxRow::awaited_by(turn.id, None))? {
         let permit = permit.cascade(Cascade::TurnSettled)?;
         runs::stop(op, &permit, op.tx.require(command.id)?, "the turn that ran it ended")?;
-    }
-    if turn.hosted {
-        erase_opaque_parts(op, &permit.cascade(Cascade::TurnSettled)?, turn.id)?;
     }
     waiting::wake(op, permit, turn.id)?;
     Ok(show(&turn))

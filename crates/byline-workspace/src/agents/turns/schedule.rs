@@ -20,6 +20,7 @@ const LEASE: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(3);
 /// A turn that has been cut short this often may be what is killing the server.
 const ATTEMPTS: i64 = 6;
+const EXPIRING_AT_ONCE: usize = 8;
 
 /// A node's right to run a turn. It is void once another node has taken the turn up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,7 +107,7 @@ impl Plan {
 pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
     let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
     let (mut plan, troubles) = (Plan::default(), Troubles::of(op, "turns")?);
-    for request in op.tx.all(TurnRow::unsettled().hosted(false))? {
+    for request in op.tx.all(TurnRow::in_line().hosted(false))? {
         let due =
             request.due_at.unwrap_or_default().max(node.listening_since + requests::patience(op));
         if due > op.now() {
@@ -123,7 +124,9 @@ pub fn plan(op: &Writing, node: &Node) -> Result<Plan> {
         }
     }
 
-    let mut turns = op.tx.all(TurnRow::unsettled().hosted(true))?;
+    let mut turns = op.tx.all(TurnRow::in_line().hosted(true))?;
+    // However many wait for a person, only those that expire next are looked at.
+    turns.extend(op.tx.next_waiting_turns(EXPIRING_AT_ONCE + troubles.count(op)? as usize)?);
     turns.sort_by_key(place_in_line);
     let is_leased = |turn: &TurnRow| {
         let is_anothers = !node.alone && turn.due_at > Some(op.now());
@@ -217,7 +220,7 @@ pub(super) fn set_aside(op: &Writing, turn: TurnRow, approval: ApprovalId) -> Re
 /// Ends a stopping node's leases, so that the next one need not wait them out.
 pub fn release(op: &Writing, running: &HashSet<Lease>) -> Result<()> {
     let permit = op.authorize(WriteAction::ScheduleTurns, WORKSPACE)?;
-    for turn in op.tx.all(TurnRow::unsettled().hosted(true))? {
+    for turn in op.tx.all(TurnRow::in_line().hosted(true))? {
         if running.contains(&Lease::of(&turn)) {
             op.with(&permit).put(&TurnRow { due_at: Some(op.now()), ..turn })?;
         }

@@ -5,7 +5,7 @@ use byline_core::mask::REDACTED;
 use byline_core::{emoji, markdown};
 use byline_store::StoredEntry;
 use byline_store::tables::{
-    ApprovalRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow, ThreadRow,
+    ApprovalRow, NoticeRow, PrincipalRow, ProposalRow, RuleRunRow, ThreadRow, TurnRow,
 };
 use byline_types::api::{InboxItem, InboxKind, RunStatus, TextStyle};
 use byline_types::entry::{Dispatch, Entry, EntryKind, Fact, Handover};
@@ -134,6 +134,11 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
             let item = told(kind, title_of(thread)?, Some(&reason));
             Some(InboxItem { author_id: bot_id, message_id: Some(entry_id), ..item })
         }
+        (Some(Fact::CallUnknown { turn_id, tool, .. }), Some(thread), _) => {
+            let TurnRow { bot_id, entry_id, .. } = op.tx.require(turn_id)?;
+            let item = told(kind, title_of(thread)?, Some(&tool));
+            Some(InboxItem { author_id: bot_id, message_id: Some(entry_id), ..item })
+        }
         (Some(Fact::MessageEdited { .. }), Some(thread), Some(ResourceId::Entry(id))) => {
             let text = excerpt(op, op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?)?;
             Some(InboxItem { message_id: Some(id), ..told(kind, title_of(thread)?, Some(&text)) })
@@ -161,6 +166,7 @@ pub(super) fn headline(op: &Reading, item: &InboxItem, place: &str) -> Result<St
         }
         InboxKind::Finished => format!("A run has finished: {place}"),
         InboxKind::FailedTurn => format!("{author} could not answer you in {place}"),
+        InboxKind::UnknownCall => format!("{author} got no answer to a call in {place}"),
         InboxKind::FailedRun | InboxKind::Unknown => format!("A run failed: {place}"),
     })
 }

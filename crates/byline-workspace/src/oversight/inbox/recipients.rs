@@ -9,7 +9,7 @@ use byline_store::tables::{
     MarkRow, PrincipalRow, RuleRunRow, RuleVersionRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
     TurnRow,
 };
-use byline_types::api::{InboxKind, Notify, RunStatus};
+use byline_types::api::{InboxKind, Notify, PrincipalKind, RunStatus};
 use byline_types::entry::{Chat, Dispatch, Entry, EntryKind, Fact, Handover};
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 use quick_cache::sync::Cache;
@@ -48,7 +48,10 @@ impl Sieve {
                     || self.is_followed(op, thread)?
             }
             (MessageEdited, _) => mention::may_hold_one(&entry.json),
-            (ChildFinished | RuleFinished | DispatchFailed | ForwardingChanged, _) => true,
+            (
+                ChildFinished | RuleFinished | DispatchFailed | CallUnknown | ForwardingChanged,
+                _,
+            ) => true,
             (ProposalOpened | ProposalReleased | ApprovalRequested | CallWaiting, _) => true,
             _ => false,
         })
@@ -182,6 +185,17 @@ fn of_work(op: &Reading, fact: Fact, about: Option<ResourceId>) -> Result<Told> 
         (Fact::DispatchFailed(Dispatch { turn_id, ambient: false, .. }), _) => {
             let turn: TurnRow = op.tx.require(turn_id)?;
             (vec![turn.authority.principal], InboxKind::FailedTurn)
+        }
+        (Fact::CallUnknown { turn_id, .. }, _) => {
+            let asker = op.tx.require::<TurnRow>(turn_id)?.authority.principal;
+            let asker: PrincipalRow = op.tx.require(asker)?;
+            let people = match asker.kind {
+                PrincipalKind::Rule => {
+                    op.tx.picked(PrincipalRow::admins(), |admin| Some(admin.id))?
+                }
+                _ => vec![asker.keeper_id.unwrap_or(asker.id)],
+            };
+            (people, InboxKind::UnknownCall)
         }
         (Fact::RuleFinished { status, .. }, Some(ResourceId::RuleRun(id))) => {
             let run: RuleRunRow = op.tx.require(id)?;

@@ -305,4 +305,15 @@ pub const ROWS: &[(&str, &str, &str)] = &[
     ("---y--------", "POST /guardrails", r#"{"name": "{name}", "policy": "forbid (principal, action, resource) when { false };"}"#),
     ("--yy-y------", "GET /guardrails", ""),
     ("---y--------", "DELETE /guardrails/{guardrail}", ""),
+
+    // No MCP server runs here, so whoever is allowed is told that there is no such connector.
+    ("--!!--------", "POST /connectors", r#"{"name": "two words", "url": "http://127.0.0.1:1"}"#),
+    ("yyyyyy------", "GET /connectors", ""),
+    ("??????------", "GET /connectors/{name}", ""),
+    ("--??--------", "PATCH /connectors/{name}", "{}"),
+    ("--??--------", "DELETE /connectors/{name}", ""),
+    ("--??--------", "POST /connectors/{name}/test", "{}"),
+    ("?????-------", "POST /connectors/{name}/connection", "{}"),
+    ("?????-------", "DELETE /connectors/{name}/connection", ""),
+    ("?????-------", "GET /connectors/{name}/callback", ""),
 ];

@@ -1,0 +1,7 @@
+//! Byline as a client of remote MCP servers. Nothing here runs inside a transaction.
+
+pub(crate) mod access;
+pub(crate) mod fault;
+mod oauth;
+pub mod requests;
+mod session;
