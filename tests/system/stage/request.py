@@ -40,7 +40,13 @@ class Request:
 
     @property
     def tools(self) -> set[str]:
-        return {tool.get("function", tool)["name"] for tool in self.body.get("tools", [])}
+        return set(self.schemas)
+
+    @property
+    def schemas(self) -> dict[str, Json]:
+        """That of each tool's arguments, by the tool's name."""
+        tools = [tool.get("function", tool) for tool in self.body.get("tools", [])]
+        return {tool["name"]: tool.get("parameters", tool.get("input_schema")) for tool in tools}
 
     @property
     def may_call_tools(self) -> bool:

@@ -25,7 +25,7 @@ class Gate:
         self.abandoned = threading.Event()
 
     def wait_until_reached(self) -> None:
-        assert self.reached.wait(PATIENCE), "the model was not asked"
+        assert self.reached.wait(PATIENCE), "no request came"
 
     def wait_until_abandoned(self) -> None:
         assert self.abandoned.wait(PATIENCE), "the caller did not hang up"

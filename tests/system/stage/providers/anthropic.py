@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stage import wire
-from stage.providers.base import unknown_fields
+from stage.providers.base import faults_of_tools, unknown_fields
 from stage.providers.claude import UNBOUND, Claude
 from stage.providers.prompt import prompt, tokens
 from stage.request import Json, Request, as_blocks
@@ -18,6 +18,7 @@ FIELDS = (
 ERROR_TYPES = {401: "authentication_error", 404: "not_found_error"}
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 MOST_OUTPUT = 128_000
+PROPERTY_KEY = "[a-zA-Z0-9_.-]{1,64}"
 
 
 class Anthropic(Claude):
@@ -95,9 +96,10 @@ def faults_of_fields(request: Request) -> Iterator[str]:
         yield "thinking.block_binding: Extra inputs are not permitted"
     if body.get("tool_choice") not in (None, {"type": "auto"}, {"type": "none"}):
         yield 'tool_choice: type "tool" and "any" are not supported for this model.'
-    for tool in body.get("tools", []):
-        if tool["input_schema"].keys() & {"oneOf", "allOf", "anyOf"}:
-            yield "input_schema does not support oneOf, allOf, or anyOf at the top level"
+    yield from faults_of_tools(request)
+    for schema in request.schemas.values():
+        if not all(re.fullmatch(PROPERTY_KEY, key) for key in schema.get("properties", {})):
+            yield f"input_schema.properties: Property keys should match pattern '^{PROPERTY_KEY}$'"
     if (marks := request.text.count('"cache_control": ')) > 4:
         yield f"A maximum of 4 blocks with cache_control may be provided. Found {marks}."
 

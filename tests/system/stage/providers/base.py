@@ -1,6 +1,7 @@
 """What the providers' stand-ins have in common."""
 
 import copy
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
@@ -79,6 +80,19 @@ class Provider(ScriptedModel):
 
 def unknown_fields(request: Request, known: str) -> list[str]:
     return sorted(request.body.keys() - known.split())
+
+
+def faults_of_tools(request: Request) -> Iterator[str]:
+    """What OpenAI and Anthropic both refuse. One such tool fails the whole request."""
+    if len(request.tools) < len(request.body.get("tools", [])):
+        yield "tools: Tool names must be unique."
+    for name, schema in request.schemas.items():
+        if not re.fullmatch("[a-zA-Z0-9_-]{1,64}", name):
+            yield f"Invalid name '{name}': string does not match pattern '^[a-zA-Z0-9_-]{{1,64}}$'."
+        if schema.get("type") != "object":
+            yield f"Invalid schema for '{name}': schema must be of 'type: \"object\"'."
+        if schema.keys() & {"oneOf", "allOf", "anyOf"}:
+            yield f"The schema of '{name}' does not support oneOf, allOf, or anyOf at the top level"
 
 
 def wants_usage(request: Request) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from stage import wire
-from stage.providers.base import Provider, unknown_fields
+from stage.providers.base import Provider, faults_of_tools, unknown_fields
 from stage.providers.prompt import prompt, tokens
 from stage.request import Json, Request
 from stage.responses import responses
@@ -16,6 +16,7 @@ FIELDS = {
     CHAT: f"{COMMON} messages max_tokens max_completion_tokens reasoning_effort",
     RESPONSES: f"{COMMON} input instructions max_output_tokens reasoning include truncation text",
 }
+MOST_TOOLS = 128
 OVERFLOW = (
     "Your input exceeds the context window of this model. Please adjust your input and try again."
 )
@@ -71,6 +72,7 @@ class OpenAI(Provider):
             yield invalid(f"Unknown parameter: '{field}'.", field, "unknown_parameter")
         if len(request.body.get("prompt_cache_key", "")) > 64:
             yield invalid("Invalid 'prompt_cache_key': string too long.", "prompt_cache_key")
+        yield from self._tool_objections(request)
         if request.path == CHAT:
             yield from self._chat_objections(request)
         else:
@@ -78,6 +80,15 @@ class OpenAI(Provider):
             yield from self._item_objections(request.messages)
         if tokens(prompt(request)) > self.window:
             yield invalid(OVERFLOW, code="context_length_exceeded")
+
+    def _tool_objections(self, request: Request) -> Iterator[Refusal]:
+        faults = [*faults_of_tools(request)]
+        if len(request.tools) > MOST_TOOLS:
+            faults.append(f"Invalid 'tools': array too long. Expected at most {MOST_TOOLS}.")
+        for name, schema in request.schemas.items():
+            if any(one.get("type") == "array" and "items" not in one for one in within(schema)):
+                faults.append(f"Invalid schema for function '{name}': array schema missing items.")
+        return (invalid(fault, "tools", "invalid_function_parameters") for fault in faults)
 
     def _chat_objections(self, request: Request) -> Iterator[Refusal]:
         if request.tools:
@@ -133,6 +144,15 @@ class OpenAI(Provider):
             yield invalid(f"No tool output found for function call {call}.")
         for call in outputs - calls:
             yield invalid(f"No tool call found for function call output with call_id {call}.")
+
+
+def within(schema: Json) -> Iterator[Json]:
+    """A schema, and those of its fields, items and branches."""
+    yield schema
+    fields = schema.get("properties", {}).values()
+    for inner in [*fields, schema.get("items"), *schema.get("anyOf", [])]:
+        if isinstance(inner, dict):
+            yield from within(inner)
 
 
 def call_ids(items: list[Json], of_type: str) -> set[str]:
