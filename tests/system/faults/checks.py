@@ -28,8 +28,10 @@ def every_acknowledged_write_is_there_once_with_its_author(history: History) -> 
     for chat in of_kind(history, "chat"):
         is_handover = "handover" in chat["payload"]
         if is_handover or chat["payload"].get("text") == "It is done.":
-            author_id = history.ids["system" if is_handover else "scribe"]
-            asker_id = by_id.get(chat["causeId"], {}).get("authorId")
+            cause = by_id.get(chat["causeId"], {})
+            bot = "clerk" if cause and mark_of(cause)[1].startswith("@clerk") else "scribe"
+            author_id = history.ids["system" if is_handover else bot]
+            asker_id = cause.get("authorId")
             if (chat["authorId"], chat.get("actingFor")) != (author_id, asker_id):
                 yield f"{chat} should be by {author_id}, for {asker_id}"
 
@@ -121,6 +123,34 @@ def every_rule_run_and_schedule_happened_once(history: History) -> Problems:
             yield f"the rules said {text!r} {said[text]} times"
 
 
+def no_call_was_made_twice_or_unapproved(history: History) -> Problems:
+    closings = of_kind(history, "signal.call.closed")
+    statuses = {entry["payload"]["callId"]: entry["payload"]["status"] for entry in closings}
+    approved = {
+        entry["payload"]["arguments"]["issue"]
+        for entry in of_kind(history, "signal.call.waiting")
+        if statuses.get(entry["payload"]["callId"]) == "approved"
+    }
+    for issue, times in Counter(history.carried_out).items():
+        if times > 1:
+            yield f"the call for {issue} was made {times} times"
+        if issue not in approved:
+            yield f"the call for {issue} was made, and nobody approved it"
+
+
+def every_call_was_told_as_it_went(history: History) -> Problems:
+    """Unless its outcome is said to be unknown, it has worked just if it was made."""
+    effects = grouped(history.log, lambda entry: (entry.get("causeId"), kind(entry)))
+    for call in of_kind(history, "pi.tool_call"):
+        if issue := call["payload"].get("arguments", {}).get("issue"):
+            results = effects[call["causeId"], "pi.tool_result"]
+            has_worked = any(result["payload"]["ok"] for result in results)
+            is_unknown = bool(effects[call["causeId"], "signal.call.unknown"])
+            if not is_unknown and has_worked != (issue in history.carried_out):
+                fate = "has worked, and was not made" if has_worked else "was made, unknown to all"
+                yield f"the call for {issue} {fate}"
+
+
 def there_were_no_surprises(history: History) -> Problems:
     yield from history.surprises
 
@@ -142,6 +172,8 @@ CHECKS = [
     seq_has_no_gap,
     *OF_PROGRESS,
     nothing_landed_after_its_revocation,
+    no_call_was_made_twice_or_unapproved,
+    every_call_was_told_as_it_went,
     the_chains_verify,
     there_were_no_surprises,
     there_was_work_of_every_kind,
@@ -159,6 +191,8 @@ def tally(history: History) -> dict[str, int]:
         "answers": kinds["signal.dispatch.completed"],
         "runs": kinds["signal.thread.child_started"],
         "rule runs": kinds["signal.rule.fired"],
+        "calls that waited": kinds["signal.call.waiting"],
+        "calls made": len(history.carried_out),
         "revocations": len(history.revocations),
         **{f"requests that {fate}": count for fate, count in sorted(history.retries.items())},
         **dict(sorted(ends.items())),
@@ -168,6 +202,8 @@ def tally(history: History) -> dict[str, int]:
 def describe_end(entry: Entry) -> str | None:
     if kind(entry) == "signal.thread.child_finished":
         return f"runs {entry['payload']['status']}"
+    if kind(entry) == "signal.call.unknown":
+        return "calls whose outcome is unknown"
     if kind(entry) == "signal.dispatch.failed":
         return f"turns failed: {entry['payload']['reason']}"
     return None

@@ -13,11 +13,14 @@ from stage import sandbox
 from stage.member import Member
 from stage.model import ScriptedModel
 from stage.thread import Thread
+from stage.tracker import Tracker
 from stage.workspace import Workspace
 
 
 class Crowd:
-    def __init__(self, workspace: Workspace, model: ScriptedModel, seed: int) -> None:
+    def __init__(
+        self, workspace: Workspace, model: ScriptedModel, tracker: Tracker, seed: int
+    ) -> None:
         self.history = History()
         self._dice = random.Random(f"work {seed}")
         self._resting, self._gone = threading.Event(), threading.Event()
@@ -26,9 +29,13 @@ class Crowd:
 
         ada = self._ada = workspace.ada
         grace, linus = workspace.person("grace"), workspace.person("linus")
+        self._grace = grace
         model.otherwise = work.think
         workspace.add_model(model)
         workspace.hosted_bot("scribe")
+        self._tracker, tracker.otherwise = tracker, work.track
+        tracker.add_to(ada)
+        workspace.hosted_bot("clerk", connectors=["tracker"])
         scout = workspace.outside_bot("scout")
         sandbox.define(ada)
         threads = [Thread.create(ada, f"Room {number}").id for number in range(4)]
@@ -40,6 +47,7 @@ class Crowd:
 
         for person in (ada, grace, linus):
             self._repeat(0.3, work.talk, person, threads)
+        self._repeat(1, work.ask_the_clerk, grace, threads[2])
         self._repeat(0.5, work.answer_requests, scout)
         self._repeat(1, work.run_locally, grace, threads[0])
         self._repeat(4, work.run_in_a_sandbox, linus, threads[1])
@@ -52,7 +60,8 @@ class Crowd:
         """Whether the rarer kinds of work have each come up."""
         texts = [write.mark[1] for write in self.history.writes if write.acknowledged]
         said = {text.split()[0] for text in texts}
-        return bool(self.history.revocations) and said >= {"outage", "scouted", "local", "hello"}
+        has_talked = said >= {"outage", "scouted", "local", "hello"}
+        return has_talked and bool(self.history.revocations and self._tracker.calls)
 
     def rest(self) -> None:
         """Starts nothing more. The readers go on."""
@@ -60,6 +69,10 @@ class Crowd:
         for worker in self._workers:
             worker.join()
         self._client(self._ada).post("rules/clock/pause")
+
+    def decide_calls(self) -> None:
+        """Turns that were under way when the work ended still come to wait."""
+        self._attempt(work.decide_calls, self._client(self._grace))
 
     def close(self) -> None:
         self._resting.set()

@@ -50,6 +50,8 @@ class History:
     writes: list[Write] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     revocations: list[Revocation] = field(default_factory=list)
+    # What each call that the tracker carried out was about, which is said only once.
+    carried_out: list[str] = field(default_factory=list)
     # The requests that were sent again, by what had become of them.
     retries: Counter[str] = field(default_factory=Counter)
     # Answers that no fault excuses, and servers that ended by themselves.

@@ -14,6 +14,7 @@ from faults.crowd import Crowd
 from faults.history import History
 from faults.stages import OneNodeOnSqlite, Stage, ThreeNodesOnPostgres
 from stage.model import ScriptedModel
+from stage.tracker import Tracker
 from stage.workspace import Workspace
 
 STAGES = {"postgres": ThreeNodesOnPostgres, "sqlite": OneNodeOnSqlite}
@@ -27,8 +28,9 @@ def play(database: str, seed: int, faults: int, folder: Path) -> History:
     with ExitStack() as stack:
         stage = STAGES[database](dice, folder, stack)
         model = stack.enter_context(closing(ScriptedModel()))
+        tracker = stack.enter_context(closing(Tracker(streams=True, keeps_sessions=True)))
         workspace = Workspace(stage.site.nodes[0], "faults")
-        crowd = stack.enter_context(closing(Crowd(workspace, model, seed)))
+        crowd = stack.enter_context(closing(Crowd(workspace, model, tracker, seed)))
         history = crowd.history
         await_work(history)
         for number, fault in enumerate(islice(shuffled(stage), faults), 1):
@@ -40,7 +42,8 @@ def play(database: str, seed: int, faults: int, folder: Path) -> History:
             revive(stage, history)
         wait_until(lambda: crowd.has_done_everything)
         crowd.rest()
-        settle(stage, history)
+        settle(stage, crowd)
+        history.carried_out = [call.arguments["issue"] for call in tracker.calls]
         revive(stage, history)
         verifying = stage.site.run("admin", "verify")
         if verifying.returncode != 0:
@@ -80,10 +83,11 @@ def revive(stage: Stage, history: History) -> None:
             node.restart()
 
 
-def settle(stage: Stage, history: History) -> None:
+def settle(stage: Stage, crowd: Crowd) -> None:
     """Waits until the log stands still with nothing left undone, or for too long with something."""
-    grew_at = time.monotonic()
+    history, grew_at = crowd.history, time.monotonic()
     while time.monotonic() - grew_at < QUIET_SECONDS:
+        crowd.decide_calls()
         time.sleep(2)
         before, history.log = history.log, stage.log()
         if len(history.log) > len(before):

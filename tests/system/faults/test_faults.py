@@ -11,7 +11,7 @@ from faults import checks
 from faults.history import History, mark_of
 from stage.binary import ROOT
 from stage.site import POSTGRES
-from stage.thread import is_settlement
+from stage.thread import is_settlement, kind
 
 pytestmark = [
     pytest.mark.both_databases,
@@ -63,6 +63,16 @@ def refuse_one(history):
     write.acknowledged, write.refused = False, True
 
 
+def reject_all(history):
+    for closing in checks.of_kind(history, "signal.call.closed"):
+        closing["payload"]["status"] = "rejected"
+
+
+def hide_outcomes(history):
+    telling = ("pi.tool_result", "signal.call.unknown")
+    history.log = [entry for entry in history.log if kind(entry) not in telling]
+
+
 SPOILED = {
     checks.every_acknowledged_write_is_there_once_with_its_author: {
         "a lost write": lambda h: h.log.remove(acknowledged(h)),
@@ -92,7 +102,19 @@ SPOILED = {
         "a skipped step": lambda h: h.log.remove(first(h, "noted")),
         "a doubled schedule": lambda h: h.log.append(first(h, "tick")),
     },
-    checks.there_was_work_of_every_kind: {"no revocation": lambda h: h.revocations.clear()},
+    checks.no_call_was_made_twice_or_unapproved: {
+        "a doubled call": lambda h: h.carried_out.append(h.carried_out[0]),
+        "a call that never waited": lambda h: h.carried_out.append("issue unheard of"),
+        "a rejected call": reject_all,
+    },
+    checks.every_call_was_told_as_it_went: {
+        "a result with no call": lambda h: h.carried_out.clear(),
+        "a call that nobody is told of": hide_outcomes,
+    },
+    checks.there_was_work_of_every_kind: {
+        "no revocation": lambda h: h.revocations.clear(),
+        "no call": lambda h: h.carried_out.clear(),
+    },
 }
 
 

@@ -9,8 +9,10 @@ from faults.history import Reading, Revocation
 from stage.model import Request
 from stage.script import Answer, Call, Reply
 from stage.thread import handover_pair
+from stage.tracker import Heard
 
 STARTED = "signal.thread.child_started"
+CLOSE = "tracker__close_issue"
 
 
 def rules(clock_thread_id: str) -> list[dict]:
@@ -40,9 +42,31 @@ def rules(clock_thread_id: str) -> list[dict]:
 def think(request: Request) -> Reply:
     """The hosted bot's model: one write and then an answer, slowly enough to be caught midway."""
     time.sleep(0.3)
+    if CLOSE in request.tools and not request.results:
+        return Call(CLOSE, issue=unique("issue"))
     if "create_artifact" in request.tools and not request.results:
         return Call("create_artifact", kind="doc", name=unique("minutes"), content="x")
     return Answer("It is ", "done.")
+
+
+def track(_: Heard) -> str:
+    """The tracker has made the call by now, and is slow enough to be caught before it says so."""
+    time.sleep(0.5)
+    return "Closed."
+
+
+def ask_the_clerk(person: Client, thread_id: str) -> None:
+    """Decides what waits from earlier rounds, so that a call often waits through a fault."""
+    decide_calls(person)
+    person.say(thread_id, "@clerk please")
+
+
+def decide_calls(person: Client) -> None:
+    for call in person.send("GET", "calls?status=pending").body["items"]:
+        is_approved = person.dice.random() < 0.75
+        verb, body = ("approve", {"digest": call["digest"]}) if is_approved else ("reject", {})
+        # Someone may have stopped its turn meanwhile.
+        person.send("POST", f"calls/{call['id']}/{verb}", body, refusals=[409])
 
 
 def talk(person: Client, thread_ids: list[str]) -> None:
