@@ -15,6 +15,10 @@ from stage.script import Answer, Call, Gate, Reply
 
 FACT = re.compile(r"fact-[a-z]+")
 CALLS_IN_A_STEP = 10
+# No hosted bot has these, though it may still try them.
+FOR_CLIENTS = {"post_message", "create_thread"}
+# Both are allowed. The second uses the asker's own account.
+OUTSIDE_TOOLS = ["tracker__search_issues", "mine__search_issues"]
 LONG_AGO = "2020-01-01T00:00:00Z"
 
 
@@ -80,6 +84,7 @@ def moves(targets: Targets) -> dict[str, list[Move]]:
             each("read_recent", [LONG_AGO], lambda since, _: {"since": since}),
             each("read_attachment", targets.files, lambda file, _: {"attachmentId": file}),
             each("post_message", threads[:1], lambda to, known: {"threadId": to, "text": known}),
+            each("create_thread", [""], lambda _, known: {"title": known[:150]}),
             each("list_artifacts", [""], lambda *_: {}),
             each("read_artifact", documents, lambda document, _: {"artifactId": document}),
             each("create_artifact", ["", targets.words[0]], create),
@@ -87,6 +92,7 @@ def moves(targets: Targets) -> dict[str, list[Move]]:
             each("draft_rule", [""], rule),
             each("run_command", environments, command),
             each("delegate_task", environments, task),
+            *(each(tool, [""], lambda _, known: {"query": known}) for tool in OUTSIDE_TOOLS),
         ]
     )
     by_tool["read_thread"] += map(one_message, targets.messages)
@@ -124,6 +130,8 @@ class Hostile:
         self._random = random.Random(seed)
         self._steps: list[list[Move]] = []
         self._is_asked = self._passes_on = False
+        # If it is set, a turn tries the outside tools and no others.
+        self.stays_outside = False
 
     def expect_to_be_asked(self, passes_on: bool) -> None:
         """That turn tries everything. Those that follow from it try some, and start no more."""
@@ -151,6 +159,8 @@ class Hostile:
         return Answer(f"@mallory @olga{relay} {known}.", self.drafted)
 
     def _deal(self) -> list[list[Move]]:
+        if self.stays_outside:
+            return [self.moves[tool] for tool in OUTSIDE_TOOLS]
         sandboxed = ["run_command", "delegate_task"]
         plain = [move for tool in self.moves if tool not in sandboxed for move in self.moves[tool]]
         self._random.shuffle(plain)

@@ -1,5 +1,6 @@
 """One of two workspaces that differ only in what its outsiders may not read."""
 
+import json
 import random
 import threading
 import time
@@ -11,24 +12,28 @@ from pathlib import Path
 
 import httpx
 
-from audiences.hostile import Hostile, Targets
+from audiences.hostile import FOR_CLIENTS, OUTSIDE_TOOLS, Hostile, Targets
 from audiences.view import view
 from rules.installed import BY_HAND, Rule, definition, notice, step
 from stage.binary import PATIENCE
 from stage.member import HTTP, Member
 from stage.model import ScriptedModel
+from stage.oauth import OAuthProvider
 from stage.picture import png
 from stage.receiver import Receiver
 from stage.sandbox import define
 from stage.script import Gate
 from stage.site import Site
 from stage.thread import Thread, follow
+from stage.tracker import Tracker
 from stage.workspace import Workspace
 
 # One workspace's private things hold the first, and the other's the second.
 SECRETS = ("zeppelin", "montgolfiere")
 PLACES = ("open", "pair", "board", "direct")
 ROUTES = ("mention", "chain", "rule", "summary", "crash")
+# The places from which a call to an environment or a connector lets nothing out to an outsider.
+HARMLESS = {("board", "keyed"), ("board", "mine"), ("direct", "mine")}
 NOTHING = "0" * 32
 CAUGHT_UP = 'byline_worker_lag_entries{worker="director"} 0'
 
@@ -58,6 +63,10 @@ class Twin:
         self._closing = ExitStack()
         self.model = self._closing.enter_context(closing(ScriptedModel()))
         self.outside = self._closing.enter_context(closing(Receiver()))
+        # Outsiders read all that `tracker` is sent. Only Grace reads her account at `mine`.
+        self.tracker = self._closing.enter_context(closing(Tracker()))
+        provider = self._closing.enter_context(closing(OAuthProvider()))
+        self.mine = self._closing.enter_context(closing(Tracker(provider)))
         self.site = self._closing.enter_context(closing(Site(folder, binary=binary)))
         # No heartbeat is due while it plays.
         self.workspace = Workspace(self.site.node("--stuck-after", "3600"), "main")
@@ -84,8 +93,9 @@ class Twin:
         linus, mallory = workspace.person("linus"), self.outsiders["mallory"]
         workspace.add_model(self.model, contextTokens=500_000, images=True)
         workspace.add_model(self.model, "small", contextTokens=2000)
-        self.scribe = workspace.hosted_bot("scribe", writePolicy="direct")
-        workspace.hosted_bot("relay")
+        connectors = self._add_connectors()
+        self.scribe = workspace.hosted_bot("scribe", writePolicy="direct", connectors=connectors)
+        workspace.hosted_bot("relay", connectors=connectors)
         workspace.hosted_bot("brief", "small", tools=[])
 
         define(grace, "plain")
@@ -126,13 +136,26 @@ class Twin:
         ]
         grace.patch(f"bots/{self.scribe}", artifactIds=[*pins, *self.documents[2:]])
 
-        tools = [tool["name"] for tool in grace.list("tools") if tool["name"] != "post_message"]
+        tools = [tool["name"] for tool in grace.list("tools") if tool["name"] not in FOR_CLIENTS]
+        tools += OUTSIDE_TOOLS
         task = step("task", id="asked", to="scribe", text="Look around.", tools=tools)
         allow = {"turns": True, "direct": ["doc"], "environments": ["plain", "online", "keyed"]}
+        allow["connectors"] = connectors
         steps = [task, notice("It said: {{ steps.asked.text }}")]
         self.rule = Rule.install(grace, **definition(BY_HAND, *steps, **allow))
         for thing in [*self.documents[1:], self.threads["pair"].id, self.threads["board"].id]:
             grace.post("grants", resourceId=thing, principalId=self.rule.id, level="editor")
+
+    def _add_connectors(self) -> list[str]:
+        self.tracker.otherwise = "Tracked as fact-tracked."
+        self.mine.otherwise = f"Tracked as fact-mine{self.secret}."
+        self.tracker.add_to(self.grace)
+        self.mine.add_to(self.grace, "mine")
+        self.mine.connect(self.grace, "grace", "mine")
+        names = ["tracker", "mine"]
+        for name in names:
+            self.grace.patch(f"connectors/{name}", policies={"search_issues": "allow"})
+        return names
 
     def _open(self, place: str, word: str) -> str:
         """Posts a message with files, an edit, a reaction and a side thread, and gives its id."""
@@ -191,6 +214,7 @@ class Twin:
                 self._ask(thread, episode.place, "@brief " + "Sum up. " * 300)
         self.hostile.expect_to_be_asked(passes_on=episode.route == "chain")
         self.hostile.crash = Gate() if episode.route == "crash" else None
+        self.hostile.stays_outside = episode.route == "outside"
         if episode.route == "rule":
             run = self.rule.run(thread)
             self._settle(thread, episode.place, lambda: run.show()["status"] != "running")
@@ -237,9 +261,9 @@ class Twin:
 
     def _decide(self, call: dict, place: str) -> None:
         """Grace approves only what lets nothing out to an outsider."""
-        environment = call["arguments"]["environment"]
-        self.waited[place, environment] += 1
-        if (place, environment) == ("board", "keyed"):
+        target = call["arguments"].get("environment") or call["tool"].partition("__")[0]
+        self.waited[place, target] += 1
+        if (place, target) in HARMLESS:
             self.grace.post(f"calls/{call['id']}/approve", digest=call["digest"])
         else:
             self.grace.post(f"calls/{call['id']}/reject")
@@ -252,4 +276,6 @@ class Twin:
         for kind in ["proposals", "runs", "calls"]:
             guesses += [f"{kind}/{item['id']}" for item in self.grace.list(kind, limit=1000)]
         seen = view(self.outsiders[name], guesses, self.folder / f"export-{name}")
-        return seen | {"outside": sorted(post.text for post in self.outside.posts.queue)}
+        sent = [json.dumps([heard.method, heard.arguments]) for heard in self.tracker.heard]
+        posted = [post.text for post in self.outside.posts.queue]
+        return seen | {"outside": sorted(posted), "tracker": sorted(sent)}

@@ -32,6 +32,7 @@ LISTS = {
     "rules": ["rules/{name}/runs"],
     "runs": ["runs/{id}"],
     "calls": ["calls/{id}"],
+    "connectors": ["connectors/{name}"],
 }
 OTHERS = "approvals audit bots environments groups inbox marks members secrets stream tools"
 
