@@ -7,6 +7,8 @@ import { nameOf } from "../members/credit.js";
 import { el, words } from "../page/dom.js";
 import { paths } from "../page/router.js";
 
+/** @typedef {Pick<Entry, "payload" | "resourceId">} Stated All that a sentence is made from. */
+
 /** @type {Record<string, string>} */
 const SPARKS = {
   entry: "was set off by an entry",
@@ -150,6 +152,20 @@ const SENTENCES = {
   "call.waiting": "waits for approval to call {tool}",
   "call.closed": (it) => verdict(it, "a call"),
   "call.always_ended": "made calls of {tool} wait for approval again",
+  "call.unknown":
+    "reports that a call of {tool} got no answer. " +
+    "It may have been carried out, and was not repeated",
+  "call.needs_account": "did not call {tool}, since the asker has no {connector} account connected",
+  "connector.saved": (it) =>
+    Object.keys(it.policies ?? {}).length > 0
+      ? "set tools of the connector {name} to {policies}"
+      : "saved the connector {name}, at {origin}",
+  "connector.tools_changed":
+    "found that the connector {name} has other tools" +
+    "[. New: {added}][. Changed: {changed}][. Gone: {removed}]",
+  "connector.removed": "removed the connector {name}",
+  "connector.account_changed": (it) =>
+    `${it.connected ? "connected" : "disconnected"} the account of {@personId} at {name}`,
   "destination.saved": "pointed the destination {name} at {origin}",
   "destination.removed": "removed the destination {name}",
   "kind.defined": "defined the kind {name}",
@@ -176,7 +192,7 @@ const SENTENCES = {
 
 /**
  * The members whom a fact names, which must be known before it is drawn.
- * @param {Entry} entry
+ * @param {Stated} entry
  */
 export function namedIn(entry) {
   const { payload } = entry;
@@ -187,7 +203,7 @@ export function namedIn(entry) {
 
 /**
  * @param {Workspace} workspace
- * @param {Entry} entry
+ * @param {Stated} entry
  * @returns {Child[]}
  */
 export function sentence(workspace, entry) {
@@ -207,7 +223,7 @@ export function sentence(workspace, entry) {
   });
 }
 
-/** @param {Entry} entry */
+/** @param {Stated} entry */
 function template({ payload, resourceId }) {
   const kind = payload.type.replace(/^signal\./, "");
   const known = Object.hasOwn(SENTENCES, kind) ? SENTENCES[kind] : undefined;
@@ -218,7 +234,7 @@ function template({ payload, resourceId }) {
 
 /**
  * The page of the thing that a fact is about.
- * @param {Entry} entry
+ * @param {Stated} entry
  */
 export function pageOf({ payload: { type, artifactId, proposalId, version }, resourceId }) {
   if (type === "signal.artifact.redacted") {
@@ -237,6 +253,20 @@ export function pageOf({ payload: { type, artifactId, proposalId, version }, res
 
 /** @param {unknown} value */
 function quoted(value) {
-  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  const text = inWords(value);
   return Object.assign(words(text, "quoted"), { title: text });
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function inWords(value) {
+  if (Array.isArray(value)) {
+    return value.map(inWords).join(", ");
+  }
+  if (value?.constructor === Object) {
+    return inWords(Object.entries(value).map(([name, part]) => `${name}: ${inWords(part)}`));
+  }
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }

@@ -18,6 +18,7 @@ const LABELS = {
   open: "Read threads",
   record: "Use hosted bots",
   send_http: "Send requests",
+  use_connector: "Use connectors",
   http: "Send request",
 };
 

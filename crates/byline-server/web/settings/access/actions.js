@@ -10,12 +10,13 @@
 const GROUPS = [
   [
     [],
-    `add_guardrail allow_forwarding call_tool change_password create_bot create_group
-    create_hosted_bot create_thread enter explain fire forward_inbox inspect_rules invite keep_inbox keep_secret
-    link_identity list_environments list_guardrails list_members list_models list_rules
-    list_secrets manage_budgets manage_destinations manage_environments manage_kinds manage_models
-    manage_rules manage_shared_secrets operate read_audit read_inbox read_usage remove_guardrail
-    run_rule sign_in sign_out`,
+    `add_guardrail allow_forwarding call_tool change_password connect_account create_bot
+    create_group create_hosted_bot create_thread enter explain fire forward_inbox inspect_rules
+    invite keep_inbox keep_secret link_identity list_connectors list_environments list_guardrails
+    list_members list_models list_rules list_secrets manage_budgets manage_connectors
+    manage_destinations manage_environments manage_kinds manage_models manage_rules
+    manage_shared_secrets operate read_audit read_inbox read_usage remove_guardrail run_rule
+    sign_in sign_out`,
   ],
   [
     ["member"],
@@ -25,7 +26,7 @@ const GROUPS = [
   [
     ["thread"],
     `append_fact delete_message edit_message hand_over hear manage_thread open post_message react
-    record resolve_thread share_answer stop_run stop_turn`,
+    record resolve_thread share_answer stop_run stop_turn use_connector`,
   ],
   [
     ["document"],

@@ -1,6 +1,7 @@
 /** @import { AuditItem } from "byline-api" */
 /** @import { View } from "../kit/listing.js" */
 import { explain, ignoreProblem } from "../../api/problem.js";
+import { sentence } from "../../entries/sentences.js";
 import { el, fill } from "../../page/dom.js";
 import { form } from "../../page/form.js";
 import { localMoment } from "../../page/time.js";
@@ -41,7 +42,9 @@ export const audit = {
     async function show(query, newer = [], after = null) {
       const page = await api.get("/audit", { ...query, limit: "50", after });
       const ids = page.items
-        .flatMap(({ authorId, actingFor, resourceId }) => [authorId, actingFor, resourceId])
+        .flatMap(({ authorId, actingFor, resourceId, fact }) => {
+          return [authorId, actingFor, resourceId, String(fact?.personId)];
+        })
         .flatMap((id) => (id?.startsWith("prn_") ? id : []));
       await Promise.all(ids.map((id) => members.find(id).catch(ignoreProblem)));
       if (query === latest) {
@@ -127,7 +130,11 @@ function row(view, names, item) {
       actions: [time, explainButton(item, { who: "Not known", target: account })],
     };
   }
-  const summary = el("summary", {}, item.kind);
+  // A few actions cover all that happens to a connector, so their names alone say too little.
+  const said = fact?.type.startsWith("signal.connector.")
+    ? [`${nameOf(view, authorId)} `, ...sentence(view, { payload: fact })]
+    : [item.kind];
+  const summary = el("summary", {}, ...said);
   return {
     name: actionLabel(item.action),
     badges,

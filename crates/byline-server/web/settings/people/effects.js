@@ -56,6 +56,10 @@ export async function effectsOf(view, holdings, heirId) {
       return effect(heir ? `Bots that ${heir} keeps instead` : "Bots that are removed", id, name);
     }),
     secrets: counted("Personal secrets that are erased", holdings.secrets),
+    connections: eachNamed(
+      "Connectors whose tokens for them are erased",
+      holdings.connections ?? [],
+    ),
     proposals: each("Proposals that are withdrawn", holdings.proposals),
     grants: grants.map(({ resourceId }) => effect("Private things that close to them", resourceId)),
     lastEditorOf: holdings.lastEditorOf.map(succession),
