@@ -1,6 +1,7 @@
 /** @import { Call } from "byline-api" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Decide } from "./waiting.js" */
+import { splitToolName, toolLabel } from "../connectors/tool-names.js";
 import { signed } from "../entries/byline.js";
 import { exactBlock } from "../markdown/highlight.js";
 import { findCredited, nameOf } from "../members/credit.js";
@@ -8,9 +9,14 @@ import { button } from "../page/controls.js";
 import { el, words } from "../page/dom.js";
 import { choices, waitingCard } from "./waiting.js";
 
-const ALWAYS =
-  "“Always here” also allows this asker's later calls of this tool, whatever their arguments, in " +
-  "this thread and environment.";
+/** @param {Call} call */
+function alwaysHint({ tool }) {
+  const scope = splitToolName(tool).connector
+    ? "this thread, until its server changes the tool"
+    : "this thread and environment";
+  const calls = "this asker's later calls of this tool, whatever their arguments";
+  return `“Always here” also allows ${calls}, in ${scope}.`;
+}
 
 /**
  * A bot's call that waits or has waited, with its exact arguments.
@@ -61,18 +67,19 @@ export function callCard(workspace, id, lifetime) {
     },
     deciders: ({ approverId }) => [approverId ? nameOf(workspace, approverId) : "any admin"],
     content: (call, decide) => [
-      el("p", {}, el("code", {}, call.tool)),
+      el("p", {}, toolLabel(call.tool)),
       ...Object.entries(call.arguments ?? {}).map(argument),
       call.status === "pending" && el("p", { class: "verdict warning" }, words(call.reason)),
       decision(call, decide),
-      call.mayDecide && el("p", { class: "hint" }, ALWAYS),
+      call.mayDecide && el("p", { class: "hint" }, alwaysHint(call)),
     ],
   });
 }
 
 /** @param {[string, unknown]} argument */
 function argument([name, value]) {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const isNested = [value].flat().some((part) => part instanceof Object);
+  const text = typeof value === "string" ? value : JSON.stringify(value, null, isNested ? 2 : 0);
   return el("div", {}, el("p", { class: "caption" }, name), exactBlock(text));
 }
 

@@ -2,6 +2,7 @@
 /** @import { ThreadView } from "../threads/page.js" */
 import { waitingCall } from "../approvals/call.js";
 import { approvalRequest } from "../approvals/card.js";
+import { accountNeeded, unknownCall } from "../connectors/cards.js";
 import { amendsMessage } from "../messages/standing.js";
 import { proposalCard } from "../proposals/card.js";
 import { runCard } from "../runs/card.js";
@@ -35,6 +36,8 @@ const RENDERERS = new Map(
     "signal.thread.child_started": runCard,
     "signal.approval.requested": approvalRequest,
     "signal.call.waiting": waitingCall,
+    "signal.call.needs_account": accountNeeded,
+    "signal.call.unknown": unknownCall,
     "signal.run.patched": patchCard,
     "signal.dispatch.failed": facts.unanswered,
     "signal.dispatch.skipped": facts.unanswered,

@@ -12,6 +12,7 @@ const PHRASES = {
   proposal: "proposed a change to",
   approval: "asks for your approval in",
   call: "waits for you to approve a call in",
+  unknown_call: "got no answer to a call in",
   failed_run: "reports a failed run of",
 };
 

@@ -3,6 +3,8 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { callCard } from "../approvals/call.js";
 import { approvalCard } from "../approvals/card.js";
+import { UNKNOWN_OUTCOME } from "../connectors/cards.js";
+import { toolLabel } from "../connectors/tool-names.js";
 import { avatar } from "../members/avatar.js";
 import { creditLine, findCredited, memberOf } from "../members/credit.js";
 import { button, emptyState, iconButton } from "../page/controls.js";
@@ -109,6 +111,15 @@ export function inboxRow(workspace, item, lifetime) {
   const content =
     (approvalId && approvalCard(workspace, approvalId, lifetime)) ||
     (callId && callCard(workspace, callId, lifetime)) ||
+    (item.kind === "unknown_call" &&
+      el(
+        "p",
+        { class: "box excerpt" },
+        "The call of ",
+        toolLabel(text ?? ""),
+        " got no answer. ",
+        UNKNOWN_OUTCOME,
+      )) ||
     (text && el("p", { class: "box excerpt", dir: "auto" }, text));
   return el(
     "li",

@@ -19,6 +19,7 @@ const STROKES = {
   more: "M3 8h.6M7.7 8h.6M12.4 8h.6",
   mute: "M2.5 6h2.5l3.5-3v10L5 10H2.5zM11 6.5l3 3M14 6.5l-3 3",
   pin: "M5 2.5h6M6 2.5V7l-2 3h8l-2-3V2.5M8 10v4",
+  plug: "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5V14",
   plus: "M8 3v10M3 8h10",
   proposal: "M3 13l.7-3L11 2.7 13.3 5 6 12.3zM9.5 4.2l2.3 2.3",
   redact: "M3 4.5h10M6 4.5v-2h4v2M4.5 4.5l.5 9h6l.5-9",
@@ -36,6 +37,7 @@ const STROKES = {
   thread: "M2.5 3h11v8H8l-3 2.5V11H2.5z",
   thumbDown: "M5 9H2.5V2.5H5zl2.5 5C9 14 9.5 13 9 10h4.5l-1.5-7.5H5",
   thumbUp: "M5 7H2.5v6.5H5zl2.5-5C9 2 9.5 3 9 6h4.5L12 13.5H5",
+  warning: "M8 2.5 14 13H2zM8 6.5v3M8 11.2v.1",
 };
 
 /** @typedef {keyof typeof STROKES} IconName */

@@ -29,6 +29,8 @@ import { unsentList } from "./unsent.js";
  * @property {Channel<string>} editing The id of one that they begin to edit. Empty when they stop.
  * @property {Channel<number>} unread The seq of one that they mark unread.
  * @property {Channel<string>} returned The text of one whose sending they cancel.
+ * @property {Live<{turnId: string, call: number}[]>} unanswered The calls whose cards have said
+ *   that they got no answer. Their traces alone would read as failures.
  * @property {AbortSignal} lifetime
  */
 
@@ -63,6 +65,7 @@ export async function threadPage(workspace, lifetime, id, entryId) {
     editing: new Channel(),
     unread: new Channel(),
     returned: new Channel(),
+    unanswered: new Live(/** @type {ThreadView["unanswered"]["value"]} */ ([])),
     lifetime,
   };
   const timeline = new Timeline(view);

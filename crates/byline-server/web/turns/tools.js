@@ -1,17 +1,18 @@
 // A hosted bot's tool calls, folded away. The thread is told which tools were called, and what a
-// sandbox was given to do. Only the asker's page has the other arguments, and the results.
+// sandbox or a connector was given. Only the asker's page has the other arguments, and the results.
 
 /** @import { Entry, ToolCall } from "byline-api" */
 /** @import { Series } from "../entries/renderers.js" */
 import { parseJson } from "../api/json.js";
 import { explain } from "../api/problem.js";
+import { toolLabel, toolText } from "../connectors/tool-names.js";
 import { signed } from "../entries/byline.js";
 import { codeBlock } from "../markdown/highlight.js";
 import { nameOf } from "../members/credit.js";
 import { el, fill } from "../page/dom.js";
 import { onRedaction } from "../redaction/facts.js";
 
-/** @typedef {{tool: string, failed: boolean, arguments: unknown}} Trace */
+/** @typedef {{tool: string, failed: boolean, isUnanswered?: boolean, arguments: unknown}} Trace */
 
 /** @type {WeakMap<HTMLElement, (entry: Entry) => void>} */
 const folds = new WeakMap();
@@ -27,7 +28,7 @@ export const toolCalls = {
 
 /** @type {Series["start"]} */
 function fold(first, view) {
-  const { workspace } = view;
+  const { workspace, unanswered } = view;
   const asker = first.actingFor ?? first.authorId;
   const isAsker = asker === workspace.me.id;
   /** @type {Map<number, Trace>} By their numbers in the turn, from 1. */
@@ -54,13 +55,25 @@ function fold(first, view) {
   }
 
   function draw() {
+    for (const { turnId, call } of unanswered.value) {
+      const trace = turnId === first.via.id && calls.get(call);
+      if (trace) {
+        calls.set(call, { ...trace, failed: false, isUnanswered: true });
+      }
+    }
     const all = [...calls.values()];
     const failures = all.filter(({ failed }) => failed).length;
+    const unknown = all.filter(({ isUnanswered }) => isUnanswered).length;
     fill(
       summary,
       all.length === 1 ? "1 tool call" : `${all.length} tool calls`,
       failures > 0 && el("span", { class: "problem" }, `, ${failures} failed`),
-      el("span", { class: "hint" }, ` · ${[...new Set(all.map(({ tool }) => tool))].join(", ")}`),
+      unknown > 0 && el("span", { class: "unanswered" }, `, ${unknown} got no answer`),
+      el(
+        "span",
+        { class: "hint" },
+        ` · ${[...new Set(all.map(({ tool }) => toolText(tool)))].join(", ")}`,
+      ),
     );
     if (!isAsker) {
       const kept = all.every((call) => call.arguments) ? "results" : "arguments and results";
@@ -88,6 +101,7 @@ function fold(first, view) {
   }
 
   add(first);
+  unanswered.onChange(draw, view.lifetime);
   onRedaction(workspace.stream, forgetDetails, view.lifetime);
   const row = signed(first, view, element);
   folds.set(row, add);
@@ -98,12 +112,18 @@ function fold(first, view) {
  * @param {Trace} call
  * @param {ToolCall | undefined} detail
  */
-function callRow({ tool, failed, arguments: shown }, detail) {
+function callRow({ tool, failed, isUnanswered, arguments: shown }, detail) {
   const given = detail?.arguments ?? shown;
   return el(
     "li",
     {},
-    el("p", {}, el("code", {}, tool), failed && el("span", { class: "problem" }, " failed")),
+    el(
+      "p",
+      {},
+      toolLabel(tool),
+      failed && el("span", { class: "problem" }, " failed"),
+      isUnanswered && el("span", { class: "unanswered" }, " got no answer"),
+    ),
     given !== undefined && part("Arguments", JSON.stringify(given)),
     detail?.result && part("Result", detail.result),
   );
