@@ -33,6 +33,7 @@ scene("each role is offered only the sections that it may use", async ({ member 
     "Groups",
     "Usage",
     "Bots",
+    "Connectors",
     "Who may",
   ];
   assert.deepEqual(await offered(vera), open);

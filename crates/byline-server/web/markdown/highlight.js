@@ -66,11 +66,19 @@ export function codeBlock(text, language = "") {
 }
 
 /**
+ * Spells out the characters that would not be seen.
+ * @param {string} text
+ */
+export function revealUnseen(text) {
+  return text.replace(UNSEEN, (it) => `‹U+${it.codePointAt(0)?.toString(16)}›`);
+}
+
+/**
  * A text that someone is about to let out, with nothing in it left unseen.
  * @param {string} text
  */
 export function exactBlock(text) {
-  const block = codeBlock(text.replace(UNSEEN, (it) => `‹U+${it.codePointAt(0)?.toString(16)}›`));
+  const block = codeBlock(revealUnseen(text));
   block.classList.add("exact");
   return block;
 }

@@ -6,6 +6,7 @@ import { explain } from "./access/explain.js";
 import { grants } from "./access/grants.js";
 import { guardrails } from "./access/guardrails.js";
 import { bots } from "./agents/bots.js";
+import { connectors } from "./agents/connectors.js";
 import { destinations } from "./agents/destinations.js";
 import { environments } from "./agents/environments.js";
 import { kinds } from "./agents/kinds.js";
@@ -32,6 +33,6 @@ import { usage } from "./usage/usage.js";
 export const GROUPS = {
   You: [account, notifications, keys],
   Workspace: [members, groups, invites, kinds, usage],
-  Agents: [bots, models, environments, secrets, destinations],
+  Agents: [bots, models, connectors, environments, secrets, destinations],
   Access: [grants, guardrails, explain, audit],
 };

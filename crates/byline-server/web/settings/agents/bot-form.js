@@ -44,6 +44,16 @@ export async function pinnable({ api }, ids) {
   };
 }
 
+/** @param {Bot} [bot] Without one, it is yet to be chosen whether it is hosted. */
+function connectorsHint(bot) {
+  const hosted = "A hosted bot has their tools, for any member who asks it.";
+  const outside = "When an outside bot asks a hosted one, that may use only these for it.";
+  if (!bot) {
+    return `${hosted} ${outside}`;
+  }
+  return bot.model ? hosted : outside;
+}
+
 /**
  * @param {View} view
  * @param {Bot} [bot] The one to edit.
@@ -51,7 +61,9 @@ export async function pinnable({ api }, ids) {
  */
 export async function botForm(view, bot) {
   const { api, role } = view;
-  const mayHost = holds(role.value, "admin") && !bot?.keeperId;
+  const isAdmin = holds(role.value, "admin");
+  const mayHost = isAdmin && !bot?.keeperId;
+  const connectors = isAdmin ? byName(await api.list("/connectors")) : [];
   const models = mayHost ? byName(await api.list("/models")) : [];
   // A hosted bot's answer is its message, so it has no tool for posting.
   const tools = byName((await api.get("/tools")).items).filter(([name]) => {
@@ -95,6 +107,13 @@ export async function botForm(view, bot) {
         when: ({ model }) => model && documents.length > 0,
       },
       { name: "tools", label: "Tools", type: "several", choices: tools, value: tools.flat() },
+      connectors.length > 0 && {
+        name: "connectors",
+        label: "Connectors",
+        type: "several",
+        choices: connectors,
+        hint: connectorsHint(bot),
+      },
       {
         name: "maxSteps",
         label: "Most steps in a turn",

@@ -71,6 +71,7 @@ function details({ where, ...bot }) {
     Documents: POLICIES[bot.writePolicy],
     Pinned: bot.pinned,
     Tools: bot.tools.join(", ") || "None",
+    Connectors: bot.connectors?.join(", "),
     Steps: bot.model && `At most ${bot.maxSteps} in a turn`,
     Instructions: bot.instructions || "None",
   });
@@ -118,7 +119,8 @@ async function botPage(view, id) {
     title: "Profile",
     load,
     changes: ({ resourceId, payload }) =>
-      resourceId === id || payload.type === "signal.artifact.changed",
+      resourceId === id ||
+      ["signal.artifact.changed", "signal.connector.removed"].includes(payload.type),
     empty: "This bot is removed. Choose Bots to see the others.",
     row: (bot) => ({
       ...summary(view, bot),

@@ -2,6 +2,7 @@
 
 /** @import { Entry } from "byline-api" */
 /** @import { Child } from "../../page/dom.js" */
+/** @import { Channel } from "../../page/live.js" */
 /** @import { Workspace } from "../../workspace/workspace.js" */
 /** @import { Form } from "./forms.js" */
 import { ignoreProblem } from "../../api/problem.js";
@@ -34,6 +35,7 @@ import { openForm } from "./forms.js";
  * @property {string} empty What to do next, when there is nothing to list.
  * @property {(Action | false)[]} [actions]
  * @property {(entry: Entry) => boolean} [changes] Which entries call for reading it again.
+ * @property {Channel<void>} [reloads] Each message on it has the list read again.
  * @property {number} [every] Milliseconds between reads, for what changes with no entry to say so.
  */
 
@@ -85,7 +87,7 @@ function rowOf({ name, href, lead, badges = [], facts = [], body, actions = [] }
   );
   const tools = buttons.some(Boolean) && el("div", { class: "actions" }, ...buttons);
   const rest = body && el("div", { class: "item-body" }, body);
-  return el("li", {}, lead, text, href && icon("back"), tools, rest);
+  return el("li", {}, lead, text, tools, href && icon("back"), rest);
 }
 
 /**
@@ -144,6 +146,7 @@ export async function listing({ stream, lifetime }, spec) {
       void refresh();
     }
   }, lifetime);
+  spec.reloads?.listen(refresh, lifetime);
   if (every && !lifetime.aborted) {
     const timer = setInterval(() => document.hidden || refresh(), every);
     lifetime.addEventListener("abort", () => clearInterval(timer));

@@ -25,7 +25,7 @@ export function upLink(section, label) {
 
 /**
  * @param {string} text
- * @param {"good" | "bad" | "machine"} [tone]
+ * @param {"good" | "bad" | "caution" | "machine"} [tone]
  */
 export function tag(text, tone) {
   return el("span", { class: "badge", "data-tone": tone }, text);
