@@ -43,11 +43,7 @@ export async function useProvider({ server, after }, name, authMethod = "client_
       context.body.id_token = reissued(context.body.id_token, overrides, privateKey);
     }
   });
-  const protocol = provider.callback();
-  listener.on("request", (request, response) => {
-    const isForm = request.url.startsWith("/interaction/");
-    return isForm ? interact(provider, request, response) : protocol(request, response);
-  });
+  serveProvider(listener, provider);
 
   const flags = [
     ...["--oidc-issuer", issuer, "--oidc-name", name],
@@ -58,6 +54,15 @@ export async function useProvider({ server, after }, name, authMethod = "client_
   /** From now on its ID tokens have these claims in place of their own. */
   const claim = (claims) => void (overrides = claims);
   return { close, flags, claim };
+}
+
+/** Serves a provider with a form that takes any account, and grants all that is asked for. */
+export function serveProvider(listener, provider) {
+  const protocol = provider.callback();
+  listener.on("request", (request, response) => {
+    const isForm = request.url.startsWith("/interaction/");
+    return isForm ? interact(provider, request, response) : protocol(request, response);
+  });
 }
 
 /** Answers the provider's form, and leaves it having forgotten the browser. */
@@ -102,8 +107,12 @@ async function interact(provider, request, response) {
     return provider.interactionFinished(request, response, { error: "access_denied" });
   }
   const accountId = answers.get("account");
-  const grant = new provider.Grant({ accountId, clientId: CLIENT.client_id });
-  grant.addOIDCScope("openid");
+  const { params } = await provider.interactionDetails(request, response);
+  const grant = new provider.Grant({ accountId, clientId: params.client_id });
+  grant.addOIDCScope(params.scope);
+  if (params.resource) {
+    grant.addResourceScope(params.resource, params.scope);
+  }
   const consent = { grantId: await grant.save() };
   return provider.interactionFinished(request, response, { login: { accountId }, consent });
 }
