@@ -365,7 +365,8 @@ export interface components {
           | "run_command"
           | "delegate_task"
         )
-      | "post_message";
+      | "post_message"
+      | "create_thread";
     NewBot: {
       name: string;
       /** @description An outside bot's role: `viewer` or `member`, the default. */
@@ -960,6 +961,13 @@ export interface components {
        */
       baseVersion: number;
     };
+    Revert: {
+      /**
+       * Format: int64
+       * @description The revision to undo.
+       */
+      version: number;
+    };
     /** @description One page of a list. */
     RevisionPage: {
       items: components["schemas"]["Revision"][];
@@ -987,6 +995,8 @@ export interface components {
        * @description The version whose content it brought back.
        */
       restoredFrom?: number | null;
+      /** @description The versions whose changes it took back. */
+      reverts?: number[];
       /**
        * @description Whether an admin has erased some of its text.
        * @default false
@@ -1034,6 +1044,8 @@ export interface components {
        * @description The version whose content it brought back.
        */
       restoredFrom?: number | null;
+      /** @description The versions whose changes it took back. */
+      reverts?: number[];
       /**
        * @description Whether an admin has erased some of its text.
        * @default false
@@ -1599,6 +1611,82 @@ export interface components {
       arguments: unknown;
       /** @description What the model was given back, once the call has been made. */
       result?: string | null;
+    };
+    /** @description One page of a list. */
+    ActivityPage: {
+      items: components["schemas"]["Activity"][];
+      /** @description Pass this as `after` for the next page. It is null on the last one. */
+      next?: string | null;
+    };
+    Activity: {
+      /** @description The turn's or the run's, or else its entry's. */
+      id: string;
+      kind: components["schemas"]["ActivityKind"];
+      /** Format: date-time */
+      ts: string;
+      /** @description Who did it. */
+      agentId: string;
+      /** @description Who asked for it. */
+      principalId: string;
+      /** @description For a run, its own. */
+      threadId?: string | null;
+      threadTitle?: string | null;
+      /** @description The entry whose "why" explains it. */
+      entryId: string;
+      /** @description The beginning of the message that asked for a turn. */
+      asked?: string | null;
+      /** @description A turn's or a run's. */
+      status?: string | null;
+      /** @description What Byline counted at its model, if it used one. `cost` is in the models' currency. */
+      tokens?: components["schemas"]["TokenCount"] | null;
+      /** Format: double */
+      cost?: number | null;
+      calls: components["schemas"]["ActivityCall"][];
+      changes: components["schemas"]["ActivityChange"][];
+    };
+    ActivityKind: ("turn" | "run" | "proposal") | "edit";
+    ActivityCall: {
+      tool: string;
+      /** @description The entry that shows it in the thread. */
+      entryId: string;
+      /** @description Null while it waits or is under way, and if its turn ended before it was made. */
+      outcome?: components["schemas"]["CallOutcome"] | null;
+      /** @description It went to a connector or a sandbox, where undoing does not reach. */
+      irreversible: boolean;
+    };
+    /** @description What came of a tool call. */
+    CallOutcome: ("done" | "failed") | "no_answer";
+    /** @description A revision, or a proposal. */
+    ActivityChange: {
+      /** @description The id of an entry. */
+      entryId: string;
+      /** @description Null for a proposal to create one, until it is accepted. */
+      artifactId?: string | null;
+      name: string;
+      /**
+       * Format: int64
+       * @description The revision that it made. 1 is the artifact's creation.
+       */
+      version?: number | null;
+      /** @description The id of a proposal. */
+      proposalId?: string | null;
+      proposalStatus?: components["schemas"]["ProposalStatus"] | null;
+      /** @description Its revision has been reverted or, for a creation, its artifact archived. */
+      undone: boolean;
+    };
+    UndoneTurn: {
+      /** @description The artifacts that it edited, each with one new revision that reverts those edits. */
+      reverted: components["schemas"]["ArtifactInfo"][];
+      /** @description Those that it created. */
+      archived: components["schemas"]["ArtifactInfo"][];
+      /** @description Those that it created, and that have been edited since. */
+      kept: components["schemas"]["ArtifactInfo"][];
+      /** @description Its proposals that were pending. */
+      withdrawn: string[];
+      /** @description Those that are still pending, which are an outside bot's to withdraw. Reject them. */
+      leftPending: string[];
+      /** @description What it did outside Byline. */
+      notUndone: components["schemas"]["ActivityCall"][];
     };
     /** @description One page of a list. */
     CallPage: {
@@ -2866,6 +2954,7 @@ export interface components {
       "PATCH /artifacts/{id}": components["schemas"]["ArtifactInfo"];
       "POST /artifacts/{id}/edits": components["schemas"]["ArtifactInfo"];
       "POST /artifacts/{id}/restore": components["schemas"]["ArtifactInfo"];
+      "POST /artifacts/{id}/revert": components["schemas"]["ArtifactInfo"];
       "POST /artifacts/{id}/archive": components["schemas"]["ArtifactInfo"];
       "POST /artifacts/{id}/unarchive": components["schemas"]["ArtifactInfo"];
       "GET /artifacts/{id}/revisions": components["schemas"]["RevisionPage"];
@@ -2893,6 +2982,8 @@ export interface components {
       "POST /threads/{id}/stop": components["schemas"]["TurnPage"];
       "POST /turns/{id}/stop": components["schemas"]["Turn"];
       "GET /turns/{id}/calls": components["schemas"]["ToolCallPage"];
+      "GET /activity": components["schemas"]["ActivityPage"];
+      "POST /turns/{id}/undo": components["schemas"]["UndoneTurn"];
       "GET /calls": components["schemas"]["CallPage"];
       "GET /calls/{id}": components["schemas"]["Call"];
       "POST /calls/{id}/approve": components["schemas"]["Call"];
@@ -3081,6 +3172,7 @@ export type ArtifactChange = components["schemas"]["ArtifactChange"];
 export type NewEdit = components["schemas"]["NewEdit"];
 export type Replacement = components["schemas"]["Replacement"];
 export type Restore = components["schemas"]["Restore"];
+export type Revert = components["schemas"]["Revert"];
 export type RevisionPage = components["schemas"]["RevisionPage"];
 export type Revision = components["schemas"]["Revision"];
 export type Diff = components["schemas"]["Diff"];
@@ -3126,6 +3218,13 @@ export type Turn = components["schemas"]["Turn"];
 export type TurnStatus = components["schemas"]["TurnStatus"];
 export type ToolCallPage = components["schemas"]["ToolCallPage"];
 export type ToolCall = components["schemas"]["ToolCall"];
+export type ActivityPage = components["schemas"]["ActivityPage"];
+export type Activity = components["schemas"]["Activity"];
+export type ActivityKind = components["schemas"]["ActivityKind"];
+export type ActivityCall = components["schemas"]["ActivityCall"];
+export type CallOutcome = components["schemas"]["CallOutcome"];
+export type ActivityChange = components["schemas"]["ActivityChange"];
+export type UndoneTurn = components["schemas"]["UndoneTurn"];
 export type CallPage = components["schemas"]["CallPage"];
 export type Call = components["schemas"]["Call"];
 export type ApprovalStatus = components["schemas"]["ApprovalStatus"];

@@ -47,11 +47,12 @@ when {
 };
 
 @id("own_membership")
-@reason("anyone may see and revoke their own keys, see the tool calls made for them, and leave")
+@reason("anyone may see and revoke their own keys, see what was done for them, and leave")
 permit (
   principal in Role::"viewer",
   action in [
-    Action::"list_keys", Action::"revoke_key", Action::"read_tool_calls", Action::"remove_member"
+    Action::"list_keys", Action::"revoke_key", Action::"read_tool_calls", Action::"read_activity",
+    Action::"remove_member"
   ],
   resource
 )
@@ -117,7 +118,7 @@ permit (
   principal in Role::"viewer",
   action in [
     Action::"issue_key", Action::"list_keys", Action::"revoke_key", Action::"manage_bot",
-    Action::"remove_member"
+    Action::"read_activity", Action::"remove_member"
   ],
   resource
 )

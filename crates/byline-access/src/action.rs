@@ -79,6 +79,8 @@ actions! {
         ReadInbox = "read_inbox",
         ListKeys = "list_keys",
         ReadToolCalls = "read_tool_calls",
+        /// What was done for a member.
+        ReadActivity = "read_activity",
         Open = "open",
         /// A hosted bot's being asked in a thread.
         Hear = "hear",
@@ -252,6 +254,7 @@ impl Action {
             }
             Invite | ReadAudit | TransferBot | ManageKinds | Redact | Explain | ListGuardrails
             | CreateHostedBot | ListModels | ManageSharedSecrets => "the admin role",
+            ReadActivity => "whoever it was done for, or an outside bot's keeper",
             ReadToolCalls => "whoever the turn acted for",
             ManageModels | ManageBudgets | TakeOver | AddGuardrail | RemoveGuardrail => {
                 "the owner role"

@@ -79,8 +79,8 @@ impl ToolDefinition {
         format!("{}\n\n{:#}\n", self.description, self.sorted_schema())
     }
 
-    /// The schema without what OpenAI and Anthropic refuse at its top. The tool's own server still
-    /// checks the arguments against all of it.
+    /// The schema without what OpenAI or Anthropic would refuse a whole request for. The tool's own
+    /// server still checks the arguments against all of it.
     pub fn schema_for_models(&self) -> Map<String, Value> {
         let mut schema = self.input_schema.clone();
         let mut fields = Map::new();
@@ -95,8 +95,37 @@ impl ToolDefinition {
         fields.extend(
             schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default(),
         );
+        let is_usable = |name: &str| {
+            (1..=LONGEST_FULL_NAME).contains(&name.len()) && name.chars().all(|c| is_plain(c) || c == '.')
+        };
+        let (fields, odd): (Map<_, _>, Map<_, _>) = fields.into_iter().partition(|(name, _)| is_usable(name));
+        if !odd.is_empty() {
+            let own = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+            let description = format!("{own} It also takes these fields: {}", json!(odd));
+            schema.insert("description".into(), description.trim().into());
+        }
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|name| name.as_str().is_some_and(is_usable));
+        }
         schema.extend([("type".into(), "object".into()), ("properties".into(), fields.into())]);
+        schema.values_mut().for_each(give_arrays_items);
         schema
+    }
+}
+
+fn give_arrays_items(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(give_arrays_items),
+        Value::Object(keywords) => {
+            keywords.values_mut().for_each(give_arrays_items);
+            let is_array = |kind: &Value| {
+                kind == "array" || kind.as_array().is_some_and(|kinds| kinds.contains(&"array".into()))
+            };
+            if keywords.get("type").is_some_and(is_array) {
+                keywords.entry("items").or_insert(json!({}));
+            }
+        }
+        _ => {}
     }
 }
 

@@ -14,6 +14,7 @@ pub mod markdown;
 pub mod mask;
 pub mod media;
 pub mod mention;
+pub mod moment;
 pub mod name;
 pub mod rule;
 pub mod search;

@@ -1,22 +1,36 @@
 //! The client for requests that an admin or an owner has named the address of.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
 use reqwest::{Client, Response};
 
 /// It follows no redirect, which could lead a secret to an address that nobody named.
+fn build(silence: Duration) -> reqwest::Result<Client> {
+    Client::builder()
+        .connect_timeout(Duration::from_secs(10))
+        .read_timeout(silence)
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("Byline/", env!("CARGO_PKG_VERSION")))
+        .build()
+}
+
 pub fn client() -> Result<&'static Client> {
-    static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
-        Client::builder()
-            .connect_timeout(Duration::from_secs(10))
-            .read_timeout(Duration::from_secs(10 * 60))
-            .redirect(reqwest::redirect::Policy::none())
-            .user_agent(concat!("Byline/", env!("CARGO_PKG_VERSION")))
-            .build()
-    });
+    static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| build(Duration::from_secs(10 * 60)));
     CLIENT.as_ref().map_err(|error| anyhow!("there is no HTTP client: {error}"))
+}
+
+/// One that hangs up on a server that is silent for this long.
+pub(crate) fn impatient_client(silence: Duration) -> Result<Client> {
+    static CLIENTS: Mutex<BTreeMap<Duration, Client>> = Mutex::new(BTreeMap::new());
+    Ok(match CLIENTS.lock().entry(silence) {
+        Entry::Occupied(known) => known.get().clone(),
+        Entry::Vacant(place) => place.insert(build(silence)?).clone(),
+    })
 }
 
 /// The beginning of an answer's body, as far as it arrives.

@@ -126,17 +126,21 @@ impl Incoming {
         Ok(workspaces.authenticate(&self.slug, presented).await?)
     }
 
-    /// A browser attaches cookies to other sites' requests too, and says so in these headers.
-    pub(crate) fn check_origin(&self) -> Answer<()> {
+    pub(crate) fn has_foreign_origin(&self) -> Answer<bool> {
         let host = self.header(HOST.as_str())?;
         let public = &self.server.workspaces.settings().public_url;
         let ours = |origin: &str| {
             origin == public || origin.split_once("://").is_some_and(|(_, at)| Some(at) == host)
         };
+        Ok(!self.header(ORIGIN.as_str())?.is_none_or(ours))
+    }
+
+    /// A browser attaches cookies to other sites' requests too, and says so in these headers.
+    pub(crate) fn check_origin(&self) -> Answer<()> {
         let same_site = self
             .header("sec-fetch-site")?
             .is_none_or(|site| matches!(site, "same-origin" | "none"));
-        if same_site && self.header(ORIGIN.as_str())?.is_none_or(ours) {
+        if same_site && !self.has_foreign_origin()? {
             return Ok(());
         }
         let detail = "a page on another origin cannot write with your cookie; \

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::http::{Method, Request};
-use byline_types::api::{Nothing, ToolInfo};
+use axum::http::{Method, Request, StatusCode};
+use byline_types::api::{self, Nothing, ToolInfo};
 use byline_types::{json as strict_json, limits};
 use byline_workspace::agents::tools::{self, Arguments};
 use byline_workspace::{Caller, Error, Workspaces};
@@ -57,7 +57,12 @@ impl<T: Toolbox> ServerHandler for Mcp<T> {
         let tools =
             self.0.list().await.map_err(|reason| ErrorData::internal_error(reason, None))?;
         let describe = |tool: ToolInfo| {
-            let annotations = ToolAnnotations::new().read_only(tool.read_only);
+            // Left unsaid, each of the last two counts as true.
+            let own = tool.name.parse().unwrap_or(api::Tool::Unknown);
+            let annotations = ToolAnnotations::new()
+                .read_only(tool.read_only)
+                .destructive(!tool.read_only && !own.only_adds())
+                .open_world(own.uses_a_sandbox());
             Tool::new(tool.name, tool.description, tool.input_schema).with_annotations(annotations)
         };
         Ok(ListToolsResult::with_all_items(tools.into_iter().map(describe).collect()))
@@ -68,6 +73,15 @@ impl<T: Toolbox> ServerHandler for Mcp<T> {
         call: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if let Err(unknown) = call.name.parse::<api::Tool>()
+            && !self
+                .0
+                .list()
+                .await
+                .is_ok_and(|tools| tools.iter().any(|tool| tool.name == call.name))
+        {
+            return Err(ErrorData::invalid_params(format!("unknown tool: {unknown}"), None));
+        }
         Ok(match self.0.call(&call.name, call.arguments.unwrap_or_default()).await {
             Ok(result) => success(result).into(),
             Err(reason) => CallToolResult::error(vec![ContentBlock::text(reason)]).into(),
@@ -122,6 +136,10 @@ pub(crate) fn mount(api: &mut Api) {
 const MOST_VALUES: usize = 20_000;
 
 async fn serve(mut incoming: Incoming) -> Answer {
+    if incoming.has_foreign_origin()? {
+        let detail = "a page on another origin cannot use this MCP server";
+        return Err(Failure::new(StatusCode::FORBIDDEN, "cross_origin", detail));
+    }
     let toolbox = CallerToolbox(incoming.server.workspaces.clone(), incoming.caller().await?);
     toolbox.0.read(&toolbox.1, |op| tools::list(op, (), Nothing {})).await?;
     let body = incoming.bytes(limits::REQUEST_BYTES).await?;

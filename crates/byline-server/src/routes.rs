@@ -14,7 +14,7 @@ use byline_workspace::documents::{
 };
 use byline_workspace::oversight::inbox::{self, forwarding, marks, push, recent_threads};
 use byline_workspace::oversight::{
-    self, audit, explain, redaction, removal, revocation, succession, why,
+    self, activity, audit, explain, redaction, removal, revocation, succession, why,
 };
 use byline_workspace::people::{
     audiences, grants, groups, guardrails, invites, keys, members, profiles,
@@ -129,6 +129,7 @@ fn documents(api: &mut Api) {
     api.write(CHANGE_ARTIFACT, artifacts::change);
     api.write(EDIT_ARTIFACT, artifacts::edit);
     api.write(RESTORE_ARTIFACT, artifacts::restore);
+    api.write(REVERT_ARTIFACT, artifacts::revert);
     api.write(ARCHIVE_ARTIFACT, artifacts::archive);
     api.write(UNARCHIVE_ARTIFACT, artifacts::unarchive);
     api.read(LIST_REVISIONS, history::list);
@@ -166,6 +167,8 @@ fn models_and_turns(api: &mut Api) {
     api.write(STOP_TURN, turns::stop);
     api.read(LIST_TOOL_CALLS, turns::tool_calls);
 
+    api.read(LIST_ACTIVITY, activity::list);
+    api.write(UNDO_TURN, activity::undo::undo);
     api.read(LIST_CALLS, calls::list);
     api.read(GET_CALL, calls::get);
     api.write(APPROVE_CALL, calls::approve);

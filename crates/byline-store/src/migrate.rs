@@ -25,6 +25,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/013_conversation.sql")),
     Migration::Apart { sqlite: "", postgres: POSTGRES_REINDEX },
     Migration::Shared(include_str!("../migrations/015_connectors.sql")),
+    Migration::Shared(include_str!("../migrations/016_activity.sql")),
 ];
 
 const POSTGRES_SEARCH: &str = concat!(
@@ -172,6 +173,7 @@ mod tests {
             ("turns", "waiting_on = 'w' ORDER BY id", "turns_waiting"),
             ("turns", "due_at IS NOT NULL AND waiting_on IS NULL ORDER BY id", "turns_in_line"),
             ("turns", "waiting_on IS NOT NULL ORDER BY due_at", "turns_by_expiry"),
+            ("turns", "asker_id = 'p' ORDER BY id DESC", "turns_by_asker"),
             ("calls", "always = 1 AND thread_id = 't' ORDER BY id", "calls_always"),
         ] {
             let sql =

@@ -6,18 +6,19 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
+use byline_core::moment;
 use byline_types::{Invalid, Timestamp};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::{Span, ZonedDateTime, civil};
+use jiff::{Span, ZonedDateTime};
 
 /// A span from now, such as `30d`, or a date or time.
 pub fn future(text: &str) -> Result<Timestamp, Invalid> {
-    moment(text, |span| span)
+    moment::parse(text, &ZonedDateTime::now(), |span| span)
 }
 
 /// A span back from now, such as `7d`, or a date or time.
 pub fn past(text: &str) -> Result<Timestamp, Invalid> {
-    moment(text, Span::negate)
+    moment::parse(text, &ZonedDateTime::now(), Span::negate)
 }
 
 /// A text file, or standard input for `-`, as it would be if saved with no byte order mark and
@@ -42,25 +43,6 @@ pub fn parse_json(text: &str, source: &Path) -> Result<serde_json::Value, Invali
         Invalid::input(invalid.message.replace("the body", &source.display().to_string()))
     };
     byline_types::json::parse(text.as_bytes()).map_err(named)
-}
-
-fn moment(text: &str, towards: fn(Span) -> Span) -> Result<Timestamp, Invalid> {
-    let now = ZonedDateTime::now();
-    let zoned = match text.parse::<Span>() {
-        Ok(span) => now.checked_add(towards(span)),
-        Err(_) => match text.parse() {
-            Ok(exact) => return Ok(exact),
-            Err(_) => text
-                .parse()
-                .and_then(|local: civil::DateTime| now.time_zone().to_zoned_datetime(local)),
-        },
-    };
-    let wrong = |_| {
-        Invalid::input(
-            "give a span such as 12h or 30d, a date, or a time such as 2027-01-31T09:00Z",
-        )
-    };
-    Ok(Timestamp::from_millis(zoned.map_err(wrong)?.timestamp().as_millisecond()))
 }
 
 /// Parses one of an enum's words, and lists them in the help and the completions.

@@ -90,14 +90,14 @@ pub const MAY: &[Sentence] = &[
     ("a person gets keys for themselves, and for no other person", |c| {
         c.is(Person) && c.does(&[IssueKey]) && c.member().is_some_and(|member| member.id == me())
     }),
-    ("anyone sees and revokes their own keys, sees their own tool calls, and leaves", |c| {
+    ("anyone sees and revokes their own keys, sees what was done for them, and leaves", |c| {
         c.holds(Viewer)
-            && c.does(&[ListKeys, RevokeKey, ReadToolCalls, RemoveMember])
+            && c.does(&[ListKeys, RevokeKey, ReadToolCalls, ReadActivity, RemoveMember])
             && c.member().is_some_and(|member| member.id == me())
     }),
     ("an outside bot's keeper manages it, and alone issues its keys", |c| {
         c.holds(Viewer)
-            && c.does(&[IssueKey, ListKeys, RevokeKey, ManageBot, RemoveMember])
+            && c.does(&[IssueKey, ListKeys, RevokeKey, ManageBot, ReadActivity, RemoveMember])
             && c.member().is_some_and(|bot| bot.keeper == Some(me()))
     }),
     ("admins see the tool calls made for a rule", |c| {

@@ -60,8 +60,12 @@ impl Fault {
     }
 }
 
+/// It is cut between words, since half of a token would not be masked.
 pub(super) fn quoted(text: &str) -> String {
-    let start = &text[..text.floor_char_boundary(QUOTED_BYTES)];
+    let mut start = &text[..text.floor_char_boundary(QUOTED_BYTES)];
+    if start.len() < text.len() {
+        start = start.trim_end_matches(|c: char| !c.is_whitespace());
+    }
     start.replace(char::is_control, " ").trim().into()
 }
 

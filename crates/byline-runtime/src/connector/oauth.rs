@@ -36,7 +36,9 @@ pub(super) struct Provider<'a> {
 }
 
 fn in_words(error: AuthError) -> String {
-    format!("the OAuth provider failed: {}", root_cause(&error))
+    let cause = root_cause(&error);
+    let own_words = cause.split_once("error response: ").map_or(&*cause, |(_, words)| words);
+    format!("the OAuth provider failed: {own_words}")
 }
 
 impl<'a> Provider<'a> {

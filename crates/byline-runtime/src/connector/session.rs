@@ -23,6 +23,9 @@ const MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 /// How long a server may take to greet, and to list its tools.
 const OPENING: Duration = Duration::from_secs(15);
 
+/// The library does not hang up on every request that is given up on, so a silent one ends this soon after.
+const LINGERING: Duration = Duration::from_secs(1);
+
 pub(crate) struct Session {
     service: RunningService<RoleClient, ClientConfig>,
     timeout: Duration,
@@ -102,7 +105,7 @@ async fn greet(
         let value = value.map_err(|error| unusable(&error))?;
         config.custom_headers.insert(name.map_err(|error| unusable(&error))?, value);
     }
-    let client = http::client().map_err(|error| unusable(&error))?.clone();
+    let client = http::impatient_client(endpoint.timeout + LINGERING).map_err(|error| unusable(&error))?;
     let byline = Implementation::new("byline", env!("CARGO_PKG_VERSION"));
     let about = ClientConfig::new(ClientCapabilities::default(), byline);
     let transport = StreamableHttpClientTransport::with_client(client, config);

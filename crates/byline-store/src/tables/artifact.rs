@@ -66,6 +66,7 @@ record! {
         proposal_id: Option<ProposalId>,
         amended: bool,
         restored_from: Option<Version>,
+        reverts: Vec<Version>,
         redacted: bool,
         /// The log holds a digest of this and the text. What 0.1.0 stored has neither.
         salt: Option<Salt>,
@@ -79,6 +80,12 @@ record! {
 impl RevisionRow {
     pub fn of(artifact: ArtifactId, after: Version) -> Query<Self> {
         query!("artifact_id = ? AND version > ?", artifact, after)
+    }
+}
+
+impl Query<RevisionRow> {
+    pub fn reverting(self) -> Self {
+        self.also(query!("reverts <> '[]'"))
     }
 }
 

@@ -21,6 +21,8 @@ record! {
         key { id: TurnId }
         status: TurnStatus,
         bot_id: PrincipalId,
+        /// The principal of `authority`, for finding their turns.
+        asker_id: PrincipalId,
         hosted: bool,
         /// Nobody asked for it.
         ambient: bool,
@@ -58,6 +60,15 @@ impl TurnRow {
     /// An outside bot's requests since `since` that entries before `entry` asked for.
     pub fn put_to(bot: PrincipalId, since: Timestamp, entry: EntryId) -> Query<Self> {
         query!("bot_id = ? AND created_at >= ? AND entry_id < ? AND fence > 0", bot, since, entry)
+    }
+
+    /// The turns of hosted bots that have used this principal's authority.
+    pub fn begun_for(asker: PrincipalId, since: Option<Timestamp>) -> Query<Self> {
+        query!("asker_id = ? AND hosted = 1 AND fence > 0", asker).and("created_at >= ?", since)
+    }
+
+    pub fn begun_by(bot: PrincipalId, since: Option<Timestamp>) -> Query<Self> {
+        query!("bot_id = ? AND fence > 0", bot).and("created_at >= ?", since)
     }
 
     pub fn waiting_on(id: ResourceId) -> Query<Self> {

@@ -1,6 +1,6 @@
 use byline_types::Timestamp;
 use byline_types::api::Period;
-use byline_types::id::{BudgetId, PrincipalId, ThreadId};
+use byline_types::id::{BudgetId, PrincipalId, ResourceId, ThreadId};
 
 use crate::sql::{Query, record, text_fields};
 use crate::{Result, Tx};
@@ -35,6 +35,18 @@ impl UsageRow {
 impl Query<UsageRow> {
     pub fn for_principal(self, principal: Option<PrincipalId>) -> Self {
         self.and("principal_id = ?", principal)
+    }
+}
+
+record! {
+    /// What one turn or run has used at its model, counted or estimated.
+    WorkUsageRow in "work_usage" {
+        written_by [MeterUsage]
+        key { id: ResourceId }
+        input_tokens: i64,
+        output_tokens: i64,
+        /// Billionths of the currency.
+        cost: i64,
     }
 }
 

@@ -62,6 +62,9 @@ answer! {
         /// The version whose content it brought back.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub restored_from: Option<Version>,
+        /// The versions whose changes it took back.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub reverts: Vec<Version>,
         /// Whether an admin has erased some of its text.
         #[serde(default)]
         pub redacted: bool,
@@ -231,6 +234,11 @@ request! {
         pub choices: Vec<Choice>,
     }
 
+    pub struct Revert {
+        /// The revision to undo.
+        pub version: Version,
+    }
+
     pub struct Restore {
         /// The version whose content to bring back.
         pub version: Version,
@@ -254,6 +262,8 @@ routes! {
     MERGE_ARTIFACT: Post "/artifacts/{id}/merge", (ArtifactId, MergeRequest) -> 200 Merge;
     /// Makes a revision with an earlier one's content.
     RESTORE_ARTIFACT: Post "/artifacts/{id}/restore", (ArtifactId, Restore) -> 201 ArtifactInfo;
+    /// Makes a revision that undoes one earlier revision and keeps the rest, or answers 409.
+    REVERT_ARTIFACT: Post "/artifacts/{id}/revert", (ArtifactId, Revert) -> 201 ArtifactInfo;
     /// Takes an artifact out of lists and search, and closes it to edits.
     ARCHIVE_ARTIFACT: Post "/artifacts/{id}/archive", (ArtifactId, Nothing) -> 200 ArtifactInfo;
     /// Brings an archived artifact back.

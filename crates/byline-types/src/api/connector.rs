@@ -44,7 +44,7 @@ string_enum! {
 }
 
 string_enum! {
-    /// What came of a call that was sent to a connector.
+    /// What came of a tool call.
     pub open enum CallOutcome {
         Done = "done",
         Failed = "failed",

@@ -37,6 +37,7 @@ macro_rules! routes {
 }
 
 mod access;
+mod activity;
 mod approval;
 mod artifact;
 mod attachment;
@@ -76,9 +77,9 @@ mod usage;
 mod why;
 
 pub use self::{
-    access::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*, connector::*,
-    destination::*, environment::*, feedback::*, grant::*, group::*, inbox::*, key::*, kind::*,
-    member::*, message::*, model::*, page::*, presence::*, problem::*, proposal::*, push::*,
-    redaction::*, render::*, route::*, rule::*, run::*, search::*, secret::*, session::*, sso::*,
-    thread::*, tool::*, turn::*, usage::*, why::*,
+    access::*, activity::*, approval::*, artifact::*, attachment::*, audit::*, bot::*, call::*,
+    connector::*, destination::*, environment::*, feedback::*, grant::*, group::*, inbox::*,
+    key::*, kind::*, member::*, message::*, model::*, page::*, presence::*, problem::*,
+    proposal::*, push::*, redaction::*, render::*, route::*, rule::*, run::*, search::*, secret::*,
+    session::*, sso::*, thread::*, tool::*, turn::*, usage::*, why::*,
 };

@@ -21,14 +21,23 @@ string_enum! {
         DelegateTask = "delegate_task",
         /// Only for MCP clients. A hosted bot's answer is its message.
         PostMessage = "post_message",
+        /// Only for MCP clients too.
+        CreateThread = "create_thread",
     }
 }
 
 impl Tool {
     pub fn writes(self) -> bool {
-        use Tool::{CreateArtifact, DraftRule, EditArtifact, PostMessage};
-        matches!(self, CreateArtifact | EditArtifact | PostMessage | DraftRule)
-            || self.uses_a_sandbox()
+        self.only_adds() || self == Self::EditArtifact || self.uses_a_sandbox()
+    }
+
+    /// Whether it writes, and yet replaces and removes nothing.
+    pub fn only_adds(self) -> bool {
+        matches!(self, Self::CreateArtifact | Self::DraftRule) || self.is_only_for_clients()
+    }
+
+    pub fn is_only_for_clients(self) -> bool {
+        matches!(self, Self::PostMessage | Self::CreateThread)
     }
 
     pub fn uses_a_sandbox(self) -> bool {

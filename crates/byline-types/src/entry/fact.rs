@@ -259,6 +259,8 @@ entry_kinds! {
             imported: bool,
             #[serde(default, skip_serializing_if = "Option::is_none")]
             restored_from: Option<Version>,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            reverts: Vec<Version>,
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             amended: bool,
             /// Of its text, with a salt that is kept beside that.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use byline_access::{ReadAction, WritePermit};
-use byline_store::tables::{ModelRow, UsageRow};
+use byline_store::tables::{ModelRow, UsageRow, WorkUsageRow};
 use byline_types::api::{Grouping, Paging, Spending, TokenCount, Usage, UsageItem, UsageQuery};
-use byline_types::id::{PrincipalId, ThreadId};
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 use byline_types::time::DAY;
 
 use crate::kernel::facts::WORKSPACE;
@@ -112,14 +112,23 @@ impl Prices {
     }
 }
 
-/// Counts one of Byline's own calls to a model.
+/// Counts one of Byline's own calls to a model, for the turn or the run `id`.
 pub(crate) fn meter(
     op: &Writing,
     permit: &WritePermit,
+    id: ResourceId,
     whose: (PrincipalId, PrincipalId, ThreadId),
     prices: Prices,
     used: Used,
 ) -> Result<()> {
+    let so_far =
+        op.tx.get(id)?.unwrap_or(WorkUsageRow { id, input_tokens: 0, output_tokens: 0, cost: 0 });
+    op.with(permit).put(&WorkUsageRow {
+        id,
+        input_tokens: so_far.input_tokens + i64::from(used.input),
+        output_tokens: so_far.output_tokens + i64::from(used.output),
+        cost: so_far.cost.saturating_add(prices.cost(used)),
+    })?;
     add(op, permit, whose, |day| {
         if used.is_estimate {
             day.estimated_input += i64::from(used.input);

@@ -1,16 +1,16 @@
 //! What each step does. It calls the same operations as anyone, as the rule.
 
-use byline_access::{Question, ReadAction, Resource, WriteAction};
+use byline_access::{Question, Resource, WriteAction};
 use byline_core::authority::Authority;
 use byline_core::batch::NewEntry;
 use byline_core::rule::{self, Scope, Step, StepAction, StepVerb, TimeSpan};
-use byline_store::tables::{ArtifactRow, BotRow, PrincipalRow, RuleRunRow, SandboxJob, ThreadRow};
+use byline_store::tables::{BotRow, PrincipalRow, RuleRunRow, SandboxJob};
 use byline_types::api::{
     Edit, Format, NewArtifact, NewEdit, NewProposal, NewRun, NewThread, PrincipalKind, Protocol,
     Role, RunKind, Tool,
 };
 use byline_types::entry::{Chat, Fact, Payload};
-use byline_types::id::{ArtifactId, PrincipalId, ResourceId, ThreadId};
+use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 use byline_types::invalid::Quoted;
 use byline_types::time::DAY;
 use byline_types::{Timestamp, limits};
@@ -23,7 +23,7 @@ use crate::agents::{causation, environments};
 use crate::automation::destinations;
 use crate::conversation::approvals::{self, NewApproval};
 use crate::conversation::{entries, threads};
-use crate::documents::{artifacts, kinds, revisions};
+use crate::documents::{artifacts, kinds, lookup, revisions};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::HttpTarget;
 use crate::kernel::preparing::Name;
@@ -105,12 +105,7 @@ impl StepExecutor<'_, '_, '_> {
             let mut made = made.filter_map(|step| step.output["threadId"].as_str()?.parse().ok());
             return Ok(self.run.firing.thread.or_else(|| made.next()));
         };
-        let named = self.fill("thread", template)?;
-        if let Ok(id) = named.trim().parse() {
-            return Ok(Some(id));
-        }
-        let ids = self.op.tx.all(ThreadRow::titled(named.trim()))?.into_iter().map(|row| row.id);
-        self.the_one("thread", &named, ReadAction::Open, ids).map(Some)
+        lookup::thread(self.op, &self.fill("thread", template)?).map(Some)
     }
 
     fn thread(&self) -> Result<ThreadId> {
@@ -131,28 +126,6 @@ impl StepExecutor<'_, '_, '_> {
             }
             _ => None,
         })
-    }
-
-    fn the_one<Id: Copy + Into<ResourceId>>(
-        &self,
-        noun: &str,
-        name: &str,
-        seeing: ReadAction,
-        ids: impl Iterator<Item = Id>,
-    ) -> Result<Id> {
-        let seen =
-            ids.filter_map(|id| self.op.may(seeing, id).map(|may| may.then_some(id)).transpose());
-        match seen.collect::<Result<Vec<_>>>()?.as_slice() {
-            [id] => Ok(*id),
-            [] => Err(Error::invalid(format!(
-                "no {noun} that the rule can read is called {}",
-                Quoted(name)
-            ))),
-            _ => Err(Error::invalid(format!(
-                "more than one {noun} is called {}; use an id",
-                Quoted(name)
-            ))),
-        }
     }
 
     fn member(&self, name: &str, kind: PrincipalKind) -> Result<PrincipalId> {
@@ -231,19 +204,7 @@ impl StepExecutor<'_, '_, '_> {
     }
 
     fn edit(&self, artifact: &str, append: &Option<String>) -> Result<Effect> {
-        let named = self.fill("artifact", artifact)?;
-        let id: ArtifactId = match named.trim().parse() {
-            Ok(id) => id,
-            Err(_) => {
-                let ids = self
-                    .op
-                    .tx
-                    .all(ArtifactRow::called(named.trim()))?
-                    .into_iter()
-                    .map(|row| row.id);
-                self.the_one("artifact", &named, ReadAction::ReadArtifacts, ids)?
-            }
-        };
+        let id = lookup::artifact(self.op, &self.fill("artifact", artifact)?)?;
         let (kind, head) =
             (artifacts::readable(self.op, id)?.kind, revisions::find(self.op.tx, id, None)?);
         let Edit { content, edits, patch } = match append {

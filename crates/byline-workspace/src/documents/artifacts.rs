@@ -7,7 +7,7 @@ use byline_core::artifact::Change;
 use byline_store::tables::{ArtifactRow, PrincipalRow, RevisionRow, ThreadRow};
 use byline_types::api::{
     Artifact, ArtifactChange, ArtifactInfo, ArtifactQuery, NewArtifact, NewEdit, Nothing, Page,
-    Paging, Restore, Version, VersionQuery,
+    Paging, Restore, Revert, Version, VersionQuery,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ThreadId};
@@ -147,6 +147,29 @@ pub fn restore(op: &Writing, id: ArtifactId, restore: Restore) -> Result<Artifac
     revise(op, &permit, (row, restore.base_version), drafting, &authorship)
 }
 
+pub fn revert(op: &Writing, id: ArtifactId, Revert { version }: Revert) -> Result<ArtifactInfo> {
+    revert_all(op, id, vec![version])
+}
+
+/// Takes back the changes of these versions in one revision, and keeps all others.
+pub(crate) fn revert_all(
+    op: &Writing,
+    id: ArtifactId,
+    mut versions: Vec<Version>,
+) -> Result<ArtifactInfo> {
+    let (row, permit) = editable(op, id, None)?;
+    versions.sort();
+    if versions.contains(&1) {
+        return Err(Error::invalid("version 1 made this artifact; archive it to undo that"));
+    }
+    let authorship = Authorship { reverts: versions.clone(), ..Authorship::of_caller(op, None) };
+    let (name, artifact) = (Name::of(format!("revert in {id}")).changing(Some(id)), row.clone());
+    let drafting = move |op: &Reading| Draft::reverting(op.tx, &artifact, &versions);
+    let draft = op.prepared(name, drafting, |draft| draft.is_current(op.tx))?;
+    let revision = revisions::add(op, &permit, &row, &draft, &authorship)?;
+    show(op, row, &revision)
+}
+
 fn revise(
     op: &Writing,
     permit: &WritePermit,
@@ -247,7 +270,7 @@ fn save_settings(op: &Writing, permit: &WritePermit, row: &mut ArtifactRow) -> R
     .map(drop)
 }
 
-fn show_latest(op: &Reading, row: ArtifactRow) -> Result<ArtifactInfo> {
+pub(crate) fn show_latest(op: &Reading, row: ArtifactRow) -> Result<ArtifactInfo> {
     let head = revisions::find(op.tx, row.id, None)?;
     show(op, row, &head)
 }

@@ -123,6 +123,7 @@ fn show(row: &RevisionRow) -> Revision {
         proposal_id: row.proposal_id,
         amended: row.amended,
         restored_from: row.restored_from,
+        reverts: row.reverts.clone(),
         redacted: row.redacted,
     }
 }

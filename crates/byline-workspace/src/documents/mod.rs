@@ -6,6 +6,7 @@ mod held;
 pub mod history;
 pub mod indexing;
 pub mod kinds;
+pub(crate) mod lookup;
 pub(crate) mod matches;
 pub mod proposals;
 pub mod rendering;

@@ -11,6 +11,7 @@ use byline_store::{StoreError, Tx};
 use byline_types::api::{Conflict, Diff, DiffQuery, Version};
 use byline_types::entry::Fact;
 use byline_types::id::{ArtifactId, PrincipalId, ProposalId, ThreadId};
+use byline_types::invalid::Quoted;
 use serde_json::json;
 
 use crate::documents::kinds;
@@ -34,6 +35,7 @@ pub(crate) struct Authorship {
     pub accepted: Option<(ProposalId, PrincipalId)>,
     pub amended: bool,
     pub restored_from: Option<Version>,
+    pub reverts: Vec<Version>,
     pub imported: bool,
     pub thread: Option<ThreadId>,
 }
@@ -48,6 +50,7 @@ impl Authorship {
             imported: false,
             amended: false,
             restored_from: None,
+            reverts: Vec::new(),
             thread,
         }
     }
@@ -212,6 +215,33 @@ impl Draft {
         Self::after(tx, &artifact.kind, Some(head), &merged)
     }
 
+    /// For the latest text without the changes of `versions`, which are in order.
+    pub(crate) fn reverting(tx: &Tx, artifact: &ArtifactRow, versions: &[Version]) -> Result<Self> {
+        check_not_archived(artifact)?;
+        let (format, revision) = (kinds::format_of(&artifact.kind), find(tx, artifact.id, None)?);
+        let head = Base { text: text(tx, &revision)?, revision };
+        let mut reverted = head.text.clone();
+        // Versions that follow each other go as one, so that what they did to each other is no clash.
+        for run in versions.chunk_by(|one, next| one + 1 == *next).rev() {
+            let (first, last) = (run[0], run[run.len() - 1]);
+            let (after, before) = (base(tx, artifact.id, last)?, base(tx, artifact.id, first - 1)?);
+            let Merged { text, mut conflicts } =
+                merge(format, [&after.text, &reverted, &before.text], &[], deadline());
+            if !conflicts.is_empty() {
+                let message = format!(
+                    "what version {last} of {} changed has been changed again since, so nothing was \
+                     undone; edit it by hand",
+                    Quoted(&artifact.name)
+                );
+                conflicts.truncate(CONFLICTS_SHOWN);
+                let more = json!({"artifactId": artifact.id, "currentVersion": head.revision.version, "conflicts": conflicts});
+                return Err(Error::Conflict { code: "edit_conflict", message, more });
+            }
+            reverted = text;
+        }
+        Self::merged(tx, head, format.to_text(format.to_value(reverted)?)?)
+    }
+
     pub(crate) fn is_current(&self, tx: &Tx) -> Result<bool> {
         self.head.as_ref().map_or(Ok(true), |head| Ok(find(tx, head.artifact_id, None)? == *head))
     }
@@ -252,6 +282,7 @@ pub(crate) fn add(
         proposal_id,
         amended,
         restored_from,
+        reverts: authorship.reverts.clone(),
         redacted: false,
         salt: Some(salt),
         snapshot: version,
@@ -278,6 +309,7 @@ pub(crate) fn add(
             proposal_id,
             imported,
             restored_from,
+            reverts: authorship.reverts.clone(),
             amended,
             digest,
         },

@@ -212,6 +212,6 @@ pub(crate) fn tools_of(bot: &BotRow) -> Vec<Tool> {
         .iter()
         .copied()
         .filter(given)
-        .filter(|tool| bot.model_id.is_none() || *tool != Tool::PostMessage)
+        .filter(|tool| bot.model_id.is_none() || !tool.is_only_for_clients())
         .collect()
 }

@@ -1,5 +1,6 @@
 //! What looks across all the other layers, or reaches into each of them.
 
+pub mod activity;
 pub mod audit;
 pub mod configured_rules;
 pub mod explain;

@@ -70,7 +70,7 @@ struct LoggedRevision {
     ts: Timestamp,
     proposal: Option<ProposalId>,
     /// Whether it was amended, and what it restored. 0.1.0 did not log these.
-    marks: Option<(bool, Option<Version>)>,
+    marks: Option<(bool, Option<Version>, Vec<Version>)>,
     digest: Option<String>,
 }
 
@@ -265,12 +265,13 @@ impl Logged {
                     proposal_id,
                     amended,
                     restored_from,
+                    reverts,
                     digest,
                     ..
                 },
                 ..,
             ) => {
-                let marks = digest.is_some().then_some((amended, restored_from));
+                let marks = digest.is_some().then_some((amended, restored_from, reverts));
                 let revision = LoggedRevision { stamp, ts, proposal: proposal_id, marks, digest };
                 self.revisions.insert((artifact_id, version), revision);
             }
@@ -456,6 +457,9 @@ impl Logged {
         writer.is_none_or(|stamp| {
             (stamp.author_id, stamp.acting_for) == (row.author_id, row.acting_for)
         }) && (accepter, logged.proposal, logged.ts) == (row.accepted_by, row.proposal_id, row.ts)
-            && logged.marks.is_none_or(|marks| marks == (row.amended, row.restored_from))
+            && logged
+                .marks
+                .as_ref()
+                .is_none_or(|marks| *marks == (row.amended, row.restored_from, row.reverts.clone()))
     }
 }

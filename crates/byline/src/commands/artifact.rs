@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use byline_client::api::{
     self, ArtifactChange, ArtifactQuery, DiffQuery, NewArtifact, NewEdit, NewProposal, Restore,
-    Version, VersionQuery,
+    Revert, Version, VersionQuery,
 };
 use byline_client::id::ArtifactId;
 
 use super::session::{Session, everything, optional};
-use super::{content, stale_file};
+use super::{conflicts, content, stale_file};
 use crate::output::printable;
 
 pub const EXAMPLES: &str = "\
@@ -72,6 +72,8 @@ pub enum Command {
     },
     /// Bring back an earlier version's content, as a new revision
     Restore { artifact: String, version: Version },
+    /// Undo one revision and keep the later ones, as a new revision
+    Revert { artifact: String, version: Version },
     /// Rename an artifact, or name its reviewers
     Set {
         artifact: String,
@@ -160,6 +162,7 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
                         "acceptedBy",
                         "proposalId",
                         "restoredFrom",
+                        "reverts",
                     ],
                     "",
                 )
@@ -193,6 +196,17 @@ pub async fn run(command: Command, session: &Session) -> Result<()> {
             output.show(
                 &info,
                 format!("Version {} has the content of version {version}.", info.version),
+            )
+        }
+        Command::Revert { artifact, version } => {
+            let (id, revert) = (session.artifact(&artifact).await?, Revert { version });
+            let info = client
+                .call(api::REVERT_ARTIFACT, id, &revert)
+                .await
+                .map_err(conflicts::explained)?;
+            output.show(
+                &info,
+                format!("Version {} is without the change of version {version}.", info.version),
             )
         }
         Command::Set { artifact, name, reviewers } => {

@@ -1,6 +1,7 @@
 //! The user's commands. Each is a client of the API like any other.
 
 mod access;
+mod activity;
 mod approval;
 mod artifact;
 mod audit;
@@ -8,6 +9,7 @@ mod bot;
 mod bot_prompt;
 mod bot_serve;
 mod call;
+mod conflicts;
 mod connector;
 mod content;
 mod destination;
@@ -82,6 +84,9 @@ pub enum Command {
     /// Show the chain of causes behind an entry, with the authority at each link
     #[command(after_help = why::EXAMPLES)]
     Why { id: byline_client::id::EntryId },
+    /// List what bots and runs have done for you, or undo a turn
+    #[command(after_help = activity::EXAMPLES)]
+    Activity(activity::Options),
     /// Create, read and edit documents and data
     #[command(subcommand, after_help = artifact::EXAMPLES)]
     Artifact(artifact::Command),
@@ -204,6 +209,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Grant(command) => grant::run(command, &session()?).await,
         Command::Inbox(options) => inbox::run(options, &session()?).await,
         Command::Why { id } => why::run(id, &session()?).await,
+        Command::Activity(options) => activity::run(options, &session()?).await,
         Command::Rule(command) => rule::run(command, output).await,
         Command::Approval(command) => approval::run(command, &session()?).await,
         Command::Destination(command) => destination::run(command, &session()?).await,

@@ -58,7 +58,51 @@ async fn a_tool_names_each_messages_true_author() {
     );
     let as_another = json!({"threadId": thread, "text": "hi", "authorId": owner.id});
     assert!(bot.tool("post_message", as_another).await.unwrap_err().contains("authorId"));
-    assert!(bot.tool("fly", json!({})).await.unwrap_err().contains("read_thread"));
+}
+
+#[tokio::test]
+async fn a_client_makes_threads_and_names_things_as_people_do() {
+    let world = World::new().await;
+    let (owner, bot) = (&world.owner, world.owner.outside_bot(json!({"name": "scribe"})).await);
+    let made = bot.tool("create_thread", json!({"title": "Launch"})).await.unwrap();
+    owner.post("/threads", json!({"title": "Launch", "private": true})).await.ok();
+    owner.post("/threads", json!({"title": "Board", "private": true})).await.ok();
+    owner.post("/artifacts", json!({"kind": "doc", "name": "Runbook", "content": "a"})).await.ok();
+
+    bot.tool("post_message", json!({"threadId": " #launch", "text": "hi"})).await.unwrap();
+    let recent = async |since: &str| bot.tool("read_recent", json!({"since": since})).await;
+    assert_eq!(recent("7d").await.unwrap()["threads"][0]["id"], made["id"]);
+    assert!(recent("last week").await.unwrap_err().contains("give a span such as"));
+    let document = bot.tool("read_artifact", json!({"artifactId": "runbook"})).await.unwrap();
+    assert_eq!(document["content"], "a");
+
+    let read = async |caller: &User, title: &str| {
+        caller.tool("read_thread", json!({"threadId": title})).await.unwrap_err()
+    };
+    assert_eq!(read(&bot, "Board").await, read(&bot, "Bored").await.replace("Bored", "Board"));
+    assert!(read(owner, "Launch").await.contains(text(&made["id"])));
+}
+
+#[tokio::test]
+async fn the_mcp_server_keeps_to_the_specification() {
+    let world = World::new().await;
+    let client = world.owner.with_header("accept", "application/json, text/event-stream");
+    let request = |method: &str, params| json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+
+    let listed = client.post("/mcp", request("tools/list", json!({}))).await.ok();
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    let destructive = tools.iter().filter(|tool| tool["annotations"]["destructiveHint"] != false);
+    let destructive: Vec<_> = destructive.map(|tool| text(&tool["name"])).collect();
+    assert_eq!(destructive, ["edit_artifact", "run_command", "delegate_task"]);
+
+    let unknown = client.post("/mcp", request("tools/call", json!({"name": "fly"}))).await.ok();
+    assert_eq!(unknown["error"]["code"], -32602);
+    assert!(text(&unknown["error"]["message"]).contains("read_thread"));
+
+    for (origin, status) in [("https://elsewhere.example", 403), ("null", 403), (&world.owner.url, 200)] {
+        let from_a_page = client.with_header("origin", origin);
+        from_a_page.post("/mcp", request("tools/list", json!({}))).await.is(status);
+    }
 }
 
 #[tokio::test]

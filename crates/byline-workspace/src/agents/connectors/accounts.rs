@@ -104,6 +104,14 @@ pub fn finish(op: &Writing, id: ConnectorId, outcome: Result<OAuthTokens, String
     Connection { row, account }.store(op, &permit)
 }
 
+/// For when the caller's tokens have just worked.
+pub(super) fn clear_error(op: &Writing, id: ConnectorId) -> Result<()> {
+    let row = op.tx.first(ConnectionRow::at(op.author(), id))?.filter(|row| row.error.is_some());
+    let Some(row) = row else { return Ok(()) };
+    let permit = op.authorize(WriteAction::ConnectAccount, WORKSPACE)?;
+    Ok(op.with(&permit).put(&ConnectionRow { error: None, ..row })?)
+}
+
 pub fn disconnect(op: &Writing, name: String, _: Nothing) -> Result<()> {
     let permit = op.authorize(WriteAction::ConnectAccount, WORKSPACE)?;
     let row = op.tx.first(ConnectionRow::at(op.author(), endpoint::named(op, &name)?.id))?;

@@ -172,6 +172,7 @@ pub fn awaits_listing(op: &Reading, id: ConnectorId) -> Result<bool> {
 pub fn note_test(op: &Writing, id: ConnectorId, listing: &Listing) -> Result<Connector> {
     let permit = op.authorize(WriteAction::ManageConnectors, WORKSPACE)?;
     let row = op.find(id)?;
+    accounts::clear_error(op, id)?;
     catalog::replace(op, &permit, &row, listing)?;
     show(op, row, true)
 }

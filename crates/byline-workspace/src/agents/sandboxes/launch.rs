@@ -195,7 +195,14 @@ pub fn check_budget(op: &Reading) -> Result<Arc<Mask>> {
 pub fn meter(op: &Writing, id: RunId, model: &Endpoint, used: Used) -> Result<()> {
     let run: RunRow = op.tx.require(id)?;
     let whose: (PrincipalId, _, _) = (run.agent_id, run.authority.principal, run.thread_id);
-    usage::meter(op, &op.authorize(WriteAction::MeterUsage, WORKSPACE)?, whose, model.prices, used)
+    usage::meter(
+        op,
+        &op.authorize(WriteAction::MeterUsage, WORKSPACE)?,
+        id.into(),
+        whose,
+        model.prices,
+        used,
+    )
 }
 
 fn change(

@@ -1,6 +1,7 @@
 //! The tools of MCP clients and of bots. Each is a few operations, so it can do nothing that its
 //! caller could not do through the API.
 
+mod arguments;
 pub(crate) mod artifacts;
 mod attachments;
 mod rules;
@@ -11,21 +12,20 @@ mod threads;
 use byline_access::{Question, ReadAction, Resource};
 use byline_store::Query;
 use byline_store::tables::EnvironmentRow;
+use byline_types::Invalid;
 use byline_types::api::{Nothing, Page, Tool, ToolInfo};
 use byline_types::id::RunId;
-use byline_types::{Invalid, json};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use self::arguments::parse;
 use self::sandboxes::SandboxCall;
 use crate::agents::room::Room;
 use crate::documents::search;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Reading, Result, Workspaces, Writing};
 
+pub use self::arguments::Arguments;
 pub use self::attachments::image_in;
-
-pub type Arguments = Map<String, Value>;
 
 pub fn list(op: &Reading, (): (), _: Nothing) -> Result<Page<ToolInfo>> {
     op.authorize(ReadAction::Enter, WORKSPACE)?;
@@ -94,10 +94,6 @@ pub(crate) async fn await_command(
     }
 }
 
-fn parse<T: DeserializeOwned>(arguments: &Arguments) -> Result<T> {
-    Ok(json::read(arguments)?)
-}
-
 pub(crate) fn authorize(op: &Reading, tool: Tool) -> Result<()> {
     op.ask(Question {
         tool: Some(tool),
@@ -109,13 +105,13 @@ pub(crate) fn authorize(op: &Reading, tool: Tool) -> Result<()> {
 pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Arguments, room: Room) -> Result<Value> {
     authorize(op, tool)?;
     match tool {
-        Tool::Search => threads::search(op, parse(arguments)?, room),
-        Tool::ListThreads => threads::list(op, parse(arguments)?, room),
-        Tool::ReadThread => threads::read(op, parse(arguments)?, room),
-        Tool::ReadRecent => threads::recent(op, parse(arguments)?, room),
-        Tool::ReadAttachment => attachments::read(op, parse(arguments)?, room),
-        Tool::ListArtifacts => artifacts::list(op, parse(arguments)?, room),
-        Tool::ReadArtifact => artifacts::read(op, parse(arguments)?, room),
+        Tool::Search => threads::search(op, parse(op, arguments)?, room),
+        Tool::ListThreads => threads::list(op, parse(op, arguments)?, room),
+        Tool::ReadThread => threads::read(op, parse(op, arguments)?, room),
+        Tool::ReadRecent => threads::recent(op, parse(op, arguments)?, room),
+        Tool::ReadAttachment => attachments::read(op, parse(op, arguments)?, room),
+        Tool::ListArtifacts => artifacts::list(op, parse(op, arguments)?, room),
+        Tool::ReadArtifact => artifacts::read(op, parse(op, arguments)?, room),
         _ => Err(Invalid::new("unknown_tool", format!("{tool} is not a tool here")).into()),
     }
 }
@@ -123,10 +119,11 @@ pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Arguments, room: Room) 
 pub(crate) fn write(op: &Writing, tool: Tool, arguments: &Arguments) -> Result<Value> {
     authorize(op, tool)?;
     match tool {
-        Tool::PostMessage => threads::post(op, parse(arguments)?),
-        Tool::CreateArtifact => artifacts::create(op, parse(arguments)?),
-        Tool::EditArtifact => artifacts::edit(op, parse(arguments)?),
-        Tool::DraftRule => rules::draft(op, parse(arguments)?),
+        Tool::PostMessage => threads::post(op, parse(op, arguments)?),
+        Tool::CreateThread => threads::create(op, parse(op, arguments)?),
+        Tool::CreateArtifact => artifacts::create(op, parse(op, arguments)?),
+        Tool::EditArtifact => artifacts::edit(op, parse(op, arguments)?),
+        Tool::DraftRule => rules::draft(op, parse(op, arguments)?),
         Tool::RunCommand | Tool::DelegateTask => SandboxCall::read(op, tool, arguments)?.start(op),
         _ => read(op, tool, arguments, Room::PAGE),
     }

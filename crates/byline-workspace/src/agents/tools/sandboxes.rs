@@ -5,13 +5,13 @@ use byline_store::tables::{RunRow, SandboxJob, SandboxRow, TurnRow};
 use byline_types::api::{NewRun, RunKind, Tool};
 use byline_types::entry::ViaKind;
 use byline_types::id::{RunId, ThreadId, TurnId};
-use byline_types::json;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::agents::sandboxes::exposure::Disclosure;
 use crate::agents::sandboxes::{self, SandboxRequest};
+use crate::agents::tools::arguments::parse;
 use crate::kernel::{Error, Reading, Result, Writing};
 
 /// Gives a task to a coding agent, in a sandbox and a thread of its own. This returns at once. Its
@@ -54,7 +54,7 @@ pub(crate) struct SandboxCall {
 impl SandboxCall {
     pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Map<String, Value>) -> Result<Self> {
         let (thread, environment, title, job) = if tool == Tool::DelegateTask {
-            let Delegate { environment, task, title, thread_id } = json::read(arguments)?;
+            let Delegate { environment, task, title, thread_id } = parse(op, arguments)?;
             (
                 thread_id,
                 environment,
@@ -62,7 +62,7 @@ impl SandboxCall {
                 SandboxJob::Task(task),
             )
         } else {
-            let Command { environment, command, thread_id } = json::read(arguments)?;
+            let Command { environment, command, thread_id } = parse(op, arguments)?;
             (thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command))
         };
         let thread =

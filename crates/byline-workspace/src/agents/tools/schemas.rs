@@ -3,8 +3,9 @@
 use byline_types::api::{Tool, ToolInfo};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::arguments::OTHER_FORMS;
 use super::{artifacts, attachments, rules, sandboxes, threads};
 
 pub(crate) fn describe(tool: Tool) -> ToolInfo {
@@ -15,6 +16,7 @@ pub(crate) fn describe(tool: Tool) -> ToolInfo {
         Tool::ReadRecent => schema::<threads::Recent>(),
         Tool::ReadAttachment => schema::<attachments::Read>(),
         Tool::PostMessage => schema::<threads::Post>(),
+        Tool::CreateThread => schema::<threads::Create>(),
         Tool::ListArtifacts => schema::<artifacts::List>(),
         Tool::ReadArtifact => schema::<artifacts::Read>(),
         Tool::CreateArtifact => schema::<artifacts::Create>(),
@@ -35,6 +37,12 @@ fn schema<T: JsonSchema>() -> (String, Map<String, Value>) {
     });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
+    for (name, forms) in OTHER_FORMS {
+        let Some(field) = schema.pointer_mut(&format!("/properties/{name}")) else { continue };
+        let own = field["description"].as_str().filter(|text| text.starts_with("The thread"));
+        let description = own.map_or(forms.into(), |own| format!("{own} {forms}"));
+        *field = json!({"type": field["type"], "description": description});
+    }
     let description =
         schema.remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " ")));
     (description.unwrap_or_default(), schema.as_object().cloned().unwrap_or_default())
@@ -55,10 +63,8 @@ pub(crate) fn for_model(mut info: ToolInfo) -> ToolInfo {
 /// Leaves what every server takes, which is also least of a small window: one type for each field,
 /// and no keyword that only checks.
 fn simplify(schema: &mut Map<String, Value>) {
-    schema.retain(|keyword, value| match keyword.as_str() {
-        "type" | "description" | "properties" | "required" | "items" | "enum" => true,
-        keyword => keyword == "format" && value == "date-time",
-    });
+    const KEPT: [&str; 6] = ["type", "description", "properties", "required", "items", "enum"];
+    schema.retain(|keyword, _| KEPT.contains(&keyword.as_str()));
     if let Some(first) = schema.get("type").and_then(|types| types.get(0)) {
         schema.insert("type".into(), first.clone());
     }

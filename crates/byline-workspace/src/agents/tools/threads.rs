@@ -5,7 +5,7 @@ use byline_core::batch::Batch;
 use byline_core::window::{self, json_size};
 use byline_store::tables::ThreadRow;
 use byline_store::{Query, Scan};
-use byline_types::api::{Order, Paging, SearchQuery};
+use byline_types::api::{NewThread, Order, Paging, SearchQuery, Thread};
 use byline_types::entry::{Entry, EntryKind, Payload};
 use byline_types::id::{EntryId, ThreadId};
 use byline_types::{Timestamp, limits};
@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use crate::agents::append;
 use crate::agents::labels::Labeller;
 use crate::agents::room::Room;
-use crate::conversation::entries;
 use crate::conversation::producers::Sequencing;
+use crate::conversation::{entries, threads};
 use crate::documents::matches::Period;
 use crate::documents::{indexing, search};
 use crate::kernel::facts::WORKSPACE;
@@ -232,4 +232,26 @@ pub(super) fn post(op: &Writing, Post { thread_id, text, reply_to }: Post) -> Re
     chat.fields.extend(reply_to.map(|id| ("replyTo".into(), json!(id))));
     let receipt = append::append(op, thread_id, Batch::new(&[chat])?, &Sequencing::default())?;
     Ok(json!({"id": receipt.entries.first().map(|entry| entry.id()).transpose()?}))
+}
+
+/// Creates a thread, or finds the side thread of a message.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Create {
+    /// A side thread needs none.
+    #[serde(default)]
+    title: String,
+    description: Option<String>,
+    /// Only you can read it, until you grant it to others.
+    #[serde(default)]
+    private: bool,
+    /// The message whose side thread it is.
+    root_entry_id: Option<EntryId>,
+}
+
+pub(super) fn create(op: &Writing, asked: Create) -> Result<Value> {
+    let Create { title, description, private, root_entry_id } = asked;
+    let new = NewThread { title, description, private, root_entry_id, ..NewThread::default() };
+    let Thread { id, title, private, .. } = threads::create(op, (), new)?;
+    Ok(json!({"id": id, "title": title, "private": private}))
 }

@@ -242,6 +242,7 @@ pub(crate) fn ask(
         id: fresh_id(),
         status: TurnStatus::Queued,
         bot_id: bot.id,
+        asker_id: authority.principal,
         hosted: bot.model_id.is_some(),
         ambient,
         thread_id,

@@ -118,6 +118,7 @@ impl RunningTurn {
             usage::meter(
                 op,
                 &op.authorize(WriteAction::MeterUsage, WORKSPACE)?,
+                id.into(),
                 whose,
                 prices,
                 used,

@@ -19,7 +19,7 @@ use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result};
 use crate::oversight::inbox::circles;
 
-const EXCERPT_CHARS: usize = 200;
+pub(crate) const EXCERPT_CHARS: usize = 200;
 const READ_BYTES: usize = 2_000;
 
 /// Whether the caller may know of an entry through their inbox.
@@ -38,7 +38,7 @@ pub(super) fn is_shown(op: &Reading, stored: &StoredEntry) -> Result<bool> {
 }
 
 /// The beginning of a message, in plain words.
-fn excerpt(op: &Reading, message: Entry) -> Result<String> {
+pub(crate) fn excerpt(op: &Reading, message: Entry) -> Result<String> {
     let payload = messages::standing(op.tx, message)?.entry.payload;
     let text = op.own_mask()?.apply(&indexing::words_in(op.tx, &payload)?);
     let plain = markdown::to_plain(&text[..text.floor_char_boundary(READ_BYTES)], TextStyle::Chat);

@@ -4,7 +4,7 @@
 mod circles;
 pub(crate) mod filling;
 pub mod forwarding;
-mod items;
+pub(crate) mod items;
 pub mod marks;
 pub mod push;
 pub mod recent_threads;

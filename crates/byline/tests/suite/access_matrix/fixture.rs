@@ -173,6 +173,11 @@ impl Fixture {
                 owner.say(thread, "@scribe").await;
                 id(&self.keys[6].get("/requests?wait=60").await.items()[0])
             }
+            "settled_turn" => {
+                let turn = Box::pin(self.make("request")).await;
+                owner.post(&format!("/turns/{turn}/stop"), json!({})).await.ok();
+                turn
+            }
             "host" => owner.url.trim_start_matches("http://").into(),
             "destination" => {
                 owner.post("/destinations", json!({"name": name, "url": owner.url})).await.ok();
