@@ -6,10 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import wire
 from settings import BenchError, Settings
 from workspace import Workspace
+
+ESTABLISHED, CLOSE_WAIT = "01", "08"
 
 
 def _frame(delta: dict[str, object], finish: str | None) -> bytes:
@@ -41,6 +44,12 @@ class Model(ThreadingHTTPServer):
         self.may_finish = threading.Event()
         self.may_finish.set()
         self.next_ending = ENDING
+
+    def open_connections(self) -> int:
+        """Those that a client has not closed, as the kernel lists them."""
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+        states = [row[3] for row in rows if row[2].endswith(f":{self.server_port:04X}")]
+        return sum(state in (ESTABLISHED, CLOSE_WAIT) for state in states)
 
     def next_arrival(self) -> int:
         try:

@@ -18,6 +18,7 @@ from scenarios import (
     stalls,
     tool_calls,
     turns,
+    waiting,
 )
 from settings import Settings
 
@@ -40,6 +41,7 @@ SCENARIOS: dict[str, Callable[[Settings], None]] = {
     "documents": documents.run,
     "mentions": turns.mentions,
     "turns": turns.many_at_once,
+    "waiting": waiting.run,
     "tool-calls": tool_calls.run,
     "rules": rules.run,
     "sandbox": sandbox.trivial_run,

@@ -33,7 +33,7 @@ def mentions(settings: Settings) -> None:
 
         def mention_in(stream: Endpoint) -> float:
             workspace.catch_up()
-            return median_of(times, lambda: _to_the_model(stream, stand_in))
+            return median_of(times, lambda: to_the_model(stream, stand_in))
 
         append, in_new, in_short, in_long = in_turns(
             settings,
@@ -51,7 +51,7 @@ def mentions(settings: Settings) -> None:
     report.ratio(after_long, appending, AtMost(10))
 
 
-def _to_the_model(stream: Endpoint, stand_in: model.Model) -> float:
+def to_the_model(stream: Endpoint, stand_in: model.Model) -> float:
     """Milliseconds from a mention's acknowledgement to the first request that the model gets."""
     time.sleep(PAUSE_SECONDS)
     stand_in.forget_arrivals()
