@@ -4,11 +4,14 @@ from stage import sandbox
 from stage.member import HTTP, accepted
 from stage.model import ScriptedModel
 from stage.thread import Thread
+from stage.tracker import Tracker
 from stage.wait import eventually
 from stage.workspace import Workspace
 
 
-def furnish(workspace: Workspace, model: ScriptedModel, name: str) -> dict[str, dict]:
+def furnish(
+    workspace: Workspace, model: ScriptedModel, tracker: Tracker, name: str
+) -> dict[str, dict]:
     """Gives values by the part of a path before them and by field, and bodies by a path's end."""
     ada, person = workspace.ada, workspace.person(f"{name}-person")
     thread = Thread.create(ada, private=True)
@@ -21,6 +24,8 @@ def furnish(workspace: Workspace, model: ScriptedModel, name: str) -> dict[str, 
     edit = {"artifactId": document_id, "baseVersion": 1, "content": "two\n"}
     sandbox.define(ada, name)
     ada.post("destinations", name=name, url=model.url)
+    tracker.add_to(ada, name)
+    tracker.connect(ada, "ada", name)
     ada.post("kinds", name=name, schema={"type": "object"})
     rule = f'name = "{name}"\n[when]\nmanual = true\n[[steps]]\ndo = "approval"\ntext = "Go?"\n'
     ada.post("rules", source=rule)
@@ -49,7 +54,9 @@ def furnish(workspace: Workspace, model: ScriptedModel, name: str) -> dict[str, 
         "rule-runs": rule_run["id"],
         "approvals": eventually(lambda: ada.list("approvals"))[-1]["id"],
         "tools": [tool["name"] for tool in ada.list("tools")],
-    } | dict.fromkeys(["models", "environments", "destinations", "kinds", "rules"], name)
+    }
+    named = ["models", "environments", "destinations", "connectors", "kinds", "rules"]
+    in_paths |= dict.fromkeys(named, name)
     in_fields = {
         "threadId": thread.id,
         "parentThreadId": thread.id,
@@ -66,7 +73,9 @@ def furnish(workspace: Workspace, model: ScriptedModel, name: str) -> dict[str, 
         "source": rule,
         "policy": guardrail,
         "baseUrl": model.url,
-        "url": model.url,
+        "url": [model.url, tracker.url],
+        "connectors": [[name], []],
+        "policies": [{"close_issue": policy} for policy in ["allow", "ask", "deny"]],
     }
     chat = {"type": "chat", "text": f"@{name}-hosted go"}
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
@@ -77,6 +86,7 @@ def furnish(workspace: Workspace, model: ScriptedModel, name: str) -> dict[str, 
         "edits": {"baseVersion": 1, "content": "one\n"},
         "restore": {"version": 1},
         "proposals": edit,
+        "connectors": {"name": "", "url": tracker.url},
         "budgets": {"period": "day", "tokens": 10**9},
         "explain": {"principalId": person.id, "action": "open", "resourceId": thread.id},
         "mcp": call | {"params": {"name": "search", "arguments": {"query": "one"}}},

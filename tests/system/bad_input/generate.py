@@ -13,8 +13,10 @@ from bad_input.furniture import furnish
 from stage.binary import ENVIRONMENT
 from stage.member import HTTP, Member
 from stage.model import ScriptedModel
+from stage.oauth import OAuthProvider
 from stage.postgres import Postgres
 from stage.site import Node, Site
+from stage.tracker import Tracker
 from stage.workspace import Workspace
 
 # Below this share of operations with a success, the requests are not getting past the door.
@@ -82,8 +84,10 @@ def main() -> int:
         site = stack.enter_context(closing(Site(Path(tempfile.mkdtemp()), database)))
         workspace = Workspace(site.node())
         model = stack.enter_context(closing(ScriptedModel()))
+        provider = stack.enter_context(closing(OAuthProvider()))
+        tracker = stack.enter_context(closing(Tracker(provider)))
         things = {"own": [workspace.ada.id, *(key["id"] for key in workspace.ada.list("keys"))]}
-        things |= {use: furnish(workspace, model, use) for use in ("kept", "spare")}
+        things |= {use: furnish(workspace, model, tracker, use) for use in ("kept", "spare")}
         before = counts(workspace.node)
         code = schemathesis(workspace.ada, things, arguments)
         is_sound = report(workspace.node, before)

@@ -14,6 +14,7 @@ from connectors.calls import (
 )
 from rules.installed import ALWAYS, BY_HAND, Rule, definition, step
 from stage.script import Call
+from stage.thread import Thread
 from stage.wait import eventually
 
 BOTH = {CLOSE.tool, SEARCH.tool}
@@ -148,6 +149,18 @@ def test_an_admin_decides_a_rules_call(ada, grace, thread, model, tracker):
     ada.post(approval, digest=call["digest"])
     run.outputs()
     assert model.requests[-1].results == [DONE]
+
+
+def test_adding_a_name_again_suspends_the_private_grants_of_rules_that_send_there(ada, tracker):
+    board = Thread.private(ada)
+    ada.grant(board.id, install(ada, [SEARCH.tool]))
+    tracker.add_to(ada, "other")
+    assert board.entries("signal.access.suspended") == []
+
+    ada.delete("connectors/tracker")
+    tracker.add_to(ada)
+
+    assert len(board.entries("signal.access.suspended")) == 1
 
 
 def test_rule_check_names_the_line_that_the_allowlist_lacks(ada, tracker, tmp_path):

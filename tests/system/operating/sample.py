@@ -1,10 +1,14 @@
 """A workspace with one of everything, at rest: nothing in it is due, and nothing expires."""
 
+from contextlib import closing
+
 from stage.member import HTTP, Member, accepted
 from stage.model import ScriptedModel
+from stage.oauth import OAuthProvider
 from stage.receiver import Receiver
 from stage.script import Call
 from stage.thread import Thread, handover_pair
+from stage.tracker import Tracker
 from stage.wait import eventually
 from stage.workspace import PASSWORD, Workspace
 
@@ -49,6 +53,7 @@ def furnish(workspace: Workspace, model: ScriptedModel, receiver: Receiver) -> N
     add_messages(thread, grace)
     add_documents(ada, grace)
     add_bots(workspace, thread, model)
+    add_connector(workspace, model)
     add_rules(ada, receiver)
     add_local_run(thread)
     ada.post("forwarding/hosts", hosts=[receiver.host])
@@ -122,6 +127,22 @@ def add_bots(workspace: Workspace, thread: Thread, model: ScriptedModel) -> None
     counter.post(f"requests/{request['id']}/reply", text="One.")
 
 
+def add_connector(workspace: Workspace, model: ScriptedModel) -> None:
+    """With a person's tokens, and a call that she has approved for good."""
+    ada = workspace.ada
+    with closing(OAuthProvider()) as provider, closing(Tracker(provider)) as tracker:
+        tracker.add_to(ada)
+        tracker.connect(ada, "ada")
+        ada.patch("connectors/tracker", policies={"search_issues": "deny"})
+        workspace.hosted_bot("clerk", connectors=["tracker"])
+        model.script(Call("tracker__close_issue", issue="seven"))
+        thread = Thread.create(ada, "Issues")
+        asking = thread.say("@clerk close it")
+        (call,) = eventually(lambda: ada.list("calls"))
+        ada.post(f"calls/{call['id']}/approve", digest=call["digest"], always=True)
+        assert (thread.settlement(asking).status, len(tracker.calls)) == ("completed", 1)
+
+
 def add_rules(ada: Member, receiver: Receiver) -> None:
     ada.post("destinations", name="chat-ops", url=f"{receiver.url}/ops", secret="an-ops-token")
     for source in [RELEASE, HOOK, DIGEST]:
@@ -130,7 +151,7 @@ def add_rules(ada: Member, receiver: Receiver) -> None:
     ada.post("rules/hook/secret", secret=WEBHOOK_SECRET)
     accepted(ada.deliver("hook", WEBHOOK_SECRET, {"number": 1}))
     ada.post("rules/release/runs")
-    (approval,) = eventually(lambda: ada.list("approvals"))
+    (approval,) = eventually(lambda: ada.list("approvals", status="pending"))
     ada.post(f"approvals/{approval['id']}/approve", comment="Go.")
     receiver.take()
     for name in ["release", "hook"]:

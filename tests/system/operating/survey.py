@@ -9,12 +9,13 @@ LISTS = {
     "threads": ["threads/{id}/entries", "threads/{id}/stream"],
     "artifacts?archived=true": ["artifacts/{id}"],
     "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
+    "connectors": ["connectors/{name}"],
     "proposals": ["proposals/{id}"],
     "rules": ["rules/{name}/versions", "rules/{name}/runs"],
 }
 OTHERS = """
-    approvals audit?limit=1000 bots budgets destinations environments forwarding guardrails inbox
-    invites keys kinds marks members models runs secrets usage
+    approvals audit?limit=1000 bots budgets calls destinations environments forwarding guardrails
+    inbox invites keys kinds marks members models runs secrets usage
 """
 
 

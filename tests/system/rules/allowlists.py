@@ -11,6 +11,7 @@ FIELDS = {
     "turns": True,
     "environments": ["named"],
     "destinations": ["named"],
+    "connectors": ["named"],
 }
 ACTIONS = {
     "direct": ["create_artifact", "edit_artifact"],
@@ -18,6 +19,7 @@ ACTIONS = {
     "turns": ["record"],
     "environments": ["start_run"],
     "destinations": ["send_http"],
+    "connectors": ["use_connector"],
 }
 # The open threads that each form of `threads` lets a rule post in.
 REACH = {"chain": ["cause"], "listed": ["listed"], "any": ["cause", "listed", "other"]}
@@ -47,7 +49,7 @@ class Allowlist:
 ALLOWLISTS = [
     Allowlist("nothing", (), "chain"),
     Allowlist("everything", tuple(FIELDS), "any"),
-    Allowlist("host", ("turns", "create_threads"), "listed"),
+    Allowlist("host", ("turns", "create_threads", "connectors"), "listed"),
     Allowlist("editor", ("turns", "direct", "destinations"), "chain"),
     Allowlist("builder", ("create_threads", "environments", "destinations"), "listed"),
 ]

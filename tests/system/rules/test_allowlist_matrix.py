@@ -19,6 +19,7 @@ from stage.sandbox import define
 from stage.script import Answer, Call
 from stage.site import Site
 from stage.thread import Thread
+from stage.tracker import Tracker
 from stage.workspace import Workspace
 
 pytestmark = pytest.mark.timeout(180)
@@ -37,6 +38,8 @@ DONE_TO = {
     "withdraw_proposal": "proposals",
 }
 TOOLS = ["read_thread", "read_artifact", "create_artifact", "edit_artifact", "delegate_task"]
+TOOLS += [f"{name}__search_issues" for name in NAMES]
+IN_THREADS = {"post_message", "record", "start_run", "use_connector"}
 
 
 def steps_of(allowlist):
@@ -73,6 +76,7 @@ def calls_of(ids):
         calls[f"edit_{name}"] = edit
     for name in NAMES:
         calls[f"run_{name}"] = Call("delegate_task", environment=name, task="true")
+        calls[f"search_{name}"] = Call(f"{name}__search_issues", query=ids["rule"])
     return calls
 
 
@@ -103,7 +107,7 @@ def verdict(error, output):
 class Trial:
     """One workspace with a rule for each allowlist."""
 
-    def __init__(self, site, origin, model, receiver):
+    def __init__(self, site, origin, model, receiver, tracker):
         rules = [
             definition(BY_HAND | {"inputs": ["ids"]}, *steps_of(one), name=one.name, **one.table)
             for one in ALLOWLISTS
@@ -120,11 +124,14 @@ class Trial:
             installed = [Rule.install(self.ada, **rule) for rule in rules]
             self.rules = dict(zip(ALLOWLISTS, installed, strict=True))
         workspace.add_model(model)
-        workspace.hosted_bot("scribe", writePolicy="direct")
         model.otherwise = self._take_turn
         for name in NAMES:
             self.ada.post("destinations", name=name, url=f"{receiver.url}/{name}")
             define(self.ada, name, secrets=[MISSING_SECRET])
+            tracker.add_to(self.ada, name)
+            self.ada.patch(f"connectors/{name}", policies={"search_issues": "allow"})
+        workspace.hosted_bot("scribe", writePolicy="direct", connectors=NAMES)
+        self.tracker = tracker
         self.steps = self._run_all()
 
     def _take_turn(self, request):
@@ -165,8 +172,9 @@ def trial(request, tmp_path_factory):
         closing(Site(tmp_path_factory.mktemp("site"))) as site,
         closing(ScriptedModel()) as model,
         closing(Receiver()) as receiver,
+        closing(Tracker()) as tracker,
     ):
-        trial = Trial(site, request.param, model, receiver)
+        trial = Trial(site, request.param, model, receiver, tracker)
         assert {rule["origin"] for rule in trial.ada.list("rules")} == {request.param}
         yield trial
 
@@ -207,7 +215,7 @@ def test_the_gate_allows_the_tables_actions_and_no_other(trial):
 
     for one, rule in trial.rules.items():
         # With no thread named, the question is about one that set the rule off.
-        out_of_reach = set() if "cause" in one.reach else {"post_message", "record", "start_run"}
+        out_of_reach = set() if "cause" in one.reach else IN_THREADS
         assert held[one.name] == (one.actions - out_of_reach) | INCIDENTAL, one
         assert set(rule.show()["actions"]) == one.actions, one
 
@@ -241,6 +249,13 @@ def test_a_turn_does_what_the_table_allows_its_rule(trial):
         "read_private_doc": "hidden",
     }
 
+    def searches(one):
+        return {"search_named": allowed_if("connectors" in one.given), "search_unnamed": "refused"}
+
     assert trial.turns == {
-        one.name: reads | expected_of_both(one) for one in ALLOWLISTS if "turns" in one.given
+        one.name: reads | searches(one) | expected_of_both(one)
+        for one in ALLOWLISTS
+        if "turns" in one.given
     }
+    searchers = [one.name for one in ALLOWLISTS if "connectors" in one.given]
+    assert [call.arguments["query"] for call in trial.tracker.calls] == searchers

@@ -11,6 +11,7 @@ from stage.member import Member
 from stage.script import Answer, Call
 from stage.site import POSTGRES, Site
 from stage.thread import Thread
+from stage.tracker import Tracker
 from stage.wait import eventually
 from upgrades.release import RELEASES, Release, releases
 
@@ -97,6 +98,17 @@ def test_verify_says_which_texts_of_the_first_release_it_cannot_check(first_rele
 def ada(first_release):
     kept = Release(RELEASES / "0.1.0").survey
     return Member(first_release.node(), "main", kept["id"], kept["key"])
+
+
+def test_no_bot_of_the_first_release_gains_a_connectors_tools(ada, model):
+    ada.patch("models/scripted", baseUrl=model.url, apiKey=model.key)
+    with closing(Tracker()) as tracker:
+        tracker.add_to(ada)
+
+    assert Thread.create(ada, "Issues").ask("@scribe close it").status == "completed"
+
+    assert [bot["name"] for bot in ada.list("bots") if bot["connectors"]] == []
+    assert [name for name in model.requests[-1].tools if name.startswith("tracker")] == []
 
 
 def test_the_first_releases_bots_and_models_work_on_with_what_is_new(ada, model):
