@@ -121,7 +121,7 @@ def test_a_step_reaches_no_connector_outside_its_allowlist(ada, thread, model, t
     rule = install(ada, [SEARCH.tool], connectors=["other"])
 
     assert "allowlist" in result_for(rule, SEARCH, thread, model)["error"]
-    assert tracker.heard == []
+    assert (offered(model), tracker.heard) == (set(), [])
 
 
 def test_narrowing_a_rules_grant_binds_its_next_call_and_shows_as_drift(
@@ -214,6 +214,7 @@ def test_a_guardrail_can_name_a_tool_whose_call_then_asks_nobody(ada, thread, mo
 
     assert "guardrail" in result_of(CLOSE, thread, model)["error"]
     assert ada.list("calls") == tracker.heard == []
+    assert offered(model) == {SEARCH.tool}
     assert "hands-off" in ada.list("audit", outcome="refused")[0]["policy"]
     assert result_of(SEARCH, thread, model) == DONE
 

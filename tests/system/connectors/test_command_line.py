@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from connectors.calls import CLOSE, Turn, states
+from connectors.calls import CLOSE, Turn, result_of, states
 from stage.binary import BINARY, PATIENCE
 from stage.script import Cut
 
@@ -56,7 +56,7 @@ def test_a_mistake_is_refused_in_words(ada, tracker):
     for arguments, words in [
         ("tools tracker --allow close_issue --deny close_issue", "two policies"),
         ("tools tracker --allow reopen", "byline connector tools tracker"),
-        ("tools trakcer", "exists"),
+        ("tools trakcer", "byline connector list"),
         ("connect tracker", "nothing to connect"),
         (f"add other {tracker.url} --secret --personal", "cannot be used with"),
     ]:
@@ -101,3 +101,9 @@ def test_a_transcript_shows_a_call_that_waited_and_got_no_answer(ada, thread, mo
     transcript = ada.printed("thread", "read", thread.id)
     assert CLOSE.tool in transcript
     assert "signal.call.unknown" in transcript
+
+
+def test_a_transcript_tells_an_asker_how_to_connect(grace, thread, model, personal):
+    result_of(CLOSE, thread.by(grace), model)
+
+    assert "byline connector connect tracker" in grace.printed("thread", "read", thread.id)

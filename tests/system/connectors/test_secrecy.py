@@ -8,7 +8,7 @@ from connectors.calls import DONE, SEARCH, Turn, approved_result_of, result_of, 
 from stage.script import Answer, Call, Refusal
 from stage.tracker import RpcError
 
-KEYED_PATH = "/s/kryptonite-in-the-path/mcp"
+KEYED_PATH = "/s/kryptonite4f09c2e71b/mcp"
 keyed_by_address = pytest.mark.parametrize("server", [{"path": KEYED_PATH}], indirect=True)
 
 
