@@ -216,8 +216,10 @@ export interface components {
     PatchInfo: {
       /** Format: uint */
       bytes: number;
-      /** @description The branch that it was pushed as. */
+      /** @description The branch that it was pushed to. */
       branch?: string | null;
+      /** @description The web address of that branch's pull request. */
+      pullRequest?: string | null;
     };
     Grant: {
       /** @description The id of a grant. */
@@ -739,6 +741,8 @@ export interface components {
       environment?: string | null;
       /** @description For a sandbox. */
       task?: string | null;
+      /** @description For a sandbox: the branch or the tag to start from, in place of its environment's. */
+      ref?: string | null;
     };
     /** @description One page of a list. */
     RunPage: {
@@ -2208,11 +2212,16 @@ export interface components {
       /** @description The name of a shared secret that holds a token, or `USER:PASSWORD`. It stays outside the sandbox. */
       credential?: string | null;
       /**
-       * @description Whether a completed run's patch is pushed, as a new branch.
+       * @description Whether a completed run's change is pushed, as a commit on its thread's branch.
        * @default false
        */
       push: boolean;
+      /** @description A run that starts from one of these branches pushes to it. Each is a name, or ends with `*`. */
+      pushTo?: string[];
+      /** @description What hosts the repository, if a pushed branch is to get a pull request there. */
+      pullRequest?: components["schemas"]["Forge"] | null;
     };
+    Forge: ("github" | "gitlab") | "forgejo";
     Limits: {
       /**
        * Format: uint32
@@ -2674,6 +2683,8 @@ export interface components {
       /** @description The rest of the address is never shown, since many are secrets themselves. */
       origin: string;
       credential: components["schemas"]["ConnectorCredential"];
+      /** @description The OAuth client that an admin has registered for it, if one has. */
+      clientId?: string | null;
       /** Format: uint32 */
       timeoutSeconds: number;
       /** @description With personal credentials, there are none until an admin has connected. */
@@ -2801,6 +2812,8 @@ export interface components {
       text: string;
       /** @description A notice wakes no bot. */
       notice?: boolean;
+      /** @description In a sandbox run's thread: it is for the agent, which goes on with it. */
+      toAgent?: boolean;
       /** @description The id of an entry. */
       replyTo?: string | null;
       attribution?: components["schemas"]["Attribution"] | null;
@@ -3277,6 +3290,7 @@ export type Environment = components["schemas"]["Environment"];
 export type Agent = components["schemas"]["Agent"];
 export type Protocol = components["schemas"]["Protocol"];
 export type Repository = components["schemas"]["Repository"];
+export type Forge = components["schemas"]["Forge"];
 export type Limits = components["schemas"]["Limits"];
 export type NewEnvironment = components["schemas"]["NewEnvironment"];
 export type NewEnvironmentRevision = components["schemas"]["NewEnvironmentRevision"];

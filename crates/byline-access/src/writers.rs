@@ -117,8 +117,8 @@ impl Writers {
             // Byline's own chats are notices that some work cannot go on.
             Chat => writers![PostMessage, ScheduleTurns, FireRules, RunSandboxes, ReconcileRuns],
             Erased => writers![],
-            Assistant | ToolCall | ToolResult | Output | Permission | StatusChanged | Heartbeat
-            | CodingSessionStarted | RunFailed | Unknown => writers![Record],
+            Assistant | ToolCall | ToolResult | Output | Permission | Steered | StatusChanged
+            | Heartbeat | CodingSessionStarted | RunFailed | Unknown => writers![Record],
 
             WorkspaceCreated => writers![FoundWorkspace],
             WorkspaceRestored => writers![RestoreBackup],

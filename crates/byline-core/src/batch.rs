@@ -24,7 +24,7 @@ pub struct NewEntry {
 /// What a payload means to the thread or run that it is appended to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
-    Chat { reply_to: Option<EntryId>, has_files: bool, is_import: bool },
+    Chat { reply_to: Option<EntryId>, has_files: bool, is_import: bool, to_agent: bool },
     Assistant { has_text: bool, usage: Tokens },
     Status(RunStatus),
     Other,
@@ -107,7 +107,7 @@ impl From<Chat> for NewEntry {
 impl Meaning {
     fn of(chat: &Chat) -> Self {
         let (has_files, is_import) = (!chat.attachments.is_empty(), chat.attribution.is_some());
-        Self::Chat { reply_to: chat.reply_to, has_files, is_import }
+        Self::Chat { reply_to: chat.reply_to, has_files, is_import, to_agent: chat.to_agent }
     }
 }
 
@@ -123,6 +123,13 @@ fn meaning(payload: &Payload) -> Result<Meaning, Invalid> {
             let chat: Chat = json::read(&payload.fields)?;
             if chat.to.is_some() {
                 return Err(Invalid::input("`to` is set only on a rule's messages; write @name"));
+            }
+            if chat.to_agent
+                && (chat.notice || chat.attribution.is_some() || chat.text.trim().is_empty())
+            {
+                return Err(Invalid::input(
+                    "`toAgent` needs a text, and goes with no notice or import",
+                ));
             }
             if payload.is_shared_answer() {
                 return Err(Invalid::input("`shared` is set only by POST /entries/{id}/share"));

@@ -96,9 +96,11 @@ impl ToolDefinition {
             schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default(),
         );
         let is_usable = |name: &str| {
-            (1..=LONGEST_FULL_NAME).contains(&name.len()) && name.chars().all(|c| is_plain(c) || c == '.')
+            (1..=LONGEST_FULL_NAME).contains(&name.len())
+                && name.chars().all(|c| is_plain(c) || c == '.')
         };
-        let (fields, odd): (Map<_, _>, Map<_, _>) = fields.into_iter().partition(|(name, _)| is_usable(name));
+        let (fields, odd): (Map<_, _>, Map<_, _>) =
+            fields.into_iter().partition(|(name, _)| is_usable(name));
         if !odd.is_empty() {
             let own = schema.get("description").and_then(Value::as_str).unwrap_or_default();
             let description = format!("{own} It also takes these fields: {}", json!(odd));
@@ -119,7 +121,8 @@ fn give_arrays_items(schema: &mut Value) {
         Value::Object(keywords) => {
             keywords.values_mut().for_each(give_arrays_items);
             let is_array = |kind: &Value| {
-                kind == "array" || kind.as_array().is_some_and(|kinds| kinds.contains(&"array".into()))
+                kind == "array"
+                    || kind.as_array().is_some_and(|kinds| kinds.contains(&"array".into()))
             };
             if keywords.get("type").is_some_and(is_array) {
                 keywords.entry("items").or_insert(json!({}));

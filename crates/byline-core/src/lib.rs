@@ -6,6 +6,7 @@ pub mod artifact;
 pub mod audience;
 pub mod authority;
 pub mod batch;
+pub mod branch;
 pub mod connector;
 pub mod emoji;
 pub mod hash_chain;

@@ -20,7 +20,8 @@ fn build(silence: Duration) -> reqwest::Result<Client> {
 }
 
 pub fn client() -> Result<&'static Client> {
-    static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| build(Duration::from_secs(10 * 60)));
+    static CLIENT: LazyLock<reqwest::Result<Client>> =
+        LazyLock::new(|| build(Duration::from_secs(10 * 60)));
     CLIENT.as_ref().map_err(|error| anyhow!("there is no HTTP client: {error}"))
 }
 

@@ -26,6 +26,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Apart { sqlite: "", postgres: POSTGRES_REINDEX },
     Migration::Shared(include_str!("../migrations/015_connectors.sql")),
     Migration::Shared(include_str!("../migrations/016_activity.sql")),
+    Migration::Shared(include_str!("../migrations/017_follow_ups.sql")),
 ];
 
 const POSTGRES_SEARCH: &str = concat!(

@@ -142,6 +142,7 @@ async fn work(
         task: job.task.clone().unwrap_or_default(),
         folder,
         session: None,
+        steering: None,
         consent: (!job.allow_all && std::io::IsTerminal::is_terminal(&std::io::stdin()))
             .then_some(ask),
     };

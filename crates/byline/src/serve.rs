@@ -79,6 +79,7 @@ pub async fn start(
         program: config.program.clone(),
         api: router.clone(),
         disk,
+        cgroups: sandbox::Cgroups::take(),
         permits: Arc::new(Semaphore::new(config.max_runs)),
     };
     let runtime = Runtime::start(workspaces.clone(), authority, host, stopping.clone()).await?;

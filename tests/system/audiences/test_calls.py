@@ -272,7 +272,7 @@ def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(
     run = Run.under(thread)
     run.end()
 
-    run.child.by(grace).say("Thanks.")
+    run.child.by(grace).say("Go on.", toAgent=True)
 
     run.child.wait_for(lambda entry: "a personal secret" in entry["payload"].get("text", ""))
     assert len(ada.list("runs")) == 1

@@ -53,7 +53,7 @@ def test_a_message_that_is_yet_to_be_heard_starts_nothing_after_a_stop(workspace
     # The director reads the log in order, so it comes to the message after these.
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: thread.say_together(*["@nobody"] * 1000), range(4)))
-    run.child.say(HOLD)
+    run.child.say(HOLD, toAgent=True)
 
     ada.post(f"{run.child.path}/stop")
 

@@ -41,7 +41,7 @@ def test_a_redacted_runs_work_folder_goes_and_a_follow_up_begins_afresh(
     ada.post(f"runs/{run.id}/redact")
 
     eventually(lambda: not kept.parent.exists())
-    run.child.say("ls ~ | wc -l")
+    run.child.say("ls ~ | wc -l", toAgent=True)
     eventually(lambda: len(ada.list("runs")) == 2)
     follow_up = Run(ada.list("runs")[1]["id"], thread, run.child)
     assert (follow_up.end(), follow_up.report()) == ("completed", "0")

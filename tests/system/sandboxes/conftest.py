@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from stage.agents import CLAUDE_CODE, NODE, PACKAGES, PI, AgentsModel, GatewayModel
+from stage.forge import Forge
 from stage.needs import lacking, need_programs
-from stage.repository import Repository
 from stage.sandbox import define
 from stage.site import Site
 
@@ -28,8 +28,8 @@ def shell(ada):
 
 
 @pytest.fixture
-def repository(tmp_path):
-    with closing(Repository(tmp_path)) as repository:
+def repository(request, tmp_path):
+    with closing(Forge(tmp_path, getattr(request, "param", "github"))) as repository:
         yield repository
 
 

@@ -35,6 +35,10 @@ for line in sys.stdin:
             send(id="asking", method="session/request_permission", params=asking)
             say("third", json.loads(next(sys.stdin))["result"]["outcome"]["optionId"])
             send(id=request["id"], result={"stopReason": "end_turn"})
+        elif ending == "wait":
+            print("held", file=sys.stderr, flush=True)
+            assert json.loads(next(sys.stdin))["method"] == "session/cancel"
+            send(id=request["id"], result={"stopReason": "cancelled"})
         elif ending == "error":
             send(id=request["id"], error={"code": -32000, "message": "Authentication required"})
         else:

@@ -87,6 +87,11 @@ def test_an_incident_is_triaged_approved_and_fixed_and_no_run_starts_sooner(
     thread.wait_for(lambda entry: entry["payload"].get("text") == notice)
     eventually(lambda: ada.get(f"rule-runs/{rule_run}")["status"] == "completed")
 
+    coder.script(agent.shell("echo 30 >timeout"), "Added.")
+    run.follow_up(ada, "also add a timeout").report()
+    assert repository.branches() == [run.branch, "main"]
+    assert repository.read(run.branch) + repository.read(run.branch, "timeout") == "hello\n30\n"
+
 
 def test_a_rejected_fix_starts_no_run(ada, repository, deliver):
     rule_run = deliver(body=None)

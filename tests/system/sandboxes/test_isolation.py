@@ -139,3 +139,19 @@ def test_its_own_word_neither_ends_its_run_nor_hands_it_over(ada, shell, thread)
     run.release()
     assert run.end() == "failed"
     assert [kind(entry) for entry in thread.entries()].count("signal.thread.child_finished") == 1
+
+
+def test_it_makes_no_namespace_and_no_call_that_is_filtered(shell, thread):
+    script = """
+        unshare --user true 2>/dev/null || echo no namespace
+        python3 -c 'import socket; socket.socket(socket.AF_VSOCK)' 2>&1 | tail -1
+        python3 -c 'import threading; threading.Thread(target=print, args=["a thread"]).start()'
+        grep Seccomp: /proc/self/status
+    """
+
+    assert Run.start(thread, script).report().splitlines() == [
+        "no namespace",
+        "PermissionError: [Errno 1] Operation not permitted",
+        "a thread",
+        "Seccomp:\t2",
+    ]

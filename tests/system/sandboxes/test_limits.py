@@ -70,14 +70,16 @@ def test_an_agents_last_message_also_arrives_past_the_output_limit(ada, thread):
         message = {"role": "assistant", "content": [{"type": "text", "text": text}]}
         return json.dumps({"type": "message_end", "message": message})
 
-    define(ada, agent={"protocol": "pi", "command": ["sh", "-c", "sh"]}, limits={"outputMib": 1})
-    chatter = f"yes '{says('Still at it. ' * 2000)}' | head -50"
+    chatter = f"yes '{says('Still at it. ' * 500)}' | head -200"
     ending = f"""echo '{says("The end.")}'; echo '{{"type": "agent_settled"}}'"""
+    accepting = """read prompt; echo '{"type": "response", "success": true}'"""
+    agent = {"protocol": "pi", "command": ["sh", "-c", f"{accepting}; {chatter}; {ending}"]}
+    define(ada, agent=agent, limits={"outputMib": 1})
 
-    run = Run.start(thread, f"{chatter}; {ending}")
+    run = Run.start(thread, "Talk.")
 
     assert run.report() == "The end."
-    assert len(run.payloads("pi.assistant")) < 50
+    assert len(run.payloads("pi.assistant")) < 200
 
 
 @pytest.mark.own_server("--max-runs=1")

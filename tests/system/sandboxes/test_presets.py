@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from stage.agents import CLAUDE_CODE, CODEX, PI
 from stage.binary import BINARY
 from stage.registry import Registry
 from stage.sandbox import Run, define
@@ -24,8 +25,9 @@ def add_preset(admin, preset, *flags):
     return {name: settings[name] for name in names} | {"allowedHosts": settings["allowedHosts"][1:]}
 
 
+@pytest.mark.parametrize("agent", [PI, CLAUDE_CODE, CODEX], ids=lambda a: a.preset, indirect=True)
 def test_a_preset_installs_its_agent_and_passes_its_test(ada, agent, coder, launch):
-    coder.otherwise = "ready"
+    coder.script(agent.shell("echo $((6 * 7))nd"), "ready")
     with closing(Registry()) as registry:
         flags = ["--mount", str(agent.links / "node"), "--allow-host", registry.host]
         flags += ["--variable", f"npm_config_registry=http://{registry.host}"]
@@ -38,6 +40,7 @@ def test_a_preset_installs_its_agent_and_passes_its_test(ada, agent, coder, laun
     assert "ready" in printed
     assert "The run is completed." in printed
     assert "answer with the word: ready" in coder.requests[-1].text
+    assert "42nd" in coder.requests[-1].result_texts[0]
 
 
 def test_a_preset_says_so_when_node_is_too_old(ada, coder, tmp_path):

@@ -1,12 +1,14 @@
 """The real `pi`, and the real Claude Code through its ACP adapter. Only their model is scripted."""
 
 import json
+import time
+from dataclasses import replace
 
 import pytest
 
 from stage.agents import PI
 from stage.repository import git
-from stage.sandbox import Run, define
+from stage.sandbox import HOLD, Run, define
 from stage.script import Answer, Call, Gate, Refusal
 from stage.thread import kind
 
@@ -54,7 +56,7 @@ def test_a_delegated_fix_is_mirrored_handed_over_answered_pushed_and_metered(
     assert (repository.read(branch), repository.read("main")) == ("hello\n", "helo\n")
     assert git(repository.bare, "diff", "--name-only", "main", branch) == "greeting.txt\n"
     credit = git(repository.bare, "log", "-1", "--format=%an, %b", branch)
-    assert credit.strip() == "scribe, Acting-for: grace"
+    assert credit.strip() == "scribe, I added the missing letter.\n\nActing-for: grace"
 
     assert all(coder.key in json.dumps(request.headers) for request in coder.requests)
     usage = {item["threadId"]: item for item in ada.list("usage", groupBy="thread")}[run.child.id]
@@ -80,7 +82,40 @@ def test_a_follow_up_goes_on_with_the_session_only_for_the_same_principal(
     assert said == ["Noted.", "It was that fruit."]
 
     assert first.follow_up(grace, "Tell me too.").report() == "I do not know."
-    assert "quince" not in coder.requests[-1].text
+    assert "The word is quince." in coder.requests[-1].text
+    assert "that fruit" not in coder.requests[-1].text
+
+
+def test_a_fix_a_pull_request_a_reviewers_follow_up_and_a_correction_in_mid_run(
+    ada, grace, thread, agent, coder, repository, origin
+):
+    define(ada, "app", repository=origin | {"pullRequest": "github"}, **agent.settings)
+    commit = "git commit --quiet --all --message"
+    coder.script(agent.shell(f"echo hello >greeting.txt; {commit} 'Spell hello'"), "Mended.")
+    first = Run.start(thread, "Mend the greeting.", "app")
+    first.report()
+    (pull,) = repository.pulls
+    assert (pull.head, pull.title) == (first.branch, "Spell hello")
+
+    def sets_the_timeout(request):
+        seconds = 30 if "Make it 30 seconds." in request.text else 5
+        return agent.shell(f"echo {seconds} >timeout; git add timeout; {commit} 'Add a timeout'")
+
+    coder.script(agent.shell(f"cat greeting.txt; {HOLD}"), sets_the_timeout, "Added.")
+    second = replace(first.follow_up(grace, "Also add a timeout."), child=first.child.by(grace))
+    while not (second.folder / "home/token").exists():
+        assert not second.show()["handedOver"], second.payloads()
+        time.sleep(0.05)
+    second.steer("Make it 30 seconds.")
+    (second.folder / "home/go").touch()
+
+    assert second.report() == "Added."
+    assert repository.subjects(first.branch) == ["Spell hello", "Add a timeout"]
+    assert repository.read(first.branch) == "hello\n"
+    assert repository.read(first.branch, "timeout") == "30\n"
+    assert repository.pulls == [pull]
+    assert second.show()["patch"]["pullRequest"] == repository.page(1)
+    assert len(ada.list("runs")) == 2
 
 
 def test_a_refused_key_fails_the_run_with_the_cause(ada, thread, agent, coder):

@@ -1,6 +1,7 @@
 """Cloning outside the sandbox, the patch from inside it, and the branch that is pushed."""
 
 import os
+import socket
 import subprocess
 
 import pytest
@@ -160,3 +161,38 @@ def test_a_clone_that_fails_is_classed_by_its_cause(ada, thread, repository, ori
     assert failure() == "auth"
     repository.close()
     assert failure() == "network"
+
+
+def test_a_nested_repository_gives_its_files(ada, thread, repository, origin):
+    define(ada, repository=origin)
+    script = """
+        git init --quiet empty; git init --quiet scratch; echo 1 >scratch/note
+        git init --quiet lib; git init --quiet lib/deep; cd lib
+        echo 2 >code; echo 3 >deep/more; git add code; git commit --quiet --message=Begin
+    """
+
+    run = Run.start(thread, script)
+
+    run.report()
+    files = ["greeting.txt", "lib/code", "lib/deep/more", "scratch/note"]
+    assert repository.files(run.branch) == files
+
+
+def test_a_patch_names_files_as_they_are_spelt(ada, thread, origin):
+    define(ada, repository=origin)
+    run = Run.start(thread, "echo tea >café.txt")
+    run.report()
+
+    assert "+++ b/café.txt" in ada.send("GET", f"runs/{run.id}/patch").text
+
+
+def test_a_runs_task_is_shown_while_it_clones(ada, thread):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        define(ada, repository={"url": f"http://127.0.0.1:{silent.getsockname()[1]}/app.git"})
+
+        run = Run.start(thread, MEND)
+
+        with silent.accept()[0]:
+            run.child.wait_for(lambda entry: MEND in entry["payload"].values())
+            run.cancel()
+            assert run.end() == "cancelled"

@@ -35,6 +35,7 @@ class Agent:
     program: str
     api: str
     shell_tool: str
+    shell_field: str = "command"
     links: Path = Path()
 
     def linked_from(self, folder: Path) -> "Agent":
@@ -59,11 +60,12 @@ class Agent:
         }
 
     def shell(self, command: str) -> Call:
-        return Call(self.shell_tool, command=command)
+        return Call(self.shell_tool, **{self.shell_field: command})
 
 
 PI = Agent("pi", "pi", "pi", "openai", "bash")
 CLAUDE_CODE = Agent("claude-code", "acp", "claude-agent-acp", "anthropic", "Bash")
+CODEX = Agent("codex", "acp", "codex-acp", "openai-responses", "exec_command", "cmd")
 
 
 class GatewayModel(ScriptedModel):

@@ -27,13 +27,26 @@ class Repository(Loopback):
         git(folder, "init", "--quiet", "--initial-branch=main", "app")
         self.commit("greeting.txt", "helo\n")
         super().__init__(Handler)
-        self.url = f"http://{self.host}/app.git"
+        self.url = f"http://{self.host}/acme/app.git"
 
     def commit(self, name: str, content: str, branch: str = "main") -> None:
         (self.checkout / name).write_text(content)
         git(self.checkout, "add", name)
         git(self.checkout, "commit", "--quiet", f"--message=Write {name}")
         git(self.checkout, "push", "--quiet", str(self.bare), f"HEAD:refs/heads/{branch}")
+
+    def commit_on(self, branch: str, name: str, content: str) -> None:
+        """As a colleague would, on a branch that is there already."""
+        git(self.checkout, "fetch", "--quiet", str(self.bare), branch)
+        git(self.checkout, "checkout", "--quiet", "FETCH_HEAD")
+        self.commit(name, content, branch)
+
+    def subjects(self, branch: str) -> list[str]:
+        """Those of the commits that `main` lacks, oldest first."""
+        return git(self.bare, "log", "--reverse", "--format=%s", f"main..{branch}").splitlines()
+
+    def files(self, branch: str) -> list[str]:
+        return git(self.bare, "ls-tree", "-rz", "--name-only", branch).split("\0")[:-1]
 
     def branches(self) -> list[str]:
         return git(self.bare, "branch", "--format=%(refname:short)").split()
@@ -62,7 +75,7 @@ class Handler(QuietHandler):
             "GIT_HTTP_EXPORT_ALL": "1",
             "REMOTE_USER": "deploy",
             "REQUEST_METHOD": self.command,
-            "PATH_INFO": path,
+            "PATH_INFO": path.removeprefix("/acme"),
             "QUERY_STRING": query,
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
         }

@@ -30,8 +30,8 @@ class Run:
     child: Thread
 
     @classmethod
-    def start(cls, parent: Thread, task: str, environment: str = "shell") -> "Run":
-        asked = {"parentThreadId": parent.id, "environment": environment, "task": task}
+    def start(cls, parent: Thread, task: str, environment: str = "shell", **more: Any) -> "Run":
+        asked = {"parentThreadId": parent.id, "environment": environment, "task": task} | more
         run = parent.member.post("runs", kind="sandbox", title="Work", **asked)
         return cls(run["id"], parent, Thread(parent.member, run["threadId"]))
 
@@ -44,12 +44,22 @@ class Run:
         return cls(started["runId"], parent, Thread(parent.member, started["childThreadId"]))
 
     def follow_up(self, member: Member, text: str) -> "Run":
-        asking = self.child.by(member).say(text)
+        asking = self.child.by(member).say(text, toAgent=True)
         return Run.under(self.parent, lambda entry: entry.get("causeId") == asking["id"])
 
     @property
     def folder(self) -> Path:
         return self.parent.member.node.site.data / "runs" / self.id
+
+    @property
+    def branch(self) -> str:
+        """The thread's own, if this run is its first."""
+        return f"byline/{self.id}"
+
+    def steer(self, text: str) -> None:
+        """Waits until the agent has been handed the message."""
+        sent = self.child.say(text, toAgent=True)
+        self.child.wait_for(lambda entry: entry["payload"].get("entryId") == sent["id"])
 
     def release(self) -> None:
         self.wait_until_it_prints("held")

@@ -14,9 +14,9 @@ const AUDITED: &str = "budget. connector. destination. environment. guardrail. i
 const MOST_SEQUELS: usize = 10;
 /// For `count` and `throttle.max`, each of which is remembered.
 const MOST_COUNTED: usize = 1_000;
-const TEMPLATE_FIELDS: [&str; 14] = [
-    "append", "artifact", "body", "command", "content", "edits", "key", "name", "patch", "task",
-    "text", "thread", "title", "to",
+const TEMPLATE_FIELDS: [&str; 15] = [
+    "append", "artifact", "body", "command", "content", "edits", "key", "name", "patch", "ref",
+    "task", "text", "thread", "title", "to",
 ];
 
 pub(super) struct Fault {

@@ -153,6 +153,9 @@ tables! {
             task: Option<String>,
             command: Option<String>,
             title: Option<String>,
+            /// The branch or the tag to start from.
+            #[serde(rename = "ref")]
+            reference: Option<String>,
         },
     }
 }

@@ -112,7 +112,10 @@ impl From<ServiceError> for Fault {
                 Self::Refused(format!("said: {}", quoted(&error.message)))
             }
             ServiceError::TransportSend(error) => error.into(),
-            ServiceError::TransportClosed => Self::Unanswered("broke off".into()),
+            // The library ends a stream whose event is too large in the same way.
+            ServiceError::TransportClosed => {
+                Self::Unanswered("broke off, or sent more than 4 MiB".into())
+            }
             other => Self::Unanswered(format!("did not answer in MCP: {}", root_cause(&other))),
         }
     }

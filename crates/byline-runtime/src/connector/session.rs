@@ -105,7 +105,8 @@ async fn greet(
         let value = value.map_err(|error| unusable(&error))?;
         config.custom_headers.insert(name.map_err(|error| unusable(&error))?, value);
     }
-    let client = http::impatient_client(endpoint.timeout + LINGERING).map_err(|error| unusable(&error))?;
+    let client =
+        http::impatient_client(endpoint.timeout + LINGERING).map_err(|error| unusable(&error))?;
     let byline = Implementation::new("byline", env!("CARGO_PKG_VERSION"));
     let about = ClientConfig::new(ClientCapabilities::default(), byline);
     let transport = StreamableHttpClientTransport::with_client(client, config);

@@ -1,14 +1,15 @@
-//! The Agent Client Protocol, as the client of one prompt.
+//! The Agent Client Protocol, as the client of one task.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use agent_client_protocol::UntypedMessage;
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, InitializeRequest, LoadSessionRequest, MessageId,
-    NewSessionRequest, PermissionOptionKind, PromptRequest, RequestPermissionOutcome,
+    CancelNotification, ContentBlock, ContentChunk, InitializeRequest, LoadSessionRequest,
+    MessageId, NewSessionRequest, PermissionOptionKind, PromptRequest, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
     SessionNotification, SessionUpdate, SetSessionModeRequest, StopReason, TextContent, ToolCall,
     ToolCallId, ToolCallStatus, ToolCallUpdate,
@@ -25,6 +26,7 @@ use tokio_util::codec::{FramedWrite, LinesCodec};
 use super::failure::{Failure, FailureClass};
 use super::line_reader::lines;
 use super::outcome::Outcome;
+use super::steering::SteeringQueue;
 use super::task::AgentTask;
 use super::transcript::TranscriptWriter;
 
@@ -46,7 +48,7 @@ struct UpdateRecorder {
 pub(super) async fn run_session(
     stdin: Option<ChildStdin>,
     stdout: impl AsyncRead + Send + Unpin + 'static,
-    agent_task: &AgentTask,
+    agent_task: &AgentTask<'_>,
     transcript: &TranscriptWriter,
 ) -> Outcome {
     let consent = agent_task.consent;
@@ -110,7 +112,7 @@ pub(super) async fn run_session(
 
 async fn prompt(
     agent: ConnectionTo<Agent>,
-    agent_task: &AgentTask,
+    agent_task: &AgentTask<'_>,
     recorder: &UpdateRecorder,
 ) -> Result<(SessionId, StopReason), agent_client_protocol::Error> {
     let greeting =
@@ -139,9 +141,57 @@ async fn prompt(
         let _ = agent.send_request(asking).block_task().await;
     }
     recorder.is_live.store(true, Ordering::Relaxed);
-    let task = vec![ContentBlock::Text(TextContent::new(agent_task.task.clone()))];
-    let answer = agent.send_request(PromptRequest::new(session.clone(), task)).block_task().await?;
-    Ok((session, answer.stop_reason))
+    let unsteered = SteeringQueue::default();
+    let steering = agent_task.steering.unwrap_or(&unsteered);
+    let can_inject = json!(greeting.meta)["steering"]["supported"] == true;
+    let mut text = steering.after(&agent_task.task, &recorder.transcript).await;
+    loop {
+        let mut answer = std::pin::pin!(
+            agent.send_request(PromptRequest::new(session.clone(), blocks(text))).block_task()
+        );
+        // The messages that this prompt could not take, for the next one.
+        let mut left = Vec::new();
+        let reason = loop {
+            tokio::select! {
+                answer = &mut answer => break answer?.stop_reason,
+                () = steering.ready() => {}
+            }
+            let Some(message) = steering.take(&recorder.transcript).await else { continue };
+            if !left.is_empty() || !can_inject || !inject(&agent, &session, &message).await {
+                // The protocol itself has only this way to interrupt.
+                if left.is_empty() && !can_inject {
+                    agent.send_notification(CancelNotification::new(session.clone()))?;
+                }
+                left.push(message);
+            }
+        };
+        recorder.end_message().await;
+        left.extend(steering.take(&recorder.transcript).await);
+        if left.is_empty() {
+            return Ok((session, reason));
+        }
+        text = left.join("\n\n");
+    }
+}
+
+fn blocks(text: String) -> Vec<ContentBlock> {
+    vec![ContentBlock::Text(TextContent::new(text))]
+}
+
+/// Puts a message into the prompt that is under way, by the extension that Claude Code's and
+/// Codex's adapters have. It fails if that prompt has just ended.
+async fn inject(agent: &ConnectionTo<Agent>, session: &SessionId, message: &str) -> bool {
+    let params = json!({
+        "sessionId": session,
+        "prompt": blocks(message.into()),
+        "_meta": {"steering": {"idleBehavior": "promptRequired"}},
+    });
+    let request = UntypedMessage { method: "_session/steering".into(), params };
+    agent
+        .send_request(request)
+        .block_task()
+        .await
+        .is_ok_and(|answer| answer["outcome"] == "injected")
 }
 
 impl UpdateRecorder {

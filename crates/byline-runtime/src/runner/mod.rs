@@ -7,6 +7,7 @@ mod line_reader;
 mod outcome;
 mod pi;
 mod process;
+mod steering;
 mod task;
 mod transcript;
 
@@ -24,6 +25,7 @@ pub use self::failure::{Failure, FailureClass};
 pub(crate) use self::line_reader::lines;
 pub use self::outcome::Outcome;
 pub use self::process::{Pipes, Process};
+pub use self::steering::SteeringQueue;
 pub use self::task::AgentTask;
 pub use self::transcript::{Echo, TranscriptQueue, TranscriptWriter};
 
@@ -33,7 +35,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 /// Runs a process to its end. Once `halt` is cancelled, the process is asked to stop, and then killed.
 pub async fn drive(
     (mut process, pipes): (Process, Pipes),
-    agent_task: &AgentTask,
+    agent_task: &AgentTask<'_>,
     transcript: &TranscriptWriter,
     halt: &CancellationToken,
 ) -> Result<Outcome> {
@@ -65,8 +67,17 @@ pub async fn drive(
                     outcome
                 }
                 Protocol::Pi => {
-                    write_stdin(stdin, &agent_task.task);
-                    Outcome { failure: pi::follow(stdout, transcript).await, ..Outcome::default() }
+                    let failure = match agent_task.steering {
+                        Some(steering) => {
+                            pi::converse((stdin, stdout), &agent_task.task, steering, transcript)
+                                .await
+                        }
+                        None => {
+                            write_stdin(stdin, &agent_task.task);
+                            pi::follow(stdout, transcript).await
+                        }
+                    };
+                    Outcome { failure, ..Outcome::default() }
                 }
                 _ => {
                     write_stdin(stdin, &agent_task.task);

@@ -43,6 +43,7 @@ pub struct TranscriptWriter {
     used: Arc<AtomicUsize>,
     /// The agent's latest message, if there was no room for it.
     final_message: Arc<Mutex<Option<Payload>>>,
+    last_message: Arc<Mutex<Option<String>>>,
 }
 
 /// The other end of a [`TranscriptWriter`].
@@ -52,7 +53,15 @@ impl TranscriptWriter {
     pub fn new(mask: Arc<Mask>, room: usize, echo: Echo) -> (Self, TranscriptQueue) {
         let (entries, queue) = mpsc::channel(QUEUED_ENTRIES);
         (
-            Self { entries, mask, echo, room, used: Arc::default(), final_message: Arc::default() },
+            Self {
+                entries,
+                mask,
+                echo,
+                room,
+                used: Arc::default(),
+                final_message: Arc::default(),
+                last_message: Arc::default(),
+            },
             TranscriptQueue(queue),
         )
     }
@@ -149,10 +158,16 @@ impl TranscriptWriter {
         let _ = echo.flush().await;
     }
 
+    /// Unmasked.
+    pub(crate) fn last_message(&self) -> Option<String> {
+        self.last_message.lock().clone()
+    }
+
     /// Posts one of an agent's messages.
     pub(super) async fn record_message(&self, message: Payload) {
         if let Some(text) = message.text().filter(|text| !text.is_empty()) {
             self.show("stdout", format!("{text}\n").as_bytes()).await;
+            *self.last_message.lock() = Some(text.into());
         }
         self.record(message).await;
     }

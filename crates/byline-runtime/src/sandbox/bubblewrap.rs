@@ -3,11 +3,13 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use byline_types::api::Limits;
 use tokio::process::Command;
 
+use super::cgroup::{Cgroup, Cgroups};
 use super::init::{self, VARIABLE_PREFIX};
 use super::paths::{RUNTIME_DIR, WORK};
 use crate::runner::{Pipes, Process};
@@ -47,6 +49,7 @@ pub(super) struct Sandbox {
     data: PathBuf,
     scratch: PathBuf,
     limits: Limits,
+    cgroup: Option<Arc<Cgroup>>,
     /// Each a flag, a folder outside and its place inside.
     binds: Vec<(&'static str, PathBuf, PathBuf)>,
 }
@@ -63,9 +66,23 @@ impl Sandbox {
             data: data.canonicalize()?,
             scratch: scratch.into(),
             limits,
+            cgroup: None,
             binds: Vec::new(),
         };
         Ok(sandbox.clone().bind_writable(&sandbox.runtime_dir(), RUNTIME_DIR))
+    }
+
+    pub(super) fn within(self, cgroups: Option<&Cgroups>) -> Result<Self> {
+        let cgroup = cgroups.map(|cgroups| cgroups.make(self.limits)).transpose();
+        Ok(Self {
+            cgroup: cgroup.context("the sandbox's cgroup cannot be made")?.map(Arc::new),
+            ..self
+        })
+    }
+
+    /// Whether the kernel has killed it, which leaves it no last words.
+    pub(super) fn ran_out_of_memory(&self) -> bool {
+        self.cgroup.as_ref().is_some_and(|cgroup| cgroup.ran_out_of_memory())
     }
 
     pub(super) fn runtime_dir(&self) -> PathBuf {
@@ -103,6 +120,10 @@ impl Sandbox {
     ) -> Result<(Process, Pipes)> {
         let Limits { memory_mib, processes, .. } = self.limits;
         let mut bwrap = Command::new("bwrap");
+        if let Some(cgroup) = &self.cgroup {
+            bwrap = Command::new(&self.program);
+            bwrap.args([init::FLAG, init::JOIN]).arg(cgroup.door()).arg("bwrap");
+        }
         bwrap.args(ISOLATION.split(' '));
         for place in ["/tmp", "/dev/shm"] {
             bwrap.args(["--size", &(u64::from(memory_mib) << 19).to_string(), "--tmpfs", place]);

@@ -1,10 +1,11 @@
 //! Git, outside the sandbox. It runs only in clones that no agent has touched, since a
 //! repository's own settings and hooks can run commands.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use byline_types::api::Repository;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -16,27 +17,19 @@ const HELPER: &str =
 const TOKEN_USER: &str = "x-access-token";
 const LARGEST_CHANGE: u64 = 64 << 20;
 
-/// Runs the set-up `$1`, and notes what it has made of the commit `$2`. It runs inside the sandbox.
-pub(super) const SET_UP: &str = r#"set -e
-/bin/sh -c "$1"
-[ -n "$2" ] || exit 0
-export GIT_INDEX_FILE=/tmp/index GIT_CONFIG_GLOBAL=/dev/null
-git read-tree "$2"
-git add --all
-git update-ref refs/byline/set-up "$(git write-tree)""#;
+/// How often a push may find that someone else has pushed first.
+const PUSHES: usize = 3;
 
-/// Prints what differs from the commit `$1`, committed or not, but for the files that are as the
-/// set-up left them. It runs inside the sandbox.
-pub(super) const PATCH: &str = r#"set -e
-export GIT_INDEX_FILE=/tmp/index GIT_CONFIG_GLOBAL=/dev/null
-git read-tree "$1"
-git add --all
-before=$(git rev-parse --quiet --verify refs/byline/set-up) || before=$1
-git diff-index --cached --name-only -z "$before" >/tmp/changed
-exec xargs -0 -r git --literal-pathspecs diff-index --cached --binary --no-ext-diff --no-textconv "$1" -- </tmp/changed"#;
+pub(super) struct Heads {
+    pub default: Option<String>,
+    /// Each with its commit.
+    pub branches: HashMap<String, String>,
+}
 
 pub(super) struct Remote<'a> {
     pub repository: &'a Repository,
+    /// The branch or the tag that work starts from, if not the default.
+    pub reference: Option<&'a str>,
     pub credential: Option<&'a str>,
 }
 
@@ -77,9 +70,28 @@ impl Remote<'_> {
         Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }
 
-    /// Clones into an empty folder, and gives the commit.
-    pub(super) async fn clone_into(&self, folder: &Path) -> Result<String> {
-        let branch = self.repository.reference.iter().flat_map(|name| ["--branch", name]);
+    pub(super) async fn heads(&self) -> Result<Heads> {
+        let listing =
+            ["ls-remote", "--symref", "--", self.repository.url.trim(), "HEAD", "refs/heads/*"];
+        let listed = self
+            .git(Path::new("/"), &listing, b"")
+            .await
+            .context("the repository cannot be read")?;
+        let mut heads = Heads { default: None, branches: HashMap::new() };
+        for (target, name) in listed.lines().filter_map(|line| line.split_once('\t')) {
+            match (target.strip_prefix("ref: refs/heads/"), name.strip_prefix("refs/heads/")) {
+                (Some(default), None) => heads.default = Some(default.into()),
+                (None, Some(branch)) => _ = heads.branches.insert(branch.into(), target.into()),
+                _ => {}
+            }
+        }
+        Ok(heads)
+    }
+
+    /// Clones a branch, or else what work starts from, into an empty folder, and gives the commit.
+    pub(super) async fn clone_into(&self, folder: &Path, branch: Option<&str>) -> Result<String> {
+        std::fs::create_dir_all(folder)?;
+        let branch = branch.or(self.reference).into_iter().flat_map(|name| ["--branch", name]);
         let clone = ["clone", "--quiet", "--single-branch"].into_iter().chain(branch);
         let arguments: Vec<_> = clone.chain(["--", self.repository.url.trim(), "."]).collect();
         self.git(folder, &arguments, b"").await.context("the repository cannot be cloned")?;
@@ -88,11 +100,22 @@ impl Remote<'_> {
             .context("the repository has no commit")
     }
 
-    /// Applies a patch to `base`, in the index of a fresh clone.
-    pub(super) async fn stage(&self, folder: &Path, base: &str, patch: &[u8]) -> Result<()> {
-        std::fs::create_dir(folder)?;
-        self.clone_into(folder).await?;
-        self.git(folder, &["reset", "--quiet", "--hard", base], b"").await?;
+    /// Writes a clone's commits since `base` to a file. It fails if `base` is not among them.
+    pub(super) async fn bundle(&self, folder: &Path, base: &str, file: &Path) -> Result<()> {
+        let (file, range) = (file.to_string_lossy(), format!("{base}..HEAD"));
+        self.git(folder, &["bundle", "create", "--quiet", &file, &range], b"").await.map(drop)
+    }
+
+    /// Applies a patch to `base`, in the index of a fresh clone of the branch that it was made on.
+    pub(super) async fn stage(
+        &self,
+        folder: &Path,
+        (branch, base): (Option<&str>, &str),
+        patch: &[u8],
+    ) -> Result<()> {
+        self.clone_into(folder, branch).await?;
+        let resetting = self.git(folder, &["reset", "--quiet", "--hard", base], b"").await;
+        resetting.context("the commit that the run started from is no longer on its branch")?;
         self.git(folder, &["apply", "--cached", "--whitespace=nowarn"], patch).await.map(drop)
     }
 
@@ -110,21 +133,41 @@ impl Remote<'_> {
         Ok(tokio::fs::read(file).await?)
     }
 
-    /// Commits what is staged, and pushes that as a new branch.
+    /// Commits what is staged, and pushes that on top of whatever the branch has by now. Nothing
+    /// is ever forced.
     pub(super) async fn push(
         &self,
         folder: &Path,
         branch: &str,
-        credit: &[String; 3],
+        author: &str,
+        message: &str,
     ) -> Result<()> {
-        let [title, agent, principal] = credit;
-        let (name, message) =
-            (format!("user.name={agent}"), format!("{title}\n\nActing-for: {principal}\n"));
-        let commit =
-            ["-c", &name, "-c", "user.email=agent@byline.invalid", "commit", "--quiet", "--file=-"];
-        self.git(folder, &commit, message.as_bytes()).await?;
-        self.git(folder, &["push", "--quiet", "origin", &format!("HEAD:refs/heads/{branch}")], b"")
-            .await
-            .map(drop)
+        let (name, target) = (format!("user.name={author}"), format!("refs/heads/{branch}"));
+        let git = async |arguments: &[&str], input: &str| {
+            let identity = ["-c", &name, "-c", "user.email=agent@byline.invalid"];
+            self.git(folder, &[&identity, arguments].concat(), input.as_bytes()).await
+        };
+        git(&["commit", "--quiet", "--file=-"], message).await?;
+        let commit = git(&["rev-parse", "HEAD"], "").await?;
+        for _ in 0..PUSHES {
+            match git(&["push", "--quiet", "origin", &format!("HEAD:{target}")], "").await {
+                Err(error)
+                    if ["(fetch first)", "(non-fast-forward)"]
+                        .iter()
+                        .any(|why| error.to_string().contains(why)) => {}
+                pushed => return pushed.map(drop),
+            }
+            git(&["fetch", "--quiet", "origin", &target], "").await?;
+            git(&["checkout", "--quiet", "--force", "--detach", "FETCH_HEAD"], "").await?;
+            if git(&["cherry-pick", "--keep-redundant-commits", &commit], "").await.is_err() {
+                let clashing =
+                    ["-c", "core.quotePath=false", "diff", "--name-only", "--diff-filter=U"];
+                let files = git(&clashing, "").await?.replace('\n', ", ");
+                bail!(
+                    "someone has pushed to {branch} meanwhile, and changed the same lines of {files}; ask again"
+                );
+            }
+        }
+        bail!("others keep pushing to {branch}; ask again")
     }
 }

@@ -13,6 +13,7 @@ pub struct Host {
     /// Byline's API, which the proxy calls with the run's token.
     pub api: axum::Router,
     pub disk: super::disk::Disk,
+    pub cgroups: Option<super::cgroup::Cgroups>,
     /// A permit for each run that may be under way.
     pub permits: Arc<Semaphore>,
 }

@@ -2,7 +2,7 @@
 //! sandbox to its limits, and takes every other process with it when it ends.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
@@ -16,6 +16,8 @@ use super::paths::RUNTIME_DIR;
 
 /// As the first argument, it makes the binary a sandbox's first process.
 pub const FLAG: &str = "--sandbox-init";
+/// After [`FLAG`], outside the sandbox: it joins the cgroup that follows, and becomes the rest.
+pub(super) const JOIN: &str = "--join";
 pub(super) const VARIABLE_PREFIX: &str = "BYLINE_INSIDE_";
 pub(super) const ADDRESS: &str = "127.0.0.1:7420";
 pub(super) const SOCKET: &str = "proxy.sock";
@@ -27,6 +29,14 @@ const LIMITED: &str = r#"ulimit -c 0 && ulimit -d "$1" && shift && exec "$@""#;
 
 /// Takes the limits on memory and processes, and then the command. Gives the exit code.
 pub fn main(arguments: &[OsString]) -> u8 {
+    if let [flag, cgroup, program, rest @ ..] = arguments
+        && flag == JOIN
+    {
+        let joined = std::fs::write(cgroup, std::process::id().to_string());
+        let error = joined.map_or_else(|error| error, |()| Command::new(program).args(rest).exec());
+        eprintln!("bwrap: it cannot be started in its cgroup: {error}");
+        return KILLED;
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome =
         runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(supervise(arguments)));
@@ -59,6 +69,8 @@ async fn supervise(arguments: &[OsString]) -> Result<u8> {
         .args(words)
         .env_clear()
         .envs(variables);
+    #[cfg(target_os = "linux")]
+    super::syscall_filter::apply().context("the system call filter cannot be set")?;
     let agent = shell.spawn().context("the sandbox has no /bin/sh")?.id();
 
     let mut watch =

@@ -1,23 +1,25 @@
 //! One sandbox run, from its claim to its handover. The runner stays outside the sandbox, and it
 //! alone holds the handover token.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use byline_core::batch::Batch;
 use byline_types::api::RunStatus;
 use byline_types::entry::{EntryKind, Handover, Payload};
-use byline_types::id::ThreadId;
+use byline_types::id::{RunId, ThreadId};
 use byline_workspace::agents::sandboxes::launch::{self, Claim};
+use byline_workspace::agents::sandboxes::steering;
 use byline_workspace::agents::{append, handover};
 use byline_workspace::conversation::producers::Sequencing;
 use byline_workspace::{Caller, Error, Result, Workspaces};
 use tokio_util::sync::CancellationToken;
 
+use super::context::RunContext;
 use super::host::Host;
-use super::work::RunContext;
 use crate::retry::Retry;
-use crate::runner::{Echo, Failure, FailureClass, TranscriptWriter};
+use crate::runner::{Echo, Failure, FailureClass, SteeringQueue, TranscriptWriter};
 
 /// How soon a stop is noticed when the log is busy, and an expiry when it is quiet.
 const CHECK_EVERY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(2)];
@@ -59,14 +61,29 @@ async fn work(
     let room = shown.map_or(0, |plan| (plan.environment.limits.output_mib as usize) << 20);
     let (transcript, queue) = TranscriptWriter::new(Arc::new(mask), room, Echo::Nowhere);
     let working = async move {
+        let steering = &SteeringQueue::default();
         let failure = match &claim.plan {
             Err(cause) => Some(Failure::new(FailureClass::Setup, cause).entry()),
             Ok(plan) => {
                 let footprint = host.disk.footprint(claim.id, plan.environment.limits.disk_mib);
                 let transcript = &transcript;
-                let context =
-                    RunContext { workspaces, system, host, claim, plan, transcript, footprint };
-                match stop.run_until_cancelled(context.work()).await {
+                let context = RunContext {
+                    workspaces,
+                    system,
+                    host,
+                    claim,
+                    plan,
+                    transcript,
+                    steering,
+                    footprint,
+                };
+                let steered = async {
+                    tokio::select! {
+                        failure = context.work() => failure,
+                        never = relay(workspaces, system, claim.id, steering), if plan.takes_steering => match never {},
+                    }
+                };
+                match stop.run_until_cancelled(steered).await {
                     Some(failure) => failure.map(|failure| failure.entry()),
                     None => {
                         let id = claim.id;
@@ -77,6 +94,10 @@ async fn work(
                 }
             }
         };
+        if claim.plan.as_ref().map_or(true, |plan| plan.takes_steering) {
+            let (id, given) = (claim.id, steering.taken());
+            workspaces.write(system, move |op| steering::close(op, id, &given)).await?;
+        }
         let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
         if let Some(failure) = failure {
             transcript.post(failure).await;
@@ -90,6 +111,25 @@ async fn work(
     let forwarding = queue
         .forward(heartbeat, |entries| append(workspaces, &claim.as_run, claim.thread, entries));
     Ok(tokio::try_join!(working, forwarding)?.0)
+}
+
+/// Queues the asker's messages for the agent, as they come.
+async fn relay(
+    workspaces: &Workspaces,
+    system: &Caller,
+    id: RunId,
+    queue: &SteeringQueue,
+) -> Infallible {
+    let mut known = 0;
+    loop {
+        // The director hands a message over with no entry of its own, so there is none to wait for.
+        let messages = workspaces.read(system, move |op| steering::messages(op, id, known)).await;
+        for (id, text) in messages.unwrap_or_default() {
+            known += 1;
+            text.into_iter().for_each(|text| queue.add(id, text));
+        }
+        tokio::time::sleep(CHECK_EVERY[0]).await;
+    }
 }
 
 /// Outlasts a database that is away for less than a run may be silent, and stores nothing twice.

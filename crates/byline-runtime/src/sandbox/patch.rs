@@ -10,15 +10,22 @@ use super::git::Remote;
 /// The line after which git gives a binary file, compressed, where no search can see into it.
 const BINARY: &str = "\nGIT binary patch\n";
 
-/// Pushes a patch as a branch, if `push` names one with its credit, and says whether it did. What
-/// is left in `patch` holds no secret, whatever the outcome.
+pub(super) struct Push<'a> {
+    pub branch: &'a str,
+    pub author: &'a str,
+    pub message: &'a str,
+}
+
+/// Pushes a patch, if there is a `push`. `start` is the branch and the commit that it was made on.
+/// What is left in `patch` holds no secret, whatever the outcome.
 pub(super) async fn deliver(
     remote: &Remote<'_>,
     scratch: &Path,
-    (base, patch): (&str, &mut Vec<u8>),
+    start: (Option<&str>, &str),
+    patch: &mut Vec<u8>,
     mask: &Mask,
-    push: Option<(&str, &[String; 3])>,
-) -> Result<bool> {
+    push: Option<Push<'_>>,
+) -> Result<()> {
     let text = String::from_utf8_lossy(patch).into_owned();
     let whole = std::mem::replace(patch, mask.by_line().apply(&without_binaries(&text)).into());
     let holds_secret = "the change holds a secret, so it was not pushed, and its patch is masked";
@@ -26,20 +33,20 @@ pub(super) async fn deliver(
 
     let (clean, has_binaries) = (scratch.join("clean"), text.contains(BINARY));
     if has_binaries {
-        let staging = remote.stage(&clean, base, &whole);
+        let staging = remote.stage(&clean, start, &whole);
         staging.await.context("the change's binary files cannot be looked through for secrets")?;
         let changes = outcome(&remote.staged_as_text(&clean).await?);
         ensure!(!mask.finds_in_file(&changes), "{holds_secret} and has no binary files");
     }
     *patch = whole;
-    let Some((branch, credit)) = push else { return Ok(false) };
+    let Some(Push { branch, author, message }) = push else { return Ok(()) };
     let pushing = async {
         if !has_binaries {
-            remote.stage(&clean, base, patch).await?;
+            remote.stage(&clean, start, patch).await?;
         }
-        remote.push(&clean, branch, credit).await
+        remote.push(&clean, branch, author, message).await
     };
-    pushing.await.context("the branch cannot be pushed").map(|()| true)
+    pushing.await.context("the branch cannot be pushed")
 }
 
 /// What a patch leaves in the places that it shows: the lines that it adds, and those around them.

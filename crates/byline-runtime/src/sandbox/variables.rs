@@ -67,7 +67,7 @@ pub(super) fn for_pi(
     let sessions = format!("{HOME}/.pi-sessions");
     let mut flags = [
         "--mode",
-        "json",
+        "rpc",
         "--offline",
         "--session-dir",
         &sessions,

@@ -87,6 +87,8 @@ pub(super) struct Exchange {
     /// What the opening leaves for the steps.
     room: usize,
     pub steps: Vec<Step>,
+    /// For each step, the asker's messages that came after it.
+    pub corrections: Vec<Vec<String>>,
     cache_key: String,
     mask: Arc<Mask>,
 }
@@ -137,12 +139,21 @@ impl Exchange {
     fn new(context: &TurnContext, opening: Opening, is_stored: bool) -> Self {
         let (steps, mask) = (context.steps.clone(), Arc::clone(&context.mask));
         let cache_key = context.thread.to_string();
-        Self { room: opening.room_for_steps(), opening, is_stored, steps, cache_key, mask }
+        Self {
+            room: opening.room_for_steps(),
+            opening,
+            is_stored,
+            steps,
+            corrections: context.corrections.clone(),
+            cache_key,
+            mask,
+        }
     }
 
     /// Adds a step, and gives the opening if that is now to be stored.
     pub(super) fn add(&mut self, step: Step) -> Option<Value> {
         self.steps.push(step);
+        self.corrections.push(Vec::new());
         let is_due = !self.is_stored && self.with_opaque_parts() > self.opening.layout.retold;
         self.is_stored |= is_due;
         is_due.then(|| json!(self.opening))
@@ -172,7 +183,8 @@ impl Exchange {
 
     fn size(&self, layout: Layout) -> usize {
         let shown = (0..self.steps.len()).map(|number| self.step(number, layout).size());
-        shown.sum::<usize>() + self.step_images(layout).len() * IMAGE_SIZE
+        let corrections = self.corrections.iter().flatten().map(|line| window::size(line));
+        shown.chain(corrections).sum::<usize>() + self.step_images(layout).len() * IMAGE_SIZE
     }
 
     /// The share of one call that is yet to be made. A step takes what is free, or pushes older
@@ -234,6 +246,7 @@ impl Exchange {
             prompt.messages.push(self.step(number, layout));
             let own = step_images.iter().filter(|(step, _)| *step == number);
             prompt.messages.extend(own.filter_map(|(_, id)| picture(images, id)));
+            prompt.messages.extend(self.corrections[number].iter().cloned().map(Message::User));
         }
         if !prompt.tools.is_empty() {
             let end =

@@ -101,6 +101,9 @@ impl Turn<'_> {
         }
         loop {
             self.make_calls(&mut exchange).await?;
+            if let Some(last) = exchange.steps.len().checked_sub(1) {
+                exchange.corrections[last].extend(self.running.hear(last).await?);
+            }
             let Answer { text, calls, opaque, cut, .. } = self.ask(&context, &mut exchange).await?;
             let failed = |reason| Err(Halt::Failed(reason));
             match (calls.len(), text.trim(), cut) {

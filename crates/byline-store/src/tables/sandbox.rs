@@ -65,7 +65,13 @@ record! {
         call_number: Option<i64>,
         private_output: Option<String>,
         patch_bytes: Option<u32>,
+        /// The branch or the tag that its thread's work was asked to start from.
+        reference: Option<String>,
         branch: Option<String>,
+        pull_request: Option<String>,
+        /// Whether its agent can still be given messages, and those that its asker has sent it.
+        takes_steering: bool,
+        steering: Vec<EntryId>,
         /// If a hosted bot started it: a digest of what it could let out, as of then.
         terms: Option<String>,
     }
@@ -74,10 +80,6 @@ record! {
 impl SandboxRow {
     pub fn awaited_by(turn: TurnId, call: Option<i64>) -> Query<Self> {
         query!("turn_id = ?", turn).and("call_number = ?", call)
-    }
-
-    pub fn in_folder(folder: RunId) -> Query<Self> {
-        query!("folder = ?", folder)
     }
 
     pub fn with_erased_folder() -> Query<Self> {

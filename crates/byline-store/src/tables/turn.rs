@@ -8,7 +8,7 @@ use crate::sql::{Query, json_fields, query, record, text_fields};
 use crate::{Result, Tx};
 
 text_fields!(TurnStatus);
-json_fields!(Vec<ToolCall>);
+json_fields!(Vec<EntryId>, Vec<ToolCall>);
 
 record! {
     /// One bot, asked by one entry. The table allows no second row for the same pair.
@@ -112,6 +112,8 @@ record! {
         opaque: Option<Value>,
         /// In a turn for a rule, the private things that the rule could read by then.
         private_sources: Vec<ResourceId>,
+        /// What the asker had written by the time of its results, which the model was shown after them.
+        heard: Vec<EntryId>,
     }
 }
 

@@ -60,6 +60,8 @@ answer! {
         /// The rest of the address is never shown, since many are secrets themselves.
         pub origin: String,
         pub credential: ConnectorCredential,
+        /// The OAuth client that an admin has registered for it, if one has.
+        pub client_id: Option<String>,
         pub timeout_seconds: u32,
         /// With personal credentials, there are none until an admin has connected.
         pub tools: Vec<ConnectorTool>,

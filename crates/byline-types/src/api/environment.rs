@@ -13,10 +13,19 @@ string_enum! {
         /// The task goes to standard input, and what it prints is its last message.
         #[default]
         Command = "command",
-        /// The JSON mode of `pi`.
+        /// The events of `pi`.
         Pi = "pi",
         /// The Agent Client Protocol.
         Acp = "acp",
+    }
+}
+
+string_enum! {
+    pub open enum Forge {
+        GitHub = "github",
+        GitLab = "gitlab",
+        /// Gitea too.
+        Forgejo = "forgejo",
     }
 }
 
@@ -36,9 +45,15 @@ request! {
         pub reference: Option<String>,
         /// The name of a shared secret that holds a token, or `USER:PASSWORD`. It stays outside the sandbox.
         pub credential: Option<String>,
-        /// Whether a completed run's patch is pushed, as a new branch.
+        /// Whether a completed run's change is pushed, as a commit on its thread's branch.
         #[serde(default)]
         pub push: bool,
+        /// A run that starts from one of these branches pushes to it. Each is a name, or ends with `*`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub push_to: Vec<String>,
+        /// What hosts the repository, if a pushed branch is to get a pull request there.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub pull_request: Option<Forge>,
     }
 
     #[derive(Copy, PartialEq)]
@@ -121,6 +136,16 @@ pub fn presets() -> Vec<Preset> {
     const NEEDS_NODE: &str = r#"set -e
 node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 1000 + +b < 22019))' ||
   { echo 'This agent needs Node 22.19 or later. Install it on the server, or mount its folder.' >&2; exit 1; }"#;
+    // Codex takes its provider and its model from this file alone.
+    const CODEX: &str = r#"mkdir -p ~/.codex && cat >~/.codex/config.toml <<END && exec codex-acp
+model = "$OPENAI_MODEL"
+model_provider = "byline"
+web_search = "disabled"
+[model_providers.byline]
+name = "Byline"
+base_url = "$OPENAI_BASE_URL"
+env_key = "OPENAI_API_KEY"
+END"#;
     let from_npm = |name: &str, package: &str, protocol, program: &str| NewEnvironment {
         name: name.into(),
         agent: Agent { protocol, command: vec![program.into()] },
@@ -138,9 +163,15 @@ node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100
         "claude-agent-acp",
     );
     claude.variables.insert("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC".into(), "1".into());
+    let mut codex =
+        from_npm("codex", "@agentclientprotocol/codex-acp@2.14.1", Protocol::Acp, "codex-acp");
+    codex.agent.command = ["sh", "-c", CODEX].map(String::from).into();
+    // Its own sandbox cannot start inside Byline's.
+    codex.variables.insert("INITIAL_AGENT_MODE".into(), "agent-full-access".into());
     vec![
         Preset { model_api: None, settings: pi },
         Preset { model_api: Some(ModelApi::Anthropic), settings: claude },
+        Preset { model_api: Some(ModelApi::OpenAiResponses), settings: codex },
     ]
 }
 

@@ -63,8 +63,11 @@ answer! {
 
     pub struct PatchInfo {
         pub bytes: usize,
-        /// The branch that it was pushed as.
+        /// The branch that it was pushed to.
         pub branch: Option<String>,
+        /// The web address of that branch's pull request.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub pull_request: Option<String>,
     }
 }
 
@@ -77,12 +80,22 @@ request! {
         pub environment: Option<String>,
         /// For a sandbox.
         pub task: Option<String>,
+        /// For a sandbox: the branch or the tag to start from, in place of its environment's.
+        #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+        pub reference: Option<String>,
     }
 }
 
 impl NewRun {
     pub fn local(parent_thread_id: ThreadId, title: String) -> Self {
-        Self { kind: RunKind::Local, parent_thread_id, title, environment: None, task: None }
+        Self {
+            kind: RunKind::Local,
+            parent_thread_id,
+            title,
+            environment: None,
+            task: None,
+            reference: None,
+        }
     }
 }
 

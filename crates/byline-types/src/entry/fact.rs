@@ -69,6 +69,8 @@ entry_kinds! {
         "pi.tool_result" => ToolResult,
         "pi.output" => Output,
         "pi.permission" => Permission,
+        /// A message has reached an agent that was at work.
+        "pi.steered" => Steered,
         "signal.thread.status_changed" => StatusChanged,
         "signal.thread.pi_heartbeat" => Heartbeat,
         "signal.thread.coding_session_started" => CodingSessionStarted,
@@ -158,7 +160,13 @@ entry_kinds! {
         "signal.thread.child_started" => ChildStarted { child_thread_id: ThreadId, run_id: RunId, title: String },
         "signal.thread.child_finished" => ChildFinished(Handover),
         "signal.run.cancelled" => RunCancelled { run_id: RunId, reason: String },
-        "signal.run.patched" => RunPatched { run_id: RunId, bytes: usize, branch: Option<String> },
+        "signal.run.patched" => RunPatched {
+            run_id: RunId,
+            bytes: usize,
+            branch: Option<String>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pull_request: Option<String>,
+        },
         "signal.environment.saved" => EnvironmentSaved { name: String, revision: i64 },
         "signal.environment.removed" => EnvironmentRemoved { name: String },
         "signal.secret.approved" => SecretApproved { name: String, environment: String, revision: i64 },

@@ -128,6 +128,9 @@ pub struct Chat {
     /// A notice wakes no bot.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub notice: bool,
+    /// In a sandbox run's thread: it is for the agent, which goes on with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub to_agent: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,12 +6,13 @@
 use std::collections::BTreeMap;
 
 use byline_access::WriteAction;
-use byline_core::batch::{Batch, NewEntry};
+use byline_core::batch::{Batch, Meaning, NewEntry};
 use byline_core::stream::ProducerVerdict;
 use byline_store::tables::ImportedSpanRow;
 use byline_types::id::ThreadId;
 
 use crate::agents::output_masking::OutputMask;
+use crate::agents::sandboxes::follow_ups;
 use crate::agents::{handover, runs};
 use crate::conversation::entries::{self, Receipt};
 use crate::conversation::producers::{self, Sequencing};
@@ -69,6 +70,9 @@ pub fn append(
         .last_key_value()
         .ok_or_else(|| Error::invalid("a batch needs at least one entry"))?;
 
+    if entries.iter().any(|new| matches!(new.meaning, Meaning::Chat { to_agent: true, .. })) {
+        follow_ups::check_may_send(op, thread)?;
+    }
     let verdict = producers::advance(op, permit, thread, sequencing)?;
     if verdict != ProducerVerdict::Accept {
         let tail = op.tx.thread_tail(thread)?;

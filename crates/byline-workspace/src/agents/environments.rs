@@ -3,13 +3,13 @@
 use std::path::{Component, Path};
 
 use byline_access::{ReadAction, WriteAction};
-use byline_core::{hosts, name};
+use byline_core::{branch, hosts, name};
 use byline_store::Query;
 use byline_store::tables::{EnvironmentRow, SecretApprovalRow, SecretRow};
 use byline_types::Invalid;
 use byline_types::api::{
-    Environment, Limits, NewEnvironment, NewEnvironmentRevision, Nothing, Page, Paging, Preset,
-    Protocol, Secret, SecretApproval,
+    Environment, Forge, Limits, NewEnvironment, NewEnvironmentRevision, Nothing, Page, Paging,
+    Preset, Protocol, Repository, Secret, SecretApproval,
 };
 use byline_types::entry::Fact;
 use byline_types::id::{PrincipalId, SecretId};
@@ -67,6 +67,7 @@ pub fn set(op: &Writing, (): (), mut settings: NewEnvironment) -> Result<Environ
     settings.name = name::member(&settings.name)?;
     settings.allowed_hosts =
         settings.allowed_hosts.iter().map(|host| hosts::pattern(host)).collect::<Result<_, _>>()?;
+    settings.repository = settings.repository.map(checked_repository).transpose()?;
     check(op, &settings)?;
     let old = find(op, &settings.name)?;
     if reaches_out(&settings) && old.as_ref().is_none_or(|old| old.settings != settings) {
@@ -90,6 +91,28 @@ pub(crate) fn reaches_out(settings: &NewEnvironment) -> bool {
 pub(crate) fn pushes_to(settings: &NewEnvironment) -> Option<&str> {
     let repository = settings.repository.as_ref();
     repository.filter(|repository| repository.push).map(|repository| &*repository.url)
+}
+
+fn checked_repository(mut repository: Repository) -> Result<Repository> {
+    let url = web_address("repository.url", &repository.url)?;
+    let Repository { reference, push, push_to, pull_request, credential, .. } = &mut repository;
+    *reference = reference.as_ref().map(|name| branch::name("repository.ref", name)).transpose()?;
+    for pattern in push_to.iter_mut() {
+        *pattern = branch::pattern("repository.pushTo", pattern)?;
+    }
+    // Neither means anything without it.
+    *push |= pull_request.is_some() || !push_to.is_empty();
+    let message = match pull_request {
+        Some(Forge::Unknown) => "repository.pullRequest must be github, gitlab or forgejo",
+        Some(_) if credential.is_none() => {
+            "opening a pull request takes the repository's credential"
+        }
+        Some(_) if !url.path().trim_matches('/').contains('/') => {
+            "for pull requests, the repository's address must end with OWNER/NAME"
+        }
+        _ => return Ok(repository),
+    };
+    Err(Error::invalid(message))
 }
 
 fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {
@@ -128,14 +151,6 @@ fn check(op: &Reading, settings: &NewEnvironment) -> Result<()> {
         )?;
     }
     if let Some(repository) = &settings.repository {
-        web_address("repository.url", &repository.url)?;
-        let is_ref = |name: &String| {
-            !name.is_empty() && !name.starts_with('-') && !name.contains(char::is_whitespace)
-        };
-        require(
-            repository.reference.as_ref().is_none_or(is_ref),
-            "repository.ref must be a branch or a tag",
-        )?;
         let is_inside =
             repository.credential.as_ref().is_some_and(|name| settings.secrets.contains(name));
         require(

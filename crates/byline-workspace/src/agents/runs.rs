@@ -187,7 +187,11 @@ impl Evidence {
 pub(crate) fn show(op: &Reading, row: RunRow) -> Result<Run> {
     let sandbox = op.tx.get::<SandboxRow>(row.id)?;
     let patch = sandbox.as_ref().and_then(|sandbox| {
-        Some(PatchInfo { bytes: sandbox.patch_bytes? as usize, branch: sandbox.branch.clone() })
+        Some(PatchInfo {
+            bytes: sandbox.patch_bytes? as usize,
+            branch: sandbox.branch.clone(),
+            pull_request: sandbox.pull_request.clone(),
+        })
     });
     Ok(Run {
         environment: sandbox.map(|sandbox| sandbox.environment),

@@ -18,7 +18,11 @@ pub fn start(op: &Writing, (): (), new: NewRun) -> Result<Run> {
         return runs::show(op, sandboxes::request(op, new, request)?);
     }
     let permit = op.authorize(WriteAction::StartRun, new.parent_thread_id)?;
-    if new.kind != RunKind::Local || new.environment.is_some() || new.task.is_some() {
+    if new.kind != RunKind::Local
+        || new.environment.is_some()
+        || new.task.is_some()
+        || new.reference.is_some()
+    {
         return Err(Error::invalid(
             r#"kind must be "local", or "sandbox" with an environment and a task"#,
         ));

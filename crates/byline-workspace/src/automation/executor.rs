@@ -296,13 +296,12 @@ fn outcome(op: &Writing, permit: &WritePermit, awaited: ResourceId) -> Result<Ef
         ResourceId::Run(id) => match op.tx.require::<RunRow>(id)? {
             RunRow { handover_seq: None, .. } => Effect::Waiting(Some(awaited), None),
             run if run.status == RunStatus::Completed => {
-                let (text, branch) = (
-                    clipped(handover::report_of(op, &run)?),
-                    op.tx.require::<SandboxRow>(id)?.branch,
-                );
-                Effect::Done(
-                    json!({"runId": id, "threadId": run.thread_id, "text": text, "branch": branch}),
-                )
+                let text = clipped(handover::report_of(op, &run)?);
+                let SandboxRow { branch, pull_request, .. } = op.tx.require(id)?;
+                Effect::Done(json!({
+                    "runId": id, "threadId": run.thread_id, "text": text, "branch": branch,
+                    "pullRequest": pull_request,
+                }))
             }
             run => {
                 Effect::Failed(format!("its run ended as {}; see {}", run.status, run.thread_id))

@@ -76,8 +76,8 @@ impl StepExecutor<'_, '_, '_> {
             StepAction::Approval { text, approvers, role, deadline } => {
                 self.ask(text, approvers, *role, *deadline)
             }
-            StepAction::Run { environment, task, command, title } => {
-                self.launch(environment, task, command, title)
+            StepAction::Run { environment, task, command, title, reference } => {
+                self.launch(environment, task, command, title, reference)
             }
         }
     }
@@ -291,11 +291,13 @@ impl StepExecutor<'_, '_, '_> {
         task: &Option<String>,
         command: &Option<String>,
         title: &Option<String>,
+        reference: &Option<String>,
     ) -> Result<Effect> {
         let title = title.as_ref().map(|title| self.fill_title("title", title)).transpose()?;
         let new = NewRun {
             kind: RunKind::Sandbox,
             environment: Some(environment.into()),
+            reference: reference.as_ref().map(|name| self.fill("ref", name)).transpose()?,
             ..NewRun::local(
                 self.thread()?,
                 title.unwrap_or_else(|| self.op.principal().name.clone()),

@@ -57,7 +57,12 @@ impl ConnectorTarget {
     }
 
     pub fn secrets(self) -> impl Iterator<Item = String> {
-        self.http.secret.into_iter().chain(self.client.and_then(|client| client.secret))
+        // Some services put a key in the address. A mere word there would be blotted out of all text.
+        let parts =
+            self.http.url.splitn(4, '/').nth(3).unwrap_or_default().split(['/', '?', '&', '=']);
+        let is_key = |part: &&str| part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit());
+        let keys: Vec<_> = parts.filter(is_key).map(String::from).collect();
+        keys.into_iter().chain(self.http.secret).chain(self.client.and_then(|client| client.secret))
     }
 }
 

@@ -48,6 +48,10 @@ impl Positions {
         }
     }
 
+    pub(crate) fn of(&self, key: Key) -> Seq {
+        self.reached.lock().get(&key).map_or(0, |seq| *seq.borrow())
+    }
+
     pub(crate) fn all(&self) -> Vec<(Key, Seq)> {
         self.reached.lock().iter().map(|(key, seq)| (*key, *seq.borrow())).collect()
     }

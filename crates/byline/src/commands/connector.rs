@@ -98,6 +98,17 @@ fn hidden(is_asked: bool, what: &str) -> Result<Option<String>> {
 }
 
 pub async fn run(command: Command, session: &Session) -> Result<()> {
+    let mut outcome = carry_out(command, session).await;
+    if let Err(error) = &mut outcome
+        && let Some(byline_client::Error::Problem(problem)) = error.downcast_mut()
+        && problem.code == "not_found"
+    {
+        problem.detail = "no connector has that name; `byline connector list` shows them".into();
+    }
+    outcome
+}
+
+async fn carry_out(command: Command, session: &Session) -> Result<()> {
     let Session { client, output, .. } = session;
     match command {
         Command::Add { name, url, secret, header, personal, client_id, client_secret, timeout } => {

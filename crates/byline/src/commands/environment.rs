@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use byline_client::api::{
-    self, Agent, Limits, ModelApi, NewEnvironment, NewRun, NewThread, Preset, Protocol, Repository,
-    RunKind,
+    self, Agent, Forge, Limits, ModelApi, NewEnvironment, NewRun, NewThread, Preset, Protocol,
+    Repository, RunKind,
 };
 use byline_types::Invalid;
 
@@ -15,7 +15,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   byline environment add --preset pi --model sonnet
   byline environment add app --preset claude-code --model sonnet \\
-    --repository https://github.com/acme/app --credential GITHUB_TOKEN --push
+    --repository https://github.com/acme/app --credential GITHUB_TOKEN --pull-request
   byline environment add shell -- sh
   byline environment test app";
 
@@ -43,7 +43,7 @@ pub struct Definition {
     #[arg(required_unless_present = "preset")]
     name: Option<String>,
     /// Install this agent from npm. It needs Node 22.19 or later on the server, or in a mount
-    #[arg(long, requires = "model", conflicts_with = "protocol", value_parser = ["pi", "claude-code"])]
+    #[arg(long, requires = "model", conflicts_with = "protocol", value_parser = ["pi", "claude-code", "codex"])]
     preset: Option<String>,
     /// How to talk to the command [default: command]
     #[arg(long, value_parser = one_of(Protocol::ALL, Protocol::as_str))]
@@ -60,9 +60,15 @@ pub struct Definition {
     /// The shared secret that holds its token, or USER:PASSWORD
     #[arg(long, value_name = "SECRET", requires = "repository")]
     credential: Option<String>,
-    /// Push each completed run's change as a new branch
+    /// Push each completed run's change, as a commit on its thread's branch
     #[arg(long, requires = "repository")]
     push: bool,
+    /// Let a run that starts from this branch push to it. A name, or a beginning and *
+    #[arg(long, value_name = "BRANCH", requires = "repository")]
+    push_to: Vec<String>,
+    /// Push, and open a pull request. Name the forge unless it is github.com, gitlab.com or codeberg.org
+    #[arg(long, value_name = "FORGE", requires = "credential", value_parser = one_of(Forge::ALL, Forge::as_str))]
+    pull_request: Option<Option<Forge>>,
     /// A shell command whose result, in /tools and /work, is cached
     #[arg(long)]
     setup: Option<String>,
@@ -167,6 +173,7 @@ impl Definition {
             reference,
             credential,
             push,
+            push_to,
             ..
         } = self;
         let mut base = NewEnvironment {
@@ -191,12 +198,22 @@ impl Definition {
             }
             base = settings;
         }
+        let url = self.repository.as_deref().unwrap_or_default();
+        let pull_request =
+            self.pull_request.map(|named| named.map_or_else(|| forge_at(url), Ok)).transpose()?;
         base.variables.extend(self.variable);
         base.allowed_hosts.extend(self.allow_host);
         Ok(NewEnvironment {
             name: self.name.unwrap_or(base.name),
             model: self.model,
-            repository: self.repository.map(|url| Repository { url, reference, credential, push }),
+            repository: self.repository.map(|url| Repository {
+                url,
+                reference,
+                credential,
+                push,
+                push_to,
+                pull_request,
+            }),
             setup: base
                 .setup
                 .into_iter()
@@ -207,6 +224,17 @@ impl Definition {
             limits: Limits { seconds, memory_mib, processes, output_mib, disk_mib },
             ..base
         })
+    }
+}
+
+fn forge_at(repository: &str) -> Result<Forge, Invalid> {
+    match repository.trim().split('/').nth(2).unwrap_or_default() {
+        "github.com" => Ok(Forge::GitHub),
+        "gitlab.com" => Ok(Forge::GitLab),
+        "codeberg.org" => Ok(Forge::Forgejo),
+        host => Err(Invalid::input(format!(
+            "say what {host} runs: --pull-request github, gitlab or forgejo"
+        ))),
     }
 }
 

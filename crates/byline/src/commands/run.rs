@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
+use byline_client::Payload;
 use byline_client::api::{self, NewRun, Protocol, Run, RunKind, RunStatus};
 use byline_client::id::{RunId, ThreadId};
 use byline_types::entry::EntryKind;
@@ -20,6 +21,7 @@ Examples:
   byline run --thread Launch -- cargo test
   byline run --thread Launch --protocol acp --task 'Fix the flaky test' -- claude-agent-acp
   byline run --thread Launch --environment app --task 'Fix the flaky test'
+  byline run send run_… 'Also add a timeout'
   byline run patch run_… | git apply
   byline run list
 
@@ -49,6 +51,9 @@ pub struct Options {
     /// How to talk to the command. An acp agent is granted whatever it asks, on this machine
     #[arg(long, requires = "task", value_parser = one_of(Protocol::ALL, Protocol::as_str))]
     protocol: Option<Protocol>,
+    /// The branch or the tag for the sandbox to start from
+    #[arg(long = "ref", value_name = "BRANCH", requires = "environment")]
+    reference: Option<String>,
     /// Do not wait for the sandbox
     #[arg(long, requires = "environment")]
     detach: bool,
@@ -60,6 +65,12 @@ pub struct Options {
 enum Command {
     /// List the runs that you can see
     List,
+    /// Send a message to a sandbox run's agent: at its next step if it works for you, or else as a new run
+    Send {
+        id: RunId,
+        /// The message [default: standard input]
+        text: Option<String>,
+    },
     /// Cancel a run and the runs under it
     Cancel { id: RunId },
     /// Print what a run changed in its repository
@@ -72,9 +83,26 @@ pub async fn run(options: Options, session: &Session) -> Result<()> {
         None => start(options, session).await,
         Some(Command::List) => {
             let runs = client.all(api::LIST_RUNS, (), &everything()).await?;
-            let fields =
-                ["id", "status", "agentId", "environment", "patch.branch", "threadId", "createdAt"];
+            let fields = [
+                "id",
+                "status",
+                "agentId",
+                "environment",
+                "patch.branch",
+                "patch.pullRequest",
+                "threadId",
+                "createdAt",
+            ];
             session.table(&runs, &fields, "There are no runs.").await
+        }
+        Some(Command::Send { id, text }) => {
+            let thread = client.get(api::GET_RUN, id).await?.thread_id;
+            let message = Payload::chat(text_or_stdin(text)?).with("toAgent", true);
+            let sent = client.append(thread, vec![message]).await?;
+            output.show(
+                &sent.first(),
+                format!("Sent it. Follow the work with `byline thread follow {thread}`."),
+            )
         }
         Some(Command::Cancel { id }) => {
             let run = client.get(api::CANCEL_RUN, id).await?;
@@ -107,7 +135,13 @@ async fn start(options: Options, session: &Session) -> Result<()> {
     if options.environment.is_some() {
         let run = launch(
             session,
-            NewRun { kind: RunKind::Sandbox, environment: options.environment, task, ..new },
+            NewRun {
+                kind: RunKind::Sandbox,
+                environment: options.environment,
+                task,
+                reference: options.reference,
+                ..new
+            },
         )
         .await?;
         return if options.detach { output.show(&run, run.id) } else { watch(session, run).await };
@@ -156,7 +190,10 @@ pub async fn watch(session: &Session, mut run: Run) -> Result<()> {
         cause = print_new(session, run.thread_id, &mut after).await?.or(cause);
     }
     let patch = run.patch.as_ref().map(|patch| match &patch.branch {
-        Some(branch) => format!(" It pushed {branch}."),
+        Some(branch) => {
+            let page = patch.pull_request.as_ref().map(|page| format!(" Its pull request: {page}"));
+            format!(" It pushed {branch}.{}", page.unwrap_or_default())
+        }
         None => format!(" See its change with `byline run patch {}`.", run.id),
     });
     session

@@ -114,6 +114,12 @@ pub fn body(entry: &Entry) -> String {
             let files = payload.as_chat().unwrap_or_default().attachments;
             files.iter().fold(text.into(), |text, id| format!("{text}\n[attached: {id}]"))
         }
+        (None, _) if payload.is(EntryKind::AccountNeeded) => {
+            let connector = payload.str("connector").unwrap_or_default();
+            format!(
+                "The asker has to connect their account: `byline connector connect {connector}`."
+            )
+        }
         (None, _) => {
             let fields = payload.fields.iter().filter(|(_, value)| !value.is_null());
             let show = |value: &serde_json::Value| {

@@ -99,7 +99,9 @@ async fn the_mcp_server_keeps_to_the_specification() {
     assert_eq!(unknown["error"]["code"], -32602);
     assert!(text(&unknown["error"]["message"]).contains("read_thread"));
 
-    for (origin, status) in [("https://elsewhere.example", 403), ("null", 403), (&world.owner.url, 200)] {
+    for (origin, status) in
+        [("https://elsewhere.example", 403), ("null", 403), (&world.owner.url, 200)]
+    {
         let from_a_page = client.with_header("origin", origin);
         from_a_page.post("/mcp", request("tools/list", json!({}))).await.is(status);
     }

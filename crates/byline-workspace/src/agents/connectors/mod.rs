@@ -3,6 +3,7 @@
 pub mod accounts;
 pub mod catalog;
 pub mod endpoint;
+pub(crate) mod requested;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -225,6 +226,7 @@ fn show(op: &Reading, row: ConnectorRow, in_full: bool) -> Result<Connector> {
         bot_ids: op.tx.picked(BotRow::with_connectors(), has_it)?,
         connected_at: own.as_ref().and_then(|own| own.connected_at),
         connection_error: own.and_then(|own| own.error),
+        client_id: endpoint::target(op, &row).ok().and_then(|target| Some(target.client?.id)),
         id: row.id,
         name: row.name,
         origin: row.origin,

@@ -14,6 +14,8 @@ pub(crate) struct Exposure<'a> {
     environment: &'a EnvironmentRow,
     /// The names of the asker's own secrets that it gets, if others read the thread.
     secrets: Vec<String>,
+    /// Whether a model has chosen what it is to fetch, which the repository's host sees.
+    chooses_ref: bool,
 }
 
 /// What a person is asked to approve.
@@ -55,11 +57,15 @@ impl<'a> Exposure<'a> {
                 secrets.clear();
             }
         }
-        Ok(Self { environment, secrets })
+        Ok(Self { environment, secrets, chooses_ref: false })
+    }
+
+    pub(crate) fn starting_from(self, reference: Option<&str>) -> Self {
+        Self { chooses_ref: reference.is_some(), ..self }
     }
 
     pub(crate) fn facts(&self, approved: bool) -> CallFacts {
-        let leaves = environments::reaches_out(&self.environment.settings);
+        let leaves = self.chooses_ref || environments::reaches_out(&self.environment.settings);
         CallFacts { leaves, shows_secret: !self.secrets.is_empty(), approved }
     }
 
@@ -78,6 +84,7 @@ impl<'a> Exposure<'a> {
         let powers = [
             listed("can reach", &settings.allowed_hosts),
             environments::pushes_to(settings).map(|url| format!("can push to {url}")),
+            self.chooses_ref.then(|| "asks its repository's host for that ref".into()),
             listed("gets the asker's own", &self.secrets),
         ];
         let powers: Vec<_> = powers.into_iter().flatten().collect();

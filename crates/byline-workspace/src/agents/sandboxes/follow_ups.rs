@@ -1,46 +1,71 @@
-//! A person's message in a sandbox's thread, which continues its work.
+//! A message to the agent in a sandbox's thread, which continues its work.
 
-use byline_access::{CallFacts, Question, WriteAction};
+use byline_access::{CallFacts, Question, ReadAction, Resource, WriteAction};
+use byline_core::authority::Authority;
 use byline_store::Placement;
 use byline_store::tables::{BotRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow};
-use byline_types::api::{RunKind, RunStatus};
-use byline_types::entry::{Chat, Entry, Fact};
-use byline_types::id::ThreadId;
-use quick_cache::sync::Cache;
+use byline_types::api::{RunKind, RunStatus, Tool};
+use byline_types::entry::{Chat, Entry, Fact, ViaKind};
+use byline_types::id::{EntryId, ThreadId};
 
 use crate::agents::sandboxes::exposure::Exposure;
 use crate::agents::sandboxes::{check_ready, row};
 use crate::agents::{causation, environments, stopping};
+use crate::conversation::messages;
 use crate::kernel::facts::{self, WORKSPACE};
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, identity};
 
-/// Whether each thread belongs to a sandbox run, which never changes.
-struct SandboxThreads(Cache<ThreadId, bool>);
+/// Any more become runs of their own.
+const MOST_STEERING: usize = 100;
 
-impl Default for SandboxThreads {
-    fn default() -> Self {
-        Self(Cache::new(20_000))
+/// Refuses a message for the agent where there is none, or from a caller who asks for nothing.
+pub(crate) fn check_may_send(op: &Reading, thread: ThreadId) -> Result<()> {
+    let run = op.tx.require::<ThreadRow>(thread)?.run_id;
+    let sandbox = run.map(|id| op.tx.get::<SandboxRow>(id)).transpose()?.flatten();
+    if sandbox.is_none_or(|sandbox| matches!(sandbox.job, SandboxJob::PrivateCommand(_))) {
+        return Err(Error::invalid(
+            "toAgent is for the thread of a sandbox run's task, and this is none",
+        ));
     }
+    if !matches!(op.subject.stamp().via.kind, ViaKind::Session | ViaKind::Key) {
+        return Err(Error::invalid("toAgent takes a member's own cookie or key"));
+    }
+    let calling = Question::new(ReadAction::CallTool, &Resource::Workspace);
+    op.ask(Question { tool: Some(Tool::DelegateTask), ..calling }).map(drop)
 }
 
-pub(crate) fn is_theirs(op: &Reading, thread: ThreadId) -> Result<bool> {
-    op.shared.extension::<SandboxThreads>().0.get_or_insert_with(&thread, || {
-        let run = op.tx.require::<ThreadRow>(thread)?.run_id;
-        Ok(run.map(|id| op.tx.get::<SandboxRow>(id)).transpose()?.flatten().is_some())
-    })
+/// A message's text as it now stands, unless it has been deleted.
+pub(super) fn text_of(op: &Reading, id: EntryId) -> Result<Option<String>> {
+    let first = op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?;
+    Ok(messages::standing(op.tx, first)?.entry.payload.as_chat().map(|chat| chat.text))
 }
 
-/// A person's message in a sandbox's thread continues its work, as a new run with their own
-/// authority. `op` is the director.
+/// The unfinished run in a thread whose agent works for this principal, and can be given a message.
+fn steerable(op: &Reading, thread: ThreadId, asker: &Authority) -> Result<Option<SandboxRow>> {
+    for run in op.tx.all(RunRow::unsettled())? {
+        let Authority { principal, reach, .. } = &run.authority;
+        if run.thread_id == thread
+            && !run.status.is_final()
+            && (*principal, reach) == (asker.principal, &asker.reach)
+            && let sandbox = op.tx.require::<SandboxRow>(run.id)?
+            && sandbox.takes_steering
+            && sandbox.steering.len() < MOST_STEERING
+        {
+            return Ok(Some(sandbox));
+        }
+    }
+    Ok(None)
+}
+
+/// Hands a message to the agent that is at work for its author. Otherwise it becomes a new run, with
+/// their own authority. `op` is the system's.
 pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result<()> {
     let permit = &op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
     let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
     let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
-    if matches!(sandbox.job, SandboxJob::PrivateCommand(_))
-        || stopping::is_stopped_since(op, thread, entry.seq)?
-    {
+    if stopping::is_stopped_since(op, thread, entry.seq)? {
         return Ok(());
     }
     // Only a hosted bot's voice passes to someone else's run. Nobody continues as another person.
@@ -69,21 +94,22 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
         call,
         ..Question::new(WriteAction::StartRun, &parent)
     };
-    let ready = environment.and_then(|row| check_ready(op, &row, &authority));
-    let hindrance = match ready {
-        Err(error @ Error::Store(_)) => return Err(error),
-        ready => {
-            op.would_refuse(&authority, question)?.or(ready.err().map(|error| error.to_string()))
-        }
-    };
+    let ready = environment.and_then(|row| check_ready(op, &row, &authority).map(|()| row));
     let placement = |thread| Placement { thread: Some(thread), about: None, cause: Some(entry.id) };
-    if let Some(cause) = hindrance {
-        let notice = Chat {
-            text: format!("The work cannot go on: {cause}."),
-            notice: true,
-            ..Chat::default()
-        };
-        return Ok(op.with(permit).append(placement(thread), notice.into()).map(drop)?);
+    let hindered = |cause: String| {
+        let text = format!("The work cannot go on: {cause}.");
+        let notice = Chat { text, notice: true, ..Chat::default() };
+        Ok(op.with(permit).append(placement(thread), notice.into()).map(drop)?)
+    };
+    let environment = match (ready, op.would_refuse(&authority, question)?) {
+        (Err(error @ Error::Store(_)), _) => return Err(error),
+        (_, Some(cause)) => return hindered(cause),
+        (Err(error), None) => return hindered(error.to_string()),
+        (Ok(environment), None) => environment,
+    };
+    if let Some(mut at_work) = steerable(op, thread, &authority)? {
+        at_work.steering.push(entry.id);
+        return Ok(op.with(permit).put(&at_work)?);
     }
 
     let id = fresh_id();
@@ -112,6 +138,7 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
         folder: if keeps_folder { sandbox.folder } else { id },
         wakes: sandbox.wakes && bot.is_some(),
         terms,
-        ..row(&run, sandbox.environment, SandboxJob::FollowUp(entry.id), root)
+        reference: sandbox.reference,
+        ..row(&run, &environment, SandboxJob::FollowUp(entry.id), root)
     })?)
 }

@@ -16,6 +16,8 @@ use byline_types::id::{EnvironmentId, PrincipalId, RunId, ThreadId};
 
 use crate::agents::models::{self, Endpoint};
 use crate::agents::sandboxes::exposure::Exposure;
+use crate::agents::sandboxes::follow_ups;
+use crate::agents::sandboxes::history::{self, History};
 use crate::agents::usage::{self, Used};
 use crate::agents::{budgets, environments, runs};
 use crate::kernel::facts::{self, WORKSPACE};
@@ -58,8 +60,12 @@ pub struct Plan {
     pub shared_secrets: Vec<(String, String)>,
     pub git_credential: Option<String>,
     pub model: Option<Endpoint>,
-    /// For the commit: the run's title, its agent's name and its principal's.
-    pub credit: [String; 3],
+    pub title: String,
+    /// The names of its agent and its principal, for its commit.
+    pub agent: String,
+    pub principal: String,
+    pub history: History,
+    pub takes_steering: bool,
 }
 
 /// The work folders that a redaction has condemned, on whichever node they are.
@@ -145,17 +151,15 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
         settings.repository.as_ref().and_then(|repository| repository.credential.as_ref());
     let model =
         settings.model.as_ref().map(|model| models::endpoint(op, models::named(op, model)?));
+    let history = history::of(op, run, &sandbox)?;
     let is_private = matches!(sandbox.job, SandboxJob::PrivateCommand(_));
     let work = match sandbox.job {
         SandboxJob::Task(task) => Work::Task(task),
         SandboxJob::Script(script) => Work::Script(script),
         SandboxJob::PrivateCommand(text) => Work::Script(Script { text, variables: Vec::new() }),
         SandboxJob::FollowUp(id) => {
-            let chat = op.tx.entry(id)?.ok_or(Error::NotFound)?.parse()?.payload.as_chat();
-            Work::Task(
-                chat.ok_or_else(|| Error::invalid("the message that asked has been redacted"))?
-                    .text,
-            )
+            let redacted = || Error::invalid("the message that asked has been redacted");
+            Work::Task(follow_ups::text_of(op, id)?.ok_or_else(redacted)?)
         }
     };
     let shared = settings.secrets.iter().flat_map(|name| reveal(None, std::slice::from_ref(name)));
@@ -173,7 +177,11 @@ fn plan(op: &Reading, run: &RunRow, sandbox: SandboxRow, title: String) -> Resul
             .pop()
             .map(|(_, value)| value),
         model: model.transpose()?,
-        credit: [title, name(run.agent_id)?, name(run.authority.principal)?],
+        title,
+        agent: name(run.agent_id)?,
+        principal: name(run.authority.principal)?,
+        history,
+        takes_steering: sandbox.takes_steering,
         environment: settings.clone(),
     })
 }
@@ -221,10 +229,27 @@ pub fn keep_output(op: &Writing, id: RunId, output: &str) -> Result<()> {
     change(op, id, |row| SandboxRow { private_output, ..row }).map(drop)
 }
 
-pub fn keep_patch(op: &Writing, id: RunId, body: Vec<u8>, branch: Option<String>) -> Result<()> {
+/// What a run has changed in its repository, and where that has gone.
+#[derive(Clone)]
+pub struct Change {
+    pub patch: Vec<u8>,
+    pub branch: Option<String>,
+    pub pull_request: Option<String>,
+}
+
+pub fn keep_change(
+    op: &Writing,
+    id: RunId,
+    Change { patch: body, branch, pull_request }: Change,
+) -> Result<()> {
     let (run, bytes) = (op.tx.require::<RunRow>(id)?, body.len());
     let patch_bytes = u32::try_from(bytes).ok();
-    let permit = change(op, id, |row| SandboxRow { patch_bytes, branch: branch.clone(), ..row })?;
+    let permit = change(op, id, |row| SandboxRow {
+        patch_bytes,
+        branch: branch.clone(),
+        pull_request: pull_request.clone(),
+        ..row
+    })?;
     // The run may have been redacted while its patch was being made.
     let folder: SandboxRow = op.tx.require(op.tx.require::<SandboxRow>(id)?.folder)?;
     let body = if folder.folder_erased { REDACTED.into() } else { body };
@@ -233,6 +258,6 @@ pub fn keep_patch(op: &Writing, id: RunId, body: Vec<u8>, branch: Option<String>
         Placement { thread: Some(run.thread_id), about: None, cause: Some(run.started_by) };
     Ok(op
         .with(&permit)
-        .append(placement, Fact::RunPatched { run_id: id, bytes, branch }.into())
+        .append(placement, Fact::RunPatched { run_id: id, bytes, branch, pull_request }.into())
         .map(drop)?)
 }

@@ -2,13 +2,16 @@
 
 pub(crate) mod exposure;
 pub(crate) mod follow_ups;
+pub mod history;
 pub mod launch;
+pub mod steering;
 
 use byline_access::{Question, ReadAction, Verdict, WriteAction, WritePermit};
 use byline_core::authority::Authority;
+use byline_core::branch;
 use byline_store::Scan;
 use byline_store::tables::{EnvironmentRow, PatchRow, RunRow, SandboxJob, SandboxRow};
-use byline_types::api::{NewRun, Nothing, Order, RunStatus};
+use byline_types::api::{NewRun, Nothing, Order, Protocol, RunStatus};
 use byline_types::entry::{Entry, EntryKind, ViaKind};
 use byline_types::id::{EntryId, RunId};
 use byline_types::{Invalid, limits};
@@ -45,6 +48,7 @@ struct Admitted {
     permit: WritePermit,
     environment: EnvironmentRow,
     terms: Option<String>,
+    reference: Option<String>,
 }
 
 /// A hosted bot's sandbox is approved by a person, or is one more on the terms of the run that asks.
@@ -65,12 +69,22 @@ fn admit(op: &Reading, new: &NewRun, authority: &Authority, approved: bool) -> R
     let inherited = asking_run.transpose()?.flatten().and_then(|sandbox| sandbox.terms);
     let exposure = (op.subject.asked_in().is_some() || inherited.is_some())
         .then(|| Exposure::of(op, &environment, authority.principal, &parent))
-        .transpose()?;
+        .transpose()?
+        .map(|exposure| exposure.starting_from(new.reference.as_deref()));
     let terms = exposure.as_ref().map(Exposure::terms);
-    let call = exposure.map(|exposure| exposure.facts(approved || inherited == terms));
+    let call = exposure.map(|exposure| {
+        exposure.facts(approved || (inherited == terms && new.reference.is_none()))
+    });
     let permit = op.ask(Question { call, ..starting(&environment.name) })?;
     check_ready(op, &environment, authority)?;
-    Ok(Admitted { permit, environment, terms })
+    let reference = new.reference.as_ref().map(|name| branch::name("ref", name)).transpose()?;
+    if reference.is_some() && environment.settings.repository.is_none() {
+        return Err(Error::invalid(format!(
+            "the environment {} has no repository for ref",
+            environment.name
+        )));
+    }
+    Ok(Admitted { permit, environment, terms, reference })
 }
 
 /// For a turn: why the gate refuses this run until a person approves it, if it does.
@@ -81,7 +95,8 @@ pub(crate) fn needs_approval(
 ) -> Result<Option<Disclosure>> {
     let Admitted { environment, .. } = admit(op, new, authority, true)?;
     let parent = op.resource(new.parent_thread_id)?;
-    let exposure = Exposure::of(op, &environment, authority.principal, &parent)?;
+    let exposure = Exposure::of(op, &environment, authority.principal, &parent)?
+        .starting_from(new.reference.as_deref());
     let unapproved = Question {
         named: Some(&environment.name),
         call: Some(exposure.facts(false)),
@@ -97,7 +112,7 @@ pub(crate) fn request(
     new: NewRun,
     SandboxRequest { mut job, authority, root, wakes, approved }: SandboxRequest,
 ) -> Result<RunRow> {
-    let Admitted { permit, environment, terms } = admit(op, &new, &authority, approved)?;
+    let Admitted { permit, environment, terms, reference } = admit(op, &new, &authority, approved)?;
     let mask = op.own_mask()?;
     let texts = match &mut job {
         SandboxJob::Task(text) | SandboxJob::PrivateCommand(text) => vec![text],
@@ -112,15 +127,24 @@ pub(crate) fn request(
     }
 
     let run = runs::open(op, &permit, &new, authority)?;
-    let sandbox = row(&run, environment.name, job, root.unwrap_or(run.started_by));
-    op.with(&permit).insert(&SandboxRow { wakes, terms, ..sandbox })?;
+    let sandbox = row(&run, &environment, job, root.unwrap_or(run.started_by));
+    op.with(&permit).insert(&SandboxRow { wakes, terms, reference, ..sandbox })?;
     Ok(run)
 }
 
-fn row(run: &RunRow, environment: String, job: SandboxJob, root_id: EntryId) -> SandboxRow {
+fn row(
+    run: &RunRow,
+    environment: &EnvironmentRow,
+    job: SandboxJob,
+    root_id: EntryId,
+) -> SandboxRow {
+    let is_for_the_agent = matches!(job, SandboxJob::Task(_) | SandboxJob::FollowUp(_));
     SandboxRow {
         id: run.id,
-        environment,
+        environment: environment.name.clone(),
+        takes_steering: is_for_the_agent
+            && environment.settings.agent.protocol != Protocol::Command,
+        steering: Vec::new(),
         job,
         folder: run.id,
         folder_erased: false,
@@ -130,7 +154,9 @@ fn row(run: &RunRow, environment: String, job: SandboxJob, root_id: EntryId) -> 
         call_number: None,
         private_output: None,
         patch_bytes: None,
+        reference: None,
         branch: None,
+        pull_request: None,
         terms: None,
     }
 }
@@ -161,8 +187,11 @@ pub(crate) fn add_ending(
     fit: impl Fn(&str) -> String,
 ) -> Result<()> {
     let run: RunRow = op.tx.require(run)?;
-    if let Some(branch) = op.tx.get::<SandboxRow>(run.id)?.and_then(|sandbox| sandbox.branch) {
+    if let Some(SandboxRow { branch: Some(branch), pull_request, .. }) = op.tx.get(run.id)? {
         told["branch"] = branch.into();
+        if let Some(page) = pull_request {
+            told["pullRequest"] = page.into();
+        }
     }
     let failures = Scan {
         thread: Some(run.thread_id),

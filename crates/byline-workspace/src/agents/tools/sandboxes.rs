@@ -25,6 +25,9 @@ pub(super) struct Delegate {
     task: String,
     /// A few words, which the whole thread sees.
     title: Option<String>,
+    /// A branch to start from.
+    #[serde(rename = "ref")]
+    reference: Option<String>,
     /// The thread to report to.
     thread_id: Option<ThreadId>,
 }
@@ -53,17 +56,18 @@ pub(crate) struct SandboxCall {
 
 impl SandboxCall {
     pub(crate) fn read(op: &Reading, tool: Tool, arguments: &Map<String, Value>) -> Result<Self> {
-        let (thread, environment, title, job) = if tool == Tool::DelegateTask {
-            let Delegate { environment, task, title, thread_id } = parse(op, arguments)?;
+        let (thread, environment, title, job, reference) = if tool == Tool::DelegateTask {
+            let Delegate { environment, task, title, reference, thread_id } = parse(op, arguments)?;
             (
                 thread_id,
                 environment,
                 title.unwrap_or("Delegated task".into()),
                 SandboxJob::Task(task),
+                reference.filter(|name| !name.trim().is_empty()),
             )
         } else {
             let Command { environment, command, thread_id } = parse(op, arguments)?;
-            (thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command))
+            (thread_id, environment, "Command".into(), SandboxJob::PrivateCommand(command), None)
         };
         let thread =
             thread.ok_or_else(|| Error::invalid("give threadId, the thread to run it under"))?;
@@ -74,7 +78,12 @@ impl SandboxCall {
             op.authorize(WriteAction::PostMessage, thread)?;
         }
         Ok(Self {
-            new: NewRun { kind: RunKind::Sandbox, environment, ..NewRun::local(thread, title) },
+            new: NewRun {
+                kind: RunKind::Sandbox,
+                environment,
+                reference,
+                ..NewRun::local(thread, title)
+            },
             request: SandboxRequest {
                 root: turn.map(|turn| turn.root_id),
                 wakes,

@@ -14,11 +14,12 @@ use byline_store::tables::{
     TurnStepRow,
 };
 use byline_types::Timestamp;
-use byline_types::api::{ConnectorCredential, PrincipalKind, Tool, ToolCall, ToolInfo, ToolPolicy};
+use byline_types::api::{Tool, ToolCall, ToolInfo};
 use byline_types::id::{ArtifactId, ModelId, Seq, ThreadId};
 use serde_json::{Value, json};
 
 use crate::agents::connectors::catalog;
+use crate::agents::connectors::requested::RequestedTool;
 use crate::agents::models::{self, Endpoint};
 use crate::agents::room::Room;
 use crate::agents::tools::{self, schemas};
@@ -84,6 +85,8 @@ pub struct TurnContext {
     /// What an earlier attempt at this turn had done, and the prompt that it had begun with.
     pub steps: Vec<Step>,
     pub opening: Option<Value>,
+    /// For each of those steps, the asker's messages that came after it.
+    pub corrections: Vec<Vec<String>>,
     /// The time and the log's head when this was read.
     pub now: Timestamp,
     pub head: Seq,
@@ -99,7 +102,8 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         Ok::<_, Error>(model)
     };
     let (model, mut tools) = (endpoint(bot.model_id)?, usable_tools(op)?);
-    let tools_left_out = add_outside_tools(op, &mut tools, model.prompt_room() / 2)?;
+    let tools_left_out =
+        add_outside_tools(op, turn.thread_id, &mut tools, model.prompt_room() / 2)?;
 
     let most = if model.chosen_tokens.is_some() { usize::MAX } else { THRIFTY_ROOM };
     let fixed = SYSTEM_SIZE + window::size(&bot.instructions) + json_size(&json!(tools));
@@ -116,6 +120,7 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         images: image_reach,
     };
 
+    let steps = op.tx.all(TurnStepRow::of(turn.id))?;
     let step = |TurnStepRow { said, calls, opaque, .. }| Step { said, calls, opaque };
     Ok(TurnContext {
         bot: op.subject.author().name.clone(),
@@ -132,7 +137,11 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, restraints: Restraints) -> Resu
         pinned,
         image_reach,
         conversation: conversation::load(op, turn, limits)?,
-        steps: op.tx.all(TurnStepRow::of(turn.id))?.into_iter().map(step).collect(),
+        corrections: steps
+            .iter()
+            .map(|step| conversation::corrections(op, &step.heard))
+            .collect::<Result<_>>()?,
+        steps: steps.into_iter().map(step).collect(),
         opening: op.tx.get::<TurnOpeningRow>(turn.id)?.map(|opening| opening.body),
         now: op.now(),
         head: op.tx.head(),
@@ -146,23 +155,25 @@ fn usable_tools(op: &Reading) -> Result<Vec<ToolInfo>> {
     Ok(tools::offered(op)?.into_iter().filter(is_usable).map(schemas::for_model).collect())
 }
 
-/// Adds its connectors' tools as far as they fit in `room`, and says how many do not.
-fn add_outside_tools(op: &Reading, tools: &mut Vec<ToolInfo>, mut room: usize) -> Result<usize> {
+/// Adds the connectors' tools that it may call, as far as they fit in `room`, and says how many do not.
+fn add_outside_tools(
+    op: &Reading,
+    thread: ThreadId,
+    tools: &mut Vec<ToolInfo>,
+    mut room: usize,
+) -> Result<usize> {
     let (authority, mut left_out) = (op.subject.authority(), 0);
     let names: BTreeSet<_> =
         authority.outside_tools.iter().map(|it| connector::of_tool(it)).collect();
     for name in names {
-        let is_usable = |row: &ConnectorRow| {
-            row.credential != ConnectorCredential::Personal
-                || op.principal().kind == PrincipalKind::Person
-        };
-        let Some(row) = op.tx.first(ConnectorRow::called(name))?.filter(is_usable) else {
-            continue;
-        };
+        let Some(row) = op.tx.first(ConnectorRow::called(name))? else { continue };
         for tool in catalog::offered(op, row.id)? {
-            if tool.policy == ToolPolicy::Deny || !authority.has_outside_tool(&tool.full_name) {
-                continue;
-            }
+            let requested = RequestedTool::new(op, thread, row.clone(), tool)?;
+            match requested.authorize(op) {
+                Err(error) if error.refusal().is_some() => continue,
+                authorized => authorized?,
+            };
+            let tool = requested.tool;
             let info = ToolInfo {
                 input_schema: tool.definition.schema_for_models(),
                 name: tool.full_name,

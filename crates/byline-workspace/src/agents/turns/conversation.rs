@@ -9,7 +9,7 @@ use byline_store::tables::{AttachmentRow, SummaryRow, ThreadRow, TurnRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::Order;
 use byline_types::entry::{Chat, Entry, EntryKind};
-use byline_types::id::{AttachmentId, Seq};
+use byline_types::id::{AttachmentId, EntryId, Seq};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -176,6 +176,25 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
         images,
         has_unasked_images,
     })
+}
+
+/// The asker's messages that came while the turn was at work, as they now stand.
+pub(super) fn corrections(op: &Reading, ids: &[EntryId]) -> Result<Vec<String>> {
+    const SIZE: usize = 2_000;
+    let mut lines = Vec::new();
+    for id in ids {
+        let entry =
+            messages::standing(op.tx, op.tx.entry(*id)?.ok_or(Error::NotFound)?.parse()?)?.entry;
+        if entry.payload.is(EntryKind::Chat) {
+            let mut label = Labeller::new(op)?.in_full(&entry, 0, Room::in_prompt(SIZE))?;
+            label["note"] =
+                "Whoever asked has written this while you worked. Heed it from here on, \
+                             and answer both."
+                    .into();
+            lines.push(label.to_string());
+        }
+    }
+    Ok(lines)
 }
 
 /// A side thread's conversation begins with the message that it hangs from.

@@ -7,7 +7,7 @@ use byline_core::authority::Authority;
 use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
-    BotRow, EnvironmentRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
+    BotRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
 };
 use byline_store::{Query, StoredEntry, WorkspaceKey};
 use byline_types::api::{PrincipalKind, Trigger, TurnStatus};
@@ -31,7 +31,6 @@ pub(crate) struct BotTriggers {
     /// The bots that may speak unasked. A workspace can have thousands of the other sort.
     unprompted: Arc<[BotRow]>,
     has_bots: bool,
-    has_sandboxes: bool,
 }
 
 struct Unprompted(AccessCache<WorkspaceKey, Arc<[BotRow]>>);
@@ -52,7 +51,6 @@ impl BotTriggers {
                 reading,
             )?,
             has_bots: op.tx.first(Query::<BotRow>::every())?.is_some(),
-            has_sandboxes: op.tx.count(Query::<EnvironmentRow>::every())? > 0,
         })
     }
 
@@ -77,7 +75,7 @@ impl BotTriggers {
                     // A rule's step has made this one's turn, which has yet to be started.
                     || entry.json.contains(r#""to":"#)
                     || self.unprompted.iter().any(hears_all)
-                    || (self.has_sandboxes && follow_ups::is_theirs(op, thread)?)
+                    || entry.json.contains(r#""toAgent":true"#)
                     || (self.has_bots && lone_bot(op, thread)?.is_some())
             }
             EntryKind::CallClosed
@@ -127,6 +125,9 @@ pub(crate) fn hear(
     if let Some(handover) = chat.handover {
         return wake_delegator(op, permit, entry, handover);
     }
+    if chat.to_agent {
+        return follow_ups::follow_up(op, thread, entry);
+    }
     let author: PrincipalRow = op.tx.require(entry.stamp.author_id)?;
     let message = Message {
         author: author.id,
@@ -136,13 +137,6 @@ pub(crate) fn hear(
         quiet: chat.notice || chat.attribution.is_some() || chat.shared.is_some(),
         addressed: named.into(),
     };
-    if message.in_person
-        && !message.quiet
-        && message.addressed.is_empty()
-        && follow_ups::is_theirs(op, thread)?
-    {
-        return follow_ups::follow_up(op, thread, entry);
-    }
     let (mut listeners, lone_bot) = (Vec::new(), lone_bot(op, thread)?);
     let bots = triggers.with(op, named.iter().copied().chain(lone_bot).collect())?;
     for bot in bots.iter().filter(|bot| bot.born_seq < entry.seq) {

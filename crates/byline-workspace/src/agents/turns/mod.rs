@@ -13,6 +13,7 @@ pub mod requests;
 pub mod results;
 pub mod running;
 pub mod schedule;
+mod steering;
 mod unanswered;
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};

@@ -1,28 +1,23 @@
 //! A turn's calls to connectors' tools. The runtime makes each between two transactions: one stores
 //! that it is about to be sent, and the other what came of it.
 
-use byline_access::{
-    CallFacts, OutsideTool, Question, ReadAction, Resource, Verdict, WriteAction, WritePermit,
-};
-use byline_core::audience::Audience;
+use byline_access::WriteAction;
+use byline_core::connector;
 use byline_core::mask::Mask;
-use byline_core::{connector, rule};
-use byline_store::tables::{ConnectorRow, ConnectorToolRow, OutsideCallRow, TurnRow};
-use byline_types::Invalid;
-use byline_types::api::{CallOutcome, ConnectorCredential, ToolChange};
+use byline_store::tables::{OutsideCallRow, TurnRow};
+use byline_types::api::CallOutcome;
 use byline_types::entry::Fact;
-use byline_types::invalid::Quoted;
 use serde_json::{Value, json};
 
 use crate::agents::connectors::catalog::{self, Listing};
 use crate::agents::connectors::endpoint::{self, ConnectorEndpoint};
+use crate::agents::connectors::requested::RequestedTool;
 use crate::agents::room::Room;
-use crate::agents::sandboxes::exposure::Disclosure;
 use crate::agents::tools::Arguments;
 use crate::agents::turns::results::{CallPlace, Called, as_result, finish_call};
 use crate::agents::turns::running::RunningTurn;
 use crate::agents::turns::{clearance, schedule, unanswered};
-use crate::kernel::{Caller, Error, Reading, Result, Writing};
+use crate::kernel::{Caller, Error, Result, Writing};
 
 /// What stands in a result beside its text.
 const FRAME_SIZE: usize = 200;
@@ -137,7 +132,7 @@ fn clear(
         return over(OutsideOutcome::NoAnswer("Byline stopped while it was under way".into()));
     }
     let earlier = clearance::earlier_approval(op, &turn, number)?;
-    let asked = Asked::find(op, &turn, &call.full_name)?;
+    let asked = RequestedTool::find(op, turn.thread_id, &call.full_name)?;
     let permit = asked.authorize(op)?;
     let endpoint = endpoint::for_principal(op, &asked.connector)?;
     if endpoint.person.is_some() && endpoint.tokens.is_none() {
@@ -160,68 +155,6 @@ fn clear(
         op.with(&permit).insert(&intent)?;
     }
     Ok(OutsideClearance::Cleared(endpoint.into(), asked.tool.name))
-}
-
-/// A tool that a turn has asked for, with what the gate is to know of that.
-struct Asked {
-    connector: ConnectorRow,
-    tool: ConnectorToolRow,
-    thread: Resource,
-    shows_account: bool,
-}
-
-impl Asked {
-    fn find(op: &Reading, turn: &TurnRow, full_name: &str) -> Result<Self> {
-        let tool = op.tx.get::<ConnectorToolRow>(full_name.to_owned())?;
-        let unknown =
-            || Invalid::new("unknown_tool", format!("{} is not a tool here", Quoted(full_name)));
-        let tool = tool.filter(|tool| tool.is_offered).ok_or_else(unknown)?;
-        let connector: ConnectorRow = op.tx.require(tool.connector_id)?;
-        let (thread, asker) =
-            (op.resource(turn.thread_id)?, Audience::Only([op.principal().id].into()));
-        let shows_account = connector.credential == ConnectorCredential::Personal
-            && !op.audience(&thread)?.is_within(&asker);
-        Ok(Self { connector, tool, thread, shows_account })
-    }
-
-    fn outside_tool(&self) -> Option<OutsideTool<'_>> {
-        let personal = self.connector.credential == ConnectorCredential::Personal;
-        Some(OutsideTool { full_name: &self.tool.full_name, policy: self.tool.policy, personal })
-    }
-
-    fn question(&self, approved: bool) -> Question<'_, WriteAction> {
-        Question {
-            outside_tool: self.outside_tool(),
-            call: Some(CallFacts { leaves: true, shows_secret: self.shows_account, approved }),
-            ..Question::new(WriteAction::UseConnector, &self.thread)
-        }
-    }
-
-    /// A call that would be refused even once it is approved is refused here.
-    fn authorize(&self, op: &Reading) -> Result<WritePermit> {
-        let calling = Question::new(ReadAction::CallTool, &Resource::Workspace);
-        op.ask(Question { outside_tool: self.outside_tool(), ..calling })?;
-        op.ask(self.question(true))
-    }
-
-    fn needs_approval(&self, op: &Reading) -> Result<Option<Disclosure>> {
-        let Verdict { allowed, reasons } = op.verdict(&op.subject, self.question(false))?;
-        let (ConnectorRow { id, origin, credential, .. }, tool) = (&self.connector, &self.tool);
-        let mut effect = format!("Its arguments go to {origin}");
-        if *credential == ConnectorCredential::Personal {
-            effect += &format!(" as {}", op.principal().name);
-        }
-        if self.shows_account {
-            effect += ", and all who read this thread may be told what comes back";
-        }
-        let differs = tool.change == Some(ToolChange::Differs);
-        if differs || tool.change == Some(ToolChange::Changed) {
-            effect += ". Its server has changed the tool since an admin last looked at it";
-        }
-        let terms =
-            rule::digest(&json!([id, tool.digest, differs, self.shows_account]).to_string());
-        Ok((!allowed).then(|| Disclosure::new(reasons, &effect, terms, (*id).into())))
-    }
 }
 
 fn finish(

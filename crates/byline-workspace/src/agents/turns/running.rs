@@ -170,6 +170,7 @@ impl RunningTurn {
                 calls,
                 opaque,
                 private_sources: Vec::new(),
+                heard: Vec::new(),
             };
             let permit = op.authorize(WriteAction::Record, turn.thread_id)?;
             if let Some((body, read_at)) = opening

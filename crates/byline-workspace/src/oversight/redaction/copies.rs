@@ -146,7 +146,8 @@ pub(super) fn scrub_rule_run(mask: &Mask, run: &mut RuleRunRow) -> bool {
 /// Only the steps of `turns`, if they are given, are searched for the words themselves.
 fn scrub_turn_step(traces: &Traces, turns: Option<&[TurnId]>, step: &mut TurnStepRow) -> bool {
     let names_it = |result: &String| traces.ids.iter().any(|id| result.contains(id));
-    let has_read_it = step.calls.iter().filter_map(|call| call.result.as_ref()).any(names_it);
+    let has_read_it = step.calls.iter().filter_map(|call| call.result.as_ref()).any(names_it)
+        || step.heard.iter().any(|id| traces.ids.contains(&id.to_string()));
     if !has_read_it && turns.is_some_and(|turns| !turns.contains(&step.turn_id)) {
         return false;
     }

@@ -39,6 +39,7 @@ pub(super) fn is_tasked_with(
 ) -> Result<bool> {
     Ok(op.tx.get::<SandboxRow>(run.id)?.is_some_and(|mut sandbox| {
         sandbox.job == SandboxJob::FollowUp(entry)
+            || sandbox.steering.contains(&entry)
             || copies::job_texts(&mut sandbox.job).iter().any(|text| traces.mask.finds(text))
     }))
 }
@@ -66,11 +67,8 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
         for text in copies::job_texts(&mut sandbox.job) {
             texts.push(std::mem::replace(text, REDACTED.into()));
         }
-        let folder = sandbox.folder;
         op.with(permit).put(&SandboxRow { private_output: None, ..sandbox })?;
-        // The agent keeps its conversation there.
-        op.with(permit).put(&SandboxRow { folder_erased: true, ..op.tx.require(folder)? })?;
-        erase_patches(erasing, run, folder)?;
+        erase_later_work(erasing, run)?;
     }
     texts.retain(|text| text != REDACTED);
 
@@ -91,12 +89,16 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
     erasing.copies(&traces)
 }
 
-/// The agent may have written any part of its task into a file, and a follow-up's patch includes
-/// the earlier changes.
-fn erase_patches(Erasing { op, permit, .. }: &Erasing, from: &RunRow, folder: RunId) -> Result<()> {
-    for SandboxRow { id, patch_bytes, .. } in op.tx.all(SandboxRow::in_folder(folder))? {
-        let is_since = op.tx.require::<RunRow>(id)?.started_by.seq() >= from.started_by.seq();
-        if is_since && patch_bytes.is_some() {
+/// The agent may have written any part of its task into a file, and a follow-up starts from those.
+fn erase_later_work(Erasing { op, permit, .. }: &Erasing, from: &RunRow) -> Result<()> {
+    let is_since =
+        |run: &RunRow| run.thread_id == from.thread_id && run.started_by >= from.started_by;
+    for RunRow { id, .. } in op.tx.all(RunRow::around(from.thread_id))?.into_iter().filter(is_since)
+    {
+        let SandboxRow { folder, patch_bytes, .. } = op.tx.require(id)?;
+        // The agent keeps its conversation there.
+        op.with(permit).put(&SandboxRow { folder_erased: true, ..op.tx.require(folder)? })?;
+        if patch_bytes.is_some() {
             op.with(permit).put(&PatchRow { id, body: REDACTED.into() })?;
         }
     }

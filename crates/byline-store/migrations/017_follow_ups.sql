@@ -1,0 +1,6 @@
+ALTER TABLE sandboxes ADD COLUMN reference TEXT;
+ALTER TABLE sandboxes ADD COLUMN pull_request TEXT;
+ALTER TABLE sandboxes ADD COLUMN takes_steering BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE sandboxes ADD COLUMN steering TEXT NOT NULL DEFAULT '[]';
+
+ALTER TABLE turn_steps ADD COLUMN heard TEXT NOT NULL DEFAULT '[]';
