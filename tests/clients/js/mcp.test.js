@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 
+import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
+
 import { Agent, NOBODY, overHttp, overStdio, startUpError } from "./mcp.js";
 import { serverTest } from "./server.js";
 import { by, said, Thread } from "./thread.js";
@@ -38,6 +40,7 @@ for (const [way, transport] of Object.entries({ HTTP: overHttp, stdio: overStdio
     ]);
     assert.deepEqual(named(false).sort(), [
       "create_artifact",
+      "create_thread",
       "delegate_task",
       "draft_rule",
       "edit_artifact",
@@ -45,6 +48,57 @@ for (const [way, transport] of Object.entries({ HTTP: overHttp, stdio: overStdio
       "run_command",
     ]);
     assert.ok(tools.every((tool) => tool.description));
+  });
+
+  agentTest("tools that only add are not marked destructive", async (server, scribe, agent) => {
+    const { tools } = await agent.client.listTools();
+
+    // A hint that is left out counts as true.
+    const destructive = tools.filter((tool) => tool.annotations.destructiveHint !== false);
+    assert.deepEqual(destructive.map((tool) => tool.name).sort(), [
+      "delegate_task",
+      "edit_artifact",
+      "run_command",
+    ]);
+  });
+
+  agentTest("only an unknown tool is a protocol error", async (server, scribe, agent) => {
+    await assert.rejects(agent.client.callTool({ name: "make_tea", arguments: {} }), {
+      code: ErrorCode.InvalidParams,
+      message: /make_tea/,
+    });
+
+    assert.match(await agent.refusal("read_recent", { since: "last week" }), /a span such as/);
+  });
+
+  agentTest("a thread is made, and names and spans are taken", async (server, scribe, agent) => {
+    await createRunbook(server);
+
+    const { id } = await agent.call("create_thread", { title: "Release" });
+    await agent.call("post_message", { threadId: "Release", text: "Ready." });
+
+    assert.deepEqual(said(await new Thread(server, id).read(server.ada)).at(-1), [
+      scribe.id,
+      "Ready.",
+    ]);
+    assert.equal((await agent.call("read_artifact", { artifactId: "Runbook" })).content, RUNBOOK);
+    const recent = async (since) => JSON.stringify(await agent.call("read_recent", { since }));
+    assert.match(await recent("7d"), /Ready\./);
+    assert.doesNotMatch(await recent("2999-01-01"), /Ready\./);
+  });
+
+  agentTest("a title must name one thread that is readable", async (server, scribe, agent) => {
+    const read = (threadId) => agent.refusal("read_thread", { threadId });
+    const absent = await read("Board");
+    await Thread.create(server, { title: "Board", private: true });
+    const twins = [await Thread.create(server), await Thread.create(server)];
+
+    assert.equal(await read("Board"), absent);
+    const reason = await read("Launch");
+    assert.ok(
+      twins.every((thread) => reason.includes(thread.id)),
+      reason,
+    );
   });
 
   agentTest("an accepted proposal keeps a person's later edit", async (server, scribe, agent) => {
@@ -124,6 +178,15 @@ for (const [way, transport] of Object.entries({ HTTP: overHttp, stdio: overStdio
 
 serverTest("over HTTP, connecting with no key fails", async (server, t) => {
   await assert.rejects(Agent.connect(t, overHttp(server, NOBODY)), { code: 401 });
+});
+
+serverTest("over HTTP, a page on another origin is refused, even with a key", async (server, t) => {
+  const from = (Origin) => overHttp(server, { headers: { ...server.ada.headers, Origin } });
+
+  await assert.rejects(Agent.connect(t, from("https://elsewhere.example")), { code: 403 });
+  await assert.rejects(Agent.connect(t, from("null")), { code: 403 });
+  const agent = await Agent.connect(t, from(server.url));
+  assert.deepEqual((await agent.call("list_artifacts", {})).items, []);
 });
 
 serverTest("over HTTP, a revoked key fails, even once connected", async (server, t) => {
