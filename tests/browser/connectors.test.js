@@ -54,6 +54,10 @@ scene("each person's call arrives with their own token, and waits for them", asy
   await submit(ada, "Add connector", { Name: "Tracker", Address: tracker.url });
   await ada.sees("Its tools are listed once you have connected.");
   await ada.sees("Every member can see that list.");
+  await ada.button("Edit: tracker").click();
+  await ada.field("Time limit in seconds").waitFor();
+  assert.equal(await ada.field("New client secret").count(), 0);
+  await ada.button("Close").click();
   const attempts = watchWrites(ada, /\/connection$/);
   await ada.button("Connect: tracker").dblclick();
   await identifyAs(ada, "ada@tracker");

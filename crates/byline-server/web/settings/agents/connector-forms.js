@@ -141,11 +141,11 @@ export function editForm({ api }, connector) {
     reread: () => api.get(path),
     fields: [
       connector.credential === "personal"
-        ? {
+        ? Boolean(connector.clientId) && {
             name: "clientSecret",
             label: "New client secret",
             ...secret,
-            hint: "Only for one that was added with a client ID. Empty keeps it.",
+            hint: `For the client “${connector.clientId}”. Empty keeps it.`,
           }
         : {
             name: "secret",
