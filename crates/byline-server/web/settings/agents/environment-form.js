@@ -1,5 +1,5 @@
-/** @import { Environment, Limits, ModelApi, NewEnvironment } from "byline-api" */
-/** @import { Form, Values } from "../kit/forms.js" */
+/** @import { Environment, Limits, ModelApi, NewEnvironment, Repository } from "byline-api" */
+/** @import { Choices, Form, Values } from "../kit/forms.js" */
 import { byName } from "./bot-form.js";
 
 /** @type {Record<keyof Limits, string>} */
@@ -10,6 +10,34 @@ const LIMITS = {
   outputMib: "Output in MiB",
   diskMib: "Disk in MiB",
 };
+
+/** @type {[value: string, label: string, hosts: RegExp][]} */
+const FORGES = [
+  ["github", "GitHub", /github|\.ghe\.com$/],
+  ["gitlab", "GitLab", /gitlab/],
+  ["forgejo", "Forgejo or Gitea", /forgejo|gitea|codeberg/],
+];
+
+/**
+ * What seems to host a repository, by its host's name.
+ * @param {unknown} url
+ */
+function forgeAt(url) {
+  const host = URL.canParse(String(url)) ? new URL(String(url)).hostname : "";
+  return FORGES.find(([, , hosts]) => hosts.test(host))?.[0];
+}
+
+/**
+ * @param {Values} values
+ * @returns {Choices}
+ */
+function forgeChoices({ url }) {
+  /** @type {Choices} */
+  const forges = FORGES.map(([value, label]) => {
+    return [value, `Open one at ${label}${value === forgeAt(url) ? " (suggested)" : ""}`];
+  });
+  return [["", "Open none"], ...forges];
+}
 
 /** @param {string} name */
 export function pathOf(name) {
@@ -59,6 +87,7 @@ export async function environmentForm(api, start, modelApi) {
   }
   const shared = secrets.filter((secret) => secret.shared).map(({ name }) => name);
   const git = { optional: true, half: true, when: (/** @type {Values} */ { url }) => url };
+  const pushing = { optional: true, when: (/** @type {Values} */ { push }) => push };
   const more = { optional: true, when: (/** @type {Values} */ values) => values.more };
   /** @param {string} name */
   const reread = async (name) => valuesOf(await api.get(pathOf(name)));
@@ -92,6 +121,11 @@ export async function environmentForm(api, start, modelApi) {
         type: "url",
         optional: true,
         example: "https://github.com/acme/app",
+        // A choice that has been saved is not guessed again.
+        fills(url) {
+          const pullRequest = !start?.repository && forgeAt(url);
+          return pullRequest ? { pullRequest } : undefined;
+        },
       },
       { ...git, name: "ref", label: "Branch or tag" },
       {
@@ -105,8 +139,24 @@ export async function environmentForm(api, start, modelApi) {
         ...git,
         half: false,
         name: "push",
-        label: "Push each change as a new branch",
+        label: "Push changes",
+        hint: "A run's thread has one branch, and each follow-up adds a commit to it.",
         type: "checkbox",
+      },
+      {
+        ...pushing,
+        name: "pullRequest",
+        label: "Pull request",
+        choices: forgeChoices({}),
+        choicesFor: forgeChoices,
+        hint: "Opening one for each thread's branch needs the credential.",
+      },
+      {
+        ...pushing,
+        name: "pushTo",
+        label: "Branches to push to directly",
+        example: "develop feature/*",
+        hint: "A run that starts from one of these adds its commits there.",
       },
       { name: "more", label: "Set-up, network, secrets and limits", type: "checkbox" },
       {
@@ -153,6 +203,7 @@ function valuesOf(settings) {
     ...settings.limits,
     protocol: settings.agent.protocol,
     command: joined(settings.agent.command),
+    pushTo: joined(settings.repository?.pushTo),
     allowedHosts: joined(settings.allowedHosts),
     secrets: joined(settings.secrets),
     mounts: joined(settings.mounts),
@@ -166,18 +217,34 @@ function valuesOf(settings) {
  * @returns {Record<keyof NewEnvironment, any>}
  */
 function settingsOf(values) {
-  const { name, model, protocol, command, url, ref, credential, push, setup } = values;
+  const { name, model, protocol, command, url, setup } = values;
   const pairs = split(values.variables).map((pair) => pair.split(/=(.*)/s));
   return {
     name,
     model,
     agent: { protocol, command: split(command) },
-    repository: url && { url, ref, credential, push },
+    repository: url && repositoryOf(values),
     setup,
     allowedHosts: split(values.allowedHosts),
     secrets: split(values.secrets),
     mounts: split(values.mounts),
     variables: Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])),
     limits: Object.fromEntries(Object.keys(LIMITS).map((name) => [name, values[name]])),
+  };
+}
+
+/**
+ * @param {Values} values
+ * @returns {Record<keyof Repository, any>}
+ */
+function repositoryOf({ url, ref, credential, push, pushTo, pullRequest }) {
+  // Either of the last two would turn pushing on again.
+  return {
+    url,
+    ref,
+    credential,
+    push,
+    pushTo: push ? split(pushTo) : [],
+    pullRequest: push ? pullRequest : undefined,
   };
 }

@@ -42,14 +42,19 @@ export const environments = {
           "Test",
         );
         test.ariaLabel = `Test: ${name}`;
+        const command = agent.command.join(" ");
         const lendable = own.filter((secret) => {
           return secrets.includes(secret.name) && !approvedSecrets.includes(secret.name);
         });
         return {
           name,
-          badges: [tag(agent.protocol), repository?.push && tag("pushes", "machine")],
+          badges: [
+            tag(agent.protocol),
+            repository?.push && tag("pushes", "machine"),
+            repository?.pullRequest && tag("opens pull requests", "machine"),
+          ],
           facts: [
-            `Runs ${agent.command.join(" ")}`,
+            command.includes("\n") ? `Runs a script with ${agent.command[0]}` : `Runs ${command}`,
             model && `Model ${model}`,
             repository?.url,
             approvedSecrets[0] && `Uses your ${approvedSecrets.join(", ")}`,

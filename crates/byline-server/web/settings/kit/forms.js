@@ -185,14 +185,14 @@ export function formOf(spec, done) {
   }
 
   /**
-   * The server calls a field `maxSteps`, which the form does not.
+   * The server calls a field `maxSteps` or `repository.pushTo`, which the form does not.
    * @param {unknown} error
    */
   function relabel(error) {
     if (error instanceof Problem) {
-      error.message = error.message.replace(/\b[a-z]+[A-Z]\w*/g, (word) => {
+      error.message = error.message.replace(/\b(?:[a-z]+\.)?([a-z]+[A-Z]\w*)/g, (path, word) => {
         const label = controls.find(({ name }) => name === word)?.label;
-        return label ? `“${label}”` : word;
+        return label ? `“${label}”` : path;
       });
     }
     throw error;
@@ -217,7 +217,7 @@ export async function openForm(title, prepare, done) {
     const element = formOf(await prepare(), (answer) => {
       if (answer instanceof Element) {
         fill(body, answer);
-        body.querySelector("button")?.focus();
+        /** @type {HTMLElement | null} */ (body.querySelector("button, a.button"))?.focus();
       } else {
         dialog.close();
       }
