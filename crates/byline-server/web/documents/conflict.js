@@ -31,15 +31,13 @@ export function conflictPanel({ conflicts, currentVersion }, { goOn, goBack }) {
       const radio = el("input", { type: "radio", name: `${index}`, required: true, onchange });
       return el("label", {}, radio, label, " ", choice !== "both" && sideOf(conflict, choice));
     };
-    const { line, path, holdsOne } = conflict;
-    const place = line ? `, at line ${line}` : path && `, at ${path}`;
     return el(
       "fieldset",
       { class: "clash" },
-      el("legend", {}, `Place ${index + 1} of ${conflicts.length}`, place),
+      el("legend", {}, `Place ${index + 1} of ${conflicts.length}`, placeOf(conflict)),
       answer("Keep this edit", "yours"),
       answer(`Keep version ${currentVersion}`, "current"),
-      !holdsOne && answer("Keep both", "both"),
+      !conflict.holdsOne && answer("Keep both", "both"),
     );
   }
 
@@ -72,17 +70,23 @@ export function changedMeanwhile(title, action, { goOn, goBack }, ...content) {
   return panel;
 }
 
+/** @param {Conflict} conflict */
+export function placeOf({ line, path }) {
+  return line ? `, at line ${line}` : path && `, at ${path}`;
+}
+
 /**
  * What one side has where the two clash, with its new words picked out.
  * @param {Conflict} conflict
  * @param {"current" | "yours"} side
+ * @param {string} [nothing] What to say if it has nothing there.
  */
-export function sideOf(conflict, side) {
+export function sideOf(conflict, side, nothing = "Removed") {
   /** @param {unknown} value */
   const asText = (value) => String((conflict.line ? value : JSON.stringify(value, null, 2)) ?? "");
   const text = asText(conflict[side]);
   const isRemoved = text === "" || (text === "[]" && !conflict.holdsOne);
-  const removed = el("span", { class: "absent" }, "Removed");
+  const removed = el("span", { class: "absent" }, nothing);
   const shown = isRemoved ? removed : changedWords(asText(conflict.base), text, "ins");
   return el("span", { class: "clash-text" }, shown);
 }

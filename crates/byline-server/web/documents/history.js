@@ -14,6 +14,7 @@ import { redactButton } from "../redaction/dialog.js";
 import { isRedaction, onRedaction } from "../redaction/facts.js";
 import { documentText } from "../redaction/things.js";
 import { wholeContent } from "./content.js";
+import { revertVersion } from "./revert.js";
 import { documentPage, openDocument } from "./view.js";
 
 /** How many versions are listed on each side of the open one, and how many more on request. */
@@ -115,9 +116,12 @@ async function versionList({ workspace, id, latest, lifetime }, open) {
 }
 
 /** @param {Revision} revision */
-function marksOf({ restoredFrom, redacted }) {
-  const restore = restoredFrom ? [`restored from version ${restoredFrom}`] : [];
-  return redacted ? [...restore, "redacted"] : restore;
+function marksOf({ restoredFrom, reverts = [], redacted }) {
+  return [
+    restoredFrom && `restored from version ${restoredFrom}`,
+    reverts.length > 0 && `undoes version${reverts.length > 1 ? "s" : ""} ${reverts.join(", ")}`,
+    redacted && "redacted",
+  ].flatMap((mark) => mark || []);
 }
 
 /**
@@ -144,6 +148,21 @@ async function versionView({ workspace, id, latest, mayEdit, lifetime }, version
     () => attempt("That version was not restored", bringBack),
     "Restore this version",
   );
+
+  async function takeBack() {
+    const made = await revertVersion(api, id, version, latest.value.version);
+    if (made && !lifetime.aborted) {
+      navigate(paths.document(id, `/history/${made}`));
+    }
+  }
+
+  const undo = button(
+    "button small",
+    () => attempt("Nothing was undone", takeBack),
+    "Undo this change",
+  );
+  undo.title = "Takes back what this version changed, and keeps what came after it";
+  mayEdit.watch((may) => (undo.hidden = !may || version === 1), lifetime);
   const isCurrent = () => {
     return JSON.stringify(stored.value.artifact.content) === JSON.stringify(latest.value.content);
   };
@@ -163,7 +182,7 @@ async function versionView({ workspace, id, latest, mayEdit, lifetime }, version
     "div",
     { class: "sheet-heading" },
     el("h3", {}, `Changes in version ${version}`),
-    el("div", { class: "actions" }, redact, restore),
+    el("div", { class: "actions" }, redact, undo, restore),
   );
   return el("div", { class: "stacked" }, heading, changes, whole.element);
 }

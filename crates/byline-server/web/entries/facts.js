@@ -6,7 +6,7 @@ import { el, words } from "../page/dom.js";
 import { paths } from "../page/router.js";
 import { clockTime } from "../page/time.js";
 import { byline } from "./byline.js";
-import { sentence } from "./sentences.js";
+import { joinedTurn, sentence } from "./sentences.js";
 
 /**
  * An entry in one quiet line: who, and then what they did.
@@ -56,6 +56,9 @@ export function proposalClosed(entry, view) {
 export function unanswered(entry, view) {
   const { reason, type } = entry.payload;
   const element = unknown(entry, view);
+  if (joinedTurn(entry.payload)) {
+    return element;
+  }
   const look = type === "signal.dispatch.failed" ? "reason failed" : "reason";
   element.append(el("span", { class: look }, words(String(reason), "box")));
   return element;

@@ -53,6 +53,25 @@ function threadChange({ description, isDefault, suggest }) {
     : `set the thread[ to {title}], with suggest mode ${suggest ? "on" : "off"}`;
 }
 
+/** @param {Payload} payload */
+function artifactEdit({ restoredFrom, reverts, amended }) {
+  if (Array.isArray(reverts)) {
+    return `undid ${reverts.length > 1 ? "versions" : "version"} {reverts} of {name}`;
+  }
+  return restoredFrom
+    ? "restored version {restoredFrom} of {name}"
+    : `edited {name}${amended ? ", by a proposal that was accepted with edits" : ""}`;
+}
+
+/**
+ * Whether a turn was skipped only because the bot had its message already.
+ * @param {Payload} payload
+ */
+export function joinedTurn({ type, reason }) {
+  const joined = "the message went to the turn that it was already taking";
+  return type === "signal.dispatch.skipped" && reason === joined;
+}
+
 /**
  * By kind, without `signal.`. `{field}` quotes a field of the payload, and `{@field}` names the
  * member whose id it holds. `[…]` is left out if its field is empty.
@@ -110,7 +129,8 @@ const SENTENCES = {
   "attachment.added": "attached a file",
   "run.cancelled": "ended the run: {reason}",
   "run.timed_out": (it) => `ended the run after ${Number(it.silentSeconds)} seconds of silence`,
-  "run.patched": "saved the run's patch[, and pushed it to {branch}]",
+  "run.patched":
+    "saved the run's patch[, and pushed it to {branch}][, with the pull request {pullRequest}]",
   "environment.saved": "saved the environment {name}",
   "environment.removed": "removed the environment {name}",
   "access.granted": "gave {@principalId} access as {level}",
@@ -129,7 +149,10 @@ const SENTENCES = {
   "turn.queued": "queued a turn of {@botId}[: {reason}]",
   "dispatch.started": "gave {@botId} a turn",
   "dispatch.completed": "reports that {@botId} answered",
-  "dispatch.skipped": "reports that {@botId} did not answer",
+  "dispatch.skipped": (it) =>
+    joinedTurn(it)
+      ? "passed the message to {@botId}, who was already at work"
+      : "reports that {@botId} did not answer",
   "dispatch.failed": "reports that {@botId} could not answer",
   "dispatch.stopped": "reports that {@botId} was stopped",
   "model.saved": "saved the model {name}",
@@ -171,10 +194,7 @@ const SENTENCES = {
   "kind.defined": "defined the kind {name}",
   "kind.removed": "removed the kind {name}",
   "artifact.created": "created {name}",
-  "artifact.edited": (it) =>
-    it.restoredFrom
-      ? "restored version {restoredFrom} of {name}"
-      : `edited {name}${it.amended ? ", by a proposal that was accepted with edits" : ""}`,
+  "artifact.edited": artifactEdit,
   "artifact.changed": "changed the name or the reviewers of {name}",
   "artifact.redacted": "redacted text from {name}[: {reason}]",
   "artifact.archived": (it) => `${it.archived ? "archived" : "unarchived"} a document`,

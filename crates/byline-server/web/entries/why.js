@@ -18,7 +18,7 @@ const EXCERPT = 300;
 /**
  * Shows an entry and its causes, back to the person, schedule or webhook that began it.
  * @param {Workspace} workspace
- * @param {Entry} entry
+ * @param {Pick<Entry, "id">} entry
  */
 export function openWhy(workspace, { id }) {
   const body = el("div", {}, el("p", { class: "waiting" }, "Following the causes…"));

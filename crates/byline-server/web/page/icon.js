@@ -2,6 +2,7 @@ const SVG = "http://www.w3.org/2000/svg";
 
 /** Strokes on a grid of 16. */
 const STROKES = {
+  activity: "M8 14A6 6 0 1 0 8 2a6 6 0 0 0 0 12M8 4.8V8l2.2 1.6",
   archive: "M2.5 3h11v3h-11zM3.5 6v7h9V6M6.5 8.5h3",
   attach: "M13 7.5 8 12.5a3.2 3.2 0 0 1-4.5-4.5l5-5a2.1 2.1 0 0 1 3 3l-5 5A1 1 0 0 1 5 9.5L9.5 5",
   back: "M10 3 5 8l5 5",

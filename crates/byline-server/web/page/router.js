@@ -16,6 +16,7 @@ export const moves = new Channel();
 
 export const paths = {
   home: root,
+  activity: `${root}/activity`,
   channels: `${root}/channels`,
   guide: `${root}/guide`,
   inbox: `${root}/inbox`,

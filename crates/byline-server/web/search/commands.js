@@ -40,6 +40,12 @@ export function commands(workspace) {
   }
   offered.push(
     { icon: "inbox", label: "Go to inbox", run: () => navigate(paths.inbox) },
+    {
+      icon: "activity",
+      label: "Go to activity",
+      hint: "what was done for me",
+      run: () => navigate(paths.activity),
+    },
     { icon: "channel", label: "Browse channels", run: () => navigate(paths.channels) },
     { icon: "document", label: "Go to documents", run: () => navigate(paths.documents) },
     { icon: "search", label: "Go to search", run: () => navigate(paths.search("")) },

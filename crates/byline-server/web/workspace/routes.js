@@ -1,5 +1,6 @@
 /** @import { Live } from "../page/live.js" */
 /** @import { Workspace } from "./workspace.js" */
+import { activityPage } from "../activity/page.js";
 import { routes as documentRoutes } from "../documents/routes.js";
 import { guidePage } from "../guide/page.js";
 import { inboxPage } from "../inbox/page.js";
@@ -20,6 +21,7 @@ const ROUTES = [
   [/^\/channels(?:\/(archived))?$/, channelsPage],
   [/^\/search$/, searchPage],
   [/^\/inbox$/, inboxPage],
+  [/^\/activity(\/(?:day|month|all))?$/, activityPage],
   ...documentRoutes,
   ...RULE_ROUTES,
   [/^\/settings(?:\/([\w-]+)(?:\/([\w-]+))?)?$/, settingsPage],

@@ -53,6 +53,7 @@ export function sidebar(workspace, onSignedOut) {
     el("h1", {}, el("a", { href: paths.home }, logo, words(slug, "clipped"))),
     search,
     inboxLink(workspace),
+    section("activity", "Activity", paths.activity, /^\/activity/, api.lifetime),
     section("document", "Documents", paths.documents, /^\/(documents|proposals)/, api.lifetime),
     rules,
     threadList(workspace),

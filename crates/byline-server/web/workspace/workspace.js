@@ -119,6 +119,7 @@ function takeIn({ stream, members, groups, runs }, { payload, resourceId, via })
       stream.access.send();
       break;
     case "signal.thread.child_finished":
+    case "signal.run.patched":
     case "signal.run.cancelled":
     case "signal.run.timed_out":
       refreshRun(String(payload.runId));

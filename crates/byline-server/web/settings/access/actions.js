@@ -20,8 +20,8 @@ const GROUPS = [
   ],
   [
     ["member"],
-    `change_profile change_role issue_key list_keys manage_bot read_tool_calls
-    remove_member revoke_key suspend_member transfer_bot`,
+    `change_profile change_role issue_key list_keys manage_bot read_activity
+    read_tool_calls remove_member revoke_key suspend_member transfer_bot`,
   ],
   [
     ["thread"],
