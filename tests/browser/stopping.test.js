@@ -22,7 +22,7 @@ async function runWithFollowUp(person, parent) {
   const queued = person.page.waitForResponse(async (response) => {
     return /\/runs\/run_\w+$/.test(response.url()) && (await response.json()).status === "queued";
   });
-  await person.say("echo Pushed");
+  await person.sayToAgent("echo Pushed");
   await queued;
 }
 

@@ -209,6 +209,11 @@ export class Person {
     await (this.isOnPhone ? this.button("Send").tap() : this.field("Message").press("Enter"));
   }
 
+  async sayToAgent(text) {
+    await this.field("Message").fill(text);
+    await this.button("Send to agent").click();
+  }
+
   /** Playwright keeps every page focused, so the page is told that it is not. */
   lookAway() {
     return this.page.evaluate(() => void (document.hasFocus = () => false));

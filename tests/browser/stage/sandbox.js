@@ -1,7 +1,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import { test } from "node:test";
 import { listen } from "./loopback.js";
 import { scene } from "./scene.js";
@@ -23,7 +23,10 @@ export function shellEnvironment(admin, settings) {
   return admin.call("POST", "/environments", { name: "shell", agent, ...settings });
 }
 
-/** Serves, on loopback, a repository whose `greeting.txt` has a typing mistake. */
+/**
+ * Serves, on loopback, a repository whose `greeting.txt` has a typing mistake, and Forgejo's API for
+ * its pull requests.
+ */
 export async function repository(stage) {
   const folder = stage.server.scratch("app");
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
@@ -33,8 +36,24 @@ export async function repository(stage) {
   git("add", ".");
   git("-c", "user.name=ada", "-c", "user.email=ada@example.com", "commit", "--message=Greet");
 
+  const forge = { isDown: false, pulls: [] };
+
+  async function servePulls(request, response) {
+    let answer = forge.pulls;
+    if (request.method === "POST" && !forge.isDown) {
+      const { head, base } = await json(request);
+      const html_url = `http://${request.headers.host}/acme/app/pulls/${forge.pulls.length + 1}`;
+      answer = { html_url, head: { ref: head, repo_id: 1 }, base: { ref: base, repo_id: 1 } };
+      forge.pulls.push(answer);
+    }
+    response.writeHead(forge.isDown ? 503 : 200).end(JSON.stringify(answer));
+  }
+
   const http = createServer(async (request, response) => {
-    const [PATH_INFO, QUERY_STRING] = request.url.split("?");
+    if (request.url.startsWith("/api/v1/repos/acme/app/pulls")) {
+      return servePulls(request, response);
+    }
+    const [PATH_INFO, QUERY_STRING] = request.url.replace("/acme/app", "/").split("?");
     const backend = spawn("git", ["http-backend"], {
       env: {
         ...env,
@@ -55,5 +74,5 @@ export async function repository(stage) {
     response.end(answer.subarray(end + 4));
   });
   const port = await listen(stage, http);
-  return { url: `http://127.0.0.1:${port}/.git`, git };
+  return { url: `http://127.0.0.1:${port}/acme/app.git`, git, forge };
 }

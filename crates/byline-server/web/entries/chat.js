@@ -12,6 +12,7 @@ import { button } from "../page/controls.js";
 import { el, fill, words } from "../page/dom.js";
 import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
+import { toAgentNote } from "../runs/to-agent.js";
 import { threadLink } from "../threads/link.js";
 import { principal, signed } from "./byline.js";
 import { entryProse } from "./markdown.js";
@@ -46,7 +47,8 @@ export function chat(entry, view) {
   const files = attachedFiles(view.workspace, entry);
   const reply = replyTo && replyLine(view, replyTo);
   const content = standingWords(entry, view, Boolean(files));
-  return signed(entry, view, reply, content, cutNote(entry), files, marginalia(entry, view));
+  const notes = [cutNote(entry), files, toAgentNote(entry, view), marginalia(entry, view)];
+  return signed(entry, view, reply, content, ...notes);
 }
 
 /**

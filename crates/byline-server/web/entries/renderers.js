@@ -7,6 +7,7 @@ import { amendsMessage } from "../messages/standing.js";
 import { proposalCard } from "../proposals/card.js";
 import { runCard } from "../runs/card.js";
 import { patchCard } from "../runs/patch.js";
+import { steering } from "../runs/to-agent.js";
 import { agentTools } from "../runs/tools.js";
 import * as tools from "../turns/tools.js";
 import { chat, redacted } from "./chat.js";
@@ -30,6 +31,7 @@ const RENDERERS = new Map(
     redacted,
     "pi.output": transcript.output,
     "pi.assistant": transcript.assistant,
+    "pi.steered": steering,
     "signal.thread.coding_session_started": transcript.command,
     "signal.thread.status_changed": transcript.status,
     "signal.thread.pi_failed": transcript.failure,

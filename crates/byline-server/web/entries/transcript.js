@@ -74,13 +74,17 @@ export function assistant(entry, view) {
 
 /** @type {Renderer} */
 export function command(entry, view) {
-  const { command, task, environment } = entry.payload;
+  const { command, task, environment, ref } = entry.payload;
   const line = Array.isArray(command) ? command.map(shellWord).join(" ") : asText(command ?? "");
-  const label = environment ? `Command, in ${asText(environment)}` : "Command";
-  const brief = task ? [el("p", { class: "caption" }, "Task"), plainText(asText(task))] : [];
-  return line
-    ? block(entry, view, label, el("pre", { class: "text" }, line), ...brief)
-    : fact(entry, view, "started a coding session");
+  const place = [environment && `in ${asText(environment)}`, ref && `from ${asText(ref)}`];
+  const label = [task ? "Task" : "Command", ...place].filter(Boolean).join(", ");
+  const shown = el("pre", { class: "text" }, line);
+  if (task) {
+    // An agent's command may be a whole script, and is the same for every task.
+    const fold = el("details", {}, el("summary", { class: "caption" }, "Command"), shown);
+    return block(entry, view, label, plainText(asText(task)), line && fold);
+  }
+  return line ? block(entry, view, label, shown) : fact(entry, view, "started a coding session");
 }
 
 /** @param {unknown} value */

@@ -5,6 +5,8 @@ import { signed } from "../entries/byline.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { onRedaction } from "../redaction/facts.js";
+import { describeFile } from "./file-names.js";
+import { pullRequestLink } from "./pull-request.js";
 
 const LINES_SHOWN = 60;
 /** A larger patch is fetched only when the reader unfolds it. */
@@ -12,7 +14,7 @@ const SMALL = 20_000;
 
 /** @type {Renderer} */
 export function patchCard(entry, view) {
-  const { runId, bytes, branch } = entry.payload;
+  const { runId, bytes, branch, pullRequest } = entry.payload;
   const { api, stream } = view.workspace;
   const path = `/runs/${runId}/patch`;
   const { href } = api.url(path);
@@ -29,7 +31,12 @@ export function patchCard(entry, view) {
     }
   }
 
-  const fate = branch ? ["Pushed as ", el("code", {}, String(branch))] : ["Not pushed"];
+  // A run may change nothing, and only open the pull request for what is on the branch.
+  const isEmpty = bytes === 0;
+  const fate = branch
+    ? [isEmpty ? "Already on " : "Pushed to ", el("code", {}, String(branch))]
+    : ["Not pushed"];
+  const link = pullRequestLink(pullRequest);
   const head = el(
     "div",
     { class: "run-card" },
@@ -37,11 +44,14 @@ export function patchCard(entry, view) {
     el(
       "div",
       { class: "run-title" },
-      el("strong", {}, "Patch"),
-      el("p", { class: "hint" }, ...fate),
+      el("strong", {}, isEmpty ? "No new changes" : "Patch"),
+      el("p", { class: "hint" }, ...fate, link && " · ", link),
     ),
-    el("a", { class: "button small", href, download: `${runId}.patch` }, "Download"),
+    !isEmpty && el("a", { class: "button small", href, download: `${runId}.patch` }, "Download"),
   );
+  if (isEmpty) {
+    return signed(entry, view, el("div", { class: "box patch-card" }, head));
+  }
   const summary = el("summary", {}, "Changes");
   const fold = el(
     "details",
@@ -62,13 +72,10 @@ export function patchCard(entry, view) {
 
 /** @param {string} part One file's part of a git patch. */
 function file(part) {
-  const [header = "", ...notes] =
-    part.split(/^(?=--- |GIT binary patch)/m, 1)[0]?.split("\n") ?? [];
-  const facts = notes.filter((line) => line && !line.startsWith("index "));
+  const { name, notes } = describeFile(part.split(/\n(?=--- |GIT binary patch)/, 1)[0] ?? "");
   const start = part.indexOf("\n--- ") + 1;
-  const name = /^diff --git a\/(.*) b\/\1$/.exec(header)?.[1] ?? header;
   return [
-    el("p", { class: "text" }, words(name, "name"), " ", words(facts.join(", "), "hint")),
+    el("p", { class: "text" }, words(name, "name"), " ", words(notes.join(", "), "hint")),
     start > 0 && diffView(part.slice(start), LINES_SHOWN),
   ];
 }

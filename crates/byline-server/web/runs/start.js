@@ -21,6 +21,14 @@ export function startRunButton({ workspace: { api, memory }, thread, access, lif
         { name: "title", label: "Title", half: true },
         { name: "environment", label: "Environment", choices, half: true },
         { name: "task", label: "Task", type: "lines" },
+        {
+          name: "ref",
+          label: "Branch or tag",
+          optional: true,
+          hint: "Optional. The run starts from it, in place of the environment's own.",
+          parse: (text) => text.trim() || undefined,
+          when: (run) => environments.find(({ name }) => name === run.environment)?.repository,
+        },
       ],
       submit: (run) => api.post("/runs", { ...run, kind: "sandbox", parentThreadId: thread.id }),
     }));

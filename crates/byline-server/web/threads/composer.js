@@ -1,4 +1,3 @@
-/** @import { Run } from "byline-api" */
 /** @import { ThreadView } from "./page.js" */
 import { ignoreProblem } from "../api/problem.js";
 import { filePicker } from "../attachments/picker.js";
@@ -10,6 +9,7 @@ import { mayEdit } from "../messages/editing.js";
 import { button, iconButton } from "../page/controls.js";
 import { el, fill, words } from "../page/dom.js";
 import { icon } from "../page/icon.js";
+import { TO_AGENT_KEYS, followAgent } from "../runs/to-agent.js";
 import { mentionCompletion } from "./completion.js";
 import { askPrivately, loneBot, mayAskPrivately, messageDraft, originNote } from "./direct.js";
 import { onWritingKeys } from "./keys.js";
@@ -49,7 +49,7 @@ export function composer(view, onSend) {
  */
 function writingBox(view, onSend) {
   const { workspace, thread, lifetime } = view;
-  const { me, marks, outbox, presence, runs } = workspace;
+  const { me, marks, outbox, presence } = workspace;
   const draft = messageDraft(workspace, thread.id);
   const text = el("textarea", {
     rows: "1",
@@ -140,10 +140,12 @@ function writingBox(view, onSend) {
   }, lifetime);
   view.editing.listen((id) => id || text.focus(), lifetime);
 
-  async function send() {
+  /** @param {true} [toAgent] */
+  async function send(toAgent) {
     text.focus();
     const hasFiles = tray.chosen.length > 0;
-    if (!hasFiles && !text.value.trim()) {
+    // An agent is given only the text.
+    if ((toAgent || !hasFiles) && !text.value.trim()) {
       return;
     }
     const files = hasFiles ? await tray.take() : [];
@@ -151,7 +153,7 @@ function writingBox(view, onSend) {
       return;
     }
     const link = origin ? `\n\n${originNote(origin)}` : "";
-    const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined };
+    const message = { text: text.value.trimEnd() + link, replyTo: replyTo || undefined, toAgent };
     outbox.send(thread.id, message, files);
     unreached.noteSent(message.text);
     draft.finish();
@@ -170,18 +172,36 @@ function writingBox(view, onSend) {
     return latest ? view.editing.send(latest.id) : false;
   }
 
-  /** @param {Run} run */
-  function offerFollowUp({ kind }) {
-    if (kind === "sandbox") {
-      text.placeholder = "Write a follow-up";
-    }
-  }
+  const hasAgent = followAgent(view);
+  const toAgent = button(
+    "button send-to-agent",
+    () => void send(true),
+    icon("run"),
+    "Send to agent",
+  );
+  toAgent.title = `Send to agent (${TO_AGENT_KEYS})`;
+  toAgent.setAttribute("aria-keyshortcuts", "Alt+Enter");
+  const ways = el(
+    "p",
+    { class: "hint" },
+    "Send is for people. Send to agent steers your run while it works, or starts another.",
+  );
+  const keys = el("span", { class: "keys" });
+  const { placeholder } = text;
+  hasAgent.watch((has) => {
+    toAgent.hidden = ways.hidden = !has;
+    text.placeholder = has ? "Write to people, or to the agent" : placeholder;
+    keys.textContent = has
+      ? `Enter sends, ${TO_AGENT_KEYS} sends to the agent, Shift+Enter adds a line`
+      : "Markdown works. Enter sends, Shift+Enter adds a line";
+  }, lifetime);
 
-  if (thread.runId) {
-    runs.find(thread.runId).then(offerFollowUp, ignoreProblem);
-  }
-
-  onWritingKeys(text, completion, { Enter: send, Escape: () => setReply(""), ArrowUp: editLatest });
+  onWritingKeys(text, completion, {
+    Enter: () => send(),
+    "Alt+Enter": () => hasAgent.value && send(true),
+    Escape: () => setReply(""),
+    ArrowUp: editLatest,
+  });
 
   /** @param {Event} event */
   function onsubmit(event) {
@@ -199,12 +219,13 @@ function writingBox(view, onSend) {
     coming,
     replying,
     picker.element,
-    el("div", { class: "composer-box" }, text, previewing, picker.choose, submit),
+    el("div", { class: "composer-box" }, text, previewing, picker.choose, toAgent, submit),
+    ways,
     el(
       "p",
       { class: "hint" },
       el("span", { class: "clipped" }, "Writing as ", words(me.name, "name")),
-      el("span", { class: "keys" }, "Markdown works. Enter sends, Shift+Enter adds a line"),
+      keys,
       privately,
     ),
   );

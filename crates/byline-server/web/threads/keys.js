@@ -3,6 +3,7 @@
  * @param {HTMLTextAreaElement} text
  * @param {{takeKey: (event: KeyboardEvent) => boolean}} completion It has the first say.
  * @param {Record<string, () => unknown>} actions One that gives `false` leaves its key alone.
+ *   "Alt+" may come before a key's name.
  */
 export function onWritingKeys(text, completion, actions) {
   text.addEventListener("keydown", (event) => {
@@ -11,9 +12,10 @@ export function onWritingKeys(text, completion, actions) {
     if (composing || completion.takeKey(event) || event.shiftKey) {
       return;
     }
-    const isForced = event.ctrlKey || event.metaKey;
+    const withAlt = event.altKey ? actions[`Alt+${event.key}`] : undefined;
+    const isForced = event.ctrlKey || event.metaKey || withAlt;
     const isNewLine = event.key === "Enter" && !isForced && matchMedia("(pointer: coarse)").matches;
-    const action = actions[event.key];
+    const action = withAlt ?? actions[event.key];
     if (action && !isNewLine && action() !== false) {
       event.preventDefault();
     }

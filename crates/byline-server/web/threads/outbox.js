@@ -14,7 +14,7 @@ const KEY_LIFE = 23 * 60 * 60 * 1000;
 const HEAD_START = 2000;
 const UNSURE = "It may have arrived already, so look in the thread before you send it again.";
 
-/** @typedef {Pick<Chat, "text" | "replyTo" | "attachments">} Message */
+/** @typedef {Pick<Chat, "text" | "replyTo" | "toAgent" | "attachments">} Message */
 
 /**
  * @typedef {object} Sending
@@ -129,14 +129,14 @@ export class Outbox {
     if (!message) {
       throw new Error("its author has given up on it");
     }
-    const { threadId, text, replyTo, attachments, since, session } = message;
+    const { threadId, text, replyTo, toAgent, attachments, since, session } = message;
     // The server knows a key for one cookie and one day. Past either, a retry could post twice.
     if (session !== sessionTag() || Date.now() - since > KEY_LIFE) {
       throw new Error(UNSURE);
     }
     const [file, ...files] = message.files ?? [];
     if (!file) {
-      const chat = { type: "chat", text, replyTo, attachments };
+      const chat = { type: "chat", text, replyTo, toAgent, attachments };
       return this.#api.postWithoutRetry(`/threads/${threadId}/entries`, chat, key);
     }
     const body = await shelved(file.key);

@@ -31,6 +31,7 @@ import { unsentList } from "./unsent.js";
  * @property {Channel<string>} returned The text of one whose sending they cancel.
  * @property {Live<{turnId: string, call: number}[]>} unanswered The calls whose cards have said
  *   that they got no answer. Their traces alone would read as failures.
+ * @property {Live<string[]>} steered The ids of the messages that a run has given to its agent.
  * @property {AbortSignal} lifetime
  */
 
@@ -66,6 +67,7 @@ export async function threadPage(workspace, lifetime, id, entryId) {
     unread: new Channel(),
     returned: new Channel(),
     unanswered: new Live(/** @type {ThreadView["unanswered"]["value"]} */ ([])),
+    steered: new Live(/** @type {string[]} */ ([])),
     lifetime,
   };
   const timeline = new Timeline(view);

@@ -2,6 +2,7 @@
 /** @import { Workspace } from "../workspace/workspace.js" */
 import { button } from "../page/controls.js";
 import { el, fill } from "../page/dom.js";
+import { icon } from "../page/icon.js";
 
 /**
  * Messages that the server has not confirmed. They have no byline, since only it gives one.
@@ -39,7 +40,8 @@ function unsentRow(outbox, message, giveBack) {
   const files = count
     ? el("p", { class: "hint" }, count === 1 ? "1 file" : `${count} files`)
     : null;
-  return el("div", { class: "unsent" }, text, files, state);
+  const toAgent = message.toAgent && el("p", { class: "to-agent" }, icon("run"), "For the agent");
+  return el("div", { class: "unsent" }, text, files, toAgent, state);
 }
 
 /**
