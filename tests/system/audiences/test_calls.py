@@ -278,6 +278,23 @@ def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(
     assert len(ada.list("runs")) == 1
 
 
+def test_an_approval_for_a_bots_run_outlasts_a_colleagues_follow_up(
+    ada, grace, thread, scribe, model
+):
+    ada.post("secrets", name="TOKEN", value="the shared one", shared=True)
+    define(ada, secrets=["TOKEN"])
+    grace.post("secrets", name="TOKEN", value="her own token")
+    grace.printed("secret", "approve", "TOKEN", "shell")
+    model.script(Call("delegate_task", task="true"))
+    thread.by(grace).say("@scribe go")
+    approve(grace, waiting(grace))
+    run = Run.under(thread)
+
+    lengths = [run.follow_up(one, "echo ${#TOKEN}").report() for one in (ada, grace)]
+
+    assert lengths == [str(len("the shared one")), str(len("her own token"))]
+
+
 def test_a_sandbox_that_nothing_may_leave_cannot_have_the_provider_fetch_for_it(
     ada, thread, board, scribe, model
 ):

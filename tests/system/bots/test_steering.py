@@ -55,6 +55,17 @@ def test_a_correction_is_heard_at_the_next_step_and_gets_no_turn(
     assert thread.said_by(scribe) == ["Done."]
 
 
+def test_a_question_too_long_for_a_correction_keeps_its_own_turn(workspace, thread, scribe, model):
+    gate = start(thread, model)
+
+    thread.say(f"@scribe and this one? {'at line 1, ' * 400}the last frame")
+    gate.open()
+
+    workspace.come_to_rest(thread)
+    assert thread.said_by(scribe) == ["Done.", "Done."]
+    assert "the last frame" in model.requests[-1].text
+
+
 def test_many_corrections_are_all_heard_in_order(workspace, thread, scribe, model):
     gate = start(thread, model)
     texts = [f"and invite guest {number}" for number in range(6)]

@@ -7,6 +7,7 @@ import pytest
 from connectors.calls import DONE, SEARCH, Turn, approved_result_of, result_of, tools
 from stage.script import Answer, Call, Refusal
 from stage.tracker import RpcError
+from stage.wait import eventually
 
 KEYED_PATH = "/s/kryptonite4f09c2e71b/mcp"
 keyed_by_address = pytest.mark.parametrize("server", [{"path": KEYED_PATH}], indirect=True)
@@ -147,3 +148,20 @@ def test_a_connector_whose_key_is_lost_says_so_and_can_be_added_again(node, ada,
     assert "add it again" in ada.refusal("POST", "connectors/tracker/test")[1]
     ada.delete("connectors/tracker")
     personal.add_to(ada)
+
+
+@pytest.mark.parametrize("how", ["delete", "redact"])
+def test_a_message_that_is_taken_back_goes_from_the_calls_that_repeat_it(
+    ada, thread, model, tracker, how
+):
+    line = "the door code is quince-and-medlar"
+    model.script(Call("tracker__close_issue", issue=line))
+    turn = Turn(thread, thread.say(f"@scribe file this:\n{line}"))
+    turn.approve().end()
+
+    if how == "delete":
+        ada.delete(f"entries/{turn.asking['id']}")
+    else:
+        ada.post(f"entries/{turn.asking['id']}/redact")
+
+    eventually(lambda: "quince" not in json.dumps([thread.entries(), ada.list("calls")]))

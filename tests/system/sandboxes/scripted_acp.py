@@ -35,7 +35,7 @@ for line in sys.stdin:
             send(id="asking", method="session/request_permission", params=asking)
             say("third", json.loads(next(sys.stdin))["result"]["outcome"]["optionId"])
             send(id=request["id"], result={"stopReason": "end_turn"})
-        elif ending == "wait":
+        elif ending.startswith("wait"):
             print("held", file=sys.stderr, flush=True)
             assert json.loads(next(sys.stdin))["method"] == "session/cancel"
             send(id=request["id"], result={"stopReason": "cancelled"})

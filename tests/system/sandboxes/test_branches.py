@@ -4,6 +4,7 @@ import pytest
 
 from stage.repository import git
 from stage.sandbox import HOLD, Run, define
+from stage.wait import eventually
 
 MEND = "echo hello >greeting.txt"
 
@@ -76,6 +77,46 @@ def test_with_no_pushing_a_colleague_starts_from_the_last_patch(ada, grace, thre
     first.report()
 
     assert first.follow_up(grace, "cat greeting.txt").report() == "hello"
+
+
+def test_a_follow_up_that_is_queued_behind_a_colleagues_starts_from_theirs(
+    ada, grace, thread, origin
+):
+    define(ada, repository=origin | {"push": False})
+    first = Run.start(thread, f"{HOLD}; {MEND}")
+    first.wait_until_it_prints("held")
+    first.follow_up(grace, "echo 1 >one")
+    last = first.follow_up(ada, "cat greeting.txt one")
+
+    first.release()
+
+    assert last.report() == "hello\n1"
+
+
+def test_deleting_a_follow_up_spares_a_colleagues_later_work(ada, grace, first):
+    own = first.follow_up(ada, "echo 'something to take back' >one")
+    own.report()
+    theirs = first.follow_up(grace, "echo 2 >two")
+    theirs.report()
+
+    ada.delete(f"entries/{first.child.entries('chat')[0]['id']}")
+
+    eventually(lambda: ada.send("GET", f"runs/{own.id}/patch").text == "[redacted]")
+    assert "+2" in ada.send("GET", f"runs/{theirs.id}/patch").text
+
+
+def test_a_fresh_clone_that_fails_is_tried_again(ada, thread, repository, origin):
+    define(ada, repository=origin, setup="! grep -q hey greeting.txt")
+    first = Run.start(thread, MEND)
+    first.report()
+    first.follow_up(ada, "echo hi >greeting.txt; exit 1").failure()
+    repository.commit_on(first.branch, "greeting.txt", "hey\n")
+    assert first.follow_up(ada, "true").failure()["class"] == "setup"
+
+    repository.commit_on(first.branch, "greeting.txt", "ho\n")
+
+    last = first.follow_up(ada, "cat greeting.txt ~/earlier-work-*/greeting.txt")
+    assert last.report() == "ho\nhi"
 
 
 def test_an_agent_cannot_say_whom_its_commit_is_for(grace, repository, first):

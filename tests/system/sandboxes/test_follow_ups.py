@@ -49,14 +49,14 @@ def test_chatter_starts_no_run(workspace, ada, grace, shell, thread):
 def test_a_message_to_the_agent_is_refused_where_there_is_none(thread):
     refused = thread.member.send("POST", f"{thread.path}/entries", TO_AGENT)
 
-    assert refused.status_code == 422
+    assert refused.status_code == 400
     assert "toAgent is for the thread of a sandbox run" in refused.text
 
 
 def test_a_run_cannot_ask_itself_for_more(ada, shell, thread):
     run = Run.start(thread, api_call("threads/$BYLINE_THREAD/entries", TO_AGENT))
 
-    assert run.report() == "422"
+    assert run.report() == "400"
 
 
 def test_the_command_line_sends_one(ada, shell, thread):

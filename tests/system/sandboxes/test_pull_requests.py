@@ -25,7 +25,7 @@ def page(run):
 
 
 @every_forge
-def test_one_is_opened_and_then_found_among_others(ada, grace, thread, repository):
+def test_one_is_opened_and_then_found_among_others(grace, thread, repository):
     first = Run.start(thread, f"{HOLD}; {MEND}; env")
     repository.pulls.append(PullRequest(first.branch, from_fork=True))
     first.release()
@@ -36,7 +36,6 @@ def test_one_is_opened_and_then_found_among_others(ada, grace, thread, repositor
     assert pull.body.startswith("> /merge\n")
     assert f"/threads/{first.child.id}" in pull.body
     assert "GIT_LOGIN" not in first.output()
-    assert repository.page(2) in ada.cli("run", "show", first.id).stdout
 
     repository.pulls += [PullRequest(f"other-{number}") for number in range(60)]
     assert page(first.follow_up(grace, "echo 1 >one")) == repository.page(2)
@@ -44,10 +43,12 @@ def test_one_is_opened_and_then_found_among_others(ada, grace, thread, repositor
 
 
 @every_forge
-def test_a_lost_answer_opens_no_second(thread, repository):
+def test_a_lost_answer_opens_no_second(ada, thread, repository):
     repository.loses_answers = True
 
-    assert page(Run.start(thread, MEND)) == repository.page(1)
+    printed = ada.printed("run", "--thread", thread.id, "--environment", "shell", "--task", MEND)
+
+    assert f"Its pull request: {repository.page(1)}" in printed
     assert len(repository.pulls) == 1
 
 
@@ -61,7 +62,7 @@ def test_a_refusal_is_told_and_the_next_run_opens_it(ada, thread, repository):
     assert "Resource not accessible" in message
     repository.may_open = True
     assert page(first.follow_up(ada, "true")) == repository.page(1)
-    assert repository.pulls[0].title == "Spell hello"
+    assert repository.pulls[0].title == "Work"
 
 
 def test_work_on_a_closed_one_gets_a_new_one(ada, thread, repository):

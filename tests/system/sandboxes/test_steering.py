@@ -1,10 +1,12 @@
 """A message to an agent that is at work. The real agents' part is in `test_real_agents`."""
 
+import signal
 from pathlib import Path
 
 import pytest
 
 from stage.sandbox import Run, define
+from stage.wait import eventually
 
 SCRIPTED = (Path(__file__).parent / "scripted_acp.py").read_text()
 
@@ -35,3 +37,27 @@ def test_the_transcript_says_that_it_arrived(ada, working):
 
     working.report()
     assert "reached the agent" in ada.cli("thread", "read", working.child.id).stdout
+
+
+@pytest.mark.own_server("--stuck-after=2")
+def test_a_message_for_a_run_that_has_died_becomes_a_run(node, ada, working):
+    node.stop(signal.SIGKILL)
+    node.start()
+
+    assert working.follow_up(ada, "end_turn").report() == "Half done."
+    assert working.end() == "failed"
+
+
+@pytest.mark.parametrize("how", ["delete", "redact"])
+def test_taking_a_message_back_ends_the_run_that_has_it_and_keeps_the_task(ada, working, how):
+    working.steer("wait for the word quince-and-medlar")
+    (sent,) = working.child.entries("chat")
+
+    if how == "delete":
+        ada.delete(f"entries/{sent['id']}")
+    else:
+        ada.post(f"entries/{sent['id']}/redact")
+
+    assert working.end() == "cancelled"
+    eventually(lambda: not working.folder.exists())
+    assert working.payloads("signal.thread.coding_session_started")[0]["task"] == "wait"

@@ -20,7 +20,9 @@ class Registry(Loopback):
         locked = json.loads((INSTALLED / "package-lock.json").read_text())["packages"]
         for folder, package in locked.items():
             if folder:
-                self._publish(folder.rpartition("node_modules/")[2], package)
+                # A package that is installed under an alias has its name in the lockfile.
+                name = package.get("name", folder.rpartition("node_modules/")[2])
+                self._publish(name, package)
 
     def _publish(self, name: str, package: dict[str, Any]) -> None:
         digest = base64.b64decode(package["integrity"].removeprefix("sha512-")).hex()

@@ -149,28 +149,26 @@ async fn prompt(
         let mut answer = std::pin::pin!(
             agent.send_request(PromptRequest::new(session.clone(), blocks(text))).block_task()
         );
-        // The messages that this prompt could not take, for the next one.
-        let mut left = Vec::new();
+        let mut takes_more = true;
         let reason = loop {
             tokio::select! {
                 answer = &mut answer => break answer?.stop_reason,
-                () = steering.ready() => {}
+                () = steering.ready(), if takes_more => {}
             }
-            let Some(message) = steering.take(&recorder.transcript).await else { continue };
-            if !left.is_empty() || !can_inject || !inject(&agent, &session, &message).await {
+            takes_more = if can_inject {
+                let injecting = |message| inject(&agent, &session, message);
+                steering.offer(&recorder.transcript, injecting).await.is_some()
+            } else {
                 // The protocol itself has only this way to interrupt.
-                if left.is_empty() && !can_inject {
-                    agent.send_notification(CancelNotification::new(session.clone()))?;
-                }
-                left.push(message);
-            }
+                agent.send_notification(CancelNotification::new(session.clone()))?;
+                false
+            };
         };
         recorder.end_message().await;
-        left.extend(steering.take(&recorder.transcript).await);
-        if left.is_empty() {
-            return Ok((session, reason));
+        match steering.take(&recorder.transcript).await {
+            Some(left) => text = left,
+            None => return Ok((session, reason)),
         }
-        text = left.join("\n\n");
     }
 }
 
@@ -180,10 +178,10 @@ fn blocks(text: String) -> Vec<ContentBlock> {
 
 /// Puts a message into the prompt that is under way, by the extension that Claude Code's and
 /// Codex's adapters have. It fails if that prompt has just ended.
-async fn inject(agent: &ConnectionTo<Agent>, session: &SessionId, message: &str) -> bool {
+async fn inject(agent: &ConnectionTo<Agent>, session: &SessionId, message: String) -> bool {
     let params = json!({
         "sessionId": session,
-        "prompt": blocks(message.into()),
+        "prompt": blocks(message),
         "_meta": {"steering": {"idleBehavior": "promptRequired"}},
     });
     let request = UntypedMessage { method: "_session/steering".into(), params };

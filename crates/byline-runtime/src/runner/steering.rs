@@ -12,7 +12,6 @@ use super::transcript::TranscriptWriter;
 #[derive(Default)]
 pub struct SteeringQueue {
     waiting: Mutex<VecDeque<(EntryId, String)>>,
-    taken: Mutex<Vec<EntryId>>,
     arrival: Notify,
 }
 
@@ -22,11 +21,6 @@ impl SteeringQueue {
         self.arrival.notify_one();
     }
 
-    /// The messages that have been given to the agent.
-    pub(crate) fn taken(&self) -> Vec<EntryId> {
-        self.taken.lock().clone()
-    }
-
     /// Waits until there is one to take.
     pub(super) async fn ready(&self) {
         while self.waiting.lock().is_empty() {
@@ -34,15 +28,27 @@ impl SteeringQueue {
         }
     }
 
-    /// All that wait, as one text. The thread is told that each has reached the agent.
-    pub(super) async fn take(&self, transcript: &TranscriptWriter) -> Option<String> {
-        let (ids, texts): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut *self.waiting.lock()).into_iter().unzip();
-        self.taken.lock().extend(&ids);
+    /// Gives all that wait to `deliver`, as one text. If it says that the agent has them, they wait
+    /// no more, and the thread is told.
+    pub(super) async fn offer<F: Future<Output = bool>>(
+        &self,
+        transcript: &TranscriptWriter,
+        deliver: impl FnOnce(String) -> F,
+    ) -> Option<String> {
+        let (ids, texts): (Vec<_>, Vec<_>) = self.waiting.lock().iter().cloned().unzip();
+        let text = texts.join("\n\n");
+        if ids.is_empty() || !deliver(text.clone()).await {
+            return None;
+        }
+        self.waiting.lock().drain(..ids.len());
         for id in ids {
             transcript.post(Payload::of(EntryKind::Steered).with("entryId", id.to_string())).await;
         }
-        (!texts.is_empty()).then(|| texts.join("\n\n"))
+        Some(text)
+    }
+
+    pub(super) async fn take(&self, transcript: &TranscriptWriter) -> Option<String> {
+        self.offer(transcript, |_| std::future::ready(true)).await
     }
 
     /// A task, and after it whatever has come while the agent was being set up.

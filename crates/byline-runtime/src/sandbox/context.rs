@@ -43,6 +43,9 @@ pub(super) struct FolderState {
     pub branch: Option<String>,
     pub setup: Option<String>,
     pub session: Option<String>,
+    /// Its files have been set aside, and no fresh clone has taken their place yet.
+    #[serde(default)]
+    pub needs_clone: bool,
 }
 
 impl FolderState {

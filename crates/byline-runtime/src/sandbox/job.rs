@@ -45,6 +45,10 @@ pub(super) async fn supervise(
             RunStatus::Failed
         }
     };
+    if claim.plan.as_ref().map_or(true, |plan| plan.takes_steering) {
+        let id = claim.id;
+        workspaces.write(&system, move |op| steering::close(op, id)).await?;
+    }
     let handover = Handover { child_thread_id: claim.thread, run_id: claim.id, status };
     append(&workspaces, &claim.as_runner, claim.parent, handover.request().into()).await
 }
@@ -94,10 +98,6 @@ async fn work(
                 }
             }
         };
-        if claim.plan.as_ref().map_or(true, |plan| plan.takes_steering) {
-            let (id, given) = (claim.id, steering.taken());
-            workspaces.write(system, move |op| steering::close(op, id, &given)).await?;
-        }
         let status = if failure.is_some() { RunStatus::Failed } else { RunStatus::Completed };
         if let Some(failure) = failure {
             transcript.post(failure).await;

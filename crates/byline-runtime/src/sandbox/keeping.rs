@@ -46,8 +46,8 @@ impl RunContext<'_> {
 
         // This is also the last look at whether the run was stopped, before anything leaves.
         let mask = self.workspaces.read(&self.claim.as_run, launch::check).await?;
-        let message =
-            self.commit_message(&committed, outcome, &mask.with(self.claim.token.clone()));
+        let in_words = mask.with(self.claim.token.clone());
+        let message = self.commit_message(&committed, outcome, &in_words);
         let branch = state.branch.clone().unwrap_or_else(|| history.own_branch.clone());
         let push = Push { branch: &branch, author: &self.plan.agent, message: &message.for_git() };
         let (scratch, start) = (self.scratch()?, (state.branch.as_deref(), base.as_str()));
@@ -63,6 +63,10 @@ impl RunContext<'_> {
             tokio::fs::write(pushed_patch(folder), &change.patch).await?;
             state.branch = Some(branch.clone());
             state.save(folder)?;
+            // This run's message may tell of only the least of the branch's commits.
+            let whole =
+                || CommitMessage::new(&in_words.apply(&self.plan.title), &self.plan.principal);
+            let message = if is_owed { whole() } else { message };
             match self.open_pull_request(&remote, &branch, &message).await {
                 Ok(page) => change.pull_request = page,
                 Err(error) => {

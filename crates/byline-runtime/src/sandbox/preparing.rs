@@ -40,18 +40,14 @@ impl RunContext<'_> {
         let mut state = FolderState::default();
         if let Some(mut earlier) = earlier {
             folders::touch(&folder)?;
-            if self.bring_up_to_date(&folder, &mut earlier, branch.as_ref()).await.is_ok() {
-                return Ok(Prepared { folder, state: earlier, has_home });
+            if !earlier.needs_clone {
+                if self.bring_up_to_date(&folder, &mut earlier, branch.as_ref()).await.is_ok() {
+                    return Ok(Prepared { folder, state: earlier, has_home });
+                }
+                self.set_aside(&folder, &mut earlier).await?;
             }
-            let aside = format!("earlier-work-{}", self.claim.id);
-            std::fs::rename(folder.join("work"), folder.join("home").join(&aside))?;
-            let _ = std::fs::remove_file(pushed_patch(&folder));
+            folders::remove(&folder.join("work")).await?;
             state.session = earlier.session;
-            self.remark(&format!(
-                "the earlier files do not fit the branch as it is now, so this run starts from a \
-                 fresh clone, and they are in {HOME}/{aside}"
-            ))
-            .await;
         } else {
             if self.plan.folder != self.claim.id {
                 self.remark("the earlier work folder is not here, so this run starts afresh").await;
@@ -63,6 +59,20 @@ impl RunContext<'_> {
         self.fill(&folder, &mut state).await?;
         state.save(&folder)?;
         Ok(Prepared { folder, state, has_home })
+    }
+
+    async fn set_aside(&self, folder: &Path, state: &mut FolderState) -> Result<()> {
+        let aside = format!("earlier-work-{}", self.claim.id);
+        std::fs::rename(folder.join("work"), folder.join("home").join(&aside))?;
+        let _ = std::fs::remove_file(pushed_patch(folder));
+        state.needs_clone = true;
+        state.save(folder)?;
+        self.remark(&format!(
+            "the earlier files do not fit the branch as it is now, so this run starts from a fresh \
+             clone, and they are in {HOME}/{aside}"
+        ))
+        .await;
+        Ok(())
     }
 
     /// The thread's branch and its head, if the repository has it.

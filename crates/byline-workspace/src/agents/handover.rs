@@ -12,6 +12,7 @@ use byline_types::id::{RunId, ThreadId};
 use byline_types::time::DAY;
 
 use crate::agents::runs;
+use crate::agents::sandboxes::steering;
 use crate::conversation::entries::{self, Receipt};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::troubles::Troubles;
@@ -136,6 +137,7 @@ fn end_if_overdue(
         run.status = RunStatus::Failed;
         note_unknown_outcome(op, permit, &run)?;
     }
+    steering::close(op, run.id)?;
 
     let op = op.as_caller(op.caller.reporting_for(run.authority.principal))?;
     let status = run.status;

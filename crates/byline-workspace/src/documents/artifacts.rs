@@ -1,5 +1,7 @@
 //! Artifacts: creating, reading and editing them.
 
+use std::collections::BTreeSet;
+
 use byline_access::{
     ArtifactFacts, Cascade, Question, ReadAction, Resource, WriteAction, WritePermit,
 };
@@ -162,6 +164,11 @@ pub(crate) fn revert_all(
     if versions.contains(&1) {
         return Err(Error::invalid("version 1 made this artifact; archive it to undo that"));
     }
+    let done = reverted(op, id, versions.first().copied().unwrap_or_default())?;
+    versions.retain(|version| !done.contains(version));
+    if versions.is_empty() {
+        return show_latest(op, row);
+    }
     let authorship = Authorship { reverts: versions.clone(), ..Authorship::of_caller(op, None) };
     let (name, artifact) = (Name::of(format!("revert in {id}")).changing(Some(id)), row.clone());
     let drafting = move |op: &Reading| Draft::reverting(op.tx, &artifact, &versions);
@@ -292,4 +299,19 @@ pub(crate) fn show(op: &Reading, row: ArtifactRow, revision: &RevisionRow) -> Re
         created_by: row.created_by,
         updated_at: revision.ts,
     })
+}
+
+/// The versions that stand reverted by those after `after`. A revert can itself be reverted.
+pub(crate) fn reverted(
+    op: &Reading,
+    artifact: ArtifactId,
+    after: Version,
+) -> Result<BTreeSet<Version>> {
+    let mut reverted = BTreeSet::new();
+    for revert in op.tx.all(RevisionRow::of(artifact, after).reverting())?.into_iter().rev() {
+        if !reverted.contains(&revert.version) {
+            reverted.extend(revert.reverts);
+        }
+    }
+    Ok(reverted)
 }

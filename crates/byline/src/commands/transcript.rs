@@ -114,6 +114,7 @@ pub fn body(entry: &Entry) -> String {
             let files = payload.as_chat().unwrap_or_default().attachments;
             files.iter().fold(text.into(), |text, id| format!("{text}\n[attached: {id}]"))
         }
+        (None, _) if payload.is(EntryKind::Steered) => "The message has reached the agent.".into(),
         (None, _) if payload.is(EntryKind::AccountNeeded) => {
             let connector = payload.str("connector").unwrap_or_default();
             format!(

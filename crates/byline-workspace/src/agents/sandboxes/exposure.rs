@@ -89,6 +89,7 @@ impl<'a> Exposure<'a> {
         ];
         let powers: Vec<_> = powers.into_iter().flatten().collect();
         let effect = format!("The environment {name} {}", powers.join(", and "));
-        Disclosure::new(reasons, &effect, self.terms(), (*id).into())
+        let terms = self.terms() + if self.chooses_ref { " with a ref" } else { "" };
+        Disclosure::new(reasons, &effect, terms, (*id).into())
     }
 }

@@ -63,8 +63,13 @@ fn steerable(op: &Reading, thread: ThreadId, asker: &Authority) -> Result<Option
 pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result<()> {
     let permit = &op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
-    let Some((last, (asker, root))) = child.run_id.zip(link) else { return Ok(()) };
-    let (last, sandbox) = (op.tx.require::<RunRow>(last)?, op.tx.require::<SandboxRow>(last)?);
+    let mut runs = op.tx.all(RunRow::around(thread))?;
+    runs.retain(|run| run.thread_id == thread);
+    // It will come after any that are queued.
+    let ahead = runs.iter().filter(|run| Some(run.id) == child.run_id || !run.status.is_final());
+    let last = ahead.max_by_key(|run| run.started_by).cloned();
+    let Some((last, (asker, root))) = last.zip(link) else { return Ok(()) };
+    let sandbox = op.tx.require::<SandboxRow>(last.id)?;
     if stopping::is_stopped_since(op, thread, entry.seq)? {
         return Ok(());
     }
@@ -84,11 +89,16 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     };
     let is_same_principal = authority.principal == last.authority.principal;
     let terms = exposure.as_ref().map(Exposure::terms);
-    let call = exposure.map(|exposure| {
-        let approved = is_same_principal && sandbox.terms == terms;
-        // The words that would leave are the person's own.
-        CallFacts { leaves: false, ..exposure.facts(approved) }
-    });
+    let mut approved = false;
+    for own in runs.iter().filter(|run| run.authority.principal == authority.principal) {
+        approved |= op.tx.require::<SandboxRow>(own.id)?.terms == terms;
+    }
+    // The words that would leave are the person's own.
+    let call = exposure.map(|exposure| CallFacts { leaves: false, ..exposure.facts(approved) });
+    let advice = match call.is_some_and(|call| call.shows_secret && !approved) {
+        true => ". Start a run of your own, with this one's branch as its ref",
+        false => "",
+    };
     let question = Question {
         named: Some(&sandbox.environment),
         call,
@@ -103,7 +113,7 @@ pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result
     };
     let environment = match (ready, op.would_refuse(&authority, question)?) {
         (Err(error @ Error::Store(_)), _) => return Err(error),
-        (_, Some(cause)) => return hindered(cause),
+        (_, Some(cause)) => return hindered(cause + advice),
         (Err(error), None) => return hindered(error.to_string()),
         (Ok(environment), None) => environment,
     };

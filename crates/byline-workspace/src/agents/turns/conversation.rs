@@ -180,13 +180,13 @@ pub(super) fn load(op: &Reading, turn: &TurnRow, limits: Limits) -> Result<Conve
 
 /// The asker's messages that came while the turn was at work, as they now stand.
 pub(super) fn corrections(op: &Reading, ids: &[EntryId]) -> Result<Vec<String>> {
-    const SIZE: usize = 2_000;
     let mut lines = Vec::new();
     for id in ids {
         let entry =
             messages::standing(op.tx, op.tx.entry(*id)?.ok_or(Error::NotFound)?.parse()?)?.entry;
         if entry.payload.is(EntryKind::Chat) {
-            let mut label = Labeller::new(op)?.in_full(&entry, 0, Room::in_prompt(SIZE))?;
+            let mut label =
+                Labeller::new(op)?.in_full(&entry, 0, Room::in_prompt(CORRECTION_BYTES))?;
             label["note"] =
                 "Whoever asked has written this while you worked. Heed it from here on, \
                              and answer both."
@@ -195,6 +195,13 @@ pub(super) fn corrections(op: &Reading, ids: &[EntryId]) -> Result<Vec<String>> 
         }
     }
     Ok(lines)
+}
+
+pub(super) const CORRECTION_BYTES: usize = 2_000;
+
+/// Whether a model is shown all of this, as a correction. Its label takes some of the room.
+pub(super) fn fits_as_correction(chat: &Chat) -> bool {
+    chat.attachments.is_empty() && json!(chat.text).to_string().len() <= CORRECTION_BYTES * 3 / 4
 }
 
 /// A side thread's conversation begins with the message that it hangs from.

@@ -17,7 +17,7 @@ use crate::kernel::{Error, Reading, Result, identity};
 use crate::people::names;
 
 /// The rest come at later steps.
-const AT_ONE_STEP: usize = 4;
+const BYTES_AT_ONE_STEP: usize = 16_000;
 
 impl RunningTurn {
     /// Takes in the messages that have come since the last look, after the step `number`. One that
@@ -74,19 +74,28 @@ fn corrections(op: &Reading, turn: &TurnRow) -> Result<Vec<EntryId>> {
         let entry = stored.parse()?;
         // A question that was asked before this turn began is no correction of it.
         let is_free = match op.tx.first(TurnRow::asked_by(entry.id).for_bot(turn.bot_id))? {
-            Some(own) => has_started && own.status == TurnStatus::Queued,
+            Some(own) => {
+                let fits = entry
+                    .payload
+                    .as_chat()
+                    .is_some_and(|chat| conversation::fits_as_correction(&chat));
+                has_started && own.status == TurnStatus::Queued && fits
+            }
             None => true,
         };
         if is_free && is_for(op, turn, &entry)? {
-            found.push(entry.id);
+            found.push((entry.id, stored.json.len().min(conversation::CORRECTION_BYTES)));
         }
     }
     if !found.is_empty() {
         let heard = op.tx.picked(TurnStepRow::of(turn.id), |step| Some(step.heard))?.concat();
-        found.retain(|id| !heard.contains(id));
-        found.truncate(AT_ONE_STEP);
+        found.retain(|(id, _)| !heard.contains(id));
     }
-    Ok(found)
+    let fitting = found.into_iter().scan(BYTES_AT_ONE_STEP, |room, (id, size)| {
+        *room = room.checked_sub(size)?;
+        Some(id)
+    });
+    Ok(fitting.collect())
 }
 
 /// It is to this bot or to nobody, and its author could have asked for this very turn with it.

@@ -1,14 +1,15 @@
 //! The calls that a turn has made and the changes that have come of it, as its thread tells them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use byline_access::ReadAction;
-use byline_store::tables::{ArtifactRow, OutsideCallRow, ProposalRow, RevisionRow, TurnRow};
+use byline_store::tables::{ArtifactRow, OutsideCallRow, ProposalRow, TurnRow};
 use byline_store::{Scan, StoredEntry};
-use byline_types::api::{ActivityCall, ActivityChange, CallOutcome, Tool, Version};
+use byline_types::api::{ActivityCall, ActivityChange, CallOutcome, Tool};
 use byline_types::entry::{Entry, EntryKind, Fact, ViaKind};
-use byline_types::id::{ArtifactId, EntryId};
+use byline_types::id::EntryId;
 
+use crate::documents::artifacts;
 use crate::kernel::{Reading, Result};
 
 pub(super) struct Effects {
@@ -102,7 +103,7 @@ pub(super) fn change(op: &Reading, stored: &StoredEntry) -> Result<Option<Activi
     let artifact = artifact_id.map(|id| op.tx.require::<ArtifactRow>(id)).transpose()?;
     let undone = match made {
         Some((_, 1)) => artifact.as_ref().is_some_and(|row| row.archived),
-        Some((id, version)) => reverted(op, id, version)?.contains(&version),
+        Some((id, version)) => artifacts::reverted(op, id, version)?.contains(&version),
         None => false,
     };
     let name = artifact.map(|row| row.name).or(proposal.as_ref().map(|row| row.name.clone()));
@@ -115,15 +116,4 @@ pub(super) fn change(op: &Reading, stored: &StoredEntry) -> Result<Option<Activi
         proposal_status: proposal.map(|row| row.status),
         undone,
     }))
-}
-
-/// The versions that stand reverted by those after `after`. A revert can itself be reverted.
-fn reverted(op: &Reading, artifact: ArtifactId, after: Version) -> Result<BTreeSet<Version>> {
-    let mut reverted = BTreeSet::new();
-    for revert in op.tx.all(RevisionRow::of(artifact, after).reverting())?.into_iter().rev() {
-        if !reverted.contains(&revert.version) {
-            reverted.extend(revert.reverts);
-        }
-    }
-    Ok(reverted)
 }

@@ -28,7 +28,10 @@ pub fn undo(op: &Writing, id: TurnId, _: Nothing) -> Result<UndoneTurn> {
 
     let (mut undone, mut edited) =
         (UndoneTurn::default(), BTreeMap::<ArtifactId, Vec<Version>>::new());
-    for change in changes {
+    for found in changes {
+        // Which changes it made is settled, but not what has become of them.
+        let stored = op.tx.entry(found.entry_id)?.ok_or(Error::NotFound)?;
+        let Some(change) = effects::change(op, &stored)? else { continue };
         if let (Some(id), Some(ProposalStatus::Pending)) =
             (change.proposal_id, change.proposal_status)
         {

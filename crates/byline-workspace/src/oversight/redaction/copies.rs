@@ -34,7 +34,7 @@ pub(super) struct Traces {
     pub digest: u64,
     /// A tool's result that names the entry or its files may hold any excerpt, and goes whole.
     ids: Vec<String>,
-    written: Timestamp,
+    pub written: Timestamp,
     /// Work that began before this cannot have met it.
     pub since: Timestamp,
 }
@@ -50,6 +50,10 @@ impl Traces {
             entries.iter().flat_map(|entry| [entry.other_ids.clone(), vec![entry.id.to_string()]]);
         let written = entries.iter().map(|entry| entry.written_at).min().unwrap_or_default();
         Self::naming(&texts, ids.flatten().collect(), written)
+    }
+
+    pub(super) fn side_threads(&self) -> impl Iterator<Item = ThreadId> {
+        self.ids.iter().filter_map(|id| id.parse().ok())
     }
 
     fn naming(texts: &[String], ids: Vec<String>, written: Timestamp) -> Self {
@@ -215,7 +219,7 @@ pub(super) fn erase(
         let Traces { mask, since, .. } = &wanted;
         let mut turns = thread.map(|_| Vec::new());
         if let Some((turns, thread)) = turns.as_mut().zip(thread) {
-            for id in wanted.ids.iter().filter_map(|id| id.parse().ok()).chain([thread]) {
+            for id in wanted.side_threads().chain([thread]) {
                 let asked = TurnRow::in_thread_since(id, wanted.written);
                 turns.extend(op.tx.picked(asked, |turn| Some(turn.id))?);
             }

@@ -68,7 +68,9 @@ fn sweep_thread(op: &Writing, rows: &[DeletionRow]) -> Result<()> {
         } else if rows.iter().any(|row| row.deleted_by == run.authority.principal) {
             work::erase_report(&erasing, &run, &traces, &[])?;
         }
+        work::erase_corrections(&erasing, &run, &words, &traces)?;
     }
+    work::erase_from_calls(&erasing, thread, &traces)?;
     erase_from_rule_runs(&erasing, &words, &traces)?;
     erasing.copies(&traces)?;
     rows.iter().try_for_each(|row| op.with(&erasing.permit).delete(row))?;

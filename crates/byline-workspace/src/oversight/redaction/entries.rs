@@ -8,7 +8,6 @@ use byline_store::tables::{ErasedWords, MessageRow, RuleRunRow, RunRow};
 use byline_types::api::Redaction;
 use byline_types::entry::{Entry, EntryKind, ViaKind};
 use byline_types::id::{EntryId, ResourceId};
-use serde_json::Value;
 
 use super::copies::{self, Found, Traces};
 use super::erasing::{self, Erasing};
@@ -43,8 +42,10 @@ pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Res
             if work::is_tasked_with(op, &run, entry.id, &traces)? {
                 work::erase_task(&erasing, &run)?;
             }
+            work::erase_corrections(&erasing, &run, &words, &traces)?;
             work::erase_report(&erasing, &run, &traces, &words[0].versions)?;
         }
+        entry.thread_id.map(|id| work::erase_from_calls(&erasing, id, &traces)).transpose()?;
         erasing.entry(&entries::visible(op, entry.id)?)?;
         erase_from_rule_runs(&erasing, &words, &traces)?;
         erasing.finish(Some(&traces))?;
@@ -86,8 +87,12 @@ pub(super) fn erase_from_rule_runs(
             part.len() >= SHORTEST_SECRET && words.iter().any(|text| text.contains(part))
         };
         let wholes = words.iter().map(|text| text.trim()).filter(is_part);
-        let parts =
-            values.flat_map(strings).filter(is_part).chain(wholes).map(String::from).collect();
+        let parts = values
+            .flat_map(erasing::strings)
+            .filter(is_part)
+            .chain(wholes)
+            .map(String::from)
+            .collect();
         copies::scrub_rule_run(&Mask::redacting(parts), run)
     };
     let (runs, finding) = (RuleRunRow::at_work_since(traces.since), scrub.clone());
@@ -97,13 +102,4 @@ pub(super) fn erase_from_rule_runs(
         |_| Ok(true),
     )?;
     found.rewrite((op, permit), scrub)
-}
-
-fn strings(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text.trim()],
-        Value::Array(items) => items.iter().flat_map(strings).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings).collect(),
-        _ => Vec::new(),
-    }
 }

@@ -173,3 +173,12 @@ pub(super) fn words(payload: &Payload) -> Vec<String> {
     }
     within(&payload.fields)
 }
+
+pub(super) fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text.trim()],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}

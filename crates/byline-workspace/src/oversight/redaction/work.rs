@@ -6,12 +6,12 @@ use std::sync::Arc;
 use byline_core::mask::{Mask, REDACTED};
 use byline_store::Scan;
 use byline_store::tables::{
-    PatchRow, RuleRunRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow, TurnRow,
-    TurnStepRow,
+    ErasedWords, PatchRow, RuleRunRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
+    TurnRow, TurnStepRow,
 };
 use byline_types::api::{Nothing, Redaction};
 use byline_types::entry::{Entry, EntryKind, Fact, Payload};
-use byline_types::id::{EntryId, RuleRunId, RunId, TurnId};
+use byline_types::id::{EntryId, RuleRunId, RunId, ThreadId, TurnId};
 use serde_json::Value;
 
 use super::copies::{self, Traces};
@@ -39,7 +39,6 @@ pub(super) fn is_tasked_with(
 ) -> Result<bool> {
     Ok(op.tx.get::<SandboxRow>(run.id)?.is_some_and(|mut sandbox| {
         sandbox.job == SandboxJob::FollowUp(entry)
-            || sandbox.steering.contains(&entry)
             || copies::job_texts(&mut sandbox.job).iter().any(|text| traces.mask.finds(text))
     }))
 }
@@ -59,7 +58,10 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
         }
     }
     if let Some(mut sandbox) = op.tx.get::<SandboxRow>(run.id)? {
-        if let SandboxJob::FollowUp(id) = sandbox.job {
+        let asking = if let SandboxJob::FollowUp(id) = sandbox.job { Some(id) } else { None };
+        // A member who deletes one message keeps the others.
+        let corrections = sandbox.steering.iter().filter(|_| erasing.deleting_in.is_none());
+        for id in asking.into_iter().chain(corrections.copied()) {
             let message = op.tx.entry(id)?.ok_or(Error::NotFound)?;
             texts.extend(erasing::words(&message.payload()?));
             erasing.entry(&message)?;
@@ -68,11 +70,11 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
             texts.push(std::mem::replace(text, REDACTED.into()));
         }
         op.with(permit).put(&SandboxRow { private_output: None, ..sandbox })?;
-        erase_later_work(erasing, run)?;
     }
     texts.retain(|text| text != REDACTED);
 
     let traces = Traces::new(&texts, run.created_at);
+    erase_later_work(erasing, run, &traces)?;
     let in_parent = |kind| Scan {
         thread: Some(run.parent_thread_id),
         kind: Some(kind),
@@ -89,17 +91,55 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
     erasing.copies(&traces)
 }
 
+/// For a run that was sent one of these messages while it worked. Its task stays.
+pub(super) fn erase_corrections(
+    erasing: &Erasing,
+    run: &RunRow,
+    entries: &[ErasedWords],
+    traces: &Traces,
+) -> Result<()> {
+    let sent = erasing.op.tx.get::<SandboxRow>(run.id)?.map(|row| row.steering).unwrap_or_default();
+    if !entries.iter().any(|one| sent.contains(&one.id)) {
+        return Ok(());
+    }
+    stopping::cancel_run(erasing.op, run.id, Nothing {})?;
+    erase_later_work(erasing, run, traces)?;
+    let messages = entries.iter().map(|one| one.id.seq());
+    erase_repeats(erasing, Scan { after: messages.min(), ..transcript(run) }, traces)
+}
+
 /// The agent may have written any part of its task into a file, and a follow-up starts from those.
-fn erase_later_work(Erasing { op, permit, .. }: &Erasing, from: &RunRow) -> Result<()> {
+/// A member's deletion takes a colleague's work only if that is seen to hold the words.
+fn erase_later_work(erasing: &Erasing, from: &RunRow, traces: &Traces) -> Result<()> {
+    let Erasing { op, permit, deleting_in, .. } = erasing;
     let is_since =
         |run: &RunRow| run.thread_id == from.thread_id && run.started_by >= from.started_by;
-    for RunRow { id, .. } in op.tx.all(RunRow::around(from.thread_id))?.into_iter().filter(is_since)
+    for RunRow { id, authority, .. } in
+        op.tx.all(RunRow::around(from.thread_id))?.into_iter().filter(is_since)
     {
-        let SandboxRow { folder, patch_bytes, .. } = op.tx.require(id)?;
+        let Some(SandboxRow { folder, patch_bytes, .. }) = op.tx.get(id)? else { continue };
+        let holds_them = |patch: PatchRow| traces.mask.finds(&String::from_utf8_lossy(&patch.body));
+        if deleting_in.is_some()
+            && authority.principal != from.authority.principal
+            && !op.tx.get(id)?.is_some_and(holds_them)
+        {
+            continue;
+        }
         // The agent keeps its conversation there.
         op.with(permit).put(&SandboxRow { folder_erased: true, ..op.tx.require(folder)? })?;
         if patch_bytes.is_some() {
             op.with(permit).put(&PatchRow { id, body: REDACTED.into() })?;
+        }
+    }
+    Ok(())
+}
+
+/// What a bot hands to a sandbox or a connector is shown in the thread where it was asked.
+pub(super) fn erase_from_calls(erasing: &Erasing, thread: ThreadId, traces: &Traces) -> Result<()> {
+    for thread in traces.side_threads().chain([thread]) {
+        for kind in [EntryKind::ToolCall, EntryKind::CallWaiting] {
+            let (thread, kind, since) = (Some(thread), Some(kind), Some(traces.written));
+            erase_repeats(erasing, Scan { thread, kind, since, ..Scan::default() }, traces)?;
         }
     }
     Ok(())
@@ -115,12 +155,11 @@ fn erase_repeats(erasing: &Erasing, scan: Scan, traces: &Traces) -> Result<()> {
         let mut seqs = Vec::new();
         for stored in op.tx.entries(scan) {
             let stored = stored?;
-            seqs.extend(
-                erasing::words(&stored.payload()?)
-                    .iter()
-                    .any(|text| mask.finds(text))
-                    .then_some(stored.seq),
-            );
+            let payload = stored.payload()?;
+            let (words, arguments) = (erasing::words(&payload), payload.fields.get("arguments"));
+            let arguments = arguments.into_iter().flat_map(erasing::strings);
+            let mut texts = words.iter().map(String::as_str).chain(arguments);
+            seqs.extend(texts.any(|text| mask.finds(text)).then_some(stored.seq));
         }
         Ok::<_, Error>(seqs)
     };
