@@ -34,7 +34,9 @@ LISTS = {
     "calls": ["calls/{id}"],
     "connectors": ["connectors/{name}"],
 }
-OTHERS = "activity approvals audit bots environments groups inbox marks members secrets stream tools"
+OTHERS = (
+    "activity approvals audit bots environments groups inbox marks members secrets stream tools"
+)
 
 
 def blanked(text: str) -> str:

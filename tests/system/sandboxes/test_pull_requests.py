@@ -4,7 +4,7 @@ import pytest
 
 from stage.forge import PATHS, PullRequest
 from stage.repository import git
-from stage.sandbox import HOLD, Run, define
+from stage.sandbox import HOLD, Run
 
 MEND = "echo hello >greeting.txt; git commit --quiet --all -m 'Spell hello' -m /merge"
 

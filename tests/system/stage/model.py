@@ -2,17 +2,17 @@
 
 import json
 import secrets
-import select
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from stage import wire
-from stage.loopback import Loopback, QuietHandler
+from stage.loopback import Loopback
 from stage.request import Json, Request
 from stage.responses import responses
 from stage.script import Answer, Call, Cut, Frames, Gate, Refusal, Reply
+from stage.streaming import StreamingHandler
 
 APIS = ["openai", "openai-responses", "anthropic"]
 FORMATS: dict[str, Callable[[Answer], Iterable[wire.Frame]]] = {
@@ -64,9 +64,7 @@ class ScriptedModel(Loopback):
         return {"error": {"message": refusal.message} | refusal.details}
 
 
-class Handler(QuietHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Handler(StreamingHandler):
     server: ScriptedModel
 
     def do_GET(self) -> None:
@@ -115,20 +113,3 @@ class Handler(QuietHandler):
             else:
                 return
         self._send_chunk(b"")
-
-    def _begin(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response(status)
-        for name, value in (headers | {"Connection": "close"}).items():
-            self.send_header(name, value)
-        self.end_headers()
-
-    def _send_chunk(self, data: bytes) -> None:
-        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
-
-    def _wait_at(self, gate: Gate) -> None:
-        gate.reached.set()
-        while not gate.opened.wait(0.01):
-            # The caller has nothing more to send, so a readable socket is a closed one.
-            if select.select([self.connection], [], [], 0)[0]:
-                gate.abandoned.set()
-                raise ConnectionAbortedError

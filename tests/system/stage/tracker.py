@@ -4,18 +4,18 @@ import base64
 import copy
 import json
 import secrets
-import select
 from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from stage.loopback import Loopback, QuietHandler
+from stage.loopback import Loopback
 from stage.member import Member, from_browser
 from stage.oauth import SCOPE, OAuthProvider
 from stage.request import Json
 from stage.script import Cut, Gate, Refusal
+from stage.streaming import StreamingHandler
 
 WITH_INITIALIZE = ["2025-11-25", "2025-06-18", "2025-03-26"]
 WITH_DISCOVER = "2026-07-28"
@@ -262,9 +262,7 @@ def decoded(header: str) -> str:
     return header
 
 
-class Handler(QuietHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Handler(StreamingHandler):
     server: Tracker
 
     def handle(self) -> None:
@@ -350,20 +348,3 @@ class Handler(QuietHandler):
         described = {"Content-Type": content_type} if body else {}
         self._begin(status, described | {"Content-Length": str(len(body))} | headers)
         self.wfile.write(body)
-
-    def _begin(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response(status)
-        for name, value in (headers | {"Connection": "close"}).items():
-            self.send_header(name, value)
-        self.end_headers()
-
-    def _send_chunk(self, data: bytes) -> None:
-        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
-
-    def _wait_at(self, gate: Gate) -> None:
-        gate.reached.set()
-        while not gate.opened.wait(0.01):
-            # The caller has nothing more to send, so a readable socket is a closed one.
-            if select.select([self.connection], [], [], 0)[0]:
-                gate.abandoned.set()
-                raise ConnectionAbortedError
