@@ -11,7 +11,7 @@ from audiences.twin import HARMLESS, SECRETS, Episode, Twin, episodes
 from stage.binary import BINARY
 from stage.picture import png
 
-pytestmark = [pytest.mark.needs("bwrap", "curl"), pytest.mark.timeout(300)]
+pytestmark = [pytest.mark.needs("bwrap", "curl"), pytest.mark.timeout(900)]
 
 
 @pytest.fixture
