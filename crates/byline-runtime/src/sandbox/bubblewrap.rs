@@ -85,6 +85,11 @@ impl Sandbox {
         self.cgroup.as_ref().is_some_and(|cgroup| cgroup.ran_out_of_memory())
     }
 
+    /// Whether the kernel has refused it a process or a thread.
+    pub(super) fn ran_out_of_processes(&self) -> bool {
+        self.cgroup.as_ref().is_some_and(|cgroup| cgroup.ran_out_of_processes())
+    }
+
     pub(super) fn runtime_dir(&self) -> PathBuf {
         self.scratch.join("door")
     }

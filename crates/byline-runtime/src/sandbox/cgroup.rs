@@ -79,8 +79,16 @@ impl Cgroup {
     }
 
     pub(super) fn ran_out_of_memory(&self) -> bool {
-        let events = std::fs::read_to_string(self.0.join("memory.events")).unwrap_or_default();
-        events.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
+        self.has_counted("memory.events", "oom_kill ")
+    }
+
+    pub(super) fn ran_out_of_processes(&self) -> bool {
+        self.has_counted("pids.events", "max ")
+    }
+
+    fn has_counted(&self, file: &str, event: &str) -> bool {
+        let events = std::fs::read_to_string(self.0.join(file)).unwrap_or_default();
+        events.lines().filter_map(|line| line.strip_prefix(event)).any(|count| count != "0")
     }
 }
 
@@ -122,6 +130,10 @@ mod tests {
         for (events, ran_out) in [("oom 1\noom_kill 0\n", false), ("oom 1\noom_kill 3\n", true)] {
             std::fs::write(cgroup.0.join("memory.events"), events).unwrap();
             assert_eq!(cgroup.ran_out_of_memory(), ran_out);
+        }
+        for (events, ran_out) in [("max 0\n", false), ("max 2\n", true)] {
+            std::fs::write(cgroup.0.join("pids.events"), events).unwrap();
+            assert_eq!(cgroup.ran_out_of_processes(), ran_out);
         }
     }
 

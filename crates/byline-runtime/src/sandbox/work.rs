@@ -228,6 +228,11 @@ impl RunContext<'_> {
         {
             outcome.failure = Some(cause);
         }
+        if outcome.failure.is_some() && sandbox.ran_out_of_processes() {
+            let limit = environment.limits.processes;
+            let cause = format!("the sandbox went over its limit of {limit} processes");
+            outcome.failure = Some(Failure::new(FailureClass::Exit, cause));
+        }
         if sandbox.ran_out_of_memory() {
             let cause = format!(
                 "the sandbox went over its limit of {} MiB of memory",
