@@ -29,7 +29,12 @@ export interface components {
        */
       suspendedAt?: string | null;
     };
-    PrincipalKind: ("person" | "bot" | "rule" | "system") | "application" | "group";
+    /**
+     * @description - `application`: Whom configured rules are checked as. It is no member, and authors nothing.
+     *     - `group`: It stands for its members, and authors nothing.
+     * @enum {string}
+     */
+    PrincipalKind: "person" | "bot" | "rule" | "system" | "application" | "group";
     /**
      * @description Each role adds to the one before it.
      * @enum {string}
@@ -210,6 +215,11 @@ export interface components {
        */
       stuckAfterSeconds?: number | null;
     };
+    /**
+     * @description - `local`: On the caller's own machine.
+     *     - `sandbox`: On the server, in an environment.
+     * @enum {string}
+     */
     RunKind: "local" | "sandbox";
     /** @enum {string} */
     RunStatus: "queued" | "running" | "completed" | "failed" | "cancelled";
@@ -345,28 +355,37 @@ export interface components {
        */
       maxSteps: number;
     };
-    /** @description When a bot speaks. Every bot answers a mention. */
+    /**
+     * @description When a bot speaks. Every bot answers a mention.
+     *     - `always`: It answers each message that a person writes.
+     *     - `follow`: After a mention, it keeps answering that person until they address someone else.
+     *     - `ambient`: After a pause, a model decides whether it has something to add. It then has no tools.
+     * @enum {string}
+     */
     Trigger: "mention" | "always" | "follow" | "ambient";
     /**
      * @description How a bot may change artifacts, from the strictest to the widest.
      * @enum {string}
      */
     WritePolicy: "none" | "propose" | "direct";
+    /**
+     * @description - `post_message`: Only for MCP clients. A hosted bot's answer is its message.
+     *     - `create_thread`: Only for MCP clients too.
+     * @enum {string}
+     */
     Tool:
-      | (
-          | "search"
-          | "list_threads"
-          | "read_thread"
-          | "read_recent"
-          | "read_attachment"
-          | "list_artifacts"
-          | "read_artifact"
-          | "create_artifact"
-          | "edit_artifact"
-          | "draft_rule"
-          | "run_command"
-          | "delegate_task"
-        )
+      | "search"
+      | "list_threads"
+      | "read_thread"
+      | "read_recent"
+      | "read_attachment"
+      | "list_artifacts"
+      | "read_artifact"
+      | "create_artifact"
+      | "edit_artifact"
+      | "draft_rule"
+      | "run_command"
+      | "delegate_task"
       | "post_message"
       | "create_thread";
     NewBot: {
@@ -600,6 +619,11 @@ export interface components {
       /** @description The document whose folder a relative link starts from. */
       artifactId?: string | null;
     };
+    /**
+     * @description - `document`: With front matter, and links to other documents by their names.
+     *     - `chat`: Lines stay lines, emoji codes become emoji, and nothing that was typed vanishes.
+     * @enum {string}
+     */
     TextStyle: "document" | "chat";
     /** @description One page of a list. */
     EmojiPage: {
@@ -670,7 +694,12 @@ export interface components {
       /** @description The id of a member. */
       botId: string;
     };
-    /** @description Why a model's answer stops short. */
+    /**
+     * @description Why a model's answer stops short.
+     *     - `length`: It reached the cap on output, or the end of the window.
+     *     - `filter`: The provider's content filter ended it.
+     * @enum {string}
+     */
     Cut: "length" | "filter";
     Reaction: {
       /** @description An emoji, or an imported code in colons. */
@@ -1100,8 +1129,12 @@ export interface components {
        */
       choices: components["schemas"]["Choice"][];
     };
-    /** @description What to keep at a place that both sides changed. */
-    Choice: ("current" | "yours") | "both";
+    /**
+     * @description What to keep at a place that both sides changed.
+     *     - `both`: The current version's, and then yours.
+     * @enum {string}
+     */
+    Choice: "current" | "yours" | "both";
     Proposal: {
       /** @description The id of a proposal. */
       id: string;
@@ -1446,8 +1479,12 @@ export interface components {
      * @enum {string}
      */
     Provider: "openai" | "anthropic" | "gemini" | "deepseek" | "openrouter" | "ollama";
-    /** @description The wire format that a model's server speaks. */
-    ModelApi: ("openai-responses" | "anthropic") | "openai";
+    /**
+     * @description The wire format that a model's server speaks.
+     *     - `openai`: Chat completions, which most servers speak.
+     * @enum {string}
+     */
+    ModelApi: "openai-responses" | "anthropic" | "openai";
     /**
      * @description A setting that a model can do without.
      * @enum {string}
@@ -1472,8 +1509,13 @@ export interface components {
       lacks: components["schemas"]["ModelLack"][];
       detail: string;
     };
-    /** @description What a model's test found it to lack. */
-    ModelLack: ("tools" | "images") | "usage" | "window";
+    /**
+     * @description What a model's test found it to lack.
+     *     - `usage`: Its server counts no tokens.
+     *     - `window`: Its window is under 8000 tokens.
+     * @enum {string}
+     */
+    ModelLack: "tools" | "images" | "usage" | "window";
     NewModel: {
       /** @description What bots call it. */
       name: string;
@@ -1601,7 +1643,11 @@ export interface components {
        */
       ambient: boolean;
     };
-    TurnStatus: ("queued" | "started" | "completed" | "skipped" | "failed" | "stopped") | "waiting";
+    /**
+     * @description - `waiting`: One of its calls waits for a person.
+     * @enum {string}
+     */
+    TurnStatus: "queued" | "started" | "completed" | "skipped" | "failed" | "stopped" | "waiting";
     /** @description One page of a list. */
     ToolCallPage: {
       items: components["schemas"]["ToolCall"][];
@@ -1648,7 +1694,11 @@ export interface components {
       calls: components["schemas"]["ActivityCall"][];
       changes: components["schemas"]["ActivityChange"][];
     };
-    ActivityKind: ("turn" | "run" | "proposal") | "edit";
+    /**
+     * @description - `edit`: An outside bot's, outside any turn. So is the next.
+     * @enum {string}
+     */
+    ActivityKind: "turn" | "run" | "proposal" | "edit";
     ActivityCall: {
       tool: string;
       /** @description The entry that shows it in the thread. */
@@ -1658,8 +1708,12 @@ export interface components {
       /** @description It went to a connector or a sandbox, where undoing does not reach. */
       irreversible: boolean;
     };
-    /** @description What came of a tool call. */
-    CallOutcome: ("done" | "failed") | "no_answer";
+    /**
+     * @description What came of a tool call.
+     *     - `no_answer`: No answer came, so it may or may not have been carried out.
+     * @enum {string}
+     */
+    CallOutcome: "done" | "failed" | "no_answer";
     /** @description A revision, or a proposal. */
     ActivityChange: {
       /** @description The id of an entry. */
@@ -1890,6 +1944,11 @@ export interface components {
       /** @description Shown once, when it is made. */
       webhookSecret?: string | null;
     };
+    /**
+     * @description - `stored`: Installed by an admin of this workspace.
+     *     - `configured`: One of the operator's files.
+     * @enum {string}
+     */
     RuleOrigin: "stored" | "configured";
     /**
      * @description What sets a rule off.
@@ -1957,10 +2016,13 @@ export interface components {
       runId?: string | null;
       dropped?: components["schemas"]["DropReason"] | null;
     };
-    /** @description Why something that set a rule off did not fire it. */
+    /**
+     * @description Why something that set a rule off did not fire it.
+     *     - `fault`: Its condition, or the template of its key, failed.
+     * @enum {string}
+     */
     DropReason:
-      | ("duplicate" | "repeated_delivery" | "throttled" | "too_deep" | "backlog" | "paused")
-      | "fault";
+      "duplicate" | "repeated_delivery" | "throttled" | "too_deep" | "backlog" | "paused" | "fault";
     RuleRun: {
       /** @description The id of a rule's run. */
       id: string;
@@ -2202,7 +2264,13 @@ export interface components {
       protocol: components["schemas"]["Protocol"];
       command: string[];
     };
-    /** @description How the runner talks to an agent. */
+    /**
+     * @description How the runner talks to an agent.
+     *     - `command`: The task goes to standard input, and what it prints is its last message.
+     *     - `pi`: The events of `pi`.
+     *     - `acp`: The Agent Client Protocol.
+     * @enum {string}
+     */
     Protocol: "command" | "pi" | "acp";
     Repository: {
       /** @description An http or https address, with no password in it. */
@@ -2221,7 +2289,11 @@ export interface components {
       /** @description What hosts the repository, if a pushed branch is to get a pull request there. */
       pullRequest?: components["schemas"]["Forge"] | null;
     };
-    Forge: ("github" | "gitlab") | "forgejo";
+    /**
+     * @description - `forgejo`: Gitea too.
+     * @enum {string}
+     */
+    Forge: "github" | "gitlab" | "forgejo";
     Limits: {
       /**
        * Format: uint32
@@ -2534,8 +2606,21 @@ export interface components {
       /** @description The id of a rule's run. */
       ruleRunId?: string | null;
     };
+    /**
+     * @description - `mention`: By name, through a group, or by `@here`.
+     *     - `reply`: To the person's message, or in a side thread that they take part in.
+     *     - `message`: In a thread that they have set to `all`.
+     *     - `finished`: A run that they asked for has ended well.
+     *     - `failed_turn`: A bot that they asked could not answer.
+     *     - `call`: A bot's call that waits for the person.
+     *     - `unknown_call`: A call to an outside tool that was made for them, of which no answer is known.
+     *     - `failed_run`: A run that acted for the person, or one of a rule that they installed.
+     * @enum {string}
+     */
     InboxKind:
-      | ("direct" | "proposal" | "approval")
+      | "direct"
+      | "proposal"
+      | "approval"
       | "mention"
       | "reply"
       | "message"
@@ -2585,8 +2670,12 @@ export interface components {
        */
       lastSeq: number;
     };
-    /** @description Which of a thread's messages reach a person's inbox. */
-    Notify: ("all" | "none") | "mentions";
+    /**
+     * @description Which of a thread's messages reach a person's inbox.
+     *     - `mentions`: Mentions, replies and direct messages.
+     * @enum {string}
+     */
+    Notify: "all" | "none" | "mentions";
     /** @description One page of a list. */
     RecentThreadPage: {
       items: components["schemas"]["RecentThread"][];
@@ -2634,6 +2723,11 @@ export interface components {
       /** @description The hosts that an admin lets members forward to. */
       allowedHosts: string[];
     };
+    /**
+     * @description - `slack`: An incoming webhook that takes `{"text": …}`, as Slack's and Mattermost's do.
+     *     - `ntfy`: The address of an ntfy topic.
+     * @enum {string}
+     */
     ForwardKind: "slack" | "ntfy";
     NewForwarding: {
       kind: components["schemas"]["ForwardKind"];
@@ -2699,7 +2793,12 @@ export interface components {
       /** @description Why the caller's last attempt to connect failed, or why their connection ended. */
       connectionError?: string | null;
     };
-    /** @description Whose account a connector's calls use. */
+    /**
+     * @description Whose account a connector's calls use.
+     *     - `shared`: One secret, for every asker.
+     *     - `personal`: The asker's own account, which they connect with OAuth.
+     * @enum {string}
+     */
     ConnectorCredential: "none" | "shared" | "personal";
     ConnectorTool: {
       name: string;
@@ -2717,9 +2816,19 @@ export interface components {
       /** @description For one that has changed: a unified diff. Null in a list of connectors. */
       diff?: string | null;
     };
+    /**
+     * @description - `allow`: A call waits only where its thread or its credential requires that.
+     *     - `ask`: Each call waits for a person.
+     *     - `deny`: No model is shown it, and no call is made.
+     * @enum {string}
+     */
     ToolPolicy: "allow" | "ask" | "deny";
-    /** @description What a server has done to a tool since an admin last set its policy. */
-    ToolChange: ("new" | "changed") | "differs";
+    /**
+     * @description What a server has done to a tool since an admin last set its policy.
+     *     - `differs`: A member's account was given another definition, which is theirs and so is not shown.
+     * @enum {string}
+     */
+    ToolChange: "new" | "changed" | "differs";
     NewConnector: {
       /** @description Up to 24 lower-case letters, digits, `-` and single `_`, beginning with a letter. */
       name: string;

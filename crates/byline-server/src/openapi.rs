@@ -4,7 +4,7 @@ use byline_types::api::{self, DraftText, Hint, Method, Problem, Route, WORKSPACE
 use byline_types::entry::Chat;
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use crate::incoming::SESSION_COOKIE;
@@ -27,7 +27,7 @@ impl Default for Document {
     fn default() -> Self {
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.definitions_path = "/components/schemas".into();
-            settings.transforms.push(Box::new(RecursiveTransform(drop_empty_choices)));
+            settings.transforms.push(Box::new(RecursiveTransform(join_words)));
             settings.transforms.push(Box::new(RecursiveTransform(spell_out_any)));
         });
         let public = |id: &str, summary: &str| {
@@ -157,18 +157,30 @@ pub(crate) fn header(name: &str, description: &str) -> Value {
     json!({"name": name, "in": "header", "description": description, "schema": {"type": "string"}})
 }
 
-/// schemars gathers an enum's undocumented variants in one choice, even if there are none.
-fn drop_empty_choices(schema: &mut Schema) {
-    if let Some(Value::Array(choices)) = schema.get_mut("oneOf") {
-        choices.retain(|choice| choice["enum"] != json!([]));
-    }
-}
-
 /// `true` and `{}` both allow any value, but some generators of clients read only `{}`.
 fn spell_out_any(schema: &mut Schema) {
     if schema.as_bool() == Some(true) {
         schema.ensure_object();
     }
+}
+
+/// Some generated clients try only the first `const` of a choice. So words become one `enum`, and
+/// their descriptions a list in its own.
+fn join_words(schema: &mut Schema) {
+    let Some(choices) = schema.get("oneOf").and_then(Value::as_array) else { return };
+    let own = schema.get("description").and_then(Value::as_str);
+    let (mut words, mut lines) = (Vec::new(), Vec::from_iter(own.map(String::from)));
+    for choice in choices {
+        match (choice["const"].as_str(), choice["enum"].as_array()) {
+            (Some(word), _) => {
+                words.push(json!(word));
+                lines.extend(choice["description"].as_str().map(|it| format!("- `{word}`: {it}")));
+            }
+            (None, Some(plain)) if choice["type"] == "string" => words.extend_from_slice(plain),
+            _ => return,
+        }
+    }
+    *schema = json_schema!({"type": "string", "enum": words, "description": lines.join("\n")});
 }
 
 /// Some generators of clients leave out a file unless it has an exact media type and a schema.
