@@ -45,7 +45,7 @@ def test_a_cut_answer_is_marked_and_costs_the_list_price(ada, thread, bot, provi
 @pytest.mark.own_server
 @pytest.mark.both_databases
 def test_after_a_crash_between_steps_the_prompt_is_as_it_was(
-    node, ada, thread, bot, provider, stand_in
+    node, ada, grace, thread, bot, provider, stand_in
 ):
     memory, gate = ada.document("We ship on Monday.\n", "Memory"), Gate()
     ada.patch(f"bots/{bot}", artifactIds=[memory])
@@ -56,7 +56,7 @@ def test_after_a_crash_between_steps_the_prompt_is_as_it_was(
     )
     asking = thread.say("@scribe take minutes")
     gate.wait_until_reached()
-    thread.say("One more thing.")
+    thread.by(grace).say("One more thing.")
     ada.post(
         "tools/edit_artifact",
         artifactId=memory,

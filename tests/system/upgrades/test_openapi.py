@@ -75,7 +75,7 @@ def test_no_program_that_was_written_for_a_release_breaks(node):
         ("no longer takes array", schema("Payloads", "anyOf"), lambda choices: choices[:1]),
         ("now refuses other fields", schema("Payload", "additionalProperties"), False),
         ("lost the word viewer", schema("Role", "enum"), without("viewer")),
-        ("lost the word sandbox", schema("RunKind", "enum"), lambda words: words[:-1]),
+        ("lost the word sandbox", schema("RunKind", "oneOf"), lambda choices: choices[:-1]),
         ("items[]: lost title", schema("Thread", "properties", "title"), GONE),
         ("may now lack title", schema("Thread", "required"), without("title")),
         ("title: may now be null", schema("Thread", "properties", "title"), NULLABLE),
