@@ -260,14 +260,17 @@ def test_a_turn_that_has_read_something_stops_when_its_thread_gains_a_reader(
     assert ada.list("calls", status="pending") == []
 
 
-def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(
-    ada, grace, thread, scribe, model
-):
+@pytest.fixture
+def delegating(ada, grace, scribe, model):
+    """The bot's next turn starts a run, in an environment where Grace has a secret of her own."""
     ada.post("secrets", name="TOKEN", value="the shared one", shared=True)
     define(ada, secrets=["TOKEN"])
     grace.post("secrets", name="TOKEN", value="her own token")
     grace.printed("secret", "approve", "TOKEN", "shell")
     model.script(Call("delegate_task", task="true"))
+
+
+def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(ada, grace, thread, delegating):
     thread.ask("@scribe go")
     run = Run.under(thread)
     run.end()
@@ -278,14 +281,7 @@ def test_a_reply_to_a_bots_run_does_not_give_it_a_personal_secret(
     assert len(ada.list("runs")) == 1
 
 
-def test_an_approval_for_a_bots_run_outlasts_a_colleagues_follow_up(
-    ada, grace, thread, scribe, model
-):
-    ada.post("secrets", name="TOKEN", value="the shared one", shared=True)
-    define(ada, secrets=["TOKEN"])
-    grace.post("secrets", name="TOKEN", value="her own token")
-    grace.printed("secret", "approve", "TOKEN", "shell")
-    model.script(Call("delegate_task", task="true"))
+def test_an_approval_for_a_bots_run_outlasts_a_colleagues_follow_up(ada, grace, thread, delegating):
     thread.by(grace).say("@scribe go")
     approve(grace, waiting(grace))
     run = Run.under(thread)

@@ -9,7 +9,7 @@ use byline_workspace::agents::connectors::endpoint::ConnectorEndpoint;
 use byline_workspace::{Caller, Error, OAuthTokens, Result, Workspaces};
 
 use super::fault::Fault;
-use super::oauth::Provider;
+use super::oauth::{Provider, in_time};
 use super::session::Session;
 
 /// How often someone else's renewal is looked at.
@@ -62,9 +62,7 @@ pub(crate) async fn renew(
         };
         let asking =
             async { Provider::of(&endpoint).await?.refresh(old, workspaces.clock().now()).await };
-        let answer = tokio::time::timeout(RENEWAL_LEASE * 3 / 4, asking).await;
-        let answer = answer.unwrap_or_else(|_| Err("the OAuth provider did not answer".into()));
-        let renewed = answer.unwrap_or_else(Renewed::Failed);
+        let renewed = in_time(RENEWAL_LEASE * 3 / 4, asking).await.unwrap_or_else(Renewed::Failed);
         let kept = renewed.clone();
         workspaces.write(&caller, move |op| accounts::end_renewal(op, &stale, kept)).await?;
         Ok(match renewed {

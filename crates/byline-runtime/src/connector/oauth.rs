@@ -41,6 +41,14 @@ fn in_words(error: AuthError) -> String {
     format!("the OAuth provider failed: {own_words}")
 }
 
+pub(super) async fn in_time<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, String>>,
+) -> Result<T, String> {
+    let outcome = tokio::time::timeout(limit, work).await;
+    outcome.unwrap_or_else(|_| Err("the OAuth provider did not answer".into()))
+}
+
 impl<'a> Provider<'a> {
     /// `None` if the server names none. `challenge` is its `WWW-Authenticate`, if that is at hand.
     pub(super) async fn discover(

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::access;
 use super::fault::{Fault, quoted};
-use super::oauth::Provider;
+use super::oauth::{Provider, in_time};
 use super::session::Session;
 
 /// How long all that one request asks of a provider may take.
@@ -24,11 +24,6 @@ fn failed(endpoint: &ConnectorEndpoint, cause: &str) -> Error {
     let token = endpoint.tokens.iter().map(|tokens| tokens.access.clone());
     let mask = Mask::with_escaped(endpoint.target.clone().secrets().chain(token).collect());
     Error::conflict("connector_failed", mask.apply(cause))
-}
-
-async fn in_time<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
-    let outcome = tokio::time::timeout(PROVIDER_TIME, work).await;
-    outcome.unwrap_or_else(|_| Err("the OAuth provider did not answer".into()))
 }
 
 pub async fn create(
@@ -46,7 +41,7 @@ pub async fn create(
         Err(fault) => return Err(failed(&endpoint, &fault.in_words(&endpoint.name))),
     };
     if endpoint.person.is_some() || challenge.is_some() {
-        let finding = in_time(async {
+        let finding = in_time(PROVIDER_TIME, async {
             let provider = Provider::discover(&endpoint, challenge.flatten().as_deref()).await?;
             let mut provider =
                 provider.ok_or("its server names no OAuth provider; give a shared secret")?;
@@ -74,7 +69,10 @@ pub async fn connect(
     let endpoint =
         workspaces.read(caller, move |op| accounts::to_connect(op, &name, thread_id)).await?;
     let now = workspaces.clock().now();
-    let begun = in_time(async { Provider::of(&endpoint).await?.begin(thread_id, now).await }).await;
+    let begun = in_time(PROVIDER_TIME, async {
+        Provider::of(&endpoint).await?.begin(thread_id, now).await
+    })
+    .await;
     let (url, attempt) = begun.map_err(|cause| failed(&endpoint, &cause))?;
     workspaces.write(caller, move |op| accounts::begin(op, endpoint.id, attempt)).await?;
     Ok(ConnectionRedirect { url })
@@ -110,7 +108,7 @@ pub async fn finish_connecting(
     let taking = workspaces.write(caller, move |op| accounts::take_attempt(op, id, &state));
     let Some(attempt) = taking.await? else { return Ok(Connected::Expired) };
     let (thread_id, now) = (attempt.thread_id, workspaces.clock().now());
-    let outcome = in_time(async {
+    let outcome = in_time(PROVIDER_TIME, async {
         let error = quoted(error.as_deref().unwrap_or("no code"));
         let code = code.ok_or(format!("the OAuth provider did not allow it: {error}"))?;
         Provider::of(&endpoint).await?.exchange(attempt, (&code, iss.as_deref()), now).await

@@ -9,6 +9,7 @@ use byline_store::tables::{
     ErasedWords, PatchRow, RuleRunRow, RunProgressRow, RunRow, SandboxJob, SandboxRow, ThreadRow,
     TurnRow, TurnStepRow,
 };
+use byline_types::Timestamp;
 use byline_types::api::{Nothing, Redaction};
 use byline_types::entry::{Entry, EntryKind, Fact, Payload};
 use byline_types::id::{EntryId, RuleRunId, RunId, ThreadId, TurnId};
@@ -75,16 +76,8 @@ pub(super) fn erase_task(erasing: &Erasing, run: &RunRow) -> Result<()> {
 
     let traces = Traces::new(&texts, run.created_at);
     erase_later_work(erasing, run, &traces)?;
-    let in_parent = |kind| Scan {
-        thread: Some(run.parent_thread_id),
-        kind: Some(kind),
-        since: Some(traces.since),
-        ..Scan::default()
-    };
-    for scan in [transcript(run), in_parent(EntryKind::ToolCall), in_parent(EntryKind::CallWaiting)]
-    {
-        erase_repeats(erasing, scan, &traces)?;
-    }
+    erase_repeats(erasing, transcript(run), &traces)?;
+    erase_calls_since(erasing, run.parent_thread_id, traces.since, &traces)?;
     erase_report(erasing, run, &traces, &[])?;
     erase_title(erasing, run, &traces, &texts)?;
     erasing.record(Some(run.thread_id), run.id)?;
@@ -136,11 +129,19 @@ fn erase_later_work(erasing: &Erasing, from: &RunRow, traces: &Traces) -> Result
 
 /// What a bot hands to a sandbox or a connector is shown in the thread where it was asked.
 pub(super) fn erase_from_calls(erasing: &Erasing, thread: ThreadId, traces: &Traces) -> Result<()> {
-    for thread in traces.side_threads().chain([thread]) {
-        for kind in [EntryKind::ToolCall, EntryKind::CallWaiting] {
-            let (thread, kind, since) = (Some(thread), Some(kind), Some(traces.written));
-            erase_repeats(erasing, Scan { thread, kind, since, ..Scan::default() }, traces)?;
-        }
+    let mut threads = traces.side_threads().chain([thread]);
+    threads.try_for_each(|thread| erase_calls_since(erasing, thread, traces.written, traces))
+}
+
+fn erase_calls_since(
+    erasing: &Erasing,
+    thread: ThreadId,
+    since: Timestamp,
+    traces: &Traces,
+) -> Result<()> {
+    for kind in [EntryKind::ToolCall, EntryKind::CallWaiting] {
+        let (thread, kind, since) = (Some(thread), Some(kind), Some(since));
+        erase_repeats(erasing, Scan { thread, kind, since, ..Scan::default() }, traces)?;
     }
     Ok(())
 }
