@@ -1309,8 +1309,13 @@ export interface components {
       name?: string | null;
       /** @description Any of these keeps it from being installed. */
       mistakes: components["schemas"]["Mistake"][];
-      /** @description Steps that its allowlist does not cover, or that name something that is not here. */
+      /** @description What is sure or likely to go wrong, such as a step that names something that is not here. */
       warnings: components["schemas"]["Mistake"][];
+      /**
+       * @description What its names would mean, if the caller installed it now.
+       * @default []
+       */
+      bindings: components["schemas"]["Binding"][];
       may: string[];
       /** @description Whether installing it replaces a rule of the same name. */
       replaces: boolean;
@@ -1329,6 +1334,20 @@ export interface components {
       path: string;
       message: string;
     };
+    /** @description What a name in a rule means, whatever is called so later. */
+    Binding: {
+      kind: components["schemas"]["NameKind"];
+      /** @description As the rule has it. */
+      name: string;
+      /** @description Null if the name is not bound, or is bound to something that the reader may not see. */
+      id?: string | null;
+      currentName?: string | null;
+    };
+    /**
+     * @description What a name in a rule stands for.
+     * @enum {string}
+     */
+    NameKind: "thread" | "artifact" | "group";
     /** @description Empty to accept as proposed. An edit here applies to the proposed content. */
     Acceptance: {
       /**
@@ -1934,8 +1953,17 @@ export interface components {
       drift: components["schemas"]["Right"][];
       /** @description Its allowlist in plain words. Each finishes "This rule may…". */
       may: string[];
-      /** @description Steps that its allowlist does not cover. */
+      /** @description What is sure or likely to go wrong when it runs. */
       warnings: components["schemas"]["Mistake"][];
+      /** @default [] */
+      bindings: components["schemas"]["Binding"][];
+      /**
+       * Format: int64
+       * @description For admins: how many of its runs have failed, and not been retried, skipped or cancelled.
+       */
+      failedRuns?: number | null;
+      /** @description The id of a rule's run. */
+      lastFailedRunId?: string | null;
       /** @description Exactly as it was installed. */
       source: string;
       /** Format: date-time */
@@ -2065,8 +2093,11 @@ export interface components {
       output: unknown;
       error?: string | null;
     };
-    /** @enum {string} */
-    StepStatus: "waiting" | "completed" | "skipped" | "failed";
+    /**
+     * @description - `rejected`: An approval to which someone said no.
+     * @enum {string}
+     */
+    StepStatus: "waiting" | "completed" | "skipped" | "failed" | "rejected";
     ManualRun: {
       /** @default {} */
       inputs: {
@@ -2103,8 +2134,19 @@ export interface components {
       items: components["schemas"]["Foreseen"][];
       /** Format: uint */
       fired: number;
+      /**
+       * Format: uint
+       * @description Those of `items` that fail.
+       * @default 0
+       */
+      failing: number;
       /** Format: uint */
       dropped: number;
+      /**
+       * @description As a check gives them.
+       * @default []
+       */
+      warnings: components["schemas"]["Mistake"][];
       /** Format: uint */
       entriesRead: number;
       /** @description False if it stopped at its limit of time. */
@@ -2119,6 +2161,12 @@ export interface components {
       /** @description The id of a thread. */
       threadId?: string | null;
       dropped?: components["schemas"]["DropReason"] | null;
+      /**
+       * @description It would fire, and one of its steps is sure to fail.
+       * @default false
+       */
+      fails: boolean;
+      /** @description Why it is dropped, or fails. */
       detail?: string | null;
       /** @description The steps, with their templates filled in as far as they need no earlier step's output. */
       steps: unknown[];
@@ -2166,11 +2214,11 @@ export interface components {
       /** @description The entry that asks for it. */
       entryId: string;
       text: string;
-      /** @description Any one of these decides, or anyone with `role` or above. */
+      /** @description These people and groups decide, and anyone with `role` or above. */
       approverIds: string[];
       role?: components["schemas"]["Role"] | null;
       /**
-       * @description None of those can decide it any longer, so the admins who can post in its thread do.
+       * @description Too few of those can decide it any longer, so the admins who can post in its thread do too.
        * @default false
        */
       adminsDecide: boolean;
@@ -2178,10 +2226,56 @@ export interface components {
       expiresAt: string;
       /** @description The id of a member. */
       decidedBy?: string | null;
+      /** @description False once the caller has approved it as it stands. */
       mayDecide: boolean;
+      /**
+       * Format: uint
+       * @description How many different people must approve. One rejection ends it.
+       * @default 0
+       */
+      quorum: number;
+      /**
+       * @description Those who have approved it as it stands.
+       * @default []
+       */
+      approvedBy: string[];
+      /**
+       * @description They set the run off, and the rule does not let them decide.
+       * @default []
+       */
+      excludedIds: string[];
+      /**
+       * @description It is pending, and fewer people could approve it than must.
+       * @default false
+       */
+      lacksApprovers: boolean;
+      /**
+       * @description What an approver may amend, as it now stands.
+       * @default {}
+       */
+      texts: {
+        [key: string]: string;
+      };
+      /**
+       * Format: uint32
+       * @description How often `texts` have been amended.
+       * @default 0
+       */
+      revision: number;
+      /** @description What `decidedBy` said. */
+      comment?: string | null;
     };
     Verdict: {
       comment?: string | null;
+      /** @description To approve with other words for some of its `texts`. Earlier approvals then no longer count. */
+      texts?: {
+        [key: string]: string;
+      } | null;
+      /**
+       * Format: uint32
+       * @description The `revision` that you read, 0 by default. Approving answers 409 if it has been amended since.
+       */
+      revision?: number | null;
     };
     Destination: {
       /** @description The id of a destination. */
@@ -3313,6 +3407,8 @@ export type Audience = components["schemas"]["Audience"];
 export type Installation = components["schemas"]["Installation"];
 export type RuleCheck = components["schemas"]["RuleCheck"];
 export type Mistake = components["schemas"]["Mistake"];
+export type Binding = components["schemas"]["Binding"];
+export type NameKind = components["schemas"]["NameKind"];
 export type Acceptance = components["schemas"]["Acceptance"];
 export type Rejection = components["schemas"]["Rejection"];
 export type Feedback = components["schemas"]["Feedback"];

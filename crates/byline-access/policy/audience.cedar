@@ -32,7 +32,8 @@ unless { principal.kind == "person" && ["session", "key"].contains(context.via) 
 @id("call_leaves_a_private_thread")
 @reason("it can carry this private thread's words out of Byline")
 forbid (principal, action in [Action::"start_run", Action::"use_connector"], resource)
-when { context has call && context.call.leaves && resource.private && !context.call.approved };
+when { context has call && context.call.leaves && !context.call.approved }
+when { resource is Thread && resource.private };
 
 @id("call_shows_a_personal_secret")
 @reason("it uses a personal secret or account, in a thread that others read")

@@ -23,9 +23,14 @@ when {
 };
 
 @id("only_turns_use_connectors")
-@reason("a connector's tools are called by hosted bots, and by no key, cookie or run")
+@reason("a connector's tools are called by hosted bots and rules, and by no key, cookie or run")
 forbid (principal, action == Action::"use_connector", resource)
 unless { context.via == "runtime" };
+
+@id("turns_call_from_a_thread")
+@reason("only a rule's own step calls a tool from outside any thread")
+forbid (principal, action == Action::"use_connector", resource is Workspace)
+unless { context has rule && context.author == context.rule.self };
 
 @id("accounts_are_personal")
 @reason("this connector uses each person's own account, which a rule or an outside bot does not have")

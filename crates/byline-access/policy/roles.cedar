@@ -110,7 +110,7 @@ forbid (
   ],
   resource
 )
-when { resource.archived && principal.kind != "system" };
+when { resource is Thread && resource.archived && principal.kind != "system" };
 
 @id("keeper")
 @reason("an outside bot's keeper manages it, and nobody else issues its keys")

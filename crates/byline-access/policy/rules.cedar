@@ -61,7 +61,7 @@ forbid (
   action in [Action::"post_message", Action::"record", Action::"start_run", Action::"use_connector"],
   resource
 )
-when { context has rule && !context.rule.inThreads };
+when { context has rule && resource is Thread && !context.rule.inThreads };
 
 @id("rule_grant")
 @reason("an admin has narrowed or revoked the rule's grant")

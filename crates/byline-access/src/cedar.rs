@@ -244,7 +244,7 @@ impl Policies {
             let line = || thread.ancestors.iter().chain([&thread.id]);
             let set_it_off = line().any(|id| subject.authority().set_off_in.contains(id));
             let ids: Vec<_> = line().map(ToString::to_string).collect();
-            thread.creator == id || allow.threads.include(&ids, &thread.title, set_it_off)
+            thread.creator == id || allow.threads.include(&ids, set_it_off)
         });
         let right = question.action.right(subject.stamp().via.kind);
         let withheld = right.zip(grant.as_ref()).is_some_and(|(right, grant)| {

@@ -92,7 +92,13 @@ impl Cascade {
                 MemberRemoved, KeyRevoked, RuleRunCancelled, RequestAnswered, TermsChanged
             ],
             Self::RuleRewritten => {
-                writers![ManageRules, ManageDestinations, ManageEnvironments, ManageConnectors]
+                writers![
+                    ManageRules,
+                    ConfigureRules,
+                    ManageDestinations,
+                    ManageEnvironments,
+                    ManageConnectors
+                ]
             }
             Self::TermsChanged => writers![
                 Share,
@@ -211,6 +217,9 @@ impl Writers {
             RuleFired => writers![Fire, RunRule],
             RuleFinished => writers![StepRules, ManageRules, ConfigureRules],
             HttpSent => writers![SendHttp],
+            ToolCalled => writers![UseConnector],
+            RuleBound => writers![StepRules, ManageRules, ConfigureRules],
+            ApprovalAmended | ApprovalGiven => writers![RespondToApproval],
             ApprovalRequested => writers![PostMessage],
             ApprovalClosed => writers![RespondToApproval, StepRules; RuleRunCancelled],
             DestinationSaved | DestinationRemoved => writers![ManageDestinations],

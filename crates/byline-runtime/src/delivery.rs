@@ -1,33 +1,64 @@
-//! Posts to a destination or a push service, and says whether trying again could help.
+//! Sends a step's request, or an inbox's item, and says whether trying again could help.
 
 use std::time::Duration;
 
 use byline_core::mask::Mask;
-use byline_types::json;
+use byline_core::rule::Method;
 use byline_types::time::{DAY, HOUR};
-use byline_workspace::automation::executor::{self, REQUEST_TIME, Request, Response};
+use byline_types::{json, limits};
+use byline_workspace::automation::executor::{self, Attempt};
+use byline_workspace::automation::requests::{HttpRequest, REQUEST_TIME, Request, Response};
 use byline_workspace::oversight::inbox::push::Push;
 use byline_workspace::oversight::inbox::sending::{self, Outgoing};
-use byline_workspace::{Caller, HttpTarget, Workspaces};
+use byline_workspace::{Caller, Workspaces};
 use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use serde_json::{Value, json};
 
+use crate::connector::rule_step;
 use crate::http;
 
-const ANSWER_BYTES: usize = 64 * 1024;
+/// What is kept of an answer that is text. JSON is of no use in part, so that may be longer.
+const TEXT_BYTES: usize = 64 * 1024;
+const JSON_BYTES: usize = limits::ARTIFACT_BYTES;
 const QUOTED_BYTES: usize = 200;
 
-pub(crate) async fn send(workspaces: Workspaces, system: Caller, request: Request) {
-    let response = post(&request.target, request.body.as_ref(), &request.idempotency_key).await;
-    if let Err(error) = executor::take_response(&workspaces, &system, request, response).await {
-        tracing::error!(%error, "a destination's answer cannot be stored, so the request will be repeated");
+/// With the status of the answer, if one came.
+type Ended = (Response, Option<u16>);
+
+pub(crate) async fn send(
+    workspaces: Workspaces,
+    system: Caller,
+    (attempt, request): (Attempt, Request),
+) {
+    let sending = async {
+        let ended = match request {
+            Request::Http(request) => Some(send_to_target(&request, JSON_BYTES).await),
+            Request::Tool(call) => {
+                let calling = Box::pin(rule_step::call(&workspaces, &system, attempt, *call));
+                calling.await?.map(|response| (response, None))
+            }
+        };
+        match ended {
+            Some(ended) => executor::take_response(&workspaces, &system, attempt, ended).await,
+            None => Ok(()),
+        }
+    };
+    if let Err(error) = sending.await {
+        tracing::error!(%error, "what came of a step's request cannot be stored");
     }
 }
 
 pub(crate) async fn forward(workspaces: Workspaces, system: Caller, outgoing: Outgoing) {
     let response = match &outgoing.request {
         sending::Request::Forward(it) => {
-            post(&it.target, Some(&it.body), &it.idempotency_key).await
+            let request = HttpRequest {
+                target: it.target.clone(),
+                method: Method::Post,
+                url: it.target.url.clone(),
+                body: Some(it.body.clone()),
+                idempotency_key: it.idempotency_key.clone(),
+            };
+            send_to_target(&request, TEXT_BYTES).await.0
         }
         sending::Request::Push(it) => push(it).await,
     };
@@ -49,18 +80,24 @@ async fn push(Push { endpoint, authorization, body }: &Push) -> Response {
         .header(CONTENT_ENCODING, "aes128gcm")
         .header("ttl", DAY.as_secs())
         .header("urgency", "high");
-    exchange(request, vec![endpoint.clone()]).await
+    exchange(request, vec![endpoint.clone()], TEXT_BYTES).await.0
 }
 
 /// A string is sent as text, and anything else as JSON.
-async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) -> Response {
-    let request = match http::client() {
-        Ok(client) => client
-            .post(&target.url)
-            .timeout(REQUEST_TIME)
-            .header("idempotency-key", idempotency_key),
-        Err(error) => return Response::Refused(error.to_string()),
+async fn send_to_target(request: &HttpRequest, most_bytes: usize) -> Ended {
+    let HttpRequest { target, method, url, body, idempotency_key } = request;
+    let method = match method {
+        Method::Get => reqwest::Method::GET,
+        Method::Post => reqwest::Method::POST,
+        Method::Put => reqwest::Method::PUT,
+        Method::Patch => reqwest::Method::PATCH,
+        Method::Delete => reqwest::Method::DELETE,
     };
+    let request = match http::client() {
+        Ok(client) => client.request(method, url).timeout(REQUEST_TIME),
+        Err(error) => return (Response::Refused(error.to_string()), None),
+    };
+    let request = request.header("idempotency-key", idempotency_key);
     let request = match (&target.secret, &target.header) {
         (Some(secret), Some(header)) => request.header(header, secret),
         (Some(secret), None) => request.bearer_auth(secret),
@@ -73,15 +110,21 @@ async fn post(target: &HttpTarget, body: Option<&Value>, idempotency_key: &str) 
         Some(value) => request.json(value),
         None => request.body(""),
     };
-    exchange(request, target.secret.iter().chain([&target.url]).cloned().collect()).await
+    exchange(request, target.secret.iter().chain([&target.url]).cloned().collect(), most_bytes)
+        .await
 }
 
 /// No part of `secrets` is in what it gives.
-async fn exchange(request: reqwest::RequestBuilder, secrets: Vec<String>) -> Response {
+async fn exchange(
+    request: reqwest::RequestBuilder,
+    secrets: Vec<String>,
+    most_bytes: usize,
+) -> Ended {
     let mut response = match request.send().await {
         Ok(response) => response,
         Err(error) => {
-            return Response::Transient(format!("no answer came: {}", http::cause(error)), None);
+            let cause = format!("no answer came: {}", http::cause(error));
+            return (Response::Transient(cause, None), None);
         }
     };
     let seconds = response
@@ -89,18 +132,34 @@ async fn exchange(request: reqwest::RequestBuilder, secrets: Vec<String>) -> Res
         .get(RETRY_AFTER)
         .and_then(|value| value.to_str().ok()?.trim().parse().ok());
     let status = response.status();
-    let bytes = crate::http::body(&mut response, 2 * ANSWER_BYTES).await;
-    let mask = Mask::with_escaped(secrets);
-    let text = mask.apply(&String::from_utf8_lossy(&bytes).replace('\0', ""));
+    // The margin is for a secret that lies across the end.
+    let most_bytes = if status.is_success() { most_bytes } else { TEXT_BYTES };
+    let bytes = http::body(&mut response, most_bytes + TEXT_BYTES).await;
+    let reading = move || read_answer(status, seconds, &bytes, Mask::with_escaped(secrets));
+    let read = tokio::task::spawn_blocking(reading).await;
+    (read.unwrap_or_else(|error| Response::Refused(error.to_string())), Some(status.as_u16()))
+}
+
+fn read_answer(
+    status: reqwest::StatusCode,
+    seconds: Option<u64>,
+    bytes: &[u8],
+    mask: Mask,
+) -> Response {
+    let text = mask.apply(&json::foreign_text(bytes));
     let said = || {
-        let gist = crate::http::gist(&text);
+        let gist = http::gist(&text);
         format!("it answered {status}: {}", gist[..gist.floor_char_boundary(QUOTED_BYTES)].trim())
     };
     match status.as_u16() {
         200..300 => {
-            let text = &text[..text.floor_char_boundary(ANSWER_BYTES)];
-            let body = json::parse_foreign(text.as_bytes()).unwrap_or_else(|_| text.into());
-            Response::Answered(json!({"status": status.as_u16(), "body": body}))
+            let mut output = json!({"status": status.as_u16()});
+            output["body"] = json::parse_foreign(text.as_bytes())
+                .unwrap_or_else(|_| text[..text.floor_char_boundary(TEXT_BYTES)].into());
+            if output["body"].is_string() && text.len() > TEXT_BYTES {
+                output["cut"] = true.into();
+            }
+            Response::Answered(output)
         }
         300..400 => {
             Response::Refused(format!("it answered {status}, and redirects are not followed"))

@@ -30,6 +30,10 @@ const BODY_PAUSE: Duration = Duration::from_secs(20);
 const SLOWEST_BYTE: Duration = Duration::from_micros(100);
 /// What large bodies may take between them. It is room for the largest, and as much as that parses to.
 const BODIES_KIB: usize = 144 * 1024;
+/// The same for bodies that are read before their sender is known, which take none of members' room.
+const STRANGERS_KIB: usize = 128 * 1024;
+static ROOM: Semaphore = Semaphore::const_new(BODIES_KIB);
+static STRANGERS_ROOM: Semaphore = Semaphore::const_new(STRANGERS_KIB);
 /// Larger bodies are parsed off the threads that serve other requests.
 const PARSE_IN_PLACE: usize = 64 * 1024;
 
@@ -39,6 +43,7 @@ pub(crate) struct Incoming {
     pub slug: String,
     segments: Vec<String>,
     body: Body,
+    room: &'static Semaphore,
     reserved: Vec<SemaphorePermit<'static>>,
 }
 
@@ -50,7 +55,15 @@ impl Incoming {
             .map_err(|_| Error::NotFound)?;
         let mut values = params.iter().map(|(_, value)| value.to_owned());
         let slug = values.next().unwrap_or_default();
-        Ok(Self { segments: values.collect(), server, parts, slug, body, reserved: Vec::new() })
+        Ok(Self {
+            segments: values.collect(),
+            server,
+            parts,
+            slug,
+            body,
+            room: &ROOM,
+            reserved: Vec::new(),
+        })
     }
 
     pub(crate) fn header(&self, name: &str) -> Answer<Option<&str>> {
@@ -165,14 +178,18 @@ impl Incoming {
         self.receive(limit).await
     }
 
+    pub(crate) async fn strangers_bytes(&mut self, limit: usize) -> Answer<Bytes> {
+        self.room = &STRANGERS_ROOM;
+        self.bytes(limit).await
+    }
+
     /// Takes memory for a large body from what all requests share, until this one is answered.
     fn reserve(&mut self, bytes: usize) -> Answer<()> {
-        static ROOM: Semaphore = Semaphore::const_new(BODIES_KIB);
         let busy = |_| Error::TooFast {
             what: "too many large requests are under way",
             wait: Duration::ZERO,
         };
-        self.reserved.push(ROOM.try_acquire_many(bytes.div_ceil(1024) as u32).map_err(busy)?);
+        self.reserved.push(self.room.try_acquire_many(bytes.div_ceil(1024) as u32).map_err(busy)?);
         Ok(())
     }
 

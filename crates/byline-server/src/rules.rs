@@ -52,7 +52,7 @@ fn source(bytes: &[u8]) -> Result<RuleSource, Invalid> {
 
 pub(crate) async fn deliver(mut incoming: Incoming) -> Answer {
     let (name, body): (String, _) =
-        (incoming.params()?, incoming.bytes(limits::ENTRY_BYTES).await?);
+        (incoming.params()?, incoming.strangers_bytes(limits::DELIVERY_BYTES).await?);
     let headers = incoming.parts.headers.iter();
     let headers = headers
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));

@@ -27,6 +27,7 @@ const MIGRATIONS: &[Migration] = &[
     Migration::Shared(include_str!("../migrations/015_connectors.sql")),
     Migration::Shared(include_str!("../migrations/016_activity.sql")),
     Migration::Shared(include_str!("../migrations/017_follow_ups.sql")),
+    Migration::Shared(include_str!("../migrations/018_rule_steps.sql")),
 ];
 
 const POSTGRES_SEARCH: &str = concat!(
@@ -166,6 +167,7 @@ mod tests {
             ("refusals", "action = 'a' AND number <= 9 ORDER BY number DESC", "refusals_by_action"),
             ("replays", "written IS NOT NULL AND written > 0 AND written >= 9", "replays_written"),
             ("rule_runs", "written > 0 AND written >= 9", "rule_runs_written"),
+            ("rule_runs", "rule_id = 'r' AND status = 'failed' ORDER BY id", "rule_runs_failed"),
             ("runs", "parent_thread_id = 't' ORDER BY id", "runs_by_parent"),
             ("grants", "principal_id = 'p' ORDER BY id", "grants_by_principal"),
             ("runs", "handover_seq IS NULL ORDER BY id", "runs_unsettled"),

@@ -26,15 +26,41 @@ pub fn parse_small(bytes: &[u8], most_values: usize) -> Result<Value, Invalid> {
 }
 
 /// For JSON from outside that cannot be asked for again. A number with too many digits becomes a
-/// string of them, and of a repeated key the last counts.
+/// string of them, of a repeated key the last counts, and what cannot be stored becomes U+FFFD.
 pub fn parse_foreign(bytes: &[u8]) -> Result<Value, Invalid> {
-    let text = utf8(bytes)?;
+    let text = &with_storable_escapes(foreign_text(bytes));
     let (mut quoted, mut at) = (String::new(), 0);
-    for number in survey(text, limits::JSON_VALUES)?.inexact {
+    for number in survey(text, limits::DELIVERY_VALUES)?.inexact {
         quoted.extend([&text[at..number.start], "\"", &text[number.clone()], "\""]);
         at = number.end;
     }
     value_of(&(quoted + &text[at..]))
+}
+
+/// Text from outside, with U+FFFD for NUL and for what is not UTF-8.
+pub fn foreign_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}")
+}
+
+/// Replaces each escape for NUL, or for half of a surrogate pair, which a sender leaves by cutting a text.
+fn with_storable_escapes(mut text: String) -> String {
+    const ESCAPE: usize = r"\u0000".len();
+    let unit = |text: &str, at: usize| {
+        u16::from_str_radix(text.get(at..at + ESCAPE)?.strip_prefix(r"\u")?, 16).ok()
+    };
+    let mut at = 0;
+    while let Some(found) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
+        at += found;
+        at += match (unit(&text, at), unit(&text, at + ESCAPE)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE,
+            (Some(0 | 0xd800..0xe000), _) => {
+                text.replace_range(at..at + ESCAPE, r"\ufffd");
+                ESCAPE
+            }
+            _ => 2,
+        };
+    }
+    text
 }
 
 /// Checks JSON that Byline has made against the limits on what it is sent.
@@ -272,6 +298,13 @@ mod tests {
             parsed,
             Ok(serde_json::json!({"id": "123456789012345678901234567890", "n": 1.5}))
         );
+    }
+
+    #[test]
+    fn foreign_json_loses_only_what_cannot_be_stored() {
+        let parsed = parse_foreign(br#"["a\u0000", "\\u0000", "\ud83d\ude00\ud83d", "\ude00"]"#);
+        let expected = serde_json::json!(["a\u{fffd}", "\\u0000", "😀\u{fffd}", "\u{fffd}"]);
+        assert_eq!(parsed, Ok(expected));
     }
 
     #[test]

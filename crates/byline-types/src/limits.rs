@@ -10,6 +10,9 @@ pub const EDIT_STEPS: usize = 1_000;
 /// A rationale, a reason or a comment.
 pub const REMARK_BYTES: usize = 16 * 1024;
 pub const REQUEST_BYTES: usize = 32 * MIB;
+/// A webhook's body. GitHub sends up to 25 MB, most of which can be short paths of files.
+pub const DELIVERY_BYTES: usize = 25 * MIB;
+pub const DELIVERY_VALUES: usize = 2_500_000;
 pub const JSON_DEPTH: usize = 64;
 /// A parsed value takes some thirty times the bytes of its shortest text.
 pub const JSON_VALUES: usize = 1_000_000;

@@ -149,6 +149,10 @@ pub fn forms(action: Action, resource: &Resource) -> Vec<Question<'_>> {
                 [Tool::Search, Tool::RunCommand].map(|tool| Question { tool: Some(tool), ..plain });
             [own, [NAMED, UNNAMED].map(outside)].concat()
         }
+        Action::UseConnector if matches!(resource, Resource::Workspace) => {
+            let denied = OutsideTool { policy: ToolPolicy::Deny, ..NAMED };
+            [NAMED, UNNAMED, denied, OutsideTool { personal: true, ..NAMED }].map(outside).into()
+        }
         Action::UseConnector if is_home => {
             let asks = OutsideTool { policy: ToolPolicy::Ask, ..NAMED };
             let denied = OutsideTool { policy: ToolPolicy::Deny, ..NAMED };

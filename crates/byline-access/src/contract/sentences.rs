@@ -238,6 +238,9 @@ pub const NEVER: &[Sentence] = &[
         c.does(&[UseConnector])
             && !c.came(&[Came::Turn, Came::Rule, Came::Instruction, Came::System])
     }),
+    ("only a rule's own step calls a tool from no thread", |c| {
+        c.does(&[UseConnector]) && c.thread().is_none() && !c.came(&[Came::Rule])
+    }),
     ("only a person's turn uses a person's account", |c| {
         c.does(&[UseConnector])
             && c.question.outside_tool.is_some_and(|tool| tool.personal)
@@ -325,6 +328,7 @@ pub const NEVER: &[Sentence] = &[
 
     ("a rule posts and starts work only in its `threads`", |c| {
         c.does(&[PostMessage, Record, StartRun, UseConnector])
+            && c.thread().is_some()
             && c.allowlist(|allow| !c.is_among(&allow.threads))
     }),
     ("each of a rule's actions must pass its grant as well", |c| c.is_withheld()),

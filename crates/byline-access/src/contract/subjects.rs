@@ -186,7 +186,7 @@ pub fn members() -> Vec<Caller> {
 pub fn allowlists() -> Vec<Allow> {
     let forms = [
         Threads::Word(ThreadScope::Chain),
-        Threads::Listed(vec![format!("{:?}", Place::Listed)]),
+        Threads::Listed(vec![byline_types::id::ThreadId::from(Place::Listed).to_string()]),
         Threads::Word(ThreadScope::Any),
     ];
     let allow = |given: u8, threads: &Threads| {

@@ -4,25 +4,23 @@ use byline_types::api::Tool;
 use byline_types::entry::Payload;
 use serde_json::{Value, json};
 
-use super::{Condition, Definition, LaterEntry, Schedule, Step, StepAction, When, template};
+use super::filling::TEMPLATE_FIELDS;
+use super::shape::{Damage, Fault};
+use super::{
+    ApprovalStep, Condition, Definition, LaterEntry, Method, Schedule, Step, StepAction, When,
+    address, template, vocabulary,
+};
 use crate::{connector, name};
 
 const MOST_STEPS: usize = 100;
 /// How the facts begin that only an auditor sees.
 const AUDITED: &str = "budget. connector. destination. environment. guardrail. invite. key. kind. model. \
-                       rule.fi rule.http rule.resumed secret. session. workspace.";
+                       rule.bound rule.fi rule.http rule.resumed rule.tool secret. session. workspace.";
 const MOST_SEQUELS: usize = 10;
 /// For `count` and `throttle.max`, each of which is remembered.
 const MOST_COUNTED: usize = 1_000;
-const TEMPLATE_FIELDS: [&str; 15] = [
-    "append", "artifact", "body", "command", "content", "edits", "key", "name", "patch", "ref",
-    "task", "text", "thread", "title", "to",
-];
-
-pub(super) struct Fault {
-    pub path: String,
-    pub message: String,
-}
+const MOST_APPROVALS: usize = 100;
+const MOST_AMENDABLE: usize = 10;
 
 /// One sort of entry that a rule listens for.
 #[derive(Debug)]
@@ -39,24 +37,55 @@ pub struct Compiled {
     pub schedule: Option<Schedule>,
     /// One for each step.
     pub conditions: Vec<Option<Condition>>,
+    pub(super) reads: Vec<Read>,
+    /// What its conditions warn of.
+    pub(super) doubts: Vec<Fault>,
+    /// Empty in a rule that can be installed.
+    pub(super) damage: Damage,
 }
 
+/// A variable that a condition or a template reads.
+#[derive(Debug, PartialEq)]
+pub(super) struct Read {
+    /// `None` in the trigger.
+    pub step: Option<usize>,
+    pub path: String,
+    /// As far as it is written out, such as `steps.a.text`.
+    pub variable: String,
+}
+
+impl Read {
+    /// Whether this is that variable, a part of it, or something that holds it.
+    pub(super) fn may_be_of(&self, variable: &str) -> bool {
+        self.variable.split('.').zip(variable.split('.')).all(|(own, other)| own == other)
+    }
+}
+
+#[derive(Default)]
 struct Checker {
     variables: Vec<&'static str>,
     step_ids: Vec<String>,
+    step: Option<usize>,
+    reads: Vec<Read>,
+    doubts: Vec<Fault>,
     faults: Vec<Fault>,
 }
 
 impl Compiled {
-    pub(super) fn new(mut definition: Definition) -> Result<Self, Vec<Fault>> {
+    /// It can be run only if there are no faults.
+    pub(super) fn new(mut definition: Definition, damage: Damage) -> (Self, Vec<Fault>) {
         let when = &definition.when;
-        let mut checker =
-            Checker { variables: variables(when), step_ids: Vec::new(), faults: Vec::new() };
+        let mut checker = Checker { variables: vocabulary::variables(when), ..Checker::default() };
         match name::member(&definition.name) {
             Ok(name) => definition.name = name,
             Err(invalid) => checker.fault("name", invalid.message),
         }
         checker.trigger(when);
+        if damage.is_in("when") {
+            checker
+                .faults
+                .retain(|fault| !["when", "when.within", "when.time_zone"].contains(&&*fault.path));
+        }
         let schedule = when.schedule.as_ref().and_then(|cron| {
             let schedule = Schedule::new(cron, when.time_zone.as_deref());
             schedule.map_err(|(field, fault)| checker.fault(&format!("when.{field}"), fault)).ok()
@@ -68,28 +97,35 @@ impl Compiled {
         let counted = (1..=MOST_STEPS).contains(&definition.steps.len());
         checker.require(counted, "steps", "a rule has 1 to 100 steps");
         let steps = definition.steps.iter().take(MOST_STEPS).enumerate();
-        let conditions = steps.map(|(index, step)| checker.step(&format!("steps.{index}"), step));
+        let conditions = steps.map(|(index, step)| checker.step(index, step));
         let conditions = conditions.collect();
-        match checker.faults.is_empty() {
-            true => Ok(Self { definition, matchers, schedule, conditions }),
-            false => Err(checker.faults),
-        }
+        let Checker { reads, doubts, mut faults, .. } = checker;
+        faults.retain(|fault| !damage.explains(fault));
+        (Self { definition, matchers, schedule, conditions, reads, doubts, damage }, faults)
+    }
+
+    /// Whether a step is as it was written. It is not if the rule has a mistake in its shape there.
+    pub fn is_intact(&self, index: usize) -> bool {
+        !self.damage.is_in(&format!("steps.{index}"))
+    }
+
+    /// Whether a step's condition or templates may read a variable, such as `steps.a`.
+    pub fn step_reads(&self, index: usize, variable: &str) -> bool {
+        self.reads.iter().any(|read| read.step == Some(index) && read.may_be_of(variable))
     }
 }
 
-fn variables(when: &When) -> Vec<&'static str> {
-    let own: &[_] = match when {
-        When { on: Some(_), .. } => &["entry", "author", "thread"],
-        When { schedule: Some(_), .. } => &["schedule"],
-        When { webhook: true, .. } => &["webhook"],
-        _ => &["author", "thread"],
-    };
-    [own, &["inputs", "now"]].concat()
+fn is_plain(id: &str) -> bool {
+    id.starts_with(|c: char| c.is_ascii_alphabetic())
+        && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 impl Checker {
     fn fault(&mut self, path: &str, message: impl Into<String>) {
-        self.faults.push(Fault { path: path.into(), message: message.into() });
+        let fault = Fault { path: path.into(), message: message.into() };
+        if !self.faults.contains(&fault) {
+            self.faults.push(fault);
+        }
     }
 
     fn require(&mut self, holds: bool, path: &str, message: &str) {
@@ -153,7 +189,8 @@ impl Checker {
         self.require(
             kind.is_none_or(Payload::is_kind),
             &format!("{path}.on"),
-            "no entry has this kind; give chat, pi.NAME, or a fact such as signal.artifact.edited",
+            "no entry has this kind; give chat, pi.NAME, or a fact such as signal.reaction.added, \
+             signal.message.edited or signal.artifact.edited",
         );
         let fact = kind.and_then(|kind| kind.strip_prefix("signal.")).unwrap_or_default();
         self.require(
@@ -168,11 +205,17 @@ impl Checker {
     }
 
     fn condition(&mut self, path: &str, source: &Option<String>) -> Option<Condition> {
-        let condition = Condition::new(source.as_deref()?, &self.variables);
-        condition.map_err(|fault| self.fault(&format!("{path}.if"), fault)).ok()
+        let (condition, path) = (Condition::new(source.as_deref()?), format!("{path}.if"));
+        let condition = condition.map_err(|fault| self.fault(&path, fault)).ok()?;
+        condition.reads.iter().for_each(|variable| self.variable(&path, variable));
+        let doubt = |message: &String| Fault { path: path.clone(), message: message.clone() };
+        self.doubts.extend(condition.warnings.iter().map(doubt));
+        Some(condition)
     }
 
-    fn step(&mut self, path: &str, step: &Step) -> Option<Condition> {
+    fn step(&mut self, index: usize, step: &Step) -> Option<Condition> {
+        let path = &format!("steps.{index}");
+        self.step = Some(index);
         let fields = json!(step);
         for field in TEMPLATE_FIELDS {
             self.templates(&format!("{path}.{field}"), &fields[field]);
@@ -193,23 +236,67 @@ impl Checker {
             StepAction::Run { task, command, .. } => {
                 self.one_of(&[task.is_some(), command.is_some()], path, "task and command");
             }
+            StepAction::Http { method, path: below, query, body, .. } => {
+                let has_room = *method != Some(Method::Get) || body.is_none();
+                self.require(has_room, &format!("{path}.body"), "a GET has no body; use `query`");
+                let is_flat = query.values().all(|one| !one.is_array() && !one.is_object());
+                let message = "each field of a query is a text, a number, true or false";
+                self.require(is_flat, &format!("{path}.query"), message);
+                self.address(&format!("{path}.path"), below.as_deref().unwrap_or_default());
+            }
+            StepAction::Tool { tool, .. } => {
+                let message = "write out the tool's full name, as in tracker__create_issue";
+                self.require(connector::is_full_name(tool), &format!("{path}.tool"), message);
+            }
+            StepAction::Approval(approval) => self.approval(path, approval),
             _ => {}
         }
         let condition = self.condition(path, &step.condition);
         if let Some(id) = &step.id {
-            let plain = id.starts_with(|c: char| c.is_ascii_alphabetic())
-                && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             let message = "an id is letters, digits and '_', and no two steps share one";
-            self.require(plain && !self.step_ids.contains(id), &format!("{path}.id"), message);
+            self.require(
+                is_plain(id) && !self.step_ids.contains(id),
+                &format!("{path}.id"),
+                message,
+            );
             self.step_ids.push(id.clone());
         }
         condition
     }
 
+    fn address(&mut self, path: &str, below: &str) {
+        let written = template::written(below);
+        let segments = written.split('?').next().unwrap_or_default();
+        let is_relative = !segments.contains("://") && !written.contains('#');
+        let message =
+            "give only what comes below the destination's address, as in issues/1, and no #";
+        self.require(is_relative, path, message);
+        if let Err(fault) = segments.split('/').try_for_each(address::check_segment) {
+            self.fault(path, fault);
+        }
+    }
+
+    fn approval(&mut self, path: &str, ApprovalStep { quorum, amend, .. }: &ApprovalStep) {
+        let fits = quorum.is_none_or(|quorum| (1..=MOST_APPROVALS).contains(&quorum));
+        self.require(fits, &format!("{path}.quorum"), "this must be from 1 to 100");
+        let fits = amend.len() <= MOST_AMENDABLE && amend.keys().all(|name| is_plain(name));
+        let message = "give up to 10 texts, each named with letters, digits and '_'";
+        self.require(fits, &format!("{path}.amend"), message);
+    }
+
     fn templates(&mut self, path: &str, value: &Value) {
         match value {
             Value::String(source) => match template::check(source) {
-                Ok(read) => read.iter().for_each(|variable| self.variable(path, variable)),
+                Ok(read) => {
+                    read.iter().for_each(|variable| self.variable(path, variable));
+                    for variable in template::paths_near_slices(source) {
+                        let root = variable.split('.').next().unwrap_or_default();
+                        let is_variable = root != variable || self.variables.contains(&root);
+                        if is_variable && !read.contains(&variable) {
+                            self.note_read(path, &variable);
+                        }
+                    }
+                }
                 Err(fault) => self.fault(path, fault),
             },
             Value::Array(items) => items.iter().for_each(|item| self.templates(path, item)),
@@ -224,61 +311,18 @@ impl Checker {
                 let known = self.variables.join(", ");
                 self.fault(path, format!("there is no variable {root} here, only {known}"));
             }
-            ["steps", id, ..] if !self.step_ids.iter().any(|known| known == id) => {
+            // A condition can test for a step that is not there, so there it is only warned of.
+            ["steps", id, ..]
+                if !path.ends_with(".if") && !self.step_ids.iter().any(|known| known == id) =>
+            {
                 self.fault(path, format!("no earlier step has the id {id}"));
             }
-            _ => {}
+            _ => self.note_read(path, variable),
         }
     }
-}
 
-/// The steps that the allowlist does not cover, each with the line to add.
-pub(super) fn uncovered(definition: &Definition, is_outside: &dyn Fn(&str) -> bool) -> Vec<Fault> {
-    let allow = &definition.allow;
-    let listing = |field: &str, names: &[String], name: &String| {
-        let all: Vec<_> = names.iter().chain([name]).map(|name| json!(name).to_string()).collect();
-        (!names.contains(name)).then(|| format!("{field} = [{}]", all.join(", ")))
-    };
-    let line = |step: &Step| match &step.action {
-        StepAction::Message { to, .. } | StepAction::Task { to, .. }
-            if !allow.turns && !is_outside(to) =>
-        {
-            Some("turns = true".into())
-        }
-        StepAction::Message { .. } | StepAction::Task { .. }
-            if let Some(line) = (step.action.outside_tools()).find_map(|tool| {
-                listing("connectors", &allow.connectors, &connector::of_tool(tool).into())
-            }) =>
-        {
-            Some(line)
-        }
-        StepAction::CreateThread { .. } if !allow.create_threads => {
-            Some("create_threads = true".into())
-        }
-        StepAction::Http { destination, .. } => {
-            listing("destinations", &allow.destinations, destination)
-        }
-        StepAction::Run { environment, .. } => {
-            listing("environments", &allow.environments, environment)
-        }
-        StepAction::Sleep { .. } | StepAction::CreateThread { .. } => None,
-        _ => {
-            let named = step.thread.as_ref().filter(|thread| !thread.contains("{{"))?;
-            match &allow.threads {
-                super::Threads::Word(super::ThreadScope::Any) => None,
-                super::Threads::Word(super::ThreadScope::Chain) if allow.create_threads => None,
-                super::Threads::Word(super::ThreadScope::Chain) => listing("threads", &[], named),
-                super::Threads::Listed(threads) => listing("threads", threads, named),
-            }
-        }
-    };
-    let fault = |(index, step): (usize, &Step)| {
-        let message = format!(
-            "the allowlist does not cover this {} step; add `{}` under [allow]",
-            step.action.verb(),
-            line(step)?
-        );
-        Some(Fault { path: format!("steps.{index}.do"), message })
-    };
-    definition.steps.iter().enumerate().filter_map(fault).collect()
+    fn note_read(&mut self, path: &str, variable: &str) {
+        let read = Read { step: self.step, path: path.into(), variable: variable.into() };
+        self.reads.extend((self.reads.last() != Some(&read)).then_some(read));
+    }
 }

@@ -1,22 +1,15 @@
-//! CEL conditions, with a bound on what one can cost.
-//!
-//! The interpreter cannot be interrupted. So only functions whose results are no larger than their
-//! arguments are allowed, and a condition is not run on data that would take its loops too long.
+//! CEL conditions. Only functions whose results are no larger than their arguments are allowed.
 
-use std::sync::{Arc, LazyLock};
-
+use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
-use cel::{Context, Env, IdedExpr};
 use regex_syntax::hir::literal::Extractor;
 use serde_json::Value;
 
+use super::Scope;
+use super::meter::{self, ACCUMULATOR, ENV};
+
 const LONGEST: usize = 2_000;
 const DEEPEST: u16 = 24;
-/// Roughly, in bytes touched.
-const BUDGET: f64 = 5e8;
-/// What compiling a pattern is counted as.
-const PATTERN_COST: f64 = 1e6;
-const ACCUMULATOR: &str = "@result";
 const FUNCTIONS: [&str; 24] = [
     "bool",
     "contains",
@@ -44,196 +37,140 @@ const FUNCTIONS: [&str; 24] = [
     "upperAscii",
 ];
 
-static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
-    let mut env = Env::stdlib();
-    // Adding it fails only if it is already there.
-    let _ = env.add_extension(cel::extensions::strings);
-    Arc::new(env)
-});
-
-/// The variables of conditions and templates.
-pub struct Scope {
-    pub(super) json: Value,
-    bytes: usize,
-    longest_list: usize,
-    context: Context<'static, 'static>,
-}
-
-impl Scope {
-    /// `json` is an object with a field for each variable.
-    pub fn new(json: Value) -> Self {
-        let mut context = Context::with_env(Arc::clone(&ENV));
-        for (name, value) in json.as_object().into_iter().flatten() {
-            context.add_variable_from_value(name, to_cel(value));
-        }
-        let (bytes, longest_list) = measure(&json);
-        Self { json, bytes, longest_list, context }
-    }
-}
-
-/// Whole numbers become `int`, which is what a literal such as `5` is.
-fn to_cel(value: &Value) -> cel::Value {
-    match value {
-        Value::Null => cel::Value::Null,
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => {
-            number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into)
-        }
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items.iter().map(to_cel).collect::<Vec<_>>().into(),
-        Value::Object(fields) => {
-            let fields = fields.iter().map(|(name, value)| (name.clone(), to_cel(value)));
-            fields.collect::<std::collections::HashMap<_, _>>().into()
-        }
-    }
-}
-
-fn measure(value: &Value) -> (usize, usize) {
-    let add = |(bytes, longest): (usize, usize), item: &Value| {
-        let (more, inner) = measure(item);
-        (bytes + more, longest.max(inner))
-    };
-    match value {
-        Value::String(text) => (text.len() + 16, 0),
-        Value::Array(items) => items.iter().fold((16, items.len()), add),
-        Value::Object(fields) => {
-            fields.values().fold((fields.keys().map(String::len).sum(), fields.len()), add)
-        }
-        _ => (16, 0),
-    }
-}
-
 #[derive(Debug)]
 pub struct Condition {
     expression: IdedExpr,
-    weight: Weight,
-}
-
-#[derive(Debug, Default)]
-struct Weight {
-    nodes: u32,
-    sums: u32,
-    patterns: u32,
-    loop_depth: i32,
-    longest_list: usize,
+    /// Texts of which an entry's JSON must hold at least one, in either case, for this to be true.
+    pub(super) clues: Option<Vec<String>>,
+    /// The paths of the variables that it reads, such as `steps.a.text`.
+    pub(super) reads: Vec<String>,
+    /// Its parts that can never be true.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Condition {
-    pub(super) fn new(source: &str, variables: &[&str]) -> Result<Self, String> {
+    pub(super) fn new(source: &str) -> Result<Self, String> {
         if source.len() > LONGEST {
             return Err(format!("a condition may be {LONGEST} bytes long"));
         }
         let parsed = ENV.parser().max_recursion_depth(DEEPEST).parse(source);
-        let expression = parsed.map_err(|errors| match errors.errors.first() {
+        let mut expression = parsed.map_err(|errors| match errors.errors.first() {
             Some(error) if error.msg.contains("Recursion limit") => {
                 format!("a condition may nest {DEEPEST} deep")
             }
+            Some(_) if source.contains("{{") => "a condition names its values with no {{ }}".into(),
             Some(error) => {
                 format!("at {}:{} of the condition, {}", error.pos.0, error.pos.1, error.msg)
             }
             None => "this is not CEL".into(),
         })?;
-        let mut weight = Weight::default();
-        weight.add(&expression, &mut variables.to_vec(), 0)?;
-        Ok(Self { expression, weight })
+        let mut found = Found::default();
+        check(&expression, &mut vec![ACCUMULATOR], &mut found)?;
+        let in_json = |text: String| {
+            let quoted = Value::from(text).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        };
+        let clues = clues(&expression).map(|texts| texts.into_iter().map(in_json).collect());
+        meter::instrument(&mut expression);
+        Ok(Self { expression, clues, reads: found.reads, warnings: found.warnings })
     }
 
     pub fn holds(&self, scope: &Scope) -> Result<bool, String> {
-        let Weight { nodes, sums, patterns, loop_depth, longest_list } = self.weight;
-        let rounds = (scope.longest_list.max(longest_list).max(1) as f64).powi(loop_depth);
-        let bytes = scope.bytes as f64 * f64::from(sums + 1).powi(2 * loop_depth + 1);
-        if rounds * (f64::from(nodes) * bytes + f64::from(patterns) * PATTERN_COST) > BUDGET {
-            return Err("the condition would take too long on data of this size".into());
-        }
-        match scope.context.resolve(&self.expression) {
-            Ok(cel::Value::Bool(holds)) => Ok(holds),
-            Ok(_) => Err("the condition is neither true nor false".into()),
-            Err(cel::ExecutionError::NoSuchKey(key)) => Err(format!(
+        match scope.for_conditions().run(&self.expression) {
+            None => Err("the condition would take too long on data of this size; does a loop \
+                         read a whole list in each round?"
+                .into()),
+            Some(Ok(cel::Value::Bool(holds))) => Ok(holds),
+            Some(Ok(_)) => Err("the condition is neither true nor false".into()),
+            Some(Err(cel::ExecutionError::NoSuchKey(key))) => Err(format!(
                 "the condition reads {key}, which is not there; test for it with has()"
             )),
-            Err(error) => Err(error.to_string().chars().take(200).collect()),
+            Some(Err(error)) => Err(error.to_string().chars().take(200).collect()),
         }
-    }
-
-    /// Texts of which an entry's JSON must hold at least one, in either case, for this to be true.
-    pub(super) fn clues(&self) -> Option<Vec<String>> {
-        let texts = clues(&self.expression)?.into_iter().map(|text| Value::from(text).to_string());
-        Some(texts.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect())
     }
 }
 
-impl Weight {
-    fn add<'e>(
-        &mut self,
-        node: &'e IdedExpr,
-        known: &mut Vec<&'e str>,
-        loops: i32,
-    ) -> Result<(), String> {
-        self.nodes += 1;
-        let children: Vec<&IdedExpr> = match &node.expr {
-            Expr::Ident(name) if name != ACCUMULATOR && !known.contains(&name.as_str()) => {
-                return Err(format!("there is no variable {name} here, only {}", known.join(", ")));
-            }
-            Expr::Select(select) => vec![&select.operand],
-            Expr::Call(call) => {
-                self.add_call(call)?;
-                call.target.as_deref().into_iter().chain(&call.args).collect()
-            }
-            Expr::List(list) => {
-                self.longest_list = self.longest_list.max(list.elements.len());
-                list.elements.iter().collect()
-            }
-            Expr::Map(map) => {
-                self.longest_list = self.longest_list.max(map.entries.len());
-                let pairs = map.entries.iter().filter_map(|entry| match &entry.expr {
-                    EntryExpr::MapEntry(pair) => Some([&pair.key, &pair.value]),
-                    EntryExpr::StructField(_) => None,
-                });
-                pairs.flatten().collect()
-            }
-            Expr::Comprehension(each) => {
-                self.loop_depth = self.loop_depth.max(loops + 1);
-                self.add(&each.iter_range, known, loops)?;
-                let outside = known.len();
-                known.extend(
-                    [&each.iter_var].into_iter().chain(&each.iter_var2).map(String::as_str),
-                );
-                self.add(&each.loop_step, known, loops + 1)?;
-                known.truncate(outside);
-                Vec::new()
-            }
-            Expr::Struct(_) => return Err("a condition builds no messages".into()),
-            _ => Vec::new(),
-        };
-        children.into_iter().try_for_each(|child| self.add(child, known, loops))
+/// The names along a chain such as `steps.a.text`.
+fn path(node: &IdedExpr) -> Option<Vec<&str>> {
+    match &node.expr {
+        Expr::Ident(name) => Some(vec![name]),
+        Expr::Select(select) => Some([path(&select.operand)?, vec![&select.field]].concat()),
+        _ => None,
     }
+}
 
-    fn add_call(&mut self, call: &CallExpr) -> Result<(), String> {
-        let parts: Vec<_> = call.args.iter().map(|argument| &argument.expr).collect();
-        match (call.func_name.as_str(), parts.as_slice()) {
-            (operators::ADD, [Expr::Ident(name), Expr::List(kept)]) if name == ACCUMULATOR => {
-                let only_keeps =
-                    kept.elements.iter().all(|item| matches!(item.expr, Expr::Ident(_)));
-                only_keeps
-                    .then_some(())
-                    .ok_or("map() is not available; use exists(), all() or filter()")?;
-            }
-            (operators::ADD, [Expr::Ident(name), _]) if name == ACCUMULATOR => {}
-            (operators::ADD, _) => self.sums += 1,
-            ("matches", _) => {
-                let pattern = call.args.last().and_then(text);
-                let pattern = pattern.ok_or("matches() takes a pattern that is written out")?;
-                regex_syntax::parse(pattern)
-                    .map_err(|error| error.to_string().replace('\n', " "))?;
-                self.patterns += 1;
-            }
-            (name, _) if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) => {
-                return Err(format!("there is no function {name}, only {}", FUNCTIONS.join(", ")));
-            }
-            _ => {}
-        }
-        Ok(())
+#[derive(Default)]
+struct Found {
+    reads: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// `own` are the variables of the loops that `node` is in.
+fn check<'e>(node: &'e IdedExpr, own: &mut Vec<&'e str>, found: &mut Found) -> Result<(), String> {
+    if let Some(path) = path(node) {
+        found.reads.extend((!own.contains(&path[0])).then(|| path.join(".")));
+        return Ok(());
     }
+    let children: Vec<&IdedExpr> = match &node.expr {
+        Expr::Select(select) => vec![&select.operand],
+        Expr::Call(call) => {
+            check_call(call)?;
+            found.warnings.extend(misspelling(call));
+            call.target.as_deref().into_iter().chain(&call.args).collect()
+        }
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Map(map) => {
+            let pairs = map.entries.iter().filter_map(|entry| match &entry.expr {
+                EntryExpr::MapEntry(pair) => Some([&pair.key, &pair.value]),
+                EntryExpr::StructField(_) => None,
+            });
+            pairs.flatten().collect()
+        }
+        Expr::Comprehension(each) => {
+            check(&each.iter_range, own, found)?;
+            let outside = own.len();
+            own.extend([&each.iter_var].into_iter().chain(&each.iter_var2).map(String::as_str));
+            check(&each.loop_step, own, found)?;
+            own.truncate(outside);
+            Vec::new()
+        }
+        Expr::Struct(_) => return Err("a condition builds no messages".into()),
+        _ => Vec::new(),
+    };
+    children.into_iter().try_for_each(|child| check(child, own, found))
+}
+
+fn check_call(call: &CallExpr) -> Result<(), String> {
+    let parts: Vec<_> = call.args.iter().map(|argument| &argument.expr).collect();
+    match (call.func_name.as_str(), parts.as_slice()) {
+        (operators::ADD, [Expr::Ident(name), Expr::List(kept)]) if name == ACCUMULATOR => {
+            let only_keeps = kept.elements.iter().all(|item| matches!(item.expr, Expr::Ident(_)));
+            let fault = || "map() is not available; use exists(), all() or filter()".into();
+            only_keeps.then_some(()).ok_or_else(fault)
+        }
+        ("matches", _) => {
+            let pattern = call.args.last().and_then(text);
+            let pattern = pattern.ok_or("matches() takes a pattern that is written out")?;
+            let parsed = regex_syntax::parse(pattern);
+            parsed.map(drop).map_err(|error| error.to_string().replace('\n', " "))
+        }
+        (name, _) if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) => {
+            Err(format!("there is no function {name}, only {}", FUNCTIONS.join(", ")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A header or an emoji that is written as people write it, and not as a rule gets it.
+fn misspelling(call: &CallExpr) -> Option<String> {
+    let [left, right] = call.args.as_slice() else { return None };
+    let (variable, given) = path(left).zip(text(right)).or(path(right).zip(text(left)))?;
+    let expected = match variable.as_slice() {
+        ["webhook", "headers"] => given.to_lowercase(),
+        ["entry" | "first", "payload", "emoji"] => crate::emoji::reaction(given).ok()?,
+        _ => return None,
+    };
+    (expected != given).then(|| format!("{given:?} never matches here; write {expected:?}"))
 }
 
 fn text(node: &IdedExpr) -> Option<&str> {
@@ -243,12 +180,15 @@ fn text(node: &IdedExpr) -> Option<&str> {
     }
 }
 
-/// Whether this is text of the entry, perhaps trimmed or in another case. Its kind tells nothing.
+/// Whether this is text of the entry, perhaps trimmed or in another case. Its kind tells nothing,
+/// and its address is not stored with it.
 fn is_of_entry(node: &IdedExpr) -> bool {
     match &node.expr {
         Expr::Ident(name) => name == "entry",
         Expr::Select(select) => {
-            !select.test && select.field != "type" && is_of_entry(&select.operand)
+            !select.test
+                && !["type", "url"].contains(&&*select.field)
+                && is_of_entry(&select.operand)
         }
         Expr::Call(CallExpr { func_name, target: Some(target), .. }) => {
             ["lowerAscii", "upperAscii", "trim"].contains(&func_name.as_str())
@@ -287,7 +227,7 @@ mod tests {
     use super::*;
 
     fn run(source: &str, entry: Value) -> Result<bool, String> {
-        Condition::new(source, &["entry"])?.holds(&Scope::new(json!({"entry": entry})))
+        Condition::new(source)?.holds(&Scope::new(json!({"entry": entry})))
     }
 
     #[test]
@@ -312,11 +252,31 @@ mod tests {
             ("entry.list.map(a, a + a).size() > 0", "map()"),
             ("entry.text.replace('', entry.text) == ''", "no function replace"),
             ("entry.text.matches(entry.text)", "written out"),
-            ("entri.text == ''", "no variable entri"),
+            ("entry.list.exists(a, 2 in entry.list)", "too long"),
         ] {
             let fault = run(source, entry.clone()).unwrap_err();
             assert!(fault.contains(cause), "{fault}");
         }
+    }
+
+    #[test]
+    fn a_loop_is_charged_for_what_it_ranges_over() {
+        let commit = |file: &str| json!({"message": "m".repeat(2_000), "modified": vec![file; 20]});
+        let commits = [vec![commit("docs/a.md"); 2_000], vec![commit("src/a.rs")]].concat();
+        let scope = Scope::new(json!({"entry": {"commits": commits, "ref": "main"}}));
+        for test in ["f.startsWith('src/')", "f.matches('^src/') && entry.ref == 'main'"] {
+            let source = format!("entry.commits.exists(c, c.modified.exists(f, {test}))");
+            assert_eq!(Condition::new(&source).unwrap().holds(&scope), Ok(true));
+        }
+    }
+
+    #[test]
+    fn a_value_cannot_be_doubled_without_end() {
+        let doubling = |inner: String, _| format!("[a + a + a + a].all(a, {inner})");
+        let source = format!("[entry].all(a, {})", (0..6).fold("true".into(), doubling));
+        let thread = std::thread::Builder::new().stack_size(8 << 20);
+        let running = thread.spawn(move || run(&source, json!("x".repeat(100_000))));
+        assert!(running.unwrap().join().unwrap().unwrap_err().contains("too long"));
     }
 
     /// Unoptimized, the parser needs more stack than a test has. The threads that run it have more.
@@ -332,11 +292,12 @@ mod tests {
 
     #[test]
     fn a_clue_is_taken_only_where_the_condition_needs_it() {
-        let cases: [(_, Option<&[&str]>); 7] = [
+        let cases: [(_, Option<&[&str]>); 8] = [
             ("entry.a.contains('x') && entry.b == 'longer'", Some(&["longer"])),
             ("entry.a.contains('x') || entry.b.startsWith('\"')", Some(&["x", "\\\""])),
             ("entry.a.matches('ab|cd+')", Some(&["ab", "cd"])),
             ("entry.a.contains('x') || entry.n > 1", None),
+            ("entry.url.contains('x')", None),
             ("!entry.a.contains('x')", None),
             ("entry.a.matches('x*')", None),
             ("entry.payload.type == 'chat'", None),
@@ -344,7 +305,7 @@ mod tests {
         for (source, expected) in cases {
             let expected =
                 expected.map(|texts| texts.iter().map(|text| text.to_string()).collect());
-            assert_eq!(Condition::new(source, &["entry"]).unwrap().clues(), expected, "{source}");
+            assert_eq!(Condition::new(source).unwrap().clues, expected, "{source}");
         }
     }
 }

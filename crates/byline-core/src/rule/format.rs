@@ -1,10 +1,13 @@
 //! A rule as it is written. The doc comments here are the published JSON Schema's descriptions.
 
+use std::collections::BTreeMap;
+
 use byline_types::api::{Replacement, Role, StepRecord};
+use byline_types::entry::EntryKind;
 use byline_types::string_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::TimeSpan;
 
@@ -89,7 +92,7 @@ tables! {
         pub turns: bool,
         pub environments: Vec<String>,
         pub destinations: Vec<String>,
-        /// Those whose tools a `message` or a `task` may name in `tools`.
+        /// Those whose tools a `tool` step may call, and a `message` or a `task` may name in `tools`.
         pub connectors: Vec<String>,
         pub threads: Threads,
     }
@@ -98,7 +101,7 @@ tables! {
     #[serde(untagged, expecting = r#"expected "chain", "any" or a list of threads"#)]
     pub enum Threads {
         Word(ThreadScope),
-        /// By id or by title.
+        /// By id, or by a title that is bound to one when the rule is installed.
         Listed(Vec<String>),
     }
 
@@ -114,9 +117,19 @@ tables! {
     #[serde(tag = "do", rename_all = "snake_case")]
     pub enum StepAction {
         /// Posts a message that wakes nobody.
-        Notice { text: String },
+        Notice {
+            text: String,
+            /// The id of the message that it answers.
+            reply_to: Option<String>,
+        },
         /// Posts a message that starts a turn of one bot.
-        Message { to: String, text: String, tools: Option<Vec<String>> },
+        Message {
+            to: String,
+            text: String,
+            tools: Option<Vec<String>>,
+            /// The id of the message that it answers.
+            reply_to: Option<String>,
+        },
         /// Has the system agent instruct one bot, and waits for its answer.
         Task { to: String, text: String, tools: Option<Vec<String>> },
         /// With a `key` that it has used before, finds that thread instead.
@@ -132,21 +145,36 @@ tables! {
             edits: Option<Vec<Replacement>>,
             patch: Option<Vec<Value>>,
         },
-        /// Posts `body` to a destination: a string as text, and anything else as JSON.
-        Http { destination: String, body: Option<Value> },
+        /// Gives an artifact's content to later steps.
+        Read {
+            /// An id or a name.
+            artifact: String,
+        },
+        /// Sends a request to a destination.
+        Http {
+            destination: String,
+            /// POST by default.
+            method: Option<Method>,
+            /// Below the destination's address. A value in it stays within one segment.
+            path: Option<String>,
+            #[serde(default, skip_serializing_if = "Map::is_empty")]
+            query: Map<String, Value>,
+            /// A string is sent as text, and anything else as JSON.
+            body: Option<Value>,
+        },
+        /// Calls a connector's tool, at most once.
+        Tool {
+            /// Its full name, as in `tracker__create_issue`.
+            tool: String,
+            #[serde(default, skip_serializing_if = "Map::is_empty")]
+            arguments: Map<String, Value>,
+        },
         Sleep {
             #[serde(rename = "for")]
             span: TimeSpan,
         },
-        /// Waits for one of `approvers`, or anyone with `role` or above. Admins, by default.
-        Approval {
-            text: String,
-            #[serde(default)]
-            approvers: Vec<String>,
-            role: Option<Role>,
-            /// 7 days by default.
-            deadline: Option<TimeSpan>,
-        },
+        /// Waits for some of `approvers`, or of those with `role` or above. Admins, by default.
+        Approval(ApprovalStep),
         /// Gives a `task` to an environment's agent, or runs a shell `command` there, and waits.
         Run {
             environment: String,
@@ -157,6 +185,50 @@ tables! {
             #[serde(rename = "ref")]
             reference: Option<String>,
         },
+    }
+
+    #[schemars(inline)]
+    pub struct ApprovalStep {
+        pub text: String,
+        /// People and groups.
+        #[serde(default)]
+        pub approvers: Vec<String>,
+        pub role: Option<Role>,
+        /// How many different people must approve. One by default.
+        pub quorum: Option<usize>,
+        /// Leaves out whoever set the run off, and whom they acted for.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub not_requester: bool,
+        /// Named texts that an approver may change. Later steps read them as `steps.ID.texts.NAME`.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pub amend: BTreeMap<String, String>,
+        /// 7 days by default.
+        pub deadline: Option<TimeSpan>,
+    }
+
+    #[derive(Copy, Default, PartialEq)]
+    #[serde(rename_all = "UPPERCASE")]
+    pub enum Method {
+        #[serde(alias = "get")]
+        Get,
+        #[default]
+        #[serde(alias = "post")]
+        Post,
+        #[serde(alias = "put")]
+        Put,
+        #[serde(alias = "patch")]
+        Patch,
+        #[serde(alias = "delete")]
+        Delete,
+    }
+
+    #[derive(Copy, PartialEq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum OnError {
+        /// The run stops, until an admin retries or skips the step.
+        Fail,
+        /// The run goes on, and later steps have `steps.ID.error`.
+        Continue,
     }
 }
 
@@ -169,6 +241,7 @@ pub struct Step {
     pub condition: Option<String>,
     /// An id or a title. By default the thread that set the rule off, or else the last that it made.
     pub thread: Option<String>,
+    pub on_error: Option<OnError>,
     #[serde(flatten)]
     pub action: StepAction,
 }
@@ -180,13 +253,32 @@ impl Default for Threads {
 }
 
 impl StepAction {
-    /// The full names of the connectors' tools that it gives to a bot.
+    /// The full names of the connectors' tools that it calls, or gives to a bot.
     pub fn outside_tools(&self) -> impl Iterator<Item = &String> {
         let tools = match self {
             Self::Message { tools, .. } | Self::Task { tools, .. } => tools.as_deref(),
+            Self::Tool { tool, .. } => Some(std::slice::from_ref(tool)),
             _ => None,
         };
         tools.into_iter().flatten().filter(|tool| crate::connector::is_full_name(tool))
+    }
+
+    pub fn reply_to(&self) -> Option<&str> {
+        match self {
+            Self::Notice { reply_to, .. } | Self::Message { reply_to, .. } => reply_to.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Whether it cannot be taken without a thread.
+    pub(super) fn needs_a_thread(&self) -> bool {
+        use StepVerb::{Approval, Message, Notice, Run, Task};
+        matches!(self.verb(), Notice | Message | Task | Approval | Run)
+    }
+
+    /// Whether its `thread` means anything.
+    pub(super) fn takes_a_thread(&self) -> bool {
+        self.needs_a_thread() || matches!(self, Self::Create { .. } | Self::Edit { .. })
     }
 
     pub fn verb(&self) -> StepVerb {
@@ -197,9 +289,11 @@ impl StepAction {
             Self::CreateThread { .. } => StepVerb::CreateThread,
             Self::Create { .. } => StepVerb::Create,
             Self::Edit { .. } => StepVerb::Edit,
+            Self::Read { .. } => StepVerb::Read,
             Self::Http { .. } => StepVerb::Http,
+            Self::Tool { .. } => StepVerb::Tool,
             Self::Sleep { .. } => StepVerb::Sleep,
-            Self::Approval { .. } => StepVerb::Approval,
+            Self::Approval(_) => StepVerb::Approval,
             Self::Run { .. } => StepVerb::Run,
         }
     }
@@ -214,7 +308,9 @@ string_enum! {
         CreateThread = "create_thread",
         Create = "create",
         Edit = "edit",
+        Read = "read",
         Http = "http",
+        Tool = "tool",
         Sleep = "sleep",
         Approval = "approval",
         Run = "run",
@@ -231,6 +327,12 @@ impl StepVerb {
 impl When {
     pub fn is_pattern(&self) -> bool {
         self.count.is_some() || !self.then.is_empty() || self.unless.is_some()
+    }
+
+    /// The kinds of entry that it listens for.
+    pub(super) fn kinds(&self) -> impl Iterator<Item = EntryKind> {
+        let later = self.then.iter().chain(&self.unless).map(|later| &later.on);
+        self.on.iter().chain(later).map(|kind| EntryKind::of(kind))
     }
 
     pub fn throttle(&self) -> Throttle {

@@ -32,9 +32,9 @@ impl RuleIndex {
             for later in sequels {
                 kinds.entry(later.kind.clone()).or_default().sequels.push(index);
             }
-            match first.condition.as_ref().and_then(|condition| condition.clues()) {
+            match first.condition.as_ref().and_then(|condition| condition.clues.as_ref()) {
                 None => kinds.entry(first.kind.clone()).or_default().always.push(index),
-                Some(clues) => clues.into_iter().for_each(|clue| {
+                Some(clues) => clues.iter().for_each(|clue| {
                     clued.entry((&first.kind, clue.to_ascii_lowercase())).or_default().push(index);
                 }),
             }

@@ -1,25 +1,41 @@
 //! Rules: their one file format, and every decision about them that needs no database.
 
+mod address;
+mod binding;
 mod check;
 mod condition;
+mod filling;
+mod filters;
 mod format;
 mod index;
+mod mentions;
+mod meter;
 mod pattern;
 mod rights;
 mod schedule;
+mod scope;
+mod shape;
 mod source;
 mod template;
 mod time_span;
+mod vocabulary;
+mod warnings;
 
+pub use self::address::Below;
+pub use self::binding::{Bindings, Named, spelling};
 pub use self::check::{Compiled, Matcher};
-pub use self::condition::{Condition, Scope};
+pub use self::condition::Condition;
+pub use self::filling::{Filled, Filling};
 pub use self::format::*;
 pub use self::index::RuleIndex;
 pub use self::pattern::{MatchedEntry, Progress};
 pub use self::schedule::Schedule;
-pub use self::source::{digest, mistake_at, read};
-pub use self::template::{Script, render, render_json, render_script};
+pub use self::scope::Scope;
+pub use self::source::{digest, inspect, mistake_at, read};
+pub use self::template::{Script, is_literal, render, render_json};
 pub use self::time_span::TimeSpan;
+pub use self::vocabulary::is_about_a_message;
+pub use self::warnings::NO_THREAD;
 
 /// The JSON Schema of a rule, for editors. They read draft 7 best.
 pub fn schema() -> serde_json::Value {
@@ -36,8 +52,12 @@ pub fn schema() -> serde_json::Value {
 }
 
 /// The rules that Byline ships as examples, each a name and its text.
-pub const EXAMPLES: [(&str, &str); 5] = [
+pub const EXAMPLES: [(&str, &str); 9] = [
     ("release-approval", include_str!("../../rules/release-approval.toml")),
+    ("file-ticket", include_str!("../../rules/file-ticket.toml")),
+    ("page-on-call", include_str!("../../rules/page-on-call.toml")),
+    ("deploy", include_str!("../../rules/deploy.toml")),
+    ("label-pull-request", include_str!("../../rules/label-pull-request.toml")),
     ("unanswered-question", include_str!("../../rules/unanswered-question.toml")),
     ("triage", include_str!("../../rules/triage.toml")),
     ("weekly-digest", include_str!("../../rules/weekly-digest.toml")),

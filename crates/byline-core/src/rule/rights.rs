@@ -3,7 +3,6 @@
 use byline_types::api::Right;
 
 use super::{Allow, Definition, ThreadScope, Threads};
-use crate::name;
 
 impl Allow {
     /// The grant that installing the rule writes.
@@ -23,13 +22,11 @@ impl Allow {
 
 impl Threads {
     /// Whether a thread that the rule did not create is one of these. `ids` has its ancestors' too.
-    pub fn include(&self, ids: &[String], title: &str, set_it_off: bool) -> bool {
+    pub fn include(&self, ids: &[String], set_it_off: bool) -> bool {
         match self {
             Self::Word(ThreadScope::Any) => true,
             Self::Word(ThreadScope::Chain) => set_it_off,
-            Self::Listed(threads) => {
-                threads.iter().any(|one| ids.contains(one) || name::fold(one) == name::fold(title))
-            }
+            Self::Listed(threads) => threads.iter().any(|one| ids.contains(one)),
         }
     }
 }

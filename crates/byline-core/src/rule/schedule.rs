@@ -12,12 +12,17 @@ pub struct Schedule {
     zone: TimeZone,
 }
 
+/// UTC, by default.
+pub(super) fn time_zone(name: Option<&str>) -> Result<TimeZone, String> {
+    let name = name.unwrap_or("UTC");
+    TimeZone::get(name)
+        .map_err(|_| format!("{} is not a time zone such as Europe/Berlin", Quoted(name)))
+}
+
 impl Schedule {
     /// A fault comes with the field that it is in.
     pub(super) fn new(cron: &str, zone: Option<&str>) -> Result<Self, (&'static str, String)> {
-        let zone = zone.unwrap_or("UTC");
-        let unknown = format!("{} is not a time zone such as Europe/Berlin", Quoted(zone));
-        let zone = TimeZone::get(zone).map_err(|_| ("time_zone", unknown))?;
+        let zone = time_zone(zone).map_err(|fault| ("time_zone", fault))?;
         let parser = CronParser::builder()
             .seconds(Seconds::Optional)
             .year(Year::Disallowed)

@@ -5,10 +5,11 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use toml::de::{DeTable, DeValue};
 
-use super::check::{self, Fault};
-use super::{Compiled, Definition};
+use super::Compiled;
+use super::shape::{self, Fault};
 
 const LONGEST: usize = 64 * 1024;
+const MOST_SYNTAX_ERRORS: usize = 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A mistake at the place of `path` in a rule's text.
@@ -17,11 +18,11 @@ pub fn mistake_at(source: &str, path: String, message: String) -> Mistake {
 }
 
 impl Compiled {
-    /// The steps that the allowlist does not cover. The rule can be installed, and they are refused.
+    /// What is sure or likely to go wrong, though the rule can be installed.
     ///
     /// `is_outside` says whether a bot is known to act as itself, and so to need no `turns`.
-    pub fn uncovered(&self, source: &str, is_outside: &dyn Fn(&str) -> bool) -> Vec<Mistake> {
-        let faults = check::uncovered(&self.definition, is_outside).into_iter();
+    pub fn warnings(&self, source: &str, is_outside: &dyn Fn(&str) -> bool) -> Vec<Mistake> {
+        let faults = self.warning_faults(is_outside).into_iter();
         faults.map(|fault| mistake_at(source, fault.path, fault.message)).collect()
     }
 }
@@ -32,40 +33,52 @@ pub fn digest(source: &str) -> String {
 }
 
 pub fn read(source: &str) -> Result<Compiled, Vec<Mistake>> {
-    let source = source.trim_start_matches(BYTE_ORDER_MARK);
-    let rule = Compiled::new(parse(source).map_err(|mistake| vec![mistake])?);
-    rule.map_err(|faults| faults.into_iter().map(|fault| locate(source, fault)).collect())
+    match inspect(source) {
+        (Some(rule), mistakes) if mistakes.is_empty() => Ok(rule),
+        (_, mistakes) => Err(mistakes),
+    }
 }
 
-fn parse(source: &str) -> Result<Definition, Mistake> {
-    let unplaced = |message| Mistake { line: None, column: None, path: String::new(), message };
+/// All of a rule's mistakes, and as much of it as can be read in spite of them.
+pub fn inspect(source: &str) -> (Option<Compiled>, Vec<Mistake>) {
+    let source = source.trim_start_matches(BYTE_ORDER_MARK);
+    let (definition, mut faults, damage) = match parse(source) {
+        Ok(value) => shape::read(value),
+        Err(mistakes) => return (None, mistakes),
+    };
+    let (rule, more) = definition.map(|definition| Compiled::new(definition, damage)).unzip();
+    faults.extend(more.into_iter().flatten());
+    let mut mistakes: Vec<_> = faults.into_iter().map(|fault| locate(source, fault)).collect();
+    mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
+    (rule, mistakes)
+}
+
+fn parse(source: &str) -> Result<Value, Vec<Mistake>> {
+    let unplaced =
+        |message| vec![Mistake { line: None, column: None, path: String::new(), message }];
     if source.len() > LONGEST {
         return Err(unplaced("a rule may be 64 KiB long".into()));
     }
     // No TOML document begins with a brace.
-    let value: Value = if source.trim_start().starts_with('{') {
-        byline_types::json::parse(source.as_bytes()).map_err(|invalid| unplaced(invalid.message))?
-    } else {
-        let value: Value = toml::from_str(source).map_err(|error| {
-            let start = error.span().map_or(0, |span| span.start);
-            at(source, start, String::new(), error.message().into())
-        })?;
-        byline_types::json::parse(value.to_string().as_bytes())
-            .map_err(|invalid| unplaced(invalid.message))?
+    let json = match source.trim_start().starts_with('{') {
+        true => source.to_owned(),
+        false => toml::from_str::<Value>(source)
+            .map_err(|first| syntax_errors(source, first))?
+            .to_string(),
     };
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let mut path = error.path().to_string().replace('[', ".").replace(']', "");
-        let message: String = error.inner().to_string().chars().take(400).collect();
-        // A step is read whole before its fields are, so serde's path stops at the step.
-        let is_step = path.split('.').count() == 2 && path.starts_with("steps.");
-        match message.split('`').collect::<Vec<_>>().as_slice() {
-            ["unknown field ", field, ..] if is_step => path += &format!(".{field}"),
-            ["unknown variant ", _, _, "notice", ..] if is_step => path += ".do",
-            _ => {}
-        }
-        let message = byline_types::invalid::in_plain_words(&message);
-        locate(source, Fault { path: path.trim_matches('.').into(), message })
-    })
+    byline_types::json::parse(json.as_bytes()).map_err(|invalid| unplaced(invalid.message))
+}
+
+/// The first on each line.
+fn syntax_errors(source: &str, first: toml::de::Error) -> Vec<Mistake> {
+    let errors = [first].into_iter().chain(DeTable::parse_recoverable(source).1);
+    let placed = |error: toml::de::Error| {
+        at(source, error.span().map_or(0, |span| span.start), String::new(), error.message().into())
+    };
+    let mut mistakes: Vec<_> = errors.take(MOST_SYNTAX_ERRORS).map(placed).collect();
+    mistakes.sort_by_key(|mistake| mistake.line);
+    mistakes.dedup_by_key(|mistake| mistake.line);
+    mistakes
 }
 
 fn locate(source: &str, Fault { path, message }: Fault) -> Mistake {
@@ -113,8 +126,8 @@ mod tests {
     use crate::rule::EXAMPLES;
 
     fn mistakes(source: &str) -> Vec<String> {
-        let found = read(source)
-            .map_or_else(|mistakes| mistakes, |rule| rule.uncovered(source, &|_| false));
+        let (rule, mut found) = inspect(source);
+        found.extend(rule.iter().flat_map(|rule| rule.warnings(source, &|_| false)));
         found.iter().map(ToString::to_string).collect()
     }
 
@@ -135,7 +148,27 @@ mod tests {
             ("do = 'notice'\ntext = '{{ entri }}'", "line 6, column 8: there is no variable entri"),
             ("do = 'notice'\ntext = '{{ steps.a.text }}'", "no earlier step has the id a"),
             ("do = 'notice'\ntext = ''\nif = '1 +'", "line 7, column 6: at 1:"),
-            ("do = 'sleep'\nfor = 'soon'", "\"soon\" is not a time"),
+            ("do = 'notice'\ntext = '{{ author.nmae }}'", "author has no nmae, only id, name"),
+            ("do = 'notice'\ntext = '{{ entry.payload.emoji }}'", "entry.payload has no emoji"),
+            ("do = 'notice'\ntext = '{{ entri.id[:7] }}'", "no variable entri"),
+            (
+                "do = 'notice'\ntext = '{% for a in entry %}{{ a.b[:1] }}{% endfor %}{{ now.a[1:] }}{{ run.di[1:] }}'",
+                "run has no di",
+            ),
+            ("do = 'notice'\ntext = '{{ inputs.version }}'", "there is no input version"),
+            ("do = 'notice'\ntext = ''\nif = 'has(steps.a)'", "no earlier step has the id a"),
+            ("do = 'approval'\ntext = ''\nquorum = 0", "from 1 to 100"),
+            ("do = 'approval'\ntext = ''\nquorom = 2", "unknown field `quorom`"),
+            ("do = 'approval'\ntext = ''\non_error = 'continue'", "goes on unapproved"),
+            ("do = 'tool'\ntool = 'a__b'", "add `connectors = [\"a\"]`"),
+            ("do = 'approval'\ntext = ''\napprovers = ['{{ now }}']", "write the approvers out"),
+            ("do = 'notice'\ntext = ''\nif = '{{ now }} == 1'", "no {{ }}"),
+            ("do = 'sleep'", "missing field `for`"),
+            ("do = 'sleep'\nfor = 'soon'", "line 6, column 7: \"soon\" is not a time"),
+            ("do = 'approval'\ntext = ''\nquorum = '2'", "line 7, column 10"),
+            ("do = 'notice'\ntext = 5", "line 6, column 8"),
+            ("do = 'http'\ndestination = 'a'\nmethod = 'FETCH'", "line 7, column 10"),
+            ("text = ''", "missing field `do`"),
             ("do = 'edit'\nartifact = 'a'", "give one of append"),
             ("do = 'message'\nto = 'b'\ntext = ''", "add `turns = true` under [allow]"),
             (
@@ -146,6 +179,53 @@ mod tests {
         for (step, expected) in cases {
             let found = mistakes(&format!("name = 'r'\n[when]\non = 'chat'\n[[steps]]\n{step}"));
             assert!(found.len() == 1 && found[0].contains(expected), "{step}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn all_mistakes_are_reported_at_once_and_each_only_once() {
+        let source = "name = 'r'
+            when = { schedule = '0 9 * * *' }
+            allow = { turns = 'yes' }
+            [[steps]]
+            do = 'shout'
+            id = 'a'
+            thread = 'Ops'
+            [[steps]]
+            do = 'http'
+            destnation = 'pager'
+            path = '../{{ entry.id }}/{{ steps.a.text }}'
+            [[steps]]
+            do = 'read'
+            artifact = '{{ schedule.dew }}'";
+        let expected = [
+            "true or false",
+            "unknown variant `shout`",
+            "unknown field `destnation`",
+            "no variable entry",
+            "climb out",
+            "schedule has no dew",
+        ];
+        let found = mistakes(source);
+        assert_eq!(found.len(), expected.len(), "{found:#?}");
+        assert!(found.iter().zip(expected).all(|(one, cause)| one.contains(cause)), "{found:#?}");
+
+        assert_eq!(mistakes("name = r\n[when]\non = chat").len(), 2);
+        let scheduled =
+            "name = 'r'\nwhen.schedule = '0 9 * * *'\nsteps = [{do = 'notice', text = ''}]";
+        assert!(mistakes(scheduled)[0].contains("no thread set this rule off"));
+    }
+
+    #[test]
+    fn a_comparison_that_is_never_true_is_warned_of() {
+        for (trigger, condition, expected) in [
+            ("on = 'signal.reaction.added'", "entry.payload.emoji == ':ticket:'", "🎫"),
+            ("webhook = true", "webhook.headers['X-GitHub-Event'] == 'push'", "x-github-event"),
+        ] {
+            let steps = "steps = [{do = 'sleep', for = '1s'}]";
+            let found =
+                mistakes(&format!("name = 'r'\n{steps}\n[when]\n{trigger}\nif = \"{condition}\""));
+            assert!(found.len() == 1 && found[0].contains(expected), "{found:?}");
         }
     }
 

@@ -19,6 +19,8 @@ pub(crate) enum Fault {
     Unauthorized(Option<String>),
     /// The request was not carried out.
     Refused(String),
+    /// Nor was this one, for want of a connection.
+    Unreachable(String),
     /// The request may have been.
     Unanswered(String),
     /// The person has no tokens for it.
@@ -29,7 +31,7 @@ impl Fault {
     pub(crate) fn in_words(&self, connector: &str) -> String {
         match self {
             Self::Unauthorized(_) => format!("the server of {connector} refused the credential"),
-            Self::Refused(cause) | Self::Unanswered(cause) => {
+            Self::Refused(cause) | Self::Unreachable(cause) | Self::Unanswered(cause) => {
                 format!("the server of {connector} {cause}")
             }
             Self::NoAccount => format!(
@@ -88,7 +90,7 @@ impl From<DynamicTransportError> for Fault {
             SessionExpired => Self::Refused("has ended the session".into()),
             HttpStatus(failed) => Self::of_status(failed.status, ""),
             Client(error) if error.is_connect() => {
-                Self::Refused(format!("could not be reached: {}", http::cause(error)))
+                Self::Unreachable(format!("could not be reached: {}", http::cause(error)))
             }
             Client(error) => Self::Unanswered(format!("broke off: {}", http::cause(error))),
             ResponseBodyTooLarge { max_size } => {

@@ -4,4 +4,5 @@ pub(crate) mod access;
 pub(crate) mod fault;
 mod oauth;
 pub mod requests;
+pub(crate) mod rule_step;
 mod session;

@@ -34,8 +34,13 @@ pub(crate) struct Session {
     pub credential: Option<String>,
 }
 
-/// A tool's result as text, which is `Err` if the tool says that it failed.
-pub(crate) type ToolResult = Result<String, String>;
+pub(crate) struct ToolAnswer {
+    pub text: String,
+    /// Its structured result.
+    pub data: Option<serde_json::Value>,
+    /// The tool says that it failed.
+    pub is_error: bool,
+}
 
 impl Session {
     pub(super) async fn open(
@@ -68,14 +73,15 @@ impl Session {
         &self,
         tool: String,
         arguments: Arguments,
-    ) -> Result<ToolResult, Fault> {
+    ) -> Result<ToolAnswer, Fault> {
         let call = CallToolRequestParams::new(tool).with_arguments(arguments);
         let answer = tokio::time::timeout(self.timeout, self.service.call_tool_once(call)).await;
         match answer.map_err(|_| Fault::too_slow(self.timeout))?? {
-            CallToolResponse::Complete(result) if result.is_error == Some(true) => {
-                Ok(Err(text(result)))
-            }
-            CallToolResponse::Complete(result) => Ok(Ok(text(result))),
+            CallToolResponse::Complete(result) => Ok(ToolAnswer {
+                data: result.structured_content.clone(),
+                is_error: result.is_error == Some(true),
+                text: text(result),
+            }),
             CallToolResponse::InputRequired(_) => {
                 Err(Fault::Refused("asks for more input, which Byline cannot give".into()))
             }

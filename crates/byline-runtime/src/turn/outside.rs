@@ -1,6 +1,7 @@
 //! Makes one of a turn's calls to a connector's tool, at most once.
 
 use byline_workspace::Result;
+use byline_workspace::agents::connectors::catalog;
 use byline_workspace::agents::turns::outside::{OutsideCall, OutsideClearance, OutsideOutcome};
 use byline_workspace::agents::turns::results::Called;
 use byline_workspace::agents::turns::running::RunningTurn;
@@ -25,7 +26,7 @@ pub(super) async fn call(running: &RunningTurn, call: OutsideCall) -> Result<Cal
         Ok(session) => session,
         Err(fault) => return running.finish_outside(&call, None, not_made(fault)).await,
     };
-    running.note_listing(&call, &endpoint, &session.listing).await?;
+    catalog::take_in(workspaces, system, (endpoint.id, &call.full_name), &session.listing).await?;
     if !session.listing.has(&call.full_name) {
         let fault = Fault::Refused("no longer offers this tool, or not to this account".into());
         return running.finish_outside(&call, None, not_made(fault)).await;
@@ -40,8 +41,8 @@ pub(super) async fn call(running: &RunningTurn, call: OutsideCall) -> Result<Cal
         OutsideClearance::Over(called) => return Ok(called),
     };
     let outcome = match session.call(tool, call.arguments.clone()).await {
-        Ok(Ok(text)) => OutsideOutcome::Done(text),
-        Ok(Err(text)) => OutsideOutcome::Failed(text),
+        Ok(answer) if answer.is_error => OutsideOutcome::Failed(answer.text),
+        Ok(answer) => OutsideOutcome::Done(answer.text),
         Err(fault @ Fault::Unanswered(_)) => {
             OutsideOutcome::NoAnswer(fault.in_words(&endpoint.name))
         }

@@ -1,10 +1,31 @@
 use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, Role};
 use byline_types::id::{ApprovalId, EntryId, PrincipalId, ResourceId, ThreadId, TurnId};
+use serde::{Deserialize, Serialize};
 
-use crate::sql::{Query, query, record, text_fields};
+use crate::sql::{Query, json_fields, query, record, text_fields};
 
 text_fields!(ApprovalStatus);
+json_fields!(Tally);
+
+/// How many people must approve, and who has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub quorum: usize,
+    pub excluded: Vec<PrincipalId>,
+    /// Those who have approved since it was last amended.
+    pub given: Vec<PrincipalId>,
+    pub revision: u32,
+    /// The entry that has its texts, once they have been amended.
+    pub amended_in: Option<EntryId>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self { quorum: 1, excluded: Vec::new(), given: Vec::new(), revision: 0, amended_in: None }
+    }
+}
 
 record! {
     /// A question to a person, which a rule's run or a turn waits on.
@@ -28,6 +49,7 @@ record! {
         expires_at: Timestamp,
         decided_by: Option<PrincipalId>,
         comment: Option<String>,
+        tally: Tally,
     }
 }
 

@@ -1,6 +1,6 @@
 use byline_core::authority::Authority;
 use byline_core::name;
-use byline_core::rule::Allow;
+use byline_core::rule::{Allow, Bindings};
 use byline_types::Timestamp;
 use byline_types::api::{DropReason, Right, RunStatus, StepRecord, TriggerKind};
 use byline_types::id::{DestinationId, EntryId, PrincipalId, ResourceId, RuleRunId, Seq, ThreadId};
@@ -11,12 +11,12 @@ use crate::sql::{Field, Query, Record, json_fields, query, record, text_fields};
 use crate::{Result, Tx};
 
 text_fields!(DropReason);
-json_fields!(Allow, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
+json_fields!(Allow, Bindings, Vec<Right>, Firing, Vec<StepRecord>, Vec<ResourceId>);
 
 record! {
     /// A rule that has not been removed.
     RuleRow in "rules" {
-        written_by [ManageRules, ConfigureRules, RotateKey]
+        written_by [ManageRules, ConfigureRules, StepRules, RotateKey]
         key { id: PrincipalId }
         folded_name: String,
         version: i64,
@@ -29,6 +29,8 @@ record! {
         /// It hears nothing up to this entry, however far behind the worker is.
         since_seq: Seq,
         sealed_secret: Option<Vec<u8>>,
+        /// Those of earlier versions stay, for their runs. `None` until an upgrade has made them.
+        bindings: Option<Bindings>,
     }
 }
 
@@ -109,10 +111,35 @@ pub struct Firing {
     #[serde(default)]
     pub worded_at: Seq,
     pub thread: Option<ThreadId>,
+    /// The message that was edited or reacted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<EntryId>,
     /// Who ran it by hand.
     pub by: Option<PrincipalId>,
     /// Its other variables: `webhook`, `schedule` and `inputs`.
     pub data: Map<String, Value>,
+}
+
+impl Firing {
+    pub fn of(trigger: TriggerKind) -> Self {
+        let (entries, data) = (Vec::new(), Map::new());
+        Self { trigger, entries, worded_at: 0, thread: None, message: None, by: None, data }
+    }
+}
+
+record! {
+    /// A delivery or a step's output that is too large for its run's row.
+    RuleValueRow in "rule_values", holds_copies = true {
+        written_by [Fire, StepRules, ManageRules, ConfigureRules; Redacted]
+        key { rule_id: PrincipalId, run_id: RuleRunId, variable: String }
+        json: String,
+    }
+}
+
+impl RuleValueRow {
+    pub fn of(rule: PrincipalId, run: Option<RuleRunId>) -> Query<Self> {
+        query!("rule_id = ?", rule).and("run_id = ?", run)
+    }
 }
 
 record! {
@@ -147,6 +174,10 @@ impl RuleRunRow {
 
     pub fn unfinished(rule: PrincipalId) -> Query<Self> {
         query!("rule_id = ? AND ended_at IS NULL", rule)
+    }
+
+    pub fn failed(rule: PrincipalId) -> Query<Self> {
+        query!("rule_id = ? AND status = 'failed'", rule)
     }
 
     pub fn at_work_since(time: Timestamp) -> Query<Self> {

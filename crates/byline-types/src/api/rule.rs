@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Nothing, OrderedPaging, Page, Paging, RunStatus};
-use crate::id::{EntryId, PrincipalId, RuleRunId, ThreadId};
+use crate::id::{EntryId, PrincipalId, ResourceId, RuleRunId, ThreadId};
 use crate::{Timestamp, string_enum};
 
 string_enum! {
@@ -39,6 +39,17 @@ string_enum! {
         Completed = "completed",
         Skipped = "skipped",
         Failed = "failed",
+        /// An approval to which someone said no.
+        Rejected = "rejected",
+    }
+}
+
+string_enum! {
+    /// What a name in a rule stands for.
+    pub open enum NameKind {
+        Thread = "thread",
+        Artifact = "artifact",
+        Group = "group",
     }
 }
 
@@ -112,8 +123,13 @@ answer! {
         pub drift: Vec<Right>,
         /// Its allowlist in plain words. Each finishes "This rule may…".
         pub may: Vec<String>,
-        /// Steps that its allowlist does not cover.
+        /// What is sure or likely to go wrong when it runs.
         pub warnings: Vec<Mistake>,
+        #[serde(default)]
+        pub bindings: Vec<Binding>,
+        /// For admins: how many of its runs have failed, and not been retried, skipped or cancelled.
+        pub failed_runs: Option<i64>,
+        pub last_failed_run_id: Option<RuleRunId>,
         /// Exactly as it was installed.
         pub source: String,
         pub next_run_at: Option<Timestamp>,
@@ -121,6 +137,16 @@ answer! {
         /// Shown once, when it is made.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub webhook_secret: Option<String>,
+    }
+
+    /// What a name in a rule means, whatever is called so later.
+    pub struct Binding {
+        pub kind: NameKind,
+        /// As the rule has it.
+        pub name: String,
+        /// Null if the name is not bound, or is bound to something that the reader may not see.
+        pub id: Option<ResourceId>,
+        pub current_name: Option<String>,
     }
 
     pub struct RuleVersion {
@@ -135,8 +161,11 @@ answer! {
         pub name: Option<String>,
         /// Any of these keeps it from being installed.
         pub mistakes: Vec<Mistake>,
-        /// Steps that its allowlist does not cover, or that name something that is not here.
+        /// What is sure or likely to go wrong, such as a step that names something that is not here.
         pub warnings: Vec<Mistake>,
+        /// What its names would mean, if the caller installed it now.
+        #[serde(default)]
+        pub bindings: Vec<Binding>,
         pub may: Vec<String>,
         /// Whether installing it replaces a rule of the same name.
         pub replaces: bool,
@@ -155,6 +184,10 @@ answer! {
         pub entry_id: Option<EntryId>,
         pub thread_id: Option<ThreadId>,
         pub dropped: Option<DropReason>,
+        /// It would fire, and one of its steps is sure to fail.
+        #[serde(default)]
+        pub fails: bool,
+        /// Why it is dropped, or fails.
         pub detail: Option<String>,
         /// The steps, with their templates filled in as far as they need no earlier step's output.
         pub steps: Vec<Value>,
@@ -164,7 +197,13 @@ answer! {
         /// The first 200.
         pub items: Vec<Foreseen>,
         pub fired: usize,
+        /// Those of `items` that fail.
+        #[serde(default)]
+        pub failing: usize,
         pub dropped: usize,
+        /// As a check gives them.
+        #[serde(default)]
+        pub warnings: Vec<Mistake>,
         pub entries_read: usize,
         /// False if it stopped at its limit of time.
         pub complete: bool,
@@ -284,7 +323,7 @@ routes! {
     REVOKE_RULE: Delete "/rules/{name}/grant", (String, Nothing) -> 204 ();
     /// Replaces the secret that a rule's webhook is signed with.
     SET_WEBHOOK_SECRET: Post "/rules/{name}/secret", (String, WebhookSecret) -> 200 Rule;
-    /// Takes a delivery, signed in X-Hub-Signature-256 with the rule's secret.
+    /// Takes a delivery that has the rule's secret as a bearer token, or is signed with it as GitHub or Standard Webhooks sign.
     DELIVER_WEBHOOK: Post "/rules/{name}/webhook", (String, Value) -> 202 Delivery;
     /// Runs a rule by hand.
     RUN_RULE: Post "/rules/{name}/runs", (String, ManualRun) -> 201 RuleRun;

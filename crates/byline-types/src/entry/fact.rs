@@ -16,18 +16,28 @@ use crate::id::{
 };
 use crate::{Timestamp, WritePolicy};
 
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])
+}
+
 /// Declares [`Fact`], and [`EntryKind`] with a variant for each fact and each other kind.
 macro_rules! entry_kinds {
     (
         others { $($(#[$meta:meta])* $other_word:literal => $other:ident,)+ }
-        facts { $($word:literal => $fact:ident $({ $($fields:tt)* })? $(($inner:ty))?,)+ }
+        facts { $(
+            $word:literal => $fact:ident
+            $({ $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? })?
+            $(($inner:ty))?,
+        )+ }
     ) => {
         /// A `signal.*` payload that Byline composes. What it is about is the envelope's `resourceId`.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "type", rename_all_fields = "camelCase")]
         #[non_exhaustive]
         pub enum Fact {
-            $(#[serde(rename = $word)] $fact $({ $($fields)* })? $(($inner))?,)+
+            $(#[serde(rename = $word)] $fact $({ $($(#[$field_meta])* $field: $type),* })? $(($inner))?,)+
         }
 
         /// A payload's `type`.
@@ -54,6 +64,15 @@ macro_rules! entry_kinds {
                     $(Self::$fact => $word,)+
                     Self::Unknown => "unknown",
                 }
+            }
+
+            /// The names of a fact's fields in JSON, where they are listed here.
+            pub fn fields(self) -> Option<Vec<String>> {
+                let names: &[&str] = match self {
+                    $(Self::$fact => &[$($(stringify!($field)),*)?],)+
+                    _ => &[],
+                };
+                (!names.is_empty()).then(|| names.iter().map(|name| camel_case(name)).collect())
             }
         }
     };
@@ -240,7 +259,17 @@ entry_kinds! {
         "signal.rule.resumed_run" => RuleRunResumed { name: String, skipped: bool },
         "signal.rule.finished" => RuleFinished { name: String, status: RunStatus },
         "signal.rule.http_sent" => HttpSent { destination: String },
-        "signal.approval.requested" => ApprovalRequested { approval_id: ApprovalId, text: String, expires_at: Timestamp },
+        "signal.rule.tool_called" => ToolCalled { tool: String },
+        "signal.rule.bound" => RuleBound { name: String },
+        "signal.approval.requested" => ApprovalRequested {
+            approval_id: ApprovalId,
+            text: String,
+            expires_at: Timestamp,
+            #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+            texts: BTreeMap<String, String>,
+        },
+        "signal.approval.amended" => ApprovalAmended { approval_id: ApprovalId, texts: BTreeMap<String, String> },
+        "signal.approval.given" => ApprovalGiven { approval_id: ApprovalId, comment: Option<String>, count: usize, quorum: usize },
         "signal.approval.closed" => ApprovalClosed { approval_id: ApprovalId, status: ApprovalStatus, comment: Option<String> },
         "signal.destination.saved" => DestinationSaved { name: String, origin: String },
         "signal.destination.removed" => DestinationRemoved { name: String },

@@ -10,7 +10,7 @@ use byline_types::api::{DropReason, TriggerKind};
 use byline_types::entry::Entry;
 use byline_types::id::{EntryId, PrincipalId};
 use byline_types::time::DAY;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::automation::variables;
 use crate::conversation::messages::{self, Standing};
@@ -113,7 +113,7 @@ pub(crate) fn hear(
         None => holds(rule, part, &scope),
         Some(first) => {
             let mut with_first = own.clone();
-            with_first["first"] = json!(variables::entry(op, first)?);
+            with_first["first"] = variables::show(op, &variables::entry(op, first)?);
             holds(rule, part, &Scope::new(with_first))
         }
     };
@@ -144,7 +144,7 @@ fn firing_of_pattern(op: &Reading, rule: &Compiled, seen: &[MatchedEntry]) -> Re
     let first = firing.entries.first().map(|id| variables::entry(op, *id)).transpose()?;
     let verdicts = |entry: &Entry| {
         let mut own = variables::of_entry(op, entry)?;
-        own["first"] = json!(first);
+        own["first"] = first.as_ref().map(|first| variables::show(op, first)).into();
         let (scope, parts) = (Scope::new(own), 0..rule.matchers.len());
         Ok::<Vec<_>, Error>(parts.map(|part| holds(rule, part, &scope).ok()).collect())
     };
@@ -161,27 +161,44 @@ fn firing_of_pattern(op: &Reading, rule: &Compiled, seen: &[MatchedEntry]) -> Re
 fn firing_of(op: &Reading, entries: &[EntryId]) -> Result<Firing> {
     let last = entries.last().map(|id| variables::entry(op, *id)).transpose()?;
     let thread = last.as_ref().and_then(variables::thread_of);
-    Ok(Firing {
-        trigger: TriggerKind::Entry,
-        entries: entries.into(),
-        worded_at: 0,
-        thread,
-        by: None,
-        data: Map::new(),
-    })
+    let message = last.as_ref().and_then(variables::message_of);
+    Ok(Firing { entries: entries.into(), thread, message, ..Firing::of(TriggerKind::Entry) })
+}
+
+/// What a firing is counted under, by the rule's throttle and by its dedupe.
+#[derive(Clone)]
+pub(crate) struct Keys {
+    key: String,
+    same: Option<String>,
+}
+
+pub(crate) fn keys(rule: &Compiled, firing: &Firing, scope: &Scope) -> Result<Keys> {
+    let same = rule.definition.when.dedupe.as_ref().map(|template| rule::render(template, scope));
+    let same = same.transpose().map_err(|fault| Error::invalid(format!("dedupe: {fault}")))?;
+    Ok(Keys { same, key: key(rule, firing.thread, scope)? })
+}
+
+/// `None` if the rule's condition is false.
+pub(crate) type Judged = Option<Result<Keys, Dropped>>;
+
+/// For a firing that no entry caused. It needs no database, so it can be done outside a write.
+pub(crate) fn judge(rule: &Compiled, firing: &Firing, scope: &Scope) -> Result<Judged> {
+    let keys = holds(rule, 0, scope)
+        .and_then(|holds| holds.then(|| keys(rule, firing, scope)).transpose());
+    dropping(keys).map(Result::transpose)
 }
 
 /// Counts a firing against the rule's dedupe and throttle, or says why it is dropped.
 pub(crate) fn admit(
-    op: &Reading,
     kept: &mut impl RuleState,
     rule: &Compiled,
-    firing: &Firing,
+    keys: Result<Keys, Dropped>,
     at: Timestamp,
 ) -> Result<Option<Dropped>> {
-    let (when, scope) = (&rule.definition.when, Scope::new(variables::of_firing(op, firing, at)?));
-    let same = when.dedupe.as_ref().map(|template| rule::render(template, &scope));
-    let same = same.transpose().map_err(|fault| Error::invalid(format!("dedupe: {fault}")))?;
+    let (Keys { key, same }, when) = match keys {
+        Ok(keys) => (keys, &rule.definition.when),
+        Err(dropped) => return Ok(Some(dropped)),
+    };
     if let Some(same) = &same
         && kept.recall(DEDUPE, same)?.is_some_and(|(_, until)| at < until)
     {
@@ -191,7 +208,7 @@ pub(crate) fn admit(
         )));
     }
 
-    let (key, throttle) = (key(rule, firing.thread, &scope)?, when.throttle());
+    let throttle = when.throttle();
     let recent = kept.recall(THROTTLE, &key)?.map(|(state, _)| serde_json::from_value(state));
     let mut recent: Vec<i64> = recent.transpose()?.unwrap_or_default();
     // One that lies further ahead is from before the clock was set back.

@@ -1,25 +1,24 @@
 //! Takes a run through its steps. A step's writes and the record of them commit together, so a
 //! crash neither skips a step nor repeats one.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use byline_access::{ReadAction, WriteAction, WritePermit};
-use byline_core::rule::{Compiled, Scope, Step, StepAction};
-use byline_store::tables::{
-    ApprovalRow, PrincipalRow, RuleRow, RuleRunRow, RunRow, SandboxRow, TurnRow,
-};
-use byline_types::api::{ApprovalStatus, RunStatus, StepRecord, StepStatus, TurnStatus};
-use byline_types::id::{ResourceId, RuleRunId};
+use byline_core::rule::{Compiled, OnError, StepAction};
+use byline_store::tables::{RuleRow, RuleRunRow};
+use byline_types::api::{RunStatus, StepRecord, StepStatus};
+use byline_types::entry::Fact;
+use byline_types::id::RuleRunId;
 use byline_types::time::HOUR;
 use byline_types::{Backoff, Timestamp};
 use serde_json::{Value, json};
 
-use crate::agents::{handover, turns};
+use crate::automation::requests::{self, REQUEST_TIME, Request, Response, ToolRequest};
 use crate::automation::step_actions::{Effect, StepExecutor};
-use crate::automation::{rule_cache, rule_runs, variables};
-use crate::conversation::approvals;
+use crate::automation::{awaited, bindings, large_values, rule_cache, rule_runs, step_filling};
+use crate::documents::rule_names::Occasion;
 use crate::kernel::facts::WORKSPACE;
-use crate::kernel::http_target::HttpTarget;
 use crate::kernel::troubles::Troubles;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
 use crate::people::grants;
@@ -27,29 +26,33 @@ use crate::people::grants;
 const WORKER: &str = "steps";
 /// Their steps are committed together, and other writes wait meanwhile.
 const MOST_AT_ONCE: i64 = 16;
-/// How long a request may take. If nothing is heard of it by twice this, it is sent again.
-pub const REQUEST_TIME: Duration = Duration::from_secs(8);
 const ATTEMPTS: u32 = 6;
 const BACKOFF: Backoff = Backoff { first: Duration::from_secs(1), factor: 4, longest: HOUR };
-const OUTPUT_BYTES: usize = 64 * 1024;
+/// In the output of a `tool` step that waits: its call has left, and so is never made again.
+const SENT: &str = "sent";
+pub const UNKNOWN_OUTCOME: &str =
+    "its outcome is unknown; see whether it was carried out before you retry";
 
-/// An `http` step's request, which is made outside any transaction.
-#[derive(Clone)]
-pub struct Request {
-    pub target: HttpTarget,
-    pub body: Option<Value>,
-    /// The same for every attempt at one step.
-    pub idempotency_key: String,
+/// A run, the step that it is at, and how often that has been tried.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Attempt {
     run: RuleRunId,
-    place: (usize, u32),
+    step: usize,
+    number: u32,
 }
 
-/// How a request ended.
-#[derive(Clone)]
-pub enum Response {
-    Answered(Value),
-    Transient(String, Option<Duration>),
-    Refused(String),
+impl Attempt {
+    fn of(run: &RuleRunRow) -> Self {
+        let waiting = run.steps.last().filter(|step| step.status == StepStatus::Waiting);
+        let step = run.steps.len() - usize::from(waiting.is_some());
+        Self { run: run.id, step, number: waiting.map_or(0, |step| step.attempts) }
+    }
+
+    /// Its run, unless that has moved on without it.
+    fn current(self, op: &Reading) -> Result<Option<RuleRunRow>> {
+        let run: RuleRunRow = op.tx.require(self.run)?;
+        Ok((run.status == RunStatus::Running && Self::of(&run) == self).then_some(run))
+    }
 }
 
 /// The runs that are due soonest, and when, but for those whose steps are under way.
@@ -61,27 +64,19 @@ pub fn agenda(op: &Reading, under_way: &[RuleRunId]) -> Result<Vec<(RuleRunId, T
     runs.map(|(id, due)| Ok((id, troubles.due(op, id, due)?))).collect()
 }
 
-/// The step that a run is at, and how often it has been tried.
-fn place(run: &RuleRunRow) -> (usize, u32) {
-    match run.steps.last() {
-        Some(step) if step.status == StepStatus::Waiting => (run.steps.len() - 1, step.attempts),
-        _ => (run.steps.len(), 0),
-    }
-}
-
 /// Takes a run one step on, if it is due. A step that fails is undone, and then fails the run.
 pub async fn take_step(
     workspaces: &Workspaces,
     system: &Caller,
     id: RuleRunId,
-) -> Result<Option<Request>> {
-    let reached = std::sync::Arc::new(std::sync::OnceLock::new());
-    let noted = std::sync::Arc::clone(&reached);
+) -> Result<Option<(Attempt, Request)>> {
+    let reached = Arc::new(OnceLock::new());
+    let noted = Arc::clone(&reached);
     let stepping = workspaces.write(system, move |op| {
         // A step's own fault leaves this as `Ok`, and undoes the whole write.
         let stepped = unless_set_aside(op, id, || {
             let run: RuleRunRow = op.tx.require(id)?;
-            noted.get_or_init(|| place(&run));
+            noted.get_or_init(|| Attempt::of(&run));
             match run.due_at.filter(|due| *due <= op.now()).map_or(Ok(None), |_| step(op, run)) {
                 Err(error @ Error::Store(_)) => Err(error),
                 stepped => Ok(stepped),
@@ -90,19 +85,31 @@ pub async fn take_step(
         stepped?.unwrap_or(Ok(None))
     });
     match (stepping.await, reached.get()) {
-        (Err(fault), Some(&place)) if !matches!(fault, Error::Store(_) | Error::TooFast { .. }) => {
-            let cause = fault
-                .refusal()
-                .filter(|refusal| !refusal.hidden || refusal.reason.policy == "rule_grant")
-                .map_or(fault.to_string(), ToString::to_string);
-            let failing = move |op: &Writing| {
-                unless_set_aside(op, id, || conclude(op, id, place, Response::Refused(cause)))
-            };
-            workspaces.write(system, failing).await?;
-            Ok(None)
+        (Err(fault), Some(&attempt)) => {
+            fail(workspaces, system, attempt, fault).await.map(|()| None)
         }
         (outcome, _) => outcome,
     }
+}
+
+/// Ends an attempt whose write was undone, unless that can pass.
+async fn fail(
+    workspaces: &Workspaces,
+    system: &Caller,
+    attempt: Attempt,
+    fault: Error,
+) -> Result<()> {
+    if matches!(fault, Error::Store(_) | Error::TooFast { .. }) {
+        return Err(fault);
+    }
+    let cause = fault
+        .refusal()
+        .filter(|refusal| !refusal.hidden || refusal.reason.policy == "rule_grant")
+        .map_or(fault.to_string(), ToString::to_string);
+    let failing = move |op: &Writing| {
+        unless_set_aside(op, attempt.run, || conclude(op, attempt, Response::Refused(cause), None))
+    };
+    workspaces.write(system, failing).await.map(drop)
 }
 
 fn unless_set_aside<T>(
@@ -114,42 +121,70 @@ fn unless_set_aside<T>(
     Ok(Troubles::of(op, WORKER)?.attempt((op, &permit), (id, None), work)?.ok())
 }
 
+/// Checks the rule's rights again, and stores that its call is being sent. False if it must not be.
+pub async fn commit_call(
+    workspaces: &Workspaces,
+    system: &Caller,
+    attempt: Attempt,
+    call: &ToolRequest,
+) -> Result<bool> {
+    let (tool, connector) = (call.full_name.clone(), call.endpoint.id);
+    let committing = workspaces.write(system, move |op| {
+        let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
+        let Some(mut run) = attempt.current(op)? else { return Ok(false) };
+        let rule = as_rule(op, &run)?;
+        let (calling, call) = requests::authorize_tool(&rule, &tool, Default::default())?;
+        if op.tx.require::<RuleRow>(run.rule_id)?.paused || call.endpoint.id != connector {
+            return Ok(false);
+        }
+        rule.log(&calling, run.id, Fact::ToolCalled { tool })?;
+        let until = Some(op.now() + call.endpoint.timeout + REQUEST_TIME);
+        if let Some(record) = run.steps.last_mut() {
+            (record.output, record.until) = (json!({SENT: true}), until);
+        }
+        op.with(&permit).put(&RuleRunRow { due_at: until, ..run })?;
+        Ok(true)
+    });
+    match committing.await {
+        Err(fault) => fail(workspaces, system, attempt, fault).await.map(|()| false),
+        committed => committed,
+    }
+}
+
+/// `status` is that of an HTTP answer.
 pub async fn take_response(
     workspaces: &Workspaces,
     system: &Caller,
-    request: Request,
-    response: Response,
+    attempt: Attempt,
+    (response, status): (Response, Option<u16>),
 ) -> Result<()> {
-    workspaces.write(system, move |op| conclude(op, request.run, request.place, response)).await
+    workspaces.write(system, move |op| conclude(op, attempt, response, status)).await
 }
 
-/// Ends an attempt at a step, unless the run has moved on without it.
-fn conclude(op: &Writing, id: RuleRunId, at: (usize, u32), response: Response) -> Result<()> {
+fn conclude(op: &Writing, attempt: Attempt, response: Response, status: Option<u16>) -> Result<()> {
     let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
-    let mut run: RuleRunRow = op.tx.require(id)?;
-    if run.status != RunStatus::Running || place(&run) != at {
-        return Ok(());
-    }
+    let Some(mut run) = attempt.current(op)? else { return Ok(()) };
     let rule = rule_cache::compiled(op, run.rule_id, run.version)?;
-    let record = open_record(op, &mut run, &rule)?;
+    let mut record = open_record(op, &mut run, &rule)?;
     let mask = op.work_mask(run.rule_id)?;
-    match response {
+    let in_words = |cause: String| mask.apply(&cause).replace('\0', "");
+    record.output = status.map_or(Value::Null, |status| json!({"status": status}));
+    let effect = match response {
         Response::Answered(mut output) => {
             mask.apply_to_json(&mut output);
-            record_effect(op, &permit, run, record, Effect::Done(output))
+            Effect::Done(output)
         }
         Response::Transient(cause, wait) if record.attempts < ATTEMPTS => {
-            let wait = wait.unwrap_or(BACKOFF.after(record.attempts));
-            let record = StepRecord { error: Some(mask.apply(&cause)), ..record };
-            record_effect(op, &permit, run, record, Effect::Waiting(None, Some(op.now() + wait)))
+            record.error = Some(in_words(cause));
+            Effect::Waiting(None, Some(op.now() + wait.unwrap_or(BACKOFF.after(record.attempts))))
         }
         Response::Transient(cause, _) | Response::Refused(cause) => {
-            let error = mask.apply(&format!("step {} ({}): {cause}", record.name, record.verb));
             // An attempt that was undone was not counted.
-            run.steps.push(StepRecord { attempts: record.attempts.max(1), ..record });
-            rule_runs::finish(op, &permit, run, RunStatus::Failed, Some(error.replace('\0', "")))
+            record.attempts = record.attempts.max(1);
+            Effect::Failed(in_words(cause))
         }
-    }
+    };
+    record_effect((op, &permit), (run, &rule), record, effect)
 }
 
 /// Takes the current step's record out of the run, or begins one.
@@ -172,159 +207,122 @@ fn open_record(op: &Reading, run: &mut RuleRunRow, rule: &Compiled) -> Result<St
     })
 }
 
-fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<Request>> {
+fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<(Attempt, Request)>> {
     let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
-    if op.tx.require::<RuleRow>(run.rule_id)?.paused {
+    let mut row: RuleRow = op.tx.require(run.rule_id)?;
+    if row.paused {
         op.with(&permit).put(&RuleRunRow { due_at: None, ..run })?;
         return Ok(None);
     }
-    let (rule, (index, _)) = (rule_cache::compiled(op, run.rule_id, run.version)?, place(&run));
-    let Some(step) = rule.definition.steps.get(index) else {
+    let (rule, at) = (rule_cache::compiled(op, run.rule_id, run.version)?, Attempt::of(&run));
+    let Some(step) = rule.definition.steps.get(at.step) else {
         return rule_runs::finish(op, &permit, run, RunStatus::Completed, None).map(|()| None);
     };
+    // The run stays due, and takes its step once this has been committed.
+    if bindings::extend(
+        op,
+        &permit,
+        &mut row,
+        &rule.definition.names_for(at.step),
+        Occasion::Unattended,
+    )? {
+        return Ok(None);
+    }
     let mut record = open_record(op, &mut run, &rule)?;
     let effect = match run.waiting_on {
-        Some(awaited) => outcome(op, &permit, awaited)?,
+        Some(awaited) => awaited::outcome(op, &permit, awaited)?,
         None if record.until.is_some_and(|until| until > op.now()) => {
             Effect::Waiting(None, record.until)
         }
         None if record.attempts > 0 && matches!(step.action, StepAction::Sleep { .. }) => {
             Effect::Done(json!({}))
         }
+        None if record.output[SENT] == true => {
+            record.output = Value::Null;
+            Effect::Failed(format!(
+                "Byline stopped while the call was under way, so {UNKNOWN_OUTCOME}"
+            ))
+        }
         None if record.attempts >= ATTEMPTS => {
             Effect::Failed("nothing came of its last attempt".into())
         }
         None => {
             record.attempts += 1;
-            attempt(op, &run, &rule, step)?
+            attempt(op, &run, &rule, row)?
         }
     };
     let request = match &effect {
-        Effect::Sending(target, body) => Some(Request {
-            target: target.clone(),
-            body: body.clone(),
-            idempotency_key: format!("{}-{}", run.id, index + 1),
-            run: run.id,
-            place: (index, record.attempts),
-        }),
+        Effect::Sending(request) => {
+            Some((Attempt { number: record.attempts, ..at }, request.clone()))
+        }
         _ => None,
     };
-    record_effect(op, &permit, run, record, effect).map(|()| request)
+    record_effect((op, &permit), (run, &rule), record, effect).map(|()| request)
 }
 
-fn attempt(system: &Writing, run: &RuleRunRow, rule: &Compiled, step: &Step) -> Result<Effect> {
-    let op = system.as_caller(system.caller.in_rule_run(run.rule_id, run.id, run.cause_id)?)?;
-    let mut variables = variables::of_firing(&op, &run.firing, op.now())?;
-    let done = run.steps.iter().filter(|step| step.status == StepStatus::Completed);
-    variables["steps"] = done.map(|step| (step.name.clone(), step.output.clone())).collect();
-    variables["run"] = json!({"id": run.id});
-    let scope = Scope::new(variables);
-    if let Some(condition) = &rule.conditions[run.steps.len()]
-        && !condition.holds(&scope).map_err(Error::invalid)?
-    {
-        return Ok(Effect::Skipped);
-    }
-    StepExecutor { system, op: &op, run, step, scope: &scope }.perform()
+fn as_rule<'t, 'c>(system: &Writing<'t, 'c>, run: &RuleRunRow) -> Result<Writing<'t, 'c>> {
+    system.as_caller(system.caller.in_rule_run(run.rule_id, run.id, run.cause_id)?)
+}
+
+fn attempt(
+    system: &Writing,
+    run: &RuleRunRow,
+    rule: &Arc<Compiled>,
+    row: RuleRow,
+) -> Result<Effect> {
+    let op = &as_rule(system, run)?;
+    let Some(filled) = &step_filling::next_step(op, run, rule)? else { return Ok(Effect::Skipped) };
+    let (written, bindings) = (&rule.definition.steps, &row.bindings.unwrap_or_default());
+    StepExecutor { system, op, run, written, filled, bindings }.perform()
 }
 
 fn record_effect(
-    op: &Writing,
-    permit: &WritePermit,
-    mut run: RuleRunRow,
+    (op, permit): (&Writing, &WritePermit),
+    (mut run, rule): (RuleRunRow, &Compiled),
     record: StepRecord,
     effect: Effect,
 ) -> Result<()> {
     let now = op.now();
-    let ended = |status, output| StepRecord {
+    let ended = |status, output, error| StepRecord {
         status,
         output,
+        error,
         ended_at: Some(now),
         until: None,
-        error: None,
         ..record.clone()
     };
+    let placed = |cause: String| Some(format!("step {} ({}): {cause}", record.name, record.verb));
+    let goes_on = rule.definition.steps[run.steps.len()].on_error == Some(OnError::Continue);
     let (record, waiting_on, due_at) = match effect {
-        Effect::Done(output) => (ended(StepStatus::Completed, output), None, Some(now)),
-        Effect::Skipped => (ended(StepStatus::Skipped, Value::Null), None, Some(now)),
+        Effect::Done(output) => {
+            let output = large_values::keep_output((op, permit), &run, &record.name, output)?;
+            (ended(StepStatus::Completed, output, None), None, Some(now))
+        }
+        Effect::Skipped => (ended(StepStatus::Skipped, Value::Null, None), None, Some(now)),
         Effect::Waiting(awaited, until) => (StepRecord { until, ..record }, awaited, until),
-        Effect::Sending(..) => {
-            let until = Some(now + 2 * REQUEST_TIME);
+        Effect::Sending(request) => {
+            let until = Some(now + request.patience());
             (StepRecord { until, ..record }, None, until)
         }
-        Effect::Failed(ref cause) | Effect::Declined(ref cause) => {
-            let error = format!("step {} ({}): {cause}", record.name, record.verb);
-            let status = if matches!(effect, Effect::Failed(_)) {
-                RunStatus::Failed
-            } else {
-                RunStatus::Cancelled
-            };
-            run.steps.push(record);
-            return rule_runs::finish(op, permit, run, status, Some(error));
+        Effect::Failed(cause) if goes_on => {
+            (ended(StepStatus::Failed, record.output.clone(), placed(cause)), None, Some(now))
+        }
+        Effect::Failed(cause) => {
+            let error = placed(cause);
+            run.steps.push(ended(StepStatus::Failed, record.output.clone(), error.clone()));
+            return rule_runs::finish(op, permit, run, RunStatus::Failed, error);
+        }
+        Effect::Rejected { by, comment } => {
+            let why = comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();
+            let error = placed(format!("{by} rejected it{why}"));
+            run.steps.push(ended(
+                StepStatus::Rejected,
+                json!({"by": by, "comment": comment}),
+                None,
+            ));
+            return rule_runs::finish(op, permit, run, RunStatus::Cancelled, error);
         }
     };
     run.steps.push(record);
     Ok(op.with(permit).put(&RuleRunRow { waiting_on, due_at, ..run })?)
-}
-
-fn clipped(mut text: String) -> String {
-    const MARK: &str = "\n[cut at 64 KiB]";
-    if text.len() > OUTPUT_BYTES {
-        text.truncate(text.floor_char_boundary(OUTPUT_BYTES - MARK.len()));
-        text.push_str(MARK);
-    }
-    text
-}
-
-/// What has come of the turn, run or approval that a step waits for.
-fn outcome(op: &Writing, permit: &WritePermit, awaited: ResourceId) -> Result<Effect> {
-    Ok(match awaited {
-        ResourceId::Turn(id) => match op.tx.require::<TurnRow>(id)? {
-            turn if turn.status == TurnStatus::Completed => {
-                turns::requests::check_instruction(op, &turn)?;
-                let answer = turns::answer_to(op, &turn)?;
-                match answer.cut {
-                    Some(cut) => Effect::Failed(format!("the bot's answer was {}", cut.in_words())),
-                    None => Effect::Done(json!({"text": clipped(answer.text)})),
-                }
-            }
-            turn if turn.status.is_settled() => Effect::Failed(format!(
-                "the bot's turn ended as {}; its thread says why",
-                turn.status
-            )),
-            _ => Effect::Waiting(Some(awaited), None),
-        },
-        ResourceId::Run(id) => match op.tx.require::<RunRow>(id)? {
-            RunRow { handover_seq: None, .. } => Effect::Waiting(Some(awaited), None),
-            run if run.status == RunStatus::Completed => {
-                let text = clipped(handover::report_of(op, &run)?);
-                let SandboxRow { branch, pull_request, .. } = op.tx.require(id)?;
-                Effect::Done(json!({
-                    "runId": id, "threadId": run.thread_id, "text": text, "branch": branch,
-                    "pullRequest": pull_request,
-                }))
-            }
-            run => {
-                Effect::Failed(format!("its run ended as {}; see {}", run.status, run.thread_id))
-            }
-        },
-        ResourceId::Approval(id) => {
-            let approval: ApprovalRow = op.tx.require(id)?;
-            let by = approval.decided_by.map(|id| op.tx.require::<PrincipalRow>(id)).transpose()?;
-            let by = by.map(|person| person.name).unwrap_or_default();
-            match approval.status {
-                ApprovalStatus::Approved => {
-                    Effect::Done(json!({"by": by, "comment": approval.comment}))
-                }
-                ApprovalStatus::Pending if approval.expires_at > op.now() => {
-                    Effect::Waiting(Some(awaited), Some(approval.expires_at))
-                }
-                ApprovalStatus::Rejected => Effect::Declined(format!("{by} rejected it")),
-                _ => {
-                    approvals::close(op, permit, approval, ApprovalStatus::Expired)?;
-                    Effect::Failed("the approval expired".into())
-                }
-            }
-        }
-        other => return Err(Error::Internal(format!("no step waits for {other}"))),
-    })
 }

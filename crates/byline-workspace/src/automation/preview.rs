@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use byline_access::ReadAction;
-use byline_core::rule::{self, Compiled, RuleIndex, Scope};
+use byline_core::rule::{Compiled, RuleIndex, Scope};
 use byline_store::tables::{Firing, RuleRow};
 use byline_store::{Scan, StoredEntry};
 use byline_types::api::{Foreseen, PreviewRequest, RulePreview, TriggerKind};
@@ -15,8 +15,11 @@ use byline_types::{Timestamp, limits};
 use serde_json::{Value, json};
 
 use crate::agents::causation;
-use crate::automation::admission::{self, Dropped, PATTERN, RuleState, dropping};
+use crate::automation::admission::{self, Dropped, Keys, PATTERN, RuleState, dropping};
+use crate::automation::large_values::WEBHOOK;
+use crate::automation::preview_steps::{Steps, foresee};
 use crate::automation::{rule_cache, variables, webhook};
+use crate::documents::rule_review;
 use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces};
@@ -108,7 +111,9 @@ fn begin(op: &Reading, request: PreviewRequest) -> Result<Progress> {
         preview: RulePreview {
             items: Vec::new(),
             fired: 0,
+            failing: 0,
             dropped: 0,
+            warnings: rule_review::review(op, &request.source)?.warnings,
             entries_read: 0,
             complete: true,
         },
@@ -121,7 +126,9 @@ fn begin(op: &Reading, request: PreviewRequest) -> Result<Progress> {
         (Some(body), true, _) => {
             let headers =
                 request.headers.into_iter().map(|(name, value)| (name.to_lowercase(), value));
-            simulation.offer(webhook::firing(headers.collect(), body), op.now())?;
+            let delivery = webhook::variable(headers.collect(), body);
+            simulation
+                .offer(variables::firing(TriggerKind::Webhook, WEBHOOK, delivery), op.now())?;
         }
         (Some(inputs), _, true) => {
             let firing = variables::firing(TriggerKind::Manual, "inputs", inputs);
@@ -131,10 +138,13 @@ fn begin(op: &Reading, request: PreviewRequest) -> Result<Progress> {
             simulation.progress.rest = Rest::Log { after: 0, through: op.tx.head() }
         }
         (None, false, false) => simulation.progress.rest = Rest::Schedule { last: None },
-        _ => {
-            return Err(Error::invalid(
-                "a payload goes with, and only with, a webhook or a rule's inputs",
-            ));
+        (Some(_), ..) => {
+            return Err(Error::invalid("a payload goes only with a webhook or a rule's inputs"));
+        }
+        (None, ..) => {
+            let message =
+                "give a payload (--payload FILE): the delivery's body, or the inputs, as JSON";
+            return Err(Error::invalid(message));
         }
     }
     Ok(simulation.progress)
@@ -222,55 +232,37 @@ impl Simulation<'_, '_, '_> {
 
     fn offer(&mut self, firing: Firing, at: Timestamp) -> Result<()> {
         let scope = Scope::new(variables::of_firing(self.op, &firing, at)?);
-        match dropping(admission::holds(&self.progress.rule, 0, &scope))? {
-            Ok(true) => self.admit(&firing, at)?,
-            Ok(false) => {}
-            Err(dropped) => self.list(at, (None, None), Err(dropped)),
-        }
-        Ok(())
+        let judged = admission::judge(&self.progress.rule, &firing, &scope)?;
+        judged.map_or(Ok(()), |keys| self.admit_under(keys, (&firing, &scope), at))
     }
 
     fn admit(&mut self, firing: &Firing, at: Timestamp) -> Result<()> {
-        let admitted =
-            admission::admit(self.op, &mut self.progress.kept, &self.progress.rule, firing, at);
-        let outcome = match dropping(admitted)?.unwrap_or_else(Some) {
-            Some(dropped) => Err(dropped),
-            None if self.progress.preview.items.len() >= SHOWN => Ok(Vec::new()),
-            None => Ok(self.steps(&Scope::new(variables::of_firing(self.op, firing, at)?))),
-        };
-        self.list(at, (firing.entries.last().copied(), firing.thread), outcome);
-        Ok(())
+        let scope = Scope::new(variables::of_firing(self.op, firing, at)?);
+        let keys = dropping(admission::keys(&self.progress.rule, firing, &scope))?;
+        self.admit_under(keys, (firing, &scope), at)
     }
 
-    fn steps(&self, scope: &Scope) -> Vec<Value> {
-        let fill = |(name, value): (String, Value)| {
-            let needs_a_run =
-                ["steps.", "run."].iter().any(|later| value.to_string().contains(later));
-            let filled = rule::render_json(&value, scope);
-            (
-                name,
-                filled.unwrap_or_else(
-                    |fault| if needs_a_run { value } else { json!({"error": fault}) },
-                ),
-            )
-        };
-        let steps = self.progress.rule.definition.steps.iter().zip(&self.progress.rule.conditions);
-        let steps = steps.filter(|(_, condition)| {
-            condition.as_ref().is_none_or(|one| one.holds(scope) != Ok(false))
-        });
-        let fields = steps.filter_map(|(step, _)| json!(step).as_object().cloned());
-        fields
-            .map(|fields| {
-                fields.into_iter().filter(|(_, value)| !value.is_null()).map(fill).collect()
-            })
-            .collect()
+    fn admit_under(
+        &mut self,
+        keys: Result<Keys, Dropped>,
+        (firing, scope): (&Firing, &Scope),
+        at: Timestamp,
+    ) -> Result<()> {
+        let outcome =
+            match admission::admit(&mut self.progress.kept, &self.progress.rule, keys, at)? {
+                Some(dropped) => Err(dropped),
+                None if self.progress.preview.items.len() >= SHOWN => Ok(Steps::default()),
+                None => Ok(foresee(self.op, &self.progress.rule, firing, scope)?),
+            };
+        self.list(at, (firing.entries.last().copied(), firing.thread), outcome);
+        Ok(())
     }
 
     fn list(
         &mut self,
         ts: Timestamp,
         (entry_id, thread_id): (Option<EntryId>, Option<ThreadId>),
-        outcome: Result<Vec<Value>, Dropped>,
+        outcome: Result<Steps, Dropped>,
     ) {
         *if outcome.is_ok() {
             &mut self.progress.preview.fired
@@ -279,14 +271,11 @@ impl Simulation<'_, '_, '_> {
         } += 1;
         if self.progress.preview.items.len() < SHOWN {
             let (dropped, detail) = outcome.clone().err().unzip();
-            self.progress.preview.items.push(Foreseen {
-                ts,
-                entry_id,
-                thread_id,
-                dropped,
-                detail,
-                steps: outcome.unwrap_or_default(),
-            });
+            let Steps { shown: steps, failure } = outcome.unwrap_or_default();
+            let (fails, detail) = (failure.is_some(), detail.or(failure));
+            self.progress.preview.failing += usize::from(fails);
+            let item = Foreseen { ts, entry_id, thread_id, dropped, fails, detail, steps };
+            self.progress.preview.items.push(item);
         }
     }
 }
@@ -295,6 +284,8 @@ impl Simulation<'_, '_, '_> {
 fn is_open(op: &Reading, entry: &StoredEntry) -> Result<bool> {
     let is_open = |id: ResourceId| -> Result<bool> {
         Ok(match id {
+            // What is about an entry is in that entry's thread.
+            ResourceId::Entry(_) => entry.thread.is_some(),
             ResourceId::Principal(_) => true,
             ResourceId::Thread(_) | ResourceId::Artifact(_) | ResourceId::Proposal(_) => {
                 op.resource(id)?.grant().is_none()

@@ -2,9 +2,11 @@
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_core::rule::{Scope, StepVerb};
-use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
+use byline_store::tables::{
+    DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, RuleValueRow, WatchRow,
+};
 use byline_types::api::{
-    ApprovalStatus, Dropped, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus,
+    ApprovalStatus, Dropped, Hint, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus,
     StepRecord, StepStatus, TriggerKind, TurnStatus,
 };
 use byline_types::entry::Fact;
@@ -14,9 +16,10 @@ use serde_json::Value;
 
 use crate::agents::{causation, runs, turns};
 use crate::automation::triggers::FiringRule;
-use crate::automation::{admission, rules, variables};
+use crate::automation::{admission, bindings, requesters, rule_cache, rules, variables};
 use crate::conversation::{approvals, entries};
 use crate::documents::artifacts;
+use crate::documents::rule_names::Occasion;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
@@ -64,14 +67,12 @@ pub fn start(
     let last =
         op.tx.first(WatchRow::of(row.id, Some(admission::SCHEDULE)))?.map(|watch| watch.state);
     firing.data.insert("schedule".into(), serde_json::json!({"due": op.now(), "last": last}));
-    if !admission::holds(
-        &firing_rule.rule,
-        0,
-        &Scope::new(variables::of_firing(&firing_rule.op, &firing, op.now())?),
-    )? {
+    let scope = Scope::new(variables::of_firing(&firing_rule.op, &firing, op.now())?);
+    if !admission::holds(&firing_rule.rule, 0, &scope)? {
         return Err(Error::conflict("condition_false", "the rule's condition is false for this"));
     }
-    if let Some((reason, detail)) = firing_rule.refusal(&firing, op.now())? {
+    let keys = admission::dropping(admission::keys(&firing_rule.rule, &firing, &scope))?;
+    if let Some((reason, detail)) = firing_rule.refusal(keys, op.now())? {
         return Err(Error::conflict(reason.as_str(), detail));
     }
     let (id, name) = (fresh_id::<RuleRunId>(), firing_rule.rule.definition.name.clone());
@@ -95,10 +96,11 @@ pub fn list(op: &Reading, name: String, query: OrderedPaging) -> Result<Page<Rul
     })
 }
 
-/// Whoever ran a rule by hand may follow that run.
+/// Whoever set a rule off may follow that run.
 pub fn get(op: &Reading, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
     let row = op.tx.get::<RuleRunRow>(id)?;
-    let is_theirs = row.as_ref().is_some_and(|row| row.firing.by == Some(op.principal().id));
+    let people = row.as_ref().map(|row| requesters::direct(op, row)).transpose()?;
+    let is_theirs = people.is_some_and(|people| people.contains(&op.principal().id));
     op.authorize(
         if is_theirs { ReadAction::ListRules } else { ReadAction::InspectRules },
         WORKSPACE,
@@ -128,11 +130,17 @@ pub fn skip(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
 fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
     let permit = op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     let mut run: RuleRunRow = op.find(id)?;
-    if run.status != RunStatus::Failed || op.tx.get::<RuleRow>(run.rule_id)?.is_none() {
-        return Err(Error::conflict(
-            "not_failed",
-            "only a failed run of an installed rule can go on",
-        ));
+    let Some(mut rule) =
+        op.tx.get::<RuleRow>(run.rule_id)?.filter(|_| run.status == RunStatus::Failed)
+    else {
+        let message = "only a failed run of an installed rule can go on";
+        return Err(Error::conflict("not_failed", message));
+    };
+    if !skipped {
+        // The admin has seen why it failed, so a name that the step lacked may now be bound.
+        let compiled = rule_cache::compiled(op, run.rule_id, run.version)?;
+        let names = compiled.definition.names_for(run.steps.len().saturating_sub(1));
+        bindings::extend(op, &permit, &mut rule, &names, Occasion::Chosen)?;
     }
     let failed = run.steps.pop_if(|step| step.status == StepStatus::Failed).filter(|_| skipped);
     if failed.as_ref().is_some_and(|step| StepVerb::Approval.is_of(step)) {
@@ -150,6 +158,7 @@ fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
         ..run
     };
     op.with(&permit).put(&run)?;
+    op.hint(requesters::direct(op, &run)?, &Hint::Inbox);
     op.log(&permit, id, Fact::RuleRunResumed { name: rule_name(op, &run)?, skipped })?;
     show(op, run)
 }
@@ -158,6 +167,7 @@ pub fn cancel(op: &Writing, id: RuleRunId, _: Nothing) -> Result<RuleRun> {
     let permit = op.authorize(WriteAction::ManageRules, WORKSPACE)?;
     let run: RuleRunRow = op.find(id)?;
     if matches!(run.status, RunStatus::Running | RunStatus::Failed) {
+        op.hint(requesters::direct(op, &run)?, &Hint::Inbox);
         cancel_run(op, &permit, run, &format!("{} cancelled it", op.subject.author().name))?;
     }
     show(op, op.find(id)?)
@@ -207,6 +217,9 @@ pub(crate) fn finish(
         ..run
     };
     op.with(permit).put(&run)?;
+    if status != RunStatus::Failed {
+        op.with(permit).delete_all(RuleValueRow::of(run.rule_id, Some(run.id)))?;
+    }
     op.log(permit, run.id, Fact::RuleFinished { name: rule_name(op, &run)?, status }).map(drop)
 }
 
@@ -214,19 +227,31 @@ fn rule_name(op: &Reading, run: &RuleRunRow) -> Result<String> {
     Ok(op.tx.require::<PrincipalRow>(run.rule_id)?.name)
 }
 
-fn show(op: &Reading, mut run: RuleRunRow) -> Result<RuleRun> {
-    if !op.sees_all(&run.private_sources)? {
-        let hidden = |error: &mut Option<String>| {
-            *error = error.as_ref().map(|_| {
-                "the cause is hidden: this rule reads things that are private from you".into()
-            })
-        };
-        hidden(&mut run.error);
-        for step in &mut run.steps {
-            step.output = Value::Null;
-            hidden(&mut step.error);
-        }
+/// Takes out what the reader may not see of the steps' outputs and faults.
+fn hide_from_reader(op: &Reading, run: &mut RuleRunRow) -> Result<()> {
+    let (sees_sources, is_admin) =
+        (op.sees_all(&run.private_sources)?, op.may(ReadAction::InspectRules, WORKSPACE)?);
+    // A message that happens to fire a rule earns its author none of what other servers answer.
+    let ran_it = run.firing.by.is_some();
+    let is_shown = |step: &StepRecord| {
+        let is_theirs = StepVerb::Approval.is_of(step) || (ran_it && !StepVerb::Tool.is_of(step));
+        sees_sources && (is_admin || is_theirs)
+    };
+    let hidden = |step: &StepRecord| match sees_sources {
+        true => format!("step {} ({}): an admin can see why", step.name, step.verb),
+        false => "the cause is hidden: this rule reads things that are private from you".into(),
+    };
+    if let Some(last) = run.steps.last().filter(|last| !is_shown(last)) {
+        run.error = run.error.as_ref().map(|_| hidden(last));
     }
+    for step in run.steps.iter_mut().filter(|step| !is_shown(step)) {
+        (step.output, step.error) = (Value::Null, step.error.as_ref().map(|_| hidden(step)));
+    }
+    Ok(())
+}
+
+fn show(op: &Reading, mut run: RuleRunRow) -> Result<RuleRun> {
+    hide_from_reader(op, &mut run)?;
     let entry_id =
         run.firing.entries.last().copied().filter(|id| entries::visible(op, *id).is_ok());
     Ok(RuleRun {

@@ -18,7 +18,8 @@ use serde_json::json;
 use crate::agents::granting;
 use crate::automation::admission::{PATTERN, SCHEDULE};
 use crate::automation::{rule_cache, triggers};
-use crate::documents::{revisions, rule_review};
+use crate::documents::rule_names::{self, Occasion};
+use crate::documents::{revisions, rule_warnings};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 use crate::people::{grants, members};
@@ -99,17 +100,31 @@ pub(crate) fn save(
     origin: RuleOrigin,
 ) -> Result<RuleRow> {
     let (name, allow) = (&compiled.definition.name, compiled.definition.allow.clone());
+    let bound = old.as_ref().and_then(|old| old.bindings.clone()).unwrap_or_default();
+    let occasion =
+        if origin == RuleOrigin::Stored { Occasion::Chosen } else { Occasion::Configured };
+    let before = (old.as_ref().map(|old| old.id), bound.clone());
+    let bindings = rule_names::bind(op, before, &compiled.definition.names(), occasion)?;
+    let (has_moved, bindings) = (bindings.has_moved(&bound), Some(bindings));
     let row = match old {
         Some(old) => {
             // A new trigger is not tried on entries from before it.
             let before = rule_cache::compiled(op, old.id, old.version)?;
             let is_same = json!(before.definition.when) == json!(compiled.definition.when);
-            if rule_cache::source(op, old.id, old.version)? != source {
+            if has_moved || rule_cache::source(op, old.id, old.version)? != source {
                 grants::suspend(op, permit, old.id)?;
             }
             let since_seq = if is_same { old.since_seq } else { op.tx.head() + 1 };
             let (granted, withheld) = next_grant(&old, allow.rights());
-            RuleRow { version: old.version + 1, allow, granted, withheld, since_seq, ..old }
+            RuleRow {
+                version: old.version + 1,
+                allow,
+                granted,
+                withheld,
+                since_seq,
+                bindings,
+                ..old
+            }
         }
         None if op.tx.count(Query::<RuleRow>::every())? >= MOST_RULES => {
             return Err(
@@ -130,6 +145,7 @@ pub(crate) fn save(
                 paused: false,
                 since_seq,
                 sealed_secret: None,
+                bindings,
             }
         }
     };
@@ -268,6 +284,11 @@ fn show(op: &Reading, row: &RuleRow) -> Result<Rule> {
     };
     let next = op.tx.first(WatchRow::of(row.id, Some(SCHEDULE)))?.filter(|_| !row.paused);
     let (base, slug) = (&op.shared.settings.public_url, &op.caller.slug);
+    // As they will be at its next step.
+    let bound = (Some(row.id), row.bindings.clone().unwrap_or_default());
+    let bindings = rule_names::bind(op, bound, &definition.names(), Occasion::Unattended)?;
+    let failed = op.may(ReadAction::InspectRules, WORKSPACE)?.then(|| RuleRunRow::failed(row.id));
+    let last_failed = failed.clone().map(|runs| op.tx.last(runs)).transpose()?.flatten();
     Ok(Rule {
         principal_id: row.id,
         id: row.id,
@@ -280,7 +301,10 @@ fn show(op: &Reading, row: &RuleRow) -> Result<Rule> {
         drift: row.allow.rights().into_iter().filter(|right| !actions.contains(right)).collect(),
         actions,
         may: definition.may(),
-        warnings: rule_review::warnings(op, &source, &compiled)?,
+        warnings: rule_warnings::warnings(op, &source, &compiled, &bindings)?,
+        bindings: rule_names::show(op, definition, &bindings)?,
+        failed_runs: failed.map(|runs| op.tx.count(runs)).transpose()?,
+        last_failed_run_id: last_failed.map(|run| run.id),
         source,
         next_run_at: next.map(|watch| watch.due_at),
         webhook_url: when

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use crate::agents::causation;
 use crate::automation::admission::{
-    self, Dropped, PATTERN, RuleState, SCHEDULE, Watches, dropping,
+    self, Dropped, Judged, Keys, PATTERN, RuleState, SCHEDULE, Watches, dropping,
 };
 use crate::automation::rule_cache::{self, ActiveRules};
 use crate::automation::variables;
@@ -227,7 +227,10 @@ fn fire_from_the_log(
     let last = last.parse()?;
     let (depth, root) = causation::depth_after(op, &last)?;
     if depth < limits::DEPTH {
-        return firing_rule.fire(firing, at, Some((depth, root))).map(drop);
+        let keys = variables::of_firing(&firing_rule.op, &firing, at).and_then(|variables| {
+            admission::keys(&firing_rule.rule, &firing, &Scope::new(variables))
+        });
+        return firing_rule.fire(firing, dropping(keys)?, at, Some((depth, root))).map(drop);
     }
     if let Some(thread) = firing.thread {
         causation::note_the_limit(op, permit, root, (thread, last.id))?;
@@ -249,9 +252,10 @@ fn fire_timer(op: &Writing, permit: &WritePermit, row: &RuleRow, watch: WatchRow
     }
     if watch.purpose == SCHEDULE {
         let schedule = json!({"due": watch.due_at, "last": watch.state});
-        return firing_rule
-            .fire_if_it_holds(variables::firing(TriggerKind::Schedule, "schedule", schedule))
-            .map(drop);
+        let firing = variables::firing(TriggerKind::Schedule, "schedule", schedule);
+        let scope = Scope::new(variables::of_firing(&firing_rule.op, &firing, op.now())?);
+        let judged = admission::judge(&firing_rule.rule, &firing, &scope)?;
+        return firing_rule.fire_as_judged(firing, judged).map(drop);
     }
     match dropping(admission::expire(&firing_rule.op, &firing_rule.rule, watch.state))? {
         Ok(Some(firing)) => fire_from_the_log(op, permit, &firing_rule, firing, watch.due_at),
@@ -275,7 +279,7 @@ pub(crate) fn schedule_next(
 /// A rule that is deciding whether to fire. All that it reads and writes here, it does as itself.
 pub(crate) struct FiringRule<'t, 'c> {
     pub op: Writing<'t, 'c>,
-    permit: WritePermit,
+    pub permit: WritePermit,
     row: RuleRow,
     pub rule: std::sync::Arc<Compiled>,
 }
@@ -299,22 +303,19 @@ impl<'t, 'c> FiringRule<'t, 'c> {
     }
 
     /// For a firing that no entry caused. `None` if the rule's condition is false.
-    pub(crate) fn fire_if_it_holds(&self, firing: Firing) -> Result<Option<Outcome>> {
-        let scope = Scope::new(variables::of_firing(&self.op, &firing, self.op.now())?);
-        match dropping(admission::holds(&self.rule, 0, &scope))? {
-            Ok(holds) => holds.then(|| self.fire(firing, self.op.now(), None)).transpose(),
-            Err(dropped) => self.note_drop(dropped, None).map(Some),
-        }
+    pub(crate) fn fire_as_judged(&self, firing: Firing, judged: Judged) -> Result<Option<Outcome>> {
+        judged.map(|keys| self.fire(firing, keys, self.op.now(), None)).transpose()
     }
 
     fn fire(
         &self,
         firing: Firing,
+        keys: Result<Keys, Dropped>,
         at: Timestamp,
         chain: Option<(u32, EntryId)>,
     ) -> Result<Outcome> {
         let last = firing.entries.last().copied();
-        if let Some(dropped) = self.refusal(&firing, at)? {
+        if let Some(dropped) = self.refusal(keys, at)? {
             return self.note_drop(dropped, last);
         }
         let (id, name) = (fresh_id::<RuleRunId>(), self.rule.definition.name.clone());
@@ -323,15 +324,18 @@ impl<'t, 'c> FiringRule<'t, 'c> {
         self.start(id, firing, last.unwrap_or(fired), chain.unwrap_or((1, fired))).map(Ok)
     }
 
-    pub(crate) fn refusal(&self, firing: &Firing, at: Timestamp) -> Result<Option<Dropped>> {
+    pub(crate) fn refusal(
+        &self,
+        keys: Result<Keys, Dropped>,
+        at: Timestamp,
+    ) -> Result<Option<Dropped>> {
         if self.op.tx.count(RuleRunRow::unfinished(self.row.id))? >= BACKLOG {
             return Ok(Some((
                 DropReason::Backlog,
                 format!("{BACKLOG} of its runs are unfinished"),
             )));
         }
-        let admitted = admission::admit(&self.op, &mut self.watches(), &self.rule, firing, at);
-        Ok(dropping(admitted)?.unwrap_or_else(Some))
+        admission::admit(&mut self.watches(), &self.rule, keys, at)
     }
 
     pub(crate) fn start(

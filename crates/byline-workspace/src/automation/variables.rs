@@ -1,19 +1,66 @@
 //! What a rule's conditions and templates can read.
 
 use byline_access::ReadAction;
+use byline_core::rule;
 use byline_store::tables::{Firing, PrincipalRow, ThreadRow};
 use byline_types::Timestamp;
 use byline_types::api::TriggerKind;
 use byline_types::entry::Entry;
-use byline_types::id::{EntryId, PrincipalId, ThreadId};
+use byline_types::id::{EntryId, PrincipalId, ResourceId, ThreadId};
 use serde_json::{Map, Value, json};
 
 use crate::conversation::{entries, messages};
 use crate::kernel::{Error, Reading, Result};
 
 pub(crate) fn firing(trigger: TriggerKind, name: &str, value: Value) -> Firing {
-    let data = Map::from_iter([(name.into(), value)]);
-    Firing { trigger, entries: Vec::new(), worded_at: 0, thread: None, by: None, data }
+    Firing { data: Map::from_iter([(name.into(), value)]), ..Firing::of(trigger) }
+}
+
+fn of_author(op: &Reading, id: PrincipalId) -> Result<Value> {
+    let PrincipalRow { name, kind, role, .. } = op.tx.require(id)?;
+    Ok(json!({"id": id, "name": name, "kind": kind, "role": role}))
+}
+
+/// The message that an edit or a reaction is about.
+pub(crate) fn message_of(entry: &Entry) -> Option<EntryId> {
+    let is_about_one = rule::is_about_a_message(entry.payload.entry_kind());
+    entry.resource_id.as_deref().filter(|_| is_about_one)?.parse().ok()
+}
+
+/// The page that shows an entry, or else what it is about.
+fn url(op: &Reading, entry: &Entry) -> String {
+    let home = format!("{}/w/{}", op.shared.settings.public_url, op.caller.slug());
+    match (entry.thread_id, entry.resource()) {
+        (Some(thread), _) => {
+            format!("{home}/threads/{thread}/{}", message_of(entry).unwrap_or(entry.id))
+        }
+        (_, Some(ResourceId::Thread(id))) => format!("{home}/threads/{id}"),
+        (_, Some(ResourceId::Artifact(id))) => format!("{home}/documents/{id}"),
+        _ => home,
+    }
+}
+
+/// An entry, as `entry`, `entries` and `first` have it.
+pub(crate) fn show(op: &Reading, entry: &Entry) -> Value {
+    let mut shown = json!(entry);
+    shown["url"] = url(op, entry).into();
+    shown
+}
+
+/// Adds `entry`, and `message` with the words that it had then. Whoever reads the one reads the other.
+fn add_entry(op: &Reading, variables: &mut Value, entry: &Entry) -> Result<()> {
+    variables["entry"] = show(op, entry);
+    if let Some(stored) = message_of(entry).map(|id| op.tx.entry(id)).transpose()?.flatten() {
+        let message = messages::as_of(op.tx, stored.parse()?, entry.seq)?.entry;
+        let author = of_author(op, message.stamp.author_id)?;
+        variables["message"] =
+            json!({"id": message.id, "url": url(op, &message), "author": author});
+        // One that has been deleted has no text, so a step that would pass it on fails.
+        if let Some(text) = message.payload.text() {
+            variables["message"]["text"] = text.into();
+        }
+    }
+    Ok(())
 }
 
 fn common(
@@ -24,8 +71,7 @@ fn common(
 ) -> Result<Value> {
     let mut variables = json!({"now": now, "inputs": {}});
     if let Some(id) = author {
-        let PrincipalRow { name, kind, role, .. } = op.tx.require(id)?;
-        variables["author"] = json!({"id": id, "name": name, "kind": kind, "role": role});
+        variables["author"] = of_author(op, id)?;
     }
     if let Some(id) = thread {
         let ThreadRow { title, private, ancestors, .. } = op.tx.require(id)?;
@@ -42,7 +88,7 @@ pub(crate) fn thread_of(entry: &Entry) -> Option<ThreadId> {
 
 pub(crate) fn of_entry(op: &Reading, entry: &Entry) -> Result<Value> {
     let mut variables = common(op, Some(entry.stamp.author_id), thread_of(entry), entry.ts)?;
-    variables["entry"] = json!(entry);
+    add_entry(op, &mut variables, entry)?;
     Ok(variables)
 }
 
@@ -79,7 +125,8 @@ pub(crate) fn of_firing(op: &Reading, firing: &Firing, now: Timestamp) -> Result
     let author = entries.last().map(|entry| entry.stamp.author_id).or(firing.by);
     let mut variables = common(op, author, firing.thread, now)?;
     if let Some(last) = entries.last() {
-        (variables["entry"], variables["entries"]) = (json!(last), json!(entries));
+        add_entry(op, &mut variables, last)?;
+        variables["entries"] = entries.iter().map(|entry| show(op, entry)).collect();
     }
     for (name, value) in &firing.data {
         variables[name] = value.clone();

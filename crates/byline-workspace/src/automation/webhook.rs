@@ -1,62 +1,60 @@
-//! Webhooks. A delivery has no credential: its signature, made with the rule's secret, is the proof.
+//! Takes a webhook's delivery.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use byline_core::rule;
+use byline_core::rule::{Compiled, Scope};
 use byline_store::Budget;
 use byline_store::tables::{Firing, RuleRow};
 use byline_types::api::{Delivery, DropReason, TriggerKind};
 use byline_types::json;
 use byline_types::time::DAY;
-use hmac::{Hmac, KeyInit, Mac};
-use serde_json::{Value, json};
-use sha2::Sha256;
+use serde_json::{Map, Value, json};
 
-use crate::automation::admission::{DELIVERY, RuleState};
+use crate::automation::admission::{self, DELIVERY, Judged, RuleState};
+use crate::automation::large_values::{self, SMALL_BYTES, WEBHOOK};
 use crate::automation::triggers::FiringRule;
 use crate::automation::variables;
+use crate::automation::webhook_proof::{self, Headers, UNPROVEN, WITHHELD};
 use crate::kernel::caller::Origin;
-use crate::kernel::{Caller, Error, Result, Workspaces, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
 
-const SIGNATURE: &str = "x-hub-signature-256";
-const DELIVERY_IDS: [&str; 2] = ["x-github-delivery", "idempotency-key"];
-const WITHHELD: [&str; 5] =
-    ["authorization", "cookie", "proxy-authorization", "x-hub-signature", SIGNATURE];
 const REMEMBERED: std::time::Duration = DAY.saturating_mul(7);
-/// The same for a wrong signature and for no such rule, so that neither tells a stranger anything.
-const UNSIGNED: Error = Error::Unauthenticated(
-    "X-Hub-Signature-256 must be sha256=HEX, the HMAC of the body under this rule's secret",
-);
 
-/// Names in lower case.
-pub type Headers = BTreeMap<String, String>;
+struct Received {
+    headers: Headers,
+    body: Vec<u8>,
+}
 
-fn is_signed(secret: &str, body: &[u8], headers: &Headers) -> bool {
-    let given =
-        headers.get(SIGNATURE).and_then(|value| hex::decode(value.strip_prefix("sha256=")?).ok());
-    let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok();
-    given.zip(mac).is_some_and(|(given, mac)| mac.chain_update(body).verify_slice(&given).is_ok())
+/// What a rule makes of a delivery.
+struct Examined {
+    judged: Judged,
+    firing: Firing,
+    /// The variable as JSON, if it is too large to be in the firing.
+    large: Option<String>,
 }
 
 /// JSON, which GitHub may put in a form's `payload` field. Anything else is text.
-fn read_body(body: &[u8], headers: &Headers) -> Result<Value> {
+fn read_body(Received { headers, body }: &Received) -> Result<Value> {
     let media_type = headers.get("content-type").map_or("", String::as_str);
-    let mut fields =
-        url::form_urlencoded::parse(body).filter(|_| media_type.contains("urlencoded"));
-    if let Some((_, payload)) = fields.find(|(name, _)| name == "payload") {
+    let form = if media_type.contains("urlencoded") { body.as_slice() } else { &[] };
+    if let Some((_, payload)) =
+        url::form_urlencoded::parse(form).find(|(name, _)| name == "payload")
+    {
         return Ok(json::parse_foreign(payload.as_bytes())?);
     }
     match json::parse_foreign(body) {
         Err(invalid) if invalid.code == "invalid_json" && !media_type.contains("json") => {
-            Ok(String::from_utf8_lossy(body).into())
+            Ok(json::foreign_text(body).into())
         }
         parsed => Ok(parsed?),
     }
 }
 
-pub(crate) fn firing(mut headers: Headers, body: Value) -> Firing {
+/// The variable `webhook`.
+pub(super) fn variable(mut headers: Headers, body: Value) -> Value {
     headers.retain(|name, _| !WITHHELD.contains(&name.as_str()));
-    variables::firing(TriggerKind::Webhook, "webhook", json!({"headers": headers, "body": body}))
+    Value::from_iter([("headers", json!(headers)), ("body", body)])
 }
 
 pub async fn deliver(
@@ -66,48 +64,79 @@ pub async fn deliver(
     headers: Headers,
     body: Vec<u8>,
 ) -> Result<Delivery> {
-    let workspace = workspaces.find(slug).await?.ok_or(UNSIGNED)?;
+    let workspace = workspaces.find(slug).await?.ok_or(UNPROVEN)?;
     let row = workspaces
         .store
         .read(workspace, Budget::default(), move |tx| tx.first(RuleRow::named(&name)))
         .await?;
-    let RuleRow { id, sealed_secret, .. } = row.ok_or(UNSIGNED)?;
+    let RuleRow { id, sealed_secret, .. } = row.ok_or(UNPROVEN)?;
     let secret = sealed_secret.as_ref().and_then(|sealed| workspaces.shared.vault.open(id, sealed));
-    if !secret.is_some_and(|secret| is_signed(&secret, &body, &headers)) {
-        return Err(UNSIGNED);
-    }
+    let (secret, now) = (secret.ok_or(UNPROVEN)?, workspaces.clock().now());
+    let received = Arc::new(Received { headers, body });
+    let proven = Arc::clone(&received);
+    let checking = move || webhook_proof::check(&secret, &proven.body, &proven.headers, now);
+    let delivery = tokio::task::spawn_blocking(checking).await;
+    let delivery = delivery.map_err(|error| Error::Internal(error.to_string()))??;
     workspaces.count_request(id.into())?;
-    let delivery = DELIVERY_IDS.iter().find_map(|name| headers.get(*name).cloned());
-    let delivery = delivery.unwrap_or_else(|| rule::digest(&String::from_utf8_lossy(&body)));
-    let body = read_body(&body, &headers)?;
 
-    let caller = Caller::new(workspace, slug, Origin::Rule { rule: id, run: None });
+    let caller =
+        Caller::new(workspace, slug, Origin::Rule { rule: id, run: None }).sharing_with(id);
+    let _turn = match received.body.len() > SMALL_BYTES {
+        true => Some(workspaces.take_large_turn(&caller).await),
+        false => None,
+    };
     let delivering = workspaces.write(&caller, move |op| {
         let row = op.tx.get::<RuleRow>(id)?.filter(|row| row.sealed_secret == sealed_secret);
-        let mut firing = firing(headers, body);
-        let mask = op.work_mask(id)?;
-        firing.data.values_mut().for_each(|value| mask.apply_to_json(value));
-        take(op, &row.ok_or(UNSIGNED)?, &delivery, firing)
+        take(op, &row.ok_or(UNPROVEN)?, delivery.as_deref(), received)
     });
     delivering.await
 }
 
-fn take(op: &Writing, row: &RuleRow, delivery: &str, firing: Firing) -> Result<Delivery> {
+fn take(
+    op: &Writing,
+    row: &RuleRow,
+    delivery: Option<&str>,
+    received: Arc<Received>,
+) -> Result<Delivery> {
     let firing_rule = FiringRule::new(op, row)?;
     if !firing_rule.rule.definition.when.webhook {
-        return Err(UNSIGNED);
+        return Err(UNPROVEN);
     }
+    let earlier = delivery.map(|id| firing_rule.watches().recall(DELIVERY, id)).transpose()?;
     let outcome = if row.paused {
         Some(firing_rule.note_drop((DropReason::Paused, "the rule was paused".into()), None)?)
-    } else if firing_rule.watches().recall(DELIVERY, delivery)?.is_some() {
+    } else if earlier.flatten().is_some() {
         let detail = "this delivery had already fired it".into();
         Some(firing_rule.note_drop((DropReason::RepeatedDelivery, detail), None)?)
     } else {
-        firing_rule.fire_if_it_holds(firing)?
+        let (name, rule) = (Name::of(DELIVERY).at(row.version), Arc::clone(&firing_rule.rule));
+        let examined = op.prepared(name, move |op| examine(op, &rule, &received), |_| Ok(true))?;
+        let outcome =
+            firing_rule.fire_as_judged(examined.firing.clone(), examined.judged.clone())?;
+        if let Some((Ok(run), json)) = outcome.zip(examined.large.as_ref()) {
+            let with = (&firing_rule.op, &firing_rule.permit);
+            large_values::keep(with, (row.id, run), WEBHOOK.into(), json.clone())?;
+        }
+        outcome
     };
     let (run_id, dropped) = (outcome.and_then(Result::ok), outcome.and_then(Result::err));
-    if run_id.is_some() {
+    if let Some(delivery) = delivery.filter(|_| run_id.is_some()) {
         firing_rule.watches().keep(DELIVERY, delivery, Value::Null, Some(op.now() + REMEMBERED))?;
     }
     Ok(Delivery { run_id, dropped })
+}
+
+fn examine(op: &Reading, rule: &Compiled, received: &Received) -> Result<Examined> {
+    op.tx.make_room(received.body.len())?;
+    let mut webhook = variable(received.headers.clone(), read_body(received)?);
+    op.work_mask(op.principal().id)?.apply_to_json(&mut webhook);
+    let is_small = received.body.len() <= SMALL_BYTES;
+    let is_read = (0..rule.definition.steps.len()).any(|index| rule.step_reads(index, WEBHOOK));
+    let large = (!is_small && is_read).then(|| webhook.to_string());
+    let data = Map::from_iter(is_small.then(|| (WEBHOOK.into(), webhook.clone())));
+    let firing = Firing { data, ..Firing::of(TriggerKind::Webhook) };
+
+    let mut variables = variables::of_firing(op, &firing, op.now())?;
+    variables[WEBHOOK] = webhook;
+    Ok(Examined { judged: admission::judge(rule, &firing, &Scope::new(variables))?, firing, large })
 }

@@ -11,6 +11,8 @@ pub(crate) mod matches;
 pub mod proposals;
 pub mod rendering;
 pub(crate) mod revisions;
+pub(crate) mod rule_names;
 pub mod rule_review;
+pub(crate) mod rule_warnings;
 mod schemas;
 pub mod search;

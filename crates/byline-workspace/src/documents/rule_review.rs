@@ -2,16 +2,12 @@
 
 use byline_access::ReadAction;
 use byline_core::artifact::{Merged, merge, unified_diff};
-use byline_core::rule::{self, Compiled, StepAction};
-use byline_store::tables::{
-    ConnectorToolRow, DestinationRow, EnvironmentRow, PrincipalRow, ProposalRow, RuleRow,
-    RuleVersionRow,
-};
-use byline_types::api::{
-    Format, Installation, Mistake, Nothing, Page, PrincipalKind, RuleCheck, RuleExample, RuleSource,
-};
+use byline_core::rule;
+use byline_store::tables::{ProposalRow, RuleRow, RuleVersionRow};
+use byline_types::api::{Format, Installation, Nothing, Page, RuleCheck, RuleExample, RuleSource};
 
-use crate::documents::revisions;
+use crate::documents::rule_names::{self, Occasion};
+use crate::documents::{revisions, rule_warnings};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Reading, Result};
 
@@ -28,25 +24,31 @@ pub fn check(op: &Reading, (): (), RuleSource { source }: RuleSource) -> Result<
 }
 
 pub(crate) fn review(op: &Reading, source: &str) -> Result<RuleCheck> {
-    let digest = rule::digest(source);
-    Ok(match rule::read(source) {
-        Err(mistakes) => RuleCheck {
-            name: None,
-            mistakes,
-            warnings: Vec::new(),
-            may: Vec::new(),
-            replaces: false,
-            digest,
-        },
-        Ok(rule) => RuleCheck {
-            mistakes: Vec::new(),
-            warnings: warnings(op, source, &rule)?,
-            may: rule.definition.may(),
-            replaces: op.tx.first(RuleRow::named(&rule.definition.name))?.is_some(),
-            name: Some(rule.definition.name),
-            digest,
-        },
-    })
+    let (rule, mistakes) = rule::inspect(source);
+    let mut check = RuleCheck {
+        name: None,
+        mistakes,
+        warnings: Vec::new(),
+        bindings: Vec::new(),
+        may: Vec::new(),
+        replaces: false,
+        digest: rule::digest(source),
+    };
+    let Some(rule) = rule else { return Ok(check) };
+    let (id, before) = op
+        .tx
+        .first(RuleRow::named(&rule.definition.name))?
+        .map(|row| (row.id, row.bindings))
+        .unzip();
+    let before = (id, before.flatten().unwrap_or_default());
+    let bindings = rule_names::bind(op, before, &rule.definition.names(), Occasion::Check)?;
+    check.warnings = rule_warnings::warnings(op, source, &rule, &bindings)?;
+    if check.mistakes.is_empty() {
+        check.bindings = rule_names::show(op, &rule.definition, &bindings)?;
+        (check.may, check.replaces) = (rule.definition.may(), id.is_some());
+        check.name = Some(rule.definition.name);
+    }
+    Ok(check)
 }
 
 /// What accepting a proposal installs, whose text went `from` one `to` another. Whatever admins have
@@ -83,44 +85,4 @@ pub(crate) fn installation(
         rule_version: row.version,
         clashes: !conflicts.is_empty(),
     })
-}
-
-/// The steps that would be refused, and those that name something that is not here.
-pub(crate) fn warnings(op: &Reading, source: &str, rule: &Compiled) -> Result<Vec<Mistake>> {
-    let (mut outside, mut missing) = (Vec::new(), Vec::new());
-    for (index, step) in rule.definition.steps.iter().enumerate() {
-        for tool in step.action.outside_tools() {
-            if op.tx.get::<ConnectorToolRow>(tool.clone())?.is_none_or(|row| !row.is_offered) {
-                let message = format!("no connector here has a tool called {tool}");
-                missing.push(rule::mistake_at(source, format!("steps.{index}.tools"), message));
-            }
-        }
-        let (field, noun, name, is_here) = match &step.action {
-            StepAction::Message { to, .. } | StepAction::Task { to, .. } => {
-                let bot = op.tx.first(PrincipalRow::named(to.trim_start_matches('@')))?;
-                let bot =
-                    bot.filter(|row| row.kind == PrincipalKind::Bot && row.removed_at.is_none());
-                outside.extend(bot.as_ref().and_then(|bot| bot.keeper_id).map(|_| to.as_str()));
-                ("to", "bot", to, bot.is_some())
-            }
-            StepAction::Http { destination: name, .. } => (
-                "destination",
-                "destination",
-                name,
-                op.tx.first(DestinationRow::called(name))?.is_some(),
-            ),
-            StepAction::Run { environment: name, .. } => (
-                "environment",
-                "environment",
-                name,
-                op.tx.first(EnvironmentRow::called(name))?.is_some(),
-            ),
-            _ => continue,
-        };
-        let message = format!("there is no {noun} called {name} here");
-        missing.extend(
-            (!is_here).then(|| rule::mistake_at(source, format!("steps.{index}.{field}"), message)),
-        );
-    }
-    Ok([rule.uncovered(source, &|bot| outside.contains(&bot)), missing].concat())
 }

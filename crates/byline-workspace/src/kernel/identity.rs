@@ -189,7 +189,10 @@ pub(crate) fn actor_of(tx: &Tx, row: &PrincipalRow) -> Result<Actor> {
         role = role.min(actor(tx, keeper)?.role);
     }
     let rule = (row.kind == PrincipalKind::Rule).then(|| tx.get::<RuleRow>(row.id)).transpose()?;
-    let rule = rule.flatten().map(|rule| RuleRights { allow: rule.allow, grant: rule.granted });
+    let rule = rule.flatten().map(|rule| RuleRights {
+        allow: rule.allow.bound_by(&rule.bindings.unwrap_or_default()),
+        grant: rule.granted,
+    });
     Ok(Actor {
         id: row.id,
         name: row.name.clone(),

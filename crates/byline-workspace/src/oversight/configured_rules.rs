@@ -6,15 +6,21 @@ use byline_store::Query;
 use byline_store::tables::RuleRow;
 use byline_types::api::RuleOrigin;
 
-use crate::automation::{rule_cache, rules};
+use crate::automation::{bindings, rule_cache, rules};
+use crate::documents::rule_names::Occasion;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Result, Writing};
 use crate::oversight::removal;
 
-/// Makes a workspace's configured rules those of this server, and says which it could not add.
+/// Makes a workspace's configured rules those of this server, and says which it could not add. It
+/// also binds the names in rules that an earlier release stored.
 pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
     let permit = op.authorize(WriteAction::ConfigureRules, WORKSPACE)?;
     let mut left = op.tx.all(Query::<RuleRow>::every())?;
+    for row in left.iter_mut().filter(|row| row.bindings.is_none()) {
+        let names = rule_cache::compiled(op, row.id, row.version)?.definition.names();
+        bindings::extend(op, &permit, row, &names, Occasion::Upgrade)?;
+    }
     left.retain(|row| row.granted.is_none());
     let mut clashes = Vec::new();
     for source in &op.shared.settings.rules {

@@ -292,5 +292,7 @@ fn ordinary(op: &Reading, principal: &Actor, action: Action) -> Result<Option<Re
             None,
         )?),
     ];
-    Ok(candidates.into_iter().find(|resource| op.shared.gate.applies(action, resource)))
+    // People use a connector from a thread.
+    let mut candidates = candidates.into_iter().skip(usize::from(action == Action::UseConnector));
+    Ok(candidates.find(|resource| op.shared.gate.applies(action, resource)))
 }

@@ -3,7 +3,7 @@
 use byline_access::{Cascade, WriteAction, WritePermit};
 use byline_store::tables::{
     BotRow, ConnectionRow, GrantRow, GroupPlaceRow, PasswordRow, PrincipalRow, ProposalRow,
-    RuleRow, RuleRunRow, RunRow, SecretRow, TurnRow, WatchRow,
+    RuleRow, RuleRunRow, RuleValueRow, RunRow, SecretRow, TurnRow, WatchRow,
 };
 use byline_types::api::{Holdings, Member, MemberPreview, Nothing, Removal, TurnStatus};
 use byline_types::entry::Fact;
@@ -183,6 +183,7 @@ pub(crate) fn end_rule(op: &Writing, permit: &WritePermit, row: &RuleRow) -> Res
         rule_runs::cancel_run(op, permit, run, "its rule was removed")?;
     }
     op.with(permit).delete_all(WatchRow::of(row.id, None))?;
+    op.with(permit).delete_all(RuleValueRow::of(row.id, None))?;
     op.with(permit).delete(row)?;
     end_member(op, permit, members::without_name(op.tx.require(row.id)?), None)
 }

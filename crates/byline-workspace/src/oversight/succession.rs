@@ -7,7 +7,7 @@ use byline_core::name;
 use byline_core::rule::StepAction;
 use byline_store::Query;
 use byline_store::tables::{
-    ApprovalRow, ArtifactRow, GrantRow, InviteRow, PrincipalRow, RuleRow, RuleVersionRow, ThreadRow,
+    ApprovalRow, ArtifactRow, GrantRow, InviteRow, PrincipalRow, RuleRow, RuleVersionRow,
 };
 use byline_types::api::{
     ApprovalStatus, GrantLevel, Hint, Holdings, Member, MemberChange, PrincipalKind, Role,
@@ -81,7 +81,7 @@ pub(super) fn lost(
         let is_them =
             |named: &String| name::fold(named.trim_start_matches('@')) == person.folded_name;
         let asks_them = definition.steps.iter().any(|step| {
-            matches!(&step.action, StepAction::Approval { approvers, .. } if approvers.iter().any(is_them))
+            matches!(&step.action, StepAction::Approval(asked) if asked.approvers.iter().any(is_them))
         });
         if asks_them && falls_below(Role::Member) {
             lost.approver_in.push(definition.name.clone());
@@ -128,12 +128,10 @@ fn add_reviews(
 
 fn add_approvals(op: &Reading, person: PrincipalId, lost: &mut Holdings) -> Result<()> {
     for row in op.tx.all(ApprovalRow::with_status(Some(ApprovalStatus::Pending)))? {
-        let waits_for_them = row.approvers.contains(&person)
-            && row.role.is_none()
-            && matches!(row.waiter_id, ResourceId::RuleRun(_))
-            && approvals::status(op, &row) == ApprovalStatus::Pending;
-        let grants_on = op.tx.require::<ThreadRow>(row.thread_id)?.grants_on();
-        if waits_for_them && is_last(op, person, &row.approvers, grants_on)? {
+        if approvals::status(op, &row) == ApprovalStatus::Pending
+            && membership::expanded(op.tx, row.approvers.clone())?.contains(&person)
+            && approvals::falls_without(op, &row, Some(person))?
+        {
             lost.approvals.push(row.id);
         }
     }

@@ -59,10 +59,10 @@ pub enum Command {
         /// Their calls wait only where the thread or the credential requires it
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         allow: Vec<String>,
-        /// Their calls wait for whoever asked
+        /// A bot's calls wait for whoever asked
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         ask: Vec<String>,
-        /// No bot has them
+        /// No bot or rule has them
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         deny: Vec<String>,
     },

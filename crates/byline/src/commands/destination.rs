@@ -13,7 +13,7 @@ Examples:
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Name an address that rules may post to
+    /// Name an address that rules may send requests to, and below
     Set {
         name: String,
         url: String,

@@ -21,7 +21,7 @@ Examples:
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Define an environment, replacing any of the same name
+    /// Define an environment
     Add(Box<Definition>),
     /// List the environments
     List,

@@ -135,7 +135,7 @@ pub enum Command {
     /// Add and test the models that hosted bots use
     #[command(subcommand, after_help = model::EXAMPLES)]
     Model(model::Command),
-    /// Give bots the tools of remote MCP servers, and connect your own account to one
+    /// Give bots and rules the tools of remote MCP servers, and connect your own account to one
     #[command(subcommand, after_help = connector::EXAMPLES)]
     Connector(connector::Command),
     /// Keep secrets, which are masked wherever they appear
@@ -159,7 +159,7 @@ pub enum Command {
     /// Decide the calls of bots that wait for a person
     #[command(subcommand, after_help = call::EXAMPLES)]
     Call(call::Command),
-    /// Name the addresses that rules may post to
+    /// Name the addresses that rules may send requests to
     #[command(subcommand, after_help = destination::EXAMPLES)]
     Destination(destination::Command),
     /// Define the sandboxes that coding agents work in

@@ -3,13 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use byline_client::api::{self, ManualRun, Right, Rule, RuleGrant, RuleRun, WebhookSecret};
+use byline_client::api::{
+    self, ManualRun, Right, Rule, RuleGrant, RuleRun, StepStatus, WebhookSecret,
+};
 use byline_client::id::RuleRunId;
 
 use super::rule_files;
 use super::session::{Session, everything, optional};
 use crate::input::{one_of, parse_pair, read_hidden};
 use crate::output::Output;
+
+const OUTPUT_CHARS: usize = 2_000;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -109,7 +113,16 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
         }
         Installed::List => output.table(
             &client.all(api::LIST_RULES, (), &everything()).await?,
-            &["name", "origin", "version", "trigger", "paused", "drift", "description"],
+            &[
+                "name",
+                "origin",
+                "version",
+                "trigger",
+                "paused",
+                "failedRuns",
+                "drift",
+                "description",
+            ],
             "There are no rules. `byline rule example` lists some to start from.",
         ),
         Installed::Show { name, source } => match client.get(api::GET_RULE, name).await? {
@@ -120,11 +133,21 @@ async fn manage(command: Installed, session: &Session) -> Result<()> {
             let versions = client.get(api::LIST_RULE_VERSIONS, name).await?.items;
             session.table(&versions, &["version", "installedBy", "installedAt"], "").await
         }
-        Installed::Runs { name } => output.table(
-            &client.all(api::LIST_RULE_RUNS, name, &Default::default()).await?,
-            &["id", "status", "trigger", "createdAt", "error"],
-            "It has not fired yet.",
-        ),
+        Installed::Runs { name } => {
+            let row = |run: &RuleRun| {
+                let mut row = serde_json::json!(run);
+                if !output.json {
+                    row["status"] = status(run).into();
+                }
+                row
+            };
+            let runs = client.all(api::LIST_RULE_RUNS, name, &Default::default()).await?;
+            output.table(
+                &runs.iter().map(row).collect::<Vec<_>>(),
+                &["id", "status", "trigger", "createdAt", "error"],
+                "It has not fired yet.",
+            )
+        }
         Installed::Dropped { name } => output.table(
             &client.all(api::LIST_DROPPED, name, &Default::default()).await?,
             &["lastAt", "reason", "count", "detail"],
@@ -185,6 +208,11 @@ fn describe(rule: &Rule) -> String {
     lines.extend(
         (!rule.drift.is_empty()).then(|| format!("Drift: its grant lacks {}", words(&rule.drift))),
     );
+    lines.extend(rule.bindings.iter().map(rule_files::binding));
+    let failed = rule.failed_runs.zip(rule.last_failed_run_id);
+    lines.extend(
+        failed.map(|(count, last)| format!("Failed runs: {count}, the last of them {last}")),
+    );
     lines.extend(rule.warnings.iter().map(|warning| format!("Warning: {warning}")));
     lines.extend(rule.next_run_at.map(|at| format!("Next run: {at}")));
     lines.extend(rule.webhook_url.iter().map(|url| format!("Webhook: {url}")));
@@ -194,13 +222,29 @@ fn describe(rule: &Rule) -> String {
     lines.join("\n")
 }
 
+/// A rejection cancels its run, and is not what people mean by that word.
+fn status(run: &RuleRun) -> &'static str {
+    let rejected = run.steps.last().filter(|step| step.status == StepStatus::Rejected);
+    rejected.map_or(run.status.as_str(), |step| step.status.as_str())
+}
+
 fn describe_run(run: &RuleRun) -> String {
-    let mut lines = vec![format!("{} of {} is {}", run.id, run.rule, run.status)];
+    let mut lines = vec![format!("{} of {} is {}", run.id, run.rule, status(run))];
     for step in &run.steps {
         let until = step.until.map(|until| format!(", until {until}")).unwrap_or_default();
         let output =
             if step.output.is_null() { String::new() } else { format!(" {}", step.output) };
+        let output = match output.char_indices().nth(OUTPUT_CHARS) {
+            Some((end, _)) => format!("{}… (--json has more)", &output[..end]),
+            None => output,
+        };
         lines.push(format!("  {} ({}): {}{until}{output}", step.name, step.verb, step.status));
+        lines.extend(
+            step.error
+                .iter()
+                .filter(|_| step.error != run.error)
+                .map(|error| format!("    {error}")),
+        );
     }
     lines.extend(run.error.clone());
     lines.join("\n")

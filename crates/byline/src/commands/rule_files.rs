@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use byline_client::api::{self, PreviewRequest, RuleCheck, RulePreview, RuleSource};
+use byline_client::api::{
+    self, Binding, Mistake, PreviewRequest, RuleCheck, RulePreview, RuleSource,
+};
 use byline_core::rule;
-use byline_types::{Invalid, Timestamp};
+use byline_types::{Invalid, Timestamp, json};
 
 use super::session::Session;
 use crate::exit::{self, Exit};
-use crate::input::{parse_json, parse_pair, past, read_file};
+use crate::input::{parse_pair, past, read_file};
 use crate::output::{Output, format_mistakes};
 
 #[derive(clap::Subcommand)]
@@ -22,7 +24,7 @@ pub enum Command {
         /// How far back to replay the log [default: 7d]
         #[arg(long, value_parser = past)]
         since: Option<Timestamp>,
-        /// A webhook's JSON body, in place of the log
+        /// A webhook's JSON body or a manual rule's inputs, in place of the log
         #[arg(long, value_name = "FILE", conflicts_with = "since")]
         payload: Option<PathBuf>,
         /// A header of that delivery
@@ -39,11 +41,21 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     match command {
         Command::Check { file } => {
             let check = check(read_file(&file)?, output).await?;
-            let faults = [check.mistakes.as_slice(), &check.warnings].concat();
+            let marked = |warning: &Mistake| Mistake {
+                message: format!("{} (warning)", warning.message),
+                ..warning.clone()
+            };
+            let mut faults = check.mistakes.clone();
+            faults.extend(check.warnings.iter().map(marked));
+            faults.sort_by_key(|fault| (fault.line, fault.column));
             if faults.is_empty() || output.json {
                 output.show(
                     &check,
-                    format!("{} has no mistakes.\n{}", file.display(), rights(&check.may)),
+                    [format!("{} has no mistakes.", file.display()), rights(&check.may)]
+                        .into_iter()
+                        .chain(check.bindings.iter().map(binding))
+                        .collect::<Vec<_>>()
+                        .join("\n"),
                 )?;
             }
             if faults.is_empty() {
@@ -54,7 +66,10 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         }
         Command::Preview { file, since, payload, header } => {
             let payload = payload
-                .map(|path| anyhow::Ok(parse_json(&read_file(&path)?, &path)?))
+                .map(|path| {
+                    let payload = json::parse_foreign(read_file(&path)?.as_bytes());
+                    anyhow::Ok(payload.map_err(|invalid| invalid.at(&path.display().to_string()))?)
+                })
                 .transpose()?;
             let headers =
                 header.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
@@ -84,7 +99,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     }
 }
 
-/// A server also knows whether the bots, destinations and environments that a rule names exist.
+/// A server also knows whether the things that a rule names exist.
 async fn check(source: String, output: Output) -> Result<RuleCheck> {
     if let Ok(session) = Session::open(output) {
         match session.client.call(api::CHECK_RULE, (), &RuleSource { source: source.clone() }).await
@@ -93,23 +108,28 @@ async fn check(source: String, output: Output) -> Result<RuleCheck> {
             Err(error) => output.note(format!("The names in it are not checked: {error}.")),
         }
     }
-    let blank = RuleCheck {
-        name: None,
-        mistakes: Vec::new(),
-        warnings: Vec::new(),
-        may: Vec::new(),
+    let (rule, mistakes) = rule::inspect(&source);
+    let sound = rule.as_ref().filter(|_| mistakes.is_empty()).map(|rule| &rule.definition);
+    Ok(RuleCheck {
+        name: sound.map(|rule| rule.name.clone()),
+        may: sound.map(|rule| rule.may()).unwrap_or_default(),
+        warnings: rule.iter().flat_map(|rule| rule.warnings(&source, &|_| false)).collect(),
+        mistakes,
+        bindings: Vec::new(),
         replaces: false,
         digest: rule::digest(&source),
-    };
-    Ok(match rule::read(&source) {
-        Err(mistakes) => RuleCheck { mistakes, ..blank },
-        Ok(rule) => RuleCheck {
-            warnings: rule.uncovered(&source, &|_| false),
-            may: rule.definition.may(),
-            name: Some(rule.definition.name),
-            ..blank
-        },
     })
+}
+
+pub fn binding(Binding { kind, name, id, current_name }: &Binding) -> String {
+    let renamed = current_name
+        .as_ref()
+        .filter(|now| rule::spelling(*kind, now) != rule::spelling(*kind, name));
+    let renamed = renamed.map(|now| format!(", which is now called {now:?}")).unwrap_or_default();
+    match id {
+        Some(id) => format!("The {kind} {name:?} is {id}{renamed}."),
+        None => format!("The {kind} {name:?} is not bound yet, or is private from you."),
+    }
 }
 
 pub fn rights(may: &[String]) -> String {
@@ -123,13 +143,17 @@ fn describe_preview(preview: &RulePreview) -> String {
         let detail = item.detail.as_deref().map(|detail| format!(": {detail}")).unwrap_or_default();
         lines.push(match item.dropped {
             Some(reason) => format!("{} dropped{on} ({reason}){detail}", item.ts),
+            None if item.fails => format!("{} fires{on} and fails{detail}", item.ts),
             None => format!("{} fires{on}{detail}", item.ts),
         });
         lines.extend(item.steps.iter().map(|step| format!("  {step}")));
     }
-    let RulePreview { fired, dropped, entries_read, .. } = preview;
+    lines.extend(preview.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    let RulePreview { fired, failing, dropped, entries_read, .. } = preview;
+    let failing =
+        if *failing > 0 { format!(", of which {failing} would fail") } else { String::new() };
     lines.push(format!(
-        "Firings: {fired}. Dropped: {dropped}. Entries read: {entries_read}. Nothing was written."
+        "Firings: {fired}{failing}. Dropped: {dropped}. Entries read: {entries_read}. Nothing was written."
     ));
     lines.extend(
         (!preview.complete).then(|| "It stopped at its time limit; try a later --since.".into()),

@@ -48,7 +48,7 @@ pub struct Options {
     /// What the agent is to do, or - for standard input
     #[arg(long)]
     task: Option<String>,
-    /// How to talk to the command. An acp agent is granted whatever it asks, on this machine
+    /// How to talk to the command
     #[arg(long, requires = "task", value_parser = one_of(Protocol::ALL, Protocol::as_str))]
     protocol: Option<Protocol>,
     /// The branch or the tag for the sandbox to start from

@@ -19,7 +19,7 @@ use serde_json::json;
 
 use crate::documents::revisions;
 use crate::kernel::facts::WORKSPACE;
-use crate::kernel::{Error, Reading, Result, Writing, waiting};
+use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing, waiting};
 
 pub const MOST_TOOLS: usize = 500;
 const MOST_BYTES: usize = 2 * 1024 * 1024;
@@ -159,7 +159,7 @@ fn end_always(op: &Writing, permit: &WritePermit, tool: &ConnectorToolRow) -> Re
 }
 
 /// Whether a listing that was fetched for a call of `full_name` has nothing for [`note`].
-pub(crate) fn is_current(
+fn is_current(
     op: &Reading,
     (id, full_name): (ConnectorId, &str),
     listing: &Listing,
@@ -173,13 +173,31 @@ pub(crate) fn is_current(
     Ok(stored.len() == listing.0.len() && stored.iter().all(is_same))
 }
 
-/// Takes in such a listing. What was fetched with a person's token may be about them, so none of
-/// that is stored where others read it. `op` is the system's.
-pub(crate) fn note(
-    op: &Writing,
+/// Takes in the tools that a server lists just before a call, so that a changed one is not called unasked.
+pub async fn take_in(
+    workspaces: &Workspaces,
+    system: &Caller,
     (id, full_name): (ConnectorId, &str),
     listing: &Listing,
 ) -> Result<()> {
+    let seen = Arc::new((full_name.to_owned(), listing.clone()));
+    let noting = async {
+        let read = Arc::clone(&seen);
+        if workspaces.read(system, move |op| is_current(op, (id, &read.0), &read.1)).await? {
+            return Ok(());
+        }
+        workspaces.write(system, move |op| note(op, (id, &seen.0), &seen.1)).await
+    };
+    match noting.await {
+        // It has been removed meanwhile, which the call is about to find.
+        Err(Error::NotFound) => Ok(()),
+        noted => noted,
+    }
+}
+
+/// Takes in such a listing. What was fetched with a person's token may be about them, so none of
+/// that is stored where others read it. `op` is the system's.
+fn note(op: &Writing, (id, full_name): (ConnectorId, &str), listing: &Listing) -> Result<()> {
     let permit = op.authorize(WriteAction::TendConnectors, WORKSPACE)?;
     let connector: ConnectorRow = op.find(id)?;
     if connector.credential != ConnectorCredential::Personal {

@@ -13,12 +13,15 @@ use crate::kernel::{Error, Result, Writing};
 
 /// Proposes an automation rule, which an admin may then install. It is TOML: `name`; a `[when]` table
 /// with one of `on = "chat"` (and `if`, a CEL condition over entry.payload.text, author.name and
-/// thread.title), `schedule = "0 9 * * MON"` (and `time_zone`), `webhook = true` or `manual = true`;
-/// an optional `[allow]` table (`turns`, `create_threads`, `direct`, `threads`, `destinations`,
-/// `environments`, `connectors`); and `[[steps]]`, each with `do`: notice (text), message or task (to, text),
-/// create_thread (title, key), create (kind, name, content), edit (artifact, append), http
-/// (destination, body), sleep (for), approval (text, role, deadline) or run (environment, task).
-/// Texts are templates, as in "{{ entry.payload.text }}". Mistakes are reported back to you.
+/// thread.id), `on = "signal.reaction.added"` (entry.payload.emoji, message.text), `schedule =
+/// "0 9 * * MON"` (and `time_zone`), `webhook = true` or `manual = true` (and `inputs`); an optional
+/// `[allow]` table (`turns`, `create_threads`, `direct`, `threads`, `destinations`, `environments`,
+/// `connectors`); and `[[steps]]`, each with `do`: notice (text, reply_to), message or task (to, text),
+/// create_thread (title, key), read (artifact), create (kind, name, content), edit (artifact, append),
+/// http (destination, method, path, body), tool (tool, arguments), sleep (for), approval (text,
+/// approvers, role, quorum, not_requester) or run (environment, task). A step may have `id`, `if`,
+/// `thread` and `on_error = "continue"`. Texts are templates, as in "{{ entry.payload.text }}" or
+/// "{{ steps.ID.content }}". Mistakes are reported back to you.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct DraftRule {
@@ -38,8 +41,10 @@ pub(super) fn draft(
     DraftRule { source, rationale, supersedes, thread_id }: DraftRule,
 ) -> Result<Value> {
     let review = rule_review::review(op, &source)?;
-    if let Some(mistake) = review.mistakes.first() {
-        return Err(Error::invalid(format!("the rule has a mistake: {mistake}")));
+    if !review.mistakes.is_empty() {
+        let all = review.mistakes.iter().chain(&review.warnings).map(ToString::to_string);
+        let all = all.collect::<Vec<_>>().join("; ");
+        return Err(Error::invalid(format!("the rule has a mistake: {all}")));
     }
     let (kind, content) = (Some(RULE.into()), Some(source.into()));
     let new = NewProposal {

@@ -76,7 +76,14 @@ pub(super) fn await_person(
         PrincipalKind::Rule => (Vec::new(), Some(Role::Admin)),
         _ => (vec![asker.keeper.unwrap_or(asker.id)], None),
     };
-    let new = NewApproval { waiter_id: turn.id.into(), thread_id, approvers, role, expires_at };
+    let new = NewApproval {
+        waiter_id: turn.id.into(),
+        thread_id,
+        approvers,
+        role,
+        expires_at,
+        tally: Default::default(),
+    };
     let (tool, arguments) = (tool.to_string(), Value::Object(arguments.clone()));
     let id = approvals::request(op, &permit, new, |call_id| Fact::CallWaiting {
         call_id,

@@ -9,7 +9,6 @@ use byline_types::api::CallOutcome;
 use byline_types::entry::Fact;
 use serde_json::{Value, json};
 
-use crate::agents::connectors::catalog::{self, Listing};
 use crate::agents::connectors::endpoint::{self, ConnectorEndpoint};
 use crate::agents::connectors::requested::RequestedTool;
 use crate::agents::room::Room;
@@ -67,29 +66,6 @@ impl RunningTurn {
                 finishing.await.map(OutsideClearance::Over)
             }
             cleared => cleared,
-        }
-    }
-
-    /// Takes in the tools that the call's server lists now, so that a changed one is not called unasked.
-    pub async fn note_listing(
-        &self,
-        call: &OutsideCall,
-        endpoint: &ConnectorEndpoint,
-        listing: &Listing,
-    ) -> Result<()> {
-        let (id, full_name, listing) = (endpoint.id, call.full_name.clone(), listing.clone());
-        let (name, listed) = (full_name.clone(), listing.clone());
-        let noting = async {
-            if self.read(move |op, _| catalog::is_current(op, (id, &name), &listed)).await? {
-                return Ok(());
-            }
-            let noting = move |op: &Writing| catalog::note(op, (id, &full_name), &listing);
-            self.workspaces.write(&self.system, noting).await
-        };
-        match noting.await {
-            // It has been removed meanwhile, which the call is about to find.
-            Err(Error::NotFound) => Ok(()),
-            noted => noted,
         }
     }
 

@@ -14,7 +14,7 @@ use byline_types::entry::{EntryKind, Fact};
 use byline_types::id::{PrincipalId, ResourceId};
 use serde_json::{Value, json};
 
-use crate::automation::executor::Response;
+use crate::automation::requests::Response;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::http_target::{HttpTarget, web_address};
 use crate::kernel::{Error, Reading, Result, Writing};

@@ -12,7 +12,7 @@ use byline_types::entry::{Dispatch, Entry, EntryKind, Fact, Handover};
 use byline_types::id::ResourceId;
 
 use crate::agents::turns::calls;
-use crate::automation::approvals;
+use crate::automation::{approvals, requesters};
 use crate::conversation::messages;
 use crate::documents::indexing;
 use crate::kernel::facts::WORKSPACE;
@@ -29,7 +29,7 @@ pub(super) fn is_shown(op: &Reading, stored: &StoredEntry) -> Result<bool> {
         (EntryKind::CallWaiting, _) => true,
         // It says only which rule, and how its run ended.
         (EntryKind::RuleFinished, Some(ResourceId::RuleRun(id)))
-            if op.tx.require::<RuleRunRow>(id)?.firing.by == Some(op.principal().id) =>
+            if requesters::direct(op, &op.tx.require(id)?)?.contains(&op.principal().id) =>
         {
             op.may(ReadAction::ListRules, WORKSPACE)?
         }
@@ -75,9 +75,13 @@ pub(super) fn of_entry(op: &Reading, stored: &StoredEntry) -> Result<Option<Inbo
         (stored.kind() == EntryKind::Erased).then(|| op.tx.first(ApprovalRow::asked_by(entry.id)));
     let erased =
         erased.transpose()?.flatten().filter(|row| matches!(row.waiter_id, ResourceId::RuleRun(_)));
-    let fact = erased.map(|ApprovalRow { id: approval_id, expires_at, .. }| {
-        Fact::ApprovalRequested { approval_id, text: REDACTED.into(), expires_at }
-    });
+    let fact =
+        erased.map(|ApprovalRow { id: approval_id, expires_at, .. }| Fact::ApprovalRequested {
+            approval_id,
+            text: REDACTED.into(),
+            expires_at,
+            texts: Default::default(),
+        });
     Ok(match (fact.or(entry.payload.as_fact()), entry.thread_id, entry.resource()) {
         (
             Some(

@@ -21,7 +21,7 @@ use byline_types::entry::EntryKind;
 use byline_types::id::{EntryId, PrincipalId, ProposalId, ResourceId, Seq};
 
 use crate::kernel::facts::WORKSPACE;
-use crate::kernel::{Error, Reading, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing, membership};
 
 const FETCH: usize = 256;
 
@@ -65,10 +65,11 @@ pub fn list(op: &Reading, (): (), paging: Paging) -> Result<Page<InboxItem>> {
 /// may be the caller's.
 fn undecided(op: &Reading) -> Result<Vec<(Seq, Option<ProposalId>)>> {
     let caller = op.principal();
+    let own = membership::with_groups(op.tx, caller.id)?;
     let pending = ApprovalRow::with_status(Some(ApprovalStatus::Pending));
     let mut undecided = op.tx.picked(pending, |row| {
         let is_anothers = matches!(row.waiter_id, ResourceId::RuleRun(_))
-            && !row.approvers.contains(&caller.id)
+            && !row.approvers.iter().any(|id| own.contains(id))
             && caller.role < row.role.or(Some(Role::Admin)).min(Some(Role::Admin));
         (!is_anothers).then(|| (row.entry_id.seq(), None))
     })?;

@@ -14,6 +14,7 @@ use byline_types::entry::{Chat, Dispatch, Entry, EntryKind, Fact, Handover};
 use byline_types::id::{PrincipalId, ResourceId, ThreadId};
 use quick_cache::sync::Cache;
 
+use crate::automation::requesters;
 use crate::conversation::messages;
 use crate::kernel::{Error, Reading, Result};
 use crate::people::names::{self, Mentioned};
@@ -201,7 +202,7 @@ fn of_work(op: &Reading, fact: Fact, about: Option<ResourceId>) -> Result<Told> 
             let run: RuleRunRow = op.tx.require(id)?;
             match status {
                 RunStatus::Failed => (
-                    keepers_of(op, &run)?.into_iter().chain(run.firing.by).collect(),
+                    [keepers_of(op, &run)?, requesters::direct(op, &run)?].concat(),
                     InboxKind::FailedRun,
                 ),
                 RunStatus::Completed => (run.firing.by.into_iter().collect(), InboxKind::Finished),

@@ -10,7 +10,7 @@ use byline_types::id::{PrincipalId, Seq};
 use byline_types::time::HOUR;
 use byline_types::{Backoff, Timestamp};
 
-use crate::automation::executor::{REQUEST_TIME, Response};
+use crate::automation::requests::{REQUEST_TIME, Response};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 use crate::oversight::inbox::forwarding::{self, Forward};

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use byline_access::WritePermit;
 use byline_core::mask::{Mask, REDACTED};
 use byline_store::tables::{
-    DropRow, ErasedWords, ReplayRow, RuleRunRow, RunRow, SandboxJob, SandboxRow, SummaryRow,
-    TurnOpeningRow, TurnRow, TurnStepRow,
+    DropRow, ErasedWords, ReplayRow, RuleRunRow, RuleValueRow, RunRow, SandboxJob, SandboxRow,
+    SummaryRow, TurnOpeningRow, TurnRow, TurnStepRow,
 };
 use byline_store::{Query, Record};
 use byline_types::Timestamp;
@@ -146,6 +146,14 @@ pub(super) fn scrub_rule_run(mask: &Mask, run: &mut RuleRunRow) -> bool {
     changed
 }
 
+fn scrub_rule_value(mask: &Mask, row: &mut RuleValueRow) -> bool {
+    let parsed = mask.finds(&row.json).then(|| serde_json::from_str::<Value>(&row.json).ok());
+    let Some(mut value) = parsed.flatten() else { return false };
+    let changed = scrub_json(mask, &mut value);
+    row.json = value.to_string();
+    changed
+}
+
 /// A call that is yet to be made keeps its arguments, since it must be made as it was approved.
 /// Only the steps of `turns`, if they are given, are searched for the words themselves.
 fn scrub_turn_step(traces: &Traces, turns: Option<&[TurnId]>, step: &mut TurnStepRow) -> bool {
@@ -229,10 +237,12 @@ pub(super) fn erase(
             || Found::among(op, SandboxRow::begun_since(*since), |row| scrub_sandbox(mask, row));
         let rule_runs =
             || Found::among(op, RuleRunRow::at_work_since(*since), |run| scrub_rule_run(mask, run));
+        let values = || Found::among(op, Query::every(), |row| scrub_rule_value(mask, row));
         let summaries =
             || Found::among(op, Query::every(), |row: &mut SummaryRow| scrub(mask, &mut row.body));
-        let elsewhere =
-            thread.is_none().then(|| Ok::<_, Error>((sandboxes()?, rule_runs()?, summaries()?)));
+        let elsewhere = thread
+            .is_none()
+            .then(|| Ok::<_, Error>((sandboxes()?, rule_runs()?, values()?, summaries()?)));
         Ok((
             Found::among(op, TurnStepRow::of_turns_since(*since), |step| {
                 scrub_turn_step(&wanted, turns.as_deref(), step)
@@ -251,11 +261,12 @@ pub(super) fn erase(
     steps.rewrite(with, |step| scrub_turn_step(traces, turns.as_deref(), step))?;
     drops.rewrite(with, |row| scrub(mask, &mut row.detail))?;
     replays.rewrite(with, |row| scrub_answer(mask, &mut row.outcome))?;
-    let Some((sandboxes, rule_runs, summaries)) = elsewhere else { return Ok(()) };
+    let Some((sandboxes, rule_runs, values, summaries)) = elsewhere else { return Ok(()) };
     let unsettled = op.tx.picked(RunRow::unsettled(), |run| Some(run.id))?;
     sandboxes.rewrite(with, |sandbox| {
         !unsettled.contains(&sandbox.id) && scrub_sandbox(mask, sandbox)
     })?;
     rule_runs.rewrite(with, |run| scrub_rule_run(mask, run))?;
+    values.rewrite(with, |row| scrub_rule_value(mask, row))?;
     summaries.rewrite(with, |row| scrub(mask, &mut row.body))
 }

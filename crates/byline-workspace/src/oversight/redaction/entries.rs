@@ -75,9 +75,10 @@ pub(super) fn erase_from_rule_runs(
         let is_among = |one: &ErasedWords, id: &EntryId| {
             one.id == *id || (!one.other_ids.is_empty() && one.other_ids.contains(&id.to_string()))
         };
-        let met = entries
-            .iter()
-            .filter(|one| one.via == via || run.firing.entries.iter().any(|id| is_among(one, id)));
+        let met = entries.iter().filter(|one| {
+            one.via == via
+                || run.firing.entries.iter().chain(&run.firing.message).any(|id| is_among(one, id))
+        });
         let words: Vec<_> = met.flat_map(|one| &one.versions).collect();
         if words.is_empty() {
             return false;

@@ -1,10 +1,10 @@
 //! One redaction under way: the entries that it erases, and the record of each.
 
 use byline_access::{Cascade, WriteAction, WritePermit};
-use byline_store::StoredEntry;
 use byline_store::tables::{
     ApprovalRow, ErasedWords, MessageRow, NoticeRow, ReactionRow, SummaryRow,
 };
+use byline_store::{Scan, StoredEntry};
 use byline_types::api::Hint;
 use byline_types::entry::{Entry, EntryKind, Fact, Payload};
 use byline_types::id::{ResourceId, ThreadId};
@@ -79,13 +79,18 @@ impl<'o, 't, 'c> Erasing<'o, 't, 'c> {
         op.log_at(permit, stored.thread, Some(entry.id.into()), fact).map(drop)
     }
 
-    /// A message takes its other versions, its reactions and its side thread's title with it.
+    /// A message takes its other versions, its reactions and its side thread's title with it, and an
+    /// approval's texts take the amendments that were made from them.
     fn what_follows_from(&self, entry: &Entry) -> Result<()> {
         let Self { op, permit, .. } = self;
         match (entry.payload.as_fact(), entry.resource()) {
             (Some(Fact::ReactionAdded { emoji }), Some(ResourceId::Entry(id))) => {
                 let reaction = ReactionRow::at(id.seq(), emoji, entry.stamp.author_id);
                 op.with(permit).delete_all(reaction)?;
+            }
+            (Some(Fact::ApprovalRequested { .. } | Fact::ApprovalAmended { .. }), _) => {
+                // The last first, so that each is found once.
+                amendments_after(op, entry)?.iter().rev().try_for_each(|later| self.entry(later))?
             }
             _ if entry.payload.is(EntryKind::Chat) => {
                 op.with(permit).delete_all(ReactionRow::on(entry.seq))?;
@@ -158,7 +163,28 @@ pub(super) fn words_of(op: &Reading, entry: &Entry) -> Result<ErasedWords> {
             other_ids.push(thread.to_string());
         }
     }
+    for later in amendments_after(op, entry)? {
+        versions.extend(words(&later.payload()?));
+    }
     Ok(ErasedWords { id: entry.id, via, written_at: entry.ts, versions, other_ids })
+}
+
+/// For an entry that has an approval's texts: those that amend them further.
+fn amendments_after(op: &Reading, entry: &Entry) -> Result<Vec<StoredEntry>> {
+    let Some(approval) =
+        entry.payload.fields.get("texts").and(entry.payload.fields.get("approvalId"))
+    else {
+        return Ok(Vec::new());
+    };
+    let (after, kind) = (Some(entry.seq), Some(EntryKind::ApprovalAmended));
+    let mut later = Vec::new();
+    for stored in op.tx.entries(Scan { thread: entry.thread_id, after, kind, ..Scan::default() }) {
+        let stored = stored?;
+        later.extend(
+            (stored.payload()?.fields.get("approvalId") == Some(approval)).then_some(stored),
+        );
+    }
+    Ok(later)
 }
 
 /// What somebody wrote in a payload.
@@ -166,6 +192,9 @@ pub(super) fn words(payload: &Payload) -> Vec<String> {
     fn within(fields: &Map<String, Value>) -> Vec<String> {
         let of_field = |(name, value): (&String, &Value)| match value {
             Value::String(text) if WORDS.contains(&name.as_str()) => vec![text.clone()],
+            Value::Object(_) if name == "texts" => {
+                strings(value).into_iter().map(String::from).collect()
+            }
             Value::Object(fields) => within(fields),
             _ => Vec::new(),
         };

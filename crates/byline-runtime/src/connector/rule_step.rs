@@ -1,0 +1,57 @@
+//! Makes a `tool` step's call, at most once.
+
+use byline_core::mask::Mask;
+use byline_types::json;
+use byline_workspace::agents::connectors::catalog;
+use byline_workspace::automation::executor::{self, Attempt};
+use byline_workspace::automation::requests::{Response, ToolRequest};
+use byline_workspace::{Caller, Result, Workspaces};
+use serde_json::json;
+
+use super::access;
+use super::fault::Fault;
+use super::session::ToolAnswer;
+
+/// `None` if the run has moved on without it.
+pub(crate) async fn call(
+    workspaces: &Workspaces,
+    system: &Caller,
+    attempt: Attempt,
+    request: ToolRequest,
+) -> Result<Option<Response>> {
+    let ToolRequest { endpoint, full_name, name, arguments } = &request;
+    let session = match access::open(workspaces, system, endpoint).await? {
+        Ok(session) => session,
+        Err(fault) => {
+            let cause = format!("the call was not made: {}", fault.in_words(&endpoint.name));
+            return Ok(Some(match fault {
+                Fault::Unanswered(_) | Fault::Unreachable(_) => Response::Transient(cause, None),
+                _ => Response::Refused(cause),
+            }));
+        }
+    };
+    catalog::take_in(workspaces, system, (endpoint.id, full_name), &session.listing).await?;
+    if !executor::commit_call(workspaces, system, attempt, &request).await? {
+        return Ok(None);
+    }
+    let mask = Mask::with_escaped(session.credential.iter().cloned().collect());
+    Ok(Some(match session.call(name.clone(), arguments.clone()).await {
+        Ok(ToolAnswer { text, is_error: true, .. }) => {
+            let said: String = mask.apply(&text).chars().take(2_000).collect();
+            Response::Refused(format!("the tool says: {said}"))
+        }
+        Ok(ToolAnswer { text, data, .. }) => {
+            let data = data.map_or(text.clone(), |data| data.to_string());
+            let data = json::parse_foreign(data.as_bytes()).ok();
+            let mut output = json!({"text": json::foreign_text(text.as_bytes()), "data": data});
+            mask.apply_to_json(&mut output);
+            Response::Answered(output)
+        }
+        Err(fault @ Fault::Unanswered(_)) => Response::Refused(format!(
+            "{}, so {}",
+            fault.in_words(&endpoint.name),
+            executor::UNKNOWN_OUTCOME
+        )),
+        Err(fault) => Response::Refused(fault.in_words(&endpoint.name)),
+    }))
+}
