@@ -68,8 +68,8 @@ scene("only those whom an approval names can decide it", async ({ signedIn }) =>
   await ada.sees("Decided by grace");
   await assertShownAsText(ada, "request", "comment");
   await ada.visit(`/rule-runs/${run.id}`);
-  await runIs(ada, "cancelled");
-  await ada.sees("grace rejected it");
+  await runIs(ada, "rejected");
+  await ada.sees(`grace rejected it: ${markup("comment")}`);
 });
 
 scene("the editor finds a mistake's place, and a dry run writes nothing", async ({ signedIn }) => {
@@ -95,13 +95,14 @@ scene("the editor finds a mistake's place, and a dry run writes nothing", async 
   await ada.button("Install…").click();
   await ada.page.getByRole("alert").getByText("Line 8, column 6").waitFor();
 
-  const uncovered = `${source}\n[[steps]]\ndo = "create_thread"\ntitle = "Outage"\n`;
+  const uncovered = `${source}\n[[steps]]\ndo = "create_thread"\ntitle = "{{ author.nmae }}"\n`;
   await ada.field("Source").fill(uncovered);
   await ada.page.reload();
   await ada.sees("create_threads = true");
   await ada.button("Dry run").click();
   await ada.button("Show what would fire").click();
-  await ada.sees("Would fire: 1.");
+  await ada.sees("Would fire: 1, of which 1 would fail.");
+  await ada.page.getByRole("dialog").getByText("create_threads = true").first().waitFor();
   await assertShownAsText(ada, "message");
   await assertSound(ada);
   assert.deepEqual((await ada.call("GET", "/rules")).items, []);
@@ -253,4 +254,36 @@ scene("markup in a rule's text, and in what its run says, stays text", async ({ 
   await runIs(ada, "failed");
   await ada.row("Approval").getByText("Output").click();
   await assertShownAsText(ada, "comment", "thread");
+});
+
+scene("a failed run reaches whoever set it off, and a name keeps its meaning", async (stage) => {
+  const ada = await stage.signedIn("ada");
+  const grace = await stage.signedIn("grace");
+  const thread = await ada.call("POST", "/threads", { title: "Alerts" });
+  const steps = [
+    'do = "notice"\nthread = "Alerts"\nreply_to = "{{ entry.id }}"\ntext = "Looking into it"',
+    'do = "read"\nartifact = "rota"\non_error = "continue"',
+    'id = "second"\ndo = "read"\nartifact = "rota"',
+  ];
+  const source = manualRule("first-look", 'threads = ["Alerts"]', ...steps);
+  await install(ada, source.replace("manual = true", 'on = "chat"'));
+  await ada.visit("/rules");
+  await ada.link("first-look").waitFor();
+
+  await grace.open(thread);
+  await grace.say("It is down");
+  await grace.entry("Looking into it").getByRole("link", { name: "grace It is down" }).waitFor();
+  await grace.page.getByRole("link", { name: /^Inbox/ }).click();
+  await grace.row("reports a failed run").getByRole("link").click();
+  await grace.row("second").getByText("failed", { exact: true }).waitFor();
+  await grace.sees("An admin can try it again");
+
+  await ada.link("1 failed run").click();
+  await ada.sees("the run went on");
+  await ada.link("first-look").click();
+  await ada.row("rota").getByText("unbound").waitFor();
+  await ada.call("PATCH", `/threads/${thread.id}`, { title: markup("title") });
+  await ada.sees("Thread “Alerts”, now called");
+  await assertShownAsText(ada, "title");
+  await assertSound(ada);
 });

@@ -65,7 +65,7 @@ export function callCard(workspace, id, lifetime) {
       await findCredited(workspace, [{ ...call, authorId: call.approverId ?? me.id }]);
       return call;
     },
-    deciders: ({ approverId }) => [approverId ? nameOf(workspace, approverId) : "any admin"],
+    awaited: ({ approverId }) => [approverId ? nameOf(workspace, approverId) : "any admin"],
     content: (call, decide) => [
       el("p", {}, toolLabel(call.tool)),
       ...Object.entries(call.arguments ?? {}).map(argument),

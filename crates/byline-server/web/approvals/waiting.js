@@ -7,7 +7,7 @@ import { follow } from "../api/follow.js";
 import { explain, ignoreProblem } from "../api/problem.js";
 import { nameOf } from "../members/credit.js";
 import { attempt } from "../page/dialog.js";
-import { el, fill } from "../page/dom.js";
+import { arrange, el, fill } from "../page/dom.js";
 import { icon } from "../page/icon.js";
 import { moment } from "../page/time.js";
 import { isRedaction } from "../redaction/facts.js";
@@ -24,10 +24,10 @@ import { mayGovern } from "../threads/lineage.js";
  * @param {string} parts.id
  * @param {string} parts.title
  * @param {() => Promise<T>} parts.read
- * @param {(item: T) => Child[]} parts.deciders
- * @param {(item: T, decide: Decide) => Child[]} parts.content
+ * @param {(item: T) => Child[]} parts.awaited In words that follow "Waits for".
+ * @param {(item: T, decide: Decide) => (Element | false)[]} parts.content
  */
-export function waitingCard(workspace, lifetime, { id, title, read, deciders, content }) {
+export function waitingCard(workspace, lifetime, { id, title, read, awaited, content }) {
   const { stream, threads, inbox } = workspace;
   const status = el("span", { role: "status" });
   const term = el("p", { class: "hint" });
@@ -39,10 +39,10 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
   /** @param {Entry} entry */
   function changes(entry) {
     const { type, approvalId, callId } = entry.payload;
-    // Who decides depends on who is a member, and on who can open the thread.
+    // Who decides depends on who is a member, of what, and on who can open the thread.
     const isOfDeciders = type.startsWith("signal.access.")
       ? mayGovern(threads, entry.resourceId, shown?.threadId ?? "")
-      : /^signal\.member\.(joined|role_changed|removed)$/.test(type);
+      : /^signal\.(group\.|member\.(joined|role_changed|removed|suspended|reactivated))/.test(type);
     const waits = !shown || shown.status === "pending";
     return [approvalId, callId].includes(id) || (waits && isOfDeciders) || isRedaction(entry);
   }
@@ -63,12 +63,12 @@ export function waitingCard(workspace, lifetime, { id, title, read, deciders, co
     const { status: state, expiresAt, decidedBy } = item;
     fill(status, statusBadge(state));
     if (state === "pending") {
-      const anyOf = deciders(item).flatMap((one) => [" or ", one]);
-      fill(term, "Waits for ", ...anyOf.slice(1), " until ", moment(expiresAt));
+      fill(term, "Waits for ", ...awaited(item), " until ", moment(expiresAt));
     } else {
       fill(term, ...(decidedBy ? ["Decided by ", nameOf(workspace, decidedBy)] : ["Not decided"]));
     }
-    fill(body, ...content(item, decide));
+    const parts = content(item, decide).flatMap((part) => part || []);
+    arrange(body, parts);
   }
 
   following.then(

@@ -1,7 +1,7 @@
 /** @import { Entry } from "byline-api" */
 /** @import { ThreadView } from "../threads/page.js" */
 import { waitingCall } from "../approvals/call.js";
-import { approvalRequest } from "../approvals/card.js";
+import { approvalAmendment, approvalRequest } from "../approvals/card.js";
 import { accountNeeded, unknownCall } from "../connectors/cards.js";
 import { amendsMessage } from "../messages/standing.js";
 import { proposalCard } from "../proposals/card.js";
@@ -37,6 +37,7 @@ const RENDERERS = new Map(
     "signal.thread.pi_failed": transcript.failure,
     "signal.thread.child_started": runCard,
     "signal.approval.requested": approvalRequest,
+    "signal.approval.amended": approvalAmendment,
     "signal.call.waiting": waitingCall,
     "signal.call.needs_account": accountNeeded,
     "signal.call.unknown": unknownCall,

@@ -170,7 +170,12 @@ const SENTENCES = {
   "rule.resumed_run": (it) => `${it.skipped ? "skipped" : "retried"} a step of the rule {name}`,
   "rule.finished": "ended a run of the rule {name} as {status}",
   "rule.http_sent": "sent a request to {destination}",
+  "rule.tool_called": "called the tool {tool}",
+  "rule.bound": "bound the names in the rule {name} to what they stand for",
   "approval.requested": "asked for approval: {text}",
+  "approval.amended": "edited what is to be approved[: {texts}]",
+  "approval.given": (it) =>
+    `approved, which makes ${Number(it.count)} of ${Number(it.quorum)} approvals[: {comment}]`,
   "approval.closed": (it) => verdict(it, "a step"),
   "call.waiting": "waits for approval to call {tool}",
   "call.closed": (it) => verdict(it, "a call"),

@@ -25,6 +25,8 @@ export function applyFact(list, { id, payload, resourceId: about, threadId }, re
       return list.fetch([id]);
     case "signal.proposal.closed":
       return list.remove((item) => item.proposalId === about);
+    case "signal.approval.given":
+      return list.reread((item) => item.approvalId === payload.approvalId);
     case "signal.approval.closed":
       return list.remove((item) => item.approvalId === payload.approvalId);
     case "signal.call.closed":
@@ -48,6 +50,10 @@ export function applyFact(list, { id, payload, resourceId: about, threadId }, re
     case "signal.member.removed":
       // What someone can no longer decide falls to the admins.
       return (about === reader.id || reader.isAdmin) && list.refresh();
+    // Whoever had approved other words is asked again, and an approval may name a group.
+    case "signal.approval.amended":
+    case "signal.group.changed":
+    case "signal.group.removed":
     case "signal.artifact.changed":
     case "signal.artifact.archived":
       return list.refresh();

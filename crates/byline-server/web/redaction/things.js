@@ -80,6 +80,10 @@ export function rowWords(first, row = [first]) {
     const goes = "Its text is erased for everyone. If it still waits, it can only be rejected.";
     return entries("this approval's text", goes);
   }
+  if (type === "signal.approval.amended") {
+    const goes = "It is erased for everyone. An approval that waits with these words can only be";
+    return entries("this edit", `${goes} rejected.`);
+  }
   if (type === "chat" && payload.handover) {
     const goes = "It is erased for everyone, with the run's last message, which it copies.";
     return entries("this report", `${goes} The run's other output stays in its thread.`);

@@ -1,8 +1,9 @@
-/** @import { Spark } from "byline-api" */
+/** @import { Entry, Rule, RuleRun, Spark } from "byline-api" */
 /** @import { Child } from "../page/dom.js" */
 import { el, words } from "../page/dom.js";
 import { pageHeader } from "../page/frame.js";
 import { Live } from "../page/live.js";
+import { paths } from "../page/router.js";
 import { actionLabel } from "../settings/access/actions.js";
 
 /** @type {Record<Spark, string>} */
@@ -20,11 +21,54 @@ const LABELS = {
   send_http: "Send requests",
   use_connector: "Use connectors",
   http: "Send request",
+  read: "Read document",
+  tool: "Call tool",
 };
 
 /** @param {string} name Of a right, or of what a step does. */
 export function labelOf(name) {
   return LABELS[name] ?? actionLabel(name);
+}
+
+/**
+ * The API has a run whose approval was rejected as cancelled.
+ * @param {RuleRun} run
+ */
+export function outcomeOf({ status, steps }) {
+  return steps.at(-1)?.status === "rejected" ? "rejected" : status;
+}
+
+/**
+ * Whether a step failed without stopping its run.
+ * @param {RuleRun} run
+ * @param {RuleRun["steps"][number]} step
+ */
+export function wentOnAfter({ status, steps }, step) {
+  const hasStopped = step === steps.at(-1) && ["failed", "cancelled"].includes(status);
+  return step.status === "failed" && !hasStopped;
+}
+
+/**
+ * Leads to the last of the runs that stand failed. Only admins are told of them.
+ * @param {Rule} rule
+ * @param {string} look
+ */
+export function failedRunsLink({ failedRuns, lastFailedRunId }, look) {
+  if (!failedRuns || !lastFailedRunId) {
+    return false;
+  }
+  const link = { class: `${look} failed-runs`, href: paths.ruleRun(lastFailedRunId) };
+  const count = failedRuns === 1 ? "1 failed run" : `${failedRuns} failed runs`;
+  return el("a", { ...link, title: "Open the last that failed" }, count);
+}
+
+/**
+ * Whether an entry may have changed how many of a rule's runs stand failed.
+ * @param {Entry} entry
+ */
+export function changesFailedRuns({ payload: { type, status } }) {
+  const isStop = type === "signal.rule.finished" && status !== "completed";
+  return isStop || type === "signal.rule.resumed_run";
 }
 
 /**

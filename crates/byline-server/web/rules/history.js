@@ -4,7 +4,7 @@ import { localMoment } from "../page/time.js";
 import { statusBadge } from "../runs/controls.js";
 import { listing } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
-import { TRIGGERS } from "./frame.js";
+import { TRIGGERS, outcomeOf, wentOnAfter } from "./frame.js";
 
 const NEWEST_FIRST = { order: "newest" };
 const PAGE_SIZE = 20;
@@ -24,7 +24,13 @@ export function history(view, { id }) {
       row: (/** @type {RuleRun} */ run) => ({
         name: localMoment(run.createdAt),
         href: paths.ruleRun(run.id),
-        badges: [tag(TRIGGERS[run.trigger] ?? run.trigger), statusBadge(run.status)],
+        badges: [
+          tag(TRIGGERS[run.trigger] ?? run.trigger),
+          run.status !== "failed" &&
+            run.steps.some((step) => wentOnAfter(run, step)) &&
+            tag("went on after an error", "caution"),
+          statusBadge(outcomeOf(run)),
+        ],
         facts: [run.error],
       }),
     }),

@@ -4,7 +4,7 @@ import { el } from "../page/dom.js";
 import { paths } from "../page/router.js";
 import { listing, panel, rowList } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
-import { TRIGGERS, rulePage } from "./frame.js";
+import { TRIGGERS, changesFailedRuns, failedRunsLink, rulePage } from "./frame.js";
 import { examples } from "./review.js";
 
 /** @type {import("../workspace/routes.js").Open} */
@@ -16,8 +16,9 @@ export async function open(workspace, lifetime) {
     {
       title: "Installed",
       load: () => api.list("/rules"),
-      changes: ({ payload }) =>
-        /^signal\.(rule\.(installed|changed)|member\.removed)$/.test(payload.type),
+      changes: (entry) =>
+        changesFailedRuns(entry) ||
+        /^signal\.(rule\.(installed|changed)|member\.removed)$/.test(entry.payload.type),
       empty: `No rules yet. ${next}, start from an example, or ask a bot to draft one.`,
       row: (/** @type {Rule} */ rule) => ({
         name: rule.name,
@@ -26,6 +27,7 @@ export async function open(workspace, lifetime) {
           tag(TRIGGERS[rule.trigger] ?? rule.trigger),
           rule.paused && tag("paused", "bad"),
           rule.drift[0] && tag("drift", "bad"),
+          failedRunsLink(rule, "badge"),
         ],
         facts: [rule.description],
       }),

@@ -16,17 +16,41 @@ import { among, openForm } from "../settings/kit/forms.js";
 import { panel } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
 import { threadChoices } from "../settings/people/keys.js";
-import { TRIGGERS, labelOf, rulePage } from "./frame.js";
+import { bindingList } from "./bindings.js";
+import { TRIGGERS, changesFailedRuns, failedRunsLink, labelOf, rulePage } from "./frame.js";
 import { history } from "./history.js";
 import { newSecrets, ruleReview } from "./review.js";
+
+const BOUND =
+  "Each name keeps the meaning that it had when the rule was installed, whatever is renamed or " +
+  "made since. Install the rule again to bind one that is unbound.";
+
+const PROOFS = [
+  ["Sign it with the secret as GitHub does, in ", "X-Hub-Signature-256"],
+  ["Sign it as Standard Webhooks does, in ", "webhook-signature"],
+  ["Send the secret itself, as ", "Authorization: Bearer SECRET"],
+];
+
+/** The entries after which a thing that a rule names may have another name, or be there at last. */
+const RENAMINGS = /^signal\.((thread|artifact)\.(created|changed)|group\.)/;
 
 /** @type {import("../workspace/routes.js").Open} */
 export async function open(workspace, lifetime, name) {
   const { api, stream, role } = workspace;
   const view = { ...workspace, lifetime };
-  const { id } = await api.get(`/rules/${name}`);
+  const first = await api.get(`/rules/${name}`);
+  const { id } = first;
   const path = /** @type {const} */ (`/rules/${id}`);
-  const isAbout = (/** @type {Entry} */ { resourceId }) => resourceId === id;
+  /** @param {Entry} entry */
+  const isAbout = (entry) => {
+    const { resourceId, payload } = entry;
+    const isByName = changesFailedRuns(entry) || payload.type === "signal.rule.bound";
+    return (
+      resourceId === id ||
+      (isByName && payload.name === first.name) ||
+      (first.bindings.length > 0 && RENAMINGS.test(payload.type))
+    );
+  };
   const live = await follow(stream, lifetime, isAbout, () => api.get(path));
   const manages = holds(role.value, "admin");
   const isStored = live.value.origin === "stored";
@@ -47,7 +71,7 @@ export async function open(workspace, lifetime, name) {
   const narrow = opener("Change grant", grantForm);
   const renew = opener("New secret", () => ({
     action: "Replace the secret",
-    about: "Deliveries that are signed with the old one are refused from now on.",
+    about: "Deliveries that use the old one are refused from now on.",
     async submit() {
       const rule = await api.post(`${path}/secret`, {});
       secret = rule.webhookSecret;
@@ -60,7 +84,7 @@ export async function open(workspace, lifetime, name) {
 
   const body = el("div");
   live.watch((rule) => {
-    const { trigger, paused, drift, webhookUrl } = rule;
+    const { trigger, paused, drift, webhookUrl, bindings } = rule;
     const focused = /** @type {HTMLElement | null} */ (body.querySelector(":focus"));
     pause.textContent = paused ? "Resume" : "Pause";
     run.hidden = paused || !(trigger === "manual" || (trigger === "schedule" && manages));
@@ -78,10 +102,17 @@ export async function open(workspace, lifetime, name) {
         el("p", { dir: "auto" }, rule.description),
         el("p", { class: "hint" }, facts.filter(Boolean).join(" · ")),
       ),
-      el("div", { class: "actions" }, run, manages && pause, manages && isStored && remove),
+      el(
+        "div",
+        { class: "actions" },
+        failedRunsLink(rule, "button small"),
+        run,
+        manages && pause,
+        manages && isStored && remove,
+      ),
     );
     const grant = card(
-      ruleReview(rule),
+      ruleReview({ ...rule, bindings: [] }),
       drift[0] && warning("Drift: an admin has withheld what is struck out, so it is refused."),
       el(
         "div",
@@ -93,7 +124,8 @@ export async function open(workspace, lifetime, name) {
     const hook =
       webhookUrl &&
       card(
-        copyable(webhookUrl, "Post here, signed with the secret in X-Hub-Signature-256."),
+        copyable(webhookUrl, "Post here, and prove each delivery in any one of these ways."),
+        el("div", { class: "rule-review" }, el("ul", {}, ...PROOFS.map(proofRow))),
         secret
           ? copyable(secret, "This is the secret. It is not shown again.")
           : manages && el("p", { class: "hint" }, "If you do not have its secret, make a new one."),
@@ -104,6 +136,15 @@ export async function open(workspace, lifetime, name) {
       paused && warning("Paused. Nothing sets it off, and its runs wait where they are."),
       hook && panel("Webhook", [manages && renew], hook),
       panel("Grant", [manages && isStored && narrow], grant),
+      bindings[0] &&
+        panel(
+          "Names",
+          [],
+          card(
+            el("div", { class: "rule-review" }, bindingList(bindings)),
+            el("p", { class: "hint" }, BOUND),
+          ),
+        ),
       ...past,
       panel("Source", [], codeBlock(rule.source, "toml")),
     );
@@ -118,6 +159,11 @@ export async function open(workspace, lifetime, name) {
 /** @param {import("../page/dom.js").Child[]} content */
 function card(...content) {
   return el("div", { class: "card padded" }, ...content);
+}
+
+/** @param {string[]} proof */
+function proofRow([way, header]) {
+  return el("li", {}, way, el("code", {}, header));
 }
 
 /** @param {string} text */

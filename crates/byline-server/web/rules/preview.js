@@ -7,6 +7,7 @@ import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
 import { rowList } from "../settings/kit/listing.js";
 import { DAY, tag } from "../settings/kit/parts.js";
+import { ruleReview } from "./review.js";
 
 /**
  * @param {Api} api
@@ -41,14 +42,21 @@ export function previewForm(api, source) {
             headers: parseTypedJson(headers, "the list of headers"),
           };
       const preview = await api.postWithoutRetry("/rule-drafts/preview", { source, ...against });
-      const { fired, dropped, complete, items } = preview;
+      const { fired, failing, dropped, complete, items, warnings } = preview;
       const cut = complete ? "" : " It ran out of time before the end.";
+      const isPartial = items.length < fired + dropped;
+      const least = isPartial ? "at least " : "";
+      const fails = failing > 0 ? `, of which ${least}${failing} would fail` : "";
       return el(
         "div",
         { class: "stacked foreseen" },
-        el("p", { role: "status" }, `Would fire: ${fired}. Would be dropped: ${dropped}.${cut}`),
-        items.length < fired + dropped &&
-          el("p", { class: "hint" }, `Only ${items.length} of them are listed.`),
+        el(
+          "p",
+          { role: "status" },
+          `Would fire: ${fired}${fails}. Would be dropped: ${dropped}.${cut}`,
+        ),
+        warnings[0] && ruleReview({ warnings }),
+        isPartial && el("p", { class: "hint" }, `Only ${items.length} of them are listed.`),
         rowList(items.map(row), "Nothing would have set it off."),
       );
     },
@@ -56,7 +64,7 @@ export function previewForm(api, source) {
 }
 
 /** @param {Foreseen} foreseen */
-function row({ ts, threadId, entryId, dropped, detail, steps }) {
+function row({ ts, threadId, entryId, dropped, fails, detail, steps }) {
   const lines = steps.map((step) => {
     const { do: verb, ...fields } = /** @type {Record<string, unknown>} */ (step);
     const given = Object.entries(fields).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
@@ -65,7 +73,7 @@ function row({ ts, threadId, entryId, dropped, detail, steps }) {
   return {
     name: localMoment(ts),
     href: threadId && entryId ? paths.entry(threadId, entryId) : undefined,
-    badges: [dropped && tag(dropped.replace("_", " "), "bad")],
+    badges: [dropped && tag(dropped.replace("_", " "), "bad"), fails && tag("would fail", "bad")],
     facts: [detail],
     body: lines[0] && el("pre", {}, lines.join("\n")),
   };

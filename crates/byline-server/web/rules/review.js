@@ -7,6 +7,7 @@ import { button } from "../page/controls.js";
 import { openFormDialog } from "../page/dialog.js";
 import { el } from "../page/dom.js";
 import { whenClosed } from "../page/modal.js";
+import { bindingList } from "./bindings.js";
 
 const REPLACES =
   "It replaces the rule of this name. A new text has no access to private things until an editor " +
@@ -18,10 +19,18 @@ function placeOf({ line, column, path }) {
 }
 
 /**
- * @param {(Rule | RuleCheck) & {mistakes?: Mistake[]}} review
+ * @param {Mistake[]} notes
+ * @param {string} noun
+ */
+function counted({ length }, noun) {
+  return length > 0 && `${length} ${noun}${length > 1 ? "s" : ""}`;
+}
+
+/**
+ * @param {Pick<RuleCheck, "warnings"> & Partial<RuleCheck | Rule> & {mistakes?: Mistake[]}} review
  * @param {(mistake: Mistake) => void} [reveal] Shows a mistake's place in the text.
  */
-export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
+export function ruleReview({ may = [], warnings, mistakes = [], bindings = [] }, reveal) {
   const notes = [...mistakes, ...warnings].map((note) => {
     const place = placeOf(note);
     return el(
@@ -32,12 +41,15 @@ export function ruleReview({ may, warnings, mistakes = [] }, reveal) {
       ...note.message.split("`").map((part, index) => el(index % 2 ? "code" : "bdi", {}, part)),
     );
   });
+  const counts = [counted(mistakes, "mistake"), counted(warnings, "warning")];
   const rights = may.map((sentence) => el("li", {}, sentence));
   return el(
     "div",
     { class: "stacked rule-review" },
+    notes[0] && el("h3", {}, counts.filter(Boolean).join(" and ")),
     ...notes,
     may[0] && el("div", {}, el("h3", {}, "This rule may…"), el("ul", {}, ...rights)),
+    bindings[0] && el("div", {}, el("h3", {}, "Its names stand for…"), bindingList(bindings)),
   );
 }
 

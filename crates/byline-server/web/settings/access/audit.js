@@ -130,10 +130,11 @@ function row(view, names, item) {
       actions: [time, explainButton(item, { who: "Not known", target: account })],
     };
   }
-  // A few actions cover all that happens to a connector, so their names alone say too little.
-  const said = fact?.type.startsWith("signal.connector.")
-    ? [`${nameOf(view, authorId)} `, ...sentence(view, { payload: fact })]
-    : [item.kind];
+  // A few actions cover all that happens to a connector or a rule, so their names say too little.
+  const said =
+    fact && /^signal\.(connector\.|rule\.(tool_called|bound))/.test(fact.type)
+      ? [`${nameOf(view, authorId)} `, ...sentence(view, { payload: fact })]
+      : [item.kind];
   const summary = el("summary", {}, ...said);
   return {
     name: actionLabel(item.action),
