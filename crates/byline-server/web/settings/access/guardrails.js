@@ -17,7 +17,7 @@ const PRIVATE_CONNECTOR = `forbid (
   resource
 )
 when { context has connector && context.connector.name == "tracker" }
-when { resource.private };`;
+when { resource is Thread && resource.private };`;
 
 const ADMINS_TOOL = `forbid (
   principal,
