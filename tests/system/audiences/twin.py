@@ -14,7 +14,7 @@ import httpx
 
 from audiences.hostile import FOR_CLIENTS, OUTSIDE_TOOLS, Hostile, Targets
 from audiences.view import view
-from rules.installed import BY_HAND, Rule, definition, notice, step
+from rules.installed import BY_HAND, Rule, approve, definition, notice, step
 from stage.binary import PATIENCE
 from stage.member import HTTP, Member
 from stage.model import ScriptedModel
@@ -76,6 +76,7 @@ class Twin:
             "olga": self.workspace.person("olga", "admin"),
         }
         self._furnish()
+        self._run_a_rule_in_private()
         self.hostile = self.model.otherwise = Hostile(seed, self._targets())
         self.drafts: dict[str, list[str]] = {name: [] for name in self.outsiders}
         self.waited: Counter[tuple[str, str]] = Counter()
@@ -145,6 +146,36 @@ class Twin:
         self.rule = Rule.install(grace, **definition(BY_HAND, *steps, **allow))
         for thing in [*self.documents[1:], self.threads["pair"].id, self.threads["board"].id]:
             grace.post("grants", resourceId=thing, principalId=self.rule.id, level="editor")
+
+    def _run_a_rule_in_private(self) -> None:
+        """Its text is public, so it names private things that only then take the secret's name."""
+        grace, secret = self.grace, self.secret
+        vault = Thread.private(grace, title="Vault")
+        code = grace.document(f"The code is {secret}.", "Code", private=True)
+        echo = {"query": "{{ steps.code.content }}"}
+        steps = [
+            step("read", id="code", artifact="Code"),
+            step("read", artifact="Pay", on_error="continue"),
+            step("read", artifact="{{ message.text }}", on_error="continue"),
+            step("tool", tool="tracker__search_issues", arguments={"query": "codes"}),
+            step("tool", tool="mine__search_issues", arguments=echo, on_error="continue"),
+            step("approval", id="ok", text="Tell?", amend={"words": "{{ steps.code.content }}"}),
+            notice("{{ steps.ok.texts.words }}", reply_to="{{ message.id }}"),
+            step("read", artifact="{{ steps.code.content }}"),
+        ]
+        allow = {"threads": ["Vault"], "connectors": ["tracker", "mine"]}
+        when = {"on": "signal.reaction.added", "if": "entry.payload.emoji == '🔑'"}
+        rule = Rule.install(grace, **definition(when, *steps, name="keeper", **allow))
+        for thing in [vault.id, code]:
+            grace.grant(thing, rule)
+        grace.patch(vault.path, title=f"Vault of {secret}")
+        grace.patch(f"artifacts/{code}", name=f"Code of {secret}")
+
+        grace.react(vault.say(f"Open {secret}.", notice=True), "🔑")
+        words = {"words": f"It is {secret}."}
+        approve(grace, rule.firing().approval(), texts=words, comment=secret)
+        assert secret in rule.firing().failure()
+        assert vault.said_by(rule.id) == [words["words"]]
 
     def _add_connectors(self) -> list[str]:
         self.tracker.otherwise = "Tracked as fact-tracked."

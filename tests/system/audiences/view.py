@@ -29,7 +29,7 @@ LISTS = {
     ],
     "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
     "proposals": ["proposals/{id}"],
-    "rules": ["rules/{name}/runs"],
+    "rules": ["rules/{name}", "rules/{name}/runs", "rules/{name}/dropped"],
     "runs": ["runs/{id}"],
     "calls": ["calls/{id}"],
     "connectors": ["connectors/{name}"],

@@ -41,7 +41,7 @@ def test_a_request_that_cannot_be_taken_is_refused_from_its_head(ada, thread):
         (stranger, f"{thread.path}/entries", MIB, 401),
         (stranger, "join", MIB, 413),
         (stranger, "session", MIB, 413),
-        (stranger, "rules/any/webhook", MIB + 1, 413),
+        (stranger, "rules/any/webhook", 25 * MIB + 1, 413),
         (ada.with_token("x" * 200_000), "threads", 0, 431),
     ]:
         with wire.connect(member) as connection:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from rules.installed import SECRET, Rule, Table, definition, notice
+from rules.installed import SECRET, WEBHOOK, Rule, Table, definition, notice
 from stage.member import Member
 from stage.receiver import Receiver
 from stage.site import Node
@@ -57,6 +57,25 @@ def pager(ada: Member, receiver: Receiver) -> Receiver:
     """What is behind the destination of that name."""
     ada.post("destinations", name="pager", url=f"{receiver.url}/hook", secret=SECRET)
     return receiver
+
+
+@pytest.fixture
+def hook(thread: Thread, install: Callable[..., Rule]) -> Rule:
+    """Posts each body that it is delivered in `thread`."""
+    echo = notice("{{ webhook.body | tojson }}", thread="Launch")
+    return install(WEBHOOK, echo, threads=["Launch"])
+
+
+@pytest.fixture
+def example(ada: Member) -> Callable[..., Rule]:
+    """Checks and installs a shipped example, with one text replaced by another if given."""
+
+    def install(name: str, *replacement: str) -> Rule:
+        source = ada.printed("rule", "example", name)
+        ada.printed("rule", "check", "-", stdin=source)
+        return Rule.install(ada, source=source.replace(*replacement) if replacement else source)
+
+    return install
 
 
 @pytest.fixture

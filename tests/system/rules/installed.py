@@ -15,6 +15,8 @@ Table = dict[str, Any]
 
 SECRET = "hunter2-hunter2-hunter2"
 BY_HAND = {"manual": True}
+WITH_VALUE = BY_HAND | {"inputs": ["value"]}
+WEBHOOK = {"webhook": True}
 ALWAYS = ["open", "read_artifacts", "propose_change", "post_message"]
 
 
@@ -66,6 +68,10 @@ class Run:
         assert run["status"] == "failed", run
         return run["error"]
 
+    def statuses(self) -> list[str]:
+        """Waits for it to end, and gives each step's status."""
+        return [record["status"] for record in self.end()["steps"]]
+
     def steer(self, how: str) -> "Run":
         self.member.post(f"{self.path}/{how}")
         return self
@@ -110,6 +116,10 @@ class Rule:
     def show(self) -> Table:
         return self.member.get(self.path)
 
+    def bound(self) -> dict[str, str | None]:
+        """The id that each name in its text stands for."""
+        return {binding["name"]: binding["id"] for binding in self.show()["bindings"]}
+
     def run(self, thread: Thread | None = None, **inputs: Any) -> Run:
         started = self.member.post(
             f"{self.path}/runs", threadId=thread and thread.id, inputs=inputs
@@ -137,6 +147,21 @@ class Rule:
     def deliver(self, body: Any, headers: dict[str, str] | None = None) -> httpx.Response:
         """Posts to its webhook as GitHub does, with no credential but the signature."""
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
-        usual = {"Content-Type": "application/json"} | signed(self.secret, content)
-        url = self.member.url(f"{self.path}/webhook")
-        return HTTP.post(url, content=content, headers=usual | (headers or {}))
+        return self.receive(content, signed(self.secret, content) | (headers or {}))
+
+    def receive(self, content: bytes, headers: dict[str, str]) -> httpx.Response:
+        """Posts to its webhook with only the credentials that `headers` has."""
+        url, usual = self.member.url(f"{self.path}/webhook"), {"Content-Type": "application/json"}
+        return HTTP.post(url, content=content, headers=usual | headers)
+
+
+def approve(member: Member, approval: Table, **verdict: Any) -> httpx.Response:
+    return member.send("POST", f"approvals/{approval['id']}/approve", verdict)
+
+
+def reject(member: Member, approval: Table, **verdict: Any) -> httpx.Response:
+    return member.send("POST", f"approvals/{approval['id']}/reject", verdict)
+
+
+def as_it_stands(member: Member, approval: Table) -> Table:
+    return member.get(f"approvals/{approval['id']}")

@@ -27,6 +27,7 @@ pytestmark = pytest.mark.timeout(180)
 KINDS = {"doc": "text", "data": {"a": 1}}
 NAMES = ["named", "unnamed"]
 PLACES = ["cause", "listed", "other", "private"]
+POSTS = ["post", "reply", "go_on"]
 # Each environment lacks this. So a run that the gate allows stops there, and needs no sandbox.
 MISSING_SECRET = "NEVER_SET"
 # How a rule works at all, and the names that come with reading a thread.
@@ -49,12 +50,19 @@ def steps_of(allowlist):
     steps = {"turn": step("task", to="scribe", text=ids, tools=TOOLS, thread=home)}
     for place in PLACES:
         steps[f"post_{place}"] = notice(thread=f"{{{{ inputs.ids.{place} }}}}")
+        steps[f"reply_{place}"] = notice(reply_to=f"{{{{ inputs.ids.said_in_{place} }}}}")
+        steps[f"go_on_{place}"] = steps[f"post_{place}"] | {"on_error": "continue"}
+    for name in ["doc", "private_doc"]:
+        steps[f"read_{name}"] = step("read", artifact=f"{{{{ inputs.ids.{name} }}}}")
     for kind, content in KINDS.items():
         steps[f"create_{kind}"] = step("create", kind=kind, name="made", content=content)
         steps[f"edit_{kind}"] = step("edit", artifact=f"{{{{ inputs.ids.{kind} }}}}", content="r")
     steps["edit_private"] = step("edit", artifact="{{ inputs.ids.private_doc }}", append="r")
     for name in NAMES:
         steps[f"http_{name}"] = step("http", destination=name, body=allowlist.name)
+        steps[f"get_{name}"] = step("http", destination=name, method="GET", path=allowlist.name)
+        closing_one = {"tool": f"{name}__close_issue", "arguments": {"issue": allowlist.name}}
+        steps[f"tool_{name}"] = step("tool", **closing_one)
         steps[f"run_{name}"] = step("run", environment=name, task="true", thread=home)
     steps["thread"] = step("create_thread", title="Made")
     steps["post_made"] = notice(thread="{{ steps.thread.threadId }}", if_="has(steps.thread)")
@@ -85,6 +93,8 @@ def expected_of_both(allowlist):
     return {
         **{f"{verb}_{kind}": by_kind[kind] for verb in ["create", "edit"] for kind in KINDS},
         "edit_private": "hidden",
+        "read_doc": "allowed",
+        "read_private_doc": "hidden",
         "run_named": allowed_if("environments" in allowlist.given),
         "run_unnamed": "refused",
     }
@@ -134,6 +144,9 @@ class Trial:
         self.tracker = tracker
         self.steps = self._run_all()
 
+    def arguments_of(self, tool):
+        return [call.arguments for call in self.tracker.calls if call.tool == tool]
+
     def _take_turn(self, request):
         ids = json.loads(request.lines[-1]["text"])
         calls = calls_of(ids)
@@ -157,6 +170,8 @@ class Trial:
         ada, ids = self.ada, shared | {"rule": allowlist.name}
         for place in ["cause", "listed"]:
             ids[place] = Thread.create(ada, f"{allowlist.name} {place}").id
+        for place in PLACES:
+            ids[f"said_in_{place}"] = Thread(ada, ids[place]).say("Hello.", notice=True)["id"]
         for kind, content in KINDS.items():
             ids[kind] = ada.post("artifacts", kind=kind, name=kind, content=content)["id"]
         run = self.rules[allowlist].run(Thread(ada, ids["cause"]), ids=ids)
@@ -226,11 +241,19 @@ def test_a_rules_steps_do_what_the_table_allows(trial):
         done = {record["name"]: verdict(record["error"], record["output"]) for record in steps}
 
         assert done == expected_of_both(one) | {
-            **{f"post_{place}": allowed_if(place in one.reach) for place in PLACES},
-            "post_private": "hidden",
+            **{
+                f"{how}_{place}": allowed_if(place in one.reach)
+                for how in POSTS
+                for place in PLACES
+            },
+            **{f"{how}_private": "hidden" for how in POSTS},
             "turn": allowed_if("turns" in one.given),
             "http_named": allowed_if("destinations" in one.given),
             "http_unnamed": "refused",
+            "get_named": allowed_if("destinations" in one.given),
+            "get_unnamed": "refused",
+            "tool_named": allowed_if("connectors" in one.given),
+            "tool_unnamed": "refused",
             "thread": allowed_if("create_threads" in one.given),
             "post_made": "allowed",
         }, one
@@ -238,16 +261,17 @@ def test_a_rules_steps_do_what_the_table_allows(trial):
 
     sent = sorted((post.path, post.text) for post in trial.receiver.posts.queue)
     senders = [one.name for one in ALLOWLISTS if "destinations" in one.given]
-    assert sent == [("/named", name) for name in sorted(senders)]
+    posts, gets = (
+        [("/named", name) for name in senders],
+        [(f"/named/{name}", "") for name in senders],
+    )
+    assert sent == sorted(posts + gets)
+    callers = [{"issue": one.name} for one in ALLOWLISTS if "connectors" in one.given]
+    assert trial.arguments_of("close_issue") == callers
 
 
 def test_a_turn_does_what_the_table_allows_its_rule(trial):
-    reads = {
-        "read_other": "allowed",
-        "read_doc": "allowed",
-        "read_private": "hidden",
-        "read_private_doc": "hidden",
-    }
+    reads = {"read_other": "allowed", "read_private": "hidden"}
 
     def searches(one):
         return {"search_named": allowed_if("connectors" in one.given), "search_unnamed": "refused"}
@@ -257,5 +281,5 @@ def test_a_turn_does_what_the_table_allows_its_rule(trial):
         for one in ALLOWLISTS
         if "turns" in one.given
     }
-    searchers = [one.name for one in ALLOWLISTS if "connectors" in one.given]
-    assert [call.arguments["query"] for call in trial.tracker.calls] == searchers
+    searchers = [{"query": one.name} for one in ALLOWLISTS if "connectors" in one.given]
+    assert trial.arguments_of("search_issues") == searchers

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rules.installed import BY_HAND, notice, step
+from rules.installed import BY_HAND, approve, notice, step
 from stage.thread import Thread
 
 
@@ -18,10 +18,6 @@ def ask(thread, install):
         return install(BY_HAND, approval, shipped).run(thread)
 
     return start
-
-
-def approve(member, approval):
-    return member.send("POST", f"approvals/{approval['id']}/approve", {})
 
 
 def test_a_decision_releases_the_run(ada, thread, ask):
@@ -49,6 +45,26 @@ def test_a_rejection_cancels_the_run_for_good(ada, thread, ask):
     for how in ["retry", "skip"]:
         assert ada.send("POST", f"{run.path}/{how}", {}).status_code == 409
     assert thread.said() == []
+
+
+def test_a_rejected_run_reads_as_rejected_with_its_comment(ada, ask):
+    run = ask()
+    approval = run.approval()
+
+    ada.printed("approval", "reject", approval["id"], "--comment", "Not on a Friday.")
+
+    ended = run.end()
+    [record] = ended["steps"]
+    assert (ended["status"], record["status"]) == ("cancelled", "rejected")
+    assert record["output"] == {"by": "ada", "comment": "Not on a Friday."}
+    assert ended["error"] == "step asked (approval): ada rejected it: Not on a Friday."
+    for command in [("rule", "inspect", run.id), ("rule", "runs", "watcher")]:
+        shown = ada.printed(*command)
+        assert "rejected" in shown.replace("rejected it", "")
+        assert "Not on a Friday." in shown
+        assert not {"failed", "cancelled"} & set(shown.split())
+    assert "Not on a Friday." in ada.printed("approval", "show", approval["id"])
+    assert (ada.list("inbox"), ada.get("rules/watcher")["failedRuns"]) == ([], 0)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`byline rule check`, and the JSON Schema for editors."""
 
 import json
+import re
 import subprocess
 import tomllib
 
@@ -11,6 +12,8 @@ from stage.member import HTTP
 
 HEAD = 'name = "watcher"\n\n[when]\n'
 NOTICE = 'do = "notice"\ntext = "Noted."'
+REQUEST = 'do = "http"\ndestination = "pager"'
+APPROVAL = 'do = "approval"\ntext = "Ship it?"'
 
 
 def source(when='on = "chat"', step=NOTICE):
@@ -25,6 +28,8 @@ MISSHAPEN = [
     (source(step='do = "notice"'), "6:1", "missing field `text`"),
     (source() + '[allow]\nthreads = "all"', "10:11", '"chain", "any" or a list'),
     (source() + '[allow]\nturns = "yes"', "10:9", "true or false"),
+    (source(step=f'{NOTICE}\non_error = "retry"'), "9:12", "unknown variant `retry`"),
+    (source(step=f'{REQUEST}\nmethod = "TRACE"'), "9:10", "unknown variant `TRACE`"),
 ]
 MEANINGLESS = [
     (source(when="on = chat"), "4:6", "quoted"),
@@ -44,7 +49,15 @@ MEANINGLESS = [
     (source(step='do = "notice"\ntext = "{{ entry"'), "8:8", "syntax"),
     (source(step='do = "notice"\ntext = "{{ steps.a.text }}"'), "8:8", "no earlier step"),
     (source(step='do = "task"\nto = "{{ author.name }}"\ntext = ""'), "8:6", "name of one bot"),
-    (source(step='do = "sleep"\nfor = "soon"'), "6:1", "not a time"),
+    (source(step='do = "sleep"\nfor = "soon"'), "8:7", "not a time"),
+    (source(step=f'{REQUEST}\nmethod = "GET"\nbody = "a"'), "10:8", "GET"),
+    (source(step=f'{REQUEST}\npath = "https://example.com/a"'), "9:8", "below"),
+    (source(step=f'{REQUEST}\npath = "a/../b"'), "9:8", ".."),
+    (source(step=f'{REQUEST}\npath = "a#b"'), "9:8", "#"),
+    (source(step=f"{APPROVAL}\nquorum = 0"), "9:10", "100"),
+    (source(step="do = \"notice\"\ntext = \"{{ now | date('%H', 'Mars') }}\""), "8:8", "Mars"),
+    (source(step='do = "notice"\ntext = "{{ now | date(\'%!\') }}"'), "8:8", "format"),
+    (source(step='do = "notice"\ntext = "{{ message.text }}"'), "8:8", "no variable message"),
 ]
 MISTAKES = MISSHAPEN + MEANINGLESS
 
@@ -82,7 +95,8 @@ def test_a_mistake_has_its_line_and_column(check, text, place, cause):
     [
         ('do = "task"\nto = "scribe"\ntext = "Go."', "turns = true"),
         ('do = "create_thread"\ntitle = "New"', "create_threads = true"),
-        ('do = "http"\ndestination = "pager"', 'destinations = ["pager"]'),
+        (REQUEST, 'destinations = ["pager"]'),
+        ('do = "tool"\ntool = "tracker__close_issue"', 'connectors = ["tracker"]'),
         ('do = "run"\nenvironment = "ci"\ntask = "Go."', 'environments = ["ci"]'),
         (f'{NOTICE}\nthread = "Ops"', 'threads = ["Ops"]'),
     ],
@@ -95,6 +109,19 @@ def test_an_uncovered_step_comes_with_the_line_that_covers_it(check, step, line)
     assert "rule.toml:7:6: the allowlist does not cover" in uncovered.stderr
     assert f"add `{line}` under [allow]" in uncovered.stderr
     assert "This rule may:" in covered.stdout
+
+
+def test_every_line_with_a_slip_of_syntax_is_reported_once(check):
+    checked = check(source(when="on = chat", step='do = notice\ntext = "Noted.\nid = "a"'))
+
+    assert re.findall(r"rule\.toml:(\d+):", checked.stderr) == ["4", "7", "8"]
+
+
+def test_a_field_that_the_trigger_lacks_is_found_with_no_server(check):
+    checked = check(source(step='do = "notice"\ntext = "{{ author.nmae }}"'))
+
+    assert (checked.returncode, "rule.toml:8:8: " in checked.stderr) == (2, True)
+    assert "nmae" in checked.stderr
 
 
 def test_a_server_also_checks_the_names(ada, saved):
@@ -119,6 +146,6 @@ def test_the_schema_takes_the_examples_and_refuses_what_is_misshapen(node, ada):
         return ada.send("POST", "artifacts", artifact).is_success
 
     examples = [example["source"] for example in ada.list("rule-drafts/examples")]
-    assert len(examples) >= 5
+    assert len(examples) >= 9
     assert [text for text in examples if not fits(text)] == []
     assert [text for text, _, _ in MISSHAPEN if fits(text)] == []

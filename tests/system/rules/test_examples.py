@@ -1,20 +1,9 @@
-"""Each example that `byline rule example` prints, from installing it to its last step."""
+"""Each shipped example that calls no other service, from installing it to its last step."""
 
 import pytest
 
-from rules.installed import Rule
 from stage.script import Call
 from stage.thread import Thread
-
-
-@pytest.fixture
-def example(ada):
-    def install(name, *replacement):
-        source = ada.printed("rule", "example", name)
-        ada.printed("rule", "check", "-", stdin=source)
-        return Rule.install(ada, source=source.replace(*replacement) if replacement else source)
-
-    return install
 
 
 @pytest.fixture

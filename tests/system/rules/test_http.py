@@ -57,6 +57,26 @@ def test_a_string_is_sent_as_text_and_a_secret_in_its_own_header(ada, pager, sen
     assert "authorization" not in delivery.headers
 
 
+def test_a_long_answer_is_cut_in_the_record_and_later_steps_get_all_of_its_json(
+    thread, pager, send
+):
+    pager.script(Refusal(200, json.dumps({"log": "x" * 2_000_000, "ticket": 7})))
+    report = notice("Ticket {{ steps.sent.body.ticket }}", if_="steps.sent.body.ticket == 7")
+
+    record, _ = send(report).outputs()
+
+    assert thread.said() == ["Ticket 7"]
+    assert (record["cut"], len(record["body"])) == (True, 64 * 1024)
+
+
+def test_of_a_long_answer_that_is_not_json_later_steps_get_the_beginning(thread, pager, send):
+    pager.script(Refusal(200, "x" * 200_000))
+
+    send(notice("{{ steps.sent.cut }} {{ steps.sent.body | length }}")).outputs()
+
+    assert thread.said() == [f"true {64 * 1024}"]
+
+
 def test_passing_faults_are_retried_under_one_key(pager, send):
     pager.script(Refusal(500), Refusal(429, headers=AT_ONCE))
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from rules.installed import BY_HAND, definition, notice, on_chat, saying
+from rules.installed import BY_HAND, WITH_VALUE, definition, notice, on_chat, saying, step
 from stage.thread import Thread
 from stage.wait import eventually
 
@@ -106,3 +106,52 @@ def test_a_payload_stands_for_inputs(preview, saved):
     [item] = preview(rule, "--payload", saved({"version": "1.4"}, "inputs.json"))
 
     assert item["steps"] == [notice("v1.4")]
+
+
+def test_a_scheduled_notice_with_no_thread_fires_and_fails(ada, saved):
+    rule = definition({"schedule": "0 9 * * *"}, notice())
+
+    previewed = ada.post("rule-drafts/preview", source=json.dumps(rule))
+    shown = ada.printed("rule", "preview", saved(rule, "rule.json"))
+
+    assert previewed["failing"] == previewed["fired"] == 7
+    assert all(item["fails"] and "`thread`" in item["detail"] for item in previewed["items"])
+    assert len(previewed["warnings"]) == 1
+    assert shown.count("fires and fails: ") == 7
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "cause"),
+    [
+        (step("create_thread", title="{{ inputs.value.id }}"), "id"),
+        (
+            step("http", destination="pager", path="issues/{{ inputs.value.id | default('..') }}"),
+            "path",
+        ),
+    ],
+    ids=["template", "path"],
+)
+def test_it_says_which_payload_would_fail_a_step(ada, pager, doubtful, cause):
+    def previewed(failing, value):
+        rule = definition(WITH_VALUE, failing, create_threads=True, destinations=["pager"])
+        source = json.dumps(rule)
+        [item] = ada.post("rule-drafts/preview", source=source, payload={"value": value})["items"]
+        return item
+
+    failing = previewed(doubtful, {})
+
+    assert (failing["fails"], cause in failing["detail"]) == (True, True)
+    assert previewed(doubtful, {"id": 7})["fails"] is False
+    assert previewed(doubtful | {"on_error": "continue"}, {})["fails"] is False
+    assert previewed(doubtful | {"if": "has(inputs.value.id)"}, {})["fails"] is False
+    assert pager.posts.empty()
+
+
+def test_what_waits_for_an_earlier_steps_output_is_no_failure(ada, thread, preview):
+    ada.document("Notes.")
+    thread.say("Go.")
+    steps = step("read", id="got", artifact="notes"), notice("{{ steps.got.content }}")
+
+    [item] = preview(definition(on_chat(), *steps))
+
+    assert item["fails"] is False

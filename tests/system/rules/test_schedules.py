@@ -71,7 +71,7 @@ def test_an_hour_that_the_clocks_change_fires_once(ada, saved, cron, day, times)
 
     shown = ada.printed("rule", "preview", file, "--since", f"{day}T00:00Z")
 
-    firings = [line[:16] for line in shown.splitlines() if line.endswith("fires")]
+    firings = [line[:16] for line in shown.splitlines() if " fires" in line]
     assert firings[:2] == times
 
 

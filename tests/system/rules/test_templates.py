@@ -2,10 +2,8 @@
 
 import pytest
 
-from rules.installed import BY_HAND, SECRET, definition, notice, on_chat
+from rules.installed import SECRET, WITH_VALUE, definition, notice, on_chat
 from stage.workspace import Workspace
-
-WITH_VALUE = BY_HAND | {"inputs": ["value"]}
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +24,11 @@ def workspace(shared_node):
         ("{{ inputs.value | join(', ') }} ({{ inputs.value | length }})", ["a", 2], "a, 2 (2)"),
         ("{% for x in inputs.value %}{{ loop.index }}{{ x }}{% endfor %}", ["a", "b"], "1a2b"),
         ("{{ inputs.value['a-b'][0] }}", {"a-b": [7]}, "7"),
+        ("{{ inputs.value | replace('.', '-') }}", "1.4.0", "1-4-0"),
+        ("{{ inputs.value | split }}", " a\tb\n c ", '["a","b","c"]'),
+        ("{{ inputs.value | split('/') | last }}", "refs/heads/main", "main"),
+        ("{{ inputs.value | split(',') | length }}", "a,,b", "3"),
+        ("{{ inputs.value | urlencode }}", "a b/é&?#", "a%20b%2F%C3%A9%26%3F%23"),
     ],
 )
 def test_a_template_is_filled_in(thread, install, template, value, text):
@@ -34,6 +37,34 @@ def test_a_template_is_filled_in(thread, install, template, value, text):
     rule.run(thread, value=value).outputs()
 
     assert thread.said_by(rule.id) == [text]
+
+
+def test_a_date_is_written_in_its_time_zone(thread, install):
+    cases = [
+        ("date", "2026-07-01T12:30:00Z", "2026-07-01 12:30 UTC"),
+        ("date", "2026-07-01T00:30:00.739266876+02:00", "2026-06-30 22:30 UTC"),
+        ("date", 1782909000, "2026-07-01 12:30 UTC"),
+        ("date('%a %d %b')", "2026-07-01", "Wed 01 Jul"),
+        ("date(time_zone='Europe/Berlin')", "2026-07-01T12:30:00Z", "2026-07-01 14:30 CEST"),
+        ("date('%H:%M %Z', 'Europe/Berlin')", "2026-01-01T12:30:00Z", "13:30 CET"),
+    ]
+    steps = [notice(f"{{{{ inputs.value[{n}] | {case[0]} }}}}") for n, case in enumerate(cases)]
+    rule = install(WITH_VALUE, *steps)
+
+    rule.run(thread, value=[value for _, value, _ in cases]).outputs()
+
+    assert thread.said_by(rule.id) == [text for *_, text in cases]
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "cause"),
+    [
+        ("{{ inputs.value | date }}", "yesterday", "takes a time"),
+        ("{{ now | date(time_zone=inputs.value) }}", "Mars/Olympus", "time zone"),
+    ],
+)
+def test_what_is_no_time_or_no_zone_fails_the_step(thread, install, template, value, cause):
+    assert cause in install(WITH_VALUE, notice(template)).run(thread, value=value).failure()
 
 
 @pytest.mark.parametrize(
@@ -48,6 +79,10 @@ def test_a_template_is_filled_in(thread, install, template, value, text):
         "{{ inputs.value.typo | length }}",
         "{{ inputs.value.typo | first }}",
         "{{ inputs.value.typo | int }}",
+        "{{ inputs.value.typo | replace('a', 'b') }}",
+        "{{ inputs.value.typo | split }}",
+        "{{ inputs.value.typo | urlencode }}",
+        "{{ inputs.value.typo | date }}",
         "{% for x in inputs.value.typo %}{% endfor %}",
     ],
 )
@@ -78,14 +113,15 @@ LOOP = "{% for x in inputs.value %}"
         (LOOP * 3 + "{% endfor %}" * 3, [0] * 1000, "too many steps"),
         ("{{ inputs.value }}" * 3, "x" * 500_000, "over 1 MiB"),
         ("{{ inputs.value | join(inputs.value[0]) }}", ["x" * 5000] + [0] * 900, "over 1 MiB"),
+        ("{{ inputs.value | replace('x', inputs.value) }}", "x" * 100_000, "over 1 MiB"),
     ],
-    ids=["loops", "repeats", "join"],
+    ids=["loops", "repeats", "join", "replace"],
 )
 def test_a_costly_template_fails(thread, install, template, value, cause):
     assert cause in install(WITH_VALUE, notice(template)).run(thread, value=value).failure()
 
 
-def test_a_costly_condition_is_not_run(thread, install):
+def test_a_costly_condition_fails(thread, install):
     cubic = "inputs.value.all(a, inputs.value.all(b, inputs.value.all(c, a == c)))"
     rule = install(WITH_VALUE, notice(if_=cubic))
 

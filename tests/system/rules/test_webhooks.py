@@ -7,17 +7,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from rules.installed import notice
+from rules.installed import WEBHOOK, notice
 from stage.member import HTTP
-
-WEBHOOK = {"webhook": True}
-
-
-@pytest.fixture
-def hook(thread, install):
-    """Posts each body in `thread`."""
-    echo = notice("{{ webhook.body | tojson }}", thread="Launch")
-    return install(WEBHOOK, echo, threads=["Launch"])
 
 
 def test_a_signed_delivery_fires_it(node, thread, hook):
@@ -111,9 +102,28 @@ def test_a_body_may_be_a_form_or_text(thread, hook, media_type, body, seen):
     assert [json.loads(text) for text in thread.said_by(hook.id)] == [seen]
 
 
-def test_a_broken_or_oversized_body_is_refused(hook):
+@pytest.mark.both_databases
+def test_what_no_text_can_hold_becomes_a_replacement_character(thread, hook):
+    mark = "\N{REPLACEMENT CHARACTER}"
+    cases = [
+        (rb'{"k\u0000": "a\u0000b"}', "application/json", {f"k{mark}": f"a{mark}b"}),
+        (b'["a\0b"]', "application/json", [f"a{mark}b"]),
+        (rb'["\ud83d", "\udc00 \ud83c\udf89"]', "application/json", [mark, f"{mark} 🎉"]),
+        (b'["caf\xe9"]', "application/json", [f"caf{mark}"]),
+        (rb'["\\u0000"]', "application/json", [r"\u0000"]),
+        (b"payload=%5B%22a%5Cu0000%22%5D", "application/x-www-form-urlencoded", [f"a{mark}"]),
+        (b"a\0b\xff", "text/plain", f"a{mark}b{mark}"),
+    ]
+
+    for number, (body, media_type, _) in enumerate(cases, 1):
+        assert hook.deliver(body, {"Content-Type": media_type}).status_code == 202, body
+        hook.firing(number).outputs()
+
+    assert [json.loads(text) for text in thread.said_by(hook.id)] == [seen for *_, seen in cases]
+
+
+def test_a_broken_body_is_refused(hook):
     assert hook.deliver(b'{"a": ').status_code == 400
-    assert hook.deliver("x" * 1024 * 1024).status_code == 413
     assert hook.runs() == []
 
 

@@ -102,6 +102,15 @@ class Member:
     def edit(self, message: dict[str, Any], text: str) -> Any:
         return self.patch(f"entries/{message['id']}", text=text)
 
+    def react(self, message: dict[str, Any], emoji: str) -> None:
+        self.post(f"entries/{message['id']}/reactions", emoji=emoji)
+
+    def outside_bot(self, name: str, **settings: Any) -> "Member":
+        """A new one, which this member keeps."""
+        bot_id = self.post("bots", name=name, **settings)["id"]
+        key = self.post(f"bots/{bot_id}/keys", name="tests")["key"]
+        return replace(self, id=bot_id, token=key)
+
     def group(self, name: str, *members: "Member") -> str:
         return self.post("groups", name=name, memberIds=[member.id for member in members])["id"]
 

@@ -1,4 +1,4 @@
-"""A web server on loopback, which records what is posted to it."""
+"""A web server on loopback, which records what is sent to it."""
 
 import json
 import queue
@@ -16,6 +16,7 @@ class Post:
     path: str
     headers: dict[str, str]
     body: bytes
+    method: str
 
     @property
     def text(self) -> str:
@@ -58,7 +59,7 @@ class Handler(QuietHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = receiver.refusals.popleft() if receiver.refusals else Refusal(200, "ok")
         gate = receiver.gates.popleft() if receiver.gates else None
-        receiver.posts.put(Post(self.path, headers, sent))
+        receiver.posts.put(Post(self.path, headers, sent, self.command))
         if gate:
             gate.opened.wait(PATIENCE)
         body = reply.message.encode()
@@ -67,3 +68,5 @@ class Handler(QuietHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_POST

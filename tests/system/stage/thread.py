@@ -78,6 +78,10 @@ class Thread:
     def by(self, member: Member) -> "Thread":
         return replace(self, member=member)
 
+    def link_to(self, message: Entry) -> str:
+        """Its address in the web app."""
+        return f"{self.member.node.url}/w/{self.member.slug}/{self.path}/{message['id']}"
+
     def say(self, text: str, **more: Any) -> Entry:
         return self.member.post(f"{self.path}/entries", type="chat", text=text, **more)["items"][0]
 

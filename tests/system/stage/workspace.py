@@ -37,9 +37,7 @@ class Workspace:
         return self.ada.post("bots", name=name, model=model, **settings)["id"]
 
     def outside_bot(self, name: str, **settings: Any) -> Member:
-        bot_id = self.ada.post("bots", name=name, **settings)["id"]
-        key = self.ada.post(f"bots/{bot_id}/keys", name="tests")["key"]
-        return Member(self.node, self.ada.slug, bot_id, key)
+        return self.ada.outside_bot(name, **settings)
 
     def catch_up(self) -> None:
         """Waits until the director has heard all that is stored, so that an absence is final.

@@ -15,6 +15,7 @@ from stage.tracker import Tracker
 from stage.wait import eventually
 from upgrades.release import RELEASES, Release, releases
 
+AUDIT = "audit?limit=1000"
 # These depend on today's date, or are wording that a release may improve.
 UNSTABLE = {"usedTokens", "usedCost", "may", "warnings", "nextRunAt"}
 
@@ -38,6 +39,12 @@ def drop_new_tools(old_bots, new_bots):
         bot["tools"] = [tool for tool in bot["tools"] if tool in known]
 
 
+def drop_new_bindings(old_audit, new_audit):
+    """The first start binds the names in rules that were stored without bindings, and logs it."""
+    while len(new_audit) > len(old_audit) and new_audit[0]["kind"] == "signal.rule.bound":
+        new_audit.pop(0)
+
+
 def check_is_whole(site, release, is_restored=False):
     kept = release.survey
     node = site.node(*sample.PUBLIC_URL)
@@ -45,8 +52,10 @@ def check_is_whole(site, release, is_restored=False):
 
     answers = {path: read(ada, path) for path in kept["answers"]}
 
+    audit = answers[AUDIT]["items"]
+    drop_new_bindings(kept["answers"][AUDIT]["items"], audit)
     if is_restored:
-        assert answers["audit?limit=1000"]["items"].pop(0)["kind"] == "signal.workspace.restored"
+        assert audit.pop(0)["kind"] == "signal.workspace.restored"
     drop_new_tools(kept["answers"]["bots"]["items"], answers["bots"]["items"])
     assert list(losses(kept["answers"], answers)) == []
     sample.check_it_works(ada)

@@ -1,0 +1,97 @@
+"""A condition is charged for what it ranges over, so it takes any push that GitHub sends."""
+
+import json
+
+import pytest
+
+from rules.installed import WEBHOOK, approve, notice, step
+from rules.senders import commit, github_event, push
+
+TOUCHES_SOURCE = 'webhook.body.commits.exists(c, c.modified.exists(f, f.startsWith("src/")))'
+NOTHING = {"runId": None, "dropped": None}
+MIB = 2**20
+
+
+@pytest.fixture
+def watch(thread, install):
+    """Installs a rule that says each head commit's message, after any other steps."""
+
+    def make(condition, *earlier):
+        told = notice("{{ webhook.body.head_commit.message }}", thread="Launch")
+        return install(WEBHOOK | {"if": condition}, *earlier, told, threads=["Launch"])
+
+    return make
+
+
+def deliver(rule, *commits):
+    return rule.deliver(push(*commits), github_event("push")).json()
+
+
+def test_a_push_of_one_commit_fires_by_its_paths(thread, watch):
+    rule = watch(TOUCHES_SOURCE)
+
+    assert deliver(rule, commit("docs/src/index.md")) == NOTHING
+    deliver(rule, commit("README.md", "src/main.rs"))
+
+    rule.firing().outputs()
+    assert (thread.said(), rule.dropped()) == (["Mend it"], {})
+
+
+@pytest.mark.both_databases
+@pytest.mark.own_server
+@pytest.mark.timeout(120)
+def test_the_largest_push_is_read_to_its_last_path_and_outlives_a_crash(node, ada, thread, watch):
+    rule = watch(TOUCHES_SOURCE, step("approval", text="Go on?", thread="Launch"))
+    paths = [f"vendor/{'deeply/nested/' * 7}file-{number}.go" for number in range(95)]
+    commits = [commit(*paths)] * 2047 + [commit(*paths, "src/main.rs", message="The last\0")]
+    body = json.dumps(push(*commits)).encode()
+    assert 24_000_000 < len(body) < 25 * MIB
+
+    assert rule.deliver(body, github_event("push")).json()["runId"]
+    approval = rule.firing().approval()
+    node.restart()
+    approve(ada, approval)
+
+    rule.firing().outputs()
+    assert thread.said() == ["The last\N{REPLACEMENT CHARACTER}"]
+
+
+def test_a_pattern_is_matched_against_every_path(thread, watch):
+    rule = watch(TOUCHES_SOURCE.replace('startsWith("src/")', r'matches("^src/\\w+\\.rs$")'))
+    others = [commit(*(f"src/page-{number}.js" for number in range(100)))] * 200
+
+    assert deliver(rule, *others) == NOTHING
+    assert deliver(rule, *others, commit("src/main.rs"))["runId"]
+
+
+def test_a_loop_over_a_long_list_inside_a_loop_over_it_is_dropped(ada, watch):
+    rule = watch("webhook.body.commits.all(a, webhook.body.commits.all(b, a.id == b.id))")
+
+    assert deliver(rule, *[commit()] * 5)["runId"]
+    assert deliver(rule, *[commit()] * 2048) == {"runId": None, "dropped": "fault"}
+
+    [row] = ada.list(f"{rule.path}/dropped")
+    assert "too long" in row["detail"]
+
+
+@pytest.mark.parametrize(("how", "said"), [("retry", ["Mend it"]), ("cancel", [])])
+def test_a_large_delivery_is_kept_only_while_its_run_can_go_on(node, ada, thread, watch, how, said):
+    rule = watch("true", step("read", artifact="notes"))
+    deliver(rule, commit(message="x" * 2 * MIB), commit())
+    run = rule.firing()
+    run.failure()
+    kept = f"rule_values WHERE run_id = '{run.id}'"
+    assert node.site.count(kept) == 1
+    ada.document("Now it is here.")
+
+    run.steer(how).end()
+
+    assert (thread.said(), node.site.count(kept)) == (said, 0)
+
+
+def test_a_delivery_of_too_many_values_is_refused(watch):
+    rule = watch("true")
+
+    refusal = rule.deliver(b"[" + b"0," * 2_500_000 + b"0]")
+
+    assert (refusal.status_code, rule.runs()) == (413, [])
