@@ -83,6 +83,21 @@ def test_a_follow_up_and_the_message_that_is_its_task_go_together(
     check_erased()
 
 
+def test_a_sandbox_call_that_goes_with_its_message_is_still_listed_as_irreversible(
+    workspace, ada, thread, scribe, model, shell, script
+):
+    ada.patch(f"bots/{scribe}", tools=["run_command"])
+    model.script(Call("run_command", command=f"# @scribe run this\n{script}"))
+    thread.ask("@scribe run this")
+    workspace.come_to_rest(thread)
+
+    ada.post(f"entries/{thread.entries('chat')[0]['id']}/redact")
+
+    assert thread.entries("pi.tool_call") == []
+    calls = [call for item in ada.list("activity") for call in item["calls"]]
+    assert [(call["tool"], call["irreversible"]) for call in calls] == [("run_command", True)]
+
+
 @pytest.mark.parametrize("redacted", ["run", "turn"])
 @pytest.mark.parametrize(("tool", "field"), [("run_command", "command"), ("delegate_task", "task")])
 def test_a_bots_sandbox_call_goes_from_its_turn_its_thread_and_its_run(

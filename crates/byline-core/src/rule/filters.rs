@@ -1,10 +1,11 @@
 //! The filters that templates have. None can make a result of over 1 MiB.
 
+use byline_types::invalid::Quoted;
 use byline_types::limits;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use minijinja::value::{Kwargs, Value};
-use minijinja::{Environment, Error, ErrorKind, filters};
+use minijinja::{Environment, Error, ErrorKind, State, filters};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::schedule;
@@ -36,7 +37,7 @@ pub(super) fn add_to(environment: &mut Environment) {
     environment.add_filter("date", date);
     environment.add_filter("default", filters::default);
     environment.add_filter("first", |value: Value| filters::first(&defined(value)?));
-    environment.add_filter("int", filters::int);
+    environment.add_filter("int", int);
     environment.add_filter("join", join);
     environment.add_filter("last", |value: Value| filters::last(defined(value)?));
     environment.add_filter("length", |value: Value| filters::length(&defined(value)?));
@@ -81,6 +82,19 @@ fn defined(value: Value) -> Result<Value, Error> {
 fn to_json(value: Value) -> Result<String, Error> {
     let json = serde_json::to_string(&defined(value)?).unwrap_or_default();
     capped(json.len()).map(|()| json)
+}
+
+fn int(
+    state: &State,
+    value: Value,
+    default: Option<Value>,
+    base: Option<u32>,
+    named: Kwargs,
+) -> Result<Value, Error> {
+    let wrong = |error| {
+        value.as_str().map_or(error, |text| invalid(format!("{} is not a number", Quoted(text))))
+    };
+    filters::int(state, &value, default, base, named).map_err(wrong)
 }
 
 fn join(list: Value, separator: Option<&str>) -> Result<String, Error> {

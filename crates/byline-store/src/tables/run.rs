@@ -41,6 +41,11 @@ impl RunRow {
     pub fn around(thread: ThreadId) -> Query<Self> {
         query!("thread_id = ? OR parent_thread_id = ?", thread, thread)
     }
+
+    /// A thread's own: its first run, and the follow-ups.
+    pub fn in_thread(thread: ThreadId) -> Query<Self> {
+        query!("thread_id = ?", thread)
+    }
 }
 
 record! {

@@ -68,7 +68,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             let payload = payload
                 .map(|path| {
                     let payload = json::parse_foreign(read_file(&path)?.as_bytes());
-                    anyhow::Ok(payload.map_err(|invalid| invalid.at(&path.display().to_string()))?)
+                    anyhow::Ok(payload.map_err(|invalid| invalid.at(path.display()))?)
                 })
                 .transpose()?;
             let headers =

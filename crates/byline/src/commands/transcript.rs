@@ -4,7 +4,7 @@
 use anyhow::Result;
 use byline_client::api::{Message, PrincipalKind};
 use byline_client::{Entry, Timestamp, ViaKind};
-use byline_types::entry::{EntryKind, Tier};
+use byline_types::entry::{EntryKind, Fact, Tier};
 use serde_json::json;
 
 use super::session::Session;
@@ -110,6 +110,12 @@ pub fn body(entry: &Entry) -> String {
     let payload = &entry.payload;
     match (payload.text(), payload.as_chat().and_then(|chat| chat.attribution)) {
         (Some(text), Some(original)) => format!("Said to be by {:?}:\n{text}", original.name),
+        (Some(text), None)
+            if let Some(Fact::ApprovalRequested { approval_id, texts, .. }) = payload.as_fact() =>
+        {
+            let texts = texts.iter().map(|(name, text)| format!("\n{name}: {text}"));
+            format!("{text}{}\n[{approval_id}]", texts.collect::<String>())
+        }
         (Some(text), None) => {
             let files = payload.as_chat().unwrap_or_default().attachments;
             files.iter().fold(text.into(), |text, id| format!("{text}\n[attached: {id}]"))

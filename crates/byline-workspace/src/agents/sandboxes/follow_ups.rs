@@ -63,8 +63,7 @@ fn steerable(op: &Reading, thread: ThreadId, asker: &Authority) -> Result<Option
 pub(crate) fn follow_up(op: &Writing, thread: ThreadId, entry: &Entry) -> Result<()> {
     let permit = &op.authorize(WriteAction::RunSandboxes, WORKSPACE)?;
     let (child, link) = (op.tx.require::<ThreadRow>(thread)?, causation::behind(op, entry)?);
-    let mut runs = op.tx.all(RunRow::around(thread))?;
-    runs.retain(|run| run.thread_id == thread);
+    let runs = op.tx.all(RunRow::in_thread(thread))?;
     // It will come after any that are queued.
     let ahead = runs.iter().filter(|run| Some(run.id) == child.run_id || !run.status.is_final());
     let last = ahead.max_by_key(|run| run.started_by).cloned();

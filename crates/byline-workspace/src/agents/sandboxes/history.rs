@@ -24,8 +24,8 @@ pub struct History {
 }
 
 pub(super) fn of(op: &Reading, run: &RunRow, sandbox: &SandboxRow) -> Result<History> {
-    let mut earlier = op.tx.all(RunRow::around(run.thread_id))?;
-    earlier.retain(|other| other.thread_id == run.thread_id && other.started_by < run.started_by);
+    let mut earlier = op.tx.all(RunRow::in_thread(run.thread_id))?;
+    earlier.retain(|other| other.started_by < run.started_by);
     earlier.sort_by_key(|other| other.started_by);
     let mut history = History {
         is_follow_up: !earlier.is_empty(),

@@ -25,7 +25,8 @@ pub(super) fn of_turn(op: &Reading, turn: &TurnRow) -> Result<Effects> {
     let (id, mut calls, mut changes) = (turn.id.to_string(), BTreeMap::new(), Vec::new());
     let since =
         Scan { thread: Some(turn.thread_id), after: Some(turn.entry_id.seq()), ..Scan::default() };
-    let mut last_entry = None;
+    // A call's own entry goes with a message that it repeats, and then only its result tells of it.
+    let (mut last_entry, mut started_by_an_erased_call) = (None, false);
     for stored in op.tx.entries(since) {
         let stored = stored?;
         if !stored.json.contains(&id) {
@@ -54,13 +55,19 @@ pub(super) fn of_turn(op: &Reading, turn: &TurnRow) -> Result<Effects> {
                 let is_ok = payload.fields.get("ok").is_some_and(|ok| ok == true);
                 let outcome = if is_ok { CallOutcome::Done } else { CallOutcome::Failed };
                 call.outcome = (kind == ToolResult).then_some(outcome);
+                if kind == ToolResult && call.tool.parse().is_ok_and(Tool::uses_a_sandbox) {
+                    call.irreversible |= std::mem::take(&mut started_by_an_erased_call);
+                }
             }
             // Calls are made in order, so the run is that of the first that has no result yet.
             ChildStarted => {
                 let open = calls.values_mut().find(|call| call.outcome.is_none());
                 let is_sandbox =
                     |call: &&mut ActivityCall| call.tool.parse().is_ok_and(Tool::uses_a_sandbox);
-                open.filter(is_sandbox).into_iter().for_each(|call| call.irreversible = true);
+                match open.filter(is_sandbox) {
+                    Some(call) => call.irreversible = true,
+                    None => started_by_an_erased_call = true,
+                }
             }
             _ => changes.extend(change(op, &stored)?),
         }

@@ -105,10 +105,9 @@ pub(super) fn erase_corrections(
 /// A member's deletion takes a colleague's work only if that is seen to hold the words.
 fn erase_later_work(erasing: &Erasing, from: &RunRow, traces: &Traces) -> Result<()> {
     let Erasing { op, permit, deleting_in, .. } = erasing;
-    let is_since =
-        |run: &RunRow| run.thread_id == from.thread_id && run.started_by >= from.started_by;
+    let is_since = |run: &RunRow| run.started_by >= from.started_by;
     for RunRow { id, authority, .. } in
-        op.tx.all(RunRow::around(from.thread_id))?.into_iter().filter(is_since)
+        op.tx.all(RunRow::in_thread(from.thread_id))?.into_iter().filter(is_since)
     {
         let Some(SandboxRow { folder, patch_bytes, .. }) = op.tx.get(id)? else { continue };
         let holds_them = |patch: PatchRow| traces.mask.finds(&String::from_utf8_lossy(&patch.body));
