@@ -63,6 +63,7 @@ scene("a turn is listed for its asker alone, and is undone whole or not at all",
   last.end("It is moved.", USAGE);
   await ada.button("Undo turn").waitFor();
   await ada.sees(/scribe bot for ada took a turn in Launch/);
+  await ada.sees("ada asked");
   await ada.sees("close_issue in tracker done");
   await ada.sees("7,000 tokens in, 350 out · cost 0.0263");
   await assertShownAsText(ada, "request", "name");

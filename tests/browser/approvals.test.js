@@ -67,4 +67,13 @@ scene("two people approve the same words, and neither is the one who asked", asy
   await linus.button("Approve").click();
   await ada.entry("Sent: Out at two").waitFor();
   await ada.sees("2 of 2 approved: grace, linus");
+
+  // Whoever has approved can still change their mind.
+  await ada.call("POST", "/rules/deploy/runs", { threadId: thread.id });
+  await linus.open(thread);
+  await linus.button("Approve").click();
+  await linus.sees("1 of 2 approved: linus");
+  assert.equal(await linus.button("Approve").count(), 0);
+  await linus.button("Reject").click();
+  await ada.page.locator(".approval-card").last().getByText("rejected").waitFor();
 });

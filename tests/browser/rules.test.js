@@ -36,6 +36,8 @@ scene("a member runs a rule, and an admin approves it in the thread", async ({ s
   await runByHand(grace, { version: "1.4.0" });
   await grace.row("sign_off").getByText("waiting").waitFor();
   await grace.sees("Waits for any admin");
+  await runIs(grace, "Waiting for approval");
+  await ada.row("Waiting for approval").waitFor();
   assert.equal(await grace.button("Cancel run").count(), 0);
 
   await ada.link("Inbox 1 waiting").click();
@@ -282,6 +284,7 @@ scene("a failed run reaches whoever set it off, and a name keeps its meaning", a
   await ada.sees("the run went on");
   await ada.link("first-look").click();
   await ada.row("rota").getByText("unbound").waitFor();
+  await ada.sees("Install the rule again");
   await ada.call("PATCH", `/threads/${thread.id}`, { title: markup("title") });
   await ada.sees("Thread “Alerts”, now called");
   await assertShownAsText(ada, "title");

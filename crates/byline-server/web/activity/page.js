@@ -33,8 +33,8 @@ export async function activityPage(workspace, lifetime, below = "") {
   const older = el("div", { class: "inbox-foot" }, button("button", showOlder, "Show older"));
   const empty = emptyState(
     days ? `Nothing was done for you in the last ${label}` : "Nothing has been done for you yet",
-    "Ask a bot with @, or start a run. What it calls, changes and costs is listed here, " +
-      "and you can undo its changes.",
+    "Ask a bot with @, or give a coding agent a task. What it calls, changes and costs is listed " +
+      "here, and you can undo its changes. A rule's runs are not listed.",
     days ? el("a", { class: "button", href: `${paths.activity}/all` }, "Show all time") : null,
   );
   let most = PAGE_SIZE;
@@ -100,7 +100,7 @@ export async function activityPage(workspace, lifetime, below = "") {
   stream.access.listen(() => refresh().catch(ignoreProblem), lifetime);
   await drawing;
 
-  const about = el("p", { class: "parent clipped" }, "What was done for you, and by your bots");
+  const about = el("p", { class: "parent clipped" }, "Work for you, or by outside bots you keep");
   const tabs = tabLinks(
     "Period",
     PERIODS.map(({ path, label }) => [paths.activity + path, label]),

@@ -62,7 +62,13 @@ export function activityRow(workspace, item, refresh) {
       "div",
       { class: "stacked" },
       el("div", { class: "sheet-heading" }, headline(workspace, item), why),
-      asked && el("p", { class: "box text", dir: "auto" }, asked),
+      asked &&
+        el(
+          "div",
+          {},
+          el("p", { class: "caption" }, nameOf(workspace, principalId), " asked"),
+          el("p", { class: "box text", dir: "auto" }, asked),
+        ),
       calls.length > 0 && el("ul", { class: "calls", "aria-label": "Calls" }, ...callItems),
       changes.length > 0 && el("ul", { class: "changes", "aria-label": "Changes" }, ...changeItems),
       status && foot,

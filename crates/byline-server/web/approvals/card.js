@@ -90,7 +90,7 @@ export function approvalCard(workspace, id, lifetime) {
       notice.textContent = texts.areUnread ? AMENDED : "";
     }
     // A click that was meant for the old words must land on no decision.
-    approve.hidden = texts.areUnread || isErased;
+    approve.hidden = texts.areUnread || isErased || !mayDecide;
     reject.hidden = texts.areUnread;
     goOn.hidden = !texts.areUnread;
     approve.textContent = hasEdits ? "Approve with edits" : "Approve";
@@ -112,7 +112,10 @@ export function approvalCard(workspace, id, lifetime) {
     content(approval, decide) {
       shown = { approval, decide };
       draw();
-      return [request, texts.element, standing, notice, approval.mayDecide && controls];
+      // Whoever has approved may still reject, while it waits for others.
+      const { mayDecide, status, approvedBy } = approval;
+      const mayReject = mayDecide || (status === "pending" && approvedBy.includes(me.id));
+      return [request, texts.element, standing, notice, mayReject && controls];
     },
   });
 }

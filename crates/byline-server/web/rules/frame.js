@@ -4,6 +4,7 @@ import { el, words } from "../page/dom.js";
 import { pageHeader } from "../page/frame.js";
 import { Live } from "../page/live.js";
 import { paths } from "../page/router.js";
+import { statusBadge } from "../runs/controls.js";
 import { actionLabel } from "../settings/access/actions.js";
 
 /** @type {Record<Spark, string>} */
@@ -30,12 +31,21 @@ export function labelOf(name) {
   return LABELS[name] ?? actionLabel(name);
 }
 
+/** @param {RuleRun} run */
+export function awaitsApproval({ status, steps }) {
+  const last = steps.at(-1);
+  return status === "running" && last?.do === "approval" && last.status === "waiting";
+}
+
 /**
- * The API has a run whose approval was rejected as cancelled.
+ * The API has a run that waits for an approval as running, and one that was rejected as cancelled.
  * @param {RuleRun} run
  */
-export function outcomeOf({ status, steps }) {
-  return steps.at(-1)?.status === "rejected" ? "rejected" : status;
+export function ruleRunBadge(run) {
+  if (awaitsApproval(run)) {
+    return statusBadge("approval", "Waiting for approval");
+  }
+  return statusBadge(run.steps.at(-1)?.status === "rejected" ? "rejected" : run.status);
 }
 
 /**

@@ -1,10 +1,9 @@
 /** @import { Dropped, Rule, RuleRun } from "byline-api" */
 import { paths } from "../page/router.js";
 import { localMoment } from "../page/time.js";
-import { statusBadge } from "../runs/controls.js";
-import { listing } from "../settings/kit/listing.js";
+import { listing, mayChangeSettings } from "../settings/kit/listing.js";
 import { tag } from "../settings/kit/parts.js";
-import { TRIGGERS, outcomeOf, wentOnAfter } from "./frame.js";
+import { TRIGGERS, ruleRunBadge, wentOnAfter } from "./frame.js";
 
 const NEWEST_FIRST = { order: "newest" };
 const PAGE_SIZE = 20;
@@ -18,6 +17,8 @@ export function history(view, { id }) {
   return Promise.all([
     listing(view, {
       title: "Latest runs",
+      changes: (entry) =>
+        mayChangeSettings(entry) || entry.payload.type.startsWith("signal.approval."),
       pageSize: PAGE_SIZE,
       load: (most) => view.api.list(`/rules/${id}/runs`, NEWEST_FIRST, most),
       empty: "It has not fired yet. A dry run, under Edit, shows what would set it off.",
@@ -29,7 +30,7 @@ export function history(view, { id }) {
           run.status !== "failed" &&
             run.steps.some((step) => wentOnAfter(run, step)) &&
             tag("went on after an error", "caution"),
-          statusBadge(outcomeOf(run)),
+          ruleRunBadge(run),
         ],
         facts: [run.error],
       }),

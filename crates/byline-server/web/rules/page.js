@@ -23,7 +23,8 @@ import { newSecrets, ruleReview } from "./review.js";
 
 const BOUND =
   "Each name keeps the meaning that it had when the rule was installed, whatever is renamed or " +
-  "made since. Install the rule again to bind one that is unbound.";
+  "made since.";
+const UNBOUND = " Install the rule again to bind one that is unbound.";
 
 const PROOFS = [
   ["Sign it with the secret as GitHub does, in ", "X-Hub-Signature-256"],
@@ -142,7 +143,7 @@ export async function open(workspace, lifetime, name) {
           [],
           card(
             el("div", { class: "rule-review" }, bindingList(bindings)),
-            el("p", { class: "hint" }, BOUND),
+            el("p", { class: "hint" }, BOUND, bindings.some((binding) => !binding.id) && UNBOUND),
           ),
         ),
       ...past,

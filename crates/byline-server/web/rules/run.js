@@ -12,12 +12,12 @@ import { redactButton } from "../redaction/dialog.js";
 import { isRedaction } from "../redaction/facts.js";
 import { ruleRunData } from "../redaction/things.js";
 import { statusBadge } from "../runs/controls.js";
-import { TRIGGERS, labelOf, outcomeOf, rulePage, wentOnAfter } from "./frame.js";
+import { TRIGGERS, awaitsApproval, labelOf, rulePage, ruleRunBadge, wentOnAfter } from "./frame.js";
 
 /** Passing from one step to the next writes no entry, so a run is asked for while it lasts. */
 const POLL = 2000;
 
-const CUT = "It is too long to keep here, so this is only its start.";
+const CUT = "It is too long to keep here, so part of it is left out.";
 
 /** @type {import("../workspace/routes.js").Open} */
 export async function open(workspace, lifetime, id) {
@@ -53,9 +53,7 @@ export async function open(workspace, lifetime, id) {
 
   /** Puts the approval that the run waits for at hand, if the reader may see it. */
   async function showApproval() {
-    const last = run.steps.at(-1);
-    const waits = last?.do === "approval" && last.status === "waiting";
-    const pending = waits ? await api.list("/approvals", { status: "pending" }) : [];
+    const pending = awaitsApproval(run) ? await api.list("/approvals", { status: "pending" }) : [];
     const approval = pending.find(({ runId }) => runId === id);
     if (approval?.id !== askingId) {
       askingId = approval?.id;
@@ -69,7 +67,7 @@ export async function open(workspace, lifetime, id) {
     const [last, manages] = [steps.at(-1), holds(role.value, "admin")];
     const failed = run.status === "failed";
     const href = threadId && (entryId ? paths.entry(threadId, entryId) : paths.thread(threadId));
-    fill(status, statusBadge(outcomeOf(run)));
+    fill(status, ruleRunBadge(run));
     fill(
       body,
       el(

@@ -8,8 +8,8 @@ import { Live } from "../page/live.js";
 import { followActivity, isUnfinished } from "./activity.js";
 
 /** @param {string} status */
-export function statusBadge(status) {
-  return el("span", { class: "run-status", "data-status": status }, status);
+export function statusBadge(status, label = status) {
+  return el("span", { class: "run-status", "data-status": status }, label);
 }
 
 /**

@@ -54,7 +54,7 @@ function writingBox(view, onSend) {
   const text = el("textarea", {
     rows: "1",
     dir: "auto",
-    placeholder: loneBot(workspace, thread) ? "Ask anything" : "Write a message, or @ someone",
+    placeholder: loneBot(workspace, thread) ? "Ask anything" : "Write, or @ someone",
     "aria-label": "Message",
     oninput: typed,
   });

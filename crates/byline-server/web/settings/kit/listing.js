@@ -155,7 +155,7 @@ export async function listing({ stream, lifetime }, spec) {
 }
 
 /** @param {Entry} entry */
-function mayChangeSettings({ threadId, payload }) {
+export function mayChangeSettings({ threadId, payload }) {
   const isEverydayWork = /^signal\.(artifact|proposal|feedback|thread|access|session)\./;
   return !threadId && !isEverydayWork.test(payload.type);
 }
