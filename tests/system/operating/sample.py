@@ -46,7 +46,8 @@ steps = [{ do = "edit", artifact = "Runbook", append = "Another year." }]
 """
 
 
-def furnish(workspace: Workspace, model: ScriptedModel, receiver: Receiver) -> None:
+def furnish(workspace: Workspace, model: ScriptedModel, receiver: Receiver) -> Member:
+    """Gives Grace, a member."""
     ada, grace = workspace.ada, workspace.person("grace")
     thread = Thread.create(ada)
     add_people(workspace, grace)
@@ -60,6 +61,7 @@ def furnish(workspace: Workspace, model: ScriptedModel, receiver: Receiver) -> N
     ada.post("forwarding", kind="ntfy", url=f"{receiver.url}/topic", secret="an-ntfy-token")
     receiver.take()
     workspace.come_to_rest(thread)
+    return grace
 
 
 def add_people(workspace: Workspace, grace: Member) -> None:

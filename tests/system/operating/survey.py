@@ -6,16 +6,22 @@ from stage.member import HTTP, Member
 
 # Each list, and what is read of each of its items.
 LISTS = {
-    "threads": ["threads/{id}/entries", "threads/{id}/stream"],
+    "threads": [
+        "threads/{id}/entries",
+        "threads/{id}/messages",
+        "threads/{id}/stream",
+        "threads/{id}/turns",
+        "grants?resourceId={id}",
+    ],
     "artifacts?archived=true": ["artifacts/{id}"],
     "artifacts": ["artifacts/{id}", "artifacts/{id}/revisions", "artifacts/{id}/blame"],
     "connectors": ["connectors/{name}"],
     "proposals": ["proposals/{id}"],
-    "rules": ["rules/{name}/versions", "rules/{name}/runs"],
+    "rules": ["rules/{name}", "rules/{name}/versions", "rules/{name}/runs"],
 }
 OTHERS = """
-    approvals audit?limit=1000 bots budgets calls destinations environments forwarding guardrails
-    inbox invites keys kinds marks members models runs secrets usage
+    activity approvals audit?limit=1000 bots budgets calls destinations environments forwarding
+    groups guardrails inbox invites keys kinds marks members models runs secrets usage
 """
 
 
@@ -28,18 +34,24 @@ def survey(owner: Member) -> dict[str, Any]:
             answers |= {path: read(owner, path) for path in paths}
     for thread in answers["threads"]["items"]:
         for entry in answers[f"threads/{thread['id']}/entries"]["items"]:
-            answers |= {path: read(owner, path) for path in named_by(entry["payload"])}
-    return answers
+            answers |= {path: read(owner, path) for path in named_by(entry)}
+    members, activity = answers["members"]["items"], answers["activity"]["items"]
+    paths = [f"members/{member['id']}/picture" for member in members if "picture" in member]
+    # Only whoever a turn acted for reads its calls.
+    turns = [one for one in activity if (one["kind"], one["principalId"]) == ("turn", owner.id)]
+    paths += [f"turns/{turn['id']}/calls" for turn in turns]
+    return answers | {path: read(owner, path) for path in paths}
 
 
-def named_by(payload: dict[str, Any]) -> list[str]:
+def named_by(entry: dict[str, Any]) -> list[str]:
+    payload = entry["payload"]
     match payload["type"]:
         case "signal.attachment.added":
             return [f"attachments/{payload['attachmentId']}{end}" for end in ["", "/content"]]
         case "signal.run.patched":
             return [f"runs/{payload['runId']}/patch"]
-        case "signal.dispatch.completed":
-            return [f"turns/{payload['turnId']}/calls"]
+        case "signal.message.edited":
+            return [f"entries/{entry['resourceId']}/versions"]
     return []
 
 

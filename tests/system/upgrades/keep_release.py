@@ -6,92 +6,107 @@ From tests/system, with bubblewrap, git and openssl installed:
 """
 
 import json
-import sqlite3
 import subprocess
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 from operating import sample
 from operating.survey import survey
-from stage.binary import BINARY
-from stage.member import HTTP, Member, cookie_of
+from stage.binary import BINARY, ROOT
+from stage.forge import Forge
+from stage.member import HTTP, cookie_of
 from stage.model import ScriptedModel
+from stage.oauth import OAuthProvider
 from stage.provider import Provider
 from stage.receiver import Receiver
-from stage.repository import Repository
-from stage.sandbox import Run, define
 from stage.site import Site
-from stage.thread import Thread
+from stage.tracker import Tracker
+from stage.wait import eventually
 from stage.workspace import PASSWORD, Workspace
+from upgrades import fitness
+from upgrades.everything import (
+    bots,
+    connectors,
+    conversation,
+    documents,
+    operating,
+    people,
+    rules,
+    sandboxes,
+)
+from upgrades.everything.scene import Scene
 from upgrades.release import DATA_FILES, RELEASES, Release
 
-# Their rows are work under way, or are forgotten with time.
-TRANSIENT = {"deletions", "forwards", "replays", "rule_drops", "rule_watches"}
+
+def begin(site: Site, stack: ExitStack) -> Scene:
+    """Starts the servers, and furnishes a workspace with the sample that other tests use too."""
+
+    def started(server: Any) -> Any:
+        return stack.enter_context(closing(server))
+
+    model, receiver = started(ScriptedModel()), started(Receiver())
+    provider = started(Provider(site.folder))
+    workspace = Workspace(site.node(*sample.PUBLIC_URL, *provider.flags), "main")
+    ada = workspace.ada
+    operating.lose_the_key(workspace)
+    operating.add_silent_run(workspace)
+    grace = sample.furnish(workspace, model, receiver)
+    provider.visit(ada, "sso/link", cookie_of(ada.sign_in("grace", PASSWORD)))
+    site.found("design", "ada")
+    return Scene(
+        workspace,
+        grace,
+        workspace.person("linus"),
+        model,
+        forge=started(Forge(site.folder, "github")),
+        receiver=receiver,
+        pager=started(Receiver()),
+        push=started(Receiver()),
+        desk=started(Tracker()),
+        wiki=started(Tracker(started(OAuthProvider()))),
+    )
 
 
-def add_sandbox_run(ada: Member, repository: Repository) -> None:
-    ada.post("secrets", name="GIT", value=f"deploy:{repository.password}", shared=True)
-    define(ada, repository={"url": repository.url, "credential": "GIT"}, secrets=["OWN"])
-    (own,) = [secret for secret in ada.list("secrets") if secret["name"] == "OWN"]
-    ada.post(f"secrets/{own['id']}/approvals", environment="shell")
-    Run.start(Thread.create(ada, "Typos"), "echo hello >greeting.txt; echo Mended.").report()
-
-
-def add_long_talk(workspace: Workspace, model: ScriptedModel) -> None:
-    """It outgrows a model's window, and ends in a loop that the depth limit stops."""
-    workspace.add_model(model, "small", contextTokens=2000)
-    for name in ["ping", "pong"]:
-        workspace.hosted_bot(name, "small", tools=[])
-    thread = Thread.create(workspace.ada, "Long")
-    for _ in range(6):
-        thread.say("More of the same. " * 60)
-    model.otherwise = lambda request: "@pong" if "ping" in request.system.split(",")[0] else "@ping"
-    thread.say("@ping")
-    workspace.come_to_rest(thread)
-
-
-def empty_tables(path: Path) -> set[str]:
-    with closing(sqlite3.connect(path)) as database:
-        listing = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%'"
-        names = [name for (name,) in database.execute(listing)]
-        return {name for name in names if not database.execute(f"SELECT 1 FROM {name}").fetchone()}
+def add_everything(scene: Scene) -> None:
+    for part in [people, conversation, documents, bots, connectors, rules, sandboxes]:
+        part.add(scene)
+    operating.add_work_set_aside(scene)
+    operating.restore_and_rotate(scene)
+    connectors.add_waiting_call(scene)
+    rules.add_half_approved_run(scene)
+    scene.workspace.catch_up()
+    eventually(lambda: scene.site.count("forwards") + scene.site.count("deletions") == 0)
+    people.add_refused_forward(scene)
+    operating.put_off_deadlines(scene)
 
 
 def keep(release: Release, scratch: Path) -> None:
     with ExitStack() as stack:
-        site, model, receiver, provider, repository = (
-            stack.enter_context(closing(part))
-            for part in [
-                Site(scratch, database=None),
-                ScriptedModel(),
-                Receiver(),
-                Provider(scratch),
-                Repository(scratch),
-            ]
-        )
-        node = site.node(*sample.PUBLIC_URL, *provider.flags)
-        workspace = Workspace(node, "main")
-        ada = workspace.ada
-        sample.furnish(workspace, model, receiver)
-        provider.visit(ada, "sso/link", cookie_of(ada.sign_in("grace", PASSWORD)))
-        add_sandbox_run(ada, repository)
-        add_long_talk(workspace, model)
-        site.found("design", "ada")
+        site = stack.enter_context(closing(Site(scratch, database=None)))
+        scene = begin(site, stack)
+        add_everything(scene)
 
-        found = {"id": ada.id, "key": ada.token, "answers": survey(ada), "heads": site.heads()}
-        openapi = HTTP.get(f"{node.url}/api/v1/openapi.json").content
-        node.stop()
+        ada = scene.ada
+        found = scene.particulars()
+        found |= {"id": ada.id, "key": ada.token, "answers": survey(ada), "heads": site.heads()}
+        openapi = HTTP.get(f"{ada.node.url}/api/v1/openapi.json").content
+        ada.node.stop()
 
-    if lacking := empty_tables(site.data / "byline.db") - TRANSIENT:
-        raise SystemExit(f"The sample has nothing in {', '.join(sorted(lacking))}. Add to it.")
+    answers = found["answers"].items()
+    if cut := [path for path, answer in answers if isinstance(answer, dict) and answer.get("next")]:
+        raise SystemExit(f"The survey has only the first page of {', '.join(cut)}.")
+    if faults := fitness.faults(site.data / "byline.db"):
+        raise SystemExit("\n".join([*faults, "Mend that in upgrades/everything."]))
     files = {name: (site.data / name).read_bytes() for name in DATA_FILES}
-    if str(scratch).encode() in files["byline.db"]:
-        raise SystemExit("The sample names a folder of this machine.")
+    files |= {"openapi.json": openapi, "survey.json": json.dumps(found).encode()}
+    for folder in [scratch, ROOT, BINARY]:
+        if any(str(folder).encode() in content for content in files.values()):
+            raise SystemExit(f"The sample names {folder}, which is on this machine.")
     release.folder.mkdir(parents=True)
-    for name, content in (files | {"openapi.json": openapi}).items():
+    for name, content in files.items():
         release.write(name, content)
-    release.write("survey.json", json.dumps(found).encode())
 
 
 def main() -> None:

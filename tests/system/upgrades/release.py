@@ -13,6 +13,10 @@ DATA_FILES = ["byline.db", "secret.key"]
 class Release:
     folder: Path
 
+    @property
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, self.folder.name.split(".")))
+
     def read(self, name: str) -> bytes:
         return gzip.decompress((self.folder / f"{name}.gz").read_bytes())
 
@@ -25,7 +29,10 @@ class Release:
 
     @property
     def survey(self) -> dict[str, Any]:
-        """The owner's `id` and `key`, the chains' `heads`, and the API's `answers` by path."""
+        """The owner's `id` and `key`, the chains' `heads`, and the API's `answers` by path.
+
+        Since 0.2.0 it also has the scene's particulars: `people`, `hosts` and `credentials`.
+        """
         return json.loads(self.read("survey.json"))
 
     def unpack_data(self, data: Path) -> None:
@@ -38,6 +45,7 @@ RELEASES = Path(__file__).parent / "releases"
 
 
 def releases() -> list[Release]:
-    found = [Release(folder) for folder in sorted(RELEASES.iterdir())]
+    """Oldest first."""
+    found = sorted(map(Release, RELEASES.iterdir()), key=lambda release: release.version)
     assert found
     return found

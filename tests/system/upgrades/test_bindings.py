@@ -33,7 +33,10 @@ def site(tmp_path):
 
 
 def start(site):
-    return Member(site.node(), "main", RELEASE.survey["id"], RELEASE.survey["key"])
+    ada = Member(site.node(), "main", RELEASE.survey["id"], RELEASE.survey["key"])
+    # Her inbox is forwarded to a port that may now be anyone's.
+    ada.delete("forwarding")
+    return ada
 
 
 def kept_id(things, field, name):

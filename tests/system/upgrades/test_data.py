@@ -13,7 +13,9 @@ from stage.site import POSTGRES, Site
 from stage.thread import Thread
 from stage.tracker import Tracker
 from stage.wait import eventually
+from upgrades import still_works
 from upgrades.release import RELEASES, Release, releases
+from upgrades.switchboard import Switchboard
 
 AUDIT = "audit?limit=1000"
 # These depend on today's date, or are wording that a release may improve.
@@ -45,8 +47,9 @@ def drop_new_bindings(old_audit, new_audit):
         new_audit.pop(0)
 
 
-def check_is_whole(site, release, is_restored=False):
+def check_is_whole(site, release, switchboard, is_restored=False):
     kept = release.survey
+    site.prefix = switchboard.prefix
     node = site.node(*sample.PUBLIC_URL)
     ada = Member(node, "main", kept["id"], kept["key"])
 
@@ -59,7 +62,11 @@ def check_is_whole(site, release, is_restored=False):
     drop_new_tools(kept["answers"]["bots"]["items"], answers["bots"]["items"])
     assert list(losses(kept["answers"], answers)) == []
     sample.check_it_works(ada)
+    assert switchboard.unconnected == []
+    if release.version >= (0, 2, 0):
+        still_works.check(ada, kept, switchboard)
     node.stop()
+    assert switchboard.unconnected == []
     site.admin("verify", *(f"--head={head}" for head in kept["heads"]))
     assert json.loads(site.admin("rotate-key", "--json"))["unopened"] == 0
 
@@ -69,19 +76,25 @@ def release(request):
     return request.param
 
 
-def test_a_releases_data_folder_opens(release, tmp_path):
+@pytest.fixture
+def switchboard():
+    with closing(Switchboard()) as switchboard:
+        yield switchboard
+
+
+def test_a_releases_data_folder_opens(release, switchboard, tmp_path):
     with closing(Site(tmp_path, database=None)) as site:
         release.unpack_data(site.data)
-        check_is_whole(site, release)
+        check_is_whole(site, release, switchboard)
 
 
 @pytest.mark.postgres
-def test_a_releases_data_restores_into_postgres(release, tmp_path):
+def test_a_releases_data_restores_into_postgres(release, switchboard, tmp_path):
     old = tmp_path / "old"
     release.unpack_data(old)
     with closing(Site(tmp_path, POSTGRES)) as site:
         site.admin("restore", old / "byline.db", "--key", old / "secret.key")
-        check_is_whole(site, release, is_restored=True)
+        check_is_whole(site, release, switchboard, is_restored=True)
 
 
 @pytest.fixture
@@ -106,7 +119,10 @@ def test_verify_says_which_texts_of_the_first_release_it_cannot_check(first_rele
 @pytest.fixture
 def ada(first_release):
     kept = Release(RELEASES / "0.1.0").survey
-    return Member(first_release.node(), "main", kept["id"], kept["key"])
+    ada = Member(first_release.node(), "main", kept["id"], kept["key"])
+    # Her inbox is forwarded to a port that may now be anyone's.
+    ada.delete("forwarding")
+    return ada
 
 
 def test_no_bot_of_the_first_release_gains_a_connectors_tools(ada, model):
