@@ -11,7 +11,7 @@ from company import changes, folders, size
 from company.folders import Original
 from report import AtMost
 from settings import Settings
-from stalls import bystander, documents, log, returning_tabs, searches
+from stalls import bystander, documents, log, returning_tabs, searches, webhooks
 from stalls.bystander import Waits
 from stalls.work import Piece
 
@@ -34,6 +34,7 @@ PIECES: dict[str, Piece] = {
     "reindex": log.reindex,
     "blame": documents.blame,
     "render": documents.render,
+    "delivery": webhooks.large_push,
     "tabs-after-private": partial(returning_tabs.after, changes.private_thread),
     "tabs-after-resolve": partial(returning_tabs.after, changes.resolved_thread),
     "tabs-after-reject": partial(returning_tabs.after, changes.rejected_proposal),

@@ -7,7 +7,9 @@ use byline_core::rule::Method;
 use byline_types::time::{DAY, HOUR};
 use byline_types::{json, limits};
 use byline_workspace::automation::executor::{self, Attempt};
-use byline_workspace::automation::requests::{HttpRequest, REQUEST_TIME, Request, Response};
+use byline_workspace::automation::requests::{
+    Answer, HttpRequest, REQUEST_TIME, Request, Response,
+};
 use byline_workspace::oversight::inbox::push::Push;
 use byline_workspace::oversight::inbox::sending::{self, Outgoing};
 use byline_workspace::{Caller, Workspaces};
@@ -153,13 +155,12 @@ fn read_answer(
     };
     match status.as_u16() {
         200..300 => {
-            let mut output = json!({"status": status.as_u16()});
-            output["body"] = json::parse_foreign(text.as_bytes())
-                .unwrap_or_else(|_| text[..text.floor_char_boundary(TEXT_BYTES)].into());
-            if output["body"].is_string() && text.len() > TEXT_BYTES {
+            let body = &text[..text.floor_char_boundary(TEXT_BYTES)];
+            let mut output = json!({"status": status.as_u16(), "body": body});
+            if body.len() < text.len() {
                 output["cut"] = true.into();
             }
-            Response::Answered(output)
+            Response::Answered(Answer { output, field: "body", json: text })
         }
         300..400 => {
             Response::Refused(format!("it answered {status}, and redirects are not followed"))

@@ -31,7 +31,7 @@ const SLOWEST_BYTE: Duration = Duration::from_micros(100);
 /// What large bodies may take between them. It is room for the largest, and as much as that parses to.
 const BODIES_KIB: usize = 144 * 1024;
 /// The same for bodies that are read before their sender is known, which take none of members' room.
-const STRANGERS_KIB: usize = 128 * 1024;
+const STRANGERS_KIB: usize = 384 * 1024;
 static ROOM: Semaphore = Semaphore::const_new(BODIES_KIB);
 static STRANGERS_ROOM: Semaphore = Semaphore::const_new(STRANGERS_KIB);
 /// Larger bodies are parsed off the threads that serve other requests.
@@ -176,6 +176,10 @@ impl Incoming {
             return Err(Invalid::input("this route takes a body, and no query").into());
         }
         self.receive(limit).await
+    }
+
+    pub(crate) fn may_be_large(&self) -> bool {
+        self.body.size_hint().upper().is_none_or(|bytes| bytes > PARSE_IN_PLACE as u64)
     }
 
     pub(crate) async fn strangers_bytes(&mut self, limit: usize) -> Answer<Bytes> {

@@ -51,6 +51,12 @@ fn source(bytes: &[u8]) -> Result<RuleSource, Invalid> {
 }
 
 pub(crate) async fn deliver(mut incoming: Incoming) -> Answer {
+    let _turn = match incoming.may_be_large() {
+        true => {
+            Some(webhook::take_upload_turn(&incoming.server.workspaces, incoming.address()).await)
+        }
+        false => None,
+    };
     let (name, body): (String, _) =
         (incoming.params()?, incoming.strangers_bytes(limits::DELIVERY_BYTES).await?);
     let headers = incoming.parts.headers.iter();

@@ -14,3 +14,6 @@ CREATE TABLE rule_values (
 );
 
 CREATE INDEX rule_runs_failed ON rule_runs (workspace, rule_id, id) WHERE status = 'failed';
+
+CREATE INDEX threads_by_title ON threads (workspace, lower(title), id) WHERE ancestors = '[]';
+CREATE INDEX artifacts_by_name ON artifacts (workspace, lower(name), id);

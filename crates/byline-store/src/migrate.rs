@@ -168,6 +168,8 @@ mod tests {
             ("replays", "written IS NOT NULL AND written > 0 AND written >= 9", "replays_written"),
             ("rule_runs", "written > 0 AND written >= 9", "rule_runs_written"),
             ("rule_runs", "rule_id = 'r' AND status = 'failed' ORDER BY id", "rule_runs_failed"),
+            ("threads", "lower(title) = 't' AND ancestors = '[]' ORDER BY id", "threads_by_title"),
+            ("artifacts", "lower(name) = 'n' AND archived = 0 ORDER BY id", "artifacts_by_name"),
             ("runs", "parent_thread_id = 't' ORDER BY id", "runs_by_parent"),
             ("grants", "principal_id = 'p' ORDER BY id", "grants_by_principal"),
             ("runs", "handover_seq IS NULL ORDER BY id", "runs_unsettled"),

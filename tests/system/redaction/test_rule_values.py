@@ -1,5 +1,7 @@
 """Redaction reaches the copies that a rule keeps: amendments, comments and large values."""
 
+import json
+
 import pytest
 
 from rules.installed import (
@@ -13,6 +15,14 @@ from rules.installed import (
     reject,
     step,
 )
+from stage.script import Refusal
+from stage.wait import eventually
+
+
+def later_reading(variable):
+    """Without such a step, nothing is kept apart."""
+    return step("sleep", for_="1s", if_=f"size({variable}) > 0")
+
 
 ASK = step("approval", id="ok", text="Post it?", role="member", quorum=2, amend={"words": "Hi."})
 
@@ -80,7 +90,9 @@ def test_the_comments_of_an_early_approval_and_of_a_rejection_go(
 
 
 def test_a_large_delivery_goes_with_its_run(ada, secret, check_erased):
-    rule = Rule.install(ada, **definition(WEBHOOK, step("sleep", for_="1h")))
+    rule = Rule.install(
+        ada, **definition(WEBHOOK, step("sleep", for_="1h"), later_reading("webhook.body"))
+    )
     rule.deliver({"log": "x" * 2_000_000, "key": secret})
 
     ada.printed("audit", "redact", rule.firing().id)
@@ -93,7 +105,9 @@ def test_a_text_that_is_erased_from_a_document_goes_from_a_run_that_has_read_it(
 ):
     # The run's record has the first, and only the value that is kept apart has the second.
     notes = ada.document(f"Use {secret}.\n" + "More.\n" * 50_000 + f"Use {secret}.")
-    text = definition(BY_HAND, step("read", artifact="notes"), ASK)
+    text = definition(
+        BY_HAND, step("read", id="it", artifact="notes"), ASK, later_reading("steps.it")
+    )
     run = Rule.install(ada, **text).run(thread)
     run.approval()
     assert secret in run.show()["steps"][0]["output"]["content"]
@@ -113,4 +127,22 @@ def test_a_redacted_message_goes_from_the_run_that_a_reaction_to_it_began(
 
     redact(ada, message)
 
+    check_erased()
+
+
+def test_a_deleted_message_goes_from_a_large_answer_that_repeats_it(
+    ada, thread, receiver, secret, check_erased
+):
+    words = f'Use "{secret}".\n' + "More.\n" * 15_000 + "The end."
+    receiver.script(Refusal(201, json.dumps({"body": words})))
+    ada.post("destinations", name="tracker", url=receiver.url)
+    sending = step("http", id="it", destination="tracker", body="{{ entry.payload.text }}")
+    steps = [sending, ASK, later_reading("steps.it")]
+    rule = Rule.install(ada, **definition({"on": "chat"}, *steps, destinations=["tracker"]))
+    message = thread.say(words)
+    rule.firing().approval()
+
+    ada.delete(f"entries/{message['id']}")
+
+    eventually(lambda: not ada.node.site.holds(secret))
     check_erased()

@@ -254,3 +254,46 @@ def test_a_configured_rule_keeps_its_bindings_across_starts(ada, grace, ops, con
     configure(NEW_VERSION)
 
     assert posted_in(rule) == ops.id
+
+
+def test_a_retry_for_another_cause_binds_nothing(ada, grace, install):
+    rule = install(BY_HAND, step("read", artifact="notes"), POST, threads=["Ops"])
+    run = rule.run()
+    run.failure()
+    hers = Thread.create(grace, "Ops")
+    ada.document("Notes.")
+
+    assert "was installed with" in run.steer("retry").failure()
+
+    assert (hers.said(), rule.bound()["Ops"]) == ([], None)
+
+
+def test_a_name_that_only_an_earlier_version_wrote_out_catches_no_template(ada, ops, install):
+    install(BY_HAND, POST, threads="any")
+    rename(ops, "Old ops")
+    successor = Thread.create(ada, "Ops")
+
+    rule = install(WITH_VALUE, notice(thread="{{ inputs.value }}"), threads="any")
+
+    assert posted_in(rule, value="Ops") == successor.id
+
+
+@pytest.mark.both_databases
+def test_the_allowlist_may_name_a_child_thread_or_use_another_case(ada, thread, install):
+    team = Thread.create(ada, "Équipe")
+    child = ada.post("runs", kind="local", parentThreadId=thread.id, title="Nightly")["threadId"]
+
+    rule = install(BY_HAND, notice(thread="Équipe"), threads=["Nightly"], name="exact")
+    other = install(BY_HAND, notice(), threads=["équipe"])
+
+    assert rule.bound() == {"Équipe": team.id, "Nightly": child}
+    assert other.bound() == {"équipe": team.id}
+
+
+def test_a_check_gives_the_first_fifty_of_very_many_unknown_names(ada):
+    titles = [f"t{number}" for number in range(2000)]
+    source = f"name = 'r'\nwhen.manual = true\nallow.threads = {titles}\n"
+
+    check = ada.post("rule-drafts/check", source=source + "steps = [{do = 'notice', text = ''}]")
+
+    assert (check["mistakes"], len(check["warnings"])) == ([], 50)

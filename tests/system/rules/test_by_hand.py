@@ -72,3 +72,9 @@ def test_a_member_follows_their_own_run_and_no_other(grace, thread, install):
 
     assert grace.send("GET", rule.run(thread).path).status_code == 403
     assert grace.send("GET", f"{rule.path}/runs").status_code == 403
+
+
+def test_an_outside_bot_follows_the_run_that_it_started(workspace, thread, install):
+    run = install(BY_HAND, notice()).by(workspace.outside_bot("builder")).run(thread)
+
+    assert run.outputs() == [{"entryId": thread.entries("chat")[0]["id"]}]

@@ -66,7 +66,8 @@ def test_a_long_answer_is_cut_in_the_record_and_later_steps_get_all_of_its_json(
     record, _ = send(report).outputs()
 
     assert thread.said() == ["Ticket 7"]
-    assert (record["cut"], len(record["body"])) == (True, 64 * 1024)
+    assert (record["cut"], list(record["body"])) == (True, ["log"])
+    assert 60_000 < len(record["body"]["log"]) <= 64 * 1024
 
 
 def test_of_a_long_answer_that_is_not_json_later_steps_get_the_beginning(thread, pager, send):

@@ -1,11 +1,15 @@
 """A condition is charged for what it ranges over, so it takes any push that GitHub sends."""
 
 import json
+import socket
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 import pytest
 
-from rules.installed import WEBHOOK, approve, notice, step
+from rules.installed import WEBHOOK, WITH_VALUE, approve, notice, step
 from rules.senders import commit, github_event, push
+from stage.wait import eventually
 
 TOUCHES_SOURCE = 'webhook.body.commits.exists(c, c.modified.exists(f, f.startsWith("src/")))'
 NOTHING = {"runId": None, "dropped": None}
@@ -76,7 +80,7 @@ def test_a_loop_over_a_long_list_inside_a_loop_over_it_is_dropped(ada, watch):
 
 @pytest.mark.parametrize(("how", "said"), [("retry", ["Mend it"]), ("cancel", [])])
 def test_a_large_delivery_is_kept_only_while_its_run_can_go_on(node, ada, thread, watch, how, said):
-    rule = watch("true", step("read", artifact="notes"))
+    rule = watch("true", step("read", artifact="notes", if_="size(webhook.body.commits) == 2"))
     deliver(rule, commit(message="x" * 2 * MIB), commit())
     run = rule.firing()
     run.failure()
@@ -95,3 +99,68 @@ def test_a_delivery_of_too_many_values_is_refused(watch):
     refusal = rule.deliver(b"[" + b"0," * 2_500_000 + b"0]")
 
     assert (refusal.status_code, rule.runs()) == (413, [])
+
+
+def test_what_no_step_reads_of_a_large_delivery_is_not_stored(node, thread, watch):
+    rule = watch(TOUCHES_SOURCE.replace("src/", ""), step("sleep", for_="1h"))
+
+    run_id = deliver(rule, commit("a.md", message="x" * 2 * MIB), commit())["runId"]
+
+    assert node.site.count(f"rule_values WHERE run_id = '{run_id}'") == 0
+    assert node.site.count(f"rule_runs WHERE id = '{run_id}' AND length(firing) < 1000") == 1
+
+
+@pytest.mark.both_databases
+def test_only_the_last_hundred_failed_runs_keep_their_large_values(node, install):
+    reading = step("read", artifact="notes", if_="size(webhook.body.log) > 0")
+    rule = install(WEBHOOK | {"throttle": {"max": 200, "per": "1m"}}, reading)
+    for number in range(1, 102):
+        rule.deliver({"log": f"{number}" + "x" * 66_000})
+    eventually(lambda: rule.show()["failedRuns"] == 101)
+
+    assert node.site.count(f"rule_values WHERE rule_id = '{rule.id}'") == 100
+    assert "no longer kept" in rule.firing().steer("retry").failure()
+
+
+def test_a_filter_takes_a_text_of_any_delivery(thread, install):
+    rule = install(
+        WEBHOOK, notice("{{ webhook.body.log | truncate(3) }}", thread="Launch"), threads="any"
+    )
+
+    rule.deliver({"log": "x" * 8 * MIB})
+
+    rule.firing().outputs()
+    assert thread.said() == ["xxx…"]
+
+
+def test_a_long_loop_is_refused_in_a_write_and_runs_in_a_step(ada, thread, install):
+    loop, numbers = "inputs.value.all(a, a >= 0 && a < 10)", [1] * 60_000
+    install(WITH_VALUE | {"if": loop}, notice(), name="early")
+
+    refusal = ada.send("POST", "rules/early/runs", {"inputs": {"value": numbers}})
+
+    assert "too long" in refusal.json()["detail"]
+    install(WITH_VALUE, notice(if_=loop)).run(thread, value=numbers).outputs()
+    assert thread.said() == ["Noted."]
+
+
+@pytest.mark.own_server
+def test_one_senders_unfinished_uploads_keep_out_nobody_elses(node, ada, install):
+    node.flags = ("--trusted-proxy", "127.0.0.1")
+    node.restart()
+    rule = install(WEBHOOK, step("sleep", for_="1s"))
+    url = urlsplit(ada.url(f"{rule.path}/webhook"))
+    head = f"POST {url.path} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Length: {20 * MIB}\r\n\r\n"
+
+    with ExitStack() as stack:
+        was_read = 0
+        for _ in range(3):
+            upload = stack.enter_context(socket.create_connection((url.hostname, url.port)))
+            upload.settimeout(2)
+            with suppress(TimeoutError):
+                upload.sendall(head.encode() + b" " * 17 * MIB)
+                was_read += 1
+
+        answer = rule.deliver({"log": "x" * MIB}, {"X-Forwarded-For": "192.0.2.7"})
+
+    assert (was_read <= 2, answer.status_code) == (True, 202)

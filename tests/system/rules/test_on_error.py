@@ -81,3 +81,12 @@ def test_a_rejection_still_ends_the_run(ada, thread, install):
     reject(ada, run.approval())
 
     assert (run.statuses(), thread.said()) == (["rejected"], [])
+
+
+def test_an_approval_that_cannot_be_asked_for_still_ends_the_run(thread, install):
+    asking = step("approval", text="Ship {{ inputs.value }}?", on_error="continue")
+
+    run = install(WITH_VALUE, asking, notice()).run(thread, value="x" * 20_000)
+
+    assert "16 KiB" in run.failure()
+    assert thread.said() == []

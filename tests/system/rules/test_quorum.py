@@ -117,8 +117,12 @@ def test_an_approval_counts_only_while_its_giver_could_give_it(ada, grace, linus
     assert thread.said() == ["linus, ada"]
 
 
-def test_admins_decide_too_once_too_few_of_those_named_are_left(ada, grace, linus, thread, ask):
-    run = ask(approvers=["grace", "linus"])
+@pytest.mark.parametrize("named", [["grace", "linus"], ["team"]], ids=["people", "group"])
+def test_admins_decide_too_once_too_few_of_those_named_are_left(
+    ada, grace, linus, thread, ask, named
+):
+    ada.group("team", grace, linus)
+    run = ask(approvers=named)
     approval = run.approval()
     assert approve(ada, approval).status_code == 403
 

@@ -23,6 +23,14 @@ steps = [{ do = "notice", thread = "Ops", text = "Named." }, { do = "notice", te
 UPDATE rules SET allow = replace(allow, '"chain"', '["Ops"]') WHERE folded_name = 'release';
 UPDATE threads SET title = 'Ops' WHERE title IN ('Hiring', 'Minutes', 'Long');
 """
+SUPERSEDE_IT = """
+INSERT INTO rule_versions
+SELECT workspace, id, version + 1,
+  'name = "release"\nwhen.manual = true\nsteps = [{ do = "sleep", for = "1s" }]', id, 0
+FROM rules WHERE folded_name = 'release';
+UPDATE rules SET version = version + 1 WHERE folded_name = 'release';
+UPDATE rule_runs SET status = 'failed';
+"""
 
 
 @pytest.fixture
@@ -69,3 +77,13 @@ def test_a_shared_title_comes_to_mean_the_oldest_thread_that_the_rule_can_read(s
     assert "allowlist" in run.failure()
     assert (oldest.said_by(rule.id), newer.said_by(rule.id)) == (["Named."], [])
     assert rule.bound() == {"Ops": oldest.id}
+
+
+def test_the_names_of_a_version_that_only_a_failed_run_follows_are_bound_too(site):
+    site.sql(NAME_A_THREAD)
+    site.sql(SUPERSEDE_IT)
+
+    start(site)
+
+    minutes = kept_id("threads", "title", "Minutes")
+    assert site.count(f"rules WHERE folded_name = 'release' AND bindings LIKE '%{minutes}%'") == 1

@@ -1,5 +1,7 @@
 //! The names that a rule writes out, and the ids that they stand for.
 
+use std::collections::BTreeMap;
+
 use byline_types::api::NameKind;
 use byline_types::id::ResourceId;
 use serde::{Deserialize, Serialize};
@@ -19,7 +21,7 @@ pub struct Named {
 
 /// A name with no id is one that several things had when the rule was installed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bindings(Vec<(NameKind, String, Option<ResourceId>)>);
+pub struct Bindings(BTreeMap<NameKind, BTreeMap<String, Option<ResourceId>>>);
 
 /// What two spellings of one name have in common.
 pub fn spelling(kind: NameKind, name: &str) -> String {
@@ -31,8 +33,7 @@ pub fn spelling(kind: NameKind, name: &str) -> String {
 
 impl Bindings {
     fn entry(&self, kind: NameKind, name: &str) -> Option<Option<ResourceId>> {
-        let name = spelling(kind, name);
-        self.0.iter().find(|bound| bound.0 == kind && bound.1 == name).map(|bound| bound.2)
+        self.0.get(&kind)?.get(&spelling(kind, name)).copied()
     }
 
     pub fn get(&self, kind: NameKind, name: &str) -> Option<ResourceId> {
@@ -46,13 +47,22 @@ impl Bindings {
 
     /// Whether a name that was bound in `before` stands for something else here.
     pub fn has_moved(&self, before: &Self) -> bool {
-        before.0.iter().any(|(kind, name, id)| id.is_some() && self.get(*kind, name) != *id)
+        before.0.iter().any(|(kind, names)| {
+            names.iter().any(|(name, id)| id.is_some() && self.get(*kind, name) != *id)
+        })
     }
 
     pub fn set(&mut self, kind: NameKind, name: &str, id: Option<ResourceId>) {
-        let name = spelling(kind, name);
-        self.0.retain(|bound| bound.0 != kind || bound.1 != name);
-        self.0.push((kind, name, id));
+        self.0.entry(kind).or_default().insert(spelling(kind, name), id);
+    }
+
+    /// Without those that only other versions of the rule write out.
+    pub fn of(&self, names: &[Named]) -> Self {
+        let mut own = Self::default();
+        names
+            .iter()
+            .for_each(|Named { kind, name, .. }| own.set(*kind, name, self.get(*kind, name)));
+        own
     }
 }
 
@@ -81,11 +91,17 @@ impl StepAction {
     }
 }
 
+impl Named {
+    pub fn is_in_the_allowlist(&self) -> bool {
+        self.path.starts_with("allow.")
+    }
+}
+
 impl Definition {
     /// The names that one step depends on: its own, and the allowlist's.
     pub fn names_for(&self, step: usize) -> Vec<Named> {
         let (mut names, own) = (self.names(), format!("steps.{step}."));
-        names.retain(|named| named.path.starts_with(&own) || named.path.starts_with("allow."));
+        names.retain(|named| named.path.starts_with(&own) || named.is_in_the_allowlist());
         names
     }
 

@@ -6,7 +6,7 @@ use regex_syntax::hir::literal::Extractor;
 use serde_json::Value;
 
 use super::Scope;
-use super::meter::{self, ACCUMULATOR, ENV};
+use super::meter::{self, ACCUMULATOR, ENV, Effort};
 
 const LONGEST: usize = 2_000;
 const DEEPEST: u16 = 24;
@@ -46,6 +46,7 @@ pub struct Condition {
     pub(super) reads: Vec<String>,
     /// Its parts that can never be true.
     pub(super) warnings: Vec<String>,
+    pub has_a_loop: bool,
 }
 
 impl Condition {
@@ -72,11 +73,12 @@ impl Condition {
         };
         let clues = clues(&expression).map(|texts| texts.into_iter().map(in_json).collect());
         meter::instrument(&mut expression);
-        Ok(Self { expression, clues, reads: found.reads, warnings: found.warnings })
+        let Found { reads, warnings, has_a_loop } = found;
+        Ok(Self { expression, clues, reads, warnings, has_a_loop })
     }
 
-    pub fn holds(&self, scope: &Scope) -> Result<bool, String> {
-        match scope.for_conditions().run(&self.expression) {
+    pub fn holds(&self, scope: &Scope, effort: Effort) -> Result<bool, String> {
+        match scope.for_conditions().run(&self.expression, effort) {
             None => Err("the condition would take too long on data of this size; does a loop \
                          read a whole list in each round?"
                 .into()),
@@ -103,6 +105,7 @@ fn path(node: &IdedExpr) -> Option<Vec<&str>> {
 struct Found {
     reads: Vec<String>,
     warnings: Vec<String>,
+    has_a_loop: bool,
 }
 
 /// `own` are the variables of the loops that `node` is in.
@@ -127,6 +130,7 @@ fn check<'e>(node: &'e IdedExpr, own: &mut Vec<&'e str>, found: &mut Found) -> R
             pairs.flatten().collect()
         }
         Expr::Comprehension(each) => {
+            found.has_a_loop = true;
             check(&each.iter_range, own, found)?;
             let outside = own.len();
             own.extend([&each.iter_var].into_iter().chain(&each.iter_var2).map(String::as_str));
@@ -227,7 +231,7 @@ mod tests {
     use super::*;
 
     fn run(source: &str, entry: Value) -> Result<bool, String> {
-        Condition::new(source)?.holds(&Scope::new(json!({"entry": entry})))
+        Condition::new(source)?.holds(&Scope::new(json!({"entry": entry})), Effort::Thorough)
     }
 
     #[test]
@@ -261,12 +265,14 @@ mod tests {
 
     #[test]
     fn a_loop_is_charged_for_what_it_ranges_over() {
-        let commit = |file: &str| json!({"message": "m".repeat(2_000), "modified": vec![file; 20]});
+        let commit = |file: &str| json!({"message": "m".repeat(2_000), "modified": vec![file; 40]});
         let commits = [vec![commit("docs/a.md"); 2_000], vec![commit("src/a.rs")]].concat();
         let scope = Scope::new(json!({"entry": {"commits": commits, "ref": "main"}}));
         for test in ["f.startsWith('src/')", "f.matches('^src/') && entry.ref == 'main'"] {
             let source = format!("entry.commits.exists(c, c.modified.exists(f, {test}))");
-            assert_eq!(Condition::new(&source).unwrap().holds(&scope), Ok(true));
+            let condition = Condition::new(&source).unwrap();
+            assert_eq!(condition.holds(&scope, Effort::Thorough), Ok(true));
+            assert!(condition.holds(&scope, Effort::Quick).unwrap_err().contains("too long"));
         }
     }
 

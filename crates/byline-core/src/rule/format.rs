@@ -246,6 +246,18 @@ pub struct Step {
     pub action: StepAction,
 }
 
+impl Step {
+    /// An approval that could not even be asked for always stops its run.
+    pub fn goes_on_after_a_fault(&self) -> bool {
+        self.on_error == Some(OnError::Continue) && self.action.verb() != StepVerb::Approval
+    }
+
+    /// Its id, or else its number.
+    pub fn name(&self, index: usize) -> String {
+        self.id.clone().unwrap_or_else(|| (index + 1).to_string())
+    }
+}
+
 impl Default for Threads {
     fn default() -> Self {
         Self::Word(ThreadScope::Chain)

@@ -1,7 +1,7 @@
 //! Charges a condition, as it runs, for what it reads and for what its loops range over.
 //!
 //! The interpreter cannot be interrupted, but a function can fail. So each read and each loop is
-//! wrapped in a call that pays for it, from a budget that grows with the data.
+//! wrapped in a call that pays for it, from a budget.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
@@ -15,13 +15,11 @@ use cel::{Context, Env, ExecutionError, FunctionContext, IdedExpr};
 use regex::Regex;
 use serde_json::Value;
 
-/// Costs are in bytes touched, roughly.
-const BUDGET: usize = 50_000_000;
-/// What each byte of the data adds to the budget.
+/// What any condition may cost. That takes some tens of milliseconds.
+const BUDGET: Cost = Cost { bytes: 150_000_000, nodes: 250_000 };
+/// What each byte of the data adds to a thorough one's bytes. It also adds one node.
 const PASSES: usize = 64;
 const VALUE_COST: usize = 16;
-/// For each part of a loop's body, in each round.
-const NODE_COST: usize = 64;
 /// A value that is put in a list or a sum is copied, and takes memory too.
 const COPY_FACTOR: usize = 8;
 const PATTERN_COST: usize = 500_000;
@@ -39,10 +37,26 @@ pub(super) static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(env)
 });
 
+/// How long a condition may take.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// Other writes wait for it.
+    Quick,
+    /// It runs on a snapshot, and may go through all of its data.
+    Thorough,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    bytes: usize,
+    /// The parts of a loop's body, once for each round.
+    nodes: usize,
+}
+
 #[derive(Default)]
 struct Meter {
     /// `None` once it has run out.
-    left: Option<usize>,
+    left: Option<Cost>,
     patterns: HashMap<String, Regex>,
 }
 
@@ -54,16 +68,16 @@ type Function =
 /// Variables, with the functions that [`instrument`] calls.
 pub(super) struct Metered {
     context: Context<'static, 'static>,
-    budget: usize,
+    data_bytes: usize,
     meter: Arc<Mutex<Meter>>,
 }
 
 impl Metered {
     pub(super) fn new(variables: &Value) -> Self {
-        let (mut context, mut budget) = (Context::with_env(Arc::clone(&ENV)), BUDGET);
+        let (mut context, mut data_bytes) = (Context::with_env(Arc::clone(&ENV)), 0);
         for (name, value) in variables.as_object().into_iter().flatten() {
             let value = to_cel(value);
-            budget += PASSES * size(&*value);
+            data_bytes += size(&*value);
             context.add_variable_as_val(name, value);
         }
         let meter = Arc::new(Mutex::new(Meter::default()));
@@ -79,12 +93,18 @@ impl Metered {
             // That fails only for a name in the standard library.
             let _ = context.add_function(name, function);
         }
-        Self { context, budget, meter }
+        Self { context, data_bytes, meter }
     }
 
     /// `None` if it has cost too much to tell.
-    pub(super) fn run(&self, expression: &IdedExpr) -> Option<Result<cel::Value, ExecutionError>> {
-        locked(&self.meter).left = Some(self.budget);
+    pub(super) fn run(
+        &self,
+        expression: &IdedExpr,
+        effort: Effort,
+    ) -> Option<Result<cel::Value, ExecutionError>> {
+        let more = if effort == Effort::Thorough { self.data_bytes } else { 0 };
+        let budget = Cost { bytes: BUDGET.bytes + PASSES * more, nodes: BUDGET.nodes + more };
+        locked(&self.meter).left = Some(budget);
         let outcome = self.context.resolve(expression);
         (outcome.is_ok() || locked(&self.meter).left.is_some()).then_some(outcome)
     }
@@ -96,8 +116,14 @@ fn locked(meter: &Mutex<Meter>) -> MutexGuard<'_, Meter> {
 
 impl Meter {
     /// Measuring takes time too, so nothing is measured once the budget has run out.
-    fn pay(&mut self, cost: impl FnOnce() -> usize) -> Result<(), ExecutionError> {
-        self.left = self.left.and_then(|left| left.checked_sub(cost()));
+    fn pay(&mut self, cost: impl FnOnce() -> Cost) -> Result<(), ExecutionError> {
+        self.left = self.left.and_then(|left| {
+            let Cost { bytes, nodes } = cost();
+            Some(Cost {
+                bytes: left.bytes.checked_sub(bytes)?,
+                nodes: left.nodes.checked_sub(nodes)?,
+            })
+        });
         self.left.map(drop).ok_or_else(|| ExecutionError::function_error(READ, "out of budget"))
     }
 }
@@ -107,12 +133,12 @@ fn factor(value: &dyn Val) -> usize {
 }
 
 fn read<'a, 'v>(meter: &mut Meter, value: CowVal<'a, 'v>, times: &dyn Val) -> Outcome<'a, 'v> {
-    meter.pay(|| size(value.as_ref()) * factor(times)).map(|()| value)
+    meter.pay(|| Cost { bytes: size(value.as_ref()) * factor(times), nodes: 0 }).map(|()| value)
 }
 
 fn range<'a, 'v>(meter: &mut Meter, items: CowVal<'a, 'v>, nodes: &dyn Val) -> Outcome<'a, 'v> {
     let rounds = items.as_sizer().map_or(0, |items| *items.size().inner() as usize);
-    meter.pay(|| rounds * factor(nodes) * NODE_COST).map(|()| items)
+    meter.pay(|| Cost { bytes: 0, nodes: rounds * factor(nodes) }).map(|()| items)
 }
 
 /// The library's own compiles the pattern again at each call.
@@ -121,7 +147,7 @@ fn matches<'a, 'v>(meter: &mut Meter, text: CowVal<'a, 'v>, pattern: &dyn Val) -
     let texts = text.downcast_ref::<CelString>().zip(pattern.downcast_ref::<CelString>());
     let (text, pattern) = texts.ok_or_else(|| fault("it takes text".into()))?;
     if !meter.patterns.contains_key(pattern.inner()) {
-        meter.pay(|| PATTERN_COST)?;
+        meter.pay(|| Cost { bytes: PATTERN_COST, nodes: 0 })?;
         let compiled = Regex::new(pattern.inner()).map_err(|error| fault(error.to_string()))?;
         meter.patterns.insert(pattern.inner().into(), compiled);
     }

@@ -9,12 +9,19 @@ use super::Compiled;
 use super::shape::{self, Fault};
 
 const LONGEST: usize = 64 * 1024;
+const MOST_PLACED: usize = 50;
 const MOST_SYNTAX_ERRORS: usize = 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// A mistake at the place of `path` in a rule's text.
-pub fn mistake_at(source: &str, path: String, message: String) -> Mistake {
-    locate(source.trim_start_matches(BYTE_ORDER_MARK), Fault { path, message })
+/// The first 50 of some faults, each a path and a message, at their places in a rule's text.
+pub fn placed(source: &str, faults: impl IntoIterator<Item = (String, String)>) -> Vec<Mistake> {
+    let source = source.trim_start_matches(BYTE_ORDER_MARK);
+    let mut faults = faults.into_iter().take(MOST_PLACED).peekable();
+    let table = faults.peek().and_then(|_| DeTable::parse(source).ok());
+    let root = table.map(|table| DeValue::Table(table.into_inner()));
+    let mut mistakes: Vec<_> = faults.map(|fault| locate(source, root.as_ref(), fault)).collect();
+    mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
+    mistakes
 }
 
 impl Compiled {
@@ -23,7 +30,7 @@ impl Compiled {
     /// `is_outside` says whether a bot is known to act as itself, and so to need no `turns`.
     pub fn warnings(&self, source: &str, is_outside: &dyn Fn(&str) -> bool) -> Vec<Mistake> {
         let faults = self.warning_faults(is_outside).into_iter();
-        faults.map(|fault| mistake_at(source, fault.path, fault.message)).collect()
+        placed(source, faults.map(|Fault { path, message }| (path, message)))
     }
 }
 
@@ -48,9 +55,7 @@ pub fn inspect(source: &str) -> (Option<Compiled>, Vec<Mistake>) {
     };
     let (rule, more) = definition.map(|definition| Compiled::new(definition, damage)).unzip();
     faults.extend(more.into_iter().flatten());
-    let mut mistakes: Vec<_> = faults.into_iter().map(|fault| locate(source, fault)).collect();
-    mistakes.sort_by_key(|mistake| (mistake.line, mistake.column));
-    (rule, mistakes)
+    (rule, placed(source, faults.into_iter().map(|Fault { path, message }| (path, message))))
 }
 
 fn parse(source: &str) -> Result<Value, Vec<Mistake>> {
@@ -81,12 +86,10 @@ fn syntax_errors(source: &str, first: toml::de::Error) -> Vec<Mistake> {
     mistakes
 }
 
-fn locate(source: &str, Fault { path, message }: Fault) -> Mistake {
-    let Ok(table) = DeTable::parse(source) else {
-        return Mistake { line: None, column: None, path, message };
-    };
-    let root = DeValue::Table(table.into_inner());
-    let (mut value, mut start) = (&root, 0);
+/// A rule in JSON has no `root`.
+fn locate(source: &str, root: Option<&DeValue>, (path, message): (String, String)) -> Mistake {
+    let Some(mut value) = root else { return Mistake { line: None, column: None, path, message } };
+    let mut start = 0;
     for part in path.split('.') {
         let key = value.as_table().and_then(|table| table.get_key_value(part));
         let key = key.filter(|_| message.starts_with("unknown field")).map(|(key, _)| key.span());

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use super::Scope;
 use super::filters::{self, FILTERS, as_text, capped};
 
-/// One pays for an operation, or for 64 bytes.
+/// One pays for an operation, or for 64 bytes. Large values add enough to go through them four times.
 const FUEL: u64 = 100_000;
 /// A chain such as `a.b.c` or of `elif`s becomes a tree as deep as it is long, which is then walked
 /// by recursion.
@@ -233,7 +233,7 @@ pub(super) fn render_parts(
         return Ok(vec![Part::Written(source.into())]);
     }
     let mut environment = environment();
-    environment.set_fuel(Some(FUEL));
+    environment.set_fuel(Some(FUEL + scope.large_bytes as u64 / 16));
     let written = Mutex::new(0);
     environment.set_formatter(move |out, _, value| {
         let mut text = as_text(value)?;

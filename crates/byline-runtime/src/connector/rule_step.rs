@@ -4,7 +4,7 @@ use byline_core::mask::Mask;
 use byline_types::json;
 use byline_workspace::agents::connectors::catalog;
 use byline_workspace::automation::executor::{self, Attempt};
-use byline_workspace::automation::requests::{Response, ToolRequest};
+use byline_workspace::automation::requests::{Answer, Response, ToolRequest};
 use byline_workspace::{Caller, Result, Workspaces};
 use serde_json::json;
 
@@ -41,11 +41,10 @@ pub(crate) async fn call(
             Response::Refused(format!("the tool says: {said}"))
         }
         Ok(ToolAnswer { text, data, .. }) => {
-            let data = data.map_or(text.clone(), |data| data.to_string());
-            let data = json::parse_foreign(data.as_bytes()).ok();
-            let mut output = json!({"text": json::foreign_text(text.as_bytes()), "data": data});
-            mask.apply_to_json(&mut output);
-            Response::Answered(output)
+            let text = mask.apply(&json::foreign_text(text.as_bytes()));
+            let json = data.map_or_else(|| text.clone(), |data| mask.apply(&data.to_string()));
+            let output = json!({"text": text, "data": null});
+            Response::Answered(Answer { output, field: "data", json })
         }
         Err(fault @ Fault::Unanswered(_)) => Response::Refused(format!(
             "{}, so {}",

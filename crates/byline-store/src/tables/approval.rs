@@ -13,6 +13,8 @@ json_fields!(Tally);
 #[serde(default)]
 pub struct Tally {
     pub quorum: usize,
+    /// Admins stand in once fewer of the named people than this can decide.
+    pub needed: usize,
     pub excluded: Vec<PrincipalId>,
     /// Those who have approved since it was last amended.
     pub given: Vec<PrincipalId>,
@@ -23,7 +25,14 @@ pub struct Tally {
 
 impl Default for Tally {
     fn default() -> Self {
-        Self { quorum: 1, excluded: Vec::new(), given: Vec::new(), revision: 0, amended_in: None }
+        Self {
+            quorum: 1,
+            needed: 1,
+            excluded: Vec::new(),
+            given: Vec::new(),
+            revision: 0,
+            amended_in: None,
+        }
     }
 }
 

@@ -46,7 +46,7 @@ impl ArtifactRow {
     }
 
     pub fn called(name: &str) -> Query<Self> {
-        query!("lower(name) = lower(?) AND archived = ?", name.to_owned(), false)
+        query!("lower(name) = ? AND archived = ?", name.to_ascii_lowercase(), false)
     }
 
     pub fn reviewed_by(reviewer: PrincipalId) -> Query<Self> {

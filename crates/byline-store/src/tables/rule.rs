@@ -205,6 +205,19 @@ impl Tx<'_> {
         Ok(self.rows(&sql, &[until.to_value()], WatchRow::from_row)?.pop())
     }
 
+    /// Of a rule's failed runs that have large values: the newest but for `newer`.
+    pub fn failed_run_with_values(
+        &self,
+        rule: PrincipalId,
+        newer: i64,
+    ) -> Result<Option<RuleRunId>> {
+        let sql = "SELECT id FROM rule_runs AS run WHERE workspace = ? AND rule_id = ? \
+                   AND status = 'failed' AND EXISTS (SELECT 1 FROM rule_values AS kept \
+                   WHERE kept.workspace = run.workspace AND kept.rule_id = run.rule_id \
+                   AND kept.run_id = run.id) ORDER BY id DESC LIMIT 1 OFFSET ?";
+        Ok(self.rows(sql, &[rule.to_value(), newer.to_value()], |mut row| row.take())?.pop())
+    }
+
     /// The runs that are due soonest, and when.
     pub fn next_rule_runs(&self, most: i64) -> Result<Vec<(RuleRunId, Timestamp)>> {
         let sql = "SELECT id, due_at FROM rule_runs WHERE workspace = ? AND due_at IS NOT NULL \

@@ -51,7 +51,7 @@ impl ThreadRow {
     }
 
     pub fn titled(title: &str) -> Query<Self> {
-        query!("lower(title) = lower(?) AND ancestors = '[]'", title.to_owned())
+        query!("lower(title) = ? AND ancestors = '[]'", title.to_ascii_lowercase())
     }
 
     /// What the grants that open it are on, if it is private.

@@ -3,7 +3,7 @@
 //! The worker and the preview both decide here. They differ only in where they remember things.
 
 use byline_access::WritePermit;
-use byline_core::rule::{self, Compiled, MatchedEntry, Progress, Scope};
+use byline_core::rule::{self, Compiled, Effort, MatchedEntry, Progress, Scope};
 use byline_store::tables::{Firing, WatchRow};
 use byline_types::Timestamp;
 use byline_types::api::{DropReason, TriggerKind};
@@ -87,7 +87,9 @@ pub(crate) fn can_set_off(entry: &Entry, rule: Option<PrincipalId>) -> bool {
 /// Whether a rule's own `if` holds.
 pub(crate) fn holds(rule: &Compiled, part: usize, scope: &Scope) -> Result<bool> {
     let condition = rule.matchers.get(part).and_then(|matcher| matcher.condition.as_ref());
-    condition.map_or(Ok(true), |condition| condition.holds(scope)).map_err(Error::invalid)
+    // Only a delivery is never judged in a write.
+    let effort = if rule.definition.when.webhook { Effort::Thorough } else { Effort::Quick };
+    condition.map_or(Ok(true), |condition| condition.holds(scope, effort)).map_err(Error::invalid)
 }
 
 fn key(rule: &Compiled, firing_thread: Option<impl ToString>, scope: &Scope) -> Result<String> {

@@ -78,7 +78,7 @@ fn of_approval(op: &Writing, permit: &WritePermit, approval: ApprovalRow) -> Res
         }
         _ => {
             approvals::close(op, permit, approval, ApprovalStatus::Expired)?;
-            Effect::Failed("the approval expired".into())
+            Effect::Expired
         }
     })
 }

@@ -9,14 +9,15 @@ use byline_core::rule::{Compiled, OnError, StepAction};
 use byline_store::tables::{RuleRow, RuleRunRow};
 use byline_types::api::{RunStatus, StepRecord, StepStatus};
 use byline_types::entry::Fact;
-use byline_types::id::RuleRunId;
+use byline_types::id::{PrincipalId, RuleRunId};
 use byline_types::time::HOUR;
 use byline_types::{Backoff, Timestamp};
 use serde_json::{Value, json};
 
-use crate::automation::requests::{self, REQUEST_TIME, Request, Response, ToolRequest};
+use crate::automation::large_values::Output;
+use crate::automation::requests::{self, Answer, REQUEST_TIME, Request, Response, ToolRequest};
 use crate::automation::step_actions::{Effect, StepExecutor};
-use crate::automation::{awaited, bindings, large_values, rule_cache, rule_runs, step_filling};
+use crate::automation::{awaited, bindings, rule_cache, rule_runs, step_filling};
 use crate::documents::rule_names::Occasion;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::troubles::Troubles;
@@ -36,6 +37,8 @@ pub const UNKNOWN_OUTCOME: &str =
 /// A run, the step that it is at, and how often that has been tried.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Attempt {
+    rule: PrincipalId,
+    version: i64,
     run: RuleRunId,
     step: usize,
     number: u32,
@@ -45,7 +48,8 @@ impl Attempt {
     fn of(run: &RuleRunRow) -> Self {
         let waiting = run.steps.last().filter(|step| step.status == StepStatus::Waiting);
         let step = run.steps.len() - usize::from(waiting.is_some());
-        Self { run: run.id, step, number: waiting.map_or(0, |step| step.attempts) }
+        let number = waiting.map_or(0, |step| step.attempts);
+        Self { rule: run.rule_id, version: run.version, run: run.id, step, number }
     }
 
     /// Its run, unless that has moved on without it.
@@ -107,7 +111,9 @@ async fn fail(
         .filter(|refusal| !refusal.hidden || refusal.reason.policy == "rule_grant")
         .map_or(fault.to_string(), ToString::to_string);
     let failing = move |op: &Writing| {
-        unless_set_aside(op, attempt.run, || conclude(op, attempt, Response::Refused(cause), None))
+        unless_set_aside(op, attempt.run, || {
+            conclude(op, attempt, Err((cause, Retry::Never)), None)
+        })
     };
     workspaces.write(system, failing).await.map(drop)
 }
@@ -158,10 +164,51 @@ pub async fn take_response(
     attempt: Attempt,
     (response, status): (Response, Option<u16>),
 ) -> Result<()> {
-    workspaces.write(system, move |op| conclude(op, attempt, response, status)).await
+    let ended = match response {
+        Response::Answered(answer) => {
+            let reader = system.clone().sharing_with(attempt.rule);
+            Ok(workspaces.read(&reader, move |op| output_of(op, attempt, answer)).await?.into())
+        }
+        Response::Transient(cause, wait) => Err((cause, Retry::After(wait))),
+        Response::Refused(cause) => Err((cause, Retry::Never)),
+    };
+    workspaces.write(system, move |op| conclude(op, attempt, ended, status)).await
 }
 
-fn conclude(op: &Writing, attempt: Attempt, response: Response, status: Option<u16>) -> Result<()> {
+#[derive(Clone, Copy)]
+enum Retry {
+    /// With no time, after the usual back-off.
+    After(Option<Duration>),
+    Never,
+}
+
+fn output_of(
+    op: &Reading,
+    attempt: Attempt,
+    Answer { mut output, field, json }: Answer,
+) -> Result<Output> {
+    op.authorize(ReadAction::FindWork, WORKSPACE)?;
+    op.tx.make_room(json.len())?;
+    if let (Ok(parsed), Some(fields)) =
+        (byline_types::json::parse_foreign(json.as_bytes()), output.as_object_mut())
+    {
+        fields.shift_remove("cut");
+        fields.insert(field.into(), parsed);
+    }
+    op.work_mask(attempt.rule)?.apply_to_json(&mut output);
+    Ok(Output::new(
+        &*rule_cache::compiled(op, attempt.rule, attempt.version)?,
+        attempt.step,
+        output,
+    ))
+}
+
+fn conclude(
+    op: &Writing,
+    attempt: Attempt,
+    ended: Result<Arc<Output>, (String, Retry)>,
+    status: Option<u16>,
+) -> Result<()> {
     let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
     let Some(mut run) = attempt.current(op)? else { return Ok(()) };
     let rule = rule_cache::compiled(op, run.rule_id, run.version)?;
@@ -169,16 +216,13 @@ fn conclude(op: &Writing, attempt: Attempt, response: Response, status: Option<u
     let mask = op.work_mask(run.rule_id)?;
     let in_words = |cause: String| mask.apply(&cause).replace('\0', "");
     record.output = status.map_or(Value::Null, |status| json!({"status": status}));
-    let effect = match response {
-        Response::Answered(mut output) => {
-            mask.apply_to_json(&mut output);
-            Effect::Done(output)
-        }
-        Response::Transient(cause, wait) if record.attempts < ATTEMPTS => {
+    let effect = match ended {
+        Ok(output) => Effect::Gave(output),
+        Err((cause, Retry::After(wait))) if record.attempts < ATTEMPTS => {
             record.error = Some(in_words(cause));
             Effect::Waiting(None, Some(op.now() + wait.unwrap_or(BACKOFF.after(record.attempts))))
         }
-        Response::Transient(cause, _) | Response::Refused(cause) => {
+        Err((cause, _)) => {
             // An attempt that was undone was not counted.
             record.attempts = record.attempts.max(1);
             Effect::Failed(in_words(cause))
@@ -195,7 +239,7 @@ fn open_record(op: &Reading, run: &mut RuleRunRow, rule: &Compiled) -> Result<St
     }
     let step = rule.definition.steps.get(run.steps.len()).ok_or(Error::NotFound)?;
     Ok(StepRecord {
-        name: step.id.clone().unwrap_or_else(|| (run.steps.len() + 1).to_string()),
+        name: step.name(run.steps.len()),
         verb: step.action.verb().to_string(),
         status: StepStatus::Waiting,
         attempts: 0,
@@ -272,8 +316,8 @@ fn attempt(
 ) -> Result<Effect> {
     let op = &as_rule(system, run)?;
     let Some(filled) = &step_filling::next_step(op, run, rule)? else { return Ok(Effect::Skipped) };
-    let (written, bindings) = (&rule.definition.steps, &row.bindings.unwrap_or_default());
-    StepExecutor { system, op, run, written, filled, bindings }.perform()
+    let bindings = &row.bindings.unwrap_or_default().of(&rule.definition.names());
+    StepExecutor { system, op, run, rule, filled, bindings }.perform()
 }
 
 fn record_effect(
@@ -292,11 +336,11 @@ fn record_effect(
         ..record.clone()
     };
     let placed = |cause: String| Some(format!("step {} ({}): {cause}", record.name, record.verb));
-    let goes_on = rule.definition.steps[run.steps.len()].on_error == Some(OnError::Continue);
+    let step = &rule.definition.steps[run.steps.len()];
     let (record, waiting_on, due_at) = match effect {
-        Effect::Done(output) => {
-            let output = large_values::keep_output((op, permit), &run, &record.name, output)?;
-            (ended(StepStatus::Completed, output, None), None, Some(now))
+        Effect::Done(output) => (ended(StepStatus::Completed, output, None), None, Some(now)),
+        Effect::Gave(output) => {
+            (ended(StepStatus::Completed, output.keep((op, permit), &run)?, None), None, Some(now))
         }
         Effect::Skipped => (ended(StepStatus::Skipped, Value::Null, None), None, Some(now)),
         Effect::Waiting(awaited, until) => (StepRecord { until, ..record }, awaited, until),
@@ -304,13 +348,18 @@ fn record_effect(
             let until = Some(now + request.patience());
             (StepRecord { until, ..record }, None, until)
         }
-        Effect::Failed(cause) if goes_on => {
-            (ended(StepStatus::Failed, record.output.clone(), placed(cause)), None, Some(now))
-        }
-        Effect::Failed(cause) => {
-            let error = placed(cause);
-            run.steps.push(ended(StepStatus::Failed, record.output.clone(), error.clone()));
-            return rule_runs::finish(op, permit, run, RunStatus::Failed, error);
+        Effect::Failed(_) | Effect::Expired => {
+            let (cause, goes_on) = match effect {
+                Effect::Failed(cause) => (cause, step.goes_on_after_a_fault()),
+                _ => ("the approval expired".into(), step.on_error == Some(OnError::Continue)),
+            };
+            let failed = ended(StepStatus::Failed, record.output.clone(), placed(cause));
+            if !goes_on {
+                let error = failed.error.clone();
+                run.steps.push(failed);
+                return rule_runs::finish(op, permit, run, RunStatus::Failed, error);
+            }
+            (failed, None, Some(now))
         }
         Effect::Rejected { by, comment } => {
             let why = comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! A firing's steps, as far as a preview can tell them without taking any.
 
-use byline_core::rule::{self, Compiled, Filled, OnError, Scope, Step};
+use byline_core::rule::{self, Compiled, Effort, Filled, Scope, Step};
 use byline_store::tables::Firing;
 use byline_types::api::TriggerKind;
 use serde_json::{Value, json};
@@ -26,7 +26,9 @@ pub(super) fn foresee(
     let has_thread = firing.thread.is_some() || firing.trigger == TriggerKind::Manual;
     let mut steps = Steps::default();
     for (index, step) in rule.definition.steps.iter().enumerate() {
-        let holds = rule.conditions[index].as_ref().map_or(Ok(true), |one| one.holds(scope));
+        let holds = rule.conditions[index]
+            .as_ref()
+            .map_or(Ok(true), |one| one.holds(scope, Effort::Thorough));
         if holds == Ok(false) {
             continue;
         }
@@ -39,8 +41,8 @@ pub(super) fn foresee(
         let is_lost = holds.is_ok() && !has_thread && rule.needs_the_triggers_thread(index);
         let cause =
             filled.err().map(|(_, fault)| fault).or(is_lost.then(|| rule::NO_THREAD.into()));
-        if let Some(cause) = cause.filter(|_| step.on_error != Some(OnError::Continue)) {
-            let name = step.id.clone().unwrap_or_else(|| (index + 1).to_string());
+        if let Some(cause) = cause.filter(|_| !step.goes_on_after_a_fault()) {
+            let name = step.name(index);
             steps.failure.get_or_insert(format!("step {name} ({}): {cause}", step.action.verb()));
         }
     }

@@ -15,7 +15,7 @@ pub(super) fn all(op: &Reading, run: &RuleRunRow) -> Result<Vec<PrincipalId>> {
     behind(op, run, run.firing.entries.iter().chain([&run.root_id]))
 }
 
-/// An outside bot's keeper stands in its place.
+/// An outside bot's keeper counts too.
 fn behind<'e>(
     op: &Reading,
     run: &RuleRunRow,
@@ -35,7 +35,10 @@ fn behind<'e>(
                 .flat_map(|stamp| stamp.acting_for.into_iter().chain([stamp.author_id])),
         );
     }
+    for id in ids.clone() {
+        ids.extend(op.tx.require::<PrincipalRow>(id)?.keeper_id);
+    }
     ids.sort_unstable();
     ids.dedup();
-    ids.into_iter().map(|id| Ok(op.tx.require::<PrincipalRow>(id)?.answerable())).collect()
+    Ok(ids)
 }

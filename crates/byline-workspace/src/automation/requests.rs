@@ -42,10 +42,20 @@ pub struct ToolRequest {
     pub arguments: Map<String, Value>,
 }
 
+#[derive(Clone)]
+pub struct Answer {
+    /// The step's output, if `json` turns out to be no JSON.
+    pub output: Value,
+    /// The field of the output that `json` is for.
+    pub field: &'static str,
+    /// It takes many times its size once it is parsed, so that waits until there is room.
+    pub json: String,
+}
+
 /// How a request ended.
 #[derive(Clone)]
 pub enum Response {
-    Answered(Value),
+    Answered(Answer),
     Transient(String, Option<Duration>),
     Refused(String),
 }

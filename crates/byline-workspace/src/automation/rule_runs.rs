@@ -2,9 +2,7 @@
 
 use byline_access::{Cascade, ReadAction, WriteAction, WritePermit};
 use byline_core::rule::{Scope, StepVerb};
-use byline_store::tables::{
-    DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, RuleValueRow, WatchRow,
-};
+use byline_store::tables::{DropRow, Firing, PrincipalRow, RuleRow, RuleRunRow, WatchRow};
 use byline_types::api::{
     ApprovalStatus, Dropped, Hint, ManualRun, Nothing, OrderedPaging, Page, RuleRun, RunStatus,
     StepRecord, StepStatus, TriggerKind, TurnStatus,
@@ -16,10 +14,12 @@ use serde_json::Value;
 
 use crate::agents::{causation, runs, turns};
 use crate::automation::triggers::FiringRule;
-use crate::automation::{admission, bindings, requesters, rule_cache, rules, variables};
+use crate::automation::{
+    admission, bindings, large_values, requesters, rule_cache, rules, variables,
+};
 use crate::conversation::{approvals, entries};
 use crate::documents::artifacts;
-use crate::documents::rule_names::Occasion;
+use crate::documents::rule_names::{self, Occasion};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing};
@@ -137,9 +137,10 @@ fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
         return Err(Error::conflict("not_failed", message));
     };
     if !skipped {
-        // The admin has seen why it failed, so a name that the step lacked may now be bound.
-        let compiled = rule_cache::compiled(op, run.rule_id, run.version)?;
-        let names = compiled.definition.names_for(run.steps.len().saturating_sub(1));
+        // The failure has told the admin that a retry binds this name. It binds no other.
+        let mut names = rule_cache::compiled(op, run.rule_id, run.version)?.definition.names();
+        let error = run.error.as_deref().unwrap_or_default();
+        names.retain(|named| error.ends_with(&rule_names::not_bound(named.kind, &named.name)));
         bindings::extend(op, &permit, &mut rule, &names, Occasion::Chosen)?;
     }
     let failed = run.steps.pop_if(|step| step.status == StepStatus::Failed).filter(|_| skipped);
@@ -217,9 +218,7 @@ pub(crate) fn finish(
         ..run
     };
     op.with(permit).put(&run)?;
-    if status != RunStatus::Failed {
-        op.with(permit).delete_all(RuleValueRow::of(run.rule_id, Some(run.id)))?;
-    }
+    large_values::forget((op, permit), &run)?;
     op.log(permit, run.id, Fact::RuleFinished { name: rule_name(op, &run)?, status }).map(drop)
 }
 
@@ -232,10 +231,13 @@ fn hide_from_reader(op: &Reading, run: &mut RuleRunRow) -> Result<()> {
     let (sees_sources, is_admin) =
         (op.sees_all(&run.private_sources)?, op.may(ReadAction::InspectRules, WORKSPACE)?);
     // A message that happens to fire a rule earns its author none of what other servers answer.
-    let ran_it = run.firing.by.is_some();
+    // And a tool's result is for admins, as is any later step that may repeat it.
+    let by_hand =
+        run.steps.iter().take_while(|step| run.firing.by.is_some() && !StepVerb::Tool.is_of(step));
+    let theirs: Vec<_> = by_hand.map(|step| step.name.clone()).collect();
     let is_shown = |step: &StepRecord| {
-        let is_theirs = StepVerb::Approval.is_of(step) || (ran_it && !StepVerb::Tool.is_of(step));
-        sees_sources && (is_admin || is_theirs)
+        let was_decided = StepVerb::Approval.is_of(step) && step.error.is_none();
+        sees_sources && (is_admin || was_decided || theirs.contains(&step.name))
     };
     let hidden = |step: &StepRecord| match sees_sources {
         true => format!("step {} ({}): an admin can see why", step.name, step.verb),

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use byline_access::{Question, Resource, WriteAction};
 use byline_core::authority::Authority;
 use byline_core::batch::NewEntry;
-use byline_core::rule::{self, ApprovalStep, Bindings, Filled, Method, Step, StepAction, StepVerb};
+use byline_core::rule::{
+    self, ApprovalStep, Bindings, Compiled, Filled, Method, StepAction, StepVerb,
+};
 use byline_store::tables::{BotRow, PrincipalRow, RuleRunRow, SandboxJob, Tally};
 use byline_types::api::{
-    Edit, Format, NameKind, NewArtifact, NewEdit, NewProposal, NewRun, NewThread, PrincipalKind,
-    Role, RunKind, Tool, VersionQuery,
+    Artifact, Edit, Format, NameKind, NewArtifact, NewEdit, NewProposal, NewRun, NewThread,
+    PrincipalKind, Role, RunKind, Tool, VersionQuery,
 };
 use byline_types::entry::{Chat, Entry, Fact, Payload};
 use byline_types::id::{ArtifactId, EntryId, PrincipalId, ResourceId, ThreadId};
@@ -23,6 +26,7 @@ use crate::agents::causation;
 use crate::agents::sandboxes::{self, SandboxRequest};
 use crate::agents::tools::artifacts::or_propose;
 use crate::agents::turns::mentions;
+use crate::automation::large_values::Output;
 use crate::automation::requests::{self, HttpRequest, Request};
 use crate::automation::{destinations, requesters};
 use crate::conversation::approvals::{self, NewApproval};
@@ -30,15 +34,19 @@ use crate::conversation::{entries, threads};
 use crate::documents::{artifacts, kinds, revisions, rule_names};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::preparing::Name;
-use crate::kernel::{Error, Reading, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing, membership};
 
 pub(crate) enum Effect {
     Done(Value),
+    /// The same, for a step whose output may be large.
+    Gave(Arc<Output>),
     Skipped,
     /// For something to end, or for a time, whichever is first.
     Waiting(Option<ResourceId>, Option<Timestamp>),
     Sending(Request),
     Failed(String),
+    /// Nobody approved in time.
+    Expired,
     /// A person said no, which is no fault.
     Rejected {
         by: String,
@@ -51,8 +59,7 @@ pub(crate) struct StepExecutor<'a, 't, 'c> {
     /// The rule.
     pub op: &'a Writing<'t, 'c>,
     pub run: &'a RuleRunRow,
-    /// All of the rule's steps, as they are written.
-    pub written: &'a [Step],
+    pub rule: &'a Arc<Compiled>,
     pub filled: &'a Filled,
     pub bindings: &'a Bindings,
 }
@@ -108,7 +115,7 @@ impl StepExecutor<'_, '_, '_> {
         let is_it = |(made, title): (NameKind, &str)| {
             made == kind && rule::spelling(kind, title) == rule::spelling(kind, name)
         };
-        let earlier = self.run.steps.iter().zip(self.written).rev();
+        let earlier = self.run.steps.iter().zip(&self.rule.definition.steps).rev();
         let made = earlier.filter(|(_, step)| step.action.makes().is_some_and(is_it));
         let mut made = made.filter_map(|(record, _)| record.output[format!("{kind}Id")].as_str());
         let id = match made.next() {
@@ -120,7 +127,7 @@ impl StepExecutor<'_, '_, '_> {
     }
 
     fn artifact(&self, name: &str) -> Result<ArtifactId> {
-        let is_written_out = matches!(&self.written[self.run.steps.len()].action,
+        let is_written_out = matches!(&self.rule.definition.steps[self.run.steps.len()].action,
             StepAction::Read { artifact } | StepAction::Edit { artifact, .. } if rule::is_literal(artifact));
         self.resolve(NameKind::Artifact, name, is_written_out)
     }
@@ -133,7 +140,7 @@ impl StepExecutor<'_, '_, '_> {
 
     fn thread_if_any(&self) -> Result<Option<ThreadId>> {
         if let Some(name) = &self.filled.step.thread {
-            let written = self.written[self.run.steps.len()].thread.as_deref();
+            let written = self.rule.definition.steps[self.run.steps.len()].thread.as_deref();
             return self
                 .resolve(NameKind::Thread, name, written.is_some_and(rule::is_literal))
                 .map(Some);
@@ -233,23 +240,17 @@ impl StepExecutor<'_, '_, '_> {
 
     fn read(&self, id: ArtifactId) -> Result<Effect> {
         artifacts::readable(self.op, id)?;
-        let version = revisions::find(self.op.tx, id, None)?.version;
+        let (rule, index) = (Arc::clone(self.rule), self.run.steps.len());
         let reading = move |op: &Reading| {
-            let mut content =
-                artifacts::get(op, id, VersionQuery { version: Some(version) })?.content;
-            op.work_mask(op.principal().id)?.apply_to_json(&mut content);
-            Ok(Value::from_iter([
-                ("content", content),
-                ("version", json!(version)),
-                ("artifactId", json!(id)),
-            ]))
+            let Artifact { info, content } = artifacts::get(op, id, VersionQuery::default())?;
+            let mut output = json!({"version": info.version, "artifactId": id});
+            output["content"] = content;
+            op.work_mask(op.principal().id)?.apply_to_json(&mut output);
+            Ok(Output::new(&rule, index, output))
         };
         // Any version that was the latest during the step will do.
-        Ok(Effect::Done(Value::clone(&*self.op.prepared(
-            Name::of(format!("content of {id}")),
-            reading,
-            |_| Ok(true),
-        )?)))
+        let name = Name::of(format!("content of {id}"));
+        Ok(Effect::Gave(self.op.prepared(name, reading, |_| Ok(true))?))
     }
 
     fn edit(&self, id: ArtifactId, append: &Option<String>, given: Edit) -> Result<Effect> {
@@ -334,7 +335,9 @@ impl StepExecutor<'_, '_, '_> {
         let excluded =
             asked.not_requester.then(|| requesters::all(self.op, self.run)).transpose()?;
         let (quorum, excluded) = (asked.quorum.unwrap_or(1), excluded.unwrap_or_default());
-        let tally = Tally { quorum, excluded, ..Tally::default() };
+        // Admins stand in for those who go, and not for people whom the rule never named.
+        let needed = membership::expanded(self.op.tx, approvers.clone())?.len().clamp(1, quorum);
+        let tally = Tally { quorum, needed, excluded, ..Tally::default() };
 
         let (waiter_id, thread_id) = (self.run.id.into(), self.thread()?);
         let permit = self.op.authorize(WriteAction::PostMessage, thread_id)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use byline_core::rule::{Compiled, Filled, Filling, Scope, StepAction};
+use byline_core::rule::{Compiled, Effort, Filled, Filling, Scope, StepAction};
 use byline_store::tables::{ConnectorToolRow, RuleRunRow};
 use byline_types::api::{Protocol, StepRecord, StepStatus};
 use serde_json::{Value, json};
@@ -14,13 +14,15 @@ use crate::kernel::{Error, Reading, Result, Writing};
 
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
-/// A run's next step, or `None` if its condition is false. `op` is the rule.
+/// A run's next step, or `None` if its condition is false. `op` is the rule. One that may take
+/// long is worked out on a snapshot.
 pub(super) fn next_step(
     op: &Writing,
     run: &RuleRunRow,
     rule: &Arc<Compiled>,
 ) -> Result<Option<Filled>> {
-    if large_values::wanted(run, rule).is_empty() {
+    let has_a_loop = rule.conditions[run.steps.len()].as_ref().is_some_and(|one| one.has_a_loop);
+    if !has_a_loop && large_values::wanted(run, rule).is_empty() {
         return fill_next(op, run, rule);
     }
     let name = Name::of(format!("step {}", run.steps.len()));
@@ -33,10 +35,11 @@ fn fill_next(op: &Reading, run: &RuleRunRow, rule: &Compiled) -> Result<Option<F
     let mut variables = variables::of_firing(op, &run.firing, op.now())?;
     variables["steps"] = run.steps.iter().filter_map(as_variable).collect();
     variables["run"] = json!({"id": run.id});
+    let mut large_bytes = 0;
     for variable in large_values::wanted(run, rule) {
-        large_values::load(op, run, &variable, &mut variables)?;
+        large_bytes += large_values::load(op, run, &variable, &mut variables)?;
     }
-    fill(op, rule, run.steps.len(), &Scope::new(variables))
+    fill(op, rule, run.steps.len(), &Scope::with_large(variables, large_bytes))
 }
 
 /// A failed step is among the earlier ones only if it has `on_error = "continue"`.
@@ -57,7 +60,7 @@ pub(super) fn fill(
     scope: &Scope,
 ) -> Result<Option<Filled>> {
     if let Some(condition) = &rule.conditions[index]
-        && !condition.holds(scope).map_err(Error::invalid)?
+        && !condition.holds(scope, Effort::Thorough).map_err(Error::invalid)?
     {
         return Ok(None);
     }

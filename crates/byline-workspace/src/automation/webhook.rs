@@ -1,5 +1,6 @@
 //! Takes a webhook's delivery.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use byline_core::rule::{Compiled, Scope};
@@ -8,7 +9,7 @@ use byline_store::tables::{Firing, RuleRow};
 use byline_types::api::{Delivery, DropReason, TriggerKind};
 use byline_types::json;
 use byline_types::time::DAY;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::automation::admission::{self, DELIVERY, Judged, RuleState};
 use crate::automation::large_values::{self, SMALL_BYTES, WEBHOOK};
@@ -16,8 +17,10 @@ use crate::automation::triggers::FiringRule;
 use crate::automation::variables;
 use crate::automation::webhook_proof::{self, Headers, UNPROVEN, WITHHELD};
 use crate::kernel::caller::Origin;
+use crate::kernel::lanes::Lanes;
 use crate::kernel::preparing::Name;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
+use crate::people::guessing::Source;
 
 const REMEMBERED: std::time::Duration = DAY.saturating_mul(7);
 
@@ -55,6 +58,20 @@ fn read_body(Received { headers, body }: &Received) -> Result<Value> {
 pub(super) fn variable(mut headers: Headers, body: Value) -> Value {
     headers.retain(|name, _| !WITHHELD.contains(&name.as_str()));
     Value::from_iter([("headers", json!(headers)), ("body", body)])
+}
+
+/// Each network's large bodies that are being read, before anything is known of their sender.
+struct Uploads(Lanes<Source>);
+
+impl Default for Uploads {
+    fn default() -> Self {
+        Self(Lanes::new(2))
+    }
+}
+
+/// So a stranger who sends slowly holds up only their own. The place is held until it is dropped.
+pub async fn take_upload_turn(workspaces: &Workspaces, from: IpAddr) -> impl Send + use<> {
+    workspaces.shared.extension::<Uploads>().0.enter(Source::at(from)).await
 }
 
 pub async fn deliver(
@@ -130,13 +147,23 @@ fn examine(op: &Reading, rule: &Compiled, received: &Received) -> Result<Examine
     op.tx.make_room(received.body.len())?;
     let mut webhook = variable(received.headers.clone(), read_body(received)?);
     op.work_mask(op.principal().id)?.apply_to_json(&mut webhook);
-    let is_small = received.body.len() <= SMALL_BYTES;
-    let is_read = (0..rule.definition.steps.len()).any(|index| rule.step_reads(index, WEBHOOK));
-    let large = (!is_small && is_read).then(|| webhook.to_string());
-    let data = Map::from_iter(is_small.then(|| (WEBHOOK.into(), webhook.clone())));
-    let firing = Firing { data, ..Firing::of(TriggerKind::Webhook) };
-
+    let is_large = received.body.len() > SMALL_BYTES;
+    if is_large {
+        rule.prune(WEBHOOK, &mut webhook, None);
+    }
+    let mut firing = Firing::of(TriggerKind::Webhook);
     let mut variables = variables::of_firing(op, &firing, op.now())?;
     variables[WEBHOOK] = webhook;
-    Ok(Examined { judged: admission::judge(rule, &firing, &Scope::new(variables))?, firing, large })
+    let scope = Scope::with_large(variables, received.body.len());
+    let judged = admission::judge(rule, &firing, &scope)?;
+
+    let (mut webhook, mut large) = (scope.into_variables()[WEBHOOK].take(), None);
+    if is_large && matches!(judged, Some(Ok(_))) {
+        rule.prune(WEBHOOK, &mut webhook, Some(0));
+        large = Some(webhook.to_string()).filter(|json| json.len() > SMALL_BYTES);
+    }
+    if large.is_none() && matches!(judged, Some(Ok(_))) {
+        firing.data.insert(WEBHOOK.into(), webhook);
+    }
+    Ok(Examined { judged, firing, large })
 }

@@ -84,8 +84,7 @@ pub(crate) fn falls_without(
         return Ok(false);
     }
     let mut named = membership::expanded(op.tx, row.approvers.clone())?;
-    // Admins stand in for those who are gone, and not for people whom the rule never named.
-    let needed = row.tally.quorum.min(named.len()).max(1);
+    let needed = row.tally.needed;
     named.retain(|id| Some(*id) != leaving);
     Ok(able(op, row, &named, needed)?.len() < needed)
 }

@@ -1,8 +1,12 @@
 //! Binds the names in a rule to ids, so that nobody can break the rule, or catch its posts, by giving
 //! something else one of those names.
 
+use std::collections::{BTreeSet, HashMap};
+
 use byline_access::ReadAction;
+use byline_core::name;
 use byline_core::rule::{self, Bindings, Definition, Named};
+use byline_store::Query;
 use byline_store::tables::{ArtifactRow, GrantRow, PrincipalRow, ThreadRow};
 use byline_types::api::{Binding, NameKind, PrincipalKind, Role};
 use byline_types::id::{PrincipalId, ResourceId};
@@ -26,6 +30,7 @@ pub(crate) enum Occasion {
     Unattended,
 }
 
+#[derive(Clone)]
 struct Thing {
     id: ResourceId,
     name: String,
@@ -71,10 +76,10 @@ impl Thing {
                     op.tx
                         .picked(ThreadRow::titled(title), |row| (!row.archived).then(|| row.into()))
                 };
-                [titled(name)?, name.strip_prefix('#').map_or(Ok(Vec::new()), titled)?]
-                    .into_iter()
-                    .flatten()
-                    .collect()
+                match (titled(name)?, name.strip_prefix('#')) {
+                    (exact, Some(bare)) if Vec::is_empty(&exact) => titled(bare)?,
+                    (exact, _) => exact,
+                }
             }
             NameKind::Artifact => {
                 op.tx.picked(ArtifactRow::called(name), |row| Some(row.into()))?
@@ -123,16 +128,25 @@ pub(crate) fn bind(
     names: &[Named],
     occasion: Occasion,
 ) -> Result<Bindings> {
-    for Named { kind, name, .. } in names.iter().filter(|named| as_id(&named.name).is_none()) {
+    let mut every_thread = None;
+    for named in names.iter().filter(|named| as_id(&named.name).is_none()) {
+        let Named { kind, name, .. } = named;
         if occasion == Occasion::Unattended && bindings.is_settled(*kind, name) {
             continue;
         }
-        let candidates = candidates(op, rule, (*kind, name), occasion)?;
+        let mut called = Thing::called(op, *kind, name)?;
+        // An allowlist may also name a child thread, and in any alphabet's other case.
+        if called.is_empty() && named.is_in_the_allowlist() && occasion != Occasion::Unattended {
+            let threads = match &mut every_thread {
+                Some(threads) => threads,
+                none => none.insert(threads_by_title(op)?),
+            };
+            called = threads.get(&name::fold(name)).cloned().unwrap_or_default();
+        }
+        let candidates = candidates(op, rule, &called, occasion)?;
         let bound = bindings.get(*kind, name).map(|id| Thing::find(op, id)).transpose()?.flatten();
         let chosen = match (bound, occasion) {
-            (Some(bound), _)
-                if Thing::called(op, *kind, name)?.iter().any(|one| one.id == bound.id) =>
-            {
+            (Some(bound), _) if called.iter().any(|one| one.id == bound.id) => {
                 continue;
             }
             (Some(_), _) | (None, Occasion::Unattended) => {
@@ -151,14 +165,24 @@ pub(crate) fn bind(
     Ok(bindings)
 }
 
+/// Side threads are left out, since their titles are messages' words.
+fn threads_by_title(op: &Reading) -> Result<HashMap<String, Vec<Thing>>> {
+    let is_named = |row: &ThreadRow| !row.archived && row.root_entry_id.is_none();
+    let mut threads = HashMap::<_, Vec<_>>::new();
+    for thread in op.tx.picked(Query::every(), |row| is_named(&row).then(|| Thing::from(row)))? {
+        threads.entry(name::fold(&thread.name)).or_default().push(thread);
+    }
+    Ok(threads)
+}
+
 fn candidates(
     op: &Reading,
     rule: Option<PrincipalId>,
-    (kind, name): (NameKind, &str),
+    called: &[Thing],
     occasion: Occasion,
 ) -> Result<Vec<Thing>> {
-    let seen = || those(Thing::called(op, kind, name)?, |thing| thing.is_visible(op));
-    let all = if occasion == Occasion::Check { seen()? } else { Thing::called(op, kind, name)? };
+    let seen = || those(called.into(), |thing| thing.is_visible(op));
+    let all = if occasion == Occasion::Check { seen()? } else { called.into() };
     let readable = those(all, |thing| thing.is_open_to(op, rule))?;
     match occasion {
         Occasion::Chosen | Occasion::Check if readable.is_empty() => seen(),
@@ -178,16 +202,13 @@ pub(crate) fn show(
     definition: &Definition,
     bindings: &Bindings,
 ) -> Result<Vec<Binding>> {
-    let mut shown: Vec<Binding> = Vec::new();
+    let (mut shown, mut known) = (Vec::new(), BTreeSet::new());
     for named in definition.names().into_iter().filter(|named| as_id(&named.name).is_none()) {
         let (id, current_name) =
             visible(op, bindings, &named)?.map(|one| (one.id, one.name)).unzip();
         let Named { kind, name, is_made, .. } = named;
-        let is_shown = |one: &Binding| {
-            one.kind == kind && rule::spelling(kind, &one.name) == rule::spelling(kind, &name)
-        };
         let needs_none = id.is_none() && (kind == NameKind::Group || is_made);
-        if !needs_none && !shown.iter().any(is_shown) {
+        if !needs_none && known.insert((kind, rule::spelling(kind, &name))) {
             shown.push(Binding { kind, name, id, current_name });
         }
     }

@@ -23,11 +23,11 @@ pub(crate) fn warnings(
     let is_outside = |name: &str| {
         member(op, name).is_ok_and(|bot| bot.is_some_and(|bot| bot.keeper_id.is_some()))
     };
-    let mut warnings = rule.warnings(source, &is_outside);
+    let mut faults = Vec::new();
     for (index, step) in rule.definition.steps.iter().enumerate() {
         for (field, message) in of_step(op, &step.action, bindings)? {
             let path = format!("steps.{index}.{field}");
-            warnings.extend(rule.is_intact(index).then(|| rule::mistake_at(source, path, message)));
+            faults.extend(rule.is_intact(index).then_some((path, message)));
         }
     }
     for named in rule.definition.names() {
@@ -42,8 +42,9 @@ pub(crate) fn warnings(
             }
             None => rule_names::trouble(op, bindings, &named)?.filter(|_| !named.name.is_empty()),
         };
-        warnings.extend(message.map(|message| rule::mistake_at(source, named.path, message)));
+        faults.extend(message.map(|message| (named.path, message)));
     }
+    let mut warnings = [rule.warnings(source, &is_outside), rule::placed(source, faults)].concat();
     warnings.sort_by_key(|warning| (warning.line, warning.column));
     Ok(warnings)
 }

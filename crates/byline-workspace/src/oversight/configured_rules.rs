@@ -1,9 +1,11 @@
 //! Configured rules: the operator's files, which every workspace has.
 
+use std::collections::BTreeSet;
+
 use byline_access::WriteAction;
 use byline_core::name;
 use byline_store::Query;
-use byline_store::tables::RuleRow;
+use byline_store::tables::{RuleRow, RuleRunRow};
 use byline_types::api::RuleOrigin;
 
 use crate::automation::{bindings, rule_cache, rules};
@@ -18,7 +20,19 @@ pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
     let permit = op.authorize(WriteAction::ConfigureRules, WORKSPACE)?;
     let mut left = op.tx.all(Query::<RuleRow>::every())?;
     for row in left.iter_mut().filter(|row| row.bindings.is_none()) {
-        let names = rule_cache::compiled(op, row.id, row.version)?.definition.names();
+        // A run that may still go on follows the version that it began with.
+        let (mut versions, mut names) = (BTreeSet::from([row.version]), Vec::new());
+        for runs in [RuleRunRow::unfinished(row.id), RuleRunRow::failed(row.id)] {
+            versions.extend(op.tx.picked(runs, |run| Some(run.version))?);
+        }
+        for version in versions {
+            // A redaction may have left an earlier text that is no rule.
+            names.extend(
+                rule_cache::compiled(op, row.id, version)
+                    .iter()
+                    .flat_map(|rule| rule.definition.names()),
+            );
+        }
         bindings::extend(op, &permit, row, &names, Occasion::Upgrade)?;
     }
     left.retain(|row| row.granted.is_none());

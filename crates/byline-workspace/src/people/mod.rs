@@ -4,7 +4,7 @@ pub mod audiences;
 pub mod grants;
 pub mod groups;
 pub mod guardrails;
-mod guessing;
+pub(crate) mod guessing;
 pub mod invites;
 pub mod keys;
 pub mod members;

@@ -146,7 +146,7 @@ pub(super) fn scrub_rule_run(mask: &Mask, run: &mut RuleRunRow) -> bool {
     changed
 }
 
-fn scrub_rule_value(mask: &Mask, row: &mut RuleValueRow) -> bool {
+pub(super) fn scrub_rule_value(mask: &Mask, row: &mut RuleValueRow) -> bool {
     let parsed = mask.finds(&row.json).then(|| serde_json::from_str::<Value>(&row.json).ok());
     let Some(mut value) = parsed.flatten() else { return false };
     let changed = scrub_json(mask, &mut value);

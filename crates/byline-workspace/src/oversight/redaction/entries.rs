@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use byline_core::mask::Mask;
 use byline_store::StoredEntry;
-use byline_store::tables::{ErasedWords, MessageRow, RuleRunRow, RunRow};
+use byline_store::tables::{ErasedWords, MessageRow, RuleRunRow, RuleValueRow, RunRow};
 use byline_types::api::Redaction;
 use byline_types::entry::{Entry, EntryKind, ViaKind};
 use byline_types::id::{EntryId, ResourceId};
@@ -16,7 +16,7 @@ use crate::conversation::entries;
 use crate::kernel::facts::Target;
 use crate::kernel::masking::SHORTEST_SECRET;
 use crate::kernel::preparing::Name;
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::{Error, Reading, Result, Writing};
 
 pub fn redact(op: &Writing, id: EntryId, Redaction { reason }: Redaction) -> Result<Entry> {
     let stored = whole_if_standing(op, entries::visible(op, id)?)?;
@@ -70,16 +70,9 @@ pub(super) fn erase_from_rule_runs(
     traces: &Traces,
 ) -> Result<()> {
     let entries: Arc<[_]> = entries.into();
+    let met = Arc::clone(&entries);
     let scrub = move |run: &mut RuleRunRow| {
-        let via = run.id.to_string();
-        let is_among = |one: &ErasedWords, id: &EntryId| {
-            one.id == *id || (!one.other_ids.is_empty() && one.other_ids.contains(&id.to_string()))
-        };
-        let met = entries.iter().filter(|one| {
-            one.via == via
-                || run.firing.entries.iter().chain(&run.firing.message).any(|id| is_among(one, id))
-        });
-        let words: Vec<_> = met.flat_map(|one| &one.versions).collect();
+        let words: Vec<_> = met_by(&met, run).flat_map(|one| &one.versions).collect();
         if words.is_empty() {
             return false;
         }
@@ -97,10 +90,39 @@ pub(super) fn erase_from_rule_runs(
         copies::scrub_rule_run(&Mask::redacting(parts), run)
     };
     let (runs, finding) = (RuleRunRow::at_work_since(traces.since), scrub.clone());
-    let found = op.prepared(
-        Name::erasing(format!("rules' runs with {}", traces.digest)),
-        move |op| Found::among(op, runs, finding),
-        |_| Ok(true),
-    )?;
-    found.rewrite((op, permit), scrub)
+    let mask = Arc::clone(&traces.mask);
+    let finding = move |op: &Reading| {
+        let mut ids = Vec::new();
+        let runs = Found::among(op, runs, |run| {
+            ids.extend(met_by(&entries, run).next().map(|_| (run.rule_id, run.id)));
+            finding(run)
+        })?;
+        let values = ids.into_iter().map(|(rule, run)| {
+            Found::among(op, RuleValueRow::of(rule, Some(run)), |row| {
+                copies::scrub_rule_value(&mask, row)
+            })
+        });
+        Ok((runs, values.collect::<Result<Vec<_>>>()?))
+    };
+    let name = Name::erasing(format!("rules' runs with {}", traces.digest));
+    let (runs, values) = &*op.prepared(name, finding, |_| Ok(true))?;
+    for found in values {
+        found.rewrite((op, permit), |row| copies::scrub_rule_value(&traces.mask, row))?;
+    }
+    runs.rewrite((op, permit), scrub)
+}
+
+/// Those of the entries that a run wrote, or was set off by.
+fn met_by<'e>(
+    entries: &'e [ErasedWords],
+    run: &RuleRunRow,
+) -> impl Iterator<Item = &'e ErasedWords> {
+    let via = run.id.to_string();
+    let is_among = |one: &ErasedWords, id: &EntryId| {
+        one.id == *id || (!one.other_ids.is_empty() && one.other_ids.contains(&id.to_string()))
+    };
+    entries.iter().filter(move |one| {
+        one.via == via
+            || run.firing.entries.iter().chain(&run.firing.message).any(|id| is_among(one, id))
+    })
 }
