@@ -6,10 +6,11 @@ use byline_core::mask::Mask;
 use byline_core::rule::Method;
 use byline_types::time::{DAY, HOUR};
 use byline_types::{json, limits};
-use byline_workspace::automation::executor::{self, Attempt};
 use byline_workspace::automation::requests::{
     Answer, HttpRequest, REQUEST_TIME, Request, Response,
 };
+use byline_workspace::automation::step_records::Attempt;
+use byline_workspace::automation::step_responses;
 use byline_workspace::oversight::inbox::push::Push;
 use byline_workspace::oversight::inbox::sending::{self, Outgoing};
 use byline_workspace::{Caller, Workspaces};
@@ -41,7 +42,9 @@ pub(crate) async fn send(
             }
         };
         match ended {
-            Some(ended) => executor::take_response(&workspaces, &system, attempt, ended).await,
+            Some(ended) => {
+                step_responses::take_response(&workspaces, &system, attempt, ended).await
+            }
             None => Ok(()),
         }
     };

@@ -8,7 +8,7 @@ use super::filling::TEMPLATE_FIELDS;
 use super::shape::{Damage, Fault};
 use super::{
     ApprovalStep, Condition, Definition, LaterEntry, Method, Schedule, Step, StepAction, When,
-    address, template, vocabulary,
+    address, template_check, vocabulary,
 };
 use crate::{connector, name};
 
@@ -265,7 +265,7 @@ impl Checker {
     }
 
     fn address(&mut self, path: &str, below: &str) {
-        let written = template::written(below);
+        let written = template_check::written(below);
         let segments = written.split('?').next().unwrap_or_default();
         let is_relative = !segments.contains("://") && !written.contains('#');
         let message =
@@ -286,10 +286,10 @@ impl Checker {
 
     fn templates(&mut self, path: &str, value: &Value) {
         match value {
-            Value::String(source) => match template::check(source) {
+            Value::String(source) => match template_check::check(source) {
                 Ok(read) => {
                     read.iter().for_each(|variable| self.variable(path, variable));
-                    for variable in template::paths_near_slices(source) {
+                    for variable in template_check::paths_near_slices(source) {
                         let root = variable.split('.').next().unwrap_or_default();
                         let is_variable = root != variable || self.variables.contains(&root);
                         if is_variable && !read.contains(&variable) {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::address::Below;
 use super::template::{self, Script, render, render_json};
-use super::{Scope, Step, StepAction, StepVerb, mentions};
+use super::{Scope, Step, StepAction, StepVerb, mentions, template_check};
 use crate::mask::Mask;
 
 /// What a step's templates depend on, besides the variables.
@@ -107,7 +107,7 @@ impl Filling<'_> {
             }
             Value::String(source) => {
                 let text = render(source, self.scope)?;
-                let may_differ = template::is_one_value(source) && !takes(schema, "string");
+                let may_differ = template_check::is_one_value(source) && !takes(schema, "string");
                 let parsed = may_differ.then(|| byline_types::json::parse(text.as_bytes()).ok());
                 let fits = |parsed: &Value| types_of(parsed).iter().any(|one| takes(schema, one));
                 parsed.flatten().filter(fits).unwrap_or(text.into())

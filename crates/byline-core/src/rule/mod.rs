@@ -18,6 +18,7 @@ mod scope;
 mod shape;
 mod source;
 mod template;
+mod template_check;
 mod time_span;
 mod vocabulary;
 mod warnings;

@@ -3,8 +3,9 @@
 use byline_core::mask::Mask;
 use byline_types::json;
 use byline_workspace::agents::connectors::catalog;
-use byline_workspace::automation::executor::{self, Attempt};
 use byline_workspace::automation::requests::{Answer, Response, ToolRequest};
+use byline_workspace::automation::step_records::{Attempt, UNKNOWN_OUTCOME};
+use byline_workspace::automation::step_responses;
 use byline_workspace::{Caller, Result, Workspaces};
 use serde_json::json;
 
@@ -31,7 +32,7 @@ pub(crate) async fn call(
         }
     };
     catalog::take_in(workspaces, system, (endpoint.id, full_name), &session.listing).await?;
-    if !executor::commit_call(workspaces, system, attempt, &request).await? {
+    if !step_responses::commit_call(workspaces, system, attempt, &request).await? {
         return Ok(None);
     }
     let mask = Mask::with_escaped(session.credential.iter().cloned().collect());
@@ -46,11 +47,9 @@ pub(crate) async fn call(
             let output = json!({"text": text, "data": null});
             Response::Answered(Answer { output, field: "data", json })
         }
-        Err(fault @ Fault::Unanswered(_)) => Response::Refused(format!(
-            "{}, so {}",
-            fault.in_words(&endpoint.name),
-            executor::UNKNOWN_OUTCOME
-        )),
+        Err(fault @ Fault::Unanswered(_)) => {
+            Response::Refused(format!("{}, so {}", fault.in_words(&endpoint.name), UNKNOWN_OUTCOME))
+        }
         Err(fault) => Response::Refused(fault.in_words(&endpoint.name)),
     }))
 }

@@ -2,62 +2,29 @@
 //! crash neither skips a step nor repeats one.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use byline_access::{ReadAction, WriteAction, WritePermit};
-use byline_core::rule::{Compiled, OnError, StepAction};
+use byline_access::{ReadAction, WriteAction};
+use byline_core::rule::{Compiled, StepAction};
 use byline_store::tables::{RuleRow, RuleRunRow};
-use byline_types::api::{RunStatus, StepRecord, StepStatus};
-use byline_types::entry::Fact;
-use byline_types::id::{PrincipalId, RuleRunId};
-use byline_types::time::HOUR;
-use byline_types::{Backoff, Timestamp};
+use byline_types::Timestamp;
+use byline_types::api::RunStatus;
+use byline_types::id::RuleRunId;
 use serde_json::{Value, json};
 
-use crate::automation::large_values::Output;
-use crate::automation::requests::{self, Answer, REQUEST_TIME, Request, Response, ToolRequest};
+use crate::automation::requests::Request;
 use crate::automation::step_actions::{Effect, StepExecutor};
+use crate::automation::step_records::{
+    ATTEMPTS, Attempt, Retry, SENT, UNKNOWN_OUTCOME, conclude, open_record, record_effect,
+};
 use crate::automation::{awaited, bindings, rule_cache, rule_runs, step_filling};
 use crate::documents::rule_names::Occasion;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::troubles::Troubles;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces, Writing};
-use crate::people::grants;
 
 const WORKER: &str = "steps";
 /// Their steps are committed together, and other writes wait meanwhile.
 const MOST_AT_ONCE: i64 = 16;
-const ATTEMPTS: u32 = 6;
-const BACKOFF: Backoff = Backoff { first: Duration::from_secs(1), factor: 4, longest: HOUR };
-/// In the output of a `tool` step that waits: its call has left, and so is never made again.
-const SENT: &str = "sent";
-pub const UNKNOWN_OUTCOME: &str =
-    "its outcome is unknown; see whether it was carried out before you retry";
-
-/// A run, the step that it is at, and how often that has been tried.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Attempt {
-    rule: PrincipalId,
-    version: i64,
-    run: RuleRunId,
-    step: usize,
-    number: u32,
-}
-
-impl Attempt {
-    fn of(run: &RuleRunRow) -> Self {
-        let waiting = run.steps.last().filter(|step| step.status == StepStatus::Waiting);
-        let step = run.steps.len() - usize::from(waiting.is_some());
-        let number = waiting.map_or(0, |step| step.attempts);
-        Self { rule: run.rule_id, version: run.version, run: run.id, step, number }
-    }
-
-    /// Its run, unless that has moved on without it.
-    fn current(self, op: &Reading) -> Result<Option<RuleRunRow>> {
-        let run: RuleRunRow = op.tx.require(self.run)?;
-        Ok((run.status == RunStatus::Running && Self::of(&run) == self).then_some(run))
-    }
-}
 
 /// The runs that are due soonest, and when, but for those whose steps are under way.
 pub fn agenda(op: &Reading, under_way: &[RuleRunId]) -> Result<Vec<(RuleRunId, Timestamp)>> {
@@ -97,7 +64,7 @@ pub async fn take_step(
 }
 
 /// Ends an attempt whose write was undone, unless that can pass.
-async fn fail(
+pub(super) async fn fail(
     workspaces: &Workspaces,
     system: &Caller,
     attempt: Attempt,
@@ -127,130 +94,6 @@ fn unless_set_aside<T>(
     Ok(Troubles::of(op, WORKER)?.attempt((op, &permit), (id, None), work)?.ok())
 }
 
-/// Checks the rule's rights again, and stores that its call is being sent. False if it must not be.
-pub async fn commit_call(
-    workspaces: &Workspaces,
-    system: &Caller,
-    attempt: Attempt,
-    call: &ToolRequest,
-) -> Result<bool> {
-    let (tool, connector) = (call.full_name.clone(), call.endpoint.id);
-    let committing = workspaces.write(system, move |op| {
-        let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
-        let Some(mut run) = attempt.current(op)? else { return Ok(false) };
-        let rule = as_rule(op, &run)?;
-        let (calling, call) = requests::authorize_tool(&rule, &tool, Default::default())?;
-        if op.tx.require::<RuleRow>(run.rule_id)?.paused || call.endpoint.id != connector {
-            return Ok(false);
-        }
-        rule.log(&calling, run.id, Fact::ToolCalled { tool })?;
-        let until = Some(op.now() + call.endpoint.timeout + REQUEST_TIME);
-        if let Some(record) = run.steps.last_mut() {
-            (record.output, record.until) = (json!({SENT: true}), until);
-        }
-        op.with(&permit).put(&RuleRunRow { due_at: until, ..run })?;
-        Ok(true)
-    });
-    match committing.await {
-        Err(fault) => fail(workspaces, system, attempt, fault).await.map(|()| false),
-        committed => committed,
-    }
-}
-
-/// `status` is that of an HTTP answer.
-pub async fn take_response(
-    workspaces: &Workspaces,
-    system: &Caller,
-    attempt: Attempt,
-    (response, status): (Response, Option<u16>),
-) -> Result<()> {
-    let ended = match response {
-        Response::Answered(answer) => {
-            let reader = system.clone().sharing_with(attempt.rule);
-            Ok(workspaces.read(&reader, move |op| output_of(op, attempt, answer)).await?.into())
-        }
-        Response::Transient(cause, wait) => Err((cause, Retry::After(wait))),
-        Response::Refused(cause) => Err((cause, Retry::Never)),
-    };
-    workspaces.write(system, move |op| conclude(op, attempt, ended, status)).await
-}
-
-#[derive(Clone, Copy)]
-enum Retry {
-    /// With no time, after the usual back-off.
-    After(Option<Duration>),
-    Never,
-}
-
-fn output_of(
-    op: &Reading,
-    attempt: Attempt,
-    Answer { mut output, field, json }: Answer,
-) -> Result<Output> {
-    op.authorize(ReadAction::FindWork, WORKSPACE)?;
-    op.tx.make_room(json.len())?;
-    if let (Ok(parsed), Some(fields)) =
-        (byline_types::json::parse_foreign(json.as_bytes()), output.as_object_mut())
-    {
-        fields.shift_remove("cut");
-        fields.insert(field.into(), parsed);
-    }
-    op.work_mask(attempt.rule)?.apply_to_json(&mut output);
-    Ok(Output::new(
-        &*rule_cache::compiled(op, attempt.rule, attempt.version)?,
-        attempt.step,
-        output,
-    ))
-}
-
-fn conclude(
-    op: &Writing,
-    attempt: Attempt,
-    ended: Result<Arc<Output>, (String, Retry)>,
-    status: Option<u16>,
-) -> Result<()> {
-    let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
-    let Some(mut run) = attempt.current(op)? else { return Ok(()) };
-    let rule = rule_cache::compiled(op, run.rule_id, run.version)?;
-    let mut record = open_record(op, &mut run, &rule)?;
-    let mask = op.work_mask(run.rule_id)?;
-    let in_words = |cause: String| mask.apply(&cause).replace('\0', "");
-    record.output = status.map_or(Value::Null, |status| json!({"status": status}));
-    let effect = match ended {
-        Ok(output) => Effect::Gave(output),
-        Err((cause, Retry::After(wait))) if record.attempts < ATTEMPTS => {
-            record.error = Some(in_words(cause));
-            Effect::Waiting(None, Some(op.now() + wait.unwrap_or(BACKOFF.after(record.attempts))))
-        }
-        Err((cause, _)) => {
-            // An attempt that was undone was not counted.
-            record.attempts = record.attempts.max(1);
-            Effect::Failed(in_words(cause))
-        }
-    };
-    record_effect((op, &permit), (run, &rule), record, effect)
-}
-
-/// Takes the current step's record out of the run, or begins one.
-fn open_record(op: &Reading, run: &mut RuleRunRow, rule: &Compiled) -> Result<StepRecord> {
-    grants::note_held(op, run.rule_id, &mut run.private_sources)?;
-    if let Some(waiting) = run.steps.pop_if(|step| step.status == StepStatus::Waiting) {
-        return Ok(waiting);
-    }
-    let step = rule.definition.steps.get(run.steps.len()).ok_or(Error::NotFound)?;
-    Ok(StepRecord {
-        name: step.name(run.steps.len()),
-        verb: step.action.verb().to_string(),
-        status: StepStatus::Waiting,
-        attempts: 0,
-        started_at: op.now(),
-        ended_at: None,
-        until: None,
-        output: Value::Null,
-        error: None,
-    })
-}
-
 fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<(Attempt, Request)>> {
     let permit = op.authorize(WriteAction::StepRules, WORKSPACE)?;
     let mut row: RuleRow = op.tx.require(run.rule_id)?;
@@ -263,13 +106,8 @@ fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<(Attempt, Request)>>
         return rule_runs::finish(op, &permit, run, RunStatus::Completed, None).map(|()| None);
     };
     // The run stays due, and takes its step once this has been committed.
-    if bindings::extend(
-        op,
-        &permit,
-        &mut row,
-        &rule.definition.names_for(at.step),
-        Occasion::Unattended,
-    )? {
+    let names = rule.definition.names_for(at.step);
+    if bindings::extend(op, &permit, &mut row, &names, Occasion::Unattended)? {
         return Ok(None);
     }
     let mut record = open_record(op, &mut run, &rule)?;
@@ -304,7 +142,10 @@ fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<(Attempt, Request)>>
     record_effect((op, &permit), (run, &rule), record, effect).map(|()| request)
 }
 
-fn as_rule<'t, 'c>(system: &Writing<'t, 'c>, run: &RuleRunRow) -> Result<Writing<'t, 'c>> {
+pub(super) fn as_rule<'t, 'c>(
+    system: &Writing<'t, 'c>,
+    run: &RuleRunRow,
+) -> Result<Writing<'t, 'c>> {
     system.as_caller(system.caller.in_rule_run(run.rule_id, run.id, run.cause_id)?)
 }
 
@@ -318,60 +159,4 @@ fn attempt(
     let Some(filled) = &step_filling::next_step(op, run, rule)? else { return Ok(Effect::Skipped) };
     let bindings = &row.bindings.unwrap_or_default().of(&rule.definition.names());
     StepExecutor { system, op, run, rule, filled, bindings }.perform()
-}
-
-fn record_effect(
-    (op, permit): (&Writing, &WritePermit),
-    (mut run, rule): (RuleRunRow, &Compiled),
-    record: StepRecord,
-    effect: Effect,
-) -> Result<()> {
-    let now = op.now();
-    let ended = |status, output, error| StepRecord {
-        status,
-        output,
-        error,
-        ended_at: Some(now),
-        until: None,
-        ..record.clone()
-    };
-    let placed = |cause: String| Some(format!("step {} ({}): {cause}", record.name, record.verb));
-    let step = &rule.definition.steps[run.steps.len()];
-    let (record, waiting_on, due_at) = match effect {
-        Effect::Done(output) => (ended(StepStatus::Completed, output, None), None, Some(now)),
-        Effect::Gave(output) => {
-            (ended(StepStatus::Completed, output.keep((op, permit), &run)?, None), None, Some(now))
-        }
-        Effect::Skipped => (ended(StepStatus::Skipped, Value::Null, None), None, Some(now)),
-        Effect::Waiting(awaited, until) => (StepRecord { until, ..record }, awaited, until),
-        Effect::Sending(request) => {
-            let until = Some(now + request.patience());
-            (StepRecord { until, ..record }, None, until)
-        }
-        Effect::Failed(_) | Effect::Expired => {
-            let (cause, goes_on) = match effect {
-                Effect::Failed(cause) => (cause, step.goes_on_after_a_fault()),
-                _ => ("the approval expired".into(), step.on_error == Some(OnError::Continue)),
-            };
-            let failed = ended(StepStatus::Failed, record.output.clone(), placed(cause));
-            if !goes_on {
-                let error = failed.error.clone();
-                run.steps.push(failed);
-                return rule_runs::finish(op, permit, run, RunStatus::Failed, error);
-            }
-            (failed, None, Some(now))
-        }
-        Effect::Rejected { by, comment } => {
-            let why = comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();
-            let error = placed(format!("{by} rejected it{why}"));
-            run.steps.push(ended(
-                StepStatus::Rejected,
-                json!({"by": by, "comment": comment}),
-                None,
-            ));
-            return rule_runs::finish(op, permit, run, RunStatus::Cancelled, error);
-        }
-    };
-    run.steps.push(record);
-    Ok(op.with(permit).put(&RuleRunRow { waiting_on, due_at, ..run })?)
 }

@@ -17,6 +17,8 @@ pub mod rule_runs;
 pub mod rules;
 mod step_actions;
 mod step_filling;
+pub mod step_records;
+pub mod step_responses;
 pub mod triggers;
 mod variables;
 pub mod webhook;
