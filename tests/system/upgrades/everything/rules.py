@@ -48,7 +48,7 @@ when = { webhook = true }
 allow = { threads = ["Deploys"] }
 steps = [
   { do = "read", artifact = "Checklist" },
-  { do = "notice", thread = "Deploys", text = "{{ webhook.body.last }}" },
+  { do = "notice", thread = "Deploys", text = "{{ webhook.body.log[-1] }}" },
 ]
 """
 CHEER = """
@@ -94,7 +94,7 @@ def add_deploys(scene: Scene) -> None:
 def add_large_failure(scene: Scene) -> None:
     """It lacks a document, and keeps its delivery for a retry."""
     intake = Rule.install(scene.ada, source=INTAKE)
-    accepted(intake.deliver({"padding": "x" * 300_000, "last": LAST_WORDS}))
+    accepted(intake.deliver({"log": ["x" * 300_000, LAST_WORDS]}))
     intake.firing().failure()
 
 
