@@ -1,10 +1,11 @@
 //! Hides secrets in text, whole or arriving in pieces.
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde_json::Value;
 
 pub const MASKED: &str = "[secret]";
 pub const REDACTED: &str = "[redacted]";
+const LONGEST_IN_A_TABLE: usize = 512;
 
 /// A set of secrets to hide.
 #[derive(Clone, Default)]
@@ -14,11 +15,19 @@ pub struct Mask {
     redacts: bool,
 }
 
+/// Building fails only past billions of states, far beyond the limits on secrets.
+fn finder_of(texts: &[impl AsRef<[u8]>]) -> Option<AhoCorasick> {
+    // For few texts the library builds a table, in time that grows with the square of one that
+    // repeats itself. A deleted message is looked for whole, and may be a megabyte.
+    let is_long = texts.iter().any(|text| text.as_ref().len() > LONGEST_IN_A_TABLE);
+    let kind = is_long.then_some(AhoCorasickKind::ContiguousNFA);
+    AhoCorasick::builder().kind(kind).build(texts).ok()
+}
+
 impl Mask {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
         let secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
-        // Building fails only past billions of states, far beyond the limits on secrets.
-        let finder = (!secrets.is_empty()).then(|| AhoCorasick::new(&secrets).ok()).flatten();
+        let finder = (!secrets.is_empty()).then(|| finder_of(&secrets)).flatten();
         Self { secrets, finder, redacts: false }
     }
 
@@ -53,8 +62,7 @@ impl Mask {
             let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
             [wide(u16::to_le_bytes), wide(u16::to_be_bytes), text.clone().into_bytes()]
         });
-        AhoCorasick::new(encoded.collect::<Vec<Vec<u8>>>())
-            .is_ok_and(|finder| finder.is_match(bytes))
+        finder_of(&encoded.collect::<Vec<Vec<u8>>>()).is_some_and(|finder| finder.is_match(bytes))
     }
 
     /// The same, and one more secret.
@@ -188,5 +196,14 @@ mod tests {
                 assert_eq!(shown, "hunt [secret], [secret] and [secret] hunter");
             }
         }
+    }
+
+    #[test]
+    fn a_long_text_is_found_with_no_table_of_its_states() {
+        let text = "More.\n".repeat(20_000);
+        let mask = Mask::redacting(vec![text.clone()]);
+
+        assert_eq!(mask.apply(&format!("<{text}>")), "<[redacted]>");
+        assert_ne!(mask.finder.unwrap().kind(), AhoCorasickKind::DFA);
     }
 }

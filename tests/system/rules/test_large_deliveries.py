@@ -69,10 +69,10 @@ def test_a_pattern_is_matched_against_every_path(thread, watch):
 
 
 def test_a_loop_over_a_long_list_inside_a_loop_over_it_is_dropped(ada, watch):
-    rule = watch("webhook.body.commits.all(a, webhook.body.commits.all(b, a.id == b.id))")
+    rule = watch("webhook.body.ids.all(a, webhook.body.ids.all(b, a == b))")
 
-    assert deliver(rule, *[commit()] * 5)["runId"]
-    assert deliver(rule, *[commit()] * 2048) == {"runId": None, "dropped": "fault"}
+    assert rule.deliver(push(commit()) | {"ids": [7] * 5}).json()["runId"]
+    assert rule.deliver({"ids": [7] * 5000}).json() == {"runId": None, "dropped": "fault"}
 
     [row] = ada.list(f"{rule.path}/dropped")
     assert "too long" in row["detail"]
