@@ -129,7 +129,10 @@ def test_all_that_is_sealed_opens_under_the_new_key(site, node, furnished, model
     (approval,) = eventually(lambda: ada.list("approvals", status="pending"))
     assert receiver.take().headers["authorization"] == "Bearer an-ntfy-token"
     ada.post(f"approvals/{approval['id']}/approve")
-    assert receiver.take().headers["authorization"] == "Bearer an-ops-token"
+    # A forward that was under way at the stop is sent again, so more of those may come first.
+    while (token := receiver.take().headers["authorization"]) == "Bearer an-ntfy-token":
+        pass
+    assert token == "Bearer an-ops-token"
 
 
 def test_an_interrupted_rotation_stops_the_server_until_it_is_finished(site, node, ada, thread):
