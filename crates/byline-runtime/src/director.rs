@@ -9,7 +9,7 @@ use byline_types::Timestamp;
 use byline_types::id::Seq;
 use byline_workspace::agents::turns::running::RunningTurn;
 use byline_workspace::agents::turns::schedule::{self, Lease, Node};
-use byline_workspace::oversight::fan_out::{advance, scan_log};
+use byline_workspace::oversight::fan_out::{LogScan, advance, scan_log};
 use byline_workspace::oversight::inbox::sending;
 use byline_workspace::positions::DIRECTOR;
 use byline_workspace::{Caller, Result, Workspaces};
@@ -29,6 +29,8 @@ pub(crate) struct Director {
     /// A permit for each turn that this process may run, in any workspace.
     room: Arc<Semaphore>,
     seen: Seq,
+    /// A look at the log that found more than one pass could act on.
+    unfinished: Option<LogScan>,
     plan_at: Option<Timestamp>,
     listening_since: Timestamp,
     is_first_plan: bool,
@@ -89,6 +91,7 @@ impl Director {
             system,
             room,
             seen: 0,
+            unfinished: None,
             plan_at: Some(Timestamp::EPOCH),
             is_first_plan: true,
             running: HashMap::new(),
@@ -104,7 +107,10 @@ impl Director {
             self.plan_at = Some(Timestamp::EPOCH);
         }
         let seen = self.seen;
-        let scan = self.workspaces.read(&self.system, move |op| scan_log(op, seen)).await?;
+        let scan = match self.unfinished.take() {
+            Some(scan) => scan,
+            None => self.workspaces.read(&self.system, move |op| scan_log(op, seen)).await?,
+        };
         if !scan.has_work && self.plan_at.is_none_or(|at| at > self.workspaces.clock().now()) {
             self.reach(scan.through);
             return Ok(if scan.has_more { Next::Now } else { Next::At(self.plan_at) });
@@ -116,11 +122,13 @@ impl Director {
             alone: self.is_first_plan && !self.workspaces.may_be_shared(),
             listening_since: self.listening_since,
         };
+        let found = scan.clone();
         let planning = self.workspaces.write(&self.system, move |op| {
-            Ok((advance(op, &scan)?, schedule::plan(op, &node)?, sending::take_due(op)?))
+            Ok((advance(op, &found)?, schedule::plan(op, &node)?, sending::take_due(op)?))
         });
         let ((through, next_retry), plan, (requests, next_forward)) = planning.await?;
         self.reach(through);
+        self.unfinished = (through < scan.through).then_some(scan);
         self.is_first_plan = false;
         let crowded = plan.crowded.then(|| self.workspaces.clock().now() + CROWDED);
         self.plan_at = [plan.next, next_retry, next_forward, crowded].into_iter().flatten().min();

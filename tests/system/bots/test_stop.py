@@ -1,6 +1,5 @@
 """Stop ends all that is at work in a thread and under it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -51,8 +50,7 @@ def test_a_message_that_is_yet_to_be_heard_starts_nothing_after_a_stop(workspace
     run = Run.start(thread, HOLD)
     run.wait_until_it_prints("held")
     # The director reads the log in order, so it comes to the message after these.
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: thread.say_together(*["@nobody"] * 1000), range(4)))
+    thread.say_together(*["@ada"] * 1000)
     run.child.say(HOLD, toAgent=True)
 
     ada.post(f"{run.child.path}/stop")

@@ -22,6 +22,15 @@ def test_a_direct_message_and_a_reply_reach_their_people(ada, grace, linus, thre
 
 
 @pytest.mark.both_databases
+def test_a_burst_that_takes_the_director_many_passes_tells_each_mention_once(grace, thread, inbox):
+    texts = [f"@grace {n}" if n % 5 == 0 else f"@nobody {n}" for n in range(400)]
+
+    thread.say_together(*texts)
+
+    assert inbox(grace) == [("mention", text) for text in texts[::5]][::-1]
+
+
+@pytest.mark.both_databases
 def test_a_side_thread_reaches_those_who_take_part_until_they_leave(
     ada, grace, linus, thread, inbox
 ):

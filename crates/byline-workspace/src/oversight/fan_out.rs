@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use byline_access::{ReadAction, WriteAction};
+use byline_core::mention;
 use byline_store::tables::CursorRow;
 use byline_store::{Scan, StoredEntry};
 use byline_types::Timestamp;
@@ -62,9 +63,15 @@ pub fn scan_log(op: &Reading, seen: Seq) -> Result<LogScan> {
         let entry = entry?;
         through = entry.seq;
         if sieve.may_care(op, &entry).unwrap_or(true)
-            || triggers.may_care(op, &entry).unwrap_or(true)
+            || triggers.may_care(op, &entry, mention::may_hold_one(&entry.json)).unwrap_or(true)
         {
-            found.push((entry.seq, concerns(op, &mut sieve, &entry).ok()));
+            let concerns = concerns(op, &mut sieve, &entry).ok();
+            // Many an `@` names nobody, as in an address or in code.
+            let is_work = concerns.as_ref().is_none_or(|Concerns { named, recipients }| {
+                !recipients.is_empty()
+                    || triggers.may_care(op, &entry, !named.is_empty()).unwrap_or(true)
+            });
+            found.extend(is_work.then_some((entry.seq, concerns)));
             if started.elapsed() > LOOKING {
                 break;
             }
@@ -95,14 +102,11 @@ pub fn advance(op: &Writing, scan: &LogScan) -> Result<(Seq, Option<Timestamp>)>
                 None => &concerns(op, &mut Sieve::default(), &stored)?,
             };
             filling::fill(op, &inboxes, &stored, &concerns.recipients)?;
+            let named = &concerns.named;
             match stored.thread {
-                Some(thread) if triggers.may_care(op, &stored)? => mentions::hear(
-                    op,
-                    &turns,
-                    &triggers,
-                    (thread, &stored.parse()?),
-                    &concerns.named,
-                ),
+                Some(thread) if triggers.may_care(op, &stored, !named.is_empty())? => {
+                    mentions::hear(op, &turns, &triggers, (thread, &stored.parse()?), named)
+                }
                 _ => Ok(()),
             }
         })

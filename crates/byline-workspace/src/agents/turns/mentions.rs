@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
 use byline_core::authority::Authority;
-use byline_core::mention;
 use byline_core::turn_taking::{Listener, Message, choose_responders};
 use byline_store::tables::{
     BotRow, FollowRow, PrincipalRow, RunRow, SandboxRow, ThreadRow, TurnRow,
@@ -64,13 +63,18 @@ impl BotTriggers {
     }
 
     /// A cheap test that is true of every entry that could start or settle a turn.
-    pub(crate) fn may_care(&self, op: &Reading, entry: &StoredEntry) -> Result<bool> {
+    pub(crate) fn may_care(
+        &self,
+        op: &Reading,
+        entry: &StoredEntry,
+        may_name_anyone: bool,
+    ) -> Result<bool> {
         let Some(thread) = entry.thread else { return Ok(false) };
         let hears_all =
             |bot: &BotRow| bot.thread_ids.is_empty() || bot.thread_ids.contains(&thread);
         Ok(match entry.kind() {
             EntryKind::Chat => {
-                mention::may_hold_one(&entry.json)
+                may_name_anyone
                     || entry.json.contains(r#""handover":"#)
                     // A rule's step has made this one's turn, which has yet to be started.
                     || entry.json.contains(r#""to":"#)

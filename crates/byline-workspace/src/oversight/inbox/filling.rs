@@ -24,6 +24,12 @@ pub(crate) struct Recipients {
     is_followed: bool,
 }
 
+impl Recipients {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.told.is_empty() && self.forwarded.is_empty() && !self.is_followed
+    }
+}
+
 pub(crate) fn recipients(
     op: &Reading,
     sieve: &mut Sieve,
