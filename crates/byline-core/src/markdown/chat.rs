@@ -3,7 +3,7 @@
 use comrak::Node;
 use comrak::nodes::{ListDelimType, ListType, NodeCodeBlock, NodeLink, NodeValue};
 
-use super::html;
+use super::links::is_address;
 use super::tree::Tree;
 
 /// Any other word after a fence is the code's first line.
@@ -25,10 +25,10 @@ pub fn keep_typed<'a>(tree: &Tree<'a>, node: Node<'a>, lines: &[&str]) {
                 around(marks.clone(), marks);
             }
         }
-        NodeValue::Link(link) if !html::is_address(&link.url) && !is_autolink(node, &link.url) => {
+        NodeValue::Link(link) if !is_address(&link.url) && !is_autolink(node, &link.url) => {
             around("[".into(), format!("]({}{})", link.url, title(&link)));
         }
-        NodeValue::Image(link) if !html::is_address(&link.url) => {
+        NodeValue::Image(link) if !is_address(&link.url) => {
             around("![".into(), format!("]({}{})", link.url, title(&link)));
         }
         NodeValue::Link(link) | NodeValue::Image(link) if !link.title.is_empty() => {

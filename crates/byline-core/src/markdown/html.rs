@@ -8,6 +8,8 @@ use comrak::html::{escape, escape_href};
 use comrak::nodes::NodeValue;
 use comrak::{Arena, Node};
 
+use super::links::is_address;
+use super::parsing::parse;
 use super::seams;
 use super::tree::{Text, Tree};
 use crate::emoji;
@@ -23,21 +25,13 @@ pub trait Targets {
     fn page_of(&mut self, link: &str) -> Result<Option<String>, Self::Error>;
 }
 
-/// Whether a link can be followed as it stands.
-pub(super) fn is_address(url: &str) -> bool {
-    let starts =
-        |start: &str| url.get(..start.len()).is_some_and(|s| s.eq_ignore_ascii_case(start));
-    ["http://", "https://", "mailto:"].into_iter().any(starts)
-        || url.strip_prefix('/').is_some_and(|path| path.starts_with(char::is_alphanumeric))
-}
-
 pub fn to_html<T: Targets>(
     text: &str,
     style: TextStyle,
     targets: &mut T,
 ) -> Result<String, T::Error> {
     let arena = Arena::new();
-    let tree = Tree::parse(&arena, text, style);
+    let tree = parse(&arena, text, style);
     for text in tree.texts().collect::<Vec<_>>() {
         mark_up(&tree, &text, style, targets)?;
     }

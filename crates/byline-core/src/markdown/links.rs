@@ -1,8 +1,16 @@
-//! Links between documents, as a folder of Markdown files or a wiki has them.
+//! Where links lead: to an address, or to a document, as in a folder of Markdown files or a wiki.
 
 use percent_encoding::percent_decode_str;
 
 use crate::name;
+
+/// Whether a link can be followed as it stands.
+pub(super) fn is_address(url: &str) -> bool {
+    let starts =
+        |start: &str| url.get(..start.len()).is_some_and(|s| s.eq_ignore_ascii_case(start));
+    ["http://", "https://", "mailto:"].into_iter().any(starts)
+        || url.strip_prefix('/').is_some_and(|path| path.starts_with(char::is_alphanumeric))
+}
 
 /// A name as links are matched against it.
 pub fn document_name(name: &str) -> String {

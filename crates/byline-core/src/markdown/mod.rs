@@ -3,6 +3,7 @@
 mod chat;
 mod html;
 mod links;
+mod parsing;
 mod seams;
 mod tree;
 
@@ -12,7 +13,7 @@ use comrak::nodes::NodeValue;
 
 pub use self::html::{Targets, to_html};
 pub use self::links::{DocumentLink, document_name};
-use self::tree::Tree;
+use self::parsing::parse;
 use crate::mention;
 
 /// What each `@` in a message may name, in the message's order. An `@` in code, a quote, a link
@@ -22,14 +23,14 @@ pub fn mentions(text: &str) -> Vec<mention::Mention> {
         return Vec::new();
     }
     let arena = Arena::new();
-    let tree = Tree::parse(&arena, text, TextStyle::Chat);
+    let tree = parse(&arena, text, TextStyle::Chat);
     tree.texts().filter(|text| text.is_own).flat_map(|text| text.mentions()).collect()
 }
 
 /// The words that a reader sees, without the marks that lay them out.
 pub fn to_plain(text: &str, style: TextStyle) -> String {
     let arena = Arena::new();
-    let tree = Tree::parse(&arena, text, style);
+    let tree = parse(&arena, text, style);
     let mut plain = String::new();
     for node in tree.root.descendants() {
         match &node.data().value {

@@ -3,7 +3,7 @@ use std::fmt;
 use byline_types::api::TextStyle::{self, Chat, Document};
 use proptest::prelude::*;
 
-use super::tree::MOST_MARKS;
+use super::parsing::MOST_MARKS;
 use super::{Targets, mentions, to_html, to_plain};
 
 const MEMBERS: [&str; 4] = ["aide", "田中", "田中太郎", "first"];
@@ -230,7 +230,7 @@ proptest! {
                 let name = tag.trim_start_matches('/').split([' ', '>']).next().unwrap();
                 prop_assert!(TAGS.split_whitespace().any(|known| known == name), "{}", page);
                 let href = tag.strip_prefix("a href=\"").unwrap_or("#");
-                prop_assert!(super::html::is_address(href) || href.starts_with('#'), "{}", page);
+                prop_assert!(super::links::is_address(href) || href.starts_with('#'), "{}", page);
             }
         }
     }
