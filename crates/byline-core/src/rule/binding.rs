@@ -98,15 +98,8 @@ impl Named {
 }
 
 impl Definition {
-    /// The names that one step depends on: its own, and the allowlist's.
-    pub fn names_for(&self, step: usize) -> Vec<Named> {
-        let (mut names, own) = (self.names(), format!("steps.{step}."));
-        names.retain(|named| named.path.starts_with(&own) || named.is_in_the_allowlist());
-        names
-    }
-
-    /// Each name or id that is written out. An approver is listed as a group, which it may be.
-    pub fn names(&self) -> Vec<Named> {
+    /// An approver is listed as a group, which it may be.
+    pub(super) fn names(&self) -> Vec<Named> {
         let (mut names, mut made) = (Vec::new(), Vec::new());
         for (index, step) in self.steps.iter().enumerate() {
             let mut add = |kind, name: &String, field: &str| {

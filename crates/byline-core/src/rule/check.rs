@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::filling::TEMPLATE_FIELDS;
 use super::shape::{Damage, Fault};
 use super::{
-    ApprovalStep, Condition, Definition, LaterEntry, Method, Schedule, Step, StepAction, When,
-    address, template_check, vocabulary,
+    ApprovalStep, Condition, Definition, LaterEntry, Method, Named, Schedule, Step, StepAction,
+    When, address, template_check, vocabulary,
 };
 use crate::{connector, name};
 
@@ -37,6 +37,8 @@ pub struct Compiled {
     pub schedule: Option<Schedule>,
     /// One for each step.
     pub conditions: Vec<Option<Condition>>,
+    /// Each name or id that is written out.
+    pub names: Vec<Named>,
     pub(super) reads: Vec<Read>,
     /// What its conditions warn of.
     pub(super) doubts: Vec<Fault>,
@@ -101,7 +103,15 @@ impl Compiled {
         let conditions = conditions.collect();
         let Checker { reads, doubts, mut faults, .. } = checker;
         faults.retain(|fault| !damage.explains(fault));
-        (Self { definition, matchers, schedule, conditions, reads, doubts, damage }, faults)
+        let names = definition.names();
+        (Self { definition, matchers, schedule, conditions, names, reads, doubts, damage }, faults)
+    }
+
+    /// The names that one step depends on: its own, and the allowlist's.
+    pub fn names_for(&self, step: usize) -> Vec<Named> {
+        let own = format!("steps.{step}.");
+        let is_its = |named: &&Named| named.path.starts_with(&own) || named.is_in_the_allowlist();
+        self.names.iter().filter(is_its).cloned().collect()
     }
 
     /// Whether a step is as it was written. It is not if the rule has a mistake in its shape there.

@@ -4,6 +4,7 @@ use byline_types::api::{CallOutcome, ConnectorCredential, ToolChange, ToolPolicy
 use byline_types::id::{ConnectorId, PrincipalId, TurnId};
 
 use crate::sql::{Query, json_fields, query, record, text_fields};
+use crate::{Result, Tx};
 
 text_fields!(CallOutcome, ConnectorCredential, ToolChange, ToolPolicy);
 json_fields!(ToolDefinition);
@@ -49,6 +50,13 @@ record! {
 impl ConnectorToolRow {
     pub fn of(connector: ConnectorId) -> Query<Self> {
         query!("connector_id = ?", connector)
+    }
+}
+
+impl Tx<'_> {
+    /// A tool, unless its server has dropped it.
+    pub fn offered_tool(&self, full_name: &str) -> Result<Option<ConnectorToolRow>> {
+        Ok(self.get::<ConnectorToolRow>(full_name.to_owned())?.filter(|row| row.is_offered))
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use byline_access::{Question, ReadAction, WriteAction, WritePermit};
-use byline_store::Placement;
+use byline_store::StoredEntry;
 use byline_store::tables::ApprovalRow;
 use byline_types::api::{Approval, ApprovalQuery, ApprovalStatus, Nothing, Page, Paging, Verdict};
 use byline_types::entry::{EntryKind, Fact};
-use byline_types::id::{ApprovalId, EntryId, ResourceId, RuleRunId};
+use byline_types::id::{ApprovalId, ResourceId, RuleRunId};
 use byline_types::invalid::Quoted;
 
-use crate::conversation::approvals;
+use crate::conversation::approvals::{self, announce};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Error, Reading, Result, Writing};
 
@@ -89,16 +89,13 @@ fn amended(op: &Reading, before: Texts, changes: Texts) -> Result<Option<Texts>>
     Ok((texts != before).then_some(texts))
 }
 
-fn announce(op: &Writing, permit: &WritePermit, row: &ApprovalRow, fact: Fact) -> Result<EntryId> {
-    let placement =
-        Placement { thread: Some(row.thread_id), about: None, cause: Some(row.entry_id) };
-    Ok(op.with(permit).append(placement, fact.into())?.0)
-}
-
 /// They are kept only in the log. `None` if they have been redacted, or the question has.
 pub(super) fn current_texts(op: &Reading, row: &ApprovalRow) -> Result<Option<Texts>> {
+    texts_after(op, row, op.tx.entry(row.entry_id)?.ok_or(Error::NotFound)?)
+}
+
+fn texts_after(op: &Reading, row: &ApprovalRow, asking: StoredEntry) -> Result<Option<Texts>> {
     let entry = |id| op.tx.entry(id)?.ok_or(Error::NotFound);
-    let asking = entry(row.entry_id)?;
     if asking.kind() == EntryKind::Erased {
         return Ok(None);
     }
@@ -136,7 +133,8 @@ fn authorize(op: &Reading, row: &ApprovalRow) -> Result<WritePermit> {
 }
 
 pub(crate) fn show(op: &Reading, row: ApprovalRow) -> Result<Approval> {
-    let asking = op.tx.entry(row.entry_id)?.ok_or(Error::NotFound)?.parse()?;
+    let asking = op.tx.entry(row.entry_id)?.ok_or(Error::NotFound)?;
+    let text = asking.payload()?.text().unwrap_or_default().into();
     let status = approvals::status(op, &row);
     let is_pending = status == ApprovalStatus::Pending;
     let approved_by = match status {
@@ -144,11 +142,12 @@ pub(crate) fn show(op: &Reading, row: ApprovalRow) -> Result<Approval> {
         _ => approvals::given(&row),
     };
     let is_awaited = approved_by.len() >= row.tally.quorum || !approved_by.contains(&op.author());
+    let admins_decide = is_pending && approvals::falls_to_admins(op, &row)?;
     Ok(Approval {
         may_decide: is_pending && is_awaited && authorize(op, &row).is_ok(),
-        admins_decide: is_pending && approvals::falls_to_admins(op, &row)?,
-        lacks_approvers: is_pending && approvals::lacks_approvers(op, &row)?,
-        texts: current_texts(op, &row)?.unwrap_or_default(),
+        admins_decide,
+        lacks_approvers: is_pending && approvals::lacks_approvers(op, &row, admins_decide)?,
+        texts: texts_after(op, &row, asking)?.unwrap_or_default(),
         approved_by,
         id: row.id,
         status,
@@ -156,7 +155,7 @@ pub(crate) fn show(op: &Reading, row: ApprovalRow) -> Result<Approval> {
         run_id: run_of(&row)?,
         thread_id: row.thread_id,
         entry_id: row.entry_id,
-        text: asking.payload.text().unwrap_or_default().into(),
+        text,
         approver_ids: row.approvers,
         role: row.role,
         expires_at: row.expires_at,

@@ -106,7 +106,7 @@ fn step(op: &Writing, mut run: RuleRunRow) -> Result<Option<(Attempt, Request)>>
         return rule_runs::finish(op, &permit, run, RunStatus::Completed, None).map(|()| None);
     };
     // The run stays due, and takes its step once this has been committed.
-    let names = rule.definition.names_for(at.step);
+    let names = rule.names_for(at.step);
     if bindings::extend(op, &permit, &mut row, &names, Occasion::Unattended)? {
         return Ok(None);
     }
@@ -157,6 +157,6 @@ fn attempt(
 ) -> Result<Effect> {
     let op = &as_rule(system, run)?;
     let Some(filled) = &step_filling::next_step(op, run, rule)? else { return Ok(Effect::Skipped) };
-    let bindings = &row.bindings.unwrap_or_default().of(&rule.definition.names());
+    let bindings = &row.bindings.unwrap_or_default().of(&rule.names);
     StepExecutor { system, op, run, rule, filled, bindings }.perform()
 }

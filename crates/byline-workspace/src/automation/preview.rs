@@ -19,7 +19,7 @@ use crate::automation::admission::{self, Dropped, Keys, PATTERN, RuleState, drop
 use crate::automation::large_values::WEBHOOK;
 use crate::automation::preview_steps::{Steps, foresee};
 use crate::automation::{rule_cache, variables, webhook};
-use crate::documents::rule_review;
+use crate::documents::{rule_review, rule_warnings};
 use crate::kernel::caller::Origin;
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::{Caller, Error, Reading, Result, Workspaces};
@@ -105,15 +105,18 @@ fn go_on(op: &Reading, progress: Progress) -> Result<Progress> {
 
 fn begin(op: &Reading, request: PreviewRequest) -> Result<Progress> {
     op.authorize(ReadAction::InspectRules, WORKSPACE)?;
+    let rule = rule_cache::compile(&request.source)?;
+    let (_, bindings) = rule_review::as_if_installed(op, &rule)?;
+    let warnings = rule_warnings::warnings(op, &request.source, &rule, &bindings)?;
     let progress = Progress {
-        rule: rule_cache::compile(&request.source)?,
+        rule,
         kept: SimulatedState::default(),
         preview: RulePreview {
             items: Vec::new(),
             fired: 0,
             failing: 0,
             dropped: 0,
-            warnings: rule_review::review(op, &request.source)?.warnings,
+            warnings,
             entries_read: 0,
             complete: true,
         },

@@ -1,13 +1,13 @@
 //! A firing's steps, as far as a preview can tell them without taking any.
 
-use byline_core::rule::{self, Compiled, Effort, Filled, Scope, Step};
+use byline_core::rule::{self, Compiled, Filled, Scope, Step};
 use byline_store::tables::Firing;
 use byline_types::api::TriggerKind;
 use serde_json::{Value, json};
 
 use crate::automation::admission::dropping;
 use crate::automation::step_filling;
-use crate::kernel::{Reading, Result};
+use crate::kernel::{Error, Reading, Result};
 
 #[derive(Clone, Default)]
 pub(super) struct Steps {
@@ -26,16 +26,17 @@ pub(super) fn foresee(
     let has_thread = firing.thread.is_some() || firing.trigger == TriggerKind::Manual;
     let mut steps = Steps::default();
     for (index, step) in rule.definition.steps.iter().enumerate() {
-        let holds = rule.conditions[index]
-            .as_ref()
-            .map_or(Ok(true), |one| one.holds(scope, Effort::Thorough));
+        let holds = step_filling::is_taken(rule, index, scope);
         if holds == Ok(false) {
             continue;
         }
         let needs_a_run = ["steps", "run"].iter().any(|later| rule.step_reads(index, later));
         let filled = match needs_a_run {
             true => Ok(None),
-            false => dropping(step_filling::fill(op, rule, index, scope))?,
+            false => {
+                let taken = holds.clone().map_err(Error::invalid);
+                dropping(taken.and_then(|_| step_filling::fill(op, rule, index, scope)))?.map(Some)
+            }
         };
         steps.shown.push(show(step, filled.as_ref().ok().and_then(Option::as_ref), scope));
         let is_lost = holds.is_ok() && !has_thread && rule.needs_the_triggers_thread(index);

@@ -65,8 +65,14 @@ impl Request {
     pub(super) fn patience(&self) -> Duration {
         match self {
             Self::Http(_) => 2 * REQUEST_TIME,
-            Self::Tool(call) => call.endpoint.timeout + REQUEST_TIME,
+            Self::Tool(call) => call.patience(),
         }
+    }
+}
+
+impl ToolRequest {
+    pub(super) fn patience(&self) -> Duration {
+        self.endpoint.timeout + REQUEST_TIME
     }
 }
 
@@ -94,7 +100,7 @@ pub(super) fn authorize_tool(
     full_name: &str,
     arguments: Map<String, Value>,
 ) -> Result<(WritePermit, ToolRequest)> {
-    let tool = op.tx.get::<ConnectorToolRow>(full_name.to_owned())?.filter(|tool| tool.is_offered);
+    let tool = op.tx.offered_tool(full_name)?;
     let unknown =
         || Error::invalid(format!("no connector here has a tool called {}", Quoted(full_name)));
     let ConnectorToolRow { connector_id, name, policy, .. } = tool.ok_or_else(unknown)?;

@@ -138,7 +138,7 @@ fn resume(op: &Writing, id: RuleRunId, skipped: bool) -> Result<RuleRun> {
     };
     if !skipped {
         // The failure has told the admin that a retry binds this name. It binds no other.
-        let mut names = rule_cache::compiled(op, run.rule_id, run.version)?.definition.names();
+        let mut names = rule_cache::compiled(op, run.rule_id, run.version)?.names.clone();
         let error = run.error.as_deref().unwrap_or_default();
         names.retain(|named| error.ends_with(&rule_names::not_bound(named.kind, &named.name)));
         bindings::extend(op, &permit, &mut rule, &names, Occasion::Chosen)?;

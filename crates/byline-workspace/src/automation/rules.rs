@@ -104,7 +104,7 @@ pub(crate) fn save(
     let occasion =
         if origin == RuleOrigin::Stored { Occasion::Chosen } else { Occasion::Configured };
     let before = (old.as_ref().map(|old| old.id), bound.clone());
-    let bindings = rule_names::bind(op, before, &compiled.definition.names(), occasion)?;
+    let bindings = rule_names::bind(op, before, &compiled.names, occasion)?;
     let (has_moved, bindings) = (bindings.has_moved(&bound), Some(bindings));
     let row = match old {
         Some(old) => {
@@ -286,7 +286,7 @@ fn show(op: &Reading, row: &RuleRow) -> Result<Rule> {
     let (base, slug) = (&op.shared.settings.public_url, &op.caller.slug);
     // As they will be at its next step.
     let bound = (Some(row.id), row.bindings.clone().unwrap_or_default());
-    let bindings = rule_names::bind(op, bound, &definition.names(), Occasion::Unattended)?;
+    let bindings = rule_names::bind(op, bound, &compiled.names, Occasion::Unattended)?;
     let failed = op.may(ReadAction::InspectRules, WORKSPACE)?.then(|| RuleRunRow::failed(row.id));
     let last_failed = failed.clone().map(|runs| op.tx.last(runs)).transpose()?.flatten();
     Ok(Rule {
@@ -302,7 +302,7 @@ fn show(op: &Reading, row: &RuleRow) -> Result<Rule> {
         actions,
         may: definition.may(),
         warnings: rule_warnings::warnings(op, &source, &compiled, &bindings)?,
-        bindings: rule_names::show(op, definition, &bindings)?,
+        bindings: rule_names::show(op, &compiled.names, &bindings)?,
         failed_runs: failed.map(|runs| op.tx.count(runs)).transpose()?,
         last_failed_run_id: last_failed.map(|run| run.id),
         source,

@@ -10,7 +10,7 @@ use byline_core::batch::NewEntry;
 use byline_core::rule::{
     self, ApprovalStep, Bindings, Compiled, Filled, Method, StepAction, StepVerb,
 };
-use byline_store::tables::{BotRow, PrincipalRow, RuleRunRow, SandboxJob, Tally};
+use byline_store::tables::{BotRow, RuleRunRow, SandboxJob, Tally};
 use byline_types::api::{
     Artifact, Edit, Format, NameKind, NewArtifact, NewEdit, NewProposal, NewRun, NewThread,
     PrincipalKind, Role, RunKind, Tool, VersionQuery,
@@ -31,7 +31,7 @@ use crate::automation::requests::{self, HttpRequest, Request};
 use crate::automation::{destinations, requesters};
 use crate::conversation::approvals::{self, NewApproval};
 use crate::conversation::{entries, threads};
-use crate::documents::{artifacts, kinds, revisions, rule_names};
+use crate::documents::{artifacts, kinds, lookup, revisions, rule_names};
 use crate::kernel::facts::WORKSPACE;
 use crate::kernel::preparing::Name;
 use crate::kernel::{Error, Reading, Result, Writing, membership};
@@ -171,8 +171,7 @@ impl StepExecutor<'_, '_, '_> {
     }
 
     fn member(&self, name: &str, kind: PrincipalKind) -> Result<PrincipalId> {
-        let row = self.op.tx.first(PrincipalRow::named(name.trim_start_matches('@')))?;
-        let row = row.filter(|row| row.kind == kind && row.removed_at.is_none());
+        let row = lookup::member(self.op, name)?.filter(|row| row.kind == kind);
         Ok(row
             .ok_or_else(|| Error::invalid(format!("no {kind} here is called {}", Quoted(name))))?
             .id)

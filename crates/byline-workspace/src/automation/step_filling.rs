@@ -39,7 +39,15 @@ fn fill_next(op: &Reading, run: &RuleRunRow, rule: &Compiled) -> Result<Option<F
     for variable in large_values::wanted(run, rule) {
         large_bytes += large_values::load(op, run, &variable, &mut variables)?;
     }
-    fill(op, rule, run.steps.len(), &Scope::with_large(variables, large_bytes))
+    let (index, scope) = (run.steps.len(), &Scope::with_large(variables, large_bytes));
+    is_taken(rule, index, scope)
+        .map_err(Error::invalid)?
+        .then(|| fill(op, rule, index, scope))
+        .transpose()
+}
+
+pub(super) fn is_taken(rule: &Compiled, index: usize, scope: &Scope) -> Result<bool, String> {
+    rule.conditions[index].as_ref().map_or(Ok(true), |one| one.holds(scope, Effort::Thorough))
 }
 
 /// A failed step is among the earlier ones only if it has `on_error = "continue"`.
@@ -53,17 +61,7 @@ fn as_variable(step: &StepRecord) -> Option<(String, Value)> {
     Some((step.name.clone(), output))
 }
 
-pub(super) fn fill(
-    op: &Reading,
-    rule: &Compiled,
-    index: usize,
-    scope: &Scope,
-) -> Result<Option<Filled>> {
-    if let Some(condition) = &rule.conditions[index]
-        && !condition.holds(scope, Effort::Thorough).map_err(Error::invalid)?
-    {
-        return Ok(None);
-    }
+pub(super) fn fill(op: &Reading, rule: &Compiled, index: usize, scope: &Scope) -> Result<Filled> {
     let (step, mask) = (&rule.definition.steps[index], op.own_mask()?);
     let mut filling = Filling { scope, mask: &mask, task_is_script: false, schema: Value::Null };
     match &step.action {
@@ -76,7 +74,7 @@ pub(super) fn fill(
         }
         _ => {}
     }
-    filling.fill(step).map(Some).map_err(Error::invalid)
+    filling.fill(step).map_err(Error::invalid)
 }
 
 fn is_a_shell(op: &Reading, environment: &str) -> Result<bool> {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::automation::executor::{as_rule, fail};
 use crate::automation::large_values::Output;
-use crate::automation::requests::{self, Answer, REQUEST_TIME, Response, ToolRequest};
+use crate::automation::requests::{self, Answer, Response, ToolRequest};
 use crate::automation::rule_cache;
 use crate::automation::step_records::{Attempt, Retry, SENT, conclude};
 use crate::kernel::facts::WORKSPACE;
@@ -33,7 +33,7 @@ pub async fn commit_call(
             return Ok(false);
         }
         rule.log(&calling, run.id, Fact::ToolCalled { tool })?;
-        let until = Some(op.now() + call.endpoint.timeout + REQUEST_TIME);
+        let until = Some(op.now() + call.patience());
         if let Some(record) = run.steps.last_mut() {
             (record.output, record.until) = (json!({SENT: true}), until);
         }

@@ -29,7 +29,7 @@ pub(crate) fn message_of(entry: &Entry) -> Option<EntryId> {
 
 /// The page that shows an entry, or else what it is about.
 fn url(op: &Reading, entry: &Entry) -> String {
-    let home = format!("{}/w/{}", op.shared.settings.public_url, op.caller.slug());
+    let home = op.home();
     match (entry.thread_id, entry.resource()) {
         (Some(thread), _) => {
             format!("{home}/threads/{thread}/{}", message_of(entry).unwrap_or(entry.id))

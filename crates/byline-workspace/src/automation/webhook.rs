@@ -156,13 +156,16 @@ fn examine(op: &Reading, rule: &Compiled, received: &Received) -> Result<Examine
     variables[WEBHOOK] = webhook;
     let scope = Scope::with_large(variables, received.body.len());
     let judged = admission::judge(rule, &firing, &scope)?;
+    if !matches!(judged, Some(Ok(_))) {
+        return Ok(Examined { judged, firing, large: None });
+    }
 
     let (mut webhook, mut large) = (scope.into_variables()[WEBHOOK].take(), None);
-    if is_large && matches!(judged, Some(Ok(_))) {
+    if is_large {
         rule.prune(WEBHOOK, &mut webhook, Some(0));
         large = Some(webhook.to_string()).filter(|json| json.len() > SMALL_BYTES);
     }
-    if large.is_none() && matches!(judged, Some(Ok(_))) {
+    if large.is_none() {
         firing.data.insert(WEBHOOK.into(), webhook);
     }
     Ok(Examined { judged, firing, large })

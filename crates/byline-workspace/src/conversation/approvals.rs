@@ -7,7 +7,7 @@ use byline_store::tables::{ApprovalRow, CallRow, PrincipalRow, Tally, ThreadRow}
 use byline_types::Timestamp;
 use byline_types::api::{ApprovalStatus, PrincipalKind, Role};
 use byline_types::entry::Fact;
-use byline_types::id::{ApprovalId, PrincipalId, ResourceId, ThreadId};
+use byline_types::id::{ApprovalId, EntryId, PrincipalId, ResourceId, ThreadId};
 
 use crate::kernel::token::fresh_id;
 use crate::kernel::{Error, Reading, Result, Writing, facts, identity, membership, waiting};
@@ -89,9 +89,13 @@ pub(crate) fn falls_without(
     Ok(able(op, row, &named, needed)?.len() < needed)
 }
 
-pub(crate) fn lacks_approvers(op: &Reading, row: &ApprovalRow) -> Result<bool> {
+pub(crate) fn lacks_approvers(
+    op: &Reading,
+    row: &ApprovalRow,
+    admins_decide: bool,
+) -> Result<bool> {
     let mut people = membership::expanded(op.tx, row.approvers.clone())?;
-    if let Some(role) = row.role.or(falls_to_admins(op, row)?.then_some(Role::Admin)) {
+    if let Some(role) = row.role.or(admins_decide.then_some(Role::Admin)) {
         let among = match role >= Role::Admin {
             true => PrincipalRow::admins(),
             false => PrincipalRow::of_kind(PrincipalKind::Person),
@@ -171,8 +175,18 @@ pub(crate) fn close(
         Some(call) => Fact::CallClosed { call_id: row.id, status, always: call.always, comment },
         None => Fact::ApprovalClosed { approval_id: row.id, status, comment },
     };
+    announce(op, permit, &row, closed)?;
+    Ok(row)
+}
+
+/// Shows its thread what has become of it.
+pub(crate) fn announce(
+    op: &Writing,
+    permit: &WritePermit,
+    row: &ApprovalRow,
+    fact: Fact,
+) -> Result<EntryId> {
     let placement =
         Placement { thread: Some(row.thread_id), about: None, cause: Some(row.entry_id) };
-    op.with(permit).append(placement, closed.into())?;
-    Ok(row)
+    Ok(op.with(permit).append(placement, fact.into())?.0)
 }

@@ -1,9 +1,9 @@
-//! Finds a thread or an artifact by its id, or by the name that people know it by.
+//! Finds a thread, an artifact or a member by the name that people know it by.
 
 use std::fmt::Display;
 
 use byline_access::ReadAction;
-use byline_store::tables::{ArtifactRow, ThreadRow};
+use byline_store::tables::{ArtifactRow, PrincipalRow, ThreadRow};
 use byline_types::id::{ArtifactId, ResourceId, ThreadId};
 use byline_types::invalid::Quoted;
 
@@ -17,11 +17,23 @@ pub(crate) fn thread(op: &Reading, given: &str) -> Result<ThreadId> {
     let titled = |title| {
         readable(op, ReadAction::Open, op.tx.picked(ThreadRow::titled(title), |row| Some(row.id))?)
     };
-    let mut ids = titled(given)?;
-    if let Some(bare) = given.strip_prefix('#').filter(|_| ids.is_empty()) {
-        ids = titled(bare)?;
+    the_one(op, ("thread", given), &by_title(given, titled)?)
+}
+
+/// People put a `#` before a title, unless the title has one of its own.
+pub(super) fn by_title<'g, T>(
+    given: &'g str,
+    titled: impl Fn(&'g str) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    match (titled(given)?, given.strip_prefix('#')) {
+        (exact, Some(bare)) if exact.is_empty() => titled(bare),
+        (exact, _) => Ok(exact),
     }
-    the_one(op, ("thread", given), &ids)
+}
+
+pub(crate) fn member(op: &Reading, name: &str) -> Result<Option<PrincipalRow>> {
+    let row = op.tx.first(PrincipalRow::named(name.trim_start_matches('@')))?;
+    Ok(row.filter(|row| row.removed_at.is_none()))
 }
 
 pub(crate) fn artifact(op: &Reading, given: &str) -> Result<ArtifactId> {

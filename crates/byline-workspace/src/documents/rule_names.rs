@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use byline_access::ReadAction;
 use byline_core::name;
-use byline_core::rule::{self, Bindings, Definition, Named};
+use byline_core::rule::{self, Bindings, Named};
 use byline_store::Query;
 use byline_store::tables::{ArtifactRow, GrantRow, PrincipalRow, ThreadRow};
 use byline_types::api::{Binding, NameKind, PrincipalKind, Role};
@@ -71,20 +71,15 @@ impl Thing {
     fn called(op: &Reading, kind: NameKind, name: &str) -> Result<Vec<Self>> {
         let name = name.trim();
         Ok(match kind {
-            NameKind::Thread => {
-                let titled = |title| {
-                    op.tx
-                        .picked(ThreadRow::titled(title), |row| (!row.archived).then(|| row.into()))
-                };
-                match (titled(name)?, name.strip_prefix('#')) {
-                    (exact, Some(bare)) if Vec::is_empty(&exact) => titled(bare)?,
-                    (exact, _) => exact,
-                }
-            }
+            NameKind::Thread => lookup::by_title(name, |title| {
+                Ok(op
+                    .tx
+                    .picked(ThreadRow::titled(title), |row| (!row.archived).then(|| row.into()))?)
+            })?,
             NameKind::Artifact => {
                 op.tx.picked(ArtifactRow::called(name), |row| Some(row.into()))?
             }
-            _ => op.tx.picked(PrincipalRow::named(name.trim_start_matches('@')), Self::group)?,
+            _ => Vec::from_iter(lookup::member(op, name)?.and_then(Self::group)),
         })
     }
 
@@ -197,16 +192,12 @@ fn visible(op: &Reading, bindings: &Bindings, named: &Named) -> Result<Option<Th
     Ok(those(Vec::from_iter(thing), |thing| thing.is_visible(op))?.pop())
 }
 
-pub(crate) fn show(
-    op: &Reading,
-    definition: &Definition,
-    bindings: &Bindings,
-) -> Result<Vec<Binding>> {
+pub(crate) fn show(op: &Reading, names: &[Named], bindings: &Bindings) -> Result<Vec<Binding>> {
     let (mut shown, mut known) = (Vec::new(), BTreeSet::new());
-    for named in definition.names().into_iter().filter(|named| as_id(&named.name).is_none()) {
+    for named in names.iter().filter(|named| as_id(&named.name).is_none()) {
         let (id, current_name) =
-            visible(op, bindings, &named)?.map(|one| (one.id, one.name)).unzip();
-        let Named { kind, name, is_made, .. } = named;
+            visible(op, bindings, named)?.map(|one| (one.id, one.name)).unzip();
+        let Named { kind, name, is_made, .. } = named.clone();
         let needs_none = id.is_none() && (kind == NameKind::Group || is_made);
         if !needs_none && known.insert((kind, rule::spelling(kind, &name))) {
             shown.push(Binding { kind, name, id, current_name });

@@ -2,9 +2,10 @@
 
 use byline_access::ReadAction;
 use byline_core::artifact::{Merged, merge, unified_diff};
-use byline_core::rule;
+use byline_core::rule::{self, Bindings, Compiled};
 use byline_store::tables::{ProposalRow, RuleRow, RuleVersionRow};
 use byline_types::api::{Format, Installation, Nothing, Page, RuleCheck, RuleExample, RuleSource};
+use byline_types::id::PrincipalId;
 
 use crate::documents::rule_names::{self, Occasion};
 use crate::documents::{revisions, rule_warnings};
@@ -35,20 +36,25 @@ pub(crate) fn review(op: &Reading, source: &str) -> Result<RuleCheck> {
         digest: rule::digest(source),
     };
     let Some(rule) = rule else { return Ok(check) };
-    let (id, before) = op
-        .tx
-        .first(RuleRow::named(&rule.definition.name))?
-        .map(|row| (row.id, row.bindings))
-        .unzip();
-    let before = (id, before.flatten().unwrap_or_default());
-    let bindings = rule_names::bind(op, before, &rule.definition.names(), Occasion::Check)?;
+    let (id, bindings) = as_if_installed(op, &rule)?;
     check.warnings = rule_warnings::warnings(op, source, &rule, &bindings)?;
     if check.mistakes.is_empty() {
-        check.bindings = rule_names::show(op, &rule.definition, &bindings)?;
+        check.bindings = rule_names::show(op, &rule.names, &bindings)?;
         (check.may, check.replaces) = (rule.definition.may(), id.is_some());
         check.name = Some(rule.definition.name);
     }
     Ok(check)
+}
+
+/// The installed rule that this would replace, and what its names would stand for.
+pub(crate) fn as_if_installed(
+    op: &Reading,
+    rule: &Compiled,
+) -> Result<(Option<PrincipalId>, Bindings)> {
+    let row = op.tx.first(RuleRow::named(&rule.definition.name))?;
+    let (id, before) = row.map(|row| (row.id, row.bindings)).unzip();
+    let before = (id, before.flatten().unwrap_or_default());
+    Ok((id, rule_names::bind(op, before, &rule.names, Occasion::Check)?))
 }
 
 /// What accepting a proposal installs, whose text went `from` one `to` another. Whatever admins have

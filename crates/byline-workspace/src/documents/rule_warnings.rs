@@ -8,6 +8,7 @@ use byline_types::api::{ConnectorCredential, Mistake, NameKind, PrincipalKind, R
 use byline_types::id::ResourceId;
 use serde_json::{Map, Value};
 
+use crate::documents::lookup::member;
 use crate::documents::rule_names;
 use crate::kernel::{Reading, Result, membership};
 
@@ -30,28 +31,26 @@ pub(crate) fn warnings(
             faults.extend(rule.is_intact(index).then_some((path, message)));
         }
     }
-    for named in rule.definition.names() {
-        let person = member(op, &named.name)?
-            .filter(|row| named.kind == NameKind::Group && row.kind != PrincipalKind::Group);
-        let message = match person {
+    for named in &rule.names {
+        let approver = (named.kind == NameKind::Group).then(|| member(op, &named.name));
+        let message = match approver
+            .transpose()?
+            .flatten()
+            .filter(|row| row.kind != PrincipalKind::Group)
+        {
             Some(row) if row.kind == PrincipalKind::Person && row.role >= Some(Role::Member) => {
                 None
             }
             Some(row) => {
                 Some(format!("{} cannot approve: only a person who may post can", row.name))
             }
-            None => rule_names::trouble(op, bindings, &named)?.filter(|_| !named.name.is_empty()),
+            None => rule_names::trouble(op, bindings, named)?.filter(|_| !named.name.is_empty()),
         };
-        faults.extend(message.map(|message| (named.path, message)));
+        faults.extend(message.map(|message| (named.path.clone(), message)));
     }
     let mut warnings = [rule.warnings(source, &is_outside), rule::placed(source, faults)].concat();
     warnings.sort_by_key(|warning| (warning.line, warning.column));
     Ok(warnings)
-}
-
-fn member(op: &Reading, name: &str) -> Result<Option<PrincipalRow>> {
-    let row = op.tx.first(PrincipalRow::named(name.trim_start_matches('@')))?;
-    Ok(row.filter(|row| row.removed_at.is_none()))
 }
 
 fn of_step(op: &Reading, action: &StepAction, bindings: &Bindings) -> Result<Vec<Warning>> {
@@ -81,8 +80,7 @@ fn of_step(op: &Reading, action: &StepAction, bindings: &Bindings) -> Result<Vec
             StepAction::Tool { arguments, .. } => ("tool", Some(arguments)),
             _ => ("tools", None),
         };
-        let Some(tool) = op.tx.get::<ConnectorToolRow>(name.clone())?.filter(|row| row.is_offered)
-        else {
+        let Some(tool) = op.tx.offered_tool(name)? else {
             warnings.push((field, format!("no connector here has a tool called {name}")));
             continue;
         };

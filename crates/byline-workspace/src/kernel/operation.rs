@@ -66,6 +66,11 @@ impl<'t, 'c> Reading<'t, 'c> {
         self.tx.now()
     }
 
+    /// The address that this workspace's pages are under.
+    pub(crate) fn home(&self) -> String {
+        format!("{}/w/{}", self.shared.settings.public_url, self.caller.slug())
+    }
+
     /// Whose rights this operation uses.
     pub(crate) fn principal(&self) -> &Actor {
         self.subject.principal()

@@ -30,7 +30,7 @@ pub fn bring_up_to_date(op: &Writing) -> Result<Vec<String>> {
             names.extend(
                 rule_cache::compiled(op, row.id, version)
                     .iter()
-                    .flat_map(|rule| rule.definition.names()),
+                    .flat_map(|rule| rule.names.clone()),
             );
         }
         bindings::extend(op, &permit, row, &names, Occasion::Upgrade)?;

@@ -282,6 +282,10 @@ fn ordinary(op: &Reading, principal: &Actor, action: Action) -> Result<Option<Re
         environment: None,
         grant: None,
     };
+    // People use a connector from a thread, and only a rule's step uses one from no thread.
+    if action == Action::UseConnector {
+        return Ok(Some(Resource::Thread(thread)));
+    }
     let candidates = [
         Resource::Workspace,
         Resource::Thread(thread),
@@ -292,7 +296,5 @@ fn ordinary(op: &Reading, principal: &Actor, action: Action) -> Result<Option<Re
             None,
         )?),
     ];
-    // People use a connector from a thread.
-    let mut candidates = candidates.into_iter().skip(usize::from(action == Action::UseConnector));
-    Ok(candidates.find(|resource| op.shared.gate.applies(action, resource)))
+    Ok(candidates.into_iter().find(|resource| op.shared.gate.applies(action, resource)))
 }

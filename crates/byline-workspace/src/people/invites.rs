@@ -42,8 +42,7 @@ pub fn create(op: &Writing, (): (), new: NewInvite) -> Result<Invite> {
     let invite = show(row);
     op.repeat_as(&invite)?;
     // The code is in the fragment, which a browser sends to no server and no log.
-    let url =
-        format!("{}/w/{}/join#{}", op.shared.settings.public_url, op.caller.slug, token.secret);
+    let url = format!("{}/join#{}", op.home(), token.secret);
     Ok(Invite { code: Some(token.secret), url: Some(url), ..invite })
 }
 

@@ -226,8 +226,7 @@ pub(super) fn set_policies(
 ) -> Result<()> {
     for (name, &policy) in policies {
         let full_name = connector::full_name(&connector.name, name);
-        let row = op.tx.get::<ConnectorToolRow>(full_name)?.filter(|row| row.is_offered);
-        let row = row.ok_or_else(|| {
+        let row = op.tx.offered_tool(&full_name)?.ok_or_else(|| {
             let message = format!(
                 "{0} has no tool {1}; `byline connector tools {0}` lists them",
                 connector.name,

@@ -25,10 +25,9 @@ pub(crate) struct RequestedTool {
 
 impl RequestedTool {
     pub(crate) fn find(op: &Reading, thread: ThreadId, full_name: &str) -> Result<Self> {
-        let tool = op.tx.get::<ConnectorToolRow>(full_name.to_owned())?;
         let unknown =
             || Invalid::new("unknown_tool", format!("{} is not a tool here", Quoted(full_name)));
-        let tool = tool.filter(|tool| tool.is_offered).ok_or_else(unknown)?;
+        let tool = op.tx.offered_tool(full_name)?.ok_or_else(unknown)?;
         Self::new(op, thread, op.tx.require(tool.connector_id)?, tool)
     }
 

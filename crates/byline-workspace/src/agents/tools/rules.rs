@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::agents::tools::artifacts::proposed;
 use crate::documents::kinds::RULE;
 use crate::documents::{proposals, rule_review};
-use crate::kernel::{Error, Result, Writing};
+use crate::kernel::preparing::Name;
+use crate::kernel::{Error, Reading, Result, Writing};
 
 /// Proposes an automation rule, which an admin may then install. It is TOML: `name`; a `[when]` table
 /// with one of `on = "chat"` (and `if`, a CEL condition over entry.payload.text, author.name and
@@ -40,7 +41,10 @@ pub(super) fn draft(
     op: &Writing,
     DraftRule { source, rationale, supersedes, thread_id }: DraftRule,
 ) -> Result<Value> {
-    let review = rule_review::review(op, &source)?;
+    // A title that is not found at once is looked for among all threads.
+    let text = source.clone();
+    let reviewing = move |op: &Reading| rule_review::review(op, &text);
+    let review = op.prepared(Name::of("review"), reviewing, |_| Ok(true))?;
     if !review.mistakes.is_empty() {
         let all = review.mistakes.iter().chain(&review.warnings).map(ToString::to_string);
         let all = all.collect::<Vec<_>>().join("; ");
@@ -49,7 +53,7 @@ pub(super) fn draft(
     let (kind, content) = (Some(RULE.into()), Some(source.into()));
     let new = NewProposal {
         kind,
-        name: review.name,
+        name: review.name.clone(),
         content,
         rationale,
         supersedes,

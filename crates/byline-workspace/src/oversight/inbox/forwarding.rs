@@ -137,7 +137,7 @@ pub(super) fn item(
 
 /// What a person's address is to be sent about an entry, if anything.
 fn text(op: &Reading, person: PrincipalId, entry: &StoredEntry) -> Result<Option<String>> {
-    let home = format!("{}/w/{}", op.shared.settings.public_url, op.caller.slug);
+    let home = op.home();
     if entry.kind() == EntryKind::ForwardingChanged {
         return Ok(Some(format!("Your Byline inbox is forwarded here.\n{home}/inbox")));
     }
